@@ -1,0 +1,84 @@
+/** What a method is asked, what it is given to work with, and what it gives back. */
+import type { Kernels } from "../kernel/kernels.ts";
+import type { Precision } from "../kernel/backend.ts";
+import type { Step } from "../model/step.ts";
+import type { Equilibrium, Evolution, Passage, Warning } from "../result/types.ts";
+
+export interface Answers {
+  evolve: Evolution;
+  equilibrium: Equilibrium;
+  passage: Passage;
+}
+
+export type QuestionKind = keyof Answers;
+
+/** A question with its options checked and their defaults filled in. */
+export interface Question<K extends QuestionKind = QuestionKind> {
+  readonly kind: K;
+  /** Ascending whole steps, each once: the snapshots of `evolve`, the `within` of `passage`. */
+  readonly at: readonly number[];
+  /** How many simulated paths to keep. */
+  readonly paths: number;
+  /** The longest that a simulated passage or equilibrium runs. */
+  readonly steps: number | undefined;
+  readonly tolerance: number;
+  /** Nodes along each state variable, if the user fixed them. */
+  readonly grid: readonly number[] | undefined;
+  readonly walkers: number;
+  readonly seed: number;
+  readonly precision: Precision;
+  /** This method's share, up to 1, of the work that a whole command may spend before it gives up. */
+  readonly share: number;
+}
+
+export interface Answer<K extends QuestionKind> {
+  readonly result: Answers[K];
+  readonly warnings: readonly Omit<Warning, "method">[];
+}
+
+export interface Update<K extends QuestionKind> {
+  /** How far along the method thinks it is, from 0 to 1. */
+  readonly done: number;
+  /** A better answer than any before. The last one is final. */
+  readonly answer?: Answer<K>;
+}
+
+/** Why a method does not fit, and what to use instead. */
+export interface Refusal {
+  readonly refusal: string;
+}
+
+export interface Method<K extends QuestionKind> {
+  /** `work` is a rough count, in nanoseconds of one core. */
+  plan(step: Step, question: Question<K>): Refusal | { readonly work: number };
+  /** Yields at least every tenth of a second or so, which is where it can be cancelled. */
+  solve(step: Step, question: Question<K>, host: Host): AsyncGenerator<Update<K>>;
+}
+
+/** A method's name stands for one of these: its way of answering each question that it can. */
+export type Solvers = { readonly [K in QuestionKind]?: Method<K> };
+
+/**
+ * Work that any thread can do. `Job`, `Piece` and `Output` are plain data, and an output depends on its job and
+ * piece alone. Workers find a task by its name in `host/tasks.ts`.
+ */
+export interface Task<Job, Piece, Output> {
+  readonly name: string;
+  /** Called once for a job on each thread that takes part. */
+  prepare(job: Job, kernels: Kernels): (piece: Piece) => Output;
+}
+
+export interface Host {
+  /** Compiles on the calling thread, and keeps what it has compiled. */
+  readonly kernels: Kernels;
+  /**
+   * The outputs for `pieces`, in their order. Only a few are in flight at once, and leaving the loop drops the
+   * rest. `work`, in nanoseconds of one core, decides whether workers are worth starting.
+   */
+  map<Job, Piece, Output>(
+    task: Task<Job, Piece, Output>,
+    job: Job,
+    pieces: Iterable<Piece>,
+    work: number,
+  ): AsyncGenerator<Output>;
+}

@@ -1,0 +1,73 @@
+/**
+ * A model with all its settings applied, lowered to one step of a Markov chain:
+ * `state(n + 1) = next(state(n), draws(n), n)`. Momentum, batches, clipping, the sign rule and schedules are
+ * already written into the expressions, so nothing downstream knows of them. It is plain data.
+ */
+import type { Expr, Variable } from "../formula/graph.ts";
+import type { Law } from "../numerics/law.ts";
+
+export type Interval = readonly [low: number, high: number];
+
+/** Every element of `variable` is drawn independently from `law`. */
+export interface Draw {
+  readonly variable: Variable;
+  readonly law: Law;
+}
+
+/** A value that is fixed during a run but not compiled in: a constant, the rate, a table. */
+export interface Parameter {
+  readonly variable: Variable;
+  readonly values: Float64Array;
+}
+
+export interface StateVariable {
+  readonly variable: Variable;
+  readonly role: "weight" | "momentum" | "state";
+  /** One for each element, as results name them: `w`, `w[0]`, `W[1][0]`. */
+  readonly labels: readonly string[];
+  /** Of parameters and `startDraws`. */
+  readonly start: Expr;
+  /** Of state, draws, parameters and `n`. */
+  readonly next: Expr;
+  /** Where the user said to look, for each element. */
+  readonly range: readonly Interval[] | undefined;
+  /** Whether `next` is clipped to `range`. */
+  readonly clipped: boolean;
+}
+
+/** A scalar of state, parameters and `n`. */
+export interface Observable {
+  readonly name: string;
+  readonly value: Expr;
+}
+
+export interface Step {
+  /** Weights first, in the order of the model. */
+  readonly state: readonly StateVariable[];
+  readonly parameters: readonly Parameter[];
+  /** Drawn once, for the start. */
+  readonly startDraws: readonly Draw[];
+  /** Drawn afresh at each step. With a batch they have a leading axis of its length. */
+  readonly draws: readonly Draw[];
+  /** The step's number, 0 at the first update. */
+  readonly n: Variable;
+  /** Whether any `next` or target depends on `n`. */
+  readonly scheduled: boolean;
+  /** A scalar of parameters and `n`. */
+  readonly rate: Expr;
+  /** For each weight, the update before momentum and clipping. Under the sign rule, the move over the rate. */
+  readonly H: readonly Expr[];
+  /**
+   * The same step with `H` left open: `next[i]` is that of `state[i]`, with `variables[j]` standing for `H[j]`.
+   * It lets a method put the mean of H in its place.
+   */
+  readonly open: { readonly variables: readonly Variable[]; readonly next: readonly Expr[] };
+  /** One exemplar's loss (with a batch, the batch's mean loss), of state, draws and parameters. */
+  readonly loss: Expr | undefined;
+  /** Conditions. Where they overlap, the first wins. */
+  readonly targets: readonly Observable[];
+  /** The formulas of `--expect`, named as they were typed. */
+  readonly expectations: readonly Observable[];
+  /** Whether a target or an expectation holds a mean over all the data that a finite rule only approximates. */
+  readonly approximateMeans: boolean;
+}

@@ -1,0 +1,21 @@
+/** The standard random variables of which every distribution in a model is a formula. */
+export type Law = ContinuousLaw | IndexLaw;
+
+export type ContinuousLaw =
+  /** Mean 0, standard deviation 1. */
+  | { readonly kind: "normal" }
+  /** On (0, 1). */
+  | { readonly kind: "uniform" }
+  /** Rate 1. */
+  | { readonly kind: "exponential" }
+  | { readonly kind: "student"; readonly df: number };
+
+/** A whole number from 0 to count − 1. */
+export interface IndexLaw {
+  readonly kind: "index";
+  readonly count: number;
+  /** Absent when all are alike. */
+  readonly probabilities?: Float64Array;
+  /** Probabilities that give the same data with fewer terms: those of equal rows are pooled on the first. */
+  readonly pooled?: Float64Array;
+}

@@ -1,0 +1,225 @@
+/** Results, as plain data. Every field that holds a `Float64Array` goes to files and plots, not to `--json`. */
+
+/** The true answer of the method's equation lies within `value ± error` at least 95 times in 100. */
+export interface Estimate {
+  value: number;
+  error: number;
+}
+
+/** `null` where a method cannot tell. */
+export type Known = Estimate | null;
+
+export type MethodName = "exact" | "fokker-planck" | "simulation" | "descent";
+
+export type WarningCode =
+  | "censored"
+  | "diverges"
+  | "heavy-tails"
+  | "never-arrives"
+  | "not-converged"
+  | "range-too-small"
+  | "several-equilibria"
+  | "singular-density"
+  | "no-detailed-balance"
+  | (string & {});
+
+export interface Warning {
+  code: WarningCode;
+  method?: MethodName;
+  message: string;
+}
+
+export const QUANTILES = ["0.1", "0.5", "0.9"] as const;
+export type Quantiles = Record<(typeof QUANTILES)[number], Known>;
+
+/** The distribution of one weight. */
+export interface Marginal {
+  /**
+   * `density`: `y` is a non-negative density at the ascending points `x`.
+   * `masses`: `y` is the probability of exactly `x`.
+   */
+  kind: "density" | "masses";
+  x: Float64Array;
+  y: Float64Array;
+  /** P(w ≤ x). */
+  cumulative: Float64Array;
+}
+
+/** Values over two weights: `values[i * y.length + j]` belongs to `(x[i], y[j])`. The axes need not be even. */
+export interface Surface {
+  x: Float64Array;
+  y: Float64Array;
+  values: Float64Array;
+}
+
+/** Where the weights are. All but `diverged` describes the learners that have not overflowed. */
+export interface State {
+  mean: Record<string, Known>;
+  variance: Record<string, Known>;
+  quantiles: Record<string, Quantiles>;
+  expect: Record<string, Known>;
+  /** The share of the ensemble that has overflowed. */
+  diverged: number;
+  /** By weight. With many weights, only the first few have one. */
+  marginals?: Record<string, Marginal>;
+  /** The non-negative density, for a model of two weights. */
+  joint?: Surface;
+}
+
+export interface Snapshot extends State {
+  step: number;
+}
+
+/** Single learners' weights over time. */
+export interface Paths {
+  steps: Float64Array;
+  /** For each learner, weight → its value at each of `steps`. A path is shorter if it ended early. */
+  learners: Record<string, Float64Array>[];
+}
+
+/** The effort behind an answer: with the settings, what reproduces it. */
+export interface Effort {
+  backend: string;
+  precision: "f32" | "f64";
+  /** Nodes along each state variable. */
+  grid?: number[];
+  /** The range that the grid covers, for each state variable. */
+  range?: [number, number][];
+  walkers?: number;
+  seed?: number;
+  /** How many steps the longest learner ran. */
+  steps?: number;
+}
+
+export interface Evolution {
+  snapshots: Snapshot[];
+  paths?: Paths;
+  effort: Effort;
+}
+
+/** The probability current at the points of a mesh: one array of components for each weight. */
+export interface Current {
+  axes: Float64Array[];
+  components: Float64Array[];
+}
+
+/** The long-run average from the start. Where none `exists`, the estimates are `null`. */
+export interface Equilibrium extends State {
+  exists: boolean;
+  /** The steps in which the slowest mode falls by e. */
+  relaxation: Known;
+  /** α in P(|w| > x) ~ x^−α; infinite for light tails. */
+  tailIndex: Known;
+  current?: Current;
+  paths?: Paths;
+  effort: Effort;
+}
+
+/** P(T ≤ n) at ascending whole `steps`, from 0: every step at first, then ever sparser. */
+export interface ArrivalCurve {
+  steps: Float64Array;
+  arrived: Float64Array;
+}
+
+/** T is the first n ≥ 0 at which the weights are in a target. */
+export interface Passage {
+  /** P(T < ∞); for a simulation, P(T ≤ its steps). */
+  arrives: Known;
+  /** E[T] among those that arrive. */
+  mean: Known;
+  /** The least n with P(T ≤ n) ≥ q. */
+  quantiles: Quantiles;
+  /** P(T ≤ n), for each step n asked for. */
+  within: Record<string, Known>;
+  /** The probability that each target is reached first. */
+  targets: Record<string, Known>;
+  curve?: ArrivalCurve;
+  paths?: Paths;
+  effort: Effort;
+}
+
+/** How far an approximation is from the truth. */
+export interface Comparison {
+  /** The method taken as the truth. */
+  against: MethodName;
+  /** The largest gap between the two distribution functions. */
+  distance: number;
+  verdict: "good" | "fair" | "poor";
+}
+
+/** The model that a result belongs to. */
+export interface ModelRecord {
+  name?: string;
+  description?: string;
+  /** The names of the scalar weights. */
+  weights: string[];
+  /** Target → its condition, as written. */
+  targets: Record<string, string>;
+  /** The model's keys as given, before any setting. Columns passed as arrays are left out. */
+  definition: Record<string, unknown>;
+  /** The table, if there is one. `checksum` changes with any value in it. */
+  table?: { rows: number; checksum: string };
+  /** The rule, with the settings applied, for display. */
+  formulas: { label: string; tex: string }[];
+}
+
+/** The options that the question ran with, defaults included. Those that cannot change a digit are left out. */
+export interface Settings {
+  method: MethodName[];
+  set: Record<string, number | string>;
+  start: Record<string, number | string>;
+  target?: string;
+  at?: number[];
+  expect: string[];
+  paths: number;
+  steps?: number;
+  tolerance: number;
+  grid?: number[];
+  walkers: number;
+  seed: number;
+  backend: string;
+  precision: "f32" | "f64";
+}
+
+/** The cost and the targets over one or two weights, as a backdrop for plots. */
+export interface Landscape {
+  /** Evenly spaced, one for each weight. */
+  axes: Float64Array[];
+  /** Row-major over `axes`. Absent if the model has no loss. */
+  cost?: Float64Array;
+  /** Row-major over `axes`: 1 inside a target, else 0. Absent if the model has none. */
+  target?: Float64Array;
+}
+
+interface Header<Command extends string> {
+  /** Of the format. */
+  version: 1;
+  command: Command;
+  product: { name: "weightspace"; version: string };
+  model: ModelRecord;
+  warnings: Warning[];
+}
+
+interface Answered<Command extends string, Answer, M extends MethodName> extends Header<Command> {
+  settings: Settings;
+  /** When the product chose the methods, any of them may be missing. */
+  results: [MethodName] extends [M] ? Partial<Record<MethodName, Answer>> : Record<M, Answer>;
+  comparison?: Partial<Record<MethodName, Comparison>>;
+  landscape?: Landscape;
+}
+
+export interface EvolveResult<M extends MethodName = MethodName> extends Answered<"evolve", Evolution, M> {}
+export interface EquilibriumResult<M extends MethodName = MethodName> extends Answered<
+  "equilibrium",
+  Equilibrium,
+  M
+> {}
+export interface PassageResult<M extends MethodName = MethodName> extends Answered<"passage", Passage, M> {}
+
+/** Each question's own result, or `null` where it does not fit the model. */
+export interface ReportResult extends Header<"report"> {
+  evolve: EvolveResult | null;
+  passage: PassageResult | null;
+}
+
+export type Result = EvolveResult | PassageResult | ReportResult;

@@ -1,0 +1,6 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  ssr: { resolve: { conditions: ["weightspace-source"] } },
+  test: { include: ["test/**/*.test.js"], setupFiles: ["test/setup.js"], testTimeout: 120_000 },
+});
