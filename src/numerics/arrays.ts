@@ -1,0 +1,98 @@
+/** Small operations on arrays of reals. */
+
+export function total(values: ArrayLike<number>): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i];
+  return sum;
+}
+
+export function product(values: readonly number[]): number {
+  return values.reduce((result, value) => result * value, 1);
+}
+
+export function dot(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+/** y ← y + factor · x */
+export function addScaled(y: Float64Array, factor: number, x: Float64Array): void {
+  for (let i = 0; i < y.length; i++) y[i] += factor * x[i];
+}
+
+export function scaled(values: Float64Array, factor: number): Float64Array {
+  const result = new Float64Array(values.length);
+  for (let i = 0; i < values.length; i++) result[i] = factor * values[i];
+  return result;
+}
+
+export function normalised(weights: Float64Array): Float64Array {
+  return scaled(weights, 1 / total(weights));
+}
+
+export function sumOfMagnitudes(values: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += Math.abs(values[i]);
+  return sum;
+}
+
+export function largestMagnitude(values: Float64Array): number {
+  let largest = 0;
+  for (let i = 0; i < values.length; i++) largest = Math.max(largest, Math.abs(values[i]));
+  return largest;
+}
+
+export function runningTotal(values: Float64Array): Float64Array {
+  let sum = 0;
+  return values.map((value) => (sum += value));
+}
+
+/** `count` points from `low` to `high`, both included. */
+export function evenly(low: number, high: number, count: number): Float64Array {
+  return Float64Array.from({ length: count }, (_, i) => low + ((high - low) * i) / (count - 1));
+}
+
+/** How many of the ascending `values` are at most `x`. */
+export function countUpTo(values: ArrayLike<number>, x: number): number {
+  let [low, high] = [0, values.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (values[middle] <= x) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The broken line through (xs, ys) at `x`; level beyond its ends. */
+export function brokenLine(xs: ArrayLike<number>, ys: ArrayLike<number>, x: number): number {
+  const right = countUpTo(xs, x);
+  if (right === 0) return ys[0];
+  if (right === xs.length) return ys[right - 1];
+  const share = (x - xs[right - 1]) / (xs[right] - xs[right - 1]);
+  return ys[right - 1] + share * (ys[right] - ys[right - 1]);
+}
+
+export function columnsOf(count: number, length: number): Float64Array[] {
+  return Array.from({ length: count }, () => new Float64Array(length));
+}
+
+/** Every combination of one value from each axis, the last changing fastest: one column for each axis. */
+export function mesh(axes: readonly Float64Array[]): Float64Array[] {
+  const size = product(axes.map((axis) => axis.length));
+  let repeat = size;
+  return axes.map((axis) => {
+    repeat /= axis.length;
+    const column = new Float64Array(size);
+    for (let i = 0; i < size; i++) column[i] = axis[Math.floor(i / repeat) % axis.length];
+    return column;
+  });
+}
+
+/** Room that grows, for results whose size is not known beforehand. */
+export function withRoom<T extends Float64Array | Int32Array>(array: T, length: number): T {
+  if (length <= array.length) return array;
+  const larger = new (array.constructor as new (length: number) => T)(Math.max(length, 2 * array.length));
+  larger.set(array);
+  return larger;
+}

@@ -1,0 +1,67 @@
+/**
+ * Gauss rules, from the recurrence b(k+1) p(k+1) = (x − a(k)) p(k) − b(k) p(k−1) of a law's orthonormal polynomials.
+ * Nodes are found by bisection and weights as 1 / Σ p(k)², which keeps the relative accuracy of the tiny weights
+ * in the tails; an eigenvector would not.
+ */
+
+/** Points and their weights, which sum to 1. */
+export interface Rule {
+  readonly nodes: Float64Array;
+  readonly weights: Float64Array;
+}
+
+interface Recurrence {
+  a(k: number): number;
+  b(k: number): number;
+}
+
+const RECURRENCES = {
+  normal: { a: () => 0, b: (k) => Math.sqrt(k) },
+  uniform: { a: () => 0.5, b: (k) => (k === 0 ? 0 : k / (2 * Math.sqrt(4 * k * k - 1))) },
+  exponential: { a: (k) => 2 * k + 1, b: (k) => k },
+} satisfies Record<string, Recurrence>;
+
+/** Past this, the polynomials of the exponential law overflow at the last node. */
+export const MOST_GAUSS_NODES = 160;
+
+/** The rule of `count` nodes that is exact for polynomials of degree 2·count − 1. */
+export function gauss(kind: keyof typeof RECURRENCES, count: number): Rule {
+  const recurrence: Recurrence = RECURRENCES[kind];
+  const nodes = Float64Array.from({ length: count }, (_, index) => root(recurrence, count, index));
+  const centre = recurrence.a(0);
+  // Odd moments of a symmetric law then cancel to the last bit.
+  const balanced =
+    kind === "exponential" ? nodes : nodes.map((x, index) => centre + (x - nodes[count - 1 - index]) / 2);
+  return { nodes: balanced, weights: balanced.map((x) => christoffel(recurrence, count, x)) };
+}
+
+function root(recurrence: Recurrence, count: number, index: number): number {
+  let high = Math.abs(recurrence.a(count)) + 2 * recurrence.b(count) + 1;
+  let low = -high;
+  for (let halvings = 0; halvings < 70; halvings++) {
+    const middle = (low + high) / 2;
+    if (rootsBelow(recurrence, count, middle) > index) high = middle;
+    else low = middle;
+  }
+  return (low + high) / 2;
+}
+
+/** Sturm's count. */
+function rootsBelow({ a, b }: Recurrence, count: number, x: number): number {
+  let below = 0;
+  let pivot = 1;
+  for (let k = 0; k < count; k++) {
+    pivot = a(k) - x - b(k) ** 2 / pivot || Number.MIN_VALUE;
+    if (pivot < 0) below++;
+  }
+  return below;
+}
+
+function christoffel({ a, b }: Recurrence, count: number, x: number): number {
+  let [previous, current, squares] = [0, 1, 0];
+  for (let k = 0; k < count; k++) {
+    squares += current * current;
+    [previous, current] = [current, ((x - a(k)) * current - b(k) * previous) / b(k + 1)];
+  }
+  return 1 / squares;
+}

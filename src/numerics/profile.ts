@@ -1,0 +1,98 @@
+/**
+ * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
+ * unit wide. That form lets an integral be cut anywhere.
+ */
+import { brokenLine, evenly, normalised, runningTotal } from "./arrays.ts";
+import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
+import type { ContinuousLaw } from "./law.ts";
+
+export interface Profile {
+  readonly low: number;
+  readonly high: number;
+  value(t: number): number;
+  /** Up to a constant factor. */
+  density(t: number): number;
+}
+
+/** The uniform law gets as many units as the bulk of a normal one. */
+const UNIFORM_LENGTH = 4;
+
+/** The tails left out hold about e^−depth. */
+export function profileOf(law: ContinuousLaw, depth: number): Profile {
+  switch (law.kind) {
+    case "normal": {
+      const high = Math.sqrt(2 * depth);
+      return { low: -high, high, value: (t) => t, density: (t) => Math.exp((-t * t) / 2) };
+    }
+    case "uniform":
+      return { low: 0, high: UNIFORM_LENGTH, value: (t) => t / UNIFORM_LENGTH, density: () => 1 };
+    case "exponential":
+      return {
+        low: 0,
+        high: Math.sqrt(2 * depth),
+        value: (t) => (t * t) / 2,
+        density: (t) => t * Math.exp((-t * t) / 2),
+      };
+    case "student":
+      return studentProfile(law.df, depth);
+  }
+}
+
+/** x = 2 sinh(t / 2) turns the power tail into an exponential one. Moments weigh that tail, so it goes twice as deep. */
+function studentProfile(df: number, depth: number): Profile {
+  const value = (t: number) => 2 * Math.sinh(t / 2);
+  const farthest = Math.sqrt(df * Math.expm1(Math.min((4 * depth) / df, 300)));
+  const high = 2 * Math.asinh(farthest / 2);
+  const density = (t: number) =>
+    Math.cosh(t / 2) * Math.exp((-(df + 1) / 2) * Math.log1p(value(t) ** 2 / df));
+  return { low: -high, high, value, density };
+}
+
+/** How deep into the tails the Gauss–Hermite rule of this order looks, and at least to 5.7 standard deviations. */
+export function depthOf(order: number): number {
+  return Math.min(Math.max(16, 2 * order), 600);
+}
+
+/** The best rule of this order for a smooth integrand. */
+export function smoothRule(law: ContinuousLaw, order: number): Rule {
+  return law.kind === "student" || order > MOST_GAUSS_NODES ? evenRule(law, order) : gauss(law.kind, order);
+}
+
+/** A rule whose nodes close up in proportion to the order, as an integrand with kinks needs. */
+export function evenRule(law: ContinuousLaw, order: number): Rule {
+  const { low, high, value, density } = profileOf(law, depthOf(order));
+  const count = Math.ceil(((high - low) * order) / 6);
+  // The midpoint rule converges faster than any power where the density fades at both ends.
+  const fades = law.kind === "normal" || law.kind === "student";
+  const base = fades ? midpoints(count) : panels(Math.ceil((count * 3) / 8));
+  const ts = base.nodes.map((node) => low + (high - low) * node);
+  return { nodes: ts.map(value), weights: normalised(ts.map((t, i) => density(t) * base.weights[i])) };
+}
+
+export const PANEL_NODES = 4;
+
+function midpoints(count: number): Rule {
+  const nodes = Float64Array.from({ length: count }, (_, i) => (i + 0.5) / count);
+  return { nodes, weights: nodes.map(() => 1 / count) };
+}
+
+function panels(count: number): Rule {
+  const { nodes, weights } = gauss("uniform", PANEL_NODES);
+  const length = count * PANEL_NODES;
+  return {
+    nodes: Float64Array.from(
+      { length },
+      (_, i) => (Math.floor(i / PANEL_NODES) + nodes[i % PANEL_NODES]) / count,
+    ),
+    weights: Float64Array.from({ length }, (_, i) => weights[i % PANEL_NODES] / count),
+  };
+}
+
+/** The inverse of the distribution function, from a table: good to about 1e-6, which suits sampled points. */
+export function quantileFunction(law: ContinuousLaw): (probability: number) => number {
+  const { low, high, value, density } = profileOf(law, 24);
+  const ts = evenly(low, high, 8193);
+  const cells = ts.map((t, i) => (i === 0 ? 0 : density((ts[i - 1] + t) / 2)));
+  const cumulative = runningTotal(normalised(cells));
+  return (probability) => value(brokenLine(cumulative, ts, probability));
+}
