@@ -65,8 +65,11 @@ export type Solvers = { readonly [K in QuestionKind]?: Method<K> };
 export interface Task<Job, Piece, Output> {
   readonly name: string;
   /** Called once for a job on each thread that takes part. */
-  prepare(job: Job, kernels: Kernels): (piece: Piece) => Output;
+  prepare(job: Job, kernels: Kernels): (piece: Piece) => Output | Sliced<Output>;
 }
+
+/** Long work, which yields every few milliseconds so that its thread can listen, and returns its output. */
+export type Sliced<Output> = Generator<void, Output, void>;
 
 export interface Host {
   /** Compiles on the calling thread, and keeps what it has compiled. */

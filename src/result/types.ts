@@ -105,7 +105,8 @@ export interface Current {
 
 /** The long-run average from the start. Where none `exists`, the estimates are `null`. */
 export interface Equilibrium extends State {
-  exists: boolean;
+  /** `null`, like the estimates, if a simulation had not settled when it ended. */
+  exists: boolean | null;
   /** The steps in which the slowest mode falls by e. */
   relaxation: Known;
   /** α in P(|w| > x) ~ x^−α; infinite for light tails. */
@@ -219,7 +220,8 @@ export interface PassageResult<M extends MethodName = MethodName> extends Answer
 /** Each question's own result, or `null` where it does not fit the model. */
 export interface ReportResult extends Header<"report"> {
   evolve: EvolveResult | null;
+  equilibrium: EquilibriumResult | null;
   passage: PassageResult | null;
 }
 
-export type Result = EvolveResult | PassageResult | ReportResult;
+export type Result = EvolveResult | EquilibriumResult | PassageResult | ReportResult;

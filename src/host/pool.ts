@@ -1,0 +1,77 @@
+/** What outlasts a question: compiled kernels and workers. */
+import { createKernels } from "../kernel/kernels.ts";
+import type { Host, Sliced, Task } from "../methods/method.ts";
+import type { Platform } from "./protocol.ts";
+import { shareOut } from "./share-out.ts";
+import { inSlices } from "./slices.ts";
+import { WorkerHandle } from "./worker.ts";
+
+/** In nanoseconds. A worker takes about 50 ms to start, and a few more to be sent a job and compile it. */
+const WORTH_A_NEW_WORKER = 60e6;
+const WORTH_A_WARM_WORKER = 10e6;
+
+export interface HostOptions {
+  /** The calling thread is one of them. Default: all cores. */
+  readonly threads?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface QuestionHost extends Host {
+  /** Gives the event loop a turn, and throws if the question has been aborted or the pool closed. */
+  pause(): Promise<void>;
+}
+
+export class Pool {
+  readonly #platform: Platform;
+  readonly #kernels = createKernels();
+  #workers: WorkerHandle[] = [];
+  #runs = 0;
+  #closed: Error | undefined;
+
+  constructor(platform: Platform) {
+    this.#platform = platform;
+  }
+
+  /** The host for one question. */
+  host({ threads = this.#platform.cores(), signal }: HostOptions = {}): QuestionHost {
+    const pause = async () => {
+      await this.#platform.turn();
+      signal?.throwIfAborted();
+      if (this.#closed) throw this.#closed;
+    };
+    // Many small maps in a row are worth workers too.
+    let asked = 0;
+    return {
+      kernels: this.#kernels,
+      pause,
+      map: (task, job, pieces, work) => {
+        asked += work;
+        const wanted = Math.min(threads - 1, Math.floor(work / WORTH_A_WARM_WORKER));
+        const workers = this.#hire(wanted, Math.floor(asked / WORTH_A_NEW_WORKER));
+        const run = { id: this.#runs++, task: task.name, job };
+        return shareOut(run, pieces, { workers, compute: this.#locally(task, job), pause, signal });
+      },
+    };
+  }
+
+  /** Ends the workers. Questions under way fail. */
+  close(): void {
+    this.#closed ??= new Error("The engine is closed.");
+    for (const worker of this.#workers.splice(0)) worker.stop(this.#closed);
+  }
+
+  /** Up to `wanted` workers, starting new ones while there are fewer than `affordable`. */
+  #hire(wanted: number, affordable: number): WorkerHandle[] {
+    if (this.#closed) throw this.#closed;
+    this.#workers = this.#workers.filter((worker) => !worker.death);
+    while (this.#workers.length < Math.min(wanted, affordable)) {
+      this.#workers.push(new WorkerHandle(this.#platform));
+    }
+    return this.#workers.slice(0, wanted);
+  }
+
+  #locally<Job, Piece, Output>(task: Task<Job, Piece, Output>, job: Job): (piece: Piece) => Sliced<Output> {
+    let compute: ReturnType<typeof task.prepare> | undefined;
+    return (piece) => inSlices((compute ??= task.prepare(job, this.#kernels)), piece);
+  }
+}

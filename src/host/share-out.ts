@@ -1,0 +1,83 @@
+/** Shares a run's pieces among the calling thread and its workers, and gives back the outputs in order. */
+import type { Sliced } from "../methods/method.ts";
+import type { Outcome, Run, WorkerHandle } from "./worker.ts";
+
+/** One piece to work on and one to go on with, since the calling thread is too busy to answer at once. */
+const WORKER_LOAD = 2;
+/** Outputs that may wait for an earlier one, for each thread. It bounds memory. */
+const LEAD = 4;
+
+export interface Crew<Piece, Output> {
+  readonly workers: readonly WorkerHandle[];
+  /** A piece, on the calling thread. */
+  compute(piece: Piece): Sliced<Output>;
+  /** Lets messages in, and throws if the work is no longer wanted. */
+  pause(): Promise<void>;
+  readonly signal: AbortSignal | undefined;
+}
+
+interface Slot<Output> {
+  outcome?: Outcome<Output>;
+}
+
+export async function* shareOut<Piece, Output>(
+  run: Run,
+  pieces: Iterable<Piece>,
+  crew: Crew<Piece, Output>,
+): AsyncGenerator<Output> {
+  const source = pieces[Symbol.iterator]();
+  const slots: Slot<Output>[] = [];
+  let own: Sliced<void> | undefined;
+  let resume: (() => void) | undefined;
+  const wake = () => resume?.();
+
+  function take(): { piece: Piece; slot: Slot<Output> } | undefined {
+    if (slots.length >= LEAD * (crew.workers.length + 1)) return undefined;
+    const next = source.next();
+    if (next.done) return undefined;
+    slots.push({});
+    return { piece: next.value, slot: slots[slots.length - 1] };
+  }
+
+  function deal(load: number): void {
+    for (const worker of crew.workers) {
+      if (worker.death) throw worker.death;
+      const taken = worker.ready && worker.load < load && take();
+      if (!taken) continue;
+      worker.compute(run, taken.piece, (outcome) => {
+        taken.slot.outcome = outcome as Outcome<Output>;
+        wake();
+      });
+    }
+  }
+
+  function* fill({ piece, slot }: { piece: Piece; slot: Slot<Output> }): Sliced<void> {
+    try {
+      slot.outcome = { output: yield* crew.compute(piece) };
+    } catch (error) {
+      // Thrown in its turn, so that which piece's error is seen does not depend on the threads.
+      slot.outcome = { error };
+    }
+  }
+
+  crew.signal?.addEventListener("abort", wake);
+  try {
+    for (;;) {
+      const taken = own ? undefined : take();
+      if (taken) own = fill(taken);
+      for (let load = 1; load <= WORKER_LOAD; load++) deal(load);
+      if (slots.length === 0) return;
+      const { outcome } = slots[0];
+      if (outcome) {
+        if ("error" in outcome) throw outcome.error;
+        slots.shift();
+        yield outcome.output;
+      } else if (!own) await new Promise<void>((resolve) => (resume = resolve));
+      else if (own.next().done) own = undefined;
+      await crew.pause();
+    }
+  } finally {
+    crew.signal?.removeEventListener("abort", wake);
+    for (const worker of crew.workers) worker.close(run);
+  }
+}

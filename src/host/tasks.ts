@@ -1,0 +1,4 @@
+import type { AnyTask } from "./serve.ts";
+
+/** Every task that a method passes to `Host.map`. */
+export const TASKS: readonly AnyTask[] = [];

@@ -1,0 +1,66 @@
+/** The calling thread's handle on one worker. */
+import { errorOf, leavesFirst, type Platform, type Reply, type Thread } from "./protocol.ts";
+
+/** One call of `Host.map`. */
+export interface Run {
+  readonly id: number;
+  readonly task: string;
+  readonly job: unknown;
+}
+
+export type Outcome<Output = unknown> = { readonly output: Output } | { readonly error: unknown };
+
+export class WorkerHandle {
+  /** Until then it is given no piece, so nothing ever waits for a worker to start. */
+  ready = false;
+  /** Why it can take no more pieces. */
+  death: Error | undefined;
+  readonly #thread: Thread;
+  readonly #opened = new Set<Run>();
+  readonly #awaited: ((outcome: Outcome) => void)[] = [];
+
+  constructor(platform: Platform) {
+    this.#thread = platform.spawn(
+      (reply) => this.#receive(reply),
+      (cause) => this.#die(new Error(`A worker thread failed: ${String(cause)}`, { cause })),
+    );
+  }
+
+  /** How many pieces it has yet to answer. */
+  get load(): number {
+    return this.#awaited.length;
+  }
+
+  /** The job goes with the run's first piece only. */
+  compute(run: Run, piece: unknown, settle: (outcome: Outcome) => void): void {
+    if (!this.#opened.has(run)) {
+      this.#thread.send({ kind: "open", run: run.id, task: run.task, parts: leavesFirst(run.job) });
+      this.#opened.add(run);
+    }
+    this.#thread.send({ kind: "piece", run: run.id, piece });
+    this.#awaited.push(settle);
+    this.#thread.hold(true);
+  }
+
+  /** Drops the run's job, and those of its pieces that are not done. */
+  close(run: Run): void {
+    if (this.#opened.delete(run) && !this.death) this.#thread.send({ kind: "close", run: run.id });
+  }
+
+  stop(reason: Error): void {
+    this.#die(reason);
+    this.#thread.stop();
+  }
+
+  #receive(reply: Reply): void {
+    if (this.death) return;
+    if (reply.kind === "ready") this.ready = true;
+    else this.#awaited.shift()?.(reply.kind === "output" ? reply : { error: errorOf(reply) });
+    this.#thread.hold(this.load > 0);
+  }
+
+  #die(error: Error): void {
+    this.death ??= error;
+    for (const settle of this.#awaited.splice(0)) settle({ error: this.death });
+  }
+}
