@@ -83,7 +83,10 @@ export interface Take extends Node<"take", readonly [array: Expr, index: Expr]> 
 /** The adjoint of `Take`: zeros, but for `row` at `index`. */
 export interface Put extends Node<"put", readonly [row: Expr, index: Expr]> {}
 
-/** Over all elements, to a scalar: the largest, or the flat index of the first largest. */
+/**
+ * Over all elements, to a scalar: the largest, or the flat index of the first largest. Both have slope 0:
+ * `largest` is only the shift that keeps `logsumexp` from overflowing, and cancels there.
+ */
 export interface Extreme extends Node<"largest" | "argmax", readonly [Expr]> {}
 
 /** The sum of its argument for `index` = 0 … count − 1. A mean over a batch, or over all the data, is one. */
