@@ -23,7 +23,7 @@ export interface Block {
   readonly walkers: Float64Array;
   /** One column for each element of each state variable, in the order of their labels. */
   readonly state: readonly Float64Array[];
-  /** Columns of the walkers' random generators. */
+  /** The words of the walkers' random generators. In f64 a walker has two entries in each column. */
   readonly generator: readonly Uint32Array[];
 }
 
@@ -57,6 +57,8 @@ export interface Breakdown {
 export interface Ensemble {
   /** A rough cost of one step of one walker, in nanoseconds of one core. It depends on the step alone. */
   readonly work: number;
+  /** The same for `pass`, which also evaluates the targets. */
+  readonly passageWork: number;
   /** Walkers `first` … `first + count − 1`, at n = 0. */
   start(first: number, count: number): Block;
   /** Takes `steps` more steps, in place, heedless of targets. A walker that overflows stays, as NaN or ±Infinity. */

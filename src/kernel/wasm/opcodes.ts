@@ -35,10 +35,13 @@ export const PLAIN = {
   "f64.div": [0xa3],
   "f64.min": [0xa4],
   "f64.max": [0xa5],
+  "i64.extend_i32_u": [0xad],
   "f32.convert_i32_s": [0xb2],
   "f64.convert_i32_s": [0xb7],
   "f64.promote_f32": [0xbb],
+  "i32.trunc_sat_f64_s": [0xfc, 0x02],
   "i32x4.splat": vector(0x11),
+  "i64x2.splat": vector(0x12),
   "f32x4.splat": vector(0x13),
   "f64x2.splat": vector(0x14),
   "i32x4.eq": vector(0x37),
@@ -92,6 +95,7 @@ export const PLAIN = {
   "f64x2.div": vector(0xf3),
   "f64x2.pmin": vector(0xf6),
   "f64x2.pmax": vector(0xf7),
+  "i32x4.trunc_sat_f32x4_s": vector(0xf8),
   "f32x4.convert_i32x4_s": vector(0xfa),
 };
 
@@ -124,4 +128,6 @@ export const LANE = {
 export const MEMORY_LANE = {
   "v128.load32_lane": vector(0x56),
   "v128.load64_lane": vector(0x57),
+  "v128.store32_lane": vector(0x5a),
+  "v128.store64_lane": vector(0x5b),
 };

@@ -1,0 +1,19 @@
+/** Formulas at many points, one point to a lane. */
+import type { Evaluator, Formulas, Precision } from "./backend.ts";
+import { columns, output } from "./lower/columns.ts";
+import { bindParameters, lower } from "./lower/lower.ts";
+import { Builder } from "./program/builder.ts";
+import type { Backend } from "./program/program.ts";
+
+export function createEvaluator(
+  backend: Backend,
+  formulas: Formulas,
+  precision: Precision = "f64",
+): Evaluator {
+  const builder = new Builder(precision);
+  const bindings = new Map(bindParameters(builder, formulas.parameters));
+  for (const { name, shape } of formulas.inputs) bindings.set(name, { tensor: columns(builder, shape) });
+  lower(builder, formulas.outputs, bindings).forEach(output);
+  const kernel = backend(builder.finish());
+  return (inputs, count, outputs) => kernel(inputs, count, outputs, []);
+}

@@ -1,0 +1,67 @@
+/**
+ * Each walker's stream of random words: Blackman and Vigna's xoshiro256++, or xoshiro128++ where words have 32 bits.
+ * It is seeded by Threefry (Salmon et al., 2011), a bijection, so that no two walkers or seeds share a state.
+ */
+import type { Builder, Mutable } from "../program/builder.ts";
+import type { Value } from "../program/value.ts";
+
+export const GENERATOR_WORDS = 4;
+
+const XOSHIRO = { 32: { output: 7, shift: 9, state: 11 }, 64: { output: 23, shift: 17, state: 45 } };
+
+const THREEFRY = {
+  32: {
+    parity: 0x1bd11bdan,
+    first: [10, 11, 13, 23, 6, 17, 25, 18],
+    second: [26, 21, 27, 5, 20, 11, 10, 20],
+  },
+  64: {
+    parity: 0x1bd11bdaa9fc1a22n,
+    first: [14, 52, 23, 5, 25, 46, 58, 32],
+    second: [16, 57, 40, 37, 33, 12, 22, 32],
+  },
+};
+const THREEFRY_ROUNDS = 20;
+
+const rotate = (word: Value, by: number) => word.shl(by).or(word.shr(word.builder.format.bits - by));
+
+/** Threefry-4 with a key of zero. */
+export function hash(words: readonly Value[]): Value[] {
+  let [a, b, c, d] = words;
+  const { parity, first, second } = THREEFRY[a.builder.format.bits];
+  const keys = [0n, 0n, 0n, 0n, parity];
+  for (let round = 1; round <= THREEFRY_ROUNDS; round++) {
+    [a, c] = [a.add(b), c.add(d)];
+    [d, b] = [rotate(b, first[(round - 1) % 8]).xor(a), rotate(d, second[(round - 1) % 8]).xor(c)];
+    if (round % 4 === 0) {
+      [a, b, c, d] = [a, b, c, d].map((word, i) => word.add(keys[(round / 4 + i) % keys.length]));
+      d = d.add(BigInt(round / 4));
+    }
+  }
+  return [a, b, c, d];
+}
+
+export class Generator {
+  readonly builder: Builder;
+  readonly #state: readonly Mutable[];
+
+  constructor(state: readonly Value[]) {
+    this.builder = state[0].builder;
+    this.#state = state.map((word) => this.builder.mutable(word));
+  }
+
+  state(): Value[] {
+    return this.#state.map((word) => word.get());
+  }
+
+  next(): Value {
+    const { output, shift, state } = XOSHIRO[this.builder.format.bits];
+    const [a, b, c, d] = this.state();
+    const word = rotate(a.add(d), output).add(a);
+    const [ca, db] = [c.xor(a), d.xor(b)];
+    [a.xor(db), b.xor(ca), ca.xor(b.shl(shift)), rotate(db, state)].forEach((next, i) =>
+      this.#state[i].set(next),
+    );
+    return word;
+  }
+}

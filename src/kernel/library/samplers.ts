@@ -1,0 +1,110 @@
+/** The standard laws. None rejects, so every step takes the same number of words and no lane waits for another. */
+import { ModelError } from "../../model/error.ts";
+import type { IndexLaw, Law } from "../../numerics/law.ts";
+import { fixed } from "../program/affine.ts";
+import { bitsOf } from "../program/format.ts";
+import type { Value } from "../program/value.ts";
+import { aliasTable } from "./alias.ts";
+import { expm1 } from "./exponential.ts";
+import type { Generator } from "./generator.ts";
+import { logOfNormal } from "./logarithm.ts";
+import { smallSine } from "./trigonometric.ts";
+
+/** No index is more or less likely than another by more than 2 to minus this, in proportion. */
+const FAIRNESS_BITS = 32;
+
+/** From the word's high bits. */
+function oneToTwo(word: Value): Value {
+  const { format } = word.builder;
+  return word
+    .shr(format.bits - format.fraction)
+    .or(bitsOf(1, format))
+    .fromBits();
+}
+
+/** The midpoints of 2^fraction equal parts of (0, 1). */
+const uniform = (word: Value) => oneToTwo(word).sub(1 - word.builder.format.epsilon / 2);
+
+/** On (0, 1], and finer near 0, where tails come from: down to 2⁻⁵³ in f64 and 2⁻³² in f32. */
+function fineUniform(word: Value): Value {
+  const { bits, wholeBits, fraction } = word.builder.format;
+  if (wholeBits === fraction) return uniform(word);
+  return word
+    .shr(bits - wholeBits)
+    .toReal()
+    .add(0.5)
+    .mul(2 ** -wholeBits);
+}
+
+/** A point of the circle of this radius. Doubling an angle within ±π/4 covers half, and a spare bit picks the half. */
+function onCircle(radius: Value, word: Value): Value[] {
+  const sine = smallSine(
+    uniform(word)
+      .sub(0.5)
+      .mul(Math.PI / 2),
+  );
+  const cosineSquared = sine.mul(sine).subFrom(1);
+  const x = radius.mul(cosineSquared.sub(sine.mul(sine)));
+  const y = radius.mul(sine.add(sine)).mul(cosineSquared.sqrt());
+  return [
+    x
+      .bits()
+      .xor(word.shl(word.builder.format.bits - 1))
+      .fromBits(),
+    y,
+  ];
+}
+
+/** ⌊count·U⌋ by long multiplication, where U has as many random digits as fairness takes. */
+function fairIndex(generator: Generator, count: number): Value {
+  const { bits } = generator.builder.format;
+  if (count === 1) return generator.builder.value(0n);
+  const countBits = 32 - Math.clz32(count - 1);
+  if (count === 2 ** countBits) return generator.next().shr(bits - countBits);
+  let carry = generator.builder.value(0n);
+  for (let used = 0; used < countBits + FAIRNESS_BITS; used += bits - countBits)
+    carry = generator
+      .next()
+      .shr(countBits)
+      .mul(BigInt(count))
+      .add(carry)
+      .shr(bits - countBits);
+  return carry;
+}
+
+function index(generator: Generator, law: IndexLaw): Value {
+  const { count, probabilities } = law;
+  const { builder } = generator;
+  if (count > 2 / builder.format.epsilon)
+    throw new ModelError(`f32 cannot tell ${count} rows or choices apart; its limit is 2^24. Use f64.`);
+  const row = { number: fairIndex(generator, count), stride: 2 };
+  if (!probabilities) return row.number.toReal();
+  const table = builder.table(law, () => aliasTable(probabilities));
+  const [threshold, alias] = [0, 1].map((cell) => builder.load(table, fixed(cell), row));
+  return fineUniform(generator.next()).lt(threshold).select(row.number.toReal(), alias);
+}
+
+/** How many independent values one call of `sample` gives. */
+export const yieldOf = (law: Law) => (law.kind === "normal" ? 2 : 1);
+
+export function sample(generator: Generator, law: Law): Value[] {
+  const logUniform = () => logOfNormal(fineUniform(generator.next()));
+  switch (law.kind) {
+    case "uniform":
+      return [uniform(generator.next())];
+    case "exponential":
+      return [logUniform().neg()];
+    case "normal":
+      // Box and Muller. The tails end at 8.57 in f64, where less than 1e-16 is left, and at 6.66 in f32.
+      return onCircle(logUniform().mul(-2).sqrt(), generator.next());
+    case "student": {
+      // Bailey (1994): the radius of a t distribution in the plane is √(df·(U^(−2/df) − 1)).
+      const radius = expm1(logUniform().mul(-2 / law.df))
+        .mul(law.df)
+        .sqrt();
+      return onCircle(radius, generator.next()).slice(0, 1);
+    }
+    case "index":
+      return [index(generator, law)];
+  }
+}

@@ -1,0 +1,105 @@
+/** Sine and cosine of x = q·π/2 + r, with |r| ≤ π/4. */
+import { along } from "../program/affine.ts";
+import { bitsOf, type Format } from "../program/format.ts";
+import type { Value } from "../program/value.ts";
+import { bitsAfterPoint, fixedPi, halfBits, POINT, shifter, split } from "./exact.ts";
+import { economized, factorial, horner } from "./polynomial.ts";
+
+/** The largest r², with room for a q that was rounded the other way. */
+const WIDEST = 0.62;
+/** The pieces, of `halfBits` each, that are kept of π/2 and of 2ᵉ/2π. */
+const PIECES = 6;
+
+/** (f(r) − its Taylor terms before r^power)/r^power, up to its sign, for f = sin or cos. */
+function tail(r: Value, power: number, tolerance: number): Value {
+  const term = (k: number) => (k % 2 === 0 ? 1 : -1) / factorial(2 * k + power);
+  return horner(r.mul(r), economized(term, WIDEST, tolerance * r.builder.format.epsilon));
+}
+
+/** For |r| ≤ π/4. */
+export const smallSine = (r: Value): Value =>
+  r.sub(
+    r
+      .mul(r)
+      .mul(r)
+      .mul(tail(r, 3, 0.5)),
+  );
+
+function smallCosine(r: Value): Value {
+  const z = r.mul(r);
+  return z.mul(tail(r, 4, 0.5).mul(z).subFrom(0.5)).subFrom(1);
+}
+
+/** Cody and Waite's reduction, for q of at most `halfBits`: its product with each piece of π/2 is exact. */
+function reduceModerate(x: Value): Value[] {
+  const width = halfBits(x.builder.format);
+  const q = x.mul(2 / Math.PI).nearest();
+  const quarterPi = fixedPi() / 4n;
+  const piece = (i: number, count = width) => 2 * bitsAfterPoint(quarterPi, i * width, count);
+  return [q, [piece(0), piece(1), piece(2), piece(3, 2 * width)].reduce((r, part) => r.sub(q.mul(part)), x)];
+}
+
+/** For each stored exponent, the pieces of the fractional part of u/2π, where u is a unit in the last place. */
+function turnsPerUnit(format: Format): Float64Array {
+  const inverse = (1n << (2n * POINT)) / (2n * fixedPi());
+  const width = halfBits(format);
+  return Float64Array.from({ length: (2 * format.bias + 2) * PIECES }, (_, i) => {
+    const exponent = Math.floor(i / PIECES) - format.bias - format.fraction;
+    return bitsAfterPoint(inverse << BigInt(exponent), (i % PIECES) * width, width);
+  });
+}
+
+/** Payne and Hanek's reduction: |x| is a whole number of units, and only the fraction of a turn in each matters. */
+function reduceHuge(x: Value): Value[] {
+  const { builder } = x;
+  const { format } = builder;
+  const table = builder.table(turnsPerUnit, () => turnsPerUnit(format));
+  const row = { number: x.abs().bits().shr(format.fraction), stride: PIECES };
+  const signAndFraction = bitsOf(-0, format) | BigInt(2 ** format.fraction - 1);
+  const units = x
+    .bits()
+    .and(signAndFraction)
+    .or(bitsOf(2 ** format.fraction, format))
+    .fromBits();
+  // The coarse parts are multiples of 2^−halfBits, so that their sum is exact.
+  const grain = shifter(format) / 2 ** halfBits(format);
+  const [coarse, fine] = [builder.mutable(0), builder.mutable(0)];
+  builder.loop(PIECES, (piece) => {
+    for (const half of split(units)) {
+      const product = half.mul(builder.load(table, along(piece), row));
+      const turns = product.sub(product.nearest());
+      const rounded = turns.add(grain).sub(grain);
+      coarse.set(coarse.get().add(rounded));
+      fine.set(fine.get().add(turns.sub(rounded)));
+    }
+  });
+  const q = coarse.get().mul(4).nearest();
+  return [
+    q,
+    coarse
+      .get()
+      .sub(q.mul(0.25))
+      .add(fine.get())
+      .mul(2 * Math.PI),
+  ];
+}
+
+/** sin(x + quarters·π/2). */
+function sineAhead(x: Value, quarters: number): Value {
+  const { builder } = x;
+  const { format } = builder;
+  const huge = x
+    .abs()
+    .gt(2 ** halfBits(format))
+    .and(x.abs().lt(Infinity));
+  const [q, r] = builder.seldom(huge, x, reduceHuge, reduceModerate(x));
+  const quadrant = q.add(shifter(format) + quarters).bits();
+  const value = quadrant.and(1n).toReal().eq(0).select(smallSine(r), smallCosine(r));
+  return value
+    .bits()
+    .xor(quadrant.shr(1).shl(format.bits - 1))
+    .fromBits();
+}
+
+export const sin = (x: Value): Value => sineAhead(x, 0);
+export const cos = (x: Value): Value => sineAhead(x, 1);

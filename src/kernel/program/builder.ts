@@ -1,0 +1,204 @@
+/**
+ * Builds a loop program. A pure statement is folded if its arguments are constants, merged with an equal one, and
+ * placed in the outermost scope that has its arguments, which hoists it out of the loops in which it cannot change.
+ */
+import { ModelError } from "../../model/error.ts";
+import type { Precision } from "../backend.ts";
+import { finish, type Declaration } from "./finish.ts";
+import { FORMATS, type Format } from "./format.ts";
+import { operations, perform, typeOf, type Operation, type Operations, type Type } from "./operations.ts";
+import type { Address, Affine, Counter, Job, Loop, Source, Statement } from "./program.ts";
+import { simplify } from "./simplify.ts";
+import { Value, type Operand, type Origin } from "./value.ts";
+
+/** V8 refuses a function of more than 7.6 MB, and a statement takes up to 20 bytes. */
+const MAX_REGISTERS = 350_000;
+
+interface Scope {
+  readonly statements: Statement[];
+  readonly known: Map<string, Value>;
+  readonly counter?: Counter;
+}
+
+/** A row that differs from lane to lane: a word, and the elements in a row. */
+export interface Row {
+  readonly number: Value;
+  readonly stride: number;
+}
+
+export interface Mutable {
+  get(): Value;
+  set(value: Operand): void;
+}
+
+const newScope = (counter?: Counter): Scope => ({ statements: [], known: new Map(), counter });
+
+export class Builder {
+  readonly format: Format;
+  readonly #precision: Precision;
+  readonly #argumentCount: number;
+  readonly #operations: Operations;
+  readonly #types: Type[] = [];
+  readonly #arrays: Declaration[] = [];
+  readonly #tables = new Map<unknown, number>();
+  /** The number of turns of each counter's loop; Infinity where arguments decide. */
+  readonly #turns: number[];
+  /** The setup, the body, and then the open loops. */
+  #scopes = [newScope(), newScope()];
+
+  constructor(precision: Precision, argumentCount = 0) {
+    this.format = FORMATS[precision];
+    this.#precision = precision;
+    this.#argumentCount = argumentCount;
+    this.#operations = operations(this.format);
+    this.#turns = Array.from({ length: argumentCount }, () => Infinity);
+  }
+
+  get depth(): number {
+    return this.#scopes.length - 1;
+  }
+
+  turns(counter: Counter): number {
+    return this.#turns[counter];
+  }
+
+  value(operand: Operand): Value {
+    if (operand instanceof Value) return operand;
+    const value = typeof operand === "number" ? this.format.round(operand) : operand;
+    const key = `${typeof value} ${Object.is(value, -0) ? "-0" : value}`;
+    return this.#pure(key, 0, typeOf(value), { kind: "constant", value }, { constant: value });
+  }
+
+  apply(operation: Operation, ...operands: Operand[]): Value {
+    const args = operands.map((operand) => this.value(operand));
+    const constants = args.map(({ origin }) => origin.constant);
+    if (constants.every((constant) => constant !== undefined))
+      return this.value(perform(this.#operations, operation, constants));
+    const simpler = simplify(operation, args);
+    if (simpler) return simpler;
+    const [result] = this.#operations[operation];
+    const type = result === "same" ? args[args.length - 1].type : result;
+    const key = `${operation} ${args.map(({ register }) => register).join()}`;
+    const depth = Math.max(...args.map((arg) => arg.depth));
+    return this.#pure(key, depth, type, { kind: "apply", operation }, { operation, args });
+  }
+
+  /** A counter or an argument, as a word. */
+  count(counter: Counter): Value {
+    return this.#pure(`count ${counter}`, this.#depthOf(counter), "word", { kind: "count", counter }, {});
+  }
+
+  mutable(initial: Operand): Mutable {
+    const cell = this.#register(this.value(initial).type, this.depth, {});
+    const set = (value: Operand) =>
+      this.#emit({ kind: "assign", to: cell.register, args: [this.value(value).register] });
+    set(initial);
+    const copy = { kind: "apply", operation: "copy" } as const;
+    return { set, get: () => this.#define(this.depth, cell.type, copy, { args: [cell] }) };
+  }
+
+  /** A new array. Columns are laid out in the order in which they are asked for. */
+  array(space: "scratch" | "column", size: number): number {
+    return this.#arrays.push({ space, size }) - 1;
+  }
+
+  /** A read-only array, made once for each `key`. */
+  table(key: unknown, make: () => Float64Array): number {
+    let array = this.#tables.get(key);
+    if (array === undefined) {
+      const values = make();
+      array = this.#arrays.push({ space: "table", size: values.length, values }) - 1;
+      this.#tables.set(key, array);
+    }
+    return array;
+  }
+
+  load(array: number, index: Affine, row?: Row, type: Type = "real"): Value {
+    const source = { kind: "load", address: address(array, index, row) } as const;
+    const args = row ? [row.number] : [];
+    if (this.#arrays[array].space !== "table") return this.#define(this.depth, type, source, { args });
+    const depth = Math.max(
+      row?.number.depth ?? 0,
+      ...index.terms.map(({ counter }) => this.#depthOf(counter)),
+    );
+    return this.#pure(JSON.stringify([source.address, row?.number.register]), depth, type, source, { args });
+  }
+
+  store(array: number, index: Affine, value: Operand, row?: Row): void {
+    const args = [this.value(value), ...(row ? [row.number] : [])].map(({ register }) => register);
+    this.#emit({ kind: "store", address: address(array, index, row), args });
+  }
+
+  loop(range: Loop["range"], build: (counter: Counter) => void): void {
+    const counter = this.#turns.push(typeof range === "number" ? range : Infinity) - 1;
+    const body = this.#nested(newScope(counter), () => build(counter));
+    this.#emit({ kind: "loop", counter, range, args: [], body });
+  }
+
+  /** `then(x)` where `mask` holds and `otherwise` elsewhere, for a `then` that is costly and seldom needed. */
+  seldom(mask: Value, x: Value, then: (x: Value) => Value[], otherwise: Value[]): Value[] {
+    const results = otherwise.map((value) => this.mutable(value));
+    // Reading x back inside the scope keeps what depends on it from being hoisted out.
+    const body = this.#nested(newScope(), () =>
+      then(this.mutable(x).get()).forEach((value, i) => results[i].set(mask.select(value, otherwise[i]))),
+    );
+    this.#emit({ kind: "when", args: [mask.register], body });
+    return results.map((result) => result.get());
+  }
+
+  /** Builds in an enclosing scope, ahead of the loops that are open inside it. */
+  hoisted<T>(depth: number, build: () => T): T {
+    const scopes = this.#scopes;
+    this.#scopes = scopes.slice(0, depth + 1);
+    const result = build();
+    this.#scopes = scopes;
+    return result;
+  }
+
+  finish(): Job {
+    const [setup, body] = this.#scopes.map(({ statements }) => statements);
+    const draft = { precision: this.#precision, argumentCount: this.#argumentCount, types: this.#types };
+    return finish({ ...draft, setup, body }, this.#arrays);
+  }
+
+  #depthOf(counter: Counter): number {
+    return counter < this.#argumentCount ? 0 : this.#scopes.findIndex((scope) => scope.counter === counter);
+  }
+
+  #nested(scope: Scope, build: () => void): Statement[] {
+    this.#scopes.push(scope);
+    build();
+    this.#scopes.pop();
+    return scope.statements;
+  }
+
+  #emit(statement: Statement, depth = this.depth): void {
+    this.#scopes[depth].statements.push(statement);
+  }
+
+  #register(type: Type, depth: number, origin: Origin): Value {
+    if (this.#types.length === MAX_REGISTERS)
+      throw new ModelError(
+        `the formulas compile to more than the limit of ${MAX_REGISTERS} instructions. Write repeated terms as vectors.`,
+      );
+    return new Value(this, this.#types.push(type) - 1, type, depth, origin);
+  }
+
+  #define(depth: number, type: Type, source: Source, origin: Origin): Value {
+    const value = this.#register(type, depth, origin);
+    const args = origin.args?.map(({ register }) => register) ?? [];
+    this.#emit({ to: value.register, args, ...source }, depth);
+    return value;
+  }
+
+  #pure(key: string, depth: number, type: Type, source: Source, origin: Origin): Value {
+    const { known } = this.#scopes[depth];
+    const value = known.get(key) ?? this.#define(depth, type, source, origin);
+    known.set(key, value);
+    return value;
+  }
+}
+
+function address(array: number, { offset, terms }: Affine, row: Row | undefined): Address {
+  return { array, offset, terms, rowStride: row?.stride };
+}

@@ -1,0 +1,61 @@
+/** The last passes over a program: drop what no column depends on, and lay out the arrays that are left. */
+import { allocate } from "./allocate.ts";
+import { flatten, type Job, type Program, type Space, type Statement } from "./program.ts";
+
+export interface Declaration {
+  readonly space: Space;
+  readonly size: number;
+  readonly values?: Float64Array;
+}
+
+type Draft = Omit<Program, "arrays" | "sizes">;
+
+function needed({ setup, body }: Draft, arrays: readonly Declaration[]): Set<Statement> {
+  const writers: Statement[][] = [];
+  const stores = arrays.map((): Statement[] => []);
+  const parents = new Map<Statement, Statement>();
+  for (const statement of flatten([...setup, ...body])) {
+    if ("body" in statement) for (const inner of statement.body) parents.set(inner, statement);
+    else if (statement.kind === "store") stores[statement.address.array].push(statement);
+    else (writers[statement.to] ??= []).push(statement);
+  }
+  const live = new Set(stores.filter((_, array) => arrays[array].space === "column").flat());
+  // Iterating over a set also visits what is added on the way.
+  for (const statement of live) {
+    const sources = statement.args.flatMap((register) => writers[register].splice(0));
+    const stored = statement.kind === "load" ? stores[statement.address.array].splice(0) : [];
+    for (const source of [...sources, ...stored, parents.get(statement) ?? statement]) live.add(source);
+  }
+  return live;
+}
+
+function prune(statements: readonly Statement[], live: ReadonlySet<Statement>): Statement[] {
+  return statements
+    .filter((statement) => live.has(statement))
+    .map((statement) =>
+      "body" in statement ? { ...statement, body: prune(statement.body, live) } : statement,
+    );
+}
+
+export function finish(draft: Draft, declarations: readonly Declaration[]): Job {
+  const live = needed(draft, declarations);
+  const code = { setup: prune(draft.setup, live), body: prune(draft.body, live) };
+  const arraysOf = (statement: Statement) => ("address" in statement ? [statement.address.array] : []);
+  const used = new Set([...live].flatMap(arraysOf));
+  const scratch = allocate(
+    code,
+    (statement) => arraysOf(statement).filter((array) => declarations[array].space === "scratch"),
+    (array) => declarations[array].size,
+  );
+  const sizes = { table: 0, scratch: scratch.size, column: 0 };
+  const arrays = declarations.map(({ space, size }, array) => {
+    if (space === "scratch") return { space, start: scratch.starts.get(array) ?? 0 };
+    const start = sizes[space];
+    if (space === "column" || used.has(array)) sizes[space] += size;
+    return { space, start };
+  });
+  const tables = declarations.flatMap(({ values }, array) =>
+    values && used.has(array) ? [{ start: arrays[array].start, values }] : [],
+  );
+  return { program: { ...draft, ...code, arrays, sizes }, tables };
+}

@@ -1,0 +1,116 @@
+/**
+ * The loop program: what one lane (a walker, a point) does, as plain data. Back ends only print it. No lane sees
+ * another, so a back end may run any number side by side.
+ */
+import type { Precision } from "../backend.ts";
+import type { Operation, Scalar, Type } from "./operations.ts";
+
+/** Registers are numbered from 0. Each is written by one statement, or else only by `assign`s. */
+export type Register = number;
+
+/** A 32-bit integer that is the same in all lanes: first the program's arguments, then the counters of its loops. */
+export type Counter = number;
+
+/** offset + Σ stride · counter. */
+export interface Affine {
+  readonly offset: number;
+  readonly terms: readonly { readonly counter: Counter; readonly stride: number }[];
+}
+
+/**
+ * `table` is read-only, and common to all lanes. `scratch` is the lane's own. `column` is the lane's entry in each
+ * of the columns through which the caller passes values in and out.
+ */
+export type Space = "table" | "scratch" | "column";
+
+export interface Address extends Affine {
+  readonly array: number;
+  /** If present, the statement's last argument is a word that moves the address by so many elements for each unit. */
+  readonly rowStride?: number;
+}
+
+export interface Loop {
+  readonly kind: "loop";
+  readonly counter: Counter;
+  /** How many turns, from 0; or the arguments that hold the first value and the end. */
+  readonly range: number | readonly [from: Counter, to: Counter];
+  readonly args: readonly [];
+  readonly body: readonly Statement[];
+}
+
+/** The body is needed only where the mask holds. It must be harmless elsewhere, where it may run too. */
+export interface When {
+  readonly kind: "when";
+  readonly args: readonly [mask: Register];
+  readonly body: readonly Statement[];
+}
+
+/** What a statement that writes a register does. */
+export type Source =
+  | { readonly kind: "constant"; readonly value: Scalar }
+  | { readonly kind: "apply"; readonly operation: Operation }
+  | { readonly kind: "assign" }
+  /** As a word. */
+  | { readonly kind: "count"; readonly counter: Counter }
+  | { readonly kind: "load"; readonly address: Address };
+
+export type Definition = Source & { readonly to: Register; readonly args: readonly Register[] };
+
+/** Stores its first argument. */
+export interface Store {
+  readonly kind: "store";
+  readonly address: Address;
+  readonly args: readonly Register[];
+}
+
+export type Statement = Definition | Store | Loop | When;
+
+export interface Program {
+  readonly precision: Precision;
+  readonly argumentCount: number;
+  readonly types: readonly Type[];
+  /** Where each array starts. Scratch arrays that are never needed together overlap. */
+  readonly arrays: readonly { readonly space: Space; readonly start: number }[];
+  /** In elements. */
+  readonly sizes: Readonly<Record<Space, number>>;
+  /** The same in every lane, so that it may be run once for all. */
+  readonly setup: readonly Statement[];
+  readonly body: readonly Statement[];
+}
+
+/** A program and the contents of its tables, which can change without a new compilation. */
+export interface Job {
+  readonly program: Program;
+  readonly tables: readonly { readonly start: number; readonly values: Float64Array }[];
+}
+
+/** Reals, or words as their 32-bit parts with the lowest first. */
+export type Column = Float64Array | Uint32Array;
+
+/**
+ * Runs a job in `count` lanes. Its columns are filled from `inputs`, where a number holds in every lane, and the
+ * last of them are copied back to `outputs`. A column may be both.
+ */
+export type Kernel = (
+  inputs: readonly (Column | number)[],
+  count: number,
+  outputs: readonly Column[],
+  args: readonly number[],
+) => void;
+
+export type Backend = (job: Job) => Kernel;
+
+/** Every statement, each before those in its body. */
+export function flatten(statements: readonly Statement[]): Statement[] {
+  return statements.flatMap((statement) =>
+    "body" in statement ? [statement, ...flatten(statement.body)] : statement,
+  );
+}
+
+/** How many statements are run, counting one turn of a loop whose range is an argument. */
+export function length(statements: readonly Statement[]): number {
+  return statements.reduce((sum, statement) => {
+    if (statement.kind !== "loop") return sum + 1;
+    return sum + length(statement.body) * (typeof statement.range === "number" ? statement.range : 1);
+  }, 0);
+}

@@ -1,0 +1,163 @@
+/**
+ * The programs that simulate a walker. Their columns are the generator's words, then the elements of the state, then
+ * what else each returns.
+ */
+import type { Step } from "../../model/step.ts";
+import type { Precision } from "../backend.ts";
+import { OVERFLOWED } from "../ensemble.ts";
+import { Generator, GENERATOR_WORDS, hash } from "../library/generator.ts";
+import { cell, type Cell } from "../lower/cell.ts";
+import { columns, output } from "../lower/columns.ts";
+import { holds } from "../lower/elementwise.ts";
+import { bindParameters, lower, type Binding } from "../lower/lower.ts";
+import { eachElement, isShort, Tensor } from "../lower/tensor.ts";
+import { fixed } from "../program/affine.ts";
+import { Builder } from "../program/builder.ts";
+import type { Counter, Job } from "../program/program.ts";
+import type { Value } from "../program/value.ts";
+import { bindDraws } from "./draws.ts";
+
+/** A step's number is `epoch · EPOCH + i`. Both parts are exact in f32, so n does not depend on where a call starts. */
+export const EPOCH = 2 ** 24;
+/** The arguments of a program that takes steps: the epoch, and the range of i. */
+const [ARGUMENT_EPOCH, ARGUMENT_FROM, ARGUMENT_TO] = [0, 1, 2];
+const ARGUMENT_COUNT = 3;
+
+/** How a passage stands, if not by the index of a target. */
+export const UNDER_WAY = -2;
+
+function generatorColumns(builder: Builder) {
+  const array = builder.array("column", GENERATOR_WORDS);
+  const words = Array.from({ length: GENERATOR_WORDS }, (_, i) =>
+    builder.load(array, fixed(i), undefined, "word"),
+  );
+  const save = (generator: Generator) =>
+    generator.state().forEach((word, i) => builder.store(array, fixed(i), word));
+  return { words, save };
+}
+
+/** Turns the words that name a walker and a seed into its generator, and draws its start. */
+export function startProgram(step: Step, precision: Precision): Job {
+  const builder = new Builder(precision);
+  const { words, save } = generatorColumns(builder);
+  const generator = new Generator(hash(words));
+  const bindings = new Map([
+    ...bindParameters(builder, step.parameters),
+    ...bindDraws(generator, step.startDraws),
+  ]);
+  lower(
+    builder,
+    step.state.map(({ start }) => start),
+    bindings,
+  ).forEach(output);
+  save(generator);
+  return builder.finish();
+}
+
+/** Returns what the next step will draw. Its columns hold no state. */
+export function drawsProgram(step: Step, precision: Precision): Job {
+  const builder = new Builder(precision);
+  const generator = new Generator(generatorColumns(builder).words);
+  for (const [, { tensor }] of bindDraws(generator, step.draws)) output(tensor);
+  return builder.finish();
+}
+
+/** A walker, taken out of its columns. */
+class Walker {
+  readonly builder: Builder;
+  readonly #step: Step;
+  readonly #generator: Generator;
+  readonly #state: readonly Cell[];
+  /** Puts it back. */
+  readonly save: () => void;
+
+  constructor(step: Step, precision: Precision) {
+    this.builder = new Builder(precision, ARGUMENT_COUNT);
+    this.#step = step;
+    const generator = generatorColumns(this.builder);
+    const homes = step.state.map(({ variable }) => columns(this.builder, variable.shape));
+    this.#generator = new Generator(generator.words);
+    this.#state = homes.map(cell);
+    this.save = () => {
+      generator.save(this.#generator);
+      this.#state.forEach((variable, i) => variable.get().copyTo(homes[i].stored()));
+    };
+  }
+
+  /** The parameters, the state as it is now, and n at `i + ahead` in this epoch. */
+  #bind(i: Counter, ahead: bigint): [string, Binding][] {
+    const { builder } = this;
+    const step = this.#step;
+    const n = builder.count(ARGUMENT_EPOCH).toReal().mul(EPOCH).add(builder.count(i).add(ahead).toReal());
+    return [
+      ...bindParameters(builder, step.parameters),
+      ...step.state.map(({ variable }, j): [string, Binding] => [
+        variable.name,
+        { tensor: this.#state[j].get() },
+      ]),
+      [step.n.name, { tensor: Tensor.of(builder, [], [n]) }],
+    ];
+  }
+
+  /** Takes the steps that the arguments ask for, and builds `after` to follow each. */
+  walk(after?: (i: Counter) => void): void {
+    const { state, draws } = this.#step;
+    this.builder.loop([ARGUMENT_FROM, ARGUMENT_TO], (i) => {
+      const drawn = bindDraws(this.#generator, draws);
+      const next = lower(
+        this.builder,
+        state.map((variable) => variable.next),
+        new Map([...drawn, ...this.#bind(i, 0n)]),
+      );
+      // All are computed from the old state before any of it is replaced.
+      const held = next.map((value) => (isShort(value.shape) ? value : cell(value).get()));
+      held.forEach((value, j) => this.#state[j].set(value));
+      after?.(i);
+    });
+  }
+
+  /** `OVERFLOWED` if the state is not finite, or else the first target that holds, or else `UNDER_WAY`. */
+  standing(i: Counter, ahead: bigint): Value {
+    const { builder } = this;
+    const conditions = lower(
+      builder,
+      this.#step.targets.map(({ value }) => value),
+      new Map(this.#bind(i, ahead)),
+    );
+    const target = conditions.reduceRight(
+      (later, condition, index) => holds(condition.at(fixed(0))).select(index, later),
+      builder.value(UNDER_WAY),
+    );
+    // x − x is 0 for a finite x, and otherwise NaN.
+    const sum = builder.mutable(0);
+    for (const variable of this.#state.map((state) => state.get()))
+      eachElement(builder, variable.shape, (index) => {
+        const x = variable.at(index);
+        sum.set(sum.get().add(x.sub(x)));
+      });
+    return sum.get().eq(0).select(target, OVERFLOWED);
+  }
+}
+
+export function advanceProgram(step: Step, precision: Precision): Job {
+  const walker = new Walker(step, precision);
+  walker.walk();
+  walker.save();
+  return walker.builder.finish();
+}
+
+/** Also returns how the passage stands, and after how many of this call's steps that was decided. */
+export function passageProgram(step: Step, precision: Precision): Job {
+  const walker = new Walker(step, precision);
+  const { builder } = walker;
+  const standing = builder.mutable(walker.standing(ARGUMENT_FROM, 0n));
+  const elapsed = builder.mutable(0);
+  walker.walk((i) => {
+    const underWay = standing.get().eq(UNDER_WAY);
+    elapsed.set(elapsed.get().add(underWay.select(1, 0)));
+    standing.set(underWay.select(walker.standing(i, 1n), standing.get()));
+  });
+  walker.save();
+  output(Tensor.of(builder, [2], [standing.get(), elapsed.get()]));
+  return builder.finish();
+}

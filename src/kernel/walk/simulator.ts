@@ -1,0 +1,136 @@
+/** An ensemble on any back end. Each program is built and compiled when it is first needed. */
+import { sizeOf } from "../../formula/graph.ts";
+import type { Step } from "../../model/step.ts";
+import { total } from "../../numerics/arrays.ts";
+import type { Evaluator } from "../backend.ts";
+import type { Block, Breakdown, Departures, Ensemble, EnsembleOptions } from "../ensemble.ts";
+import { createEvaluator } from "../evaluator.ts";
+import { FORMATS } from "../program/format.ts";
+import { length, type Backend, type Job, type Kernel } from "../program/program.ts";
+import { inColumns, remove, unstartedBlock, type Departure } from "./block.ts";
+import { advanceProgram, drawsProgram, EPOCH, passageProgram, startProgram, UNDER_WAY } from "./programs.ts";
+
+/** What a statement costs one lane, for each bit of its width. Measured on WebAssembly. */
+const NANOSECONDS_PER_BIT = 0.0018;
+/** V8 switches to optimised code only between calls, so one lane's share of a call is kept to this many ns. */
+const CALL_WORK = 20_000;
+/** But in fewer steps than this, copying the state in and out would take much of the time. */
+const FEWEST_STEPS = 16;
+/** Walkers that have arrived ride along until the round ends: this many steps, or this share of those so far. */
+const [SHORTEST_ROUND, ROUND_SHARE] = [48, 1 / 16];
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
+
+/** A program that takes steps. */
+class Stepper {
+  readonly work: number;
+  readonly #kernel: () => Kernel;
+
+  constructor(backend: Backend, job: Job) {
+    const { body, precision } = job.program;
+    const stepLoop = body.filter(
+      (statement) => statement.kind === "loop" && typeof statement.range !== "number",
+    );
+    this.work = Math.max(1, length(stepLoop)) * NANOSECONDS_PER_BIT * FORMATS[precision].bits;
+    this.#kernel = once(() => backend(job));
+  }
+
+  /** Takes at most `steps`, in one short call. */
+  run(block: Block, steps: number, results: readonly Float64Array[] = []): void {
+    const from = block.n % EPOCH;
+    const taken = Math.min(steps, EPOCH - from, Math.max(FEWEST_STEPS, Math.floor(CALL_WORK / this.work)));
+    const columns = [...block.generator, ...block.state];
+    this.#kernel()(
+      columns,
+      block.count,
+      [...columns, ...results],
+      [Math.floor(block.n / EPOCH), from, from + taken],
+    );
+    block.n += taken;
+  }
+}
+
+function advance(stepper: Stepper, block: Block, steps: number): void {
+  for (const end = block.n + steps; block.n < end;) stepper.run(block, end - block.n);
+}
+
+function pass(stepper: Stepper, block: Block, steps: number): Departure[] {
+  const end = block.n + steps;
+  const departures: Departure[] = [];
+  const [standing, elapsed] = [new Float64Array(block.count), new Float64Array(block.count)];
+  do {
+    const { n } = block;
+    stepper.run(block, Math.min(end - n, Math.max(SHORTEST_ROUND, Math.floor(n * ROUND_SHARE))), [
+      standing,
+      elapsed,
+    ]);
+    for (let i = block.count - 1; i >= 0; i--) {
+      if (standing[i] === UNDER_WAY) continue;
+      departures.push({ walker: block.walkers[i], n: n + elapsed[i], target: standing[i] });
+      remove(block, i);
+    }
+  } while (block.n < end && block.count > 0);
+  block.n = end;
+  return departures;
+}
+
+export function createEnsemble(backend: Backend, step: Step, { precision, seed }: EnsembleOptions): Ensemble {
+  const variables = step.state.map(({ variable }) => variable);
+  const size = total(variables.map(({ shape }) => sizeOf(shape)));
+  const starter = once(() => backend(startProgram(step, precision)));
+  const drawer = once(() => backend(drawsProgram(step, precision)));
+  const advancer = once(() => new Stepper(backend, advanceProgram(step, precision)));
+  const passer = once(() => new Stepper(backend, passageProgram(step, precision)));
+  const watcher = once(() => new Stepper(backend, passageProgram({ ...step, targets: [] }, precision)));
+  const observer = once((): Evaluator => {
+    const outputs = step.expectations.map(({ value }) => value);
+    return createEvaluator(backend, { inputs: [...variables, step.n], outputs, parameters: step.parameters });
+  });
+
+  function start(first: number, count: number): Block {
+    const block = unstartedBlock(first, count, size, seed, FORMATS[precision]);
+    starter()(block.generator, count, [...block.generator, ...block.state], []);
+    return block;
+  }
+
+  function expectations(block: Block): Float64Array[] {
+    const columns = step.expectations.map(() => new Float64Array(block.count));
+    if (columns.length > 0) observer()([...block.state, block.n], block.count, columns);
+    return columns;
+  }
+
+  function nextDraws(block: Block): Float64Array[] {
+    const draws = step.draws.map(({ variable }) => new Float64Array(sizeOf(variable.shape)));
+    const columns = draws.flatMap((values) => Array.from(values, (_, i) => values.subarray(i, i + 1)));
+    drawer()(block.generator, 1, columns, []);
+    return draws;
+  }
+
+  function breakdown(walker: number, steps: number): Breakdown | undefined {
+    const [departure] = pass(watcher(), start(walker, 1), steps);
+    if (!departure || departure.n === 0) return undefined;
+    const block = start(walker, 1);
+    const state = () => Float64Array.from(block.state, ([value]) => value);
+    advance(advancer(), block, departure.n - 1);
+    const known = { n: block.n, before: state(), draws: nextDraws(block) };
+    advance(advancer(), block, 1);
+    return { ...known, after: state() };
+  }
+
+  return {
+    get work() {
+      return advancer().work;
+    },
+    get passageWork() {
+      return passer().work;
+    },
+    start,
+    advance: (block, steps) => advance(advancer(), block, steps),
+    expectations,
+    pass: (block, steps): Departures => inColumns(pass(passer(), block, steps)),
+    breakdown,
+  };
+}

@@ -1,0 +1,52 @@
+/** How a program's lanes and spaces are laid out in vectors and in memory. */
+import { FORMATS } from "../program/format.ts";
+import { flatten, type Program, type Space } from "../program/program.ts";
+
+export const VECTOR_BYTES = 16;
+/** Columns and scratch of up to this size stay in the second-level cache. */
+const CACHE_BYTES = 2 ** 18;
+/** Enough lanes to hide the cost of a call, and few enough that calls are short. */
+const MAX_CAPACITY = 512;
+/** Past so many instructions, more vectors in flight only slow the compiler. */
+const MAX_INSTRUCTIONS = 6000;
+
+export interface Layout {
+  /** Of a real or a word. */
+  readonly bytes: number;
+  /** In flight: each statement is printed once for each, so that their latencies overlap. */
+  readonly vectors: number;
+  /** In all those vectors. */
+  readonly lanes: number;
+  /** The lanes that the columns hold. */
+  readonly capacity: number;
+  /** In bytes: the start of each space, and the distance from one of its elements to the next. */
+  readonly spaces: Readonly<Record<Space, { readonly base: number; readonly stride: number }>>;
+  /** The end of all spaces. The constants, a vector each, are ahead of them from address 0. */
+  readonly end: number;
+}
+
+export function layoutOf(program: Program): Layout {
+  const { sizes } = program;
+  const statements = flatten([...program.setup, ...program.body]);
+  const bytes = FORMATS[program.precision].bits / 8;
+  const fits = (vectors: number) =>
+    vectors * statements.length <= MAX_INSTRUCTIONS &&
+    vectors * VECTOR_BYTES * sizes.scratch <= 4 * CACHE_BYTES;
+  const vectors = [4, 2].find(fits) ?? 1;
+  const lanes = (vectors * VECTOR_BYTES) / bytes;
+  const room = Math.min(MAX_CAPACITY, CACHE_BYTES / (sizes.column * bytes));
+  const capacity = lanes * Math.max(1, Math.floor(room / lanes));
+
+  const constants = statements.filter(({ kind }) => kind === "constant").length;
+  const scratch = { base: Math.ceil(constants / vectors) * lanes * bytes, stride: lanes * bytes };
+  const column = { base: scratch.base + sizes.scratch * scratch.stride, stride: capacity * bytes };
+  const table = { base: column.base + sizes.column * column.stride, stride: bytes };
+  return {
+    bytes,
+    vectors,
+    lanes,
+    capacity,
+    spaces: { scratch, column, table },
+    end: table.base + sizes.table * bytes,
+  };
+}

@@ -1,0 +1,231 @@
+/** Prints a loop program as a module whose function `run(lanes, ...arguments)` works through the columns. */
+import { allocate } from "../program/allocate.ts";
+import { bitsOf, FORMATS, type Format } from "../program/format.ts";
+import type { Scalar } from "../program/operations.ts";
+import type {
+  Address,
+  Counter,
+  Definition,
+  Loop,
+  Program,
+  Register,
+  Statement,
+  Store,
+} from "../program/program.ts";
+import {
+  assemble,
+  doWhile,
+  forRange,
+  get,
+  i32,
+  lane,
+  memory,
+  memoryLane,
+  op,
+  set,
+  tee,
+  when,
+} from "./assembler.ts";
+import type { Code, ValueType } from "./assembler.ts";
+import { instruction } from "./instructions.ts";
+import { layoutOf, VECTOR_BYTES, type Layout } from "./layout.ts";
+
+export interface Printed {
+  readonly binary: Uint8Array<ArrayBuffer>;
+  readonly layout: Layout;
+  /** To be put at address 0. Loading a constant is faster than `v128.const`. */
+  readonly constants: Uint8Array;
+}
+
+const LANE_COUNT = 0;
+const range = (length: number) => Array.from({ length }, (_, i) => i);
+
+class Printer {
+  readonly #program: Program;
+  readonly #layout: Layout;
+  readonly #format: Format;
+  readonly #local: (type: ValueType) => number;
+  readonly #constants: ReadonlyMap<Register, { readonly value: Scalar; readonly address: number }>;
+  readonly #places: ReadonlyMap<Register, number>;
+  /** The locals of each place, one for each vector. */
+  readonly #locals: number[][];
+  /** Registers that are the same in every lane, and are computed for the first vector alone. */
+  readonly #uniform = new Set<Register>();
+  readonly #counters: number[];
+  /** The byte offset, in each column, of the lanes in flight. */
+  readonly #cursor: number;
+
+  constructor(
+    program: Program,
+    layout: Layout,
+    constants: readonly Constant[],
+    local: (type: ValueType) => number,
+  ) {
+    this.#program = program;
+    this.#layout = layout;
+    this.#format = FORMATS[program.precision];
+    this.#local = local;
+    this.#constants = new Map(
+      constants.map(({ to, value }, i) => [to, { value, address: i * VECTOR_BYTES }]),
+    );
+    const mentions = (statement: Statement) =>
+      [...statement.args, ...("to" in statement ? [statement.to] : [])].filter(
+        (id) => !this.#constants.has(id),
+      );
+    const { starts, size } = allocate(program, mentions, () => 1);
+    this.#places = starts;
+    this.#locals = range(size).map(() => range(layout.vectors).map(() => local("v128")));
+    this.#counters = range(program.argumentCount).map((argument) => LANE_COUNT + 1 + argument);
+    this.#cursor = local("i32");
+  }
+
+  print(): Code {
+    const { bytes, lanes } = this.#layout;
+    const next = tee(this.#cursor, op("i32.add", get(this.#cursor), i32(lanes * bytes)));
+    const more = op("i32.lt_u", next, op("i32.mul", get(LANE_COUNT), i32(bytes)));
+    return [this.#block(this.#program.setup), doWhile(this.#block(this.#program.body), more)];
+  }
+
+  #block(statements: readonly Statement[]): Code {
+    return statements.map((statement) => this.#statement(statement));
+  }
+
+  #statement(statement: Statement): Code {
+    const vectors = range(this.#layout.vectors);
+    switch (statement.kind) {
+      case "loop":
+        return this.#loop(statement);
+      case "when": {
+        const masks = vectors.map((vector) => this.#read(statement.args[0], vector));
+        const any = masks.reduce((a, b) => op("v128.or", a, b));
+        return when(op("v128.any_true", any), this.#block(statement.body));
+      }
+      case "store":
+        return vectors.map((vector) => this.#store(statement, vector));
+      case "constant":
+        this.#uniform.add(statement.to);
+        return [];
+      default: {
+        const uniform = this.#isUniform(statement);
+        if (uniform) this.#uniform.add(statement.to);
+        const locals = this.#locals[this.#places.get(statement.to)!];
+        return (uniform ? [0] : vectors).map((vector) =>
+          set(locals[vector], this.#compute(statement, vector)),
+        );
+      }
+    }
+  }
+
+  #isUniform(definition: Definition): boolean {
+    if (definition.kind === "assign") return false;
+    if (definition.kind === "load" && this.#program.arrays[definition.address.array].space !== "table")
+      return false;
+    return definition.args.every((register) => this.#uniform.has(register));
+  }
+
+  #counter(counter: Counter): number {
+    return (this.#counters[counter] ??= this.#local("i32"));
+  }
+
+  #loop({ counter, range: turns, body }: Loop): Code {
+    const local = this.#counter(counter);
+    const [from, to] =
+      typeof turns === "number" ? [i32(0), i32(turns)] : turns.map((end) => get(this.#counter(end)));
+    return forRange(local, from, to, 1, this.#block(body));
+  }
+
+  #read(register: Register, vector: number): Code {
+    const constant = this.#constants.get(register);
+    if (constant) return memory("v128.load", constant.address, i32(0));
+    return get(this.#locals[this.#places.get(register)!][this.#uniform.has(register) ? 0 : vector]);
+  }
+
+  #compute(definition: Exclude<Definition, Constant>, vector: number): Code {
+    const args = definition.args.map((register) => this.#read(register, vector));
+    switch (definition.kind) {
+      case "assign":
+        return args[0];
+      case "count": {
+        const count = get(this.#counter(definition.counter));
+        return this.#format.bits === 32
+          ? op("i32x4.splat", count)
+          : op("i64x2.splat", op("i64.extend_i32_u", count));
+      }
+      case "load":
+        return this.#load(definition.address, args[0], vector);
+      case "apply":
+        if (definition.operation === "shl" || definition.operation === "shr")
+          args[1] = i32(Number(this.#constants.get(definition.args[1])!.value));
+        return instruction(definition.operation, args, this.#format);
+    }
+  }
+
+  #load(address: Address, row: Code, vector: number): Code {
+    const { bits } = this.#format;
+    if (address.rowStride !== undefined) {
+      const [first, ...others] = this.#locateLanes(address, row, vector);
+      return others.reduce(
+        (loaded, [offset, pointer], i) => memoryLane(`v128.load${bits}_lane`, offset, i + 1, pointer, loaded),
+        memory(`v128.load${bits}_zero`, ...first),
+      );
+    }
+    const common = this.#program.arrays[address.array].space === "table";
+    return memory(common ? `v128.load${bits}_splat` : "v128.load", ...this.#locate(address, vector));
+  }
+
+  #store({ address, args }: Store, vector: number): Code {
+    const [value, row] = args.map((register) => this.#read(register, vector));
+    if (address.rowStride === undefined) return memory("v128.store", ...this.#locate(address, vector), value);
+    return this.#locateLanes(address, row, vector).map(([offset, pointer], i) =>
+      memoryLane(`v128.store${this.#format.bits}_lane`, offset, i, pointer, value),
+    );
+  }
+
+  #locate({ array, offset, terms }: Address, vector: number): [offset: number, pointer: Code] {
+    const { space, start } = this.#program.arrays[array];
+    const { base, stride } = this.#layout.spaces[space];
+    // A pointer is unsigned, so an index that counts down takes its start along.
+    const inPointer = terms.some((term) => term.stride < 0) ? offset : 0;
+    const pointer = terms.reduce(
+      (sum, term) =>
+        op("i32.add", sum, op("i32.mul", get(this.#counter(term.counter)), i32(term.stride * stride))),
+      op("i32.add", i32(inPointer * stride), space === "column" ? get(this.#cursor) : i32(0)),
+    );
+    return [
+      base + (start + offset - inPointer) * stride + (space === "table" ? 0 : vector * VECTOR_BYTES),
+      pointer,
+    ];
+  }
+
+  #locateLanes(address: Address, row: Code, vector: number): [offset: number, pointer: Code][] {
+    const { bytes, spaces } = this.#layout;
+    const { space } = this.#program.arrays[address.array];
+    const [offset, pointer] = this.#locate(address, vector);
+    const rowBytes = i32(address.rowStride! * spaces[space].stride);
+    return range(VECTOR_BYTES / bytes).map((i) => [
+      offset + (space === "table" ? 0 : i * bytes),
+      op("i32.add", pointer, op("i32.mul", lane("i32x4.extract_lane", (i * bytes) / 4, row), rowBytes)),
+    ]);
+  }
+}
+
+type Constant = Extract<Definition, { kind: "constant" }>;
+
+function constantPool(constants: readonly Constant[], format: Format): Uint8Array {
+  const pool = new BigUint64Array(2 * constants.length);
+  constants.forEach(({ value }, i) => {
+    const word = typeof value === "number" ? bitsOf(value, format) : value === true ? -1n : BigInt(value);
+    pool.fill(format.bits === 32 ? word | (word << 32n) : word, 2 * i, 2 * i + 2);
+  });
+  return new Uint8Array(pool.buffer);
+}
+
+export function print(program: Program): Printed {
+  const layout = layoutOf(program);
+  const constants = program.setup.filter((statement) => statement.kind === "constant");
+  const parameters = range(1 + program.argumentCount).map(() => "i32" as const);
+  const binary = assemble([
+    { name: "run", parameters, body: (local) => new Printer(program, layout, constants, local).print() },
+  ]);
+  return { binary, layout, constants: constantPool(constants, FORMATS[program.precision]) };
+}
