@@ -7,8 +7,8 @@ import { economized, factorial, horner } from "./polynomial.ts";
 
 /** The largest r², with room for a q that was rounded the other way. */
 const WIDEST = 0.62;
-/** The pieces, of `halfBits` each, that are kept of π/2 and of 2ᵉ/2π. */
-const PIECES = 6;
+/** Pieces of 1/2π and of their sum, `halfBits` each: enough for the real that is nearest to a multiple of π/2. */
+const [PIECES, SUMS] = [7, 4];
 
 /** (f(r) − its Taylor terms before r^power)/r^power, up to its sign, for f = sin or cos. */
 function tail(r: Value, power: number, tolerance: number): Value {
@@ -39,49 +39,47 @@ function reduceModerate(x: Value): Value[] {
   return [q, [piece(0), piece(1), piece(2), piece(3, 2 * width)].reduce((r, part) => r.sub(q.mul(part)), x)];
 }
 
-/** For each stored exponent, the pieces of the fractional part of u/2π, where u is a unit in the last place. */
+/** Entry e holds the first `halfBits` after the point of u/2π, where u is the last place at the stored exponent e. */
 function turnsPerUnit(format: Format): Float64Array {
   const inverse = (1n << (2n * POINT)) / (2n * fixedPi());
   const width = halfBits(format);
-  return Float64Array.from({ length: (2 * format.bias + 2) * PIECES }, (_, i) => {
-    const exponent = Math.floor(i / PIECES) - format.bias - format.fraction;
-    return bitsAfterPoint(inverse << BigInt(exponent), (i % PIECES) * width, width);
-  });
+  return Float64Array.from({ length: 2 * format.bias + PIECES * width }, (_, e) =>
+    bitsAfterPoint(inverse << BigInt(e - format.bias - format.fraction), 0, width),
+  );
 }
 
-/** Payne and Hanek's reduction: |x| is a whole number of units, and only the fraction of a turn in each matters. */
+/** Payne and Hanek's reduction: x is a whole number of units, and only the fraction of a turn in each matters. */
 function reduceHuge(x: Value): Value[] {
   const { builder } = x;
   const { format } = builder;
+  const width = halfBits(format);
   const table = builder.table(turnsPerUnit, () => turnsPerUnit(format));
-  const row = { number: x.abs().bits().shr(format.fraction), stride: PIECES };
+  const row = { number: x.abs().bits().shr(format.fraction), stride: 1 };
   const signAndFraction = bitsOf(-0, format) | BigInt(2 ** format.fraction - 1);
   const units = x
     .bits()
     .and(signAndFraction)
     .or(bitsOf(2 ** format.fraction, format))
     .fromBits();
-  // The coarse parts are multiples of 2^−halfBits, so that their sum is exact.
-  const grain = shifter(format) / 2 ** halfBits(format);
-  const [coarse, fine] = [builder.mutable(0), builder.mutable(0)];
+  const scale = builder.mutable(1);
+  // Each sum but the last takes the next `halfBits` of every term, and so is exact.
+  const sums = Array.from({ length: SUMS }, () => builder.mutable(0));
   builder.loop(PIECES, (piece) => {
     for (const half of split(units)) {
-      const product = half.mul(builder.load(table, along(piece), row));
-      const turns = product.sub(product.nearest());
-      const rounded = turns.add(grain).sub(grain);
-      coarse.set(coarse.get().add(rounded));
-      fine.set(fine.get().add(turns.sub(rounded)));
+      const turns = half.mul(builder.load(table, along(piece, width), row)).mul(scale.get());
+      let rest = turns.sub(turns.nearest());
+      sums.forEach((sum, i) => {
+        const grain = shifter(format) / 2 ** ((i + 1) * width);
+        const part = i < SUMS - 1 ? rest.add(grain).sub(grain) : rest;
+        sum.set(sum.get().add(part));
+        rest = rest.sub(part);
+      });
     }
+    scale.set(scale.get().mul(2 ** -width));
   });
-  const q = coarse.get().mul(4).nearest();
-  return [
-    q,
-    coarse
-      .get()
-      .sub(q.mul(0.25))
-      .add(fine.get())
-      .mul(2 * Math.PI),
-  ];
+  const [first, ...others] = sums.map((sum) => sum.get());
+  const q = first.mul(4).nearest();
+  return [q, others.reduce((turns, sum) => turns.add(sum), first.sub(q.mul(0.25))).mul(2 * Math.PI)];
 }
 
 /** sin(x + quarters·π/2). */
