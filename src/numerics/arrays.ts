@@ -96,3 +96,13 @@ export function withRoom<T extends Float64Array | Int32Array>(array: T, length: 
   larger.set(array);
   return larger;
 }
+
+export function concatenated(parts: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(total(parts.map((part) => part.length)));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}
