@@ -68,10 +68,10 @@ class Printer {
     this.#constants = new Map(
       constants.map(({ to, value }, i) => [to, { value, address: i * VECTOR_BYTES }]),
     );
-    const mentions = (statement: Statement) =>
-      [...statement.args, ...("to" in statement ? [statement.to] : [])].filter(
-        (id) => !this.#constants.has(id),
-      );
+    const mentions = (statement: Statement) => [
+      ...statement.args,
+      ...("to" in statement ? [statement.to] : []),
+    ];
     const { starts, size } = allocate(program, mentions, () => 1);
     this.#places = starts;
     this.#locals = range(size).map(() => range(layout.vectors).map(() => local("v128")));
@@ -102,9 +102,6 @@ class Printer {
       }
       case "store":
         return vectors.map((vector) => this.#store(statement, vector));
-      case "constant":
-        this.#uniform.add(statement.to);
-        return [];
       default: {
         const uniform = this.#isUniform(statement);
         if (uniform) this.#uniform.add(statement.to);
@@ -135,14 +132,14 @@ class Printer {
   }
 
   #read(register: Register, vector: number): Code {
-    const constant = this.#constants.get(register);
-    if (constant) return memory("v128.load", constant.address, i32(0));
     return get(this.#locals[this.#places.get(register)!][this.#uniform.has(register) ? 0 : vector]);
   }
 
-  #compute(definition: Exclude<Definition, Constant>, vector: number): Code {
+  #compute(definition: Definition, vector: number): Code {
     const args = definition.args.map((register) => this.#read(register, vector));
     switch (definition.kind) {
+      case "constant":
+        return memory("v128.load", this.#constants.get(definition.to)!.address, i32(0));
       case "assign":
         return args[0];
       case "count": {
