@@ -1,6 +1,6 @@
 /** `Syntax` → the graph, with every shape checked. A subclass says what the names mean. */
 import { axisFirst, strided } from "./arrays.ts";
-import { binary, commonShape, constant, neg, sameShape, scalar, stack, take, unary } from "./build.ts";
+import { binary, commonShape, neg, numbers, sameShape, scalar, stack, take, unary } from "./build.ts";
 import type { Caller } from "./functions.ts";
 import { FUNCTIONS } from "./functions.ts";
 import type { BinaryOp, Expr, Shape } from "./graph.ts";
@@ -103,13 +103,14 @@ export abstract class Compiler {
     this.#fit([left, right], link);
     // A known exponent is compiled in, so that a whole one becomes a product.
     const exponent = link.operator === "^" ? this.fixed(right) : undefined;
-    if (exponent) return binary("pow", left, constant(exponent, right.shape));
+    if (exponent) return binary("pow", left, numbers(exponent, right.shape));
     const op = OPERATIONS[link.operator];
     return link.operator.startsWith(">") ? binary(op, right, left) : binary(op, left, right);
   }
 
   #list(items: readonly Syntax[], at: Span): Expr {
-    if (items.every((item) => item.kind === "number")) return constant(items.map((item) => item.value));
+    if (items.every((item) => item.kind === "number"))
+      return numbers(Float64Array.from(items, (item) => item.value));
     const rows = items.map((item) => this.compile(item));
     const odd = rows.findIndex((row) => !sameShape(row.shape, rows[0].shape));
     if (odd >= 0) {

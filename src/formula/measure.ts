@@ -79,3 +79,10 @@ export function isCondition(node: Expr): boolean {
   for (const part of topological([node])) if (isOne(part)) conditions.add(part);
   return conditions.has(node);
 }
+
+const KINKED: ReadonlySet<Expr["op"]> = new Set(["abs", "sign", "round", "min", "max", "lt", "le", "argmax"]);
+
+/** Whether `root` may have a kink or a jump along one of these variables. */
+export function hasKinks(root: Expr, variables: readonly Variable[]): boolean {
+  return [...dependents([root], variables)].some((node) => KINKED.has(node.op));
+}

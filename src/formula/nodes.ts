@@ -15,6 +15,12 @@ export function variable(name: string, shape: Shape = []): Variable {
 
 export const filled = (shape: Shape, value: number): Expr => broadcast(scalar(value), shape);
 
+/** Like `constant`, but one number repeated is a broadcast, which simplifies further. */
+export function numbers(values: Float64Array, shape: Shape = [values.length]): Expr {
+  const isRepeated = values.length > 0 && values.every((x) => x === values[0]);
+  return isRepeated ? filled(shape, values[0]) : constant(values, shape);
+}
+
 export const sameShape = (a: Shape, b: Shape) => a.length === b.length && a.every((n, i) => n === b[i]);
 
 /** The scalar of which every element of `a` is a copy, if it is built so. */
@@ -45,7 +51,7 @@ export function fold(node: Exclude<Expr, Variable | Loop>): Expr {
     node,
     args.map((arg) => knownValues(arg)!),
   );
-  return values.every((x) => x === values[0]) ? filled(node.shape, values[0]) : constant(values, node.shape);
+  return numbers(values, node.shape);
 }
 
 /** The layout of a whole array, read in order. */

@@ -105,7 +105,9 @@ function childrenOf(node: Syntax | Slice): readonly (Syntax | Slice)[] {
   }
 }
 
-/** The names in a formula, those of functions aside. */
+/** The names in a formula. That of a function is given as `name()`. */
 export function namesIn(node: Syntax | Slice): string[] {
-  return node.kind === "name" ? [node.name] : childrenOf(node).flatMap(namesIn);
+  if (node.kind === "name") return [node.name];
+  const inner = childrenOf(node).flatMap(namesIn);
+  return node.kind === "call" ? [`${node.callee.name}()`, ...inner] : inner;
 }

@@ -5,6 +5,7 @@
  */
 import type { Expr, Variable } from "../formula/graph.ts";
 import type { Law } from "../numerics/law.ts";
+import type { Place } from "./site.ts";
 
 export type Interval = readonly [low: number, high: number];
 
@@ -41,6 +42,16 @@ export interface Observable {
   readonly value: Expr;
 }
 
+/** What it takes to word a NaN in the model's own terms. */
+export interface Origin {
+  /** For each of `state`, the formula that moves it: its name in a message, and where it was written. */
+  readonly formulas: readonly { readonly subject: string; readonly place: Place }[];
+  /** The data that the step uses, of the exemplar at `exemplar` in the batch. */
+  readonly data: readonly { readonly name: string; readonly value: Expr }[];
+  readonly exemplar: Variable;
+  readonly batch: number;
+}
+
 export interface Step {
   /** Weights first, in the order of the model. */
   readonly state: readonly StateVariable[];
@@ -53,6 +64,8 @@ export interface Step {
   readonly n: Variable;
   /** Whether any `next` or target depends on `n`. */
   readonly scheduled: boolean;
+  /** Whether one weight, chosen at random, moves by `rate · sign(H)`. */
+  readonly signRule: boolean;
   /** A scalar of parameters and `n`. */
   readonly rate: Expr;
   /** For each weight, the update before momentum and clipping. Under the sign rule, the move over the rate. */
@@ -70,4 +83,5 @@ export interface Step {
   readonly expectations: readonly Observable[];
   /** Whether a target or an expectation holds a mean over all the data that a finite rule only approximates. */
   readonly approximateMeans: boolean;
+  readonly origin: Origin;
 }

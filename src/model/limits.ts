@@ -1,0 +1,9 @@
+/** Past these, a model is refused at once. The limits on formulas are in `formula/`. */
+export const LONGEST_MODEL = 2 ** 20;
+export const LONGEST_DATA_FILE = 200 * 2 ** 20;
+export const MOST_WEIGHTS = 1024;
+export const MOST_STATE = 4096;
+
+export const MODEL_TOO_LONG =
+  'a model file may hold 1 MB at most. Put large data in a CSV file, under "table".';
+export const DATA_FILE_TOO_LONG = "a data file may hold 200 MB at most. Keep fewer rows or columns.";

@@ -1,0 +1,145 @@
+/** A model and the settings of one question → one step of a Markov chain. */
+import { add, mul, variable } from "../formula/build.ts";
+import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../formula/compile.ts";
+import type { Expr, Variable } from "../formula/graph.ts";
+import { sizeOf } from "../formula/graph.ts";
+import { workOf } from "../formula/measure.ts";
+import { dependsOn, variableNames } from "../formula/rewrite.ts";
+import { fail } from "../formula/syntax.ts";
+import { counted, quoted } from "../formula/wording.ts";
+import type { Batch } from "./batch.ts";
+import { batchOf } from "./batch.ts";
+import type { Model } from "./checked.ts";
+import { Constants } from "./constants.ts";
+import { Draws, exemplarOf } from "./draws.ts";
+import { ModelError } from "./error.ts";
+import type { Advance } from "./moves.ts";
+import { moved, stateVariable } from "./moves.ts";
+import { notANumberAtStart } from "./not-a-number.ts";
+import type { Observation } from "./observables.ts";
+import { observablesOf } from "./observables.ts";
+import { batchSizeOf, momentumOf, rateOf } from "./pace.ts";
+import type { Rule } from "./rule.ts";
+import type { ModelSettings } from "./settings.ts";
+import { withSettings } from "./settings.ts";
+import { onLattice, signedMoves } from "./sign-rule.ts";
+import type { Origin, StateVariable, Step } from "./step.ts";
+import { updatesOf } from "./updates.ts";
+import { declare } from "./variables.ts";
+
+export interface Lowering extends ModelSettings, Observation {}
+
+/** The model's rule with these settings. */
+export function ruleWith(model: Model, settings: ModelSettings): Rule {
+  if (!(model as Model | undefined)?.rule?.site) {
+    throw new ModelError("This is not a model. Make one with defineModel, parseModel or readModel.");
+  }
+  return withSettings(model.rule, settings);
+}
+
+export function lower(model: Model, settings: Lowering = {}): Step {
+  const step = stepOf(ruleWith(model, settings), settings);
+  const mistake = notANumberAtStart(step);
+  if (mistake) throw mistake;
+  return step;
+}
+
+export function stepOf(rule: Rule, observation: Observation): Step {
+  const constants = new Constants(rule);
+  const startDraws = new Draws("start", constants);
+  const { weights, state: memory } = declare(constants, startDraws);
+  const exemplar = exemplarOf(constants);
+  const batch = batchOf(batchSizeOf(constants), exemplar);
+  const n = variable("n");
+  const rate = rateOf(constants, n);
+  const momentum = momentumOf(constants);
+  const beta = momentum > 0 ? constants.derived([], Float64Array.of(momentum)) : undefined;
+
+  const own = [...weights, ...memory].map((declared): [string, Expr] => [
+    declared.variable.name,
+    declared.variable,
+  ]);
+  const meanings = {
+    weights: weights.map((weight) => weight.variable),
+    names: new Map([...own, ["n", n], ["rate", rate]]),
+  };
+  const updates = updatesOf(constants, meanings, memory, batch);
+  const { moves: H, draws: choice } = rule.signRule
+    ? signedMoves(updates.H)
+    : { moves: updates.H, draws: [] };
+
+  const plainly: Advance = (weight, velocity) => add(weight.variable, mul(rate, velocity));
+  const exactly: Advance = (weight, move) =>
+    onLattice(weight, move, rate, constants) ?? plainly(weight, move);
+  const remembered = memory.map((declared, i) => stateVariable(declared, "state", updates.next[i]));
+  const state = [...moved(weights, H, beta, rule.signRule && !beta ? exactly : plainly), ...remembered];
+  const open = weights.map(({ variable: { name, shape } }) => variable(`H:${name}`, shape));
+  const observables = observablesOf(constants, meanings, exemplar, observation);
+
+  const next = state.map((each) => each.next);
+  const step: Step = {
+    state,
+    parameters: constants.parameters.all,
+    startDraws: startDraws.all,
+    draws: [...batch.draws, ...choice],
+    n,
+    scheduled: dependsOn([...next, ...observables.targets.map((target) => target.value)], [n]),
+    signRule: rule.signRule,
+    rate,
+    H,
+    open: {
+      variables: open,
+      next: [...moved(weights, open, beta, plainly), ...remembered].map((each) => each.next),
+    },
+    loss: updates.loss,
+    ...observables,
+    origin: originOf(rule, state, batch),
+  };
+  return checkedForSize(pruned(step), rule);
+}
+
+function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Origin {
+  const formulas = state.map(({ variable: own, role }) => {
+    const name = own.name.replace("momentum:", "");
+    if (role === "state")
+      return { subject: `the next ${quoted(name)}`, place: rule.site.at("state", name, "next").place() };
+    if (rule.update)
+      return { subject: `the update of ${quoted(name)}`, place: rule.site.at("update", name).place() };
+    return { subject: `the derivative of the loss by ${quoted(name)}`, place: rule.site.at("loss").place() };
+  });
+  const data = Array.from(batch.data, ([name, value]) => ({ name, value }));
+  return { formulas, data, exemplar: batch.index, batch: batch.size };
+}
+
+/** Without the parameters and draws that nothing uses. */
+function pruned(step: Step): Step {
+  const { state, rate, H, loss, targets, expectations, origin } = step;
+  const observed = [...targets, ...expectations].map(({ value }) => value);
+  const used = variableNames([
+    ...state.flatMap(({ start, next }) => [start, next]),
+    rate,
+    ...H,
+    ...(loss ? [loss] : []),
+    ...observed,
+  ]);
+  const isUsed = (each: { variable: Variable }) => used.has(each.variable.name);
+  const isAtHand = (name: string) => used.has(name) || name === origin.exemplar.name;
+  return {
+    ...step,
+    parameters: step.parameters.filter(isUsed),
+    startDraws: step.startDraws.filter(isUsed),
+    draws: step.draws.filter(isUsed),
+    origin: {
+      ...origin,
+      data: origin.data.filter(({ value }) => [...variableNames([value])].every(isAtHand)),
+    },
+  };
+}
+
+function checkedForSize(step: Step, rule: Rule): Step {
+  const drawn = step.draws.reduce((count, draw) => count + sizeOf(draw.variable.shape), 0);
+  const operations = drawn + workOf(step.state.map(({ next }) => next));
+  if (operations <= MOST_OPERATIONS) return step;
+  const culprit = step.origin.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);
+  return fail(culprit, `${TOO_MANY_OPERATIONS}, and this one would take ${counted(operations)}.`);
+}

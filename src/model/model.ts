@@ -1,0 +1,88 @@
+/** The ways to make a model. Each checks it whole, so that a question can fail only by its own settings. */
+import type { Model } from "./checked.ts";
+import type { ModelDefinition } from "./definition.ts";
+import type { Mistake } from "./error.ts";
+import { ModelError } from "./error.ts";
+import { lower, stepOf } from "./lower.ts";
+import { ruleOf } from "./rule.ts";
+import type { Outline } from "./schema.ts";
+import { outlineOf } from "./schema.ts";
+import { byPath, Site } from "./site.ts";
+import { readYaml } from "./yaml.ts";
+
+export type { Model } from "./checked.ts";
+export type { ModelDefinition } from "./definition.ts";
+
+export interface DefineOptions {
+  /** Gives the text of the data file that the model's table names, or undefined if there is no such file. */
+  readonly readFile?: (name: string) => string | undefined;
+}
+
+export interface ParseOptions extends DefineOptions {
+  /** The name of the model's file, for messages. */
+  readonly file?: string;
+}
+
+/**
+ * A model from an object with the model file's keys. It keeps a copy, so the object may change afterwards.
+ * @throws ModelError at the first mistake.
+ */
+export function defineModel(definition: ModelDefinition, options: DefineOptions = {}): Model {
+  return orThrow(examine(definition, new Site(byPath()), options));
+}
+
+/**
+ * A model from the text of a model file, in YAML or JSON.
+ * @throws ModelError at the first mistake.
+ */
+export function parseModel(text: string, options: ParseOptions = {}): Model {
+  return orThrow(examineText(text, options));
+}
+
+/**
+ * The mistakes in the text of a model file; none if it is sound. Those in keys, and in the way that names and
+ * formulas are written, are found together. Others come one at a time, as each may be the cause of the next.
+ */
+export function checkModel(text: string, options: ParseOptions = {}): Mistake[] {
+  const plain = ({ reason, position }: ModelError) => ({ reason, ...(position && { position }) });
+  try {
+    const model = examineText(text, options);
+    if (Array.isArray(model)) return model.map(plain);
+    lower(model);
+    return [];
+  } catch (error) {
+    if (error instanceof ModelError) return [plain(error)];
+    throw error;
+  }
+}
+
+function orThrow(model: Model | ModelError[]): Model {
+  if (Array.isArray(model)) throw model[0];
+  return model;
+}
+
+function examineText(text: string, options: ParseOptions): Model | ModelError[] {
+  if (typeof text !== "string")
+    throw new ModelError("A model's text must be a string. For an object, use defineModel.");
+  const { value, site } = readYaml(text, options.file);
+  return examine(value, site, options);
+}
+
+function examine(definition: unknown, site: Site, { readFile }: DefineOptions): Model | ModelError[] {
+  const outline = outlineOf(definition, site);
+  if (Array.isArray(outline)) return outline;
+  const rule = ruleOf(outline, site, readFile);
+  if (Array.isArray(rule)) return rule;
+  // A NaN at the start is left to `lower`, since a setting may cure it.
+  stepOf(rule, {});
+  const { name, description } = outline;
+  return { name, description, rule, definition: recorded(definition as ModelDefinition, outline) } as Model;
+}
+
+function recorded(definition: ModelDefinition, { table }: Outline): Record<string, unknown> {
+  const hasArrays = table && !table.rows && table.file === undefined;
+  return structuredClone({
+    ...definition,
+    ...(hasArrays && { table: { ...definition.table, columns: {} } }),
+  });
+}

@@ -1,0 +1,61 @@
+/** Targets and expectations: formulas of the state, with data only inside a mean over all of it. */
+import type { Expr } from "../formula/graph.ts";
+import { topological } from "../formula/graph.ts";
+import { isCondition } from "../formula/measure.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import type { Syntax } from "../formula/syntax.ts";
+import { fail } from "../formula/syntax.ts";
+import { quoted } from "../formula/wording.ts";
+import type { Constants } from "./constants.ts";
+import type { Exemplar } from "./draws.ts";
+import type { Meanings } from "./formulas.ts";
+import { Formulas } from "./formulas.ts";
+import { Population } from "./population.ts";
+import { optionSite } from "./settings.ts";
+import type { Step } from "./step.ts";
+import { readValue } from "./value.ts";
+
+export interface Observation {
+  /** Formulas whose means are wanted. */
+  readonly expect?: readonly string[];
+  /** Approximates means over the data with fewer points, and other ones, to show the error of doing so. */
+  readonly coarseMeans?: boolean;
+}
+
+export function observablesOf(
+  constants: Constants,
+  { weights, names }: Pick<Meanings, "weights" | "names">,
+  { draws, data }: Exemplar,
+  { expect = [], coarseMeans = false }: Observation,
+): Pick<Step, "targets" | "expectations" | "approximateMeans"> {
+  const population = new Population(draws, constants, coarseMeans);
+  const variables = draws.map((draw) => draw.variable);
+  const formulas = new Formulas(constants, {
+    weights,
+    names: new Map([...names, ...data]),
+    mean: (value, at) => population.mean(value, at),
+  });
+  const observed = (syntax: Syntax, what: string, advice?: string): Expr => {
+    const value = formulas.single(syntax, what, advice);
+    const loose = variables.find((draw) => dependsOn([value], [draw]));
+    if (!loose) return value;
+    const nodes = new Set(topological([value]));
+    const sharers = [...data].filter(([, datum]) => dependsOn([datum], [loose]));
+    const [name] = sharers.find(([, datum]) => nodes.has(datum)) ?? sharers[0];
+    return fail(
+      syntax,
+      `${what} may use data only inside mean(…), and this uses ${quoted(name)} outside it.`,
+    );
+  };
+  const targets = Array.from(constants.rule.targets, ([name, { syntax }]) => {
+    const value = observed(syntax, "a target", "Compare one number, as in norm(w) < 0.1.");
+    if (!isCondition(value))
+      fail(syntax, "a target is a condition, and this is a number. Compare it, as in abs(w - 1) < 0.1.");
+    return { name, value };
+  });
+  const expectations = expect.map((name) => ({
+    name,
+    value: observed(readValue(name, optionSite("--expect")), "an expectation"),
+  }));
+  return { targets, expectations, approximateMeans: population.isApproximate };
+}

@@ -1,0 +1,138 @@
+/** Means over all the data, as sums over a finite rule that is held in parameters. */
+import { div, mul, scalar, take, variable } from "../formula/build.ts";
+import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../formula/compile.ts";
+import type { Expr, Variable } from "../formula/graph.ts";
+import { sizeOf } from "../formula/graph.ts";
+import { degreeIn, hasKinks } from "../formula/measure.ts";
+import { dependsOn, substitute, sumOver } from "../formula/rewrite.ts";
+import type { Span } from "../formula/syntax.ts";
+import { fail } from "../formula/syntax.ts";
+import type { Cubature } from "../numerics/cubature.ts";
+import {
+  cubature,
+  finiteCombinations,
+  isContinuous,
+  productRule,
+  sampledRule,
+} from "../numerics/cubature.ts";
+import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import type { Constants } from "./constants.ts";
+import type { Draw } from "./step.ts";
+
+/** Every learner pays for each point, at each step at which the mean is wanted. */
+const APPROXIMATE_POINTS = 4096;
+const MOST_EXACT_POINTS = 2 ** 16;
+/** A rule with fewer points is not worth having. */
+const FEWEST_POINTS = 16;
+
+export class Population {
+  /** Whether some mean was not exact. */
+  isApproximate = false;
+  readonly #draws: readonly Draw[];
+  readonly #constants: Constants;
+  readonly #isCoarse: boolean;
+  #means = 0;
+
+  /** A coarse population approximates with a quarter of the points, and other ones. */
+  constructor(draws: readonly Draw[], constants: Constants, isCoarse: boolean) {
+    this.#draws = draws;
+    this.#constants = constants;
+    this.#isCoarse = isCoarse;
+  }
+
+  mean(value: Expr, at: Span): Expr {
+    const draws = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
+    if (draws.length === 0) return value;
+    const index = variable(`point:${this.#means++}`);
+    const laws = draws.flatMap((draw) => Array<Law>(sizeOf(draw.variable.shape)).fill(draw.law));
+    const [law] = laws;
+    if (
+      draws.length === 1 &&
+      draws[0].variable.shape.length === 0 &&
+      law.kind === "index" &&
+      !law.probabilities
+    ) {
+      const [term] = substitute([value], new Map([[draws[0].variable.name, index]]));
+      return div(sumOver(index, law.count, term), scalar(law.count));
+    }
+    const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
+    const rule =
+      exactRule(laws, degreeIn(value, continuous)) ??
+      this.#approximateRule(laws, hasKinks(value, continuous), at);
+    return this.#sum(value, draws, rule, index);
+  }
+
+  #approximateRule(laws: Law[], isKinked: boolean, at: Span): Cubature {
+    this.isApproximate = true;
+    const points = Math.min(APPROXIMATE_POINTS, 2 ** Math.floor(Math.log2(MOST_OPERATIONS / laws.length)));
+    if (points < FEWEST_POINTS)
+      fail(at, `there is too much data for a mean over all of it: ${TOO_MANY_OPERATIONS}.`);
+    // Gauss rules are poor at a kink, and two of them may even agree.
+    const ruleOf = isKinked ? sampledRule : cubature;
+    const fine = ruleOf(laws, points, 1);
+    return this.#isCoarse ? ruleOf(laws, Math.ceil(fine.size / 4), 2) : fine;
+  }
+
+  #sum(value: Expr, draws: Draw[], { size, weights, columns }: Cubature, index: Variable): Expr {
+    const remaining = [...columns];
+    const points = draws.map(({ variable: { name, shape } }): [string, Expr] => {
+      const own = remaining.splice(0, sizeOf(shape));
+      const rows = new Float64Array(size * own.length).map(
+        (_, i) => own[i % own.length][Math.floor(i / own.length)],
+      );
+      return [name, take(this.#constants.derived([size, ...shape], rows), index)];
+    });
+    const [term] = substitute([value], new Map(points));
+    // A plain count keeps `mean(…) == 1` true when the condition always holds.
+    if (weights.every((weight) => weight === weights[0]))
+      return div(sumOver(index, size, term), scalar(size));
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const weighted = mul(take(this.#constants.derived([size], weights), index), term);
+    return div(sumOver(index, size, weighted), scalar(total));
+  }
+}
+
+/** The smallest rule that is exact for a polynomial of this total degree in the continuous variables. */
+function exactRule(laws: Law[], degree: number): Cubature | undefined {
+  if (degree === Infinity || laws.some((law) => law.kind === "student" && (degree > 2 || law.df <= 2)))
+    return undefined;
+  const order = Math.floor(degree / 2) + 1;
+  const size = finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
+  const fits = (points: number) => points <= MOST_EXACT_POINTS && points * laws.length <= MOST_OPERATIONS;
+  const hasTails = laws.some((law) => law.kind === "student");
+  if (
+    degree <= 2 &&
+    laws.every(isContinuous) &&
+    (size > 2 * laws.length || hasTails) &&
+    fits(2 * laws.length)
+  )
+    return axialRule(laws);
+  const rule = fits(size) && !hasTails ? productRule(laws, order) : undefined;
+  return rule && rule.degree >= degree ? rule : undefined;
+}
+
+/** The 2k points mean ± √k · sd along each axis, which are exact to the second degree (Stroud, 1957). */
+function axialRule(laws: ContinuousLaw[]): Cubature {
+  const size = 2 * laws.length;
+  const columns = laws.map((law, axis) => {
+    const { mean, variance } = momentsOf(law);
+    const reach = Math.sqrt(laws.length * variance);
+    const column = new Float64Array(size).fill(mean);
+    column.set([mean - reach, mean + reach], 2 * axis);
+    return column;
+  });
+  return { size, weights: new Float64Array(size).fill(1 / size), columns, degree: 2 };
+}
+
+function momentsOf(law: ContinuousLaw): { mean: number; variance: number } {
+  switch (law.kind) {
+    case "normal":
+      return { mean: 0, variance: 1 };
+    case "uniform":
+      return { mean: 1 / 2, variance: 1 / 12 };
+    case "exponential":
+      return { mean: 1, variance: 1 };
+    case "student":
+      return { mean: 0, variance: law.df / (law.df - 2) };
+  }
+}

@@ -1,0 +1,176 @@
+/** The three ways to give a table: written out, in a file, or as arrays. */
+import type { Syntax } from "../formula/syntax.ts";
+import { counted, quoted, suggestion } from "../formula/wording.ts";
+import type { Field } from "./csv.ts";
+import { readFields } from "./csv.ts";
+import { ModelError } from "./error.ts";
+import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE } from "./limits.ts";
+import type { ColumnOutline, TableOutline } from "./schema.ts";
+import type { Site } from "./site.ts";
+import type { Column, Table } from "./table.ts";
+import { tableOf } from "./table.ts";
+import { readValue } from "./value.ts";
+
+/** The text of the data file that a model names, or undefined if there is none. */
+export type ReadFile = (name: string) => string | undefined;
+
+/** A table whose cells are formulas, and so change with the constants. */
+export interface FormulaTable {
+  /** Column → the list of its cells. */
+  readonly cells: ReadonlyMap<string, Syntax>;
+  readonly standardize: ReadonlyMap<string, Site>;
+}
+
+export type TableSource = Table | FormulaTable;
+
+export function tableSource(outline: TableOutline, site: Site, readFile: ReadFile | undefined): TableSource {
+  const { columns, rows, file } = outline;
+  const names = Array.isArray(columns) ? columns : [...columns.keys()];
+  if (names.length === 0) throw site.at("columns").mistake("a table needs a column.");
+  const standardize = new Map(outline.standardize?.map((name, i) => [name, site.at("standardize", i)]));
+  for (const [name, at] of standardize) {
+    if (!names.includes(name))
+      throw at.mistake(`${quoted(name)} is not a column. ${suggestion(name, names, "columns")}`);
+  }
+  if (rows && file !== undefined)
+    throw site.at("rows").mistake('a table has "rows" or "file", not both.', "key");
+  if (rows) {
+    if (Array.isArray(columns)) return { cells: cellsOf(columns, rows, site.at("rows")), standardize };
+    throw site.at("columns").mistake('with "rows", list the names alone, as in "columns: [x, t]".');
+  }
+  if (Array.isArray(columns)) {
+    const advice =
+      file === undefined
+        ? 'the table needs "rows" or "file".'
+        : `with "file", give each name its header, as in { x: header }.`;
+    throw site.at("columns").mistake(advice);
+  }
+  const drop = outline.missing === "drop";
+  if (file === undefined) return tableOf(fromArrays(columns, drop, site.at("columns")), standardize);
+  return tableOf(fromFile(file, textOf(file, readFile, site.at("file")), columns, drop, site), standardize);
+}
+
+function cellsOf(names: string[], rows: unknown[][], site: Site): Map<string, Syntax> {
+  if (rows.length === 0) throw site.mistake("a table needs a row.");
+  const odd = rows.findIndex((row) => row.length !== names.length);
+  if (odd >= 0)
+    throw site
+      .at(odd)
+      .mistake(`this row should have ${names.length} cells, one for each column, not ${rows[odd].length}.`);
+  const cells = (j: number) => rows.map((row, i) => readValue(row[j], site.at(i, j)));
+  return new Map(names.map((name, j) => [name, { kind: "list", items: cells(j), source: site }]));
+}
+
+function textOf(file: string, readFile: ReadFile | undefined, site: Site): string {
+  if (!readFile) {
+    throw site.mistake(
+      `${quoted(file)} cannot be read from here. Pass "readFile", or use readModel from "weightspace/node".`,
+    );
+  }
+  let text: string | undefined;
+  try {
+    text = readFile(file);
+  } catch (error) {
+    throw error instanceof ModelError ? site.mistake(error.reason) : error;
+  }
+  if (text === undefined) throw site.mistake(`there is no file ${quoted(file)}.`);
+  if (text.length > LONGEST_DATA_FILE) throw site.mistake(DATA_FILE_TOO_LONG);
+  return text;
+}
+
+function fieldsOf(column: ColumnOutline, site: Site): Field[] {
+  if (typeof column === "string") return [{ header: column, site }];
+  if ("equals" in column)
+    return [
+      {
+        header: column.column,
+        site: site.at("column"),
+        test: { equals: column.equals, site: site.at("equals") },
+      },
+    ];
+  if (column.length === 0) throw site.mistake("this list needs a header.");
+  return Array.from(column, (header, i) => {
+    if (typeof header === "object") throw site.at(i).mistake("this should be a column's header.");
+    return { header: String(header as string | number), site: site.at(i) };
+  });
+}
+
+function fromFile(
+  file: string,
+  text: string,
+  columns: Map<string, ColumnOutline>,
+  drop: boolean,
+  site: Site,
+) {
+  const wanted = Array.from(columns, ([name, column]) => ({
+    name,
+    column,
+    fields: fieldsOf(column, site.at("columns", name)),
+  }));
+  const fields = wanted.flatMap((column) => column.fields);
+  const values = readFields({ name: file, text, site: site.at("file") }, fields, drop);
+  return new Map(
+    wanted.map(({ name, column, fields: { length: width } }): [string, Column] => {
+      const parts = values.splice(0, width);
+      const interleaved = new Float64Array(parts[0].length * width);
+      parts.forEach((part, j) => part.forEach((value, row) => (interleaved[row * width + j] = value)));
+      return [name, { shape: Array.isArray(column) ? [width] : [], values: interleaved }];
+    }),
+  );
+}
+
+const isArray = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || ArrayBuffer.isView(value);
+
+/** A copy, with NaN for a missing value. */
+function numbersOf(column: ColumnOutline, site: Site): Column {
+  if (!isArray(column)) throw site.mistake('a header needs a "file" to look in. Add one to the table.');
+  const shape = isArray(column[0]) ? [column[0].length] : [];
+  const [width = 1] = shape;
+  if (!(column.length * width > 0)) throw site.mistake("this column is empty.");
+  const values = new Float64Array(column.length * width);
+  for (let row = 0; row < column.length; row++) {
+    const cell = column[row];
+    const fits = isArray(cell) ? cell.length === shape[0] : shape.length === 0;
+    for (let j = 0; j < width; j++) {
+      const value = (isArray(cell) ? cell[j] : cell) ?? NaN;
+      if (fits && typeof value === "number" && Math.abs(value) !== Infinity) values[row * width + j] = value;
+      else
+        throw site
+          .at(row)
+          .mistake(
+            `this should be ${shape.length > 0 ? `a list of ${width} finite numbers` : "a finite number"}.`,
+          );
+    }
+  }
+  return { shape, values };
+}
+
+function fromArrays(arrays: Map<string, ColumnOutline>, drop: boolean, site: Site): Map<string, Column> {
+  const columns = new Map(Array.from(arrays, ([name, array]) => [name, numbersOf(array, site.at(name))]));
+  const rowsIn = ({ shape: [width = 1], values }: Column) => values.length / width;
+  const [[firstName, first]] = columns;
+  const incomplete = new Uint8Array(rowsIn(first));
+  for (const [name, column] of columns) {
+    if (rowsIn(column) !== rowsIn(first)) {
+      const counts = `${counted(rowsIn(column))} rows, and ${quoted(firstName)} has ${counted(rowsIn(first))}`;
+      throw site.at(name).mistake(`this column has ${counts}.`);
+    }
+    column.values.forEach((value, i) => {
+      if (!Number.isNaN(value)) return;
+      const row = Math.floor(i / (column.shape[0] ?? 1));
+      if (!drop)
+        throw site
+          .at(name, row)
+          .mistake('this value is missing. To skip such rows, add "missing: drop" to the table.');
+      incomplete[row] = 1;
+    });
+  }
+  if (!incomplete.includes(0)) throw site.mistake("every row has a missing value.");
+  if (!incomplete.includes(1)) return columns;
+  const complete = ({ shape, values }: Column) => ({
+    shape,
+    values: values.filter((_, i) => !incomplete[Math.floor(i / (shape[0] ?? 1))]),
+  });
+  return new Map(Array.from(columns, ([name, column]) => [name, complete(column)]));
+}
