@@ -1,0 +1,30 @@
+/** Asks the library, and sends the result where the flags say. */
+import { equilibrium, evolve, passage, report, type Result } from "../index.ts";
+import { readModel } from "../node/read-model.ts";
+import { checkOutput, writeResult } from "../node/write-result.ts";
+import { oneLine } from "../result/format.ts";
+import { briefJson } from "../result/json.ts";
+import type { Flags } from "./flags.ts";
+import { progressBar } from "./terminal/progress.ts";
+import { styleOf } from "./terminal/style.ts";
+import { summaryText, warningText } from "./terminal/summary.ts";
+
+const QUESTIONS = { equilibrium, evolve, passage, report };
+
+export async function answer(question: Result["command"], source: string, flags: Flags): Promise<void> {
+  const { json, out = [], ...options } = flags;
+  const { stdout, stderr } = process;
+  const model = await readModel(source);
+  for (const path of out) checkOutput(path);
+
+  const bar = progressBar(stderr);
+  const asked: Promise<Result> = QUESTIONS[question](model, { ...options, onProgress: bar?.update });
+  const result = await asked.finally(bar?.clear);
+
+  stdout.write(json ? briefJson(result) : summaryText(result, styleOf(stdout)));
+  for (const warning of result.warnings) stderr.write(warningText(warning, styleOf(stderr)));
+  for (const path of out) {
+    await writeResult(result, path);
+    if (!json) stderr.write(`wrote ${oneLine(path)}\n`);
+  }
+}

@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import { addQuestion } from "../question.ts";
+
+export function addReport(program: Command): void {
+  addQuestion(program, {
+    name: "report",
+    summary: "ask every question that fits, and check the answers",
+    description:
+      "Asks every question that fits the model, by the exact method and by simulation, and says whether they agree. It picks the steps to show by itself.",
+    examples: {
+      "report penguins": "A short summary",
+      "report xor-line --set rate=0.05 --out xor.html":
+        "One page with the formulas, tables and plots, at another rate",
+    },
+  });
+}

@@ -1,0 +1,80 @@
+/** The questions' flags. They only turn text into the library's options, and the library judges the values. */
+import { InvalidArgumentError, Option } from "commander";
+import type { MethodName, Options } from "../index.ts";
+
+/** The library's options, and where the answer goes. */
+export interface Flags extends Omit<Options<MethodName, never>, "onResult"> {
+  json?: boolean;
+  out?: string[];
+}
+
+type Assignments = Record<string, number | string>;
+
+const DECIMAL = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
+
+function number(text: string): number {
+  if (!DECIMAL.test(text)) throw new InvalidArgumentError("Write a number, such as 500 or 1e-3.");
+  return Number(text);
+}
+
+const numbers = (text: string) => text.split(",").map(number);
+const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
+const names = (text: string, earlier: string[] = []) => [...earlier, ...text.trim().split(/\s*,\s*/)];
+const steps = (text: string, earlier?: string) => (earlier === undefined ? text : `${earlier},${text}`);
+
+function assignment(text: string, earlier: Assignments = {}): Assignments {
+  const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("Write NAME=VALUE, with no spaces around the =.");
+  return { ...earlier, [name.trim()]: DECIMAL.test(value) ? Number(value) : value };
+}
+
+function group(heading: string, options: Option[]): Option[] {
+  return options.map((option) => option.helpGroup(heading));
+}
+
+function flag<T>(term: string, meaning: string, parse: (text: string, earlier: T) => T): Option {
+  return new Option(term, meaning).argParser(parse);
+}
+
+/** Every question takes every flag, so that a command line can be reused with another question. */
+export function questionFlags(): Option[] {
+  return [
+    ...group("The question:", [
+      flag(
+        "--method <A,B>",
+        "exact, simulation or descent; several run side by side (default: the best that fits)",
+        names,
+      ),
+      flag("--at <STEPS>", "the steps to report: 10,100 or low:high:count", steps),
+      flag(
+        "--expect <FORMULA>",
+        "also report its mean; for a condition, its probability (repeats)",
+        repeated,
+      ),
+      flag("--paths <K>", "keep K simulated paths, for plots and files", number),
+    ]),
+    ...group("Changes to the model:", [
+      flag("--set <NAME=VALUE>", "replace a constant, rate, batch or momentum (repeats)", assignment),
+      flag("--start <NAME=VALUE>", "replace a start (repeats)", assignment),
+      new Option("--target <CONDITION>", "replace the targets"),
+    ]),
+    ...group("Effort:", [
+      flag(
+        "--tolerance <ERROR>",
+        "the error that a grid works towards (default: 1e-3, or 1e-2 for two weights)",
+        number,
+      ),
+      flag("--grid <N[,N]>", "fix the nodes along each state variable (default: adaptive)", numbers),
+      flag("--walkers <N>", "the learners in a simulation (default: 100000)", number),
+      flag("--steps <N>", "the longest that a simulated passage or equilibrium runs", number),
+      flag("--seed <N>", "of a simulation (default: 1)", number),
+      flag("--threads <N>", "changes no digit of a result (default: all cores)", number),
+      new Option("--backend <NAME>", "auto or wasm (default: auto)"),
+      new Option("--precision <NAME>", "f32 or f64, for a simulation (default: f64)"),
+    ]),
+    ...group("Output:", [
+      new Option("--json", "print the result as JSON, and nothing else"),
+      flag("--out <FILE>", "also write a .json, .csv, .npz, .svg, .png or .html file (repeats)", repeated),
+    ]),
+  ];
+}

@@ -1,0 +1,70 @@
+#!/usr/bin/env node
+/**
+ * The command. Everything but the definition of its flags is imported late, to keep `--help` quick.
+ * Nothing listens for Ctrl-C, so the system ends the process at once, even in the middle of a kernel.
+ */
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { ModelError } from "../model/error.ts";
+import { addEquilibrium } from "./commands/equilibrium.ts";
+import { addEvolve } from "./commands/evolve.ts";
+import { addExamples } from "./commands/examples.ts";
+import { addPassage } from "./commands/passage.ts";
+import { addReport } from "./commands/report.ts";
+import { exampleLines } from "./help.ts";
+import { printable } from "../result/format.ts";
+
+const ANSWERED = 0;
+const FAILED = 1;
+const BAD_INPUT = 2;
+
+function program(): Command {
+  const { version } = createRequire(import.meta.url)("weightspace/package.json") as { version: string };
+  const command = new Command("weightspace")
+    .description(
+      "Where the weights of a stochastic learning rule go, where they settle, and how long they take.\n" +
+        "MODEL is a YAML file, or the name of a shipped example.",
+    )
+    .version(version, "--version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [COMMAND]", "print a command's flags and examples")
+    .configureHelp({
+      subcommandTerm: (each) => `${each.name()} ${each.usage().replace(/ ?\[(flags|options)\] ?/, "")}`,
+    })
+    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .exitOverride()
+    .addHelpText(
+      "after",
+      exampleLines({
+        "report penguins --out penguins.html": "Everything about a model, on one page",
+        "passage xor-line --method exact,simulation": "How long it takes to leave a local optimum",
+        "examples double-well > my-rule.yaml": "Start a model of your own",
+      }),
+    );
+  for (const add of [addReport, addEvolve, addEquilibrium, addPassage, addExamples]) add(command);
+  return command;
+}
+
+/** Says what went wrong, with no stack trace, and returns the exit status. */
+function complain(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? ANSWERED : BAD_INPUT;
+  const message = printable(error instanceof Error ? error.message : String(error));
+  process.stderr.write(error instanceof ModelError ? `${message}\n` : `weightspace failed: ${message}\n`);
+  return error instanceof ModelError ? BAD_INPUT : FAILED;
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") process.exitCode = complain(error);
+});
+// If standard error is closed, there is nowhere left to say so.
+process.stderr.on("error", () => {});
+process.on("uncaughtException", (error) => process.exit(complain(error)));
+
+try {
+  await program().parseAsync();
+} catch (error) {
+  // Not `process.exit`, which would cut short what is still on its way into a pipe.
+  process.exitCode = complain(error);
+}

@@ -1,0 +1,114 @@
+/** Small plots in block characters, each of the first method that has a distribution to show. */
+import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../../index.ts";
+import { evenly, largestMagnitude } from "../../numerics/arrays.ts";
+import {
+  anyArrive,
+  arrivalsBetween,
+  binned,
+  marginalOf,
+  type Span,
+  timeAxis,
+  timeEdges,
+  weightSpan,
+} from "../../result/binning.ts";
+import { formatCount, oneLine } from "../../result/format.ts";
+import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
+import type { State } from "../../result/types.ts";
+import { axisLines } from "./axis.ts";
+import { widest } from "./columns.ts";
+import { METHOD_COLOURS, type Style } from "./style.ts";
+
+const BLOCKS = " ▁▂▃▄▅▆▇█";
+const EIGHTHS = BLOCKS.length - 1;
+/** A bin under this share of the highest is left blank; any other shows, however low. */
+const VISIBLE = 0.01;
+const TALL = 4;
+const MOST = { columns: 64, steps: 6, weights: 2 };
+
+interface Chart {
+  title: string;
+  method: MethodName;
+  /** Each is scaled to its own peak. */
+  strips: { label: string; bins: Float64Array }[];
+  span: Span;
+  log?: boolean;
+}
+
+/** Upright bars, `height` lines tall, from the top line down. */
+function bars(bins: Float64Array, height: number): string[] {
+  const peak = largestMagnitude(bins);
+  const levels = Array.from(bins, (bin) =>
+    bin > VISIBLE * peak ? Math.max(1, Math.round((bin / peak) * height * EIGHTHS)) : 0,
+  );
+  return Array.from({ length: height }, (_, line) => {
+    const floor = (height - 1 - line) * EIGHTHS;
+    return levels.map((level) => BLOCKS[Math.min(EIGHTHS, Math.max(0, level - floor))]).join("");
+  });
+}
+
+function draw({ title, method, strips, span, log = false }: Chart, style: Style): string[] {
+  const margin = widest(strips.map(({ label }) => label));
+  const line = (label: string, text: string) => (margin > 0 ? `${label.padStart(margin)}  ${text}` : text);
+  const body = strips.flatMap(({ label, bins }) =>
+    bars(bins, strips.length > 1 ? 1 : TALL).map((text, i) =>
+      line(i === 0 ? label : "", style.paint(METHOD_COLOURS[method], text.trimEnd())),
+    ),
+  );
+  const axis = axisLines(span, strips[0].bins.length, log).map((text) => line("", style.paint("dim", text)));
+  return ["", style.paint("dim", `${oneLine(title, style.width - 20)}, by ${method}`), ...body, ...axis];
+}
+
+function weightCharts(
+  part: Part,
+  method: MethodName,
+  states: { label: string; state: State }[],
+  columns: number,
+): Chart[] {
+  return part.model.weights.slice(0, MOST.weights).flatMap((weight) => {
+    const span = weightSpan(
+      states.map(({ state }) => state),
+      weight,
+    );
+    const strips = states.flatMap(({ label, state }) => {
+      const marginal = marginalOf(state, weight);
+      return marginal ? [{ label, bins: binned(marginal, evenly(...span, columns + 1)) }] : [];
+    });
+    return strips.length > 0 ? [{ title: `distribution of ${weight}`, method, strips, span }] : [];
+  });
+}
+
+function evolveCharts(part: EvolveResult, columns: number): Chart[][] {
+  return answersOf(part).map(({ method, answer }) => {
+    const snapshots = spreadOver(answer.snapshots, MOST.steps);
+    const states = snapshots.map((state) => ({ label: `n = ${formatCount(state.step)}`, state }));
+    return weightCharts(part, method, states, columns);
+  });
+}
+
+function equilibriumCharts(part: EquilibriumResult, columns: number): Chart[][] {
+  return answersOf(part).map(({ method, answer }) =>
+    weightCharts(part, method, [{ label: "", state: answer }], columns),
+  );
+}
+
+function passageCharts(part: PassageResult, columns: number): Chart[][] {
+  return answersOf(part).map(({ method, answer: { curve } }) => {
+    if (!curve || !anyArrive(curve)) return [];
+    const axis = timeAxis([curve]);
+    const edges = timeEdges(axis, columns);
+    const span: Span = axis.log ? axis.span : [edges[0] + 0.5, edges[edges.length - 1] + 0.5];
+    const strips = [{ label: "", bins: arrivalsBetween(curve, edges) }];
+    return [{ title: "distribution of T", method, strips, span, log: axis.log }];
+  });
+}
+
+function chartsByMethod(part: Part, columns: number): Chart[][] {
+  if (part.command === "evolve") return evolveCharts(part, columns);
+  return part.command === "passage" ? passageCharts(part, columns) : equilibriumCharts(part, columns);
+}
+
+export function chartLines(part: Part, style: Style): string[] {
+  const columns = Math.min(MOST.columns, style.width - 18);
+  const charts = chartsByMethod(part, columns).find((found) => found.length > 0) ?? [];
+  return charts.flatMap((chart) => draw(chart, style));
+}

@@ -1,0 +1,197 @@
+/**
+ * A result as NumPy's `.npz`: a zip of arrays, named `question/method/field`. What a method cannot
+ * tell is NaN there, as NumPy has no null. Free text is never part of a name: it labels an axis.
+ */
+import { zipSync } from "fflate";
+import { dump } from "npyjs";
+import type { Result } from "../../index.ts";
+import { answersOf, type Part, partsOf } from "../../result/parts.ts";
+import {
+  type Equilibrium,
+  type Evolution,
+  type Known,
+  type Landscape,
+  type Passage,
+  type Paths,
+  QUANTILES,
+  type State,
+} from "../../result/types.ts";
+
+type Entry = [name: string, npy: ArrayBuffer];
+
+function numbers(name: string, values: ArrayLike<number>, shape = [values.length]): Entry {
+  return [name, dump(Float64Array.from(values), shape)];
+}
+
+/** NumPy's strings are code points, padded with zeros to one length. */
+function texts(name: string, values: string[]): Entry {
+  const points = values.map((text) => Array.from(text, (character) => character.codePointAt(0) ?? 0));
+  const length = Math.max(1, ...points.map((each) => each.length));
+  const padded = new Uint32Array(length * values.length);
+  points.forEach((each, i) => padded.set(each, i * length));
+  return [name, dump(padded, [values.length], { dtype: `U${length}` })];
+}
+
+function estimates(name: string, known: Known[], shape: number[]): Entry[] {
+  return [
+    numbers(
+      name,
+      known.map((estimate) => estimate?.value ?? NaN),
+      shape,
+    ),
+    numbers(
+      `${name}_error`,
+      known.map((estimate) => estimate?.error ?? NaN),
+      shape,
+    ),
+  ];
+}
+
+const under = (folder: string | number, entries: Entry[]) =>
+  entries.map(([name, npy]): Entry => [`${folder}/${name}`, npy]);
+
+/** `leading` is the shape of the list of states: [snapshots], or [] for an equilibrium. */
+function stateEntries(
+  states: State[],
+  leading: number[],
+  { model: { weights }, settings: { expect } }: Part,
+): Entry[] {
+  const field = (
+    name: string,
+    labels: string[],
+    pick: (state: State, label: string) => Known | Known[],
+    inner: number[] = [],
+  ) =>
+    estimates(
+      name,
+      states.flatMap((state) => labels.flatMap((label) => pick(state, label))),
+      [...leading, labels.length, ...inner],
+    );
+  return [
+    ...field("mean", weights, (state, weight) => state.mean[weight]),
+    ...field("variance", weights, (state, weight) => state.variance[weight]),
+    ...field("quantiles", weights, (state, weight) => QUANTILES.map((q) => state.quantiles[weight][q]), [
+      QUANTILES.length,
+    ]),
+    ...field("expect", expect, (state, formula) => state.expect[formula]),
+    numbers(
+      "diverged",
+      states.map((state) => state.diverged),
+      leading,
+    ),
+  ];
+}
+
+function densityEntries({ marginals = {}, joint }: State): Entry[] {
+  const single = Object.entries(marginals).flatMap(([weight, { kind, x, y, cumulative }]) =>
+    under(`marginal/${weight}`, [
+      numbers("x", x),
+      numbers(kind === "masses" ? "mass" : "density", y),
+      numbers("cumulative", cumulative),
+    ]),
+  );
+  if (!joint) return single;
+  const { x, y, values } = joint;
+  return [
+    ...single,
+    ...under("joint", [numbers("x", x), numbers("y", y), numbers("density", values, [x.length, y.length])]),
+  ];
+}
+
+function evolutionEntries({ snapshots }: Evolution, part: Part): Entry[] {
+  return [
+    numbers(
+      "steps",
+      snapshots.map(({ step }) => step),
+    ),
+    ...stateEntries(snapshots, [snapshots.length], part),
+    ...snapshots.flatMap((state) => under(state.step, densityEntries(state))),
+  ];
+}
+
+function equilibriumEntries(answer: Equilibrium, part: Part): Entry[] {
+  const { axes = [], components = [] } = answer.current ?? {};
+  return [
+    numbers("exists", [Number(answer.exists ?? NaN)], []),
+    ...stateEntries([answer], [], part),
+    ...estimates("relaxation", [answer.relaxation], []),
+    ...estimates("tailIndex", [answer.tailIndex], []),
+    ...densityEntries(answer),
+    ...under(
+      "current",
+      meshEntries(axes, Object.fromEntries(components.map((values, k) => [`component${k}`, values]))),
+    ),
+  ];
+}
+
+function passageEntries({ arrives, mean, quantiles, within, targets, curve }: Passage, part: Part): Entry[] {
+  const names = Object.keys(part.model.targets);
+  const steps = Object.keys(within);
+  return [
+    ...estimates("arrives", [arrives], []),
+    ...estimates("mean", [mean], []),
+    ...estimates(
+      "quantiles",
+      QUANTILES.map((q) => quantiles[q]),
+      [QUANTILES.length],
+    ),
+    numbers("steps", steps.map(Number)),
+    ...estimates("within", Object.values(within), [steps.length]),
+    ...estimates(
+      "targets",
+      names.map((name) => targets[name]),
+      [names.length],
+    ),
+    ...(curve ? under("curve", [numbers("steps", curve.steps), numbers("arrived", curve.arrived)]) : []),
+  ];
+}
+
+/** For each weight, learners × steps, with NaN after a path's end. */
+function pathEntries({ steps, learners }: Paths): Entry[] {
+  const byWeight = Object.keys(learners.at(0) ?? {}).map((weight) => {
+    const values = new Float64Array(learners.length * steps.length).fill(NaN);
+    learners.forEach((path, k) => values.set(path[weight], k * steps.length));
+    return numbers(`weight/${weight}`, values, [learners.length, steps.length]);
+  });
+  return [numbers("steps", steps), ...byWeight];
+}
+
+function meshEntries(axes: Landscape["axes"], fields: Record<string, Float64Array | undefined>): Entry[] {
+  const shape = axes.map((axis) => axis.length);
+  return [
+    ...axes.map((axis, k) => numbers(`axis${k}`, axis)),
+    ...Object.entries(fields).flatMap(([name, values]) => (values ? [numbers(name, values, shape)] : [])),
+  ];
+}
+
+function answerEntries(answer: Evolution | Equilibrium | Passage, part: Part): Entry[] {
+  if ("snapshots" in answer) return evolutionEntries(answer, part);
+  return "exists" in answer ? equilibriumEntries(answer, part) : passageEntries(answer, part);
+}
+
+function partEntries(part: Part): Entry[] {
+  const { axes = [], cost, target } = part.landscape ?? {};
+  return [
+    part.command === "passage"
+      ? texts("targets", Object.keys(part.model.targets))
+      : texts("expect", part.settings.expect),
+    ...answersOf(part).flatMap(({ method, answer }) =>
+      under(method, [
+        ...answerEntries(answer, part),
+        ...(answer.paths ? under("paths", pathEntries(answer.paths)) : []),
+      ]),
+    ),
+    ...under("landscape", meshEntries(axes, { cost, target })),
+  ];
+}
+
+export function npz(result: Result): Uint8Array {
+  const entries = [
+    texts("weights", result.model.weights),
+    numbers("levels", QUANTILES.map(Number)),
+    ...partsOf(result).flatMap((part) => under(part.command, partEntries(part))),
+  ];
+  const files = Object.fromEntries(entries.map(([name, npy]) => [`${name}.npy`, new Uint8Array(npy)]));
+  // Zip's earliest date, so that one result always makes the same bytes.
+  return zipSync(files, { level: 1, mtime: new Date(1980, 0, 2) });
+}

@@ -1,0 +1,3 @@
+/** `weightspace/node`: models from files, and results to files. */
+export { readModel } from "./read-model.ts";
+export { writeResult } from "./write-result.ts";

@@ -1,0 +1,52 @@
+/** Atomic writes: the bytes go to a file beside the target, which then takes its name. */
+import { accessSync, constants, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rename, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import { onExit } from "signal-exit";
+import { ModelError } from "../index.ts";
+
+function causeOf(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
+}
+
+/** Creates the empty stand-in for `path`. A link is followed, and a file keeps its permissions. */
+function begin(path: string): { target: string; draft: string } {
+  const old = statSync(path, { throwIfNoEntry: false });
+  if (old && !old.isFile()) throw new Error(old.isDirectory() ? "it is a folder" : "it is no ordinary file");
+  if (old) accessSync(path, constants.W_OK);
+  const target = old ? realpathSync(path) : path;
+  const folder = dirname(target);
+  if (!statSync(folder, { throwIfNoEntry: false })) throw new Error(`there is no folder ${folder}`);
+  const draft = join(folder, `.weightspace-${crypto.randomUUID()}.tmp`);
+  writeFileSync(draft, "", { flag: "wx", mode: old?.mode });
+  return { target, draft };
+}
+
+/** Tries it, since permissions do not tell the whole story. */
+export function checkWritable(path: string): void {
+  try {
+    rmSync(begin(path).draft);
+  } catch (error) {
+    throw new ModelError(`cannot write ${path}: ${causeOf(error)}.`);
+  }
+}
+
+export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
+  let draft: string | undefined;
+  const discard = () => void (draft && rmSync(draft, { force: true }));
+  const forget = onExit(discard);
+  try {
+    const begun = begin(path);
+    draft = begun.draft;
+    // "r+" does not bring back a draft that Ctrl-C has just discarded.
+    await writeFile(draft, content, { flag: "r+", flush: true });
+    await rename(draft, begun.target);
+  } catch (cause) {
+    discard();
+    throw new Error(`cannot write ${path}: ${causeOf(cause)}.`, { cause });
+  } finally {
+    forget();
+  }
+}

@@ -1,0 +1,35 @@
+/** Ways into a result that do not depend on which question or methods made it. */
+import type { MethodName, ReportResult, Result } from "./types.ts";
+
+/** The result of a single question. */
+export type Part = Exclude<Result, ReportResult>;
+
+export function partsOf(result: Result): Part[] {
+  if (result.command !== "report") return [result];
+  return [result.evolve, result.equilibrium, result.passage].filter((part) => part !== null);
+}
+
+export interface ByMethod<Answer> {
+  method: MethodName;
+  answer: Answer;
+}
+
+/** The methods that are no approximation, the more accurate first. */
+const TRUTHS: readonly MethodName[] = ["exact", "simulation"];
+
+/** Each method's answer: the true ones first, then the rest as they were asked for. */
+export function answersOf<P extends Part>(part: P): ByMethod<NonNullable<P["results"][MethodName]>>[] {
+  const results: Partial<Record<MethodName, P["results"][MethodName]>> = part.results;
+  const methods = new Set([...TRUTHS, ...(Object.keys(results) as MethodName[])]);
+  return [...methods].flatMap((method) => (results[method] ? [{ method, answer: results[method] }] : []));
+}
+
+/** At most `count` items, evenly spread, and always the last. */
+export function spreadOver<T>(items: readonly T[], count: number): T[] {
+  if (items.length <= count) return [...items];
+  const stride = (items.length - 1) / Math.max(1, count - 1);
+  return Array.from(
+    { length: count },
+    (_, k) => items[Math.round(items.length - 1 - (count - 1 - k) * stride)],
+  );
+}

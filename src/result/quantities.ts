@@ -1,0 +1,101 @@
+/** An answer as a flat list of its numbers, from which tables, files and checks are made. */
+import { counted, formatCount } from "./format.ts";
+import {
+  type Equilibrium,
+  type Evolution,
+  type Known,
+  type Passage,
+  QUANTILES,
+  type State,
+} from "./types.ts";
+
+export interface Quantity {
+  kind:
+    | "mean"
+    | "variance"
+    | "quantile"
+    | "expect"
+    | "diverged"
+    | "relaxation"
+    | "tailIndex"
+    | "arrives"
+    | "within"
+    | "target";
+  /** The weight, formula or target that it is of; `T` for the passage time. */
+  name?: string;
+  step?: number;
+  /** Of a quantile. */
+  level?: number;
+  estimate: Known;
+}
+
+function each<T>(
+  record: Record<string, T>,
+  make: (name: string, value: T) => Quantity | Quantity[],
+): Quantity[] {
+  return Object.entries(record).flatMap(([name, value]) => make(name, value));
+}
+
+function quantiles(name: string, estimates: Passage["quantiles"]): Quantity[] {
+  return QUANTILES.map((level) => ({
+    kind: "quantile",
+    name,
+    level: Number(level),
+    estimate: estimates[level],
+  }));
+}
+
+function ofState(state: State): Quantity[] {
+  return [
+    ...each(state.mean, (name, estimate) => [
+      { kind: "mean", name, estimate },
+      { kind: "variance", name, estimate: state.variance[name] },
+      ...quantiles(name, state.quantiles[name]),
+    ]),
+    ...each(state.expect, (name, estimate) => ({ kind: "expect", name, estimate })),
+    { kind: "diverged", estimate: { value: state.diverged, error: 0 } },
+  ];
+}
+
+function ofPassage(passage: Passage): Quantity[] {
+  return [
+    { kind: "arrives", estimate: passage.arrives },
+    { kind: "mean", name: "T", estimate: passage.mean },
+    ...quantiles("T", passage.quantiles),
+    ...each(passage.within, (step, estimate) => ({ kind: "within", step: Number(step), estimate })),
+    ...each(passage.targets, (name, estimate) => ({ kind: "target", name, estimate })),
+  ];
+}
+
+export function quantitiesOf(answer: Evolution | Equilibrium | Passage): Quantity[] {
+  if ("arrives" in answer) return ofPassage(answer);
+  if ("snapshots" in answer) {
+    return answer.snapshots.flatMap((state) => ofState(state).map((item) => ({ ...item, step: state.step })));
+  }
+  return [
+    ...ofState(answer),
+    { kind: "relaxation", estimate: answer.relaxation },
+    { kind: "tailIndex", estimate: answer.tailIndex },
+  ];
+}
+
+/** The same for two methods' estimates of one quantity. */
+export function keyOf({ kind, name, step, level }: Quantity): string {
+  return JSON.stringify([kind, name, step, level]);
+}
+
+export function labelOf({ kind, name, step = 0, level = 0 }: Quantity): string {
+  const labels: Record<Quantity["kind"], () => string> = {
+    mean: () => `mean of ${name}`,
+    variance: () => `variance of ${name}`,
+    quantile: () => (level === 0.5 ? `median of ${name}` : `${formatCount(100 * level)} % point of ${name}`),
+    expect: () => `E[${name}]`,
+    diverged: () => "share diverged",
+    relaxation: () => "relaxation time",
+    tailIndex: () => "tail index",
+    arrives: () => "P(arrives)",
+    within: () => `P(within ${counted(step, "step")})`,
+    target: () => `P(${name} first)`,
+  };
+  return labels[kind]();
+}

@@ -1,0 +1,90 @@
+/** What the terminal and the page say about a result, as text without any styling. */
+import { agreementOf } from "./agreement.ts";
+import { counted, formatCount, formatEstimate, formatNumber } from "./format.ts";
+import { answersOf, type Part, partsOf } from "./parts.ts";
+import { labelOf } from "./quantities.ts";
+import type { Effort, Result, Settings } from "./types.ts";
+
+export const HEADINGS: Record<Part["command"], string> = {
+  evolve: "Where the weights go",
+  equilibrium: "Where they settle",
+  passage: "How long they take to arrive",
+};
+
+export function titleOf({ model }: Result): string {
+  return model.name ?? `A model of ${counted(model.weights.length, "weight")}`;
+}
+
+function assignments(values: Settings["set"], prefix = ""): string[] {
+  return Object.entries(values).map(([name, value]) => `${prefix}${name} = ${value}`);
+}
+
+/** The model's size and rate, and what was changed for this run. */
+export function factsOf(result: Result): string[] {
+  const { weights, table, definition } = result.model;
+  const { set = {}, start = {} } = partsOf(result).at(0)?.settings ?? {};
+  return [
+    counted(weights.length, "weight"),
+    ...(table ? [`${counted(table.rows, "row")} of data`] : []),
+    ...assignments({ rate: definition.rate as number | string, ...set }),
+    ...assignments(start, "start "),
+  ];
+}
+
+/** What T is. */
+export function targetOf({ model, settings }: Part): string {
+  const targets = Object.entries(model.targets);
+  const named = targets.map(([name, condition]) =>
+    targets.length > 1 ? `${name} (${condition})` : condition,
+  );
+  return `T is the first step at which ${settings.target ?? named.join(" or ")}`;
+}
+
+function effortText({ grid, walkers, steps, seed, precision }: Effort): string {
+  const facts = [
+    grid && `${grid.map(formatCount).join(" × ")} nodes`,
+    walkers && counted(walkers, "learner"),
+    steps && counted(steps, "step"),
+    seed !== undefined && `seed ${seed}`,
+    precision !== "f64" && precision,
+  ];
+  return facts.filter(Boolean).join(", ");
+}
+
+/** The methods that ran, and how hard each worked. */
+export function effortsOf(part: Part): string[] {
+  return answersOf(part).map(({ method, answer }) =>
+    [method, effortText(answer.effort)].filter(Boolean).join(": "),
+  );
+}
+
+/** How far one method bears out another. */
+export interface Verdict {
+  grade: "good" | "fair" | "poor";
+  text: string;
+}
+
+export function comparisonsOf(part: Part): Verdict[] {
+  return Object.entries(part.comparison ?? {}).map(([method, { against, distance, verdict }]) => ({
+    grade: verdict,
+    text: `${method} is a ${verdict} match for ${against}: their distribution functions differ by up to ${formatNumber(distance, 2)}.`,
+  }));
+}
+
+/** One verdict, or none if `exact` and `simulation` did not both answer. */
+export function crossCheckOf(result: Result): Verdict[] {
+  const agreement = agreementOf(partsOf(result));
+  if (!agreement) return [];
+  const { compared, apart, conflict } = agreement;
+  if (conflict) {
+    const { question, quantity, exact, simulation } = conflict;
+    const when = question === "evolve" ? ` at step ${formatCount(quantity.step ?? 0)}` : "";
+    const values = `${formatEstimate(exact)} against ${formatEstimate(simulation)}`;
+    return [
+      { grade: "poor", text: `exact and simulation disagree on the ${labelOf(quantity)}${when}: ${values}.` },
+    ];
+  }
+  const count = apart === 0 ? "" : `; ${formatCount(apart)} just outside, as chance allows`;
+  const text = `exact and simulation agree within their error bars (${counted(compared, "number")} compared${count}).`;
+  return [{ grade: "good", text }];
+}
