@@ -8,7 +8,11 @@ import type { Platform } from "./protocol.ts";
 
 /** This module runs from source, from dist/lib and from the command's bundle; only the package's root is the same. */
 function bundledWorker(): string {
-  return join(dirname(createRequire(import.meta.url).resolve("weightspace/package.json")), "dist", "worker.js");
+  return join(
+    dirname(createRequire(import.meta.url).resolve("weightspace/package.json")),
+    "dist",
+    "worker.js",
+  );
 }
 
 export function nodePlatform(workerFile: () => string): Platform {

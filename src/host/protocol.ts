@@ -29,7 +29,8 @@ export interface Platform {
 
 /** A copied error keeps its message and stack, but neither a class nor fields of ours. */
 export function failureOf(error: unknown): Reply {
-  const mistake = error instanceof ModelError ? { reason: error.reason, position: error.position } : undefined;
+  const mistake =
+    error instanceof ModelError ? { reason: error.reason, position: error.position } : undefined;
   return { kind: "failure", error, mistake };
 }
 

@@ -4,7 +4,7 @@ import type { Task } from "../methods/method.ts";
 import { failureOf, type Platform, type Reply, type Request } from "./protocol.ts";
 import { inSlices } from "./slices.ts";
 
-export type AnyTask = Task<unknown, unknown, unknown>;
+export type AnyTask = Task<unknown, never, unknown>;
 
 /** Announces the worker, and returns its handler of requests. */
 export function serve(
@@ -19,11 +19,11 @@ export function serve(
   /** Prepares at the first piece, so that a failure has a piece to be the reply to. */
   function open(name: string, job: unknown): (piece: unknown) => unknown {
     const task = tasks.find((candidate) => candidate.name === name);
-    let compute: ((piece: unknown) => unknown) | undefined;
+    let compute: ((piece: never) => unknown) | undefined;
     return (piece) => {
       if (!task) throw new Error(`A worker knows no task "${name}".`);
       compute ??= task.prepare(job, kernels);
-      return compute(piece);
+      return compute(piece as never);
     };
   }
 

@@ -1,4 +1,5 @@
+import { SIMULATION_TASKS } from "../methods/simulation/index.ts";
 import type { AnyTask } from "./serve.ts";
 
 /** Every task that a method passes to `Host.map`. */
-export const TASKS: readonly AnyTask[] = [];
+export const TASKS: readonly AnyTask[] = [...SIMULATION_TASKS];

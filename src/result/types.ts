@@ -1,4 +1,7 @@
 /** Results, as plain data. Every field that holds a `Float64Array` goes to files and plots, not to `--json`. */
+import type { ModelRecord } from "../model/describe.ts";
+
+export type { ModelRecord };
 
 /** The true answer of the method's equation lies within `value ± error` at least 95 times in 100. */
 export interface Estimate {
@@ -146,22 +149,6 @@ export interface Comparison {
   /** The largest gap between the two distribution functions. */
   distance: number;
   verdict: "good" | "fair" | "poor";
-}
-
-/** The model that a result belongs to. */
-export interface ModelRecord {
-  name?: string;
-  description?: string;
-  /** The names of the scalar weights. */
-  weights: string[];
-  /** Target → its condition, as written. */
-  targets: Record<string, string>;
-  /** The model's keys as given, before any setting. Columns passed as arrays are left out. */
-  definition: Record<string, unknown>;
-  /** The table, if there is one. `checksum` changes with any value in it. */
-  table?: { rows: number; checksum: string };
-  /** The rule, with the settings applied, for display. */
-  formulas: { label: string; tex: string }[];
 }
 
 /** The options that the question ran with, defaults included. Those that cannot change a digit are left out. */

@@ -1,0 +1,21 @@
+/** The public list. What is here is promised to keep working. */
+export { type Mistake, ModelError, type Position } from "./model/error.ts";
+export { checkModel, defineModel, type Model, type ModelDefinition, parseModel } from "./model/model.ts";
+export { createEngine, type Engine, equilibrium, evolve, passage, report } from "./questions/engine.ts";
+export type { EngineOptions, Options, Progress } from "./questions/options.ts";
+export type {
+  Comparison,
+  Equilibrium,
+  EquilibriumResult,
+  Estimate,
+  Evolution,
+  EvolveResult,
+  MethodName,
+  Passage,
+  PassageResult,
+  ReportResult,
+  Result,
+  Snapshot,
+  State,
+  Warning,
+} from "./result/types.ts";

@@ -1,0 +1,93 @@
+/** The tally of a passage, and the answer that it gives. */
+import { type Departures, OVERFLOWED } from "../../kernel/ensemble.ts";
+import { countUpTo } from "../../numerics/arrays.ts";
+import { boundedProportion } from "../../numerics/confidence.ts";
+import { Histogram, Ranking } from "../../numerics/histogram.ts";
+import { merged, momentsOf, NO_MOMENTS } from "../../numerics/moments.ts";
+import { stepKey } from "../../result/steps.ts";
+import type { ArrivalCurve, Known, Passage } from "../../result/types.ts";
+import { isDominated, meanOf, widened } from "./estimates.ts";
+import { quantilesOf } from "./shapes.ts";
+import { censored, diverges, dominated, neverArrives, type Notice } from "./warnings.ts";
+
+/** Each step has a cell of its own at first; later a cell is this share of its step wide. */
+const CELL_WIDTH = 1 / 2048;
+/** The same for the points of the curve. */
+const CURVE_SPACING = 1 / 256;
+
+export class Arrivals {
+  #times = NO_MOMENTS;
+  #lost = 0;
+  readonly #at: readonly number[];
+  readonly #edges: Float64Array;
+  readonly #histogram: Histogram;
+  readonly #targets: readonly string[];
+  readonly #hits: number[];
+
+  constructor(targets: readonly string[], at: readonly number[], longest: number) {
+    const edges = [...at];
+    for (let n = 0; n <= longest; n += Math.max(1, Math.floor(n * CELL_WIDTH))) edges.push(n);
+    this.#at = at;
+    this.#edges = Float64Array.from(edges).sort();
+    this.#histogram = new Histogram(this.#edges);
+    this.#targets = targets;
+    this.#hits = targets.map(() => 0);
+  }
+
+  /** The step of the last arrival so far. */
+  get latest(): number {
+    return Math.max(0, this.#times.high);
+  }
+
+  add({ times, targets }: Departures): void {
+    for (const target of targets) {
+      if (target === OVERFLOWED) this.#lost++;
+      else this.#hits[target]++;
+    }
+    const finite = times.filter(Number.isFinite);
+    this.#times = merged(this.#times, momentsOf(finite));
+    this.#histogram.add(finite);
+  }
+
+  /** For `walkers` in all, of which those not yet added were under way after `steps`. */
+  read(walkers: number, steps: number): { passage: Omit<Passage, "effort">; warnings: Notice[] } {
+    const arrived = this.#times.count;
+    const underWay = walkers - arrived - this.#lost;
+    const unfinished = [
+      { low: steps + 1, high: Infinity, count: underWay },
+      { low: Infinity, high: Infinity, count: this.#lost },
+    ];
+    const ranking = new Ranking([...this.#histogram.cells(), ...unfinished.filter(({ count }) => count > 0)]);
+    const highs = ranking.cells.map(({ high }) => high);
+    const arrivedBy = (n: number) => ranking.ranks[countUpTo(highs, n) - 1] ?? 0;
+    const within = (n: number): Known =>
+      n > steps && underWay > 0 ? null : boundedProportion(arrivedBy(n), walkers);
+    const share = (hits: number) => widened(boundedProportion(hits, walkers), underWay / walkers);
+    const loss = boundedProportion(this.#lost, walkers);
+    return {
+      passage: {
+        arrives: boundedProportion(arrived, walkers),
+        mean: underWay > 0 ? null : arrived > 0 ? meanOf(this.#times) : { value: Infinity, error: 0 },
+        quantiles: quantilesOf((q) => ranking.quantile(q)),
+        within: Object.fromEntries(this.#at.map((n) => [stepKey(n), within(n)])),
+        targets: Object.fromEntries(this.#targets.map((name, i) => [name, share(this.#hits[i])])),
+        curve: this.#curve(underWay > 0 ? steps : this.latest, (n) => arrivedBy(n) / walkers),
+      },
+      warnings: [
+        ...censored(underWay, walkers, steps),
+        ...diverges(this.#lost, walkers, steps),
+        ...(loss.value > loss.error ? [neverArrives(this.#lost, walkers)] : []),
+        ...dominated(underWay === 0 && isDominated(this.#times, 1) ? ["the passage time"] : []),
+      ],
+    };
+  }
+
+  #curve(end: number, arrivedBy: (n: number) => number): ArrivalCurve {
+    const points: number[] = [];
+    for (const n of this.#edges) {
+      if (n < end && n - (points.at(-1) ?? -1) >= Math.max(1, Math.floor(n * CURVE_SPACING))) points.push(n);
+    }
+    const steps = Float64Array.from([...points, end]);
+    return { steps, arrived: steps.map(arrivedBy) };
+  }
+}

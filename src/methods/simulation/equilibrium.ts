@@ -1,0 +1,103 @@
+/**
+ * Where an ensemble settles. A pilot doubles its run until its halves agree. Then all the walkers run twice as long,
+ * since they will show a smaller drift, and double again until theirs do. Each run begins afresh, which keeps memory
+ * flat and at most doubles the work.
+ */
+import type { Step } from "../../model/step.ts";
+import { stateSize, weightLabels } from "../labels.ts";
+import type { Host, Method, Question, Update } from "../method.ts";
+import { blockSize, spans } from "./blocks.ts";
+import { halvesTask } from "./halves.ts";
+import { LongRun } from "./long-run.ts";
+import { pathsOf } from "./paths.ts";
+import { ensembleJob } from "./run.ts";
+import { resolutionFor } from "./shapes.ts";
+import { expectationWork, stepWork, WALKER_STEPS } from "./work.ts";
+
+/** Even when fewer are asked for: it takes this many to see a slow drift. */
+const PILOT = 1024;
+/** Looks in each half: many short periods divide both. The fewer are for a short run, or costly formulas. */
+const MANY_LOOKS = 60;
+const FEW_LOOKS = 12;
+const SHORTEST_RUN = 3 * FEW_LOOKS;
+const FIRST_RUN = 3 * MANY_LOOKS;
+/** The numbers that a walker holds for each series: its start, its sample, and two averages for each half. */
+const NUMBERS_A_SERIES = 6;
+
+export const equilibrium: Method<"equilibrium"> = {
+  plan(step, { steps, walkers, share }) {
+    if (steps !== undefined && steps < SHORTEST_RUN) {
+      return {
+        refusal: `A simulation needs at least ${SHORTEST_RUN} steps to show that it has settled. Allow more, or use evolve.`,
+      };
+    }
+    if (steps === undefined && WALKER_STEPS * share < PILOT * FIRST_RUN) {
+      return {
+        refusal:
+          "A step of this model takes too long for a simulation to settle in the time allowed. Give steps.",
+      };
+    }
+    return { work: stepWork(step) * (steps === undefined ? WALKER_STEPS * share : 2 * steps * walkers) };
+  },
+
+  async *solve(step, question, host) {
+    const longest = question.steps ?? Infinity;
+    let left = question.steps === undefined ? WALKER_STEPS * question.share : Infinity;
+    let [walkers, steps, piloting] = [PILOT, Math.min(FIRST_RUN, longest), true];
+    let run: LongRun;
+    for (;;) {
+      run = yield* runFor(step, question, host, { walkers, steps, piloting });
+      left -= walkers * steps;
+      const settled = run.changing.length === 0;
+      if (run.lost === walkers || (settled ? !piloting : steps === longest)) break;
+      if (settled) yield { done: 0, answer: run.answer() };
+      piloting &&= !settled;
+      steps = Math.min(2 * steps, longest);
+      // When the budget is short, a longer run is worth more than a full ensemble. Half is kept for another.
+      walkers = piloting
+        ? PILOT
+        : Math.min(question.walkers, Math.max(PILOT, Math.floor(left / (2 * steps))));
+      if (walkers * steps > left) break;
+    }
+    const { result, warnings } = run.answer();
+    const paths = await pathsOf(
+      run.job,
+      { count: question.paths, steps: run.job.steps, heedsTargets: false },
+      host,
+    );
+    yield { done: 1, answer: { result: { ...result, ...paths }, warnings } };
+  },
+};
+
+async function* runFor(
+  step: Step,
+  question: Question,
+  host: Host,
+  { walkers, steps, piloting }: { walkers: number; steps: number; piloting: boolean },
+): AsyncGenerator<Update<"equilibrium">, LongRun> {
+  const weights = weightLabels(step).length;
+  const [stepping, looking] = [steps * stepWork(step), 2 * expectationWork(step)];
+  const looks = steps >= FIRST_RUN && MANY_LOOKS * looking <= stepping ? MANY_LOOKS : FEW_LOOKS;
+  const resolution = resolutionFor(weights, 1, walkers, weights);
+  const job = { ...ensembleJob(step, question), steps, looks, binned: resolution.weights };
+  const size = blockSize(
+    walkers,
+    NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),
+    looking + stepWork(step),
+  );
+  const run = new LongRun(job, walkers, resolution);
+  let count = 0;
+  for await (const halves of host.map(
+    halvesTask,
+    job,
+    spans(walkers, size),
+    walkers * (stepping + looks * looking),
+  )) {
+    run.add(halves);
+    count += size;
+    yield {
+      done: piloting ? (PILOT * steps) / (WALKER_STEPS * question.share) : (0.9 * count) / (walkers + size),
+    };
+  }
+  return run;
+}

@@ -1,0 +1,78 @@
+/** From a sample's moments to estimates whose errors hold, or that say that they cannot. */
+import type { Precision } from "../../kernel/backend.ts";
+import { boundedMean, boundedProportion, boundedVariance } from "../../numerics/confidence.ts";
+import {
+  isFiniteSample,
+  largestShare,
+  type Moments,
+  rootMeanSquare,
+  standardDeviation,
+  unitOf,
+} from "../../numerics/moments.ts";
+import type { Known } from "../../result/types.ts";
+
+export const EPSILON: Readonly<Record<Precision, number>> = { f32: 2 ** -23, f64: 2 ** -52 };
+
+/**
+ * A moment rests on one walker when that makes up more of its sum than `share`, and more than `walkers` typical
+ * ones. Then those that were not drawn matter as much, and the sample sets no bound. The figures let Student's t
+ * with 3 degrees of freedom keep its mean, and stop a log-normal's where its interval begins to miss.
+ */
+const DOMINANCE = { 1: { share: 0.02, walkers: 30 }, 2: { share: 0.05, walkers: 50 } } as const;
+
+export function isDominated(sample: Moments, power: 1 | 2): boolean {
+  const { share, walkers } = DOMINANCE[power];
+  return largestShare(sample, power) > Math.max(share, walkers / sample.count);
+}
+
+export function widened(estimate: Known, slack: number): Known {
+  return estimate && { value: estimate.value, error: estimate.error + slack };
+}
+
+export function meanOf(sample: Moments): Known {
+  if (!isFiniteSample(sample)) {
+    const value = sample.low + sample.high;
+    return Number.isNaN(value) ? null : { value, error: Infinity };
+  }
+  return isDominated(sample, 1) ? { value: sample.mean, error: Infinity } : boundedMean(sample);
+}
+
+export function varianceOf(sample: Moments): Known {
+  if (sample.count < 2) return null;
+  const { value, error } = boundedVariance(sample);
+  return { value, error: value === Infinity || isDominated(sample, 2) ? Infinity : error };
+}
+
+/** Whether every value is 0 or 1: no other sample within [0, 1] has the variance p(1 − p). */
+export function isIndicator(sample: Moments): boolean {
+  const { count, low, high, mean, m2 } = sample;
+  const squares = m2 * unitOf(sample) ** 2;
+  return (
+    (low === 0 || low === 1) &&
+    (high === 0 || high === 1) &&
+    squares >= count * mean * (1 - mean) * (1 - 1e-6)
+  );
+}
+
+/** A condition that no walker met may still have a chance, which a spread of 0 would hide. */
+export function expectationOf(sample: Moments): Known {
+  return isIndicator(sample)
+    ? boundedProportion(Math.round(sample.mean * sample.count), sample.count)
+    : meanOf(sample);
+}
+
+/**
+ * What rounding may have added to a value in `steps`. Where a step's noise exceeds the last digit the roundings are
+ * independent and grow as √steps. Where it does not they may all lean one way, as when a small update is lost whole.
+ */
+export function roundingOf(sample: Moments, steps: number, precision: Precision): number {
+  if (!isFiniteSample(sample)) return 0;
+  const lastDigit = EPSILON[precision] * rootMeanSquare(sample);
+  const independent = 2 * Math.sqrt(steps + 1) * lastDigit;
+  return standardDeviation(sample) > 2 * independent ? independent : (steps + 2) * lastDigit;
+}
+
+/** How far a variance moves when each value moves by `shift` at most. */
+export function varianceSlack(deviation: number, shift: number): number {
+  return shift === 0 ? 0 : shift * (2 * deviation + shift);
+}

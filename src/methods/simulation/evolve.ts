@@ -1,0 +1,129 @@
+/** Where an ensemble is after n steps. */
+import type { Precision } from "../../kernel/backend.ts";
+import type { Step } from "../../model/step.ts";
+import {
+  isFiniteSample,
+  merged,
+  type Moments,
+  NO_MOMENTS,
+  standardDeviation,
+} from "../../numerics/moments.ts";
+import type { Snapshot } from "../../result/types.ts";
+import { stateSize, weightLabels } from "../labels.ts";
+import type { Answer, Method, Question } from "../method.ts";
+import { blockSize, spans } from "./blocks.ts";
+import {
+  expectationOf,
+  isDominated,
+  isIndicator,
+  meanOf,
+  roundingOf,
+  varianceOf,
+  varianceSlack,
+  widened,
+} from "./estimates.ts";
+import { pathsOf } from "./paths.ts";
+import { effortOf, ensembleJob, milestones } from "./run.ts";
+import { resolutionFor, Shapes } from "./shapes.ts";
+import { snapshotsTask } from "./snapshots.ts";
+import { diverges, dominated, type Notice, undefinedFormulas } from "./warnings.ts";
+import { expectationWork, planFor, stepWork } from "./work.ts";
+
+/** In nanoseconds: putting one value into a histogram, and into moments. */
+const BINNING = 25;
+const SUMMING = 5;
+
+interface Tally {
+  readonly n: number;
+  /** For each weight, and then each expectation. */
+  moments: readonly Moments[];
+  readonly shapes: Shapes;
+}
+
+export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
+  const looking = expectationWork(step) + SUMMING * stateSize(step) + BINNING;
+  return walkers * (at[at.length - 1] * stepWork(step) + at.length * looking);
+}
+
+export const evolve: Method<"evolve"> = {
+  plan: (step, question) => planFor(evolveWork(step, question)),
+
+  async *solve(step, question, host) {
+    const { at, walkers } = question;
+    const [steps, weights, work] = [at[at.length - 1], weightLabels(step).length, evolveWork(step, question)];
+    const affordable = (Math.max(1, steps) * stepWork(step)) / (BINNING * at.length);
+    const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
+    const job = { ...ensembleJob(step, question), at, binned: resolution.weights };
+    const size = blockSize(
+      walkers,
+      stateSize(step) + at.length * job.binned,
+      expectationWork(step) + stepWork(step),
+    );
+    const tallies = at.map((n): Tally => ({ n, moments: [], shapes: new Shapes(resolution) }));
+    const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
+    const answer = (count: number): Answer<"evolve"> => ({
+      result: {
+        snapshots: tallies.map((tally) => snapshotOf(step, tally, count, job.precision)),
+        ...paths,
+        effort: effortOf(job, count, steps),
+      },
+      warnings: warningsOf(step, tallies, count),
+    });
+
+    const due = milestones(walkers, work);
+    let count = 0;
+    for await (const samples of host.map(snapshotsTask, job, spans(walkers, size), work)) {
+      tallies.forEach((tally, i) => {
+        tally.moments = samples[i].moments.map((moments, j) =>
+          merged(tally.moments[j] ?? NO_MOMENTS, moments),
+        );
+        tally.shapes.add(samples[i].columns);
+      });
+      count = Math.min(walkers, count + size);
+      yield { done: count / walkers, answer: count === walkers || due(count) ? answer(count) : undefined };
+    }
+  },
+};
+
+function snapshotOf(
+  step: Step,
+  { n, moments, shapes }: Tally,
+  walkers: number,
+  precision: Precision,
+): Snapshot {
+  const labels = weightLabels(step);
+  const rounding = moments.map((sample) => roundingOf(sample, n, precision));
+  const variances = labels.map((_, i) =>
+    widened(varianceOf(moments[i]), varianceSlack(standardDeviation(moments[i]), rounding[i])),
+  );
+  const expectations = moments
+    .map((sample, i) => widened(expectationOf(sample), rounding[i]))
+    .slice(labels.length);
+  return {
+    step: n,
+    mean: Object.fromEntries(labels.map((label, i) => [label, widened(meanOf(moments[i]), rounding[i])])),
+    variance: Object.fromEntries(labels.map((label, i) => [label, variances[i]])),
+    expect: Object.fromEntries(step.expectations.map(({ name }, i) => [name, expectations[i]])),
+    diverged: (walkers - moments[0].count) / walkers,
+    ...shapes.read(labels, rounding, precision),
+  };
+}
+
+function warningsOf(step: Step, tallies: readonly Tally[], walkers: number): Notice[] {
+  const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
+  const ever = (i: number, test: (sample: Moments) => boolean) =>
+    tallies.some(({ moments }) => moments[i].count > 0 && test(moments[i]));
+  const last = tallies[tallies.length - 1];
+  return [
+    ...diverges(walkers - last.moments[0].count, walkers, last.n),
+    ...dominated([
+      ...labels.filter((_, i) => ever(i, (sample) => isDominated(sample, 1) || isDominated(sample, 2))),
+      ...formulas.filter((_, i) =>
+        ever(labels.length + i, (sample) => !isIndicator(sample) && isDominated(sample, 1)),
+      ),
+    ]),
+    ...undefinedFormulas(
+      formulas.filter((_, i) => ever(labels.length + i, (sample) => !isFiniteSample(sample))),
+    ),
+  ];
+}

@@ -1,0 +1,94 @@
+/**
+ * The task of `equilibrium`. A run of one block is a burn-in and two halves of equal length. Each walker's averages
+ * over the halves are independent of the others', so they give both the estimates and the test of having settled.
+ */
+import type { Block, Ensemble } from "../../kernel/ensemble.ts";
+import { columnsOf } from "../../numerics/arrays.ts";
+import { weightLabels } from "../labels.ts";
+import type { Sliced, Task } from "../method.ts";
+import { advanceTo, type EnsembleJob, finitePlaces, picked, type Span } from "./blocks.ts";
+import { checkBlock } from "./breakdown.ts";
+import { type Averages, type Settling, settlingOf } from "./settling.ts";
+import { observe } from "./snapshots.ts";
+
+export interface HalvesJob extends EnsembleJob {
+  /** At least three times `looks`. */
+  readonly steps: number;
+  /** How often each half is looked at. */
+  readonly looks: number;
+  /** How many of the first weights are handed back whole. */
+  readonly binned: number;
+}
+
+/** Of the walkers that have not overflowed, but for `lostLate`. */
+export interface Halves {
+  /** For each weight, and then each expectation. */
+  readonly series: readonly Settling[];
+  /** Each walker's weights at one of the looks of the second half. */
+  readonly columns: readonly Float64Array[];
+  /** How many overflowed after the burn-in. */
+  readonly lostLate: number;
+}
+
+export const halvesTask: Task<HalvesJob, Span, Halves> = {
+  name: "simulation/halves",
+  prepare(job, kernels) {
+    const ensemble = kernels.ensemble(job.step, job);
+    return (span) => halves(job, ensemble, ensemble.start(span.first, span.count));
+  },
+};
+
+function* halves(job: HalvesJob, ensemble: Ensemble, block: Block): Sliced<Halves> {
+  const { steps, looks } = job;
+  const weights = weightLabels(job.step).length;
+  const start = observe(ensemble, block, weights).map((column) => column.slice(0, block.count));
+  const length = looks * Math.floor(steps / (3 * looks));
+  const columns = columnsOf(job.binned, block.count);
+
+  /** Look j falls on a step that is j modulo `looks`, so a chain whose period divides `looks` is seen in each phase alike. */
+  function* half(): Sliced<Averages[]> {
+    const began = block.n;
+    const averages = start.map(() => ({
+      mean: new Float64Array(block.count),
+      variance: new Float64Array(block.count),
+    }));
+    for (let look = 1; look <= looks; look++) {
+      yield* advanceTo(
+        ensemble,
+        block,
+        began + look + looks * Math.floor((look * (length / looks - 1)) / looks),
+      );
+      const values = observe(ensemble, block, weights);
+      averages.forEach((average, i) => addLook(average, values[i], look));
+      columns.forEach((column, i) => {
+        for (let k = (block.walkers[0] + look) % looks; k < block.count; k += looks) column[k] = values[i][k];
+      });
+    }
+    return averages;
+  }
+
+  yield* advanceTo(ensemble, block, steps - 2 * length);
+  const afterBurnIn = finitePlaces(block).length;
+  const [first, second] = [yield* half(), yield* half()];
+  checkBlock(job.step, ensemble, block);
+  const places = finitePlaces(block);
+  const kept = ({ mean, variance }: Averages) => ({
+    mean: picked(mean, places),
+    variance: picked(variance, places),
+  });
+  return {
+    series: start.map((values, i) => settlingOf(picked(values, places), kept(first[i]), kept(second[i]))),
+    columns: columns.map((column) => picked(column, places)),
+    lostLate: afterBurnIn - places.length,
+  };
+}
+
+/** Welford's update, for each walker. */
+function addLook({ mean, variance }: Averages, values: Float64Array, look: number): void {
+  const share = 1 / look;
+  for (let k = 0; k < mean.length; k++) {
+    const deviation = values[k] - mean[k];
+    mean[k] += share * deviation;
+    variance[k] = (1 - share) * (variance[k] + share * deviation * deviation);
+  }
+}

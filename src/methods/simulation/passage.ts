@@ -1,0 +1,141 @@
+/**
+ * How long an ensemble takes to arrive. All walkers under way have always taken the same number of steps, so that
+ * the share that has arrived is P(T ≤ steps). The first leg spreads the budget evenly; later ones give what is left
+ * of it to the stragglers.
+ */
+import type { Block } from "../../kernel/ensemble.ts";
+import type { Step } from "../../model/step.ts";
+import { stateSize } from "../labels.ts";
+import type { Answer, Host, Method, Question, Update } from "../method.ts";
+import { Arrivals } from "./arrivals.ts";
+import { blockSize, type EnsembleJob, joinedBlock, LEAST_BLOCK, spans } from "./blocks.ts";
+import { type Leg, legsTask } from "./legs.ts";
+import { pathsOf } from "./paths.ts";
+import { effortOf, ensembleJob, milestones } from "./run.ts";
+import { passageWork, WALKER_STEPS } from "./work.ts";
+
+/** The numbers that stragglers may hold between legs. If they need more, the first leg is the last. */
+const STRAGGLER_NUMBERS = 2 ** 23;
+/** A leg that would lengthen the run by less than this share is not worth taking. */
+const LEAST_GAIN = 0.01;
+
+function budgetOf({ steps, walkers, share }: Question): number {
+  return steps === undefined ? WALKER_STEPS * share : steps * walkers;
+}
+
+export const passage: Method<"passage"> = {
+  plan: (step, question) => ({ work: budgetOf(question) * passageWork(step) }),
+  solve: (step, question, host) => new PassageRun(step, question, host).solve(),
+};
+
+class PassageRun {
+  readonly #question: Question;
+  readonly #host: Host;
+  readonly #job: EnsembleJob;
+  readonly #arrivals: Arrivals;
+  readonly #budget: number;
+  /** Undefined once there are too many to keep. */
+  #stragglers: Block[] | undefined = [];
+  #underWay = 0;
+  #spent = 0;
+  /** The step that the present leg runs to, and the last at which a walker was running. */
+  #until: number;
+  #longest = 0;
+
+  constructor(step: Step, question: Question, host: Host) {
+    this.#question = question;
+    this.#host = host;
+    this.#job = ensembleJob(step, question);
+    this.#budget = budgetOf(question);
+    this.#until =
+      question.steps ?? Math.max(1, Math.floor(this.#budget / Math.max(question.walkers, LEAST_BLOCK)));
+    this.#arrivals = new Arrivals(
+      step.targets.map(({ name }) => name),
+      question.at,
+      this.#budget,
+    );
+  }
+
+  async *solve(): AsyncGenerator<Update<"passage">> {
+    const { walkers, steps, paths } = this.#question;
+    const size = this.#blockSize(walkers);
+    const due = milestones(walkers, this.#budget * passageWork(this.#job.step));
+    let count = 0;
+    for await (const _ of this.#leg(spans(walkers, size), walkers * this.#until)) {
+      count = Math.min(walkers, count + size);
+      // If none is under way this leg is the last; if all are, it spends the whole budget.
+      const done = this.#underWay > 0 ? this.#spent / this.#budget : (0.9 * count) / walkers;
+      yield { done, answer: due(count) ? this.#answer(count) : undefined };
+    }
+    if (steps === undefined) yield* this.#followStragglers();
+    const { result, warnings } = this.#answer(walkers);
+    const wanted = {
+      count: paths,
+      steps: Math.min(this.#longest, Math.ceil(this.#budget / paths)),
+      heedsTargets: true,
+    };
+    yield {
+      done: 1,
+      answer: { result: { ...result, ...(await pathsOf(this.#job, wanted, this.#host)) }, warnings },
+    };
+  }
+
+  /** Each leg at most doubles the run, so that the few that are left are gathered into full blocks again. */
+  async *#followStragglers(): AsyncGenerator<Update<"passage">> {
+    while (this.#stragglers && this.#underWay > 0) {
+      const lanes = Math.max(this.#underWay, LEAST_BLOCK);
+      const steps = Math.min(this.#until, Math.floor((this.#budget - this.#spent) / lanes));
+      if (steps < Math.max(1, LEAST_GAIN * this.#until)) return;
+      yield { done: this.#spent / this.#budget, answer: this.#answer(this.#question.walkers) };
+      const blocks = gathered(this.#stragglers, this.#blockSize(this.#underWay));
+      // Idle lanes cost as much as busy ones.
+      this.#spent += (lanes - this.#underWay) * steps;
+      [this.#stragglers, this.#underWay, this.#until] = [[], 0, this.#until + steps];
+      for await (const _ of this.#leg(blocks, lanes * steps)) yield { done: this.#spent / this.#budget };
+    }
+  }
+
+  /** Yields after each block. */
+  async *#leg(starts: Iterable<Leg["from"]>, walkerSteps: number): AsyncGenerator<void> {
+    const [job, until] = [this.#job, this.#until];
+    function* legs(): Generator<Leg> {
+      for (const from of starts) yield { from, until };
+    }
+    for await (const { departures, rest, spent } of this.#host.map(
+      legsTask,
+      job,
+      legs(),
+      walkerSteps * passageWork(job.step),
+    )) {
+      this.#arrivals.add(departures);
+      this.#spent += spent;
+      this.#underWay += rest.count;
+      const overflowed = departures.times.includes(Infinity);
+      this.#longest = Math.max(this.#longest, rest.count > 0 || overflowed ? rest.n : this.#arrivals.latest);
+      if (this.#underWay * (rest.state.length + rest.generator.length) > STRAGGLER_NUMBERS)
+        this.#stragglers = undefined;
+      if (rest.count > 0) this.#stragglers?.push(rest);
+      yield;
+    }
+  }
+
+  #blockSize(walkers: number): number {
+    return blockSize(walkers, stateSize(this.#job.step), passageWork(this.#job.step));
+  }
+
+  #answer(walkers: number): Answer<"passage"> {
+    const { passage: answer, warnings } = this.#arrivals.read(walkers, this.#longest);
+    return { result: { ...answer, effort: effortOf(this.#job, walkers, this.#longest) }, warnings };
+  }
+}
+
+/** The same walkers, with small blocks joined up to about `size`. */
+function* gathered(blocks: readonly Block[], size: number): Generator<Block> {
+  let [first, count] = [0, 0];
+  for (const [i, block] of blocks.entries()) {
+    count += block.count;
+    if (count < size && i < blocks.length - 1) continue;
+    yield joinedBlock(blocks.slice(first, i + 1));
+    [first, count] = [i + 1, 0];
+  }
+}

@@ -1,0 +1,26 @@
+/** What the three questions share in running an ensemble. */
+import type { Step } from "../../model/step.ts";
+import type { Effort } from "../../result/types.ts";
+import type { Question } from "../method.ts";
+import type { EnsembleJob } from "./blocks.ts";
+
+/** In nanoseconds. An answer that comes sooner than this needs no provisional one before it. */
+const PATIENCE = 2e8;
+
+export function ensembleJob(step: Step, { precision, seed }: Question): EnsembleJob {
+  return { step, precision, seed };
+}
+
+export function effortOf({ precision, seed }: EnsembleJob, walkers: number, steps: number): Effort {
+  return { backend: "wasm", precision, walkers, seed, steps };
+}
+
+/** Says, as walkers come in, when a provisional answer is due: each time that its error has halved. */
+export function milestones(walkers: number, work: number): (done: number) => boolean {
+  let next = work < PATIENCE ? Infinity : 0;
+  return (done) => {
+    if (done < next || done >= walkers) return false;
+    next = 4 * done;
+    return true;
+  };
+}

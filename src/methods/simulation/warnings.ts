@@ -1,0 +1,46 @@
+/** What a simulation has to say beside its numbers. */
+import { counted, listed } from "../../formula/wording.ts";
+import type { Warning } from "../../result/types.ts";
+
+export type Notice = Omit<Warning, "method">;
+
+export function diverges(lost: number, walkers: number, steps: number): Notice[] {
+  if (lost === 0) return [];
+  const message = `${counted(lost)} of ${counted(walkers)} learners overflowed within ${counted(steps)} steps. A smaller rate may be stable.`;
+  return [{ code: "diverges", message }];
+}
+
+export function dominated(names: readonly string[]): Notice[] {
+  if (names.length === 0) return [];
+  const message = `A few learners dominate the moments of ${listed(names)}, so the sample sets no bound on their errors. The quantiles hold.`;
+  return [{ code: "heavy-tails", message }];
+}
+
+export function powerTails(names: readonly string[]): Notice[] {
+  if (names.length === 0) return [];
+  const message = `The tails of ${listed(names)} fall so slowly that moments may not exist; those in doubt are left out. The quantiles hold.`;
+  return [{ code: "heavy-tails", message }];
+}
+
+export function undefinedFormulas(names: readonly string[]): Notice[] {
+  if (names.length === 0) return [];
+  return [{ code: "not-a-number", message: `For some learners ${listed(names)} is not a finite number.` }];
+}
+
+export function unsettled(names: readonly string[], steps: number): Notice {
+  const message = `After ${counted(steps)} steps the distribution of ${listed(names)} was still changing. Allow more steps, or use evolve to see where it is going.`;
+  return { code: "not-converged", message };
+}
+
+export function censored(underWay: number, walkers: number, steps: number): Notice[] {
+  if (underWay === 0) return [];
+  const message = `${counted(underWay)} of ${counted(walkers)} learners were still under way after ${counted(steps)} steps, so the mean is unknown. Allow more steps, or use the method exact.`;
+  return [{ code: "censored", message }];
+}
+
+export function neverArrives(lost: number, walkers: number): Notice {
+  return {
+    code: "never-arrives",
+    message: `${counted(lost)} of ${counted(walkers)} learners overflow, and so never arrive.`,
+  };
+}

@@ -1,0 +1,104 @@
+/** Sample moments that merge without cancellation, and that neither overflow nor underflow. */
+
+/** `mk` is Σ ((x − mean) / unit)^k, where the unit is half the range. A value that is not finite shows in the range. */
+export interface Moments {
+  readonly count: number;
+  readonly low: number;
+  readonly high: number;
+  readonly mean: number;
+  /** Of the absolute deviations. After a merge it is an upper bound. */
+  readonly m1: number;
+  readonly m2: number;
+  readonly m3: number;
+  readonly m4: number;
+}
+
+export const NO_MOMENTS: Moments = {
+  count: 0,
+  low: Infinity,
+  high: -Infinity,
+  mean: 0,
+  m1: 0,
+  m2: 0,
+  m3: 0,
+  m4: 0,
+};
+
+/** Small enough not to matter, and large enough to have a reciprocal. */
+const LEAST_UNIT = 1e-300;
+
+export function unitOf({ low, high }: Pick<Moments, "low" | "high">): number {
+  return Math.max(high / 2 - low / 2, LEAST_UNIT);
+}
+
+export function isFiniteSample({ low, high }: Moments): boolean {
+  return Number.isFinite(low) && Number.isFinite(high);
+}
+
+export function momentsOf(values: Float64Array): Moments {
+  const count = values.length;
+  if (count === 0) return NO_MOMENTS;
+  let [low, high] = [Infinity, -Infinity];
+  for (let i = 0; i < count; i++) {
+    const x = values[i];
+    if (x < low) low = x;
+    if (x > high) high = x;
+    if (Number.isNaN(x)) low = high = NaN;
+  }
+  const unit = unitOf({ low, high });
+  const perUnit = 1 / unit;
+  const middle = low === high ? low : low / 2 + high / 2;
+  let shift = 0;
+  for (let i = 0; i < count; i++) shift += (values[i] - middle) * perUnit;
+  shift /= count;
+  let [m1, m2, m3, m4] = [0, 0, 0, 0];
+  for (let i = 0; i < count; i++) {
+    const d = (values[i] - middle) * perUnit - shift;
+    m1 += Math.abs(d);
+    m2 += d * d;
+    m3 += d * d * d;
+    m4 += d * d * (d * d);
+  }
+  return { count, low, high, mean: middle + shift * unit, m1, m2, m3, m4 };
+}
+
+/** The moments of both samples together: each one's sums, moved to the common mean by the binomial theorem. */
+export function merged(a: Moments, b: Moments): Moments {
+  if (a.count === 0 || b.count === 0) return a.count === 0 ? b : a;
+  const count = a.count + b.count;
+  const [low, high] = [Math.min(a.low, b.low), Math.max(a.high, b.high)];
+  const unit = unitOf({ low, high });
+  const gap = ((b.mean / 2 - a.mean / 2) / unit) * 2;
+  const p = moved(a, unit, (-gap * b.count) / count);
+  const q = moved(b, unit, (gap * a.count) / count);
+  const mean = a.mean + ((gap * b.count) / count) * unit;
+  return { count, low, high, mean, m1: p.m1 + q.m1, m2: p.m2 + q.m2, m3: p.m3 + q.m3, m4: p.m4 + q.m4 };
+}
+
+/** The sums of powers of (x − mean) / unit + d. */
+function moved(sample: Moments, unit: number, d: number) {
+  const r = unitOf(sample) / unit;
+  const [n, m2, m3, m4] = [sample.count, sample.m2 * r * r, sample.m3 * r * r * r, sample.m4 * r * r * r * r];
+  return {
+    m1: sample.m1 * r + n * Math.abs(d),
+    m2: m2 + n * d * d,
+    m3: m3 + d * (3 * m2 + n * d * d),
+    m4: m4 + d * (4 * m3 + d * (6 * m2 + n * d * d)),
+  };
+}
+
+/** With divisor count − 1; 0 for a single value. */
+export function standardDeviation(sample: Moments): number {
+  return unitOf(sample) * Math.sqrt(sample.m2 / Math.max(1, sample.count - 1));
+}
+
+export function rootMeanSquare(sample: Moments): number {
+  return Math.hypot(sample.mean, unitOf(sample) * Math.sqrt(sample.m2 / sample.count));
+}
+
+/** The share of Σ |x − mean|^power that the farthest value makes up. */
+export function largestShare(sample: Moments, power: 1 | 2 | 4): number {
+  const unit = unitOf(sample);
+  const farthest = Math.max(sample.high / unit - sample.mean / unit, sample.mean / unit - sample.low / unit);
+  return sample.m2 > 0 ? Math.min(1, farthest ** power / sample[`m${power}`]) : 0;
+}

@@ -1,0 +1,78 @@
+/** A question put to its methods, one after another, and their answers gathered into a result. */
+import type { Answer, Question, QuestionKind } from "../methods/method.ts";
+import { ModelError } from "../model/error.ts";
+import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../result/types.ts";
+import { type Chosen, choose } from "./choose.ts";
+import { compare } from "./comparison.ts";
+import { headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
+import { landscapeOf } from "./landscape.ts";
+import { scout } from "./scout.ts";
+import { solve } from "./solve.ts";
+
+export interface Results<M extends MethodName = MethodName> {
+  evolve: EvolveResult<M>;
+  equilibrium: EquilibriumResult<M>;
+  passage: PassageResult<M>;
+}
+
+export async function ask<K extends QuestionKind>(kind: K, inquiry: Inquiry): Promise<Results[K]> {
+  const { step, options } = inquiry;
+  const reason = misfit(kind, step);
+  if (reason) throw new ModelError(reason);
+  const question = questionOf(
+    kind,
+    inquiry,
+    options.at ?? (kind === "evolve" ? (await scout(inquiry)).at : []),
+  );
+  return answer(inquiry, question, choose(step, question, options.method), options.onResult);
+}
+
+export async function answer<K extends QuestionKind>(
+  inquiry: Inquiry,
+  question: Question<K>,
+  methods: readonly Chosen<K>[],
+  onResult: ((result: Results[K]) => void) | undefined,
+): Promise<Results[K]> {
+  const answers = new Map<MethodName, Answer<K>>();
+  const settings = settingsOf(
+    inquiry,
+    question,
+    methods.map(({ name }) => name),
+  );
+  const gathered = () => {
+    const results = Object.fromEntries([...answers].map(([name, { result }]) => [name, result]));
+    const comparison = compare(results);
+    const warnings = [...answers].flatMap(([method, one]) =>
+      one.warnings.map(({ code, message }) => ({ code, method, message })),
+    );
+    return {
+      ...headerOf(question.kind, inquiry),
+      settings,
+      results,
+      ...(comparison && { comparison }),
+      warnings,
+    } as unknown as Results[K];
+  };
+
+  for (const chosen of methods) {
+    let done = 0;
+    const advance = (to: number) => {
+      done = Math.min(1, Math.max(done, to));
+      inquiry.options.onProgress?.({ question: question.kind, method: chosen.name, done });
+    };
+    advance(0);
+    const final = await solve(chosen, inquiry, (update) => {
+      advance(update.done);
+      if (!update.answer || !onResult) return;
+      answers.set(chosen.name, update.answer);
+      onResult(gathered());
+    });
+    answers.set(chosen.name, final);
+    if (done < 1) advance(1);
+  }
+  const landscape = landscapeOf(
+    inquiry,
+    [...answers.values()].map(({ result }) => result),
+  );
+  return { ...gathered(), ...(landscape && { landscape }) };
+}

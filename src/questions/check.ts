@@ -1,0 +1,93 @@
+/** The door: options are checked here, once, and nothing behind it checks them again. */
+import { counted } from "../formula/wording.ts";
+import { ModelError } from "../model/error.ts";
+import { product } from "../numerics/arrays.ts";
+import { stepsFrom } from "./at.ts";
+import { METHOD_NAMES } from "./methods.ts";
+import type { EngineOptions, Options, Progress } from "./options.ts";
+import { formulasByName, isRecord, listOf, oneOf, type Reader, reader, text, whole } from "./values.ts";
+
+const MOST_NODES = 2 ** 24;
+const LEAST_NODES = 8;
+const MOST_EXPECTATIONS = 100;
+
+const callback = <T>() => reader<(value: T) => void>("a function", (value) => typeof value === "function");
+
+const ENGINE_READERS = { threads: whole(1, 1024) } satisfies Record<keyof EngineOptions, Reader<unknown>>;
+
+const READERS = {
+  ...ENGINE_READERS,
+  set: formulasByName,
+  start: formulasByName,
+  target: text,
+  method(value: unknown, name: string) {
+    const names = [...new Set(listOf(oneOf(METHOD_NAMES))(value, name))];
+    if (names.length === 0)
+      throw new ModelError("method needs at least one name. Leave it out for the best that fits.");
+    return names;
+  },
+  at: stepsFrom,
+  expect(value: unknown, name: string) {
+    const formulas = [...new Set(listOf(text)(value, name))];
+    if (formulas.length > MOST_EXPECTATIONS)
+      throw new ModelError(`expect takes at most ${MOST_EXPECTATIONS} formulas.`);
+    return formulas;
+  },
+  paths: whole(0, 1000),
+  steps: whole(1, 1e12),
+  tolerance: reader<number>(
+    "a number from 1e-15 to 0.5",
+    (value) => typeof value === "number" && value >= 1e-15 && value <= 0.5,
+  ),
+  grid: listOf(whole(LEAST_NODES, MOST_NODES)),
+  walkers: whole(1, 1e12),
+  seed: whole(0, Number.MAX_SAFE_INTEGER),
+  backend: oneOf(["auto", "wasm"] as const),
+  precision: oneOf(["f32", "f64"] as const),
+  signal: reader<AbortSignal>("an AbortSignal", (value) => value instanceof AbortSignal),
+  onProgress: callback<Progress>(),
+  onResult: callback<unknown>(),
+} satisfies Record<keyof Options<never, never>, Reader<unknown>>;
+
+type Read<Readers extends Record<string, Reader<unknown>>> = {
+  readonly [Name in keyof Readers]?: ReturnType<Readers[Name]>;
+};
+
+/** Those that the user gave. */
+export type CheckedOptions = Read<typeof READERS>;
+
+function read<Readers extends Record<string, Reader<unknown>>>(
+  readers: Readers,
+  options: unknown,
+): Read<Readers> {
+  const given = reader<Record<string, unknown>>("an object", isRecord)(options, "The options");
+  const known = oneOf(Object.keys(readers));
+  const entries = Object.entries(given).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, readers[known(name, "option")](value, name)]),
+  ) as Read<Readers>;
+}
+
+export function checkOptions(options: unknown): CheckedOptions {
+  return read(READERS, options);
+}
+
+export function checkEngineOptions(options: unknown): EngineOptions {
+  return read(ENGINE_READERS, options);
+}
+
+/** One number for each of the state variables. */
+export function gridFor(grid: readonly number[], variables: number): number[] {
+  if (grid.length !== 1 && grid.length !== variables) {
+    throw new ModelError(
+      `grid takes one number, or one for each state variable (${variables} here), not ${grid.length}.`,
+    );
+  }
+  const nodes = Array.from({ length: variables }, (_, i) => grid[i] ?? grid[0]);
+  if (product(nodes) > MOST_NODES) {
+    throw new ModelError(
+      `A grid may have 2^24 = ${counted(MOST_NODES)} nodes in all. Use fewer along each state variable.`,
+    );
+  }
+  return nodes;
+}

@@ -1,0 +1,78 @@
+/** Which methods answer a question, and with what share of the budget. A method's own `plan` decides whether it fits. */
+import { listed } from "../formula/wording.ts";
+import type { Method, Question, QuestionKind } from "../methods/method.ts";
+import { ModelError } from "../model/error.ts";
+import type { Step } from "../model/step.ts";
+import type { MethodName } from "../result/types.ts";
+import { METHODS } from "./methods.ts";
+
+export interface Chosen<K extends QuestionKind> {
+  readonly name: MethodName;
+  readonly method: Method<K>;
+  readonly question: Question<K>;
+}
+
+export interface Choice<K extends QuestionKind> {
+  readonly chosen: Chosen<K>[];
+  /** Why each of the others does not fit. */
+  readonly refusals: string[];
+}
+
+/** The grid methods divide the question's share. A simulation has a budget of its own, in walker-steps. */
+export function fitting<K extends QuestionKind>(
+  step: Step,
+  question: Question<K>,
+  names: readonly MethodName[],
+  simulationShare = 1,
+): Choice<K> {
+  const choice: Choice<K> = { chosen: [], refusals: [] };
+  const sharers = names.filter((name) => name !== "simulation").length;
+  for (const name of names) {
+    const method: Method<K> | undefined = METHODS.find((entry) => entry.name === name)?.solvers[
+      question.kind
+    ];
+    const own = { ...question, share: name === "simulation" ? simulationShare : question.share / sharers };
+    const plan = method?.plan(step, own) ?? { refusal: notAnswered(name, question.kind) };
+    if ("refusal" in plan) choice.refusals.push(plan.refusal);
+    else if (method) choice.chosen.push({ name, method, question: own });
+  }
+  return choice;
+}
+
+function notAnswered(name: MethodName, kind: QuestionKind): string {
+  const able = METHODS.filter(({ solvers }) => solvers[kind]).map((entry) => entry.name);
+  return `The method ${name} does not answer ${kind}. Use ${listed(able, "or")}.`;
+}
+
+/** All of those named, or the best that fits. */
+export function choose<K extends QuestionKind>(
+  step: Step,
+  question: Question<K>,
+  names: readonly MethodName[] | undefined,
+): Chosen<K>[] {
+  const { chosen, refusals } = fitting(step, question, names ?? defaultNames(step, question));
+  if (refusals.length > 0) throw new ModelError(refusals[0]);
+  checkPaths(
+    question.paths,
+    chosen.map(({ name }) => name),
+  );
+  return chosen;
+}
+
+/** A simulation comes along where paths are wanted, and gives the refusal where nothing fits. */
+function defaultNames(step: Step, question: Question): MethodName[] {
+  const best = METHODS.find(
+    ({ name, truthful }) => truthful && fitting(step, question, [name]).chosen.length > 0,
+  );
+  return best && question.paths === 0
+    ? [best.name]
+    : [...new Set([best?.name ?? "simulation", "simulation"] as const)];
+}
+
+export function checkPaths(paths: number, names: readonly MethodName[]): void {
+  if (paths > 0 && !names.includes("simulation")) {
+    throw new ModelError(
+      `paths come from a simulation. Add it to the methods: ${[...names, "simulation"].join()}.`,
+    );
+  }
+}

@@ -1,0 +1,89 @@
+/** The questions as the library offers them. */
+import { platform } from "#platform";
+import { Pool } from "../host/pool.ts";
+import type { QuestionKind } from "../methods/method.ts";
+import type { Model } from "../model/model.ts";
+import type {
+  EquilibriumResult,
+  EvolveResult,
+  MethodName,
+  PassageResult,
+  ReportResult,
+} from "../result/types.ts";
+import { ask, type Results } from "./ask.ts";
+import { checkEngineOptions, checkOptions } from "./check.ts";
+import { inquire, type Inquiry } from "./inquiry.ts";
+import type { EngineOptions, Options } from "./options.ts";
+import { report as reportOn } from "./report.ts";
+
+/** Keeps workers and compiled kernels warm between questions. An idle one does not keep a script from ending. */
+export interface Engine {
+  /** Where are the weights after the steps `at`? Without `at`, it picks steps that span the transient or the passage. */
+  readonly evolve: <M extends MethodName = MethodName>(
+    model: Model,
+    options?: Options<M, EvolveResult>,
+  ) => Promise<EvolveResult<M>>;
+  /** Where do the weights settle? */
+  readonly equilibrium: <M extends MethodName = MethodName>(
+    model: Model,
+    options?: Options<M, EquilibriumResult>,
+  ) => Promise<EquilibriumResult<M>>;
+  /** How long until the weights first reach a target, and which? */
+  readonly passage: <M extends MethodName = MethodName>(
+    model: Model,
+    options?: Options<M, PassageResult>,
+  ) => Promise<PassageResult<M>>;
+  /** Every question that fits the model, by every method that fits the question. */
+  readonly report: (model: Model, options?: Options<MethodName, ReportResult>) => Promise<ReportResult>;
+  /** Ends the workers. Questions under way, and later ones, are rejected. */
+  readonly close: () => void;
+}
+
+export function createEngine(engineOptions: EngineOptions = {}): Engine {
+  const defaults = checkEngineOptions(engineOptions);
+  const pool = new Pool(platform);
+
+  async function open(model: Model, given: unknown = {}): Promise<Inquiry> {
+    const options = { ...defaults, ...checkOptions(given) };
+    const host = pool.host(options);
+    await host.pause();
+    return inquire(model, options, host);
+  }
+
+  /** A method that was asked for and does not fit is refused, so `results` has each of them. */
+  function asking<K extends QuestionKind>(kind: K) {
+    return async <M extends MethodName>(model: Model, options?: Options<M, Results[K]>) =>
+      (await ask(kind, await open(model, options))) as Results<M>[K];
+  }
+
+  return {
+    evolve: asking("evolve"),
+    equilibrium: asking("equilibrium"),
+    passage: asking("passage"),
+    report: async (model, options) => reportOn(await open(model, options)),
+    close: () => pool.close(),
+  };
+}
+
+async function once<R>(use: (engine: Engine) => Promise<R>): Promise<R> {
+  const engine = createEngine();
+  try {
+    return await use(engine);
+  } finally {
+    engine.close();
+  }
+}
+
+/** Where are the weights after the steps `at`? */
+export const evolve: Engine["evolve"] = (model, options) => once((engine) => engine.evolve(model, options));
+
+/** Where do the weights settle? */
+export const equilibrium: Engine["equilibrium"] = (model, options) =>
+  once((engine) => engine.equilibrium(model, options));
+
+/** How long until the weights first reach a target, and which? */
+export const passage: Engine["passage"] = (model, options) =>
+  once((engine) => engine.passage(model, options));
+
+/** Every question that fits the model, by every method that fits the question. */
+export const report: Engine["report"] = (model, options) => once((engine) => engine.report(model, options));

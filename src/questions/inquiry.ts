@@ -1,0 +1,99 @@
+/** One call of the library: a model lowered under checked options, and a host to work on. */
+import { counted } from "../formula/wording.ts";
+import type { QuestionHost } from "../host/pool.ts";
+import { stateSize, weightLabels } from "../methods/labels.ts";
+import type { Question, QuestionKind } from "../methods/method.ts";
+import { ModelError } from "../model/error.ts";
+import { lower } from "../model/lower.ts";
+import type { Model } from "../model/model.ts";
+import { describe } from "../model/describe.ts";
+import type { Step } from "../model/step.ts";
+import { PRODUCT } from "../result/product.ts";
+import type { MethodName, ModelRecord, Settings } from "../result/types.ts";
+import { type CheckedOptions, gridFor } from "./check.ts";
+
+const WALKERS = 100_000;
+/** Of a grid method: for one state variable, and for more. */
+const TOLERANCES = [1e-3, 1e-2];
+/** Snapshots times weights. Each has five estimates. */
+const MOST_ROWS = 2 ** 18;
+
+export interface Inquiry {
+  readonly model: Model;
+  readonly options: CheckedOptions;
+  readonly step: Step;
+  readonly record: ModelRecord;
+  readonly host: QuestionHost;
+}
+
+export function inquire(model: Model, options: CheckedOptions, host: QuestionHost): Inquiry {
+  return { model, options, host, step: lower(model, options), record: describe(model, options) };
+}
+
+export function headerOf<Command extends string>(command: Command, { record }: Inquiry) {
+  return { version: 1 as const, command, product: { ...PRODUCT }, model: record };
+}
+
+/** Why no method could answer this question of this model. */
+export function misfit(kind: QuestionKind, step: Step): string | undefined {
+  if (kind === "passage" && step.targets.length === 0) {
+    return 'A passage needs a target, and this model has none. Give a condition such as "abs(w) < 0.1" as the key target of the model, or as the option target.';
+  }
+  if (kind === "equilibrium" && step.scheduled) {
+    return "A model that uses n has no equilibrium, since its rule keeps changing. Use evolve to see where the weights are at a late step.";
+  }
+  return undefined;
+}
+
+/** With the defaults filled in, and the whole of the budget. */
+export function questionOf<K extends QuestionKind>(
+  kind: K,
+  { options, step }: Inquiry,
+  at: readonly number[],
+): Question<K> {
+  const variables = stateSize(step);
+  if (kind === "evolve") checkSnapshots(at, weightLabels(step).length);
+  return {
+    kind,
+    at: kind === "equilibrium" ? [] : at,
+    paths: options.paths ?? 0,
+    steps: kind === "evolve" ? undefined : options.steps,
+    tolerance: options.tolerance ?? TOLERANCES[variables > 1 ? 1 : 0],
+    grid: options.grid && gridFor(options.grid, variables),
+    walkers: options.walkers ?? WALKERS,
+    seed: options.seed ?? 1,
+    precision: options.precision ?? "f64",
+    share: 1,
+  };
+}
+
+function checkSnapshots(at: readonly number[], weights: number): void {
+  if (!at.every(Number.isSafeInteger)) {
+    throw new ModelError("evolve counts steps up to 2^53, about 9e15. For the long run, use equilibrium.");
+  }
+  if (at.length * weights > MOST_ROWS) {
+    throw new ModelError(
+      `With ${counted(weights)} weights, at takes at most ${counted(Math.floor(MOST_ROWS / weights))} steps.`,
+    );
+  }
+}
+
+export function settingsOf({ options }: Inquiry, question: Question, method: MethodName[]): Settings {
+  const { at, paths, steps, tolerance, grid, walkers, seed, precision } = question;
+  return {
+    method,
+    set: options.set ?? {},
+    start: options.start ?? {},
+    ...(options.target !== undefined && { target: options.target }),
+    ...(at.length > 0 && { at: [...at] }),
+    expect: options.expect ?? [],
+    paths,
+    ...(steps !== undefined && { steps }),
+    tolerance,
+    ...(grid && { grid: [...grid] }),
+    walkers,
+    seed,
+    backend: options.backend ?? "auto",
+    precision,
+  };
+}

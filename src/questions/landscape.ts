@@ -1,0 +1,74 @@
+/** The cost and the targets over one or two weights, as a backdrop for plots. */
+import { binary } from "../formula/build.ts";
+import type { Expr } from "../formula/graph.ts";
+import { workOf } from "../formula/measure.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import { weightLabels } from "../methods/labels.ts";
+import { ModelError } from "../model/error.ts";
+import { lower } from "../model/lower.ts";
+import type { Step } from "../model/step.ts";
+import { evenly, mesh } from "../numerics/arrays.ts";
+import type { Landscape } from "../result/types.ts";
+import type { AnyAnswer } from "./comparison.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { regionOf } from "./region.ts";
+
+/** Points along each axis, for one weight and for two; fewer if they would take more than `OPERATIONS`. */
+const SIDES = [401, 101];
+const LEAST_SIDE = 17;
+const OPERATIONS = 3e7;
+
+export function landscapeOf(inquiry: Inquiry, answers: readonly AnyAnswer[]): Landscape | undefined {
+  const dimensions = weightLabels(inquiry.step).length;
+  const region = dimensions <= SIDES.length ? regionOf(inquiry.step, answers) : undefined;
+  if (!region) return undefined;
+  const withCost = loweredWithCost(inquiry);
+  const step = withCost ?? inquiry.step;
+  const cost = ofWeightsAlone(step, withCost?.expectations[0].value);
+  const conditions = step.targets.map(({ value }) => value);
+  const target = ofWeightsAlone(
+    step,
+    conditions.length > 0 ? conditions.reduce((a, b) => binary("or", a, b)) : undefined,
+  );
+  const shown = [cost, target].filter((formula) => formula !== undefined);
+  const side = Math.min(SIDES[dimensions - 1], Math.floor((OPERATIONS / workOf(shown)) ** (1 / dimensions)));
+  if (shown.length === 0 || side < LEAST_SIDE) return undefined;
+
+  const axes = region.map(([low, high]) => evenly(low, high, side));
+  const inputs = [
+    ...step.state.filter(({ role }) => role === "weight").map(({ variable }) => variable),
+    step.n,
+  ];
+  const columns = shown.map(() => new Float64Array(side ** dimensions));
+  inquiry.host.kernels.evaluator({ inputs, outputs: shown, parameters: step.parameters })(
+    [...mesh(axes), 0],
+    side ** dimensions,
+    columns,
+  );
+  return {
+    axes,
+    ...(cost && columns[0].some(Number.isFinite) && { cost: madeFinite(columns[0]) }),
+    ...(target && { target: columns[shown.length - 1].map((inside) => (inside ? 1 : 0)) }),
+  };
+}
+
+/** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
+function loweredWithCost({ model, options, step }: Inquiry): Step | undefined {
+  try {
+    return step.loss && lower(model, { ...options, expect: ["cost"], coarseMeans: true });
+  } catch (error) {
+    if (error instanceof ModelError) return undefined;
+    throw error;
+  }
+}
+
+function ofWeightsAlone(step: Step, formula: Expr | undefined): Expr | undefined {
+  const others = step.state.filter(({ role }) => role !== "weight").map(({ variable }) => variable);
+  return formula && !dependsOn([formula], others) ? formula : undefined;
+}
+
+/** Where the cost is undefined it is drawn as a plateau at its greatest height. */
+function madeFinite(cost: Float64Array): Float64Array {
+  const finite = cost.filter(Number.isFinite).sort();
+  return cost.map((value) => (Number.isFinite(value) ? value : finite[value < 0 ? 0 : finite.length - 1]));
+}

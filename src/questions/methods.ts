@@ -1,0 +1,18 @@
+/** The methods, by name. A new one is an entry here, a name in `MethodName`, and its tasks in `host/tasks.ts`. */
+import type { Solvers } from "../methods/method.ts";
+import { simulation } from "../methods/simulation/index.ts";
+import type { MethodName } from "../result/types.ts";
+
+export interface Listed {
+  readonly name: MethodName;
+  readonly solvers: Solvers;
+  /** Whether it solves the rule itself. The first that does, and fits, is the default; the others are compared with it. */
+  readonly truthful: boolean;
+  readonly inReport: boolean;
+}
+
+export const METHODS: readonly Listed[] = [
+  { name: "simulation", solvers: simulation, truthful: true, inReport: true },
+];
+
+export const METHOD_NAMES: readonly MethodName[] = METHODS.map(({ name }) => name);

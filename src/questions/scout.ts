@@ -1,0 +1,104 @@
+/** A small simulation that finds the time scale of a model: which steps are worth showing. */
+import type { Answers, Question, QuestionKind } from "../methods/method.ts";
+import { simulation } from "../methods/simulation/index.ts";
+import { passageWork } from "../methods/simulation/work.ts";
+import { total } from "../numerics/arrays.ts";
+import { QUANTILES, type Snapshot } from "../result/types.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { finalAnswer } from "./solve.ts";
+
+/** In nanoseconds, for each of its runs. */
+const WORK = 3e8;
+const MOST_WALKERS = 512;
+const LEAST_WALKERS = 32;
+const FIRST_RUN = 256;
+const LONGEST_RUN = 16_384;
+const SHORTEST_RUN = 4;
+/** The transient is over when quantiles are this near their last values, against the distance that they cover. */
+const NEARLY_THERE = 0.1;
+/** The steps shown, as shares of the last. */
+const SHOWN = [0.02, 0.1, 0.2, 0.5, 1];
+
+export interface Survey {
+  readonly at: number[];
+  /** The mean passage time, if the model has a target and every walker reached it. */
+  readonly meanPassage: number | undefined;
+  /** How many steps the survey could afford. */
+  readonly reach: number;
+}
+
+/** The steps span the passage, if nearly all arrive, and else the transient. They do not depend on the user's seed. */
+export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
+  const step = { ...whole, expectations: [] };
+  const affordable = WORK / passageWork(step);
+  const walkers = Math.floor(Math.max(LEAST_WALKERS, Math.min(MOST_WALKERS, affordable / LONGEST_RUN)));
+  const reach = Math.floor(Math.max(SHORTEST_RUN, Math.min(LONGEST_RUN, affordable / walkers)));
+
+  async function run<K extends QuestionKind>(kind: K, at: number[]): Promise<Answers[K]> {
+    const question: Question<K> = {
+      kind,
+      at,
+      walkers,
+      steps: reach,
+      paths: 0,
+      tolerance: 1,
+      grid: undefined,
+      seed: 0,
+      precision: "f64",
+      share: 1,
+    };
+    return (await finalAnswer({ name: "simulation", method: simulation[kind], question }, { step, host }))
+      .result;
+  }
+
+  async function transient(): Promise<number> {
+    for (let steps = Math.min(FIRST_RUN, reach); ; steps = Math.min(4 * steps, reach)) {
+      const { snapshots } = await run("evolve", geometricSteps(steps));
+      const whole = snapshots.filter(({ diverged }) => diverged === 0);
+      if (whole.length < snapshots.length) return whole.at(-1)?.step ?? 1;
+      const end = endOfTransient(snapshots);
+      if (4 * end <= steps || steps === reach) return Math.min(2 * end, steps / 2);
+    }
+  }
+
+  const passage = step.targets.length > 0 ? await run("passage", []) : undefined;
+  const nearlyAll = passage?.quantiles["0.9"]?.value ?? Infinity;
+  const last = roundedUp(nearlyAll > 0 && nearlyAll < Infinity ? nearlyAll : await transient());
+  return {
+    at: [...new Set(SHOWN.map((share) => Math.ceil(share * last)))],
+    meanPassage: passage?.mean?.value,
+    reach,
+  };
+}
+
+/** 0, and then two to each doubling. */
+function geometricSteps(last: number): number[] {
+  const steps = Array.from({ length: Math.floor(2 * Math.log2(last)) + 1 }, (_, i) =>
+    Math.round(last * 2 ** (-i / 2)),
+  );
+  return [...new Set([0, ...steps.toReversed()])];
+}
+
+function endOfTransient(snapshots: readonly Snapshot[]): number {
+  const tracks = snapshots.map(({ quantiles }) =>
+    Object.values(quantiles).map((weight) => QUANTILES.map((q) => weight[q]?.value ?? 0)),
+  );
+  const last = tracks[tracks.length - 1];
+  const gaps = tracks.map((track) =>
+    track.map((weight, i) => Math.hypot(...weight.map((x, q) => x - last[i][q]))),
+  );
+  const scales = last.map((weight, i) =>
+    Math.max(weight[weight.length - 1] - weight[0], ...gaps.map((gap) => gap[i])),
+  );
+  const moving = scales.filter((scale) => scale > 0).length;
+  const near = gaps.findIndex(
+    (gap) => total(gap.map((x, i) => (x > 0 ? x / scales[i] : 0))) <= NEARLY_THERE * moving,
+  );
+  return snapshots[near].step;
+}
+
+/** To 10, 20, 50, 100, … */
+function roundedUp(steps: number): number {
+  const decade = 10 ** Math.max(1, Math.floor(Math.log10(steps)));
+  return decade * ([1, 2, 5].find((digit) => digit * decade >= steps) ?? 10);
+}

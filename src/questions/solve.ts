@@ -1,0 +1,67 @@
+/** Runs one method on one question. */
+import type { Answer, QuestionKind, Update } from "../methods/method.ts";
+import { lower } from "../model/lower.ts";
+import type { Estimate } from "../result/types.ts";
+import type { Chosen } from "./choose.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { isRecord } from "./values.ts";
+
+export type Listener<K extends QuestionKind> = (update: Update<K>) => void;
+
+export async function finalAnswer<K extends QuestionKind>(
+  { name, method, question }: Chosen<K>,
+  { step, host }: Pick<Inquiry, "step" | "host">,
+  listen?: Listener<K>,
+): Promise<Answer<K>> {
+  let last: Answer<K> | undefined;
+  for await (const update of method.solve(step, question, host)) {
+    last = update.answer ?? last;
+    listen?.(update);
+    await host.pause();
+  }
+  if (!last) throw new Error(`The method ${name} ended without an answer.`);
+  return last;
+}
+
+/**
+ * Where a mean over all the data is only approximate, no method can see the error that this makes. So it is run
+ * again under a coarser rule, and twice the change is added to each error.
+ */
+export async function solve<K extends QuestionKind>(
+  chosen: Chosen<K>,
+  inquiry: Inquiry,
+  listen: Listener<K>,
+): Promise<Answer<K>> {
+  if (!inquiry.step.approximateMeans) return finalAnswer(chosen, inquiry, listen);
+  const question = { ...chosen.question, share: chosen.question.share / 2 };
+  const fine = await finalAnswer({ ...chosen, question }, inquiry, (update) =>
+    listen({ ...update, done: update.done / 2 }),
+  );
+  const coarse = await finalAnswer(
+    { ...chosen, question: { ...question, paths: 0 } },
+    { step: lower(inquiry.model, { ...inquiry.options, coarseMeans: true }), host: inquiry.host },
+    ({ done }) => listen({ done: (1 + done) / 2 }),
+  );
+  return { ...fine, result: withChange(fine.result, coarse.result) };
+}
+
+function isEstimate(node: unknown): node is Estimate {
+  return isRecord(node) && typeof node.value === "number" && typeof node.error === "number";
+}
+
+function withChange<T>(fine: T, coarse: unknown): T {
+  if (isEstimate(fine)) {
+    const change = !isEstimate(coarse)
+      ? Infinity
+      : fine.value === coarse.value
+        ? 0
+        : Math.abs(fine.value - coarse.value);
+    return { ...fine, error: fine.error + 2 * change };
+  }
+  const other = (key: string | number): unknown => Reflect.get(Object(coarse), key);
+  if (Array.isArray(fine)) return fine.map((item, i) => withChange(item, other(i))) as T;
+  if (!isRecord(fine)) return fine;
+  return Object.fromEntries(
+    Object.entries(fine).map(([key, item]) => [key, withChange(item, other(key))]),
+  ) as T;
+}
