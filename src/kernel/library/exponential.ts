@@ -83,12 +83,12 @@ export function tanh(x: Value): Value {
   return less.div(more);
 }
 
-/** With e⁻ˣ reduced, it is c(E − O) / (c(E − O) + 2ᵏc(E + O)), where c = 2^−width keeps 2ᵏc finite down to underflow. */
+/** It is c(E + O) / (c(E + O) + 2⁻ᵏc(E − O)), where c = 2^−width keeps 2⁻ᵏc finite down to underflow. */
 export function sigmoid(x: Value): Value {
   const { format } = x.builder;
-  const minusX = x.neg().clamp(-negligible(format), underflow(format));
   const width = format.bits + format.bits / 2;
-  const { exponent, even, odd } = reduce(minusX, format.bias - width);
-  const numerator = even.sub(odd).mul(2 ** -width);
-  return numerator.div(numerator.add(even.add(odd).mul(powerOfTwo(exponent))));
+  const { exponent, even, odd } = reduce(x.clamp(-underflow(format), negligible(format)), width);
+  const numerator = even.add(odd).mul(2 ** -width);
+  const timesPower = even.sub(odd).bits().sub(exponent.shl(format.fraction)).fromBits();
+  return numerator.div(numerator.add(timesPower));
 }

@@ -3,6 +3,7 @@ import { ModelError } from "../../model/error.ts";
 import type { Backend, Job, Program } from "../program/program.ts";
 import { PAGE_BYTES } from "./assembler.ts";
 import { print, type Printed } from "./print.ts";
+import { variablesInMemory } from "./variables.ts";
 
 /** How many compiled programs are kept. A question needs fewer than ten. */
 const CACHE_SIZE = 64;
@@ -30,7 +31,7 @@ export function createWasmBackend(): Backend {
   let resident: { job: Job; reals: Float32Array | Float64Array; words: Uint32Array } | undefined;
 
   function instantiate(program: Program): Compiled {
-    const { binary, layout, constants } = print(program);
+    const { binary, layout, constants } = print(variablesInMemory(program));
     if (layout.end > MAX_BYTES)
       throw new ModelError("the model's tables and arrays need more than the limit of 2 GB.");
     const { exports } = new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } });

@@ -1,13 +1,14 @@
 /** The operations of a loop program as vector instructions. A mask is a lane of all ones or all zeros. */
 import type { Format } from "../program/format.ts";
 import type { Operation } from "../program/operations.ts";
-import { f64, op, type Code } from "./assembler.ts";
+import { f64, i32, op, type Code } from "./assembler.ts";
 
 /** The amount of a shift is an i32, and every other operand a vector. */
 export function instruction(operation: Operation, [a, b, c]: readonly Code[], format: Format): Code {
   const [real, word] = format.bits === 32 ? (["f32x4", "i32x4"] as const) : (["f64x2", "i64x2"] as const);
   // There is no conversion between i64x2 and f64x2, but the low bits of 2^52 + k are k.
   const shifter = () => op("f64x2.splat", f64(2 ** 52));
+  const signs = () => (format.bits === 32 ? op("i32x4.splat", i32(2 ** 31)) : op("f64x2.splat", f64(-0)));
   switch (operation) {
     case "copy":
     case "bits":
@@ -15,8 +16,11 @@ export function instruction(operation: Operation, [a, b, c]: readonly Code[], fo
       return a;
     case "select":
       return op("v128.bitselect", b, c, a);
+    // V8 would make the mask of the sign bit anew for every `neg` and `abs`, but hoists this one.
     case "neg":
+      return op("v128.xor", a, signs());
     case "abs":
+      return op("v128.and", a, op("v128.not", signs()));
     case "sqrt":
     case "nearest":
       return op(`${real}.${operation}`, a);
