@@ -60,10 +60,11 @@ export function boundedProportion(hits: number, count: number): Bounded {
 
 /** The rank, from 1, of the sample's q-quantile, and two ranks that enclose the true one. They may not exist. */
 export function quantileRanks(q: number, count: number): { below: number; rank: number; above: number } {
-  const reach = Z * Math.sqrt(count * q * (1 - q));
+  // The normal approximation to the binomial, corrected for continuity.
+  const [centre, reach] = [count * q + 0.5, Z * Math.sqrt(count * q * (1 - q))];
   return {
-    below: Math.floor(count * q - reach),
+    below: Math.floor(centre - reach),
     rank: Math.ceil(count * q),
-    above: Math.ceil(count * q + reach) + 1,
+    above: Math.ceil(centre + reach),
   };
 }

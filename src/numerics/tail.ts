@@ -21,8 +21,11 @@ export function largestOf(...samples: readonly Float64Array[]): Float64Array {
     .reverse();
 }
 
-/** Whether E[X^order] is finite, from the `largest` of `count` positive values. "yes" is only the lack of a sign to the contrary. */
-export function momentExists(largest: Float64Array, count: number, order: number): "yes" | "no" | "doubtful" {
+/** "yes" is only the lack of a sign to the contrary. */
+export type Existence = "yes" | "no" | "doubtful";
+
+/** Whether E[X^order] is finite, from the `largest` of `count` positive values. */
+export function momentExists(largest: Float64Array, count: number, order: number): Existence {
   const k = Math.min(
     largest.findLastIndex((x) => x > 0),
     Math.floor(TAIL_SHARE * count),

@@ -50,7 +50,7 @@ test("the gambler's ruin, with its curve and its paths", async () => {
   expectNear(targets.rich, 0.3, 0.003);
   expectNear(within[3], 1 / 8, 0.003);
   expect(within["10000000000000000"].value).toBe(1);
-  expect([...curve.arrived.slice(0, 4)]).toEqual([0, 0, 0, within[3].value]);
+  expect(curve.arrived.slice(0, 4)).toEqual(Float64Array.of(0, 0, 0, within[3].value));
   expect(curve.arrived.at(-1)).toBe(1);
   for (const { w } of paths.learners) expect(w.findIndex((x) => Math.abs(x - 0.5) > 0.45)).toBe(w.length - 1);
   expect(codes).toEqual([]);

@@ -11,7 +11,7 @@ import { quantilesOf } from "./shapes.ts";
 import { censored, diverges, dominated, neverArrives, type Notice } from "./warnings.ts";
 
 /** Each step has a cell of its own at first; later a cell is this share of its step wide. */
-const CELL_WIDTH = 1 / 2048;
+const CELL_WIDTH = 1 / 1024;
 /** The same for the points of the curve. */
 const CURVE_SPACING = 1 / 256;
 

@@ -76,3 +76,8 @@ export function roundingOf(sample: Moments, steps: number, precision: Precision)
 export function varianceSlack(deviation: number, shift: number): number {
   return shift === 0 ? 0 : shift * (2 * deviation + shift);
 }
+
+/** A name with no estimate gets null. */
+export function byName(names: readonly string[], estimates: readonly Known[]): Record<string, Known> {
+  return Object.fromEntries(names.map((name, i) => [name, estimates.at(i) ?? null]));
+}

@@ -13,6 +13,7 @@ import { stateSize, weightLabels } from "../labels.ts";
 import type { Answer, Method, Question } from "../method.ts";
 import { blockSize, spans } from "./blocks.ts";
 import {
+  byName,
   expectationOf,
   isDominated,
   isIndicator,
@@ -101,9 +102,15 @@ function snapshotOf(
     .slice(labels.length);
   return {
     step: n,
-    mean: Object.fromEntries(labels.map((label, i) => [label, widened(meanOf(moments[i]), rounding[i])])),
-    variance: Object.fromEntries(labels.map((label, i) => [label, variances[i]])),
-    expect: Object.fromEntries(step.expectations.map(({ name }, i) => [name, expectations[i]])),
+    mean: byName(
+      labels,
+      labels.map((_, i) => widened(meanOf(moments[i]), rounding[i])),
+    ),
+    variance: byName(labels, variances),
+    expect: byName(
+      step.expectations.map(({ name }) => name),
+      expectations,
+    ),
     diverged: (walkers - moments[0].count) / walkers,
     ...shapes.read(labels, rounding, precision),
   };
