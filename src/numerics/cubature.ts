@@ -84,3 +84,40 @@ function inverseOf(law: Law): (probability: number) => number {
   const cumulative = runningTotal(weights);
   return (probability) => nodes[Math.min(countUpTo(cumulative, probability), nodes.length - 1)];
 }
+
+/** A small rule that is exact for polynomials of this total degree in the continuous variables, if one has at most `points`. */
+export function exactRule(laws: readonly Law[], degree: number, points: number): Cubature | undefined {
+  const continuous = laws.filter(isContinuous);
+  if (
+    continuous.length > 0 &&
+    (degree >= 2 * MOST_NODES || continuous.some(({ kind }) => kind === "student"))
+  )
+    return undefined;
+  const order = continuous.length > 0 ? Math.floor(degree / 2) + 1 : 1;
+  const isSymmetric = continuous.every(({ kind }) => kind !== "exponential");
+  const isAxial = isSymmetric && order === 2 && continuous.length > 2;
+  if (finiteCombinations(laws) * (isAxial ? 2 * continuous.length : order ** continuous.length) > points)
+    return undefined;
+  return isAxial ? axialRule(laws) : productRule(laws, order);
+}
+
+/** Stroud's rule of degree 3 for d symmetric variables: 2d points, √d standard deviations out along each axis. */
+function axialRule(laws: readonly Law[]): Cubature {
+  const centres = productRule(laws, 1);
+  const axes = laws.flatMap((law, axis) => (isContinuous(law) ? [axis] : []));
+  const copies = 2 * axes.length;
+  const tiled = (column: Float64Array) =>
+    Float64Array.from({ length: copies * centres.size }, (_, i) => column[i % centres.size]);
+  const columns = centres.columns.map(tiled);
+  axes.forEach((axis, k) => {
+    const radius = Math.sqrt(laws[axis].kind === "uniform" ? axes.length / 12 : axes.length);
+    for (let i = 0; i < 2 * centres.size; i++)
+      columns[axis][2 * k * centres.size + i] += i < centres.size ? -radius : radius;
+  });
+  return {
+    size: copies * centres.size,
+    weights: tiled(centres.weights).map((weight) => weight / copies),
+    columns,
+    degree: 3,
+  };
+}

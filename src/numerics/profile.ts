@@ -48,9 +48,9 @@ function studentProfile(df: number, depth: number): Profile {
   return { low: -high, high, value, density };
 }
 
-/** How deep into the tails the Gauss–Hermite rule of this order looks, and at least to 5.7 standard deviations. */
+/** How deep into the tails a rule of this order looks: from 5.7 standard deviations of a normal law on. */
 export function depthOf(order: number): number {
-  return Math.min(Math.max(16, 2 * order), 600);
+  return Math.min(Math.max(16, 12 + order), 64 + order / 8, 600);
 }
 
 /** The best rule of this order for a smooth integrand. */

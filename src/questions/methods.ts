@@ -1,4 +1,6 @@
 /** The methods, by name. A new one is an entry here, a name in `MethodName`, and its tasks in `host/tasks.ts`. */
+import { descent } from "../methods/descent/index.ts";
+import { exact } from "../methods/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import type { MethodName } from "../result/types.ts";
@@ -12,7 +14,9 @@ export interface Listed {
 }
 
 export const METHODS: readonly Listed[] = [
+  { name: "exact", solvers: exact, truthful: true, inReport: true },
   { name: "simulation", solvers: simulation, truthful: true, inReport: true },
+  { name: "descent", solvers: descent, truthful: false, inReport: false },
 ];
 
 export const METHOD_NAMES: readonly MethodName[] = METHODS.map(({ name }) => name);

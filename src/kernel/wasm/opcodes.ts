@@ -40,6 +40,7 @@ export const PLAIN = {
   "f64.convert_i32_s": [0xb7],
   "f64.promote_f32": [0xbb],
   "i32.trunc_sat_f64_s": [0xfc, 0x02],
+  "i8x16.swizzle": vector(0x0e),
   "i32x4.splat": vector(0x11),
   "i64x2.splat": vector(0x12),
   "f32x4.splat": vector(0x13),

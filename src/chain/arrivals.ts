@@ -1,0 +1,138 @@
+/** The distribution of the passage time: P(T ≤ n), followed in time until what is left of it is geometric. */
+import { countUpTo, dot, total } from "../numerics/arrays.ts";
+import type { Chain, Work } from "./chain.ts";
+import type { Fate } from "./first-passage.ts";
+import type { Flow } from "./flow.ts";
+import type { Solver } from "./solver.ts";
+
+/** After the last reading, `mass` is still to arrive, and a share 1 − exp(−rate) of what is left does at each step. */
+interface Tail {
+  readonly mass: number;
+  readonly rate: number;
+}
+
+export class Arrivals {
+  readonly times: number[] = [];
+  readonly arrived: number[] = [];
+  tail: Tail | undefined;
+  /** The relative error of the tail's mass and rate. */
+  tailError = 0;
+
+  /** `absorbed` has an entry for each target, and then the loss. */
+  readonly record = (time: number, absorbed: Float64Array): void => {
+    this.times.push(time);
+    this.arrived.push(total(absorbed.subarray(0, -1)));
+  };
+
+  get end(): number {
+    return this.times[this.times.length - 1];
+  }
+
+  get latest(): number {
+    return this.arrived[this.arrived.length - 1];
+  }
+
+  /** P(T ≤ n); undefined past the readings, if there is no tail. */
+  at(n: number): number | undefined {
+    const { times, arrived, tail } = this;
+    if (n > this.end) return tail && this.latest - tail.mass * Math.expm1(-tail.rate * (n - this.end));
+    const k = countUpTo(times, n) - 1;
+    return times[k] === n ? arrived[k] : this.#between(k, n);
+  }
+
+  /** The real n at which the readings, joined, reach q. The least whole n with P(T ≤ n) ≥ q is the next above it. */
+  reaching(q: number): number | undefined {
+    const { times, tail } = this;
+    const k = this.arrived.findIndex((value) => value >= q);
+    if (k === 0) return times[0];
+    if (k < 0) {
+      if (!tail) return undefined;
+      return q - this.latest < tail.mass
+        ? this.end - Math.log1p((this.latest - q) / tail.mass) / tail.rate
+        : Infinity;
+    }
+    let [low, high] = [times[k - 1], times[k]];
+    for (let halvings = 0; halvings < 50; halvings++) {
+      const middle = (low + high) / 2;
+      if (this.#between(k - 1, middle) >= q) high = middle;
+      else low = middle;
+    }
+    return high;
+  }
+
+  /** Between readings k and k + 1: a line if they are one step apart, and else the cubic through the nearest four. */
+  #between(k: number, n: number): number {
+    const { times, arrived } = this;
+    const count = Math.min(times[k + 1] - times[k] > 1 ? 4 : 2, times.length);
+    const first = Math.max(0, Math.min(k + 1 - (count >> 1), times.length - count));
+    let sum = 0;
+    for (let i = first; i < first + count; i++) {
+      let term = arrived[i];
+      for (let j = first; j < first + count; j++) if (j !== i) term *= (n - times[j]) / (times[i] - times[j]);
+      sum += term;
+    }
+    return sum;
+  }
+}
+
+export interface Following {
+  /** The steps at which the distribution must be known. */
+  readonly at: readonly number[];
+  /** The share of all arrivals that must be known as well, and the greatest quantile. */
+  readonly share: number;
+  readonly quantile: number;
+  readonly accuracy: number;
+}
+
+/** Checks are this far apart: a multiple of the short periods that a chain may have, and about a quarter of the time. */
+const checkAfter = (time: number) => time + 12 * Math.ceil((time + 1) / 48);
+
+/**
+ * The tail is geometric once the survivors' mean time to go, p · τ / p · h, has stopped changing and agrees with the
+ * rate at which they arrive. A steady rate alone would not do: it is steady too while mass waits in a shallow well.
+ */
+export function* follow(
+  solver: Solver,
+  flow: Flow,
+  fate: Fate,
+  wanted: Following,
+  arrivals: Arrivals,
+): Work<void> {
+  const { at, accuracy } = wanted;
+  const left = () => dot(flow.mass, fate.arrives);
+  const all = arrivals.latest + left();
+  const enough = Math.max(wanted.share * all, wanted.quantile < all ? wanted.quantile : 0);
+  let steadyChecks = 0;
+  let before = { time: flow.time, arrived: arrivals.latest, mass: left(), toGo: NaN };
+  while (arrivals.latest < enough || flow.time < (at.at(-1) ?? 0)) {
+    const check = checkAfter(flow.time);
+    for (const stop of [...at.filter((n) => n > flow.time && n < check), check]) {
+      yield* flow.advance(solver, stop, arrivals.record);
+    }
+    const now = {
+      time: flow.time,
+      arrived: arrivals.latest,
+      mass: left(),
+      toGo: dot(flow.mass, fate.time) / left(),
+    };
+    const rate = rateFor(solver.chain, now.toGo);
+    const predicted = -before.mass * Math.expm1(-rate * (now.time - before.time));
+    const mismatch = Math.max(
+      Math.abs((now.arrived - before.arrived) / predicted - 1),
+      Math.abs(now.toGo / before.toGo - 1),
+    );
+    const isSpent = Math.abs(now.mass) <= 1e-3 * accuracy * all;
+    steadyChecks = mismatch <= Math.max(accuracy, fate.error) ? steadyChecks + 1 : 0;
+    if (steadyChecks === 2 || isSpent || !Number.isFinite(now.mass)) {
+      arrivals.tail = { mass: Math.max(now.mass, 0), rate: rate > 0 ? rate : Infinity };
+      arrivals.tailError = isSpent ? 1 : mismatch;
+      return;
+    }
+    before = now;
+  }
+}
+
+/** The rate of the geometric, or exponential, law of this mean. */
+function rateFor({ clock }: Chain, mean: number): number {
+  return clock === "steps" ? -Math.log1p(-1 / mean) : 1 / mean;
+}

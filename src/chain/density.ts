@@ -1,0 +1,158 @@
+/**
+ * From masses on nodes to a density between them. Node j holds ∫ P Lⱼ, for its interpolation weight Lⱼ. So P at the
+ * node is that mass over ∫ Lⱼ, and Σ Pⱼ Lⱼ is a density of the same order of accuracy, and of the same total.
+ */
+import { product, runningTotal, total } from "../numerics/arrays.ts";
+import { cellsOf, STENCIL } from "./sharing.ts";
+import { type Axis, pointsOf, type Space } from "./space.ts";
+
+/** An axis cut into parts, each with its share of each nearby node's mass. A wall or a lattice node is a part of no width. */
+export interface Parts {
+  readonly lows: Float64Array;
+  readonly highs: Float64Array;
+  readonly first: Int32Array;
+  /** `STENCIL` for each part, from its `first` node on. */
+  readonly shares: Float64Array;
+  /** ∫ Lⱼ for each node; 1 for one that holds a mass of its own. */
+  readonly widths: Float64Array;
+}
+
+export function partsOf(axis: Axis, perCell: number): Parts {
+  const { nodes } = axis;
+  if (axis.kind === "lattice") {
+    const shares = new Float64Array(STENCIL * nodes.length).map((_, k) => Number(k % STENCIL === 0));
+    return {
+      lows: nodes,
+      highs: nodes,
+      first: Int32Array.from(nodes.keys()),
+      shares,
+      widths: nodes.map(() => 1),
+    };
+  }
+  const cells = cellsOf(axis);
+  const count = (nodes.length - 3) * perCell + 2;
+  const [lows, highs, first] = [new Float64Array(count), new Float64Array(count), new Int32Array(count)];
+  const shares = new Float64Array(STENCIL * count);
+  const widths = new Float64Array(nodes.length);
+  for (let cell = 0, part = 0; cell < nodes.length - 1; cell++) {
+    const width = nodes[cell + 1] - nodes[cell];
+    const pieces = width === 0 ? 1 : perCell;
+    for (let piece = 0; piece < pieces; piece++, part++) {
+      const [from, to] = [piece / pieces, (piece + 1) / pieces];
+      lows[part] = nodes[cell] + from * width;
+      highs[part] = nodes[cell] + to * width;
+      first[part] = cells.first[cell];
+      for (let k = 0; k < STENCIL; k++) {
+        const offset = cell * STENCIL ** 2 + k;
+        const share =
+          (width || 1) *
+          (integral(cells.coefficients, offset, to) - integral(cells.coefficients, offset, from));
+        widths[first[part] + k] += shares[STENCIL * part + k] = share;
+      }
+    }
+  }
+  for (let k = 0; k < shares.length; k++) shares[k] /= widths[first[Math.floor(k / STENCIL)] + (k % STENCIL)];
+  return { lows, highs, first, shares, widths };
+}
+
+/** From 0 to s, of the polynomial whose coefficients start at `offset`. */
+function integral(coefficients: Float64Array, offset: number, s: number): number {
+  let sum = 0;
+  for (let power = STENCIL - 1; power >= 0; power--)
+    sum = (sum + coefficients[offset + power * STENCIL] / (power + 1)) * s;
+  return sum;
+}
+
+/** P(w ≤ x) at the high end of each part, for masses along one axis. It never falls, even where masses are negative. */
+export function cumulativeOver({ first, shares, highs }: Parts, masses: Float64Array): Float64Array {
+  const sums = runningTotal(
+    highs.map((_, part) => {
+      let mass = 0;
+      for (let k = 0; k < STENCIL; k++) mass += shares[STENCIL * part + k] * (masses[first[part] + k] ?? 0);
+      return mass;
+    }),
+  );
+  const all = total(masses);
+  let [highest, lowest] = [0, all];
+  const above = sums.map((sum) => (highest = Math.min(Math.max(highest, sum), all)));
+  const below = sums
+    .toReversed()
+    .map((sum) => (lowest = Math.max(Math.min(lowest, sum), 0)))
+    .reverse();
+  return above.map((sum, part) => (sum + below[part]) / (2 * all));
+}
+
+/** For each node, the mean of a function over the mass that it stands for, from the function's values on the parts. */
+export function averageOverParts(parts: readonly Parts[], values: Float64Array): Float64Array {
+  const lengths = parts.map(({ lows }) => lows.length);
+  return parts.reduce((source, { first, shares, widths }, axis) => {
+    const [outer, inner] = [product(lengths.slice(0, axis)), product(lengths.slice(axis + 1))];
+    const result = new Float64Array(outer * widths.length * inner);
+    for (let block = 0; block < outer; block++) {
+      for (let k = 0; k < shares.length; k++) {
+        if (shares[k] === 0) continue;
+        const part = Math.floor(k / STENCIL);
+        const from = (block * first.length + part) * inner;
+        const to = (block * widths.length + first[part] + (k % STENCIL)) * inner;
+        for (let i = 0; i < inner; i++) result[to + i] += shares[k] * source[from + i];
+      }
+    }
+    lengths[axis] = widths.length;
+    return result;
+  }, values);
+}
+
+/** For each node, how much of its mass a smooth density would not have: all of an atom's, and else of the order of h³. */
+export function roughnessOf(space: Space, parts: readonly Parts[], masses: Float64Array): Float64Array {
+  const roughness = new Float64Array(space.size);
+  space.axes.forEach(({ kind, nodes }, axis) => {
+    if (kind === "lattice") return;
+    const [stride, { widths }] = [space.strides[axis], parts[axis]];
+    for (let node = 0; node < space.size; node++) {
+      const j = Math.floor(node / stride) % nodes.length;
+      if (j < 2 || j > nodes.length - 3) continue;
+      const share = (nodes[j] - nodes[j - 1]) / (nodes[j + 1] - nodes[j - 1]);
+      const smooth =
+        ((1 - share) * masses[node - stride]) / widths[j - 1] +
+        (share * masses[node + stride]) / widths[j + 1];
+      roughness[node] = Math.max(roughness[node], Math.abs(masses[node] - smooth * widths[j]));
+    }
+  });
+  return roughness;
+}
+
+/** A density over the distinct nodes of two axes, for a picture. Negative masses are paid off by their neighbours. */
+export function pictureOf(axes: readonly [Axis, Axis], masses: Float64Array): Float64Array {
+  const [xs, ys] = axes.map(pointsOf);
+  const values = new Float64Array(xs.length * ys.length);
+  const [rowOf, columnOf] = axes.map(({ kind, nodes }) =>
+    Int32Array.from(nodes, (_, j) => (kind === "grid" ? Math.max(0, Math.min(j - 1, nodes.length - 3)) : j)),
+  );
+  masses.forEach((mass, node) => {
+    values[rowOf[Math.floor(node / columnOf.length)] * ys.length + columnOf[node % columnOf.length]] += mass;
+  });
+  for (let reach = 1; reach <= 3; reach++) payOff(values, xs.length, ys.length, reach);
+  const positive = values.map((mass) => Math.max(mass, 0));
+  const all = total(positive);
+  const [heights, widths] = [xs, ys].map((points) =>
+    points.map((_, j) => (points[Math.min(j + 1, points.length - 1)] - points[Math.max(j - 1, 0)]) / 2),
+  );
+  return positive.map((mass, k) => mass / (all * heights[Math.floor(k / ys.length)] * widths[k % ys.length]));
+}
+
+function payOff(masses: Float64Array, rows: number, columns: number, reach: number): void {
+  for (let node = 0; node < masses.length; node++) {
+    if (!(masses[node] < -1e-15)) continue;
+    const [row, column] = [Math.floor(node / columns), node % columns];
+    const lenders: number[] = [];
+    for (let i = Math.max(0, row - reach); i <= Math.min(rows - 1, row + reach); i++) {
+      for (let j = Math.max(0, column - reach); j <= Math.min(columns - 1, column + reach); j++) {
+        if (masses[i * columns + j] > 0) lenders.push(i * columns + j);
+      }
+    }
+    const funds = lenders.reduce((sum, lender) => sum + masses[lender], 0);
+    const paid = Math.min(funds, -masses[node]);
+    for (const lender of lenders) masses[lender] *= 1 - paid / funds;
+    masses[node] += paid;
+  }
+}

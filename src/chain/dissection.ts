@@ -1,0 +1,159 @@
+/**
+ * An order of elimination by nested dissection: a set of nodes is cut in two by a separator that no move crosses,
+ * each half is eliminated in the same way, and the separator comes last. Each separator is a dense front.
+ */
+import { eachEntry } from "../kernel/linear/sparse.ts";
+import type { Chain } from "./chain.ts";
+import { indexAlong } from "./space.ts";
+
+export interface Front {
+  /** Its pivots, and then the later nodes that they are tied to. */
+  readonly nodes: Int32Array;
+  readonly pivots: number;
+  /** The later nodes that move to one of its pivots. */
+  readonly sources: readonly number[];
+  /** How many of the fronts before it pass it their remainders. */
+  readonly children: number;
+}
+
+export interface Dissection {
+  /** Children before their parent. */
+  readonly fronts: readonly Front[];
+  readonly frontOf: Int32Array;
+  /** Of the elimination, and of one solve with its factors. */
+  readonly work: number;
+  readonly solveWork: number;
+  readonly bytes: number;
+}
+
+interface Group {
+  readonly members: Int32Array;
+  readonly children: number;
+}
+
+const LEAF = 24;
+/** A separator that takes more of its set than this saves nothing. */
+const WIDEST_SEPARATOR = 0.6;
+/** Nanoseconds for each multiplication and addition of the dense kernel, and for each entry that is copied. */
+const [PRODUCT_WORK, COPY_WORK] = [0.4, 6];
+
+export function dissect(chain: Chain): Dissection {
+  const groups = groupsOf(chain);
+  const frontOf = new Int32Array(chain.space.size);
+  groups.forEach(({ members }, front) => members.forEach((node) => (frontOf[node] = front)));
+  const fronts = frontsOf(chain, groups, frontOf);
+  let [work, stored, widest] = [0, 0, 0];
+  for (const { nodes, pivots } of fronts) {
+    const [all, rest] = [nodes.length, nodes.length - pivots];
+    work += (PRODUCT_WORK * (all ** 3 - rest ** 3)) / 3 + COPY_WORK * all ** 2 + 300 * pivots;
+    stored += all ** 2 - rest ** 2;
+    widest = Math.max(widest, all);
+  }
+  work += 20 * chain.generator.values.length;
+  return { fronts, frontOf, work, solveWork: 2 * stored + 1000, bytes: 8 * (stored + 2.5 * widest ** 2) };
+}
+
+function groupsOf(chain: Chain): Group[] {
+  const { space } = chain;
+  const all = Int32Array.from({ length: space.size }, (_, node) => node);
+  const places = space.axes.map((_, axis) => all.map((node) => indexAlong(space, axis, node)));
+  const reaches = places.map((place) => reachAlong(chain, place));
+  const side = new Uint8Array(space.size);
+  const groups: Group[] = [];
+  const split = (members: Int32Array): void => {
+    const cuts =
+      members.length > LEAF ? places.map((place, a) => cut(chain, members, place, reaches[a], side)) : [];
+    const best = cuts.filter((parts) => parts !== undefined).sort((a, b) => a[2].length - b[2].length)[0];
+    if (!best || best[2].length > WIDEST_SEPARATOR * members.length)
+      return void groups.push({ members, children: 0 });
+    const halves = best.slice(0, 2).filter((half) => half.length > 0);
+    halves.forEach(split);
+    groups.push({ members: best[2], children: halves.length });
+  };
+  split(all);
+  return groups;
+}
+
+/** For each node, the least and the greatest place that it moves to. */
+function reachAlong({ generator }: Chain, place: Int32Array): [Int32Array, Int32Array] {
+  const [least, greatest] = [place.slice(), place.slice()];
+  for (let node = 0; node < place.length; node++) {
+    eachEntry(generator, node, (next, index) => {
+      if (generator.values[index] === 0) return;
+      if (place[next] < least[node]) least[node] = place[next];
+      if (place[next] > greatest[node]) greatest[node] = place[next];
+    });
+  }
+  return [least, greatest];
+}
+
+const [LEFT, RIGHT, SENDS, RECEIVES] = [1, 2, 4, 8];
+/** Each of these sets of nodes holds one end of every move that crosses a cut. */
+const COVERS = [
+  (flags: number) => flags > RIGHT && (flags & LEFT) > 0,
+  (flags: number) => flags > RIGHT && (flags & RIGHT) > 0,
+  (flags: number) => (flags & SENDS) > 0,
+  (flags: number) => (flags & RECEIVES) > 0,
+];
+
+/** The two halves and their separator, for a cut across one axis. `side` is scratch, and is left at zero. */
+function cut(
+  { generator }: Chain,
+  members: Int32Array,
+  place: Int32Array,
+  [least, greatest]: [Int32Array, Int32Array],
+  side: Uint8Array,
+): Int32Array[] | undefined {
+  const sorted = members.map((node) => place[node]).sort();
+  const middle = sorted[members.length >> 1];
+  if (middle === sorted[0]) return undefined;
+  for (const node of members) side[node] = place[node] < middle ? LEFT : RIGHT;
+  for (const node of members) {
+    if (least[node] >= middle || greatest[node] < middle) continue;
+    const other = side[node] & LEFT ? RIGHT : LEFT;
+    eachEntry(generator, node, (next, index) => {
+      if (generator.values[index] === 0 || !(side[next] & other)) return;
+      side[node] |= SENDS;
+      side[next] |= RECEIVES;
+    });
+  }
+  const sizes = COVERS.map((covers) =>
+    members.reduce((count, node) => count + Number(covers(side[node])), 0),
+  );
+  const covers = COVERS[sizes.indexOf(Math.min(...sizes))];
+  const halves = [LEFT, RIGHT].map((half) =>
+    members.filter((node) => side[node] & half && !covers(side[node])),
+  );
+  const separator = members.filter((node) => covers(side[node]));
+  for (const node of members) side[node] = 0;
+  return [...halves, separator];
+}
+
+function frontsOf({ generator }: Chain, groups: readonly Group[], frontOf: Int32Array): Front[] {
+  const { values, size } = generator;
+  const sources = groups.map((): number[] => []);
+  for (let node = 0; node < size; node++) {
+    eachEntry(generator, node, (next, index) => {
+      if (values[index] === 0 || frontOf[next] >= frontOf[node]) return;
+      const list = sources[frontOf[next]];
+      if (list[list.length - 1] !== node) list.push(node);
+    });
+  }
+  const seenBy = new Int32Array(size).fill(-1);
+  const pending: Int32Array[] = [];
+  return groups.map(({ members, children }, front) => {
+    const later: number[] = [];
+    const tie = (node: number) => {
+      if (frontOf[node] > front && seenBy[node] !== front) later.push(node);
+      seenBy[node] = front;
+    };
+    for (const remainder of pending.splice(pending.length - children)) remainder.forEach(tie);
+    sources[front].forEach(tie);
+    for (const node of members) eachEntry(generator, node, (next, index) => values[index] !== 0 && tie(next));
+    const nodes = new Int32Array(members.length + later.length);
+    nodes.set(members);
+    nodes.set(Int32Array.from(later).sort(), members.length);
+    pending.push(nodes.subarray(members.length));
+    return { nodes, pivots: members.length, sources: sources[front], children };
+  });
+}

@@ -1,0 +1,212 @@
+/**
+ * Solves with shift · I − L by the elimination of Grassmann, Taksar and Heyman. A pivot is not the diagonal, which
+ * is a difference, but the sum of the row's remaining moves and its leak, which is equal. With nothing subtracted,
+ * a time of 1e100 keeps its digits; plain LU is 50 % off at 1e16.
+ */
+import { DenseMatrix, type Span } from "../kernel/linear/dense.ts";
+import { eachEntry } from "../kernel/linear/sparse.ts";
+import type { Chain, Work } from "./chain.ts";
+import type { Dissection, Front } from "./dissection.ts";
+
+/** Solutions x of (shift · I − L) x = b, and of x (shift · I − L) = b. */
+export interface Factors {
+  backward(b: Float64Array): Float64Array;
+  forward(b: Float64Array): Float64Array;
+}
+
+interface Factor extends Front {
+  /** The pivots' rows. Left of the diagonal are multipliers, on it the pivots, and right of it the moves. */
+  readonly top: Float64Array;
+  /** The later nodes' multipliers. */
+  readonly side: Float64Array;
+}
+
+/** What a front leaves of the later nodes' moves, with their leaks as one more column. */
+interface Remainder {
+  readonly nodes: Int32Array;
+  readonly values: Float64Array;
+}
+
+/** Rows that are updated between two reports of work. */
+const SLAB = 128;
+
+export function* eliminate(chain: Chain, dissection: Dissection, shift: number): Work<Factors> {
+  const { fronts } = dissection;
+  const matrix = new DenseMatrix(fronts.reduce((widest, { nodes }) => Math.max(widest, nodes.length), 0) + 1);
+  const place = new Int32Array(chain.space.size);
+  const pending: Remainder[] = [];
+  const factors: Factor[] = [];
+  const cubes = (front: Front) => front.nodes.length ** 3 - (front.nodes.length - front.pivots) ** 3;
+  const workPerCube = dissection.work / fronts.reduce((sum, front) => sum + cubes(front), 0);
+  for (const [index, front] of fronts.entries()) {
+    const { nodes, pivots } = front;
+    const size = nodes.length;
+    matrix.reset(size + 1);
+    nodes.forEach((node, i) => (place[node] = i));
+    gatherMoves(chain, front, (node) => dissection.frontOf[node] - index, place, shift, matrix);
+    for (const remainder of pending.splice(pending.length - front.children))
+      addRemainder(remainder, place, size, matrix);
+    for (let first = 0; first < size; first += SLAB) {
+      const rows: Span = [first, Math.min(first + SLAB, size)];
+      const own: Span = [first, Math.min(rows[1], pivots)];
+      applyPivots(matrix, [0, Math.min(first, pivots)], rows, size);
+      if (first < pivots) {
+        factorRows(matrix, own, size);
+        applyPivots(matrix, own, [own[1], rows[1]], size);
+      }
+      yield (workPerCube * cubes(front) * (rows[1] - first)) / size;
+    }
+    factors.push({
+      ...front,
+      top: block(matrix, [0, pivots], [0, size]),
+      side: block(matrix, [pivots, size], [0, pivots]),
+    });
+    pending.push({
+      nodes: nodes.subarray(pivots),
+      values: block(matrix, [pivots, size], [pivots, size + 1]),
+    });
+  }
+  return { backward: (b) => solveBackward(factors, b), forward: (b) => solveForward(factors, b) };
+}
+
+/** Copies in each move whose earlier end is a pivot. `lateness` is 0 for a pivot, and positive for a later node. */
+function gatherMoves(
+  { generator, absorbed }: Chain,
+  { nodes, pivots, sources }: Front,
+  lateness: (node: number) => number,
+  place: Int32Array,
+  shift: number,
+  { values, stride }: DenseMatrix,
+): void {
+  const moves = generator.values;
+  const copyRow = (node: number, latest: number) => {
+    const row = place[node] * stride;
+    eachEntry(generator, node, (next, index) => {
+      if (moves[index] !== 0 && lateness(next) >= 0 && lateness(next) <= latest)
+        values[row + place[next]] += moves[index];
+    });
+  };
+  for (let i = 0; i < pivots; i++) {
+    copyRow(nodes[i], Infinity);
+    values[i * stride + nodes.length] = absorbed.reduce((leak, rates) => leak + rates[nodes[i]], shift);
+  }
+  for (const node of sources) copyRow(node, 0);
+}
+
+function addRemainder(
+  { nodes, values }: Remainder,
+  place: Int32Array,
+  leak: number,
+  matrix: DenseMatrix,
+): void {
+  const columns = Int32Array.from([...nodes.map((node) => place[node]), leak]);
+  const target = matrix.values;
+  for (let i = 0, k = 0; i < nodes.length; i++) {
+    const row = columns[i] * matrix.stride;
+    for (let j = 0; j < columns.length; j++) target[row + columns[j]] += values[k++];
+  }
+}
+
+/** Eliminates `rows` among themselves, once all earlier pivots have been applied to them. Column `leak` is the last. */
+function factorRows(matrix: DenseMatrix, [first, end]: Span, leak: number): void {
+  if (end - first === 1) {
+    const row = first * matrix.stride;
+    let pivot = 0;
+    for (let j = end; j <= leak; j++) pivot += matrix.values[row + j];
+    matrix.values[row + first] = pivot;
+    return;
+  }
+  const middle = (first + end) >> 1;
+  factorRows(matrix, [first, middle], leak);
+  applyPivots(matrix, [first, middle], [middle, end], leak);
+  factorRows(matrix, [middle, end], leak);
+}
+
+function applyPivots(matrix: DenseMatrix, pivots: Span, rows: Span, leak: number): void {
+  if (pivots[0] === pivots[1] || rows[0] === rows[1]) return;
+  findMultipliers(matrix, pivots, rows);
+  matrix.update(rows, pivots, [pivots[1], leak + 1]);
+}
+
+function findMultipliers(matrix: DenseMatrix, [first, end]: Span, rows: Span): void {
+  if (end - first > 4) {
+    const middle = first + 4 * Math.ceil((end - first) / 8);
+    findMultipliers(matrix, [first, middle], rows);
+    matrix.update(rows, [first, middle], [middle, end]);
+    return findMultipliers(matrix, [middle, end], rows);
+  }
+  const { values, stride } = matrix;
+  for (let row = rows[0] * stride; row < rows[1] * stride; row += stride) {
+    for (let k = first; k < end; k++) {
+      const multiplier = (values[row + k] /= values[k * stride + k]);
+      for (let j = k + 1; j < end; j++) values[row + j] += multiplier * values[k * stride + j];
+    }
+  }
+}
+
+function block({ values, stride }: DenseMatrix, [top, bottom]: Span, [left, right]: Span): Float64Array {
+  const copy = new Float64Array((bottom - top) * (right - left));
+  for (let row = top; row < bottom; row++) {
+    copy.set(values.subarray(row * stride + left, row * stride + right), (row - top) * (right - left));
+  }
+  return copy;
+}
+
+/** Runs `pass` over the fronts, on the entries of `x` that belong to each. */
+function sweep(
+  factors: readonly Factor[],
+  x: Float64Array,
+  pass: (factor: Factor, local: Float64Array) => void,
+) {
+  const local = new Float64Array(x.length);
+  for (const factor of factors) {
+    const { nodes } = factor;
+    for (let i = 0; i < nodes.length; i++) local[i] = x[nodes[i]];
+    pass(factor, local);
+    for (let i = 0; i < nodes.length; i++) x[nodes[i]] = local[i];
+  }
+}
+
+/** Σ row[offset + j] · x[j], for j from `from` up to `to`. */
+function rowTimes(row: Float64Array, offset: number, x: Float64Array, from: number, to: number): number {
+  let sum = 0;
+  for (let j = from; j < to; j++) sum += row[offset + j] * x[j];
+  return sum;
+}
+
+/** x[j] += factor · row[offset + j], for j from `from` up to `to`. */
+function addRow(
+  row: Float64Array,
+  offset: number,
+  factor: number,
+  x: Float64Array,
+  from: number,
+  to: number,
+) {
+  for (let j = from; j < to; j++) x[j] += factor * row[offset + j];
+}
+
+function solveBackward(factors: readonly Factor[], b: Float64Array): Float64Array {
+  const x = b.slice();
+  sweep(factors, x, ({ nodes: { length }, pivots, top, side }, y) => {
+    for (let i = 0; i < pivots; i++) y[i] += rowTimes(top, i * length, y, 0, i);
+    for (let i = pivots; i < length; i++) y[i] += rowTimes(side, (i - pivots) * pivots, y, 0, pivots);
+  });
+  sweep(factors.toReversed(), x, ({ nodes: { length }, pivots, top }, y) => {
+    for (let i = pivots - 1; i >= 0; i--)
+      y[i] = (y[i] + rowTimes(top, i * length, y, i + 1, length)) / top[i * length + i];
+  });
+  return x;
+}
+
+function solveForward(factors: readonly Factor[], b: Float64Array): Float64Array {
+  const x = b.slice();
+  sweep(factors, x, ({ nodes: { length }, pivots, top }, y) => {
+    for (let i = 0; i < pivots; i++) addRow(top, i * length, (y[i] /= top[i * length + i]), y, i + 1, length);
+  });
+  sweep(factors.toReversed(), x, ({ nodes: { length }, pivots, top, side }, y) => {
+    for (let i = length - 1; i >= pivots; i--) addRow(side, (i - pivots) * pivots, y[i], y, 0, pivots);
+    for (let i = pivots - 1; i >= 0; i--) addRow(top, i * length, y[i], y, 0, i);
+  });
+  return x;
+}

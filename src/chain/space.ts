@@ -1,0 +1,65 @@
+/** The nodes of a chain: every combination of one node from each axis, the last axis changing fastest. */
+import { mesh, product } from "../numerics/arrays.ts";
+
+export interface Axis {
+  /**
+   * `grid`: the nodes stand for a continuum, and need not be even. The first and the last are repeated: the outer
+   * copies hold what lands on or past the ends, so that mass on a wall stays apart from the density beside it.
+   * `lattice`: the nodes are evenly spaced, and are the only values that the variable takes.
+   */
+  readonly kind: "grid" | "lattice";
+  readonly nodes: Float64Array;
+}
+
+export interface Space {
+  readonly axes: readonly Axis[];
+  readonly strides: readonly number[];
+  readonly size: number;
+}
+
+export function spaceOf(axes: readonly Axis[]): Space {
+  const lengths = axes.map(({ nodes }) => nodes.length);
+  return { axes, strides: lengths.map((_, a) => product(lengths.slice(a + 1))), size: product(lengths) };
+}
+
+export function gridAxis(points: ArrayLike<number>): Axis {
+  return {
+    kind: "grid",
+    nodes: Float64Array.from([points[0], ...Array.from(points), points[points.length - 1]]),
+  };
+}
+
+/** An axis's distinct nodes. */
+export function pointsOf({ kind, nodes }: Axis): Float64Array {
+  return kind === "grid" ? nodes.subarray(1, -1) : nodes;
+}
+
+export function indexAlong({ axes, strides }: Space, axis: number, node: number): number {
+  return Math.floor(node / strides[axis]) % axes[axis].nodes.length;
+}
+
+/** One column for each axis. */
+export function coordinatesOf({ axes }: Space): Float64Array[] {
+  return mesh(axes.map(({ nodes }) => nodes));
+}
+
+/** Sums `masses` over every axis but those in `kept`, which are in ascending order. */
+export function project(space: Space, masses: Float64Array, kept: readonly number[]): Float64Array {
+  const { strides, size } = spaceOf(kept.map((axis) => space.axes[axis]));
+  const sums = new Float64Array(size);
+  for (let node = 0; node < space.size; node++) {
+    let index = 0;
+    for (let k = 0; k < kept.length; k++) index += strides[k] * indexAlong(space, kept[k], node);
+    sums[index] += masses[node];
+  }
+  return sums;
+}
+
+/** For each axis, the sum of |masses| over its low face and over its high face. */
+export function onFaces(space: Space, masses: Float64Array): [number, number][] {
+  const magnitudes = masses.map(Math.abs);
+  return space.axes.map((_, axis) => {
+    const sums = project(space, magnitudes, [axis]);
+    return [sums[0], sums[sums.length - 1]];
+  });
+}

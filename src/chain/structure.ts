@@ -1,0 +1,121 @@
+/**
+ * What can be reached from where. This is decided on the chain's support, since interpolation's negative weights put
+ * mass where no step leads: where escape is impossible they give times such as 7e13 or −8e78.
+ */
+import { eachEntry } from "../kernel/linear/sparse.ts";
+import { balance, type Chain } from "./chain.ts";
+
+/** The strongly connected components. One only leads to those of lower number. */
+export interface Components {
+  readonly of: Int32Array;
+  readonly count: number;
+  /** The nodes, by ascending component. */
+  readonly order: Int32Array;
+}
+
+/** Tarjan's algorithm, without recursion. */
+export function componentsOf({ generator, support }: Chain): Components {
+  const { size, runs, firstRun, firstValue } = generator;
+  const [of, visited, lowest, order, waiting, path, run, place] = Array.from(
+    { length: 8 },
+    () => new Int32Array(size),
+  );
+  const value = firstValue.slice();
+  let [count, visits, ordered, waits, depth] = [0, 0, 0, 0, 0];
+  of.fill(-1);
+  const enter = (node: number) => {
+    visited[node] = lowest[node] = ++visits;
+    run[node] = firstRun[node];
+    waiting[waits++] = path[depth++] = node;
+  };
+  /** The node's next neighbour that has not been visited, or −1. */
+  const unvisited = (node: number): number => {
+    for (; run[node] < firstRun[node + 1]; run[node]++, place[node] = 0) {
+      while (place[node] < runs[2 * run[node] + 1]) {
+        const next = runs[2 * run[node]] + place[node]++;
+        if (!(support[value[node]++] > 0)) continue;
+        if (visited[next] === 0) return next;
+        if (of[next] < 0) lowest[node] = Math.min(lowest[node], visited[next]);
+      }
+    }
+    return -1;
+  };
+  const leave = (node: number) => {
+    if (--depth > 0) lowest[path[depth - 1]] = Math.min(lowest[path[depth - 1]], lowest[node]);
+    if (lowest[node] !== visited[node]) return;
+    while (of[node] < 0) of[(order[ordered++] = waiting[--waits])] = count;
+    count++;
+  };
+  for (let root = 0; root < size; root++) {
+    if (visited[root] === 0) enter(root);
+    while (depth > 0) {
+      const next = unvisited(path[depth - 1]);
+      if (next >= 0) enter(next);
+      else leave(path[depth - 1]);
+    }
+  }
+  return { of, count, order };
+}
+
+function eachStep({ generator, support }: Chain, node: number, visit: (next: number) => void): void {
+  eachEntry(generator, node, (next, index) => support[index] > 0 && visit(next));
+}
+
+/** 1 at the nodes from which some node with a positive `goal` can be reached. */
+export function leadingTo(chain: Chain, { of, count, order }: Components, goal: Float64Array): Uint8Array {
+  const leads = new Uint8Array(count);
+  for (const node of order) {
+    if (goal[node] > 0) leads[of[node]] = 1;
+    else if (!leads[of[node]]) eachStep(chain, node, (next) => (leads[of[node]] |= leads[of[next]]));
+  }
+  return Uint8Array.from(of, (component) => leads[component]);
+}
+
+/** 1 at the nodes that can be reached from some node with a positive `source`. */
+export function reachedFrom(
+  chain: Chain,
+  { of, count, order }: Components,
+  source: Float64Array,
+): Uint8Array {
+  const reached = new Uint8Array(count);
+  for (const node of order) if (source[node] > 0) reached[of[node]] = 1;
+  for (const node of order.toReversed())
+    if (reached[of[node]]) eachStep(chain, node, (next) => (reached[of[next]] = 1));
+  return Uint8Array.from(of, (component) => reached[component]);
+}
+
+/** For each node, its component if no move leaves that, and else −1. */
+export function closedClasses(chain: Chain, { of, count }: Components): Int32Array {
+  const open = new Uint8Array(count);
+  of.forEach((component, node) => {
+    if (!open[component])
+      eachStep(chain, node, (next) => (open[component] |= Number(of[next] !== component)));
+  });
+  return of.map((component) => (open[component] ? -1 : component));
+}
+
+/** Gives its linear moves to each row that has a move to a node of another label. */
+export function confine(chain: Chain, labels: ArrayLike<number>): void {
+  const { generator, support } = chain;
+  const { values, firstValue } = generator;
+  if (support === values) return;
+  for (let node = 0; node < generator.size; node++) {
+    let crosses = false;
+    eachEntry(
+      generator,
+      node,
+      (next, index) => (crosses ||= values[index] !== 0 && labels[next] !== labels[node]),
+    );
+    if (!crosses) continue;
+    values.set(support.subarray(firstValue[node], firstValue[node + 1]), firstValue[node]);
+    balance(chain, node);
+  }
+}
+
+/** Makes a node lose all its mass, at once. */
+export function abandon(chain: Chain, node: number): void {
+  const { generator, absorbed } = chain;
+  generator.values.fill(0, generator.firstValue[node], generator.firstValue[node + 1]);
+  absorbed.forEach((rates, exit) => (rates[node] = Number(exit === absorbed.length - 1)));
+  balance(chain, node);
+}

@@ -1,0 +1,308 @@
+/** Shares weighted points among the nodes of a grid, by piecewise polynomials along each axis. */
+import { f64, forRange, get, i32, lane, memory, op, set, when } from "../wasm/assembler.ts";
+import type { Code, ValueType, WasmFunction } from "../wasm/assembler.ts";
+import { advance, multiplyAdd, plus, type Routine, times, upTo, Workspace } from "./workspace.ts";
+
+/** One axis, cut into cells. A point x in a cell has the local coordinate s = (x − origin) · scale. */
+export interface Cells {
+  /** How many nodes a cell's point is shared among: an even number, or 1 on a lattice. */
+  readonly width: number;
+  /** The least x of each cell but the first. */
+  readonly edges: Float64Array;
+  readonly origin: Float64Array;
+  readonly scale: Float64Array;
+  /** The first of its `width` nodes. */
+  readonly first: Int32Array;
+  /** The node that gets 1 − s under linear sharing; the next gets s. */
+  readonly lower: Int32Array;
+  /** For each cell, for each power of s from 0 to width − 1, its coefficient in each node's share. */
+  readonly coefficients: Float64Array;
+}
+
+/** How many points one call takes. */
+const CAPACITY = 4096;
+/** A point further than this from its lattice node, in spacings, is off the lattice. */
+export const LATTICE_SLACK = 1e-6;
+
+interface AxisAddresses extends Record<Exclude<keyof Cells, "width">, number> {
+  readonly column: number;
+  readonly width: number;
+  /** A power of two: the edges are padded to it, so that the search needs no bounds. */
+  readonly searched: number;
+  readonly stride: number;
+}
+
+interface Addresses {
+  readonly axes: readonly AxisAddresses[];
+  readonly weights: number;
+  readonly exits: number;
+  readonly absorbed: number;
+  readonly stray: number;
+  readonly masses: number;
+  readonly linear: number | undefined;
+  readonly marks: number;
+  readonly corners: number;
+  readonly cornerCount: number;
+}
+
+export class Spreader {
+  /** What each node has been given. */
+  readonly masses: Float64Array;
+  /** The same under linear sharing, if that was asked for. */
+  readonly linear: Float64Array | undefined;
+  /** What has left by each exit. Points that are NaN take the last. */
+  readonly absorbed: Float64Array;
+  readonly #stray: Float64Array;
+  readonly #columns: Float64Array[];
+  readonly #marks: Int32Array;
+  readonly #corners: Int32Array;
+  readonly #cornerCount: Int32Array;
+  readonly #spread: Routine;
+
+  /** `strides[a]` is the distance between neighbours along axis a, among `size` nodes. The last is 1. */
+  constructor(
+    axes: readonly Cells[],
+    strides: readonly number[],
+    size: number,
+    exits: number,
+    linear: boolean,
+  ) {
+    const workspace = new Workspace();
+    // Linear sharing at the last node adds zeros one line further on.
+    const padded = size + 2 * strides[0] + 2;
+    const at: Addresses = {
+      axes: axes.map((cells, a) => reserveAxis(workspace, cells, strides[a])),
+      weights: workspace.reserve(8 * CAPACITY),
+      exits: workspace.reserve(8 * CAPACITY),
+      absorbed: workspace.reserve(8 * exits),
+      stray: workspace.reserve(8),
+      masses: workspace.reserve(8 * padded),
+      linear: linear ? workspace.reserve(8 * padded) : undefined,
+      marks: workspace.reserve(4 * size),
+      corners: workspace.reserve(4 * size),
+      cornerCount: workspace.reserve(4),
+    };
+    this.#spread = workspace.open([spreadRoutine(at, exits)]).spread;
+    axes.forEach((cells, a) => copyAxis(workspace, cells, at.axes[a]));
+    const columns = [...at.axes.map((axis) => axis.column), at.exits, at.weights];
+    this.#columns = columns.map((address) => workspace.reals(address, CAPACITY));
+    this.masses = workspace.reals(at.masses, size + 1);
+    this.linear = at.linear === undefined ? undefined : workspace.reals(at.linear, size + 1);
+    this.absorbed = workspace.reals(at.absorbed, exits);
+    this.#stray = workspace.reals(at.stray, 1);
+    this.#marks = workspace.integers(at.marks, size);
+    this.#corners = workspace.integers(at.corners, size);
+    this.#cornerCount = workspace.integers(at.cornerCount, 1);
+  }
+
+  /** Adds points `begin` to `end − 1`. `columns` has their coordinates, their exits (−1 to stay), and their weights. */
+  add(columns: readonly Float64Array[], begin: number, end: number): void {
+    for (let first = begin; first < end; first += CAPACITY) {
+      const count = Math.min(CAPACITY, end - first);
+      for (let k = 0; k < columns.length; k++) {
+        const [source, target] = [columns[k], this.#columns[k]];
+        if (count > 48) target.set(source.subarray(first, first + count));
+        else for (let i = 0; i < count; i++) target[i] = source[first + i];
+      }
+      this.#spread(count);
+    }
+  }
+
+  /** The first node of each block of nodes that got a share since the last call. Valid until the next `add`. */
+  takeCorners(): Int32Array {
+    const corners = this.#corners.subarray(0, this.#cornerCount[0]);
+    for (const corner of corners) this.#marks[corner] = 0;
+    this.#cornerCount[0] = 0;
+    return corners;
+  }
+
+  /** The weight of the points that missed a lattice, since the last call. */
+  takeStray(): number {
+    const stray = this.#stray[0];
+    this.#stray[0] = 0;
+    return stray;
+  }
+}
+
+function reserveAxis(workspace: Workspace, cells: Cells, stride: number): AxisAddresses {
+  const searched = 2 ** Math.ceil(Math.log2(cells.edges.length + 1));
+  const room = (part: Exclude<keyof Cells, "width">) => workspace.reserve(cells[part].byteLength);
+  return {
+    width: cells.width,
+    stride,
+    searched,
+    column: workspace.reserve(8 * CAPACITY),
+    edges: workspace.reserve(8 * searched),
+    origin: room("origin"),
+    scale: room("scale"),
+    first: room("first"),
+    lower: room("lower"),
+    coefficients: room("coefficients"),
+  };
+}
+
+function copyAxis(workspace: Workspace, cells: Cells, at: AxisAddresses): void {
+  workspace.reals(at.edges, at.searched).fill(Infinity).set(cells.edges);
+  for (const part of ["origin", "scale", "coefficients"] as const) {
+    workspace.reals(at[part], cells[part].length).set(cells[part]);
+  }
+  for (const part of ["first", "lower"] as const)
+    workspace.integers(at[part], cells[part].length).set(cells[part]);
+}
+
+type Local = (type: ValueType) => number;
+
+/** A node's share along one axis, as vectors: a pair of adjacent nodes in each on the last axis, else one in both lanes. */
+interface Sharing {
+  readonly shares: readonly Code[];
+  readonly stride: number;
+}
+
+const addTo = (address: number, offset: Code, amount: Code): Code =>
+  memory("f64.store", address, offset, op("f64.add", memory("f64.load", address, offset), amount));
+const splat = (value: Code): Code => op("f64x2.splat", value);
+const pair = (low: Code, high: Code): Code => lane("f64x2.replace_lane", 1, splat(low), high);
+
+function spreadRoutine(at: Addresses, exits: number): WasmFunction {
+  return {
+    name: "spread",
+    parameters: ["i32"],
+    body(local) {
+      const [point, corner, lower, exit] = [local("i32"), local("i32"), local("i32"), local("i32")];
+      const weight = memory("f64.load", at.weights, get(point));
+      const isNaN = at.axes.map(({ column }) => {
+        const x = memory("f64.load", column, get(point));
+        return op("f64.ne", x, x);
+      });
+      const axes = at.axes.map((axis, a) => locate(axis, point, a === at.axes.length - 1, local));
+      const nodeOf = (part: "first" | "lower") =>
+        axes
+          .map(({ cell }, a) =>
+            times(memory("i32.load", at.axes[a][part], times(get(cell), 4)), at.axes[a].stride),
+          )
+          .reduce(plus);
+      const stay = [
+        axes.map(({ code }) => code),
+        axes.map(({ missed }) => (missed ? when(missed, addTo(at.stray, i32(0), weight)) : [])),
+        set(corner, nodeOf("first")),
+        record(at, corner),
+        set(corner, times(get(corner), 8)),
+        deposit(
+          at.masses,
+          corner,
+          splat(weight),
+          axes.map(({ full }) => full),
+          local,
+        ),
+        at.linear === undefined
+          ? []
+          : [
+              set(lower, times(nodeOf("lower"), 8)),
+              deposit(
+                at.linear,
+                lower,
+                splat(weight),
+                axes.map(({ linear }) => linear),
+                local,
+              ),
+            ],
+      ];
+      return forRange(
+        point,
+        i32(0),
+        times(get(0), 8),
+        8,
+        set(exit, op("i32.trunc_sat_f64_s", memory("f64.load", at.exits, get(point)))),
+        when(
+          isNaN.reduce((a, b) => op("i32.or", a, b)),
+          set(exit, i32(exits - 1)),
+        ),
+        when(op("i32.ge_s", get(exit), i32(0)), addTo(at.absorbed, times(get(exit), 8), weight)),
+        when(op("i32.lt_s", get(exit), i32(0)), stay),
+      );
+    },
+  };
+}
+
+/** Finds the point's cell by a search without branches, and its nodes' shares by Horner's rule. */
+function locate(axis: AxisAddresses, point: number, last: boolean, local: Local) {
+  const [x, s, cell, table] = [local("f64"), local("f64"), local("i32"), local("i32")];
+  const real = (address: number) => memory("f64.load", address, times(get(cell), 8));
+  const halvings = upTo(Math.log2(axis.searched)).map((level) => {
+    const half = axis.searched >> (level + 1);
+    const isBelow = op("f64.lt", get(x), real(axis.edges + 8 * (half - 1)));
+    return advance(cell, times(op("i32.eqz", isBelow), half));
+  });
+  const finite = op(
+    "f64.max",
+    f64(-1e307),
+    op("f64.min", f64(1e307), memory("f64.load", axis.column, get(point))),
+  );
+  const search = [
+    set(x, finite),
+    set(cell, i32(0)),
+    halvings,
+    set(s, op("f64.mul", op("f64.sub", get(x), real(axis.origin)), real(axis.scale))),
+  ];
+  const sharing = (shares: Code[]): Sharing => ({ shares, stride: last ? 2 : axis.stride });
+  if (axis.width === 1) {
+    const whole = sharing([last ? pair(f64(1), f64(0)) : splat(f64(1))]);
+    const missed = op("f64.gt", op("f64.abs", get(s)), f64(LATTICE_SLACK));
+    return { cell, code: search, full: whole, linear: whole, missed };
+  }
+  const pairs = upTo(axis.width / 2).map(() => local("v128"));
+  const coefficient = (power: number, k: number) =>
+    memory("v128.load", axis.coefficients + 8 * (power * axis.width + 2 * k), get(table));
+  const horner = pairs.map((share, k) =>
+    set(
+      share,
+      upTo(axis.width - 1).reduceRight(
+        (sum, power) => multiplyAdd(coefficient(power, k), sum, splat(get(s))),
+        coefficient(axis.width - 1, k),
+      ),
+    ),
+  );
+  const lanes = pairs.flatMap((share) => [0, 1].map((k) => splat(lane("f64x2.extract_lane", k, get(share)))));
+  const rest = op("f64.sub", f64(1), get(s));
+  return {
+    cell,
+    code: [search, set(table, times(get(cell), 8 * axis.width ** 2)), horner],
+    full: sharing(last ? pairs.map(get) : lanes),
+    linear: sharing(last ? [pair(rest, get(s))] : [splat(rest), splat(get(s))]),
+    missed: undefined,
+  };
+}
+
+/** Adds `weight` times the product of the axes' shares to a block of nodes. */
+function deposit(
+  address: number,
+  corner: number,
+  weight: Code,
+  axes: readonly Sharing[],
+  local: Local,
+): Code {
+  const [{ shares, stride }, ...rest] = axes;
+  const factor = local("v128");
+  const parts = shares.map((share, k) => {
+    const node = address + 8 * k * stride;
+    if (rest.length > 0) return deposit(node, corner, op("f64x2.mul", get(factor), share), rest, local);
+    return memory(
+      "v128.store",
+      node,
+      get(corner),
+      multiplyAdd(memory("v128.load", node, get(corner)), get(factor), share),
+    );
+  });
+  return [set(factor, weight), parts];
+}
+
+function record(at: Addresses, corner: number): Code {
+  const mark = times(get(corner), 4);
+  const count = memory("i32.load", at.cornerCount, i32(0));
+  return when(
+    op("i32.eqz", memory("i32.load", at.marks, mark)),
+    memory("i32.store", at.marks, mark, i32(1)),
+    memory("i32.store", at.corners, times(count, 4), get(corner)),
+    memory("i32.store", at.cornerCount, i32(0), plus(count, i32(1))),
+  );
+}

@@ -1,0 +1,41 @@
+/** A WebAssembly memory of fixed size, with routines that work in it. */
+import { assemble, type Code, get, i32, op, PAGE_BYTES, set, type WasmFunction } from "../wasm/assembler.ts";
+
+export type Routine = (...parameters: number[]) => void;
+
+/** Lays arrays out one after another. Reserve them all, then `open`. */
+export class Workspace {
+  #bytes = 0;
+  #memory: WebAssembly.Memory | undefined;
+
+  /** Returns the address. */
+  reserve(bytes: number): number {
+    const address = this.#bytes;
+    this.#bytes += Math.ceil(bytes / 64) * 64;
+    return address;
+  }
+
+  open(functions: readonly WasmFunction[]): Record<string, Routine> {
+    this.#memory = new WebAssembly.Memory({ initial: Math.ceil(this.#bytes / PAGE_BYTES) + 1 });
+    const module = new WebAssembly.Module(assemble(functions));
+    return new WebAssembly.Instance(module, { env: { memory: this.#memory } }).exports as Record<
+      string,
+      Routine
+    >;
+  }
+
+  reals(address: number, length: number): Float64Array {
+    return new Float64Array(this.#memory!.buffer, address, length);
+  }
+
+  integers(address: number, length: number): Int32Array {
+    return new Int32Array(this.#memory!.buffer, address, length);
+  }
+}
+
+export const plus = (a: Code, b: Code): Code => op("i32.add", a, b);
+export const times = (a: Code, factor: number): Code => op("i32.mul", a, i32(factor));
+export const advance = (local: number, by: Code): Code => set(local, plus(get(local), by));
+/** sum + a · b, in both lanes. */
+export const multiplyAdd = (sum: Code, a: Code, b: Code): Code => op("f64x2.add", sum, op("f64x2.mul", a, b));
+export const upTo = (count: number): number[] => Array.from({ length: count }, (_, i) => i);

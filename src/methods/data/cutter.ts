@@ -1,0 +1,182 @@
+/**
+ * A rule for the mean over data that is cut at the integrand's switches. Where a jump in H or the edge of a target
+ * lies within one step, a Gauss rule leaves an error of up to 13 % that no finer grid removes. So the data is
+ * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
+ * panels of its own.
+ */
+import type { Evaluator } from "../../kernel/backend.ts";
+import { columnsOf, evenly, withRoom } from "../../numerics/arrays.ts";
+import { type Search, searchesAlong } from "../../numerics/crossings.ts";
+import { type Cubature, isContinuous, productRule } from "../../numerics/cubature.ts";
+import { gauss } from "../../numerics/gauss.ts";
+import type { ContinuousLaw, Law } from "../../numerics/law.ts";
+import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../../numerics/profile.ts";
+
+/** Lines through the data, along one variable. */
+interface Lines {
+  readonly along: number;
+  readonly profile: Profile;
+  /** One point for each line. Its column `along` is unused. */
+  readonly across: Cubature;
+  readonly ts: Float64Array;
+  /** The data at each of `ts` on each line. */
+  readonly probes: Float64Array[];
+}
+
+interface Cut {
+  readonly line: number;
+  readonly margin: number;
+  readonly search: Search;
+}
+
+/** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
+const NEAR = 0.25;
+const SCOUT_LINES = 5;
+const SCOUT_PROBES = 9;
+/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
+const PANEL_SPAN = 12;
+const ONE_POINT: Law = { kind: "index", count: 1 };
+
+export class Cutter {
+  readonly #evaluate: Evaluator;
+  readonly #order: number;
+  readonly #scouts: Lines[];
+  readonly #lines: Lines[];
+  readonly #panel = gauss("uniform", PANEL_NODES);
+  #margins: Float64Array[];
+  #data: Float64Array[];
+  #weights: Float64Array = new Float64Array(0);
+
+  /** `evaluate` takes a point and then the data, and gives `marginCount` margins. */
+  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, marginCount: number) {
+    this.#evaluate = evaluate;
+    this.#order = order;
+    this.#margins = columnsOf(marginCount, 0);
+    this.#data = columnsOf(laws.length, 0);
+    const depth = depthOf(order);
+    const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depth));
+    const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
+    const without = (along: number) => laws.with(along, ONE_POINT);
+    this.#scouts = variables.map(({ along, law }) =>
+      linesOf(along, profileOf(law, depth), productRule(without(along), order, scoutRule), SCOUT_PROBES),
+    );
+    this.#lines = variables.map(({ along, law }) => {
+      const profile = profileOf(law, depth);
+      const probes = Math.ceil((2 * (profile.high - profile.low) * order) / PANEL_SPAN) + 1;
+      return linesOf(
+        along,
+        profile,
+        productRule(without(along), order, evenRule),
+        Math.max(probes, SCOUT_PROBES),
+      );
+    });
+  }
+
+  /** The rule at `point`, valid until the next call; undefined if no switch is within reach. */
+  ruleAt(point: readonly number[]): Pick<Cubature, "size" | "weights" | "columns"> | undefined {
+    const scores = this.#scouts.map((scouts) => this.#score(point, scouts));
+    const best = Math.max(...scores);
+    if (best === 0) return undefined;
+    const lines = this.#lines[scores.indexOf(best)];
+    const cuts = this.#cuts(point, lines);
+    if (cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
+    const size = cuts.reduce((filled, line, index) => this.#addLine(filled, lines, index, line), 0);
+    return { size, weights: this.#weights, columns: this.#data };
+  }
+
+  #marginsAt(point: readonly number[], data: readonly Float64Array[], count: number): Float64Array[] {
+    this.#margins = this.#margins.map((column) => withRoom(column, count));
+    this.#evaluate([...point, ...data], count, this.#margins);
+    return this.#margins;
+  }
+
+  /** How squarely these lines cross the switches: each change of sign counts 1, and a near miss a little. */
+  #score(point: readonly number[], { probes, ts }: Lines): number {
+    const count = probes[0].length;
+    let score = 0;
+    for (const values of this.#marginsAt(point, probes, count)) {
+      let [low, high, change] = [Infinity, -Infinity, Number.MIN_VALUE];
+      for (let i = 0; i < count; i++) {
+        if (values[i] < low) low = values[i];
+        if (values[i] > high) high = values[i];
+        if (i % ts.length === 0) continue;
+        change += Math.abs(values[i] - values[i - 1]) / (Math.abs(values[i]) + Math.abs(values[i - 1])) || 0;
+      }
+      if (low < NEAR * (high - low) && high > -NEAR * (high - low)) score += change;
+    }
+    return score;
+  }
+
+  /** For each line, the values of t at which a margin changes sign. */
+  #cuts(point: readonly number[], lines: Lines): number[][] {
+    const { across, ts, probes } = lines;
+    const found = Array.from({ length: across.size }, (): number[] => []);
+    let open: Cut[] = [];
+    this.#marginsAt(point, probes, probes[0].length).forEach((values, margin) => {
+      for (let line = 0; line < across.size; line++) {
+        for (const search of searchesAlong(ts, values, line * ts.length)) open.push({ line, margin, search });
+      }
+    });
+    let margins = this.#margins;
+    while (open.length > 0) {
+      this.#makeRoom(open.length);
+      let count = 0;
+      open = open.filter(({ line, margin, search }, index) => {
+        const next = search.next(margins[margin][index]);
+        if (next.done) found[line].push(...next.value);
+        else this.#place(count++, lines, line, next.value);
+        return !next.done;
+      });
+      margins = this.#marginsAt(point, this.#data, count);
+    }
+    return found;
+  }
+
+  #addLine(first: number, lines: Lines, line: number, cuts: number[]): number {
+    const { profile, across } = lines;
+    const ends = [profile.low, ...cuts.sort((a, b) => a - b), profile.high];
+    let [index, sum] = [first, 0];
+    for (let piece = 1; piece < ends.length; piece++) {
+      const panels = Math.ceil(((ends[piece] - ends[piece - 1]) * this.#order) / PANEL_SPAN);
+      const width = (ends[piece] - ends[piece - 1]) / panels;
+      this.#makeRoom(index + panels * PANEL_NODES);
+      for (let panel = 0; panel < panels; panel++) {
+        for (let node = 0; node < PANEL_NODES; node++) {
+          const t = ends[piece - 1] + width * (panel + this.#panel.nodes[node]);
+          sum += this.#weights[index] = width * this.#panel.weights[node] * profile.density(t);
+          this.#place(index++, lines, line, t);
+        }
+      }
+    }
+    for (let i = first; i < index; i++) this.#weights[i] *= across.weights[line] / sum;
+    return index;
+  }
+
+  #place(index: number, { along, profile, across }: Lines, line: number, t: number): void {
+    for (let k = 0; k < this.#data.length; k++) {
+      this.#data[k][index] = k === along ? profile.value(t) : across.columns[k][line];
+    }
+  }
+
+  #makeRoom(count: number): void {
+    if (count <= this.#weights.length) return;
+    this.#weights = withRoom(this.#weights, count);
+    this.#data = this.#data.map((column) => withRoom(column, count));
+  }
+}
+
+/** Points from end to end, for looking and not for integrating. */
+function spanningRule({ low, high, value }: Profile) {
+  const nodes = evenly(low, high, SCOUT_LINES).map(value);
+  return { nodes, weights: nodes.map(() => 1 / SCOUT_LINES) };
+}
+
+function linesOf(along: number, profile: Profile, across: Cubature, count: number): Lines {
+  const ts = evenly(profile.low, profile.high, count);
+  const probes = across.columns.map((column, k) =>
+    Float64Array.from({ length: across.size * count }, (_, i) =>
+      k === along ? profile.value(ts[i % count]) : column[Math.floor(i / count)],
+    ),
+  );
+  return { along, profile, across, ts, probes };
+}

@@ -1,0 +1,77 @@
+/** The rule for the mean over data, at any fineness. */
+import { sizeOf } from "../../formula/graph.ts";
+import type { Draw } from "../../model/step.ts";
+import {
+  type Cubature,
+  finiteCombinations,
+  isContinuous,
+  productRule,
+  sampledRule,
+} from "../../numerics/cubature.ts";
+import type { Law } from "../../numerics/law.ts";
+
+/** With more continuous variables than this, a product rule grows too fast to be refined. */
+export const MOST_PRODUCT_VARIABLES = 4;
+/** Finite data with no more combinations than this is always summed exactly. */
+const ALWAYS_SUMMED = 4096;
+/** The first order, by the number of continuous variables: 6 to 8 Gauss nodes gave 2e-6 on an escape of 1e16 steps. */
+const FIRST_ORDERS = [1, 8, 5, 4, 3];
+const FIRST_SAMPLE = 1024;
+/** A sampled rule holds at most this many numbers. */
+const MOST_SAMPLED_VALUES = 2 ** 24;
+
+/** One law for each scalar that is drawn. */
+export function lawsOf(draws: readonly Draw[]): Law[] {
+  return draws.flatMap(({ variable, law }) => Array.from({ length: sizeOf(variable.shape) }, () => law));
+}
+
+/**
+ * Nodes for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as 1 / fineness:
+ * as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points.
+ */
+export function orderAt(laws: readonly Law[], fineness: number): number {
+  const first = FIRST_ORDERS[Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES)];
+  return Math.round(first * fineness ** (2 / 3));
+}
+
+function sampleSize(laws: readonly Law[], fineness: number): number {
+  const most = Math.floor(Math.log2(MOST_SAMPLED_VALUES / Math.max(laws.length, 1)));
+  return 2 ** Math.min(Math.round(Math.log2(FIRST_SAMPLE * fineness ** 2)), most);
+}
+
+/** Whether the rule is a full product, and not a sample. */
+export function isProduct(laws: readonly Law[], fineness: number): boolean {
+  return (
+    laws.filter(isContinuous).length <= MOST_PRODUCT_VARIABLES &&
+    finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, fineness))
+  );
+}
+
+export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
+  if (isProduct(laws, fineness)) return productRule(laws, orderAt(laws, fineness));
+  // Each fineness has a scramble of its own, so that their differences show the error.
+  return sampledRule(laws, sampleSize(laws, fineness), Math.round(64 * Math.log2(fineness)));
+}
+
+/** About how many points `ruleAt` has, without making it. */
+export function ruleSize(laws: readonly Law[], fineness: number): number {
+  if (!isProduct(laws, fineness)) return sampleSize(laws, fineness);
+  return finiteCombinations(laws) * orderAt(laws, fineness) ** laws.filter(isContinuous).length;
+}
+
+/** Whether the rule sums the data exactly. */
+export function isExact(laws: readonly Law[], fineness: number): boolean {
+  return !laws.some(isContinuous) && isProduct(laws, fineness);
+}
+
+/** Whether data can be larger than any finite rule reaches. */
+export function isUnbounded(laws: readonly Law[]): boolean {
+  return laws.some((law) => law.kind !== "index" && law.kind !== "uniform");
+}
+
+/** The greatest fineness, up to `limit`, whose rule has at most `points` points. */
+export function finenessFor(laws: readonly Law[], points: number, limit: number): number {
+  let fineness = 1;
+  while (2 * fineness <= limit && ruleSize(laws, 2 * fineness) <= points) fineness *= 2;
+  return fineness;
+}

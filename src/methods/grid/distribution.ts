@@ -1,0 +1,145 @@
+/** What a `State` needs to know of a distribution, whether that is held as atoms or on a grid. */
+import { brokenLine, countUpTo } from "../../numerics/arrays.ts";
+import {
+  type Estimate,
+  type Known,
+  type Marginal,
+  QUANTILES,
+  type Quantiles,
+  type State,
+  type Surface,
+} from "../../result/types.ts";
+import type { Quantities } from "./quantity.ts";
+
+export interface Distribution {
+  readonly isExact: boolean;
+  moments(axis: number): { mean: number; variance: number };
+  /** The least x with P(w ≤ x) ≥ p. */
+  quantile(axis: number, p: number): number;
+  marginal(axis: number): Marginal;
+  joint(): Surface | undefined;
+  /** Of one of the step's expectations. `size` is the mean of its magnitude. */
+  expectation(index: number): Estimate & { size: number };
+}
+
+export interface Reading {
+  readonly weights: readonly string[];
+  readonly expectations: readonly { name: string; isCondition: boolean }[];
+  readonly tolerance: number;
+  /** For each axis, the width below which a distribution counts as a point. */
+  readonly finest: readonly number[];
+}
+
+/** Relative, of a sum of many terms. */
+export const ROUNDING = 1e-12;
+/** Only the first few weights get a picture. */
+const PICTURED = 8;
+
+/**
+ * Adds a distribution's quantities, with keys that begin with `prefix`, and returns how to make a `State` of them.
+ * `misplaced` is mass that may be in the wrong place. Without a distribution, nothing is left to describe.
+ */
+export function describe(
+  distribution: Distribution | undefined,
+  reading: Reading,
+  misplaced: number,
+  prefix: string,
+  quantities: Quantities,
+): (known: (key: string) => Known) => Omit<State, "diverged"> {
+  const { weights, expectations } = reading;
+  if (distribution) {
+    weights.forEach((_, axis) =>
+      addWeight(distribution, reading, axis, misplaced, `${prefix} ${axis}`, quantities),
+    );
+    expectations.forEach(({ isCondition }, index) => {
+      const { value, error, size } = distribution.expectation(index);
+      quantities.set(`${prefix} expect ${index}`, {
+        value,
+        kind: isCondition ? "probability" : "real",
+        goal: reading.tolerance * (isCondition ? 1 : size),
+        error: error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size),
+        isExact: distribution.isExact,
+      });
+    });
+  }
+  return (known) => {
+    const read = (key: string) => (distribution ? known(`${prefix} ${key}`) : null);
+    const byWeight = <T>(of: (axis: number) => T) =>
+      Object.fromEntries(weights.map((name, axis) => [name, of(axis)]));
+    const pictures = distribution && {
+      marginals: Object.fromEntries(
+        weights.slice(0, PICTURED).map((name, axis) => [name, distribution.marginal(axis)]),
+      ),
+      joint: weights.length === 2 ? distribution.joint() : undefined,
+    };
+    return {
+      mean: byWeight((axis) => read(`${axis} mean`)),
+      variance: byWeight((axis) => read(`${axis} variance`)),
+      quantiles: byWeight((axis) => quantilesBy((q) => read(`${axis} ${q}`))),
+      expect: Object.fromEntries(expectations.map(({ name }, index) => [name, read(`expect ${index}`)])),
+      ...(pictures && { marginals: pictures.marginals }),
+      ...(pictures?.joint && { joint: pictures.joint }),
+    };
+  };
+}
+
+export function quantilesBy(read: (q: string) => Known): Quantiles {
+  return Object.fromEntries(QUANTILES.map((q) => [q, read(q)])) as Quantiles;
+}
+
+function addWeight(
+  distribution: Distribution,
+  { tolerance, finest }: Reading,
+  axis: number,
+  misplaced: number,
+  prefix: string,
+  quantities: Quantities,
+): void {
+  const { mean, variance } = distribution.moments(axis);
+  const { isExact } = distribution;
+  const deviation = Math.sqrt(Math.abs(variance));
+  const spread = Math.max(deviation, finest[axis]);
+  const rounding = ROUNDING * (Math.abs(mean) + deviation);
+  const error = rounding + 2 * misplaced * deviation;
+  quantities.set(`${prefix} mean`, { value: mean, kind: "real", goal: tolerance * spread, error, isExact });
+  quantities.set(`${prefix} variance`, {
+    value: variance,
+    kind: "size",
+    goal: tolerance * spread ** 2,
+    error: 2 * error * deviation,
+    isExact,
+  });
+  for (const q of QUANTILES) {
+    const at = (shift: number) => distribution.quantile(axis, Number(q) + shift);
+    const value = at(0);
+    const within = (shift: number) =>
+      isExact || shift === 0 ? 0 : Math.max(at(shift) - value, value - at(-shift));
+    // A quantile in a gap between two modes is as good as it can be once its probability is right.
+    const goal = Math.max(tolerance * spread, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
+    quantities.set(`${prefix} ${q}`, {
+      value,
+      kind: "real",
+      goal,
+      error: rounding + within(Math.min(misplaced, 0.05)),
+      isExact,
+    });
+  }
+}
+
+/** A probability this close to p counts as p: the sums that give it are rounded. */
+export const TIE = 1e-12;
+
+/** The quantile of a marginal. */
+export function quantileOf({ kind, x, cumulative }: Marginal, p: number): number {
+  if (kind === "density") return brokenLine(cumulative, x, p - TIE);
+  return x[Math.min(countUpTo(cumulative, p - TIE), x.length - 1)];
+}
+
+/** A marginal from its distribution function at the ascending `x`. Mass at the first point is drawn in the first cell. */
+export function densityFrom(x: Float64Array, cumulative: Float64Array): Marginal {
+  const y = x.map((_, k) => {
+    const [before, after] = [Math.max(k - 1, 0), Math.min(k + 1, x.length - 1)];
+    return (cumulative[after] - (before === 0 ? 0 : cumulative[before])) / (x[after] - x[before]) || 0;
+  });
+  return { kind: "density", x, y, cumulative };
+}

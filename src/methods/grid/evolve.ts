@@ -1,0 +1,117 @@
+/** Where the weights are after n steps, on one grid. */
+import { Flow } from "../../chain/flow.ts";
+import { Solver } from "../../chain/solver.ts";
+import { total } from "../../numerics/arrays.ts";
+import type { Known, Snapshot } from "../../result/types.ts";
+import { atomsOf } from "./atoms.ts";
+import { describe, type Distribution } from "./distribution.ts";
+import { readingOf } from "./expectations.ts";
+import { GridReader } from "./grid-reader.ts";
+import type { Faces, Layout } from "./layout.ts";
+import type { Opening } from "./opening.ts";
+import type { Problem } from "./problem.ts";
+import type { Quantities } from "./quantity.ts";
+import type { Attempt, Trial } from "./refine.ts";
+import type { Setting, SharedWork } from "./scheme.ts";
+import type { Bulk } from "./survey.ts";
+
+/** Some of the snapshots. */
+interface Portion {
+  readonly quantities: Quantities;
+  readonly snapshots: ((known: (key: string) => Known, isCutOff: boolean) => Snapshot)[];
+}
+
+/** With less mass left than this, rounding would decide what is said of it. */
+const LEAST_REMAINDER = 1e-9;
+
+export function evolveOn(problem: Problem<"evolve">): Attempt<"evolve"> {
+  const early = new WeakMap<Opening, Portion>();
+  return async function* (setting, layout) {
+    const opening = yield* problem.open(setting);
+    const atoms = early.get(opening) ?? fromAtoms(problem, opening);
+    early.set(opening, atoms);
+    const { quantities, snapshots, ...rest } = yield* fromGrid(problem, opening, setting, layout);
+    return {
+      ...rest,
+      quantities: new Map([...atoms.quantities, ...quantities]),
+      answer(known, effort, isCutOff) {
+        const all = [...atoms.snapshots, ...snapshots].map((snapshot) => snapshot(known, isCutOff));
+        const { diverged, step } = all[all.length - 1];
+        const message = `${Number((100 * diverged).toPrecision(3))} % of the learners have run off to infinity by step ${step}. Try a lower rate.`;
+        return {
+          result: { snapshots: all, effort },
+          warnings: diverged > 0 ? [{ code: "diverges", message }] : [],
+        };
+      },
+    };
+  };
+}
+
+function fromAtoms({ step, question, host }: Problem<"evolve">, opening: Opening): Portion {
+  const quantities: Quantities = new Map();
+  const reading = readingOf(
+    step,
+    question.tolerance,
+    opening.cloud.columns.map(() => 0),
+  );
+  const snapshots = question.at.flatMap((n) => {
+    const cloud = opening.atoms.get(n);
+    if (!cloud) return [];
+    const distribution = cloud.weights.length > 0 ? atomsOf(step, cloud, n, host.kernels) : undefined;
+    const state = describe(distribution, reading, 0, `${n}`, quantities);
+    let snapshot: Snapshot | undefined;
+    return [
+      (known: (key: string) => Known) =>
+        (snapshot ??= { step: n, ...state(known), diverged: total(opening.absorbed[n]) }),
+    ];
+  });
+  return { quantities, snapshots };
+}
+
+async function* fromGrid(
+  problem: Problem<"evolve">,
+  opening: Opening,
+  setting: Setting,
+  layout: Layout,
+): SharedWork<Portion & Omit<Trial<"evolve">, "answer">> {
+  const { step, question, host } = problem;
+  const steps = question.at.filter((n) => !opening.atoms.has(n));
+  const [quantities, snapshots, bulks]: [Quantities, Portion["snapshots"], Bulk[]] = [new Map(), [], []];
+  let spill: Faces<number> = layout.map(() => [0, 0]);
+  if (steps.length === 0) return { quantities, snapshots, spill, bulks, entries: 0, isFinal: true };
+
+  const finest = layout.map((axis) => axis.finest);
+  const reading = readingOf(step, question.tolerance, finest);
+  const reader = new GridReader(step, setting.space, host.kernels);
+  const flow = new Flow(yield* problem.place(opening, setting.space), setting.accuracy);
+  const overflowed = total(flow.absorbed);
+  const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting, 0), setting.mostWork);
+  let entries = solver?.chain.generator.values.length ?? 0;
+  for (const n of steps) {
+    if (solver) yield* flow.advance(solver, n);
+    else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));
+    const left = total(flow.mass);
+    const distribution: Distribution | undefined =
+      left > LEAST_REMAINDER ? reader.read(flow.mass, n) : undefined;
+    const state = describe(distribution, reading, flow.error / left, `${n}`, quantities);
+    const lost = distribution ? Math.min(Math.max(total(flow.absorbed), 0), 1) : 1;
+    quantities.set(`${n} diverged`, { value: lost, kind: "probability", goal: question.tolerance, error: 0 });
+    // What leaves a range that mass hardly reaches has not overflowed: it is in the error.
+    const isReal = (isCutOff: boolean) => lost > (isCutOff ? question.tolerance / 100 : question.tolerance);
+    snapshots.push((known, isCutOff) => ({
+      step: n,
+      ...state(known),
+      diverged: isReal(isCutOff) ? lost : overflowed,
+    }));
+    const here = reader.spill(
+      flow.occupancy.map((visits, node) => visits + flow.mass[node]),
+      distribution,
+      n,
+      finest,
+    );
+    spill = spill.map(([low, high], a) => [Math.max(low, here[a][0]), Math.max(high, here[a][1])]);
+    if (distribution) bulks.push(reader.bulkOf(distribution));
+    yield reader.work;
+  }
+  return { quantities, snapshots, spill, bulks, entries, isFinal: problem.isExactOn(setting) };
+}

@@ -1,0 +1,170 @@
+/** Reads masses on the nodes of a space as a distribution. */
+import {
+  averageOverParts,
+  cumulativeOver,
+  type Parts,
+  partsOf,
+  pictureOf,
+  roughnessOf,
+} from "../../chain/density.ts";
+import { coordinatesOf, onFaces, pointsOf, project, type Space } from "../../chain/space.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import { dot, mesh, normalised, runningTotal } from "../../numerics/arrays.ts";
+import type { Marginal } from "../../result/types.ts";
+import { switchesOf } from "../data/switches.ts";
+import { densityFrom, type Distribution, quantileOf } from "./distribution.ts";
+import { meanOf, valuesAt } from "./expectations.ts";
+import type { Faces } from "./layout.ts";
+import { BULK, type Bulk } from "./survey.ts";
+
+/** A formula on the nodes. */
+interface Sampled {
+  readonly values: Float64Array;
+  /** For one that jumps: how far each node's mean is from the value at the node itself. */
+  readonly cut?: Float64Array;
+}
+
+/** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
+const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
+const QUANTILE_PARTS = 8;
+const PICTURE_POINTS = 1024;
+
+export class GridReader {
+  readonly #step: Step;
+  readonly #space: Space;
+  readonly #kernels: Kernels;
+  readonly #coordinates: Float64Array[];
+  readonly #parts: Parts[];
+  readonly #sampled = new Map<string, Sampled>();
+
+  constructor(step: Step, space: Space, kernels: Kernels) {
+    [this.#step, this.#space, this.#kernels] = [step, space, kernels];
+    this.#coordinates = coordinatesOf(space);
+    this.#parts = space.axes.map((axis) => partsOf(axis, QUANTILE_PARTS));
+  }
+
+  /** The work of reading one distribution. */
+  get work(): number {
+    const nodes = this.#space.axes.reduce((sum, axis) => sum + axis.nodes.length, 0);
+    return 150 * this.#space.size * (1 + this.#step.expectations.length) + 600 * nodes;
+  }
+
+  read(mass: Float64Array, n: number): Distribution {
+    const space = this.#space;
+    const masses = normalised(mass);
+    const sums = space.axes.map((_, axis) => project(space, masses, [axis]));
+    const marginals = sums.map((along, axis) => this.#marginal(axis, along));
+    return {
+      isExact: false,
+      moments(axis) {
+        const { nodes } = space.axes[axis];
+        const mean = dot(sums[axis], nodes);
+        return {
+          mean,
+          variance: dot(
+            sums[axis],
+            nodes.map((x) => (x - mean) ** 2),
+          ),
+        };
+      },
+      quantile: (axis, p) => quantileOf(marginals[axis], p),
+      marginal: (axis) => thinned(marginals[axis]),
+      joint() {
+        const [x, y] = space.axes.map(pointsOf);
+        return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
+      },
+      expectation: (index) => {
+        const { values, cut } = this.#sample(index, n);
+        const mean = meanOf(values, masses);
+        // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
+        return cut
+          ? { ...mean, error: mean.error + 2 * dot(cut, roughnessOf(space, this.#parts, masses)) }
+          : mean;
+      },
+    };
+  }
+
+  /** How much the visits to each end of the range may matter to a distribution's moments and expectations. */
+  spill(
+    visits: Float64Array,
+    distribution: Distribution | undefined,
+    n: number,
+    finest: readonly number[],
+  ): Faces<number> {
+    const stakes = new Float64Array(visits.length).fill(1);
+    const weigh = (values: Float64Array, size: number) =>
+      values.forEach((value, node) => (stakes[node] = Math.max(stakes[node], Math.abs(value) / size || 0)));
+    if (distribution) {
+      this.#coordinates.forEach((column, axis) => {
+        const { mean, variance } = distribution.moments(axis);
+        weigh(
+          column.map((x) => (x - mean) ** 2),
+          Math.max(Math.abs(variance), finest[axis] ** 2),
+        );
+      });
+      this.#step.expectations.forEach((_, index) => {
+        const { values, cut } = this.#sample(index, n);
+        if (!cut) weigh(values, distribution.expectation(index).size);
+      });
+    }
+    return onFaces(
+      this.#space,
+      visits.map((count, node) => count && count * stakes[node]),
+    );
+  }
+
+  bulkOf(distribution: Distribution): Bulk {
+    return this.#space.axes.map((_, axis) => BULK.map((p) => distribution.quantile(axis, p)));
+  }
+
+  #marginal(axis: number, masses: Float64Array): Marginal {
+    const { kind, nodes } = this.#space.axes[axis];
+    if (kind === "grid") {
+      const cumulative = cumulativeOver(this.#parts[axis], masses);
+      return { kind: "density", x: this.#parts[axis].highs, y: cumulative, cumulative };
+    }
+    const y = normalised(masses.map((mass) => Math.max(mass, 0)));
+    return { kind: "masses", x: nodes, y, cumulative: runningTotal(y) };
+  }
+
+  #sample(index: number, n: number): Sampled {
+    const step = this.#step;
+    const formula = step.expectations[index].value;
+    const key = `${index} ${dependsOn([formula], [step.n]) ? n : ""}`;
+    const known = this.#sampled.get(key);
+    if (known) return known;
+    const atNodes = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
+    let sampled: Sampled = { values: atNodes };
+    if (
+      !switchesOf(
+        [formula],
+        step.state.map(({ variable }) => variable),
+      ).smooth
+    ) {
+      const { axes, size } = this.#space;
+      const perCell = Math.min(
+        MOST_PER_CELL,
+        Math.max(2, Math.floor((FINE_POINTS / size) ** (1 / axes.length))),
+      );
+      const parts = axes.map((axis) => partsOf(axis, perCell));
+      const middles = mesh(parts.map(({ lows, highs }) => lows.map((low, k) => (low + highs[k]) / 2)));
+      const values = averageOverParts(parts, valuesAt(step, formula, middles, n, this.#kernels));
+      sampled = { values, cut: values.map((value, node) => Math.abs(value - atNodes[node]) || 0) };
+    }
+    this.#sampled.set(key, sampled);
+    return sampled;
+  }
+}
+
+/** Few enough points for a picture, with the density between them. */
+function thinned(marginal: Marginal): Marginal {
+  if (marginal.kind === "masses") return marginal;
+  const last = marginal.x.length - 1;
+  const every = Math.ceil(last / PICTURE_POINTS);
+  // The last two points are the same: before and after the mass on the end.
+  const keep = (values: Float64Array) =>
+    values.filter((_, k) => k === last || (k % every === 0 && k < last - 1));
+  return densityFrom(keep(marginal.x), keep(marginal.cumulative));
+}

@@ -1,0 +1,147 @@
+/** What becomes of the mass that sets out for the targets, on one grid. */
+import { Arrivals, follow } from "../../chain/arrivals.ts";
+import { fateOf, prune, type Reach } from "../../chain/first-passage.ts";
+import { Flow } from "../../chain/flow.ts";
+import { Solver } from "../../chain/solver.ts";
+import { onFaces, type Space } from "../../chain/space.ts";
+import { addScaled, dot, scaled, total } from "../../numerics/arrays.ts";
+import type { Faces } from "./layout.ts";
+import type { Opening } from "./opening.ts";
+import type { Problem } from "./problem.ts";
+import type { Setting, SharedWork } from "./scheme.ts";
+
+export interface Journey {
+  readonly arrivals: Arrivals;
+  /** The probability of each target. */
+  readonly targets: Float64Array;
+  /** E[T; T < ∞] */
+  readonly timeSum: number;
+  /** Mass whose fate is not known. */
+  readonly underWay: number;
+  /** The relative errors of the linear systems, and of the integration over time. */
+  readonly solveError: number;
+  readonly flowError: number;
+  /** Set if mass is left for which no path leads to a target. */
+  readonly blocked?: Reach;
+  readonly spill: Faces<number>;
+  readonly entries: number;
+}
+
+/** The share of the arrivals that a curve shows. */
+const PICTURED_SHARE = 0.995;
+const LAST_QUANTILE = 0.9;
+/** Under a schedule each step has a chain of its own, so no more than this are taken unasked. */
+const MOST_SCHEDULED_STEPS = 4096;
+
+export async function* journeyOf(problem: Problem<"passage">, setting: Setting): SharedWork<Journey> {
+  const opening = yield* problem.open(setting);
+  const early = earlyJourney(opening, setting.space);
+  if (opening.cloud.weights.length === 0) return finished(early);
+  return yield* (problem.step.scheduled ? scheduledJourney : steadyJourney)(problem, setting, opening, early);
+}
+
+function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
+  const arrivals = new Arrivals();
+  absorbed.forEach((sums, n) => arrivals.record(n, sums));
+  const spill = space.axes.map(() => [0, 0] as const);
+  const targets = absorbed[time].slice(0, -1);
+  return {
+    arrivals,
+    targets,
+    timeSum: timeSumOf(arrivals),
+    underWay: 0,
+    solveError: 0,
+    flowError: 0,
+    spill,
+    entries: 0,
+  };
+}
+
+function timeSumOf({ times, arrived }: Arrivals): number {
+  return times.reduce((sum, time, k) => sum + time * (arrived[k] - (arrived[k - 1] ?? 0)), 0);
+}
+
+/** Nothing more arrives. */
+function finished(journey: Journey): Journey {
+  journey.arrivals.tail = { mass: 0, rate: Infinity };
+  return journey;
+}
+
+async function* steadyJourney(
+  problem: Problem<"passage">,
+  setting: Setting,
+  opening: Opening,
+  early: Journey,
+): SharedWork<Journey> {
+  const { space, accuracy, mostWork } = setting;
+  const placed = yield* problem.place(opening, space);
+  const chain = yield* problem.chain(setting, 0);
+  const entries = chain.generator.values.length;
+  const reach = yield* prune(chain, placed.linear);
+  // Mass that is stuck on an end of the range might have found its way on a wider one.
+  const stuck = onFaces(
+    space,
+    Float64Array.from(reach.reached, (reached, node) => reached * (1 - reach.live[node])),
+  );
+  const spillWith = (visits: Faces<number>, lost: number): Faces<number> =>
+    visits.map(([low, high], a) => [
+      low + lost * Math.sign(stuck[a][0]),
+      high + lost * Math.sign(stuck[a][1]),
+    ]);
+  if (!reach.open.slice(0, -1).includes(true)) {
+    return finished({ ...early, blocked: reach, spill: spillWith(early.spill, 1), entries });
+  }
+
+  const straddles = placed.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
+  const start = { ...placed, mass: straddles ? placed.linear : placed.mass };
+  const solver = new Solver(chain, mostWork);
+  const fate = yield* fateOf(solver, start.mass);
+  const exits = fate.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
+  const late = exits.slice(0, -1);
+  const lost = exits[late.length];
+  const arriving = lost === 0 ? total(start.mass) : total(late);
+  const targets = scaled(late, arriving / total(late));
+  addScaled(targets, 1, early.targets);
+  const meanToGo = dot(start.mass, fate.time) / dot(start.mass, fate.arrives);
+
+  const flow = new Flow(start, accuracy);
+  const wanted = { at: problem.question.at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
+  if (meanToGo > 0 && fate.error < 1) yield* follow(solver, flow, fate, wanted, early.arrivals);
+  return {
+    ...early,
+    targets,
+    timeSum: early.timeSum + arriving * (start.time + meanToGo),
+    solveError: fate.error,
+    flowError: flow.error,
+    spill: spillWith(onFaces(space, fate.occupancy), Math.abs(lost)),
+    entries,
+  };
+}
+
+async function* scheduledJourney(
+  problem: Problem<"passage">,
+  setting: Setting,
+  opening: Opening,
+  early: Journey,
+): SharedWork<Journey> {
+  const { arrivals } = early;
+  const flow = new Flow(yield* problem.place(opening, setting.space), setting.accuracy);
+  const last = Math.max(MOST_SCHEDULED_STEPS, ...problem.question.at);
+  const isSpent = () => Math.abs(total(flow.mass)) <= setting.accuracy;
+  let entries = 0;
+  while (flow.time < last && !isSpent())
+    entries = yield* problem.followSchedule(setting, flow, flow.time + 1, arrivals.record);
+  const journey = {
+    ...early,
+    targets: flow.absorbed.slice(0, -1),
+    timeSum: timeSumOf(arrivals),
+    spill: onFaces(setting.space, flow.occupancy),
+    flowError: flow.error,
+    entries,
+  };
+  if (!isSpent()) return { ...journey, underWay: Math.abs(total(flow.mass)) };
+  // The last of the mass is taken to need no longer again than all the rest.
+  const solveError =
+    Math.abs(total(flow.mass)) * Math.max(1, (2 * flow.time * arrivals.latest) / journey.timeSum || 1);
+  return finished({ ...journey, solveError });
+}

@@ -1,0 +1,63 @@
+/** The range and the grid, at any resolution. */
+import { type Axis, gridAxis, type Space, spaceOf } from "../../chain/space.ts";
+import type { Interval } from "../../model/step.ts";
+import { product } from "../../numerics/arrays.ts";
+import { type Lattice, latticeNodes } from "./lattice.ts";
+import { TooLarge } from "./scheme.ts";
+import type { Spacing } from "./spacing.ts";
+
+export const MOST_NODES = 2 ** 24;
+
+export interface AxisLayout {
+  /** Where the mass is expected. Beyond it, cells grow with distance, so a wide range is cheap. */
+  readonly core: Interval;
+  readonly range: Interval;
+  /** Whether the range's ends are part of the rule. */
+  readonly clipped: boolean;
+  /** A node at every resolution. */
+  readonly anchor: number;
+  readonly spacing: Spacing;
+  readonly lattice: Lattice | undefined;
+  /** A distribution narrower than this counts as a point. */
+  readonly finest: number;
+}
+
+export type Layout = readonly AxisLayout[];
+
+/** For each axis, something about its low end and its high end. */
+export type Faces<T> = readonly (readonly [T, T])[];
+
+/** Past this a weight's square overflows. */
+const FARTHEST = 1e150;
+
+/** `resolution` holds for all axes, or is given for each. A lattice has only one. */
+export function spaceAt(layout: Layout, resolution: number | readonly number[]): Space {
+  const resolutions = layout.map((_, a) => (typeof resolution === "number" ? resolution : resolution[a]));
+  if (product(layout.map((axis, a) => countAt(axis, resolutions[a]))) > MOST_NODES) throw new TooLarge();
+  return spaceOf(layout.map((axis, a) => axisAt(axis, resolutions[a])));
+}
+
+/** About how many nodes an axis has. */
+export function countAt({ lattice, range, spacing, anchor }: AxisLayout, resolution: number): number {
+  if (lattice) return (range[1] - range[0]) * lattice.density + 1;
+  return resolution * (spacing.nodes(anchor, range, 4, false).length / 4);
+}
+
+function axisAt(axis: AxisLayout, resolution: number): Axis {
+  const { lattice, range, spacing, anchor, clipped } = axis;
+  if (lattice) return { kind: "lattice", nodes: latticeNodes(lattice, range) };
+  const points = spacing.nodes(anchor, range, resolution, clipped);
+  return points.length >= 4 ? gridAxis(points) : axisAt(axis, 2 * resolution);
+}
+
+/** Moves the chosen ends `factor` times as far from the core. On a lattice every node counts, so they only double. */
+export function widened(layout: Layout, faces: Faces<boolean>, factor: number): Layout {
+  return layout.map((axis, a) => {
+    const [low, high] = axis.range.map((end, side) => {
+      if (!faces[a][side]) return end;
+      const moved = axis.core[side] + (axis.lattice ? 2.5 : factor) * (end - axis.core[side]);
+      return Math.max(-FARTHEST, Math.min(moved, FARTHEST));
+    });
+    return { ...axis, range: [low, high] };
+  });
+}

@@ -1,0 +1,72 @@
+/** What every question on a grid is given, and the steps that they share. */
+import type { Chain } from "../../chain/chain.ts";
+import type { Flow, Observer } from "../../chain/flow.ts";
+import { Solver } from "../../chain/solver.ts";
+import type { Space } from "../../chain/space.ts";
+import type { Step } from "../../model/step.ts";
+import { isExact, lawsOf } from "../data/rule.ts";
+import type { Host, Question, QuestionKind } from "../method.ts";
+import { type Opening, place, type Placed } from "./opening.ts";
+import { OffLattice, type Scheme, type Setting, type SharedWork } from "./scheme.ts";
+
+export class Problem<K extends QuestionKind> {
+  readonly step: Step;
+  readonly question: Question<K>;
+  readonly scheme: Scheme;
+  readonly host: Host;
+  #opening: Opening | undefined;
+
+  constructor(step: Step, question: Question<K>, scheme: Scheme, host: Host) {
+    this.step = question.kind === "passage" ? { ...step, expectations: [] } : { ...step, targets: [] };
+    [this.question, this.scheme, this.host] = [question, scheme, host];
+  }
+
+  async *open({ fineness, space }: Setting): SharedWork<Opening> {
+    if (this.#opening?.isExact) return this.#opening;
+    return (this.#opening = yield* this.scheme.open(
+      this.step,
+      this.question,
+      fineness,
+      isLattice(space),
+      this.host,
+    ));
+  }
+
+  async *place(opening: Opening, space: Space): SharedWork<Placed> {
+    const placed = place(opening, space);
+    if (placed.stray > 0) throw new OffLattice();
+    yield 30 * space.axes.length * opening.cloud.weights.length + 1e6;
+    return placed;
+  }
+
+  /** The chain at step `n`. */
+  async *chain({ space, fineness }: Setting, n: number): SharedWork<Chain> {
+    const support = this.question.kind !== "evolve" && !this.step.scheduled && !isLattice(space);
+    return yield* this.scheme.build({ step: this.step, space, fineness, n, support }, this.host);
+  }
+
+  /** Advances under a schedule, which has a chain of its own for each step. Returns the size of the last. */
+  async *followSchedule(setting: Setting, flow: Flow, end: number, observe?: Observer): SharedWork<number> {
+    let entries = 0;
+    while (flow.time < end) {
+      const chain = yield* this.chain(setting, flow.time);
+      flow.forgetChain();
+      yield* flow.advance(new Solver(chain, setting.mostWork), flow.time + 1, observe);
+      entries = chain.generator.values.length;
+    }
+    return entries;
+  }
+
+  /** Whether the chain on this space is the rule itself. */
+  isExactOn({ space, fineness }: Setting): boolean {
+    return (
+      isLattice(space) &&
+      isExact(lawsOf(this.step.draws), fineness) &&
+      isExact(lawsOf(this.step.startDraws), 1)
+    );
+  }
+}
+
+function isLattice({ axes }: Space): boolean {
+  return axes.every(({ kind }) => kind === "lattice");
+}

@@ -1,0 +1,46 @@
+/** What sets one grid method apart from another: how it begins, and how it builds its chain. */
+import type { Chain, Work } from "../../chain/chain.ts";
+import type { Space } from "../../chain/space.ts";
+import type { Step } from "../../model/step.ts";
+import type { Host, Question, Refusal } from "../method.ts";
+import type { Opening } from "./opening.ts";
+
+/** Like `Work`, where some of it is done on other threads. */
+export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
+
+/** What one attempt at an answer works with. */
+export interface Setting {
+  readonly space: Space;
+  /** Of the rule for the mean over data. */
+  readonly fineness: number;
+  /** The relative error that integration over time may add. */
+  readonly accuracy: number;
+  /** The work that is left. */
+  readonly mostWork: number;
+}
+
+export interface ChainRequest {
+  readonly step: Step;
+  readonly space: Space;
+  readonly fineness: number;
+  readonly n: number;
+  /** Whether the chain's `support` is needed. */
+  readonly support: boolean;
+}
+
+export interface Scheme {
+  readonly name: string;
+  /** Whether it follows single steps: then it can start with atoms, and keep to a lattice. */
+  readonly takesSteps: boolean;
+  readonly mostVariables: number;
+  /** Any further reason that it does not fit. */
+  refusal(step: Step): Refusal | undefined;
+  open(step: Step, question: Question, fineness: number, onLattice: boolean, host: Host): Work<Opening>;
+  build(request: ChainRequest, host: Host): SharedWork<Chain>;
+}
+
+/** The chain would not fit in memory. */
+export class TooLarge extends Error {}
+
+/** A step left what had seemed to be a lattice. */
+export class OffLattice extends Error {}

@@ -1,0 +1,116 @@
+/** A scheme's way of answering each question: scout, lay out a grid, and refine it. */
+import { ModelError } from "../../model/error.ts";
+import type { Step } from "../../model/step.ts";
+import { product } from "../../numerics/arrays.ts";
+import { lawsOf, ruleSize } from "../data/rule.ts";
+import { stateSize } from "../labels.ts";
+import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
+import { evolveOn } from "./evolve.ts";
+import { type Layout, MOST_NODES, spaceAt, widened } from "./layout.ts";
+import { Meter } from "./meter.ts";
+import { passageOn } from "./passage.ts";
+import { Problem } from "./problem.ts";
+import { type Attempt, Refinement } from "./refine.ts";
+import { OffLattice, type Scheme, TooLarge } from "./scheme.ts";
+import { revised, scout, type Scouting } from "./scouting.ts";
+import { layoutOf, type Survey } from "./survey.ts";
+
+type AttemptOf<K extends QuestionKind> = (problem: Problem<K>, scouting: Scouting) => Attempt<K>;
+
+export function gridSolvers(scheme: Scheme): Solvers {
+  return {
+    evolve: gridMethod(scheme, evolveOn),
+    passage: gridMethod(scheme, (problem, { targets }) => passageOn(problem, targets)),
+  };
+}
+
+const FEWEST_NODES = 8;
+/** About how many nodes the third grid has, by the number of axes. */
+const USUAL_NODES = [0, 400, 8000, 20_000];
+
+function gridMethod<K extends QuestionKind>(scheme: Scheme, attemptOf: AttemptOf<K>): Method<K> {
+  return {
+    plan: (step, question) => refusalOf(scheme, step, question) ?? { work: usualWork(step, question) },
+    async *solve(step, question, host) {
+      const problem = new Problem(step, question, scheme, host);
+      const meter = new Meter(question.share);
+      try {
+        const scouting = yield* meter.run(scout(problem));
+        if (!scouting) throw new TooLarge();
+        const { survey } = scouting;
+        try {
+          yield* refineFrom(problem, survey, scouting, attemptOf, meter);
+        } catch (error) {
+          if (!(error instanceof OffLattice)) throw error;
+          yield* refineFrom(problem, { ...survey, lattices: [] }, scouting, attemptOf, meter);
+        }
+      } catch (error) {
+        if (!(error instanceof TooLarge)) throw error;
+        throw new ModelError(
+          "Even the coarsest grid needs more work or memory than the limit. Ask for fewer steps or a smaller --grid, or use --method simulation.",
+        );
+      }
+    },
+  };
+}
+
+function refusalOf(scheme: Scheme, step: Step, { grid }: Question): Refusal | undefined {
+  const count = stateSize(step);
+  if (count > scheme.mostVariables) {
+    const others = step.state.some(({ role }) => role !== "weight") ? ", counting momentum and state" : "";
+    return {
+      refusal: `The method ${scheme.name} has a grid of at most ${scheme.mostVariables} state variables, and this model has ${count}${others}. Use --method simulation.`,
+    };
+  }
+  if (grid && (grid.some((nodes) => nodes < FEWEST_NODES) || product(grid) > MOST_NODES)) {
+    return {
+      refusal: `A grid needs at least ${FEWEST_NODES} nodes along each state variable, and at most 2^24 in all.`,
+    };
+  }
+  return scheme.refusal(step);
+}
+
+function usualWork(step: Step, { kind, at }: Question): number {
+  const count = stateSize(step);
+  const chains = !step.scheduled ? 1 : kind === "evolve" ? (at.at(-1) ?? 1) : 1000;
+  return chains * (5e6 + USUAL_NODES[count] * (2000 + ruleSize(lawsOf(step.draws), 2) * (20 + 6 ** count)));
+}
+
+const MOST_REVISIONS = 4;
+
+async function* refineFrom<K extends QuestionKind>(
+  problem: Problem<K>,
+  first: Survey,
+  scouting: Scouting,
+  attemptOf: AttemptOf<K>,
+  meter: Meter,
+): AsyncGenerator<Update<K>> {
+  const { step, question, host } = problem;
+  const attempt = attemptOf(problem, scouting);
+  let survey = first;
+  let layout = layoutOf(step, survey, host.kernels);
+  // Where the pilot stopped short, a coarse grid over a wide range shows where the mass goes later.
+  for (let round = 0; round < MOST_REVISIONS && !scouting.complete && question.kind !== "passage"; round++) {
+    const wide = widened(
+      layout,
+      layout.map(({ clipped }) => [!clipped, !clipped]),
+      layout.length > 1 ? 4 : 30,
+    );
+    const setting = { space: spaceAt(wide, 1), fineness: 1, accuracy: 1e-4, mostWork: meter.left };
+    const bulks = (yield* meter.run(attempt(setting, wide)))?.bulks.filter((bulk) =>
+      bulk.flat().every(Number.isFinite),
+    );
+    if (!bulks?.length) break;
+    const wasHeld = holds(layout, bulks);
+    survey = revised(survey, bulks);
+    layout = layoutOf(step, survey, host.kernels);
+    if (wasHeld) break;
+  }
+  yield* new Refinement(attempt, layout, question, meter).run();
+}
+
+function holds(layout: Layout, bulks: Survey["bulks"]): boolean {
+  return layout.every(({ core: [low, high] }, a) =>
+    bulks.every((bulk) => bulk[a].every((x) => Math.abs(2 * x - low - high) <= 1.5 * (high - low))),
+  );
+}

@@ -1,0 +1,191 @@
+/**
+ * Chooses a layout from what is known of where the mass goes. Cells are as wide as one step, since coarser ones give
+ * nonsense on rare events, and narrower where a distribution that is asked for is. Where noise grows or vanishes
+ * with the weight, that makes the grid logarithmic.
+ */
+import { mul, sub } from "../../formula/build.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Interval, Step } from "../../model/step.ts";
+import { evenly, product } from "../../numerics/arrays.ts";
+import { averager } from "../data/mean.ts";
+import { inputsOf } from "../data/transition.ts";
+import { isOn, type Lattice } from "./lattice.ts";
+import { type AxisLayout, countAt, type Layout } from "./layout.ts";
+import { type Need, Spacing } from "./spacing.ts";
+
+/** The probabilities at which a `Bulk` gives a distribution's quantiles. */
+export const BULK = [0.004, 0.1, 0.3, 0.5, 0.7, 0.9, 0.996];
+/** A distribution that must be resolved: for each axis, its quantiles. */
+export type Bulk = readonly (readonly number[])[];
+
+export interface Survey {
+  readonly start: readonly number[];
+  /** Typical states, at which the size of a step is measured. */
+  readonly visited: readonly (readonly number[])[];
+  /** Other points that the core must hold. */
+  readonly landmarks: readonly (readonly number[])[];
+  readonly bulks: readonly Bulk[];
+  readonly lattices: readonly (Lattice | undefined)[];
+  /** The step at which a schedule is looked at. */
+  readonly n: number;
+}
+
+interface Habits {
+  /** The coarsest cell, in steps and in gaps between the quantiles of `BULK`. */
+  readonly steps: number;
+  readonly gaps: number;
+  /** The fewest and the most cells that the size of a step may ask for across the core. */
+  readonly cells: Interval;
+  readonly slope: number;
+  /** The width, against the core, at which a distribution counts as a point. */
+  readonly point: number;
+}
+
+/** By the number of axes: with more of them, less can be afforded. */
+const HABITS: readonly Habits[] = [
+  { steps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5 },
+  { steps: 1.4, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3 },
+  { steps: 2, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2 },
+];
+/** The range first reaches this far past the core, against the core's width: six standard deviations in all. */
+const MARGIN = 0.5;
+const PROBES = 33;
+const NEIGHBOURS = 5;
+/** A lattice with more nodes than this is treated as a continuum. */
+const MOST_LATTICE_NODES = 2 ** 21;
+
+export function layoutOf(step: Step, survey: Survey, kernels: Kernels): Layout {
+  const measure = stepSizes(step, survey.n, kernels);
+  const typical = measure(survey.visited).map((sizes) => median(sizes));
+  const walls = step.state.flatMap(({ labels, range, clipped }) =>
+    labels.map((_, i) => (clipped ? range?.[i] : undefined)),
+  );
+  const layout = walls.map((wall, axis) => {
+    const known = [survey.start, ...survey.visited, ...survey.landmarks].map((point) => point[axis]);
+    const core = coreOf([...known, ...survey.bulks.flatMap((bulk) => bulk[axis])], typical[axis], wall);
+    return axisLayout(survey, axis, core, wall, typical[axis], (points) => measure(points)[axis]);
+  });
+  const nodes = product(layout.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
+  return nodes <= MOST_LATTICE_NODES ? layout : layout.map((axis) => ({ ...axis, lattice: undefined }));
+}
+
+function coreOf(places: readonly number[], step: number, wall: Interval | undefined): Interval {
+  const low = Math.max(
+    -1e140,
+    places.reduce((a, b) => Math.min(a, b)),
+  );
+  const high = Math.min(
+    1e140,
+    places.reduce((a, b) => Math.max(a, b)),
+  );
+  const least = Math.max(4 * step || 0, 1e-6 * Math.abs(high)) || 1;
+  const padding = Math.max(0, least - (high - low)) / 2;
+  const inside = (x: number) => (wall ? Math.max(wall[0], Math.min(x, wall[1])) : x);
+  const core = [inside(low - padding), inside(high + padding)] as const;
+  return wall && core[0] === core[1] ? wall : core;
+}
+
+function axisLayout(
+  survey: Survey,
+  axis: number,
+  core: Interval,
+  wall: Interval | undefined,
+  typical: number,
+  measure: (points: readonly (readonly number[])[]) => Float64Array,
+): AxisLayout {
+  const habits = HABITS[survey.start.length - 1];
+  const width = core[1] - core[0];
+  const margin = Math.max(MARGIN * width, 4 * typical || 0);
+  const range = wall ?? ([core[0] - margin, core[1] + margin] as const);
+  const anchor = Math.max(range[0], Math.min(survey.start[axis], range[1]));
+  const stepNeed = stepNeedOf(survey.visited, axis, core, typical, habits, measure);
+  const affordable = (need: Need, tries = 0): Need => {
+    const cells = new Spacing([need], habits.slope).nodes(core[0], core, 1, false).length;
+    if (cells <= habits.cells[1] || tries === 20) return need;
+    const widths = need.widths.map((size) =>
+      Math.min(size * 1.05 * (cells / habits.cells[1]), width / habits.cells[0]),
+    );
+    return affordable({ ...need, widths }, tries + 1);
+  };
+  const bulkNeeds = survey.bulks.map((bulk) => bulkNeedOf(bulk[axis], width, habits));
+  const lattice = survey.lattices[axis];
+  return {
+    core,
+    range,
+    clipped: wall !== undefined,
+    anchor: wall ? nearestWall(anchor, wall, width / habits.cells[1]) : anchor,
+    spacing: new Spacing([affordable(stepNeed), ...bulkNeeds], habits.slope),
+    lattice: lattice && (wall ?? []).every((end) => isOn(lattice, end)) ? lattice : undefined,
+    finest: Math.min(habits.point * width, ...bulkNeeds.flatMap((need) => need.widths)),
+  };
+}
+
+/** An anchor just off a wall would leave a sliver of a cell. */
+function nearestWall(anchor: number, wall: Interval, near: number): number {
+  return wall.find((end) => Math.abs(end - anchor) < 4 * near) ?? anchor;
+}
+
+/** The size of a step along an axis, at even places and at visited ones, with the other variables as they are nearby. */
+function stepNeedOf(
+  visited: Survey["visited"],
+  axis: number,
+  core: Interval,
+  typical: number,
+  habits: Habits,
+  measure: (points: readonly (readonly number[])[]) => Float64Array,
+): Need {
+  const seen = visited.map((point) => point[axis]).sort((a, b) => a - b);
+  const seenPlaces = Array.from(evenly(0, seen.length - 1, PROBES), (rank) => seen[Math.round(rank)]);
+  const inCore = (x: number) => x >= core[0] && x <= core[1];
+  const places = [...new Set([...evenly(core[0], core[1], PROBES), ...seenPlaces.filter(inCore)])].sort(
+    (a, b) => a - b,
+  );
+  const neighbours = visited[0].length === 1 ? 1 : Math.min(NEIGHBOURS, visited.length);
+  const nearest = (x: number) => visited.toSorted((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
+  const sizes = measure(
+    places.flatMap((x) =>
+      nearest(x)
+        .slice(0, neighbours)
+        .map((point) => point.with(axis, x)),
+    ),
+  );
+  const width = core[1] - core[0];
+  // Where nothing moves there is no step to resolve, unless the weights spend their time there.
+  const least = (x: number) => (typical || width) / (seenPlaces.includes(x) ? 16 : 4);
+  const widths = places.map((x, k) => {
+    const size = median(sizes.subarray(k * neighbours, (k + 1) * neighbours)) || 0;
+    return Math.min(habits.steps * Math.max(size, least(x)), width / habits.cells[0]);
+  });
+  return { places, widths };
+}
+
+function bulkNeedOf(quantiles: readonly number[], width: number, habits: Habits): Need {
+  const gaps = quantiles.slice(1).map((x, k) => x - quantiles[k]);
+  const spread = quantiles[quantiles.length - 2] - quantiles[1];
+  // A narrow bell is resolved, but not the ever narrower peak of a distribution that is closing in on a point.
+  const isBell = spread > 0 && gaps.every((gap) => gap > spread / 12 && gap < 3 * spread);
+  const floor = isBell ? 0 : habits.point * width;
+  const places = quantiles.slice(1, -1);
+  const widths = places.map((_, k) => Math.max(habits.gaps * Math.min(gaps[k], gaps[k + 1]), floor));
+  return { places, widths };
+}
+
+/** The root mean square of one step, along each axis. */
+function stepSizes(step: Step, n: number, kernels: Kernels) {
+  const moves = step.state.map(({ variable, next }) => sub(next, variable));
+  const outputs = moves.map((move) => mul(move, move));
+  const { means } = averager(
+    { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters },
+    1,
+    kernels,
+  );
+  return (points: readonly (readonly number[])[]) => {
+    const columns = points[0].map((_, axis) => Float64Array.from(points, (point) => point[axis]));
+    return means([...columns, n], points.length).map((squares) => squares.map(Math.sqrt));
+  };
+}
+
+function median(values: Float64Array): number {
+  const finite = values.filter(Number.isFinite).sort();
+  return finite[(finite.length - 1) >> 1] ?? 0;
+}
