@@ -1,5 +1,6 @@
 /** Asks the library, and sends the result where the flags say. */
 import { equilibrium, evolve, passage, report, type Result } from "../index.ts";
+import { checkNotInput } from "../node/inputs.ts";
 import { readModel } from "../node/read-model.ts";
 import { checkOutput, writeResult } from "../node/write-result.ts";
 import { oneLine } from "../result/format.ts";
@@ -15,7 +16,10 @@ export async function answer(question: Result["command"], source: string, flags:
   const { json, out = [], ...options } = flags;
   const { stdout, stderr } = process;
   const model = await readModel(source);
-  for (const path of out) checkOutput(path);
+  for (const path of out) {
+    checkOutput(path);
+    checkNotInput(path, source, model);
+  }
 
   const bar = progressBar(stderr);
   const asked: Promise<Result> = QUESTIONS[question](model, { ...options, onProgress: bar?.update });

@@ -2,13 +2,16 @@ import { extname } from "node:path";
 import { ModelError, type Result } from "../index.ts";
 import { checkWritable, replaceFile } from "./replace-file.ts";
 
-type Encoder = (result: Result) => string | Uint8Array;
+type Encoder = (result: Result) => string | Uint8Array | Promise<Uint8Array>;
 
 /** Each is loaded when it is needed: the plots alone take longer to load than a small question to answer. */
 const FORMATS = new Map<string, () => Promise<Encoder>>([
   [".json", async () => (await import("../result/json.ts")).wholeJson],
   [".csv", async () => (await import("./formats/csv.ts")).csv],
   [".npz", async () => (await import("./formats/npz.ts")).npz],
+  [".svg", async () => (await import("../plot/sheet.ts")).sheet],
+  [".png", async () => (await import("./formats/png.ts")).png],
+  [".html", async () => (await import("./formats/html.ts")).html],
 ]);
 
 function formatOf(path: string): () => Promise<Encoder> {
@@ -32,5 +35,5 @@ export function checkOutput(path: string): void {
 export async function writeResult(result: Result, path: string): Promise<void> {
   checkOutput(path);
   const encode = await formatOf(path)();
-  await replaceFile(path, encode(result));
+  await replaceFile(path, await encode(result));
 }

@@ -36,7 +36,7 @@ export function spanOf(values: Iterable<number>, margin = 0.05): Span {
   }
   if (low > high) return [0, 1];
   const single = high - low <= 1e-12 * Math.abs(high);
-  const pad = single ? Math.abs(high) / 2 || 1 : margin * high - margin * low;
+  const pad = single ? Math.abs(high) / 4 || 1 : margin * high - margin * low;
   return [Math.max(low - pad, -Number.MAX_VALUE / 2), Math.min(high + pad, Number.MAX_VALUE / 2)];
 }
 

@@ -1,4 +1,5 @@
 /** Numbers and users' text, as people read them. */
+import { counted as withCommas } from "../formula/wording.ts";
 import type { Known } from "./types.ts";
 
 /** The most digits shown. An error that lies beyond them is left out. */
@@ -21,7 +22,7 @@ export function formatNumber(x: number, digits = 6): string {
 
 /** A count, with its thousands marked. */
 export function formatCount(count: number): string {
-  return count < 1e9 ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : formatNumber(count);
+  return count < 1e9 ? withCommas(count) : formatNumber(count);
 }
 
 /** "1 weight", "1,024 weights". */

@@ -1,5 +1,11 @@
 import type { Command } from "commander";
+import type { Example } from "../../node/examples.ts";
 import { exampleLines } from "../help.ts";
+
+function listing(examples: Example[]): string {
+  const width = Math.max(...examples.map(({ name }) => name.length));
+  return examples.map(({ name, title }) => `${name.padEnd(width)}  ${title}\n`).join("");
+}
 
 export function addExamples(program: Command): void {
   program
@@ -14,8 +20,6 @@ export function addExamples(program: Command): void {
     )
     .action(async (name?: string) => {
       const { exampleText, listExamples } = await import("../../node/examples.ts");
-      process.stdout.write(
-        name === undefined ? JSON.stringify(await listExamples()) : await exampleText(name),
-      );
+      process.stdout.write(name === undefined ? listing(listExamples()) : exampleText(name));
     });
 }

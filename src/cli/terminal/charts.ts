@@ -55,7 +55,7 @@ function draw({ title, method, strips, span, log = false }: Chart, style: Style)
     ),
   );
   const axis = axisLines(span, strips[0].bins.length, log).map((text) => line("", style.paint("dim", text)));
-  return ["", style.paint("dim", `${oneLine(title, style.width - 20)}, by ${method}`), ...body, ...axis];
+  return [style.paint("dim", `${oneLine(title, style.width - 20)}, by ${method}`), ...body, ...axis];
 }
 
 function weightCharts(
@@ -107,8 +107,9 @@ function chartsByMethod(part: Part, columns: number): Chart[][] {
   return part.command === "passage" ? passageCharts(part, columns) : equilibriumCharts(part, columns);
 }
 
-export function chartLines(part: Part, style: Style): string[] {
+/** The lines of each chart. */
+export function chartsOf(part: Part, style: Style): string[][] {
   const columns = Math.min(MOST.columns, style.width - 18);
   const charts = chartsByMethod(part, columns).find((found) => found.length > 0) ?? [];
-  return charts.flatMap((chart) => draw(chart, style));
+  return charts.map((chart) => draw(chart, style));
 }

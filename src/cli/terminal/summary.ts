@@ -13,13 +13,15 @@ import {
   type Verdict,
 } from "../../result/summary.ts";
 import { type Room, tableOf } from "../../result/table.ts";
-import { chartLines } from "./charts.ts";
+import { chartsOf } from "./charts.ts";
 import { tableLines } from "./columns.ts";
 import type { Style } from "./style.ts";
 
 const INDENT = "  ";
 const ONE_QUESTION: Room = { steps: 6, weights: 3, detailed: 3 };
 const IN_A_REPORT: Room = { steps: 1, weights: 2, detailed: 0 };
+const CHARTS_IN_A_REPORT = { evolve: 1, equilibrium: 0, passage: 1 };
+const RULE = 78;
 const MARKS = { good: ["green", "✓"], fair: ["yellow", "~"], poor: ["red", "✗"] } as const;
 
 function aside(text: string, style: Style): string[] {
@@ -33,19 +35,24 @@ function verdictLines({ grade, text }: Verdict, style: Style): string[] {
   );
 }
 
-function section(part: Part, room: Room, style: Style): string[] {
-  const table = tableOf(part, room);
+/** A report is `brief`: the last step, and few plots. */
+function section(part: Part, brief: boolean, style: Style): string[] {
+  const table = tableOf(part, brief ? IN_A_REPORT : ONE_QUESTION);
   const heading = HEADINGS[part.command];
+  const charts = chartsOf(part, style).slice(0, brief ? CHARTS_IN_A_REPORT[part.command] : undefined);
   const body = [
     ...(part.command === "passage" ? aside(targetOf(part), style) : []),
-    ...tableLines(table, style),
-    ...(table.omitted ? aside(`${table.omitted}; --json has them all`, style) : []),
-    ...chartLines(part, style),
-    "",
     ...aside(effortsOf(part).join(" · "), style),
-    ...comparisonsOf(part).flatMap((verdict) => verdictLines(verdict, style)),
+    "",
+    ...tableLines(table, style),
+    ...(table.omitted && !brief ? aside(`${table.omitted}; --json has them all`, style) : []),
+    ...charts.flatMap((lines) => ["", ...lines]),
+    ...comparisonsOf(part).flatMap((verdict, k) => [
+      ...(k === 0 ? [""] : []),
+      ...verdictLines(verdict, style),
+    ]),
   ];
-  const rule = "─".repeat(Math.max(0, Math.min(style.width, 78) - heading.length - 1));
+  const rule = "─".repeat(Math.max(0, Math.min(style.width, RULE) - heading.length - 1));
   return [
     "",
     `${style.paint("bold", heading)} ${style.paint("dim", rule)}`,
@@ -54,11 +61,12 @@ function section(part: Part, room: Room, style: Style): string[] {
 }
 
 export function summaryText(result: Result, style: Style): string {
-  const room = result.command === "report" ? IN_A_REPORT : ONE_QUESTION;
+  const brief = result.command === "report";
   const lines = [
     style.paint("bold", oneLine(titleOf(result), style.width)),
     ...aside(factsOf(result).join(" · "), style),
-    ...partsOf(result).flatMap((part) => section(part, room, style)),
+    ...partsOf(result).flatMap((part) => section(part, brief, style)),
+    ...(brief ? ["", ...aside("For more steps, weights and plots, add --out report.html.", style)] : []),
     ...crossCheckOf(result).flatMap((verdict) => ["", ...verdictLines(verdict, style)]),
   ];
   return `${lines.join("\n")}\n`;

@@ -1,0 +1,99 @@
+/** A result as one page that needs nothing else. */
+import temml from "temml";
+import { stringify } from "yaml";
+import type { MethodName, Result, Warning } from "../../index.ts";
+import { type Figure, figures } from "../../plot/index.ts";
+import { Markup, markup } from "../../plot/markup.ts";
+import { LOOKS } from "../../plot/theme.ts";
+import { commandsOf } from "../../result/command.ts";
+import { counted } from "../../result/format.ts";
+import { type Part, partsOf } from "../../result/parts.ts";
+import {
+  comparisonsOf,
+  crossCheckOf,
+  effortsOf,
+  factsOf,
+  HEADINGS,
+  targetOf,
+  titleOf,
+  type Verdict,
+} from "../../result/summary.ts";
+import { type Room, type Row, type Table, tableOf } from "../../result/table.ts";
+import { PAGE_STYLE } from "./page-style.ts";
+
+const ROOM: Room = { steps: 4, weights: 3, detailed: 2 };
+const MODEL_FILE = "model.yaml";
+/** The browser itself then refuses any script or request. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+function formulas({ model }: Result): Markup {
+  const items = model.formulas.map(
+    ({ label, tex }, k, all) =>
+      markup`<dt>${label === all[k - 1]?.label ? "" : label}</dt><dd>${new Markup(temml.renderToString(tex))}</dd>`,
+  );
+  return markup`<dl>${items}</dl>`;
+}
+
+function verdict({ grade, text }: Verdict): Markup {
+  return markup`<p class="note ${grade}">${text}</p>`;
+}
+
+function warning({ code, method, message }: Warning): Markup {
+  return markup`<p class="note fair"><b>Warning</b> (${method && `${method}, `}${code}): ${message}</p>`;
+}
+
+function table({ methods, rows, omitted }: Table): Markup {
+  if (rows.length === 0) return markup``;
+  const timed = rows[0].step !== undefined;
+  const heading = (method: MethodName) =>
+    markup`<th colspan="2"><i style="background:${LOOKS[method].colour}"></i>${method}</th>`;
+  const cell = ([value, error]: string[]) =>
+    markup`<td class="value">${value}</td><td class="error">${error && `± ${error}`}</td>`;
+  const row = ({ step, label, cells }: Row) =>
+    markup`<tr class="${step && "opens"}">${timed ? markup`<th>${step}</th>` : ""}<th>${label}</th>${cells.map((text) => cell(text.split(" ± ")))}</tr>\n`;
+  return markup`<div class="wide"><table>
+<thead><tr>${timed ? markup`<th>step</th>` : ""}<td></td>${methods.map(heading)}</tr></thead>
+<tbody>${rows.map(row)}</tbody>
+</table></div>${omitted && markup`<p class="aside">${omitted}.</p>`}`;
+}
+
+function figure({ id, title, caption, svg }: Figure): Markup {
+  return markup`<figure id="${id}"><figcaption><b>${title}</b> <span>${caption}</span></figcaption><div class="wide">${new Markup(svg)}</div></figure>\n`;
+}
+
+function section(part: Part): Markup {
+  return markup`<section id="${part.command}"><h2>${HEADINGS[part.command]}</h2>
+${part.command === "passage" ? markup`<p>${targetOf(part)}.</p>` : ""}
+${table(tableOf(part, ROOM))}
+<p class="aside">${effortsOf(part).join(" · ")}</p>
+${comparisonsOf(part).map(verdict)}
+${figures(part).map(figure)}</section>\n`;
+}
+
+function reproduction(result: Result): Markup {
+  const { definition, table: data } = result.model;
+  return markup`<section><h2>To reproduce it</h2>
+<pre>${commandsOf(result, MODEL_FILE).join("\n\n")}</pre>
+<details><summary>${MODEL_FILE}</summary><pre>${stringify(definition, { lineWidth: 0 })}</pre></details>
+${data && markup`<p class="aside">The table has ${counted(data.rows, "row")}, with the checksum ${data.checksum}.</p>`}</section>`;
+}
+
+export function html(result: Result): string {
+  const { description } = result.model;
+  return markup`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${titleOf(result)}</title>
+<link rel="icon" href="data:,">
+<style>${new Markup(PAGE_STYLE)}</style></head>
+<body><header><h1>${titleOf(result)}</h1>
+${description && markup`<p class="lead">${description}</p>`}
+<p class="aside">${factsOf(result).join(" · ")}</p>
+${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
+<main><section><h2>The model</h2>${formulas(result)}</section>
+${partsOf(result).map(section)}${reproduction(result)}</main>
+<footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>
+</body></html>
+`.text;
+}

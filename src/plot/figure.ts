@@ -1,0 +1,68 @@
+/** Panels in a grid under their legend, as one SVG document. */
+import { legend } from "./legend.ts";
+import { type Markup, markup } from "./markup.ts";
+import { drawPanel, MARGIN, type Panel } from "./panel.ts";
+import { FIGURE_WIDTH, FONT, FONT_SIZE, INK, PAPER } from "./theme.ts";
+
+export interface Figure {
+  /** Such as `passage-times`. It starts with the question, and no other figure of the result has it. */
+  id: string;
+  title: string;
+  /** How to read it, as plain text. */
+  caption: string;
+  /** A whole SVG document, with the legend but without the title and caption. */
+  svg: string;
+  /** In pixels. */
+  width: number;
+  height: number;
+}
+
+export interface Layout extends Pick<Figure, "id" | "title" | "caption"> {
+  /** Row by row. */
+  panels: Panel[];
+  /** Default: as many as leave the rows evenly filled, up to four. */
+  columns?: number;
+  /** For panels with a weight on each axis. */
+  square?: boolean;
+}
+
+const MOST_COLUMNS = 4;
+/** A panel's height, by the number of columns. */
+const HEIGHTS = [330, 300, 240, 205];
+
+export function svgDocument(title: string, width: number, height: number, content: Markup): string {
+  return markup`<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img" aria-label="${title}" font-family="${FONT}" font-size="${FONT_SIZE}" color="${INK}" fill="currentColor"><rect width="${width}" height="${height}" fill="${PAPER}"/>${content}</svg>`
+    .text;
+}
+
+/** The width of an upright axis label, which a row of panels that share theirs needs only once. */
+const LABEL = 20;
+
+function placePanels({ id, panels, columns, square }: Layout): { height: number; drawing: Markup } {
+  const across = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
+  const shared = panels.every(({ y }, k) => y.label === panels[k - (k % across)].y.label);
+  const overlap = shared ? LABEL : 0;
+  const pitch = Math.floor((FIGURE_WIDTH - overlap) / (square ? Math.max(2, across) : across));
+  const width = pitch + overlap;
+  const height = square
+    ? width - MARGIN.left - MARGIN.right + MARGIN.top + MARGIN.bottom
+    : HEIGHTS[across - 1];
+  const drawn = panels.map((panel, k) => {
+    const [row, column] = [Math.floor(k / across), k % across];
+    const y = shared && column > 0 ? { ...panel.y, label: "" } : panel.y;
+    const drawing = drawPanel({ ...panel, y }, `${id}-${k}`, { width, height });
+    return markup`<g transform="translate(${column * pitch} ${row * height})">${drawing}</g>`;
+  });
+  return { height: Math.ceil(panels.length / across) * height, drawing: markup`${drawn}` };
+}
+
+/** One figure, or none if it has no panels. */
+export function compose(layout: Layout): Figure[] {
+  const { id, title, caption, panels } = layout;
+  if (panels.length === 0) return [];
+  const keys = panels.flatMap(({ layers }) => layers.flatMap(({ key }) => key ?? []));
+  const [above, grid] = [legend(keys, FIGURE_WIDTH - MARGIN.left), placePanels(layout)];
+  const [width, height] = [FIGURE_WIDTH, above.height + grid.height];
+  const content = markup`<g transform="translate(${MARGIN.left} 0)">${above.drawing}</g><g transform="translate(0 ${above.height})">${grid.drawing}</g>`;
+  return [{ id, title, caption, svg: svgDocument(title, width, height, content), width, height }];
+}

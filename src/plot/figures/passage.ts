@@ -1,0 +1,110 @@
+/** The distribution of the passage time, and the chance of having arrived, with the methods overlaid. */
+import type { MethodName, PassageResult } from "../../index.ts";
+import { countUpTo } from "../../numerics/arrays.ts";
+import { anyArrive, arrivalsBetween, type TimeAxis, timeAxis, timeEdges } from "../../result/binning.ts";
+import { answersOf } from "../../result/parts.ts";
+import { targetOf } from "../../result/summary.ts";
+import type { ArrivalCurve } from "../../result/types.ts";
+
+import { compose, type Figure } from "../figure.ts";
+import { heightAxis, highest } from "../layers/heights.ts";
+import { backToFront, binLayer, curveLayer, pointsOf, ruleLayer, stemLayer } from "../layers/series.ts";
+import type { Layer, Panel } from "../panel.ts";
+import { LOOKS } from "../theme.ts";
+
+const BINS = { line: 240, histogram: 80 };
+/** Up to this many steps, each is drawn by itself. */
+const FEW_STEPS = 40;
+
+interface Arrivals {
+  method: MethodName;
+  curve: ArrivalCurve;
+}
+
+/** Edges moved down to steps at which the curve is known, since interpolating it would show as ripples. */
+function knownEdges({ steps }: ArrivalCurve, edges: Float64Array): Float64Array {
+  const moved = edges.map((edge) => (edge < 0 ? edge : steps[countUpTo(steps, edge) - 1]));
+  return Float64Array.from(new Set(moved));
+}
+
+function distributionLayer({ method, curve }: Arrivals, time: TimeAxis): Layer {
+  const { shape } = LOOKS[method];
+  if (shape === "marker")
+    return ruleLayer(method, curve.steps[curve.arrived.findIndex((share) => share > 0)]);
+  const edges = knownEdges(curve, timeEdges(time, BINS[shape]));
+  const masses = arrivalsBetween(curve, edges);
+  if (time.span[1] <= FEW_STEPS)
+    return stemLayer(
+      method,
+      pointsOf(edges.slice(1), masses).filter(([, mass]) => mass > 0),
+    );
+  // Step n stands for the stretch from n − ½ to n + ½.
+  const bounds = edges.map((edge) => edge + 0.5);
+  const widthOf = (i: number) =>
+    time.log ? Math.log10(bounds[i + 1] / bounds[i]) : bounds[i + 1] - bounds[i];
+  return binLayer(
+    method,
+    bounds,
+    masses.map((mass, i) => mass / widthOf(i)),
+  );
+}
+
+function arrivedLayer(
+  { method, curve: { steps, arrived } }: Arrivals,
+  { span: [low, high] }: TimeAxis,
+): Layer {
+  const [from, to] = [Math.max(0, countUpTo(steps, low) - 1), countUpTo(steps, high) + 1];
+  const points = pointsOf(steps, arrived).slice(from, to);
+  const single = LOOKS[method].shape === "marker";
+  const last = arrived[arrived.length - 1];
+  // Once all have arrived, it stays so.
+  if (last === 1 && to > steps.length) points.push([high, 1]);
+  return curveLayer(method, points, single || high <= FEW_STEPS ? "step-after" : "linear");
+}
+
+function passagePanels(all: Arrivals[]): Panel[] {
+  const time = timeAxis(all.map(({ curve }) => curve));
+  const arriving = all.filter(({ curve }) => anyArrive(curve));
+  const distributions = arriving.map((arrivals) => distributionLayer(arrivals, time));
+  const curves = all.map((arrivals) => arrivedLayer(arrivals, time));
+  // Room for what is drawn at step 0.
+  const x = {
+    ...time,
+    span: time.span[1] <= FEW_STEPS ? ([-0.5, time.span[1]] as TimeAxis["span"]) : time.span,
+    whole: true,
+  };
+  const top = highest(curves) > 0.5 ? 1 : highest(curves) || 1;
+  const arrived: Panel = {
+    title: "Arrived by step n",
+    x: { ...x, label: "step n" },
+    y: { label: "P(T ≤ n)", span: [-0.02 * top, 1.04 * top] },
+    layers: curves,
+  };
+  if (arriving.length === 0) return [{ ...arrived, note: "none arrives in this time" }];
+  const { axis: y, remarks } = heightAxis(
+    time.log ? "probability per decade" : "probability per step",
+    distributions,
+  );
+  return [
+    {
+      title: "Distribution of T",
+      x: { ...x, label: "passage time T, in steps" },
+      y,
+      layers: [...distributions, ...remarks],
+    },
+    arrived,
+  ];
+}
+
+export function passageFigure(part: PassageResult): Figure[] {
+  const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve } }) =>
+    curve ? [{ method, curve }] : [],
+  );
+  if (all.length === 0) return [];
+  return compose({
+    id: "passage-times",
+    title: "Passage times",
+    caption: `${targetOf(part)}.`,
+    panels: passagePanels(all),
+  });
+}

@@ -1,0 +1,102 @@
+/** What single learners did. */
+import { dot, line } from "@observablehq/plot";
+import type { MethodName } from "../../index.ts";
+import { spanOf } from "../../result/binning.ts";
+import { counted } from "../../result/format.ts";
+import { answersOf, type Part } from "../../result/parts.ts";
+import { compose, type Figure } from "../figure.ts";
+import { targetBands } from "../layers/landscape.ts";
+import { backToFront, type Point, pointsOf } from "../layers/series.ts";
+import type { Layer, Panel } from "../panel.ts";
+import { INK, LINE_WIDTH, LOOKS } from "../theme.ts";
+import { planePanel } from "./joint.ts";
+import { MOST_WEIGHTS, whichWeights } from "./states.ts";
+
+/** More would only be a tangle. */
+const MOST_PATHS = 12;
+const TITLES = {
+  evolve: "Sample paths",
+  equilibrium: "Sample paths in the long run",
+  passage: "Sample paths to the target",
+};
+
+interface Track {
+  method: MethodName;
+  steps: Float64Array;
+  learners: Record<string, Float64Array>[];
+}
+
+/** The first path stands out, so that the eye can follow one. */
+function pathLayer(method: MethodName, paths: Point[][]): Layer {
+  const { colour, dash, shape } = LOOKS[method];
+  const first = { strokeWidth: shape === "marker" ? LINE_WIDTH : 1.3, strokeDasharray: dash };
+  const rest = { strokeWidth: 0.7, strokeOpacity: 0.4 };
+  return {
+    marks: paths
+      .map((points, k) => line(points, { stroke: colour, ...(k === 0 ? first : rest) }))
+      .toReversed(),
+    key: { label: method, colour, dash, shape: "line" },
+  };
+}
+
+function spanOver(tracks: Track[], weight: string) {
+  return spanOf(tracks.flatMap(({ learners }) => learners.flatMap((path) => [...path[weight]])));
+}
+
+function timePanel(part: Part, tracks: Track[], weight: string): Panel {
+  const ends = tracks.flatMap(({ steps, learners }) =>
+    learners.map((path) => steps[path[weight].length - 1] ?? 0),
+  );
+  const layers = tracks.map(({ method, steps, learners }) =>
+    pathLayer(
+      method,
+      learners.map((path) => pointsOf(steps, path[weight])),
+    ),
+  );
+  return {
+    x: { label: "step n", span: [0, Math.max(1, ...ends)], whole: true },
+    y: { label: weight, span: spanOver(tracks, weight) },
+    layers: [...targetBands(part.landscape, "y"), ...layers],
+  };
+}
+
+function trailPanel({ model: { weights }, landscape }: Part, tracks: Track[]): Panel {
+  const trails = tracks.map(({ learners }) =>
+    learners.map((path) => pointsOf(path[weights[0]], path[weights[1]])),
+  );
+  const starts: Layer = {
+    marks: dot(
+      trails.flat().flatMap((points) => points.slice(0, 1)),
+      { r: 4, stroke: INK },
+    ),
+    key: { label: "start", colour: INK, shape: "ring" },
+  };
+  const layers = tracks.map(({ method }, k) => pathLayer(method, trails[k]));
+  return planePanel(
+    weights,
+    weights.map((weight) => spanOver(tracks, weight)),
+    landscape,
+    [],
+    [...layers, starts],
+  );
+}
+
+export function pathFigure(part: Part): Figure[] {
+  const tracks = backToFront(answersOf(part)).flatMap(({ method, answer: { paths } }) =>
+    paths?.learners.length
+      ? [{ method, steps: paths.steps, learners: paths.learners.slice(0, MOST_PATHS) }]
+      : [],
+  );
+  if (tracks.length === 0) return [];
+  const { weights } = part.model;
+  const inTime = weights.slice(0, MOST_WEIGHTS).map((weight) => timePanel(part, tracks, weight));
+  const count = Math.max(...tracks.map(({ learners }) => learners.length));
+
+  return compose({
+    id: `${part.command}-paths`,
+    title: TITLES[part.command],
+    caption: `${counted(count, "learner")}.${count > 1 ? " One is drawn more boldly." : ""}${whichWeights(weights)}`,
+    panels: weights.length === 2 ? [trailPanel(part, tracks), ...inTime] : inTime,
+    square: weights.length === 2,
+  });
+}

@@ -1,0 +1,34 @@
+/** Fits the upright axis of a panel of distributions to what is drawn in it. */
+import { text } from "@observablehq/plot";
+import { formatNumber } from "../../result/format.ts";
+import type { Axis } from "../axis.ts";
+import type { Layer } from "../panel.ts";
+import { FAINT_INK } from "../theme.ts";
+
+const HEADROOM = 1.08;
+/** A spike is at most this many bins wide. */
+const SPIKE_BINS = 3;
+/** It is cut off at this many times the height of the rest, but never to less than this part of its own. */
+const SPIKE_RATIO = 4;
+/** A rest that is lower than this part of the spike would not show anyway. */
+const NEGLIGIBLE = 1e-3;
+
+/** The greatest height of any layer, leaving out the `skipped` greatest of each. */
+export function highest(layers: Layer[], skipped = 0): number {
+  const of = ({ heights = [] }: Layer) =>
+    heights.filter(Number.isFinite).toSorted((a, b) => b - a)[skipped] ?? 0;
+  return Math.max(0, ...layers.map(of));
+}
+
+/** An axis from 0. A spike that would flatten everything else is cut off, and `remarks` then say how high it goes. */
+export function heightAxis(label: string, layers: Layer[]): { axis: Axis; remarks: Layer[] } {
+  const [peak, rest] = [highest(layers) || 1, highest(layers, SPIKE_BINS)];
+  const top = Math.max(SPIKE_RATIO * rest, peak / SPIKE_RATIO);
+  if (rest < NEGLIGIBLE * peak || peak < 1.5 * top)
+    return { axis: { label, span: [0, HEADROOM * peak] }, remarks: [] };
+  const place = { frameAnchor: "top", dy: 5, fill: FAINT_INK } as const;
+  return {
+    axis: { label, span: [0, top] },
+    remarks: [{ marks: text([`the spike reaches ${formatNumber(peak, 2)}`], place) }],
+  };
+}

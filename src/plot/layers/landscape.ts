@@ -1,0 +1,101 @@
+/** The cost and the targets, as a backdrop. */
+import { contour, line, rect } from "@observablehq/plot";
+import { type Span, spanOf } from "../../result/binning.ts";
+import type { Landscape } from "../../result/types.ts";
+import type { Layer } from "../panel.ts";
+import { COST_COLOUR, TARGET_COLOUR } from "../theme.ts";
+import { type Point, pointsOf } from "./series.ts";
+
+const CONTOURS = 12;
+const TARGET_TINT = 0.13;
+
+const within = ([low, high]: Span, x: number) => low <= x && x <= high;
+
+/** The cost of one weight, stretched to fill a panel of the given height. */
+export function costProfile(landscape: Landscape | undefined, span: Span, height: number): Layer[] {
+  if (landscape?.axes.length !== 1 || !landscape.cost) return [];
+  const points = pointsOf(landscape.axes[0], landscape.cost).filter(([x]) => within(span, x));
+  if (points.length < 3) return [];
+  const [low, high] = spanOf(
+    points.map(([, cost]) => cost),
+    0.1,
+  );
+  const stretched = points.map(([x, cost]): Point => [x, (height * (cost - low)) / (high - low)]);
+  return [
+    {
+      marks: line(stretched, { stroke: COST_COLOUR, strokeWidth: 1.2 }),
+      key: { label: "cost (on a scale of its own)", colour: COST_COLOUR, shape: "line" },
+    },
+  ];
+}
+
+/** The stretches of one weight that lie in a target, as bands across the other axis. */
+export function targetBands(landscape: Landscape | undefined, along: "x" | "y"): Layer[] {
+  if (landscape?.axes.length !== 1 || !landscape.target?.includes(1)) return [];
+  const {
+    axes: [axis],
+    target,
+  } = landscape;
+  const half = (axis[1] - axis[0]) / 2;
+  const starts = axis.filter((_, i) => target[i] === 1 && target[i - 1] !== 1).map((x) => x - half);
+  const ends = axis.filter((_, i) => target[i] === 1 && target[i + 1] !== 1).map((x) => x + half);
+  const extent = along === "x" ? { x1: starts, x2: ends } : { y1: starts, y2: ends };
+  return [
+    {
+      marks: rect(starts, { ...extent, fill: TARGET_COLOUR, fillOpacity: TARGET_TINT }),
+      key: { label: "target", colour: `${TARGET_COLOUR}50`, shape: "area" },
+    },
+  ];
+}
+
+/** The part of a field over two weights that a panel shows, as Plot wants it: x changing fastest, values at cells' middles. */
+function cropped([xs, ys]: Float64Array[], field: Float64Array, spans: Span[]) {
+  const [[dx, is], [dy, js]] = [xs, ys].map((axis, k): [number, number[]] => {
+    const step = axis[1] - axis[0];
+    return [step, [...axis.keys()].filter((i) => within([spans[k][0] - step, spans[k][1] + step], axis[i]))];
+  });
+  if (is.length < 2 || js.length < 2) return undefined;
+  const values = js.flatMap((j) => is.map((i) => field[i * ys.length + j]));
+  const [x1, y1] = [xs[is[0]] - dx / 2, ys[js[0]] - dy / 2];
+  return {
+    values,
+    grid: { width: is.length, height: js.length, x1, y1, x2: x1 + is.length * dx, y2: y1 + js.length * dy },
+  };
+}
+
+/** Levels at quantiles of the cost, closer together at its low end: even spacing would miss the shallow optima. */
+function levelsOf(costs: number[]): number[] {
+  const sorted = Float64Array.from(costs.filter(Number.isFinite)).sort();
+  const shares = Array.from({ length: CONTOURS }, (_, k) => ((k + 0.8) / (CONTOURS + 0.5)) ** 1.7);
+  return sorted.length > 0
+    ? [...new Set(shares.map((share) => sorted[Math.floor(share * sorted.length)]))]
+    : [];
+}
+
+/** The cost's contours and the targets' outline, over two weights. */
+export function contourLayers(landscape: Landscape | undefined, spans: Span[]): Layer[] {
+  if (landscape?.axes.length !== 2) return [];
+  const cost = landscape.cost && cropped(landscape.axes, landscape.cost, spans);
+  const target = landscape.target && cropped(landscape.axes, landscape.target, spans);
+  const layers: Layer[] = [];
+  if (cost) {
+    const stroke = { stroke: COST_COLOUR, strokeWidth: 0.7, strokeOpacity: 0.85 };
+    layers.push({
+      marks: contour(cost.values, { ...cost.grid, thresholds: levelsOf(cost.values), ...stroke }),
+      key: { label: "cost", colour: COST_COLOUR, shape: "line" },
+    });
+  }
+  if (target?.values.includes(1)) {
+    layers.push({
+      marks: contour(target.values, {
+        ...target.grid,
+        thresholds: [0.5],
+        blur: 0.5,
+        stroke: TARGET_COLOUR,
+        strokeWidth: 1.6,
+      }),
+      key: { label: "target", colour: TARGET_COLOUR, shape: "line" },
+    });
+  }
+  return layers;
+}

@@ -1,0 +1,86 @@
+/** A method's numbers as a line, bars, stems or a marker, always in that method's colour. */
+import { areaY, dot, line, ruleX } from "@observablehq/plot";
+import type { MethodName } from "../../index.ts";
+import type { Layer } from "../panel.ts";
+import { FILL_OPACITY, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
+
+export type Point = [x: number, y: number];
+
+export function pointsOf(xs: ArrayLike<number>, ys: ArrayLike<number>): Point[] {
+  return Array.from(ys, (y, i) => [xs[i], y]);
+}
+
+const xy = { x: ([x]: Point) => x, y: ([, y]: Point) => y };
+
+export function curveLayer(
+  method: MethodName,
+  points: Point[],
+  curve: "linear" | "step-after" = "linear",
+): Layer {
+  const { colour, dash, shape } = LOOKS[method];
+  // A sampled curve is drawn broad, so that it still shows beneath a computed one that it matches.
+  const stroke =
+    shape === "histogram"
+      ? { strokeWidth: 2.6 * LINE_WIDTH, strokeOpacity: 0.6 }
+      : { strokeWidth: LINE_WIDTH };
+  return {
+    marks: line(points, { curve, stroke: colour, strokeDasharray: dash, ...stroke }),
+    key: { label: method, colour, dash, shape: "line" },
+    heights: points.map(xy.y),
+  };
+}
+
+/** `heights[i]` holds between `edges[i]` and `edges[i + 1]`: a histogram, or a line through the bins' middles. */
+export function binLayer(method: MethodName, edges: ArrayLike<number>, heights: Float64Array): Layer {
+  const { colour, shape } = LOOKS[method];
+  if (shape === "line")
+    return curveLayer(
+      method,
+      Array.from(heights, (y, i) => [edges[i] / 2 + edges[i + 1] / 2, y]),
+    );
+  const points = pointsOf(edges, [...heights, 0]);
+  return {
+    marks: areaY(points, { ...xy, curve: "step-after", fill: colour, fillOpacity: FILL_OPACITY }),
+    key: { label: method, colour, shape: "area" },
+    heights: points.map(xy.y),
+  };
+}
+
+/** The probabilities of single values. */
+export function stemLayer(method: MethodName, points: Point[]): Layer {
+  const { colour, shape } = LOOKS[method];
+  const stems = { x: xy.x, y1: 0, y2: xy.y, stroke: colour };
+  const few = points.length < 30;
+  const sampled = shape === "histogram";
+  return {
+    marks: sampled
+      ? ruleX(points, { ...stems, strokeWidth: few ? 7 : 3, strokeOpacity: FILL_OPACITY })
+      : [ruleX(points, { ...stems, strokeWidth: 1 }), dot(points, { r: few ? 2.5 : 1.5, fill: colour })],
+    key: { label: method, colour, shape: sampled ? "area" : "line" },
+    heights: points.map(xy.y),
+  };
+}
+
+export function markerLayer(method: MethodName, at: Point): Layer {
+  const { colour } = LOOKS[method];
+  return {
+    marks: dot([at], { symbol: "diamond2", r: 5, fill: colour, stroke: PAPER, strokeWidth: 1 }),
+    key: { label: method, colour, shape: "marker" },
+  };
+}
+
+/** An upright line at the one value that every learner takes. */
+export function ruleLayer(method: MethodName, x: number): Layer {
+  const { colour, dash } = LOOKS[method];
+  return {
+    marks: ruleX([x], { stroke: colour, strokeWidth: LINE_WIDTH, strokeDasharray: dash }),
+    key: { label: method, colour, dash, shape: "line" },
+  };
+}
+
+const DEPTH = { histogram: 0, line: 1, marker: 2 };
+
+/** Histograms behind lines, and lines behind markers. */
+export function backToFront<T extends { method: MethodName }>(items: T[]): T[] {
+  return items.toSorted((a, b) => DEPTH[LOOKS[a.method].shape] - DEPTH[LOOKS[b.method].shape]);
+}
