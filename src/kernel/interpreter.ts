@@ -16,15 +16,14 @@ function runLane(program: Program, memory: Record<Space, Scalar[]>, counters: nu
   const table = operations(FORMATS[program.precision]);
   const registers: Scalar[] = [];
 
-  function locate({ array, offset, terms, rowStride }: Address, args: readonly Scalar[]) {
+  function locate({ array, offset, terms, rows }: Address, args: readonly Scalar[]) {
     const { space, start } = program.arrays[array];
-    const row = rowStride === undefined ? 0 : rowStride * Number(args.at(-1));
+    if (rows && Number(args.at(-1)) >= rows.count) throw new RangeError(`There is no row ${args.at(-1)}.`);
+    const row = rows ? rows.stride * Number(args.at(-1)) : 0;
     const index = terms.reduce(
       (sum, { counter, stride }) => sum + stride * counters[counter],
       start + offset + row,
     );
-    if (!(index >= start && index < program.sizes[space]))
-      throw new RangeError(`no element ${index} in ${space}`);
     return { cells: memory[space], index };
   }
 

@@ -14,8 +14,8 @@ interface Reduced {
   readonly s: Value;
 }
 
-/** For a positive x that is neither subnormal nor infinite. */
-function reduceNormal(x: Value): Reduced {
+/** Of 2^power·x, for a positive x that is neither subnormal nor infinite. */
+function reduceNormal(x: Value, power = 0): Reduced {
   const { format } = x.builder;
   const rootHalf = bitsOf(Math.SQRT1_2, format);
   const moved = x.bits().add(bitsOf(1, format) - rootHalf);
@@ -25,7 +25,7 @@ function reduceNormal(x: Value): Reduced {
     .shr(format.fraction)
     .or(bitsOf(whole, format))
     .fromBits()
-    .sub(whole + format.bias);
+    .sub(whole + format.bias - power);
   const m = moved
     .and(BigInt(whole - 1))
     .add(rootHalf)
@@ -41,19 +41,24 @@ function reduce(x: Value): Reduced {
 }
 
 /** (2 artanh s)/s − 2, to within `ulps` units in the last place of 2. */
-function excess(s: Value, ulps: number): Value {
+function excess(s: Value, ulps: number, factor = 1): Value {
   const z = s.mul(s);
   const tolerance = (2 * ulps * s.builder.format.epsilon) / WIDEST;
+  const series = economized((j) => 2 / (2 * j + 3), WIDEST, tolerance);
   return horner(
     z,
-    economized((j) => 2 / (2 * j + 3), WIDEST, tolerance),
+    series.map((c) => factor * c),
   ).mul(z);
 }
 
-/** ln x, without the care that `log` takes over its last bit and over x ≤ 0, subnormal x and infinity. */
-export function logOfNormal(x: Value): Value {
-  const { k, s } = reduceNormal(x);
-  return k.mul(Math.LN2).add(excess(s, 1).add(2).mul(s));
+/** factor·ln(2^power·x), without the care that `log` takes over its last bit, x ≤ 0, subnormal x and infinity. */
+export function scaledLog(factor: number, power: number, x: Value): Value {
+  const { k, s } = reduceNormal(x, power);
+  return k.mul(factor * Math.LN2).add(
+    excess(s, 1, factor)
+      .add(2 * factor)
+      .mul(s),
+  );
 }
 
 const isOrdinary = (x: Value) => x.gt(0).and(x.lt(Infinity));

@@ -7,8 +7,8 @@ import type { Value } from "../program/value.ts";
 import { aliasTable } from "./alias.ts";
 import { expm1 } from "./exponential.ts";
 import type { Generator } from "./generator.ts";
-import { logOfNormal } from "./logarithm.ts";
-import { smallSine } from "./trigonometric.ts";
+import { scaledLog } from "./logarithm.ts";
+import { economized, horner } from "./polynomial.ts";
 
 /** No index is more or less likely than another by more than 2 to minus this, in proportion. */
 const FAIRNESS_BITS = 32;
@@ -25,33 +25,34 @@ function oneToTwo(word: Value): Value {
 /** The midpoints of 2^fraction equal parts of (0, 1). */
 const uniform = (word: Value) => oneToTwo(word).sub(1 - word.builder.format.epsilon / 2);
 
-/** On (0, 1], and finer near 0, where tails come from: down to 2⁻⁵³ in f64 and 2⁻³² in f32. */
-function fineUniform(word: Value): Value {
+/** 2^power·value is on (0, 1], and finer near 0, where tails come from: down to 2⁻⁵³ in f64 and 2⁻³² in f32. */
+function fineUniform(word: Value): { value: Value; power: number } {
   const { bits, wholeBits, fraction } = word.builder.format;
-  if (wholeBits === fraction) return uniform(word);
-  return word
-    .shr(bits - wholeBits)
-    .toReal()
-    .add(0.5)
-    .mul(2 ** -wholeBits);
+  if (wholeBits === fraction) return { value: uniform(word), power: 0 };
+  return {
+    value: word
+      .shr(bits - wholeBits)
+      .toReal()
+      .add(0.5),
+    power: -wholeBits,
+  };
 }
 
-/** A point of the circle of this radius. Doubling an angle within ±π/4 covers half, and a spare bit picks the half. */
+/** A point of the circle of this radius. Doubling an angle a within ±π/4 covers half, and a spare bit picks the half. */
 function onCircle(radius: Value, word: Value): Value[] {
-  const sine = smallSine(
-    uniform(word)
-      .sub(0.5)
-      .mul(Math.PI / 2),
-  );
-  const cosineSquared = sine.mul(sine).subFrom(1);
-  const x = radius.mul(cosineSquared.sub(sine.mul(sine)));
-  const y = radius.mul(sine.add(sine)).mul(cosineSquared.sqrt());
+  const { bits, epsilon } = word.builder.format;
+  const t = uniform(word).sub(0.5);
+  // s = √2 sin a at a = πt/2, so that cos 2a = 1 − s² and sin 2a = s√(2 − s²).
+  const term = (k: number): number =>
+    k === 0 ? Math.PI / Math.SQRT2 : (-term(k - 1) * Math.PI * Math.PI) / (8 * k * (2 * k + 1));
+  const s = horner(t.mul(t), economized(term, 1 / 4, epsilon)).mul(t);
+  const x = radius.mul(s.mul(s).subFrom(1));
   return [
     x
       .bits()
-      .xor(word.shl(word.builder.format.bits - 1))
+      .xor(word.shl(bits - 1))
       .fromBits(),
-    y,
+    radius.mul(s).mul(s.mul(s).subFrom(2).sqrt()),
   ];
 }
 
@@ -77,29 +78,36 @@ function index(generator: Generator, law: IndexLaw): Value {
   const { builder } = generator;
   if (count > 2 / builder.format.epsilon)
     throw new ModelError(`f32 cannot tell ${count} rows or choices apart; its limit is 2^24. Use f64.`);
-  const row = { number: fairIndex(generator, count), stride: 2 };
+  const row = { number: fairIndex(generator, count), count, stride: 2 };
   if (!probabilities) return row.number.toReal();
   const table = builder.table(law, () => aliasTable(probabilities));
   const [threshold, alias] = [0, 1].map((cell) => builder.load(table, fixed(cell), row));
-  return fineUniform(generator.next()).lt(threshold).select(row.number.toReal(), alias);
+  const { value, power } = fineUniform(generator.next());
+  return value
+    .mul(2 ** power)
+    .lt(threshold)
+    .select(row.number.toReal(), alias);
 }
 
 /** How many independent values one call of `sample` gives. */
 export const yieldOf = (law: Law) => (law.kind === "normal" ? 2 : 1);
 
 export function sample(generator: Generator, law: Law): Value[] {
-  const logUniform = () => logOfNormal(fineUniform(generator.next()));
+  const exponential = (mean: number) => {
+    const { value, power } = fineUniform(generator.next());
+    return scaledLog(-mean, power, value);
+  };
   switch (law.kind) {
     case "uniform":
       return [uniform(generator.next())];
     case "exponential":
-      return [logUniform().neg()];
+      return [exponential(1)];
     case "normal":
       // Box and Muller. The tails end at 8.57 in f64, where less than 1e-16 is left, and at 6.66 in f32.
-      return onCircle(logUniform().mul(-2).sqrt(), generator.next());
+      return onCircle(exponential(2).sqrt(), generator.next());
     case "student": {
       // Bailey (1994): the radius of a t distribution in the plane is √(df·(U^(−2/df) − 1)).
-      const radius = expm1(logUniform().mul(-2 / law.df))
+      const radius = expm1(exponential(2 / law.df))
         .mul(law.df)
         .sqrt();
       return onCircle(radius, generator.next()).slice(0, 1);

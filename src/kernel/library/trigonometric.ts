@@ -16,8 +16,7 @@ function tail(r: Value, power: number, tolerance: number): Value {
   return horner(r.mul(r), economized(term, WIDEST, tolerance * r.builder.format.epsilon));
 }
 
-/** For |r| ≤ π/4. */
-export const smallSine = (r: Value): Value =>
+const smallSine = (r: Value): Value =>
   r.sub(
     r
       .mul(r)
@@ -54,7 +53,7 @@ function reduceHuge(x: Value): Value[] {
   const { format } = builder;
   const width = halfBits(format);
   const table = builder.table(turnsPerUnit, () => turnsPerUnit(format));
-  const row = { number: x.abs().bits().shr(format.fraction), stride: 1 };
+  const row = { number: x.abs().bits().shr(format.fraction), count: 2 * format.bias + 2, stride: 1 };
   const signAndFraction = bitsOf(-0, format) | BigInt(2 ** format.fraction - 1);
   const units = x
     .bits()

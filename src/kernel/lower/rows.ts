@@ -23,7 +23,7 @@ function checked({ value, below }: RowIndex, rows: number, stride: number): { ro
           .nearest()
           .clamp(0, rows - 1)
           .eq(value);
-  return { exists, row: { number: exists.select(value, 0).toWord(), stride } };
+  return { exists, row: { number: exists.select(value, 0).toWord(), count: rows, stride } };
 }
 
 export function take({ shape }: Take, source: Tensor, index: RowIndex): Tensor {

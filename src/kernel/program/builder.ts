@@ -7,7 +7,7 @@ import type { Precision } from "../backend.ts";
 import { finish, type Declaration } from "./finish.ts";
 import { FORMATS, type Format } from "./format.ts";
 import { operations, perform, typeOf, type Operation, type Operations, type Type } from "./operations.ts";
-import type { Address, Affine, Counter, Job, Loop, Source, Statement } from "./program.ts";
+import type { Address, Affine, Counter, Job, Loop, Rows, Source, Statement } from "./program.ts";
 import { simplify } from "./simplify.ts";
 import { Value, type Operand, type Origin } from "./value.ts";
 
@@ -20,10 +20,10 @@ interface Scope {
   readonly counter?: Counter;
 }
 
-/** A row that differs from lane to lane: a word, and the elements in a row. */
-export interface Row {
+/** One of several rows, which may differ from lane to lane. */
+export interface Row extends Rows {
+  /** A word. */
   readonly number: Value;
-  readonly stride: number;
 }
 
 export interface Mutable {
@@ -200,5 +200,5 @@ export class Builder {
 }
 
 function address(array: number, { offset, terms }: Affine, row: Row | undefined): Address {
-  return { array, offset, terms, rowStride: row?.stride };
+  return { array, offset, terms, rows: row && { count: row.count, stride: row.stride } };
 }

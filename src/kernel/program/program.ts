@@ -23,10 +23,16 @@ export interface Affine {
  */
 export type Space = "table" | "scratch" | "column";
 
+export interface Rows {
+  readonly count: number;
+  /** The elements from one row to the next. */
+  readonly stride: number;
+}
+
 export interface Address extends Affine {
   readonly array: number;
-  /** If present, the statement's last argument is a word that moves the address by so many elements for each unit. */
-  readonly rowStride?: number;
+  /** If present, the statement's last argument is a word that picks one of these, in each lane. */
+  readonly rows?: Rows;
 }
 
 export interface Loop {

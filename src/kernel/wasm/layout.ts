@@ -1,5 +1,5 @@
 /** How a program's lanes and spaces are laid out in vectors and in memory. */
-import { FORMATS } from "../program/format.ts";
+import { FORMATS, type Format } from "../program/format.ts";
 import { flatten, type Program, type Space } from "../program/program.ts";
 
 export const VECTOR_BYTES = 16;
@@ -11,6 +11,7 @@ const MAX_CAPACITY = 512;
 const MAX_INSTRUCTIONS = 6000;
 
 export interface Layout {
+  readonly format: Format;
   /** Of a real or a word. */
   readonly bytes: number;
   /** In flight: each statement is printed once for each, so that their latencies overlap. */
@@ -28,7 +29,8 @@ export interface Layout {
 export function layoutOf(program: Program): Layout {
   const { sizes } = program;
   const statements = flatten([...program.setup, ...program.body]);
-  const bytes = FORMATS[program.precision].bits / 8;
+  const format = FORMATS[program.precision];
+  const bytes = format.bits / 8;
   const fits = (vectors: number) =>
     vectors * statements.length <= MAX_INSTRUCTIONS &&
     vectors * VECTOR_BYTES * sizes.scratch <= 4 * CACHE_BYTES;
@@ -42,6 +44,7 @@ export function layoutOf(program: Program): Layout {
   const column = { base: scratch.base + sizes.scratch * scratch.stride, stride: capacity * bytes };
   const table = { base: column.base + sizes.column * column.stride, stride: bytes };
   return {
+    format,
     bytes,
     vectors,
     lanes,

@@ -1,31 +1,10 @@
 /** Prints a loop program as a module whose function `run(lanes, ...arguments)` works through the columns. */
 import { allocate } from "../program/allocate.ts";
-import { bitsOf, FORMATS, type Format } from "../program/format.ts";
+import { bitsOf, type Format } from "../program/format.ts";
 import type { Scalar } from "../program/operations.ts";
-import type {
-  Address,
-  Counter,
-  Definition,
-  Loop,
-  Program,
-  Register,
-  Statement,
-  Store,
-} from "../program/program.ts";
-import {
-  assemble,
-  doWhile,
-  forRange,
-  get,
-  i32,
-  lane,
-  memory,
-  memoryLane,
-  op,
-  set,
-  tee,
-  when,
-} from "./assembler.ts";
+import type { Counter, Definition, Loop, Program, Register, Statement } from "../program/program.ts";
+import { Access } from "./access.ts";
+import { assemble, doWhile, forRange, get, i32, memory, op, set, tee, when } from "./assembler.ts";
 import type { Code, ValueType } from "./assembler.ts";
 import { instruction } from "./instructions.ts";
 import { layoutOf, VECTOR_BYTES, type Layout } from "./layout.ts";
@@ -43,7 +22,7 @@ const range = (length: number) => Array.from({ length }, (_, i) => i);
 class Printer {
   readonly #program: Program;
   readonly #layout: Layout;
-  readonly #format: Format;
+  readonly #access: Access;
   readonly #local: (type: ValueType) => number;
   readonly #constants: ReadonlyMap<Register, { readonly value: Scalar; readonly address: number }>;
   readonly #places: ReadonlyMap<Register, number>;
@@ -52,7 +31,6 @@ class Printer {
   /** Registers that are the same in every lane, and are computed for the first vector alone. */
   readonly #uniform = new Set<Register>();
   readonly #counters: number[];
-  /** The byte offset, in each column, of the lanes in flight. */
   readonly #cursor: number;
 
   constructor(
@@ -63,7 +41,6 @@ class Printer {
   ) {
     this.#program = program;
     this.#layout = layout;
-    this.#format = FORMATS[program.precision];
     this.#local = local;
     this.#constants = new Map(
       constants.map(({ to, value }, i) => [to, { value, address: i * VECTOR_BYTES }]),
@@ -77,13 +54,19 @@ class Printer {
     this.#locals = range(size).map(() => range(layout.vectors).map(() => local("v128")));
     this.#counters = range(program.argumentCount).map((argument) => LANE_COUNT + 1 + argument);
     this.#cursor = local("i32");
+    this.#access = new Access(program, layout, {
+      declare: local,
+      counter: (counter) => this.#counter(counter),
+      cursor: this.#cursor,
+    });
   }
 
   print(): Code {
     const { bytes, lanes } = this.#layout;
     const next = tee(this.#cursor, op("i32.add", get(this.#cursor), i32(lanes * bytes)));
     const more = op("i32.lt_u", next, op("i32.mul", get(LANE_COUNT), i32(bytes)));
-    return [this.#block(this.#program.setup), doWhile(this.#block(this.#program.body), more)];
+    const code = [this.#block(this.#program.setup), doWhile(this.#block(this.#program.body), more)];
+    return [this.#access.prologue, code];
   }
 
   #block(statements: readonly Statement[]): Code {
@@ -101,7 +84,10 @@ class Printer {
         return when(op("v128.any_true", any), this.#block(statement.body));
       }
       case "store":
-        return vectors.map((vector) => this.#store(statement, vector));
+        return vectors.map((vector) => {
+          const [value, row] = statement.args.map((register) => this.#read(register, vector));
+          return this.#access.store(statement.address, value, row, vector);
+        });
       default: {
         const uniform = this.#isUniform(statement);
         if (uniform) this.#uniform.add(statement.to);
@@ -144,65 +130,17 @@ class Printer {
         return args[0];
       case "count": {
         const count = get(this.#counter(definition.counter));
-        return this.#format.bits === 32
+        return this.#layout.format.bits === 32
           ? op("i32x4.splat", count)
           : op("i64x2.splat", op("i64.extend_i32_u", count));
       }
       case "load":
-        return this.#load(definition.address, args[0], vector);
+        return this.#access.load(definition.address, args[0], vector);
       case "apply":
         if (definition.operation === "shl" || definition.operation === "shr")
           args[1] = i32(Number(this.#constants.get(definition.args[1])!.value));
-        return instruction(definition.operation, args, this.#format);
+        return instruction(definition.operation, args, this.#layout.format);
     }
-  }
-
-  #load(address: Address, row: Code, vector: number): Code {
-    const { bits } = this.#format;
-    if (address.rowStride !== undefined) {
-      const [first, ...others] = this.#locateLanes(address, row, vector);
-      return others.reduce(
-        (loaded, [offset, pointer], i) => memoryLane(`v128.load${bits}_lane`, offset, i + 1, pointer, loaded),
-        memory(`v128.load${bits}_zero`, ...first),
-      );
-    }
-    const common = this.#program.arrays[address.array].space === "table";
-    return memory(common ? `v128.load${bits}_splat` : "v128.load", ...this.#locate(address, vector));
-  }
-
-  #store({ address, args }: Store, vector: number): Code {
-    const [value, row] = args.map((register) => this.#read(register, vector));
-    if (address.rowStride === undefined) return memory("v128.store", ...this.#locate(address, vector), value);
-    return this.#locateLanes(address, row, vector).map(([offset, pointer], i) =>
-      memoryLane(`v128.store${this.#format.bits}_lane`, offset, i, pointer, value),
-    );
-  }
-
-  #locate({ array, offset, terms }: Address, vector: number): [offset: number, pointer: Code] {
-    const { space, start } = this.#program.arrays[array];
-    const { base, stride } = this.#layout.spaces[space];
-    // A pointer is unsigned, so an index that counts down takes its start along.
-    const inPointer = terms.some((term) => term.stride < 0) ? offset : 0;
-    const pointer = terms.reduce(
-      (sum, term) =>
-        op("i32.add", sum, op("i32.mul", get(this.#counter(term.counter)), i32(term.stride * stride))),
-      op("i32.add", i32(inPointer * stride), space === "column" ? get(this.#cursor) : i32(0)),
-    );
-    return [
-      base + (start + offset - inPointer) * stride + (space === "table" ? 0 : vector * VECTOR_BYTES),
-      pointer,
-    ];
-  }
-
-  #locateLanes(address: Address, row: Code, vector: number): [offset: number, pointer: Code][] {
-    const { bytes, spaces } = this.#layout;
-    const { space } = this.#program.arrays[address.array];
-    const [offset, pointer] = this.#locate(address, vector);
-    const rowBytes = i32(address.rowStride! * spaces[space].stride);
-    return range(VECTOR_BYTES / bytes).map((i) => [
-      offset + (space === "table" ? 0 : i * bytes),
-      op("i32.add", pointer, op("i32.mul", lane("i32x4.extract_lane", (i * bytes) / 4, row), rowBytes)),
-    ]);
   }
 }
 
@@ -224,5 +162,5 @@ export function print(program: Program): Printed {
   const binary = assemble([
     { name: "run", parameters, body: (local) => new Printer(program, layout, constants, local).print() },
   ]);
-  return { binary, layout, constants: constantPool(constants, FORMATS[program.precision]) };
+  return { binary, layout, constants: constantPool(constants, layout.format) };
 }

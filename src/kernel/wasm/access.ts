@@ -1,0 +1,99 @@
+/** Prints a program's loads and stores. */
+import type { Address, Counter, Program, Rows } from "../program/program.ts";
+import { get, i32, lane, memory, memoryLane, op, set, type Code, type ValueType } from "./assembler.ts";
+import { VECTOR_BYTES, type Layout } from "./layout.ts";
+
+type Location = [offset: number, pointer: Code];
+
+export interface Locals {
+  readonly declare: (type: ValueType) => number;
+  readonly counter: (counter: Counter) => number;
+  /** The byte offset, in each column, of the lanes in flight. */
+  readonly cursor: number;
+}
+
+export class Access {
+  /** To be run once, before all else. */
+  readonly prologue: Code[] = [];
+  readonly #arrays: Program["arrays"];
+  readonly #layout: Layout;
+  readonly #locals: Locals;
+  /** By their first cell, the locals that hold the columns of tiny tables. */
+  readonly #packed = new Map<string, number>();
+
+  constructor({ arrays }: Program, layout: Layout, locals: Locals) {
+    this.#arrays = arrays;
+    this.#layout = layout;
+    this.#locals = locals;
+  }
+
+  load(address: Address, row: Code, vector: number): Code {
+    const { bits } = this.#layout.format;
+    const common = this.#arrays[address.array].space === "table";
+    const { rows } = address;
+    if (!rows)
+      return memory(common ? `v128.load${bits}_splat` : "v128.load", ...this.#locate(address, vector));
+    if (common && bits === 32 && rows.count <= 4 && address.terms.length === 0)
+      return this.#pick(address, rows, row);
+    return this.#gather(this.#locateLanes(address, rows, row, vector));
+  }
+
+  store(address: Address, value: Code, row: Code, vector: number): Code {
+    if (!address.rows) return memory("v128.store", ...this.#locate(address, vector), value);
+    return this.#locateLanes(address, address.rows, row, vector).map(([offset, pointer], i) =>
+      memoryLane(`v128.store${this.#layout.format.bits}_lane`, offset, i, pointer, value),
+    );
+  }
+
+  #gather([first, ...others]: readonly Location[]): Code {
+    const { bits } = this.#layout.format;
+    return others.reduce(
+      (loaded, [offset, pointer], i) => memoryLane(`v128.load${bits}_lane`, offset, i + 1, pointer, loaded),
+      memory(`v128.load${bits}_zero`, ...first),
+    );
+  }
+
+  /** Four rows of f32 fit in a vector, from which one shuffle takes bytes 4·row + (0, 1, 2, 3) for every lane. */
+  #pick(address: Address, { count, stride }: Rows, row: Code): Code {
+    const key = JSON.stringify(address);
+    if (!this.#packed.has(key)) {
+      const cell = (i: number) => this.#locate({ ...address, offset: address.offset + i * stride }, 0);
+      const local = this.#locals.declare("v128");
+      this.#packed.set(key, local);
+      this.prologue.push(set(local, this.#gather(Array.from({ length: count }, (_, i) => cell(i)))));
+    }
+    const [step, start] = [0x04040404, 0x03020100].map((bytes) => op("i32x4.splat", i32(bytes)));
+    return op(
+      "i8x16.swizzle",
+      get(this.#packed.get(key)!),
+      op("i32x4.add", op("i32x4.mul", row, step), start),
+    );
+  }
+
+  #locate({ array, offset, terms }: Address, vector: number): Location {
+    const { space, start } = this.#arrays[array];
+    const { base, stride } = this.#layout.spaces[space];
+    // A pointer is unsigned, so an index that counts down takes its start along.
+    const inPointer = terms.some((term) => term.stride < 0) ? offset : 0;
+    const pointer = terms.reduce(
+      (sum, term) =>
+        op("i32.add", sum, op("i32.mul", get(this.#locals.counter(term.counter)), i32(term.stride * stride))),
+      op("i32.add", i32(inPointer * stride), space === "column" ? get(this.#locals.cursor) : i32(0)),
+    );
+    return [
+      base + (start + offset - inPointer) * stride + (space === "table" ? 0 : vector * VECTOR_BYTES),
+      pointer,
+    ];
+  }
+
+  #locateLanes(address: Address, rows: Rows, row: Code, vector: number): Location[] {
+    const { bytes, spaces } = this.#layout;
+    const { space } = this.#arrays[address.array];
+    const [offset, pointer] = this.#locate(address, vector);
+    const rowBytes = i32(rows.stride * spaces[space].stride);
+    return Array.from({ length: VECTOR_BYTES / bytes }, (_, i) => [
+      offset + (space === "table" ? 0 : i * bytes),
+      op("i32.add", pointer, op("i32.mul", lane("i32x4.extract_lane", (i * bytes) / 4, row), rowBytes)),
+    ]);
+  }
+}
