@@ -43,7 +43,7 @@ export interface Sampler {
 export interface Distribution {
   /** The ways to call it, for messages. */
   readonly forms: readonly (readonly string[])[];
-  sample(args: Argument[], sampler: Sampler): Expr;
+  readonly sample: (args: Argument[], sampler: Sampler) => Expr;
 }
 
 /** How far from 1 probabilities may sum, and a covariance be from symmetric: rounding, not slips. */

@@ -23,6 +23,7 @@ import type { Rule } from "./rule.ts";
 import type { ModelSettings } from "./settings.ts";
 import { withSettings } from "./settings.ts";
 import { onLattice, signedMoves } from "./sign-rule.ts";
+import { Site } from "./site.ts";
 import type { Origin, StateVariable, Step } from "./step.ts";
 import { updatesOf } from "./updates.ts";
 import { declare } from "./variables.ts";
@@ -31,7 +32,7 @@ export interface Lowering extends ModelSettings, Observation {}
 
 /** The model's rule with these settings. */
 export function ruleWith(model: Model, settings: ModelSettings): Rule {
-  if (!(model as Model | undefined)?.rule?.site) {
+  if (!((model as Model | undefined)?.rule?.site instanceof Site)) {
     throw new ModelError("This is not a model. Make one with defineModel, parseModel or readModel.");
   }
   return withSettings(model.rule, settings);

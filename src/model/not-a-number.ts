@@ -20,6 +20,8 @@ const ELEMENTS_PER_NODE = 50;
 /** A message shows this many values of the state, and of the exemplar. */
 const MOST_SHOWN = 8;
 
+const MAY_OVERFLOW: ReadonlySet<Expr["op"]> = new Set(["add", "sub", "mul", "div", "pow", "exp", "scatter"]);
+
 /** Looks for an exemplar that makes the next state NaN. `state` holds all of the step's state variables, flat. */
 export function notANumber(step: Step, state: Float64Array, n: number): ModelError | undefined {
   if (!(largestMagnitude(state) <= LARGEST_ORDINARY) || state.some(Number.isNaN)) return undefined;
@@ -76,12 +78,13 @@ const firstNaN = (roots: Expr[], bindings: Bindings) =>
 function overflows(roots: Expr[], bindings: Bindings): boolean {
   let found = false;
   evaluate(roots, bindings, (node, values, args) => {
-    const isPole = (i: number) =>
-      node.op === "log" || node.op === "log1p" || args.some((arg) => arg[i] === 0);
-    const isNew = (x: number, i: number) =>
-      Math.abs(x) === Infinity && args.every((arg) => Number.isFinite(arg[i])) && !isPole(i);
-    const computes = !["constant", "gather", "take", "put"].includes(node.op);
-    found ||= computes && values.some(isNew);
+    if (!MAY_OVERFLOW.has(node.op)) return;
+    const operands = (i: number) =>
+      node.op === "scatter" ? args[0] : Float64Array.from(args, (arg) => arg[i]);
+    const isPole = (i: number) => node.op !== "scatter" && operands(i).includes(0);
+    found ||= values.some(
+      (x, i) => Math.abs(x) === Infinity && operands(i).every(Number.isFinite) && !isPole(i),
+    );
   });
   return found;
 }

@@ -43,6 +43,7 @@ export class Population {
   mean(value: Expr, at: Span): Expr {
     const draws = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
     if (draws.length === 0) return value;
+    for (const draw of draws) checkTails(value, draw, at);
     const index = variable(`point:${this.#means++}`);
     const laws = draws.flatMap((draw) => Array<Law>(sizeOf(draw.variable.shape)).fill(draw.law));
     const [law] = laws;
@@ -90,6 +91,17 @@ export class Population {
     const weighted = mul(take(this.#constants.derived([size], weights), index), term);
     return div(sumOver(index, size, weighted), scalar(total));
   }
+}
+
+/** A finite rule would give a finite number for a mean that does not exist. */
+function checkTails(value: Expr, { variable: drawn, law }: Draw, at: Span): void {
+  if (law.kind !== "student") return;
+  const degree = degreeIn(value, [drawn]);
+  if (degree < law.df || degree === Infinity) return;
+  fail(
+    at,
+    `the mean of this over all the data is not finite: student(${law.df}) has no moments of degree ${degree}.`,
+  );
 }
 
 /** The smallest rule that is exact for a polynomial of this total degree in the continuous variables. */

@@ -31,12 +31,19 @@ export function readYaml(source: string, file: string | undefined): { value: unk
   const text = source.replace(/^\uFEFF/, "");
   const lineCounter = new LineCounter();
   // The library's own check for repeated keys takes quadratic time.
-  const options = { lineCounter, prettyErrors: false, stringKeys: true, uniqueKeys: false, schema: "core" };
+  const options = {
+    lineCounter,
+    prettyErrors: false,
+    stringKeys: true,
+    uniqueKeys: false,
+    schema: "core",
+    resolveKnownTags: false,
+  };
   const document = parseDocument(text, options);
   const place = (range: Range) => placeIn(text, lineCounter, range, file);
   const [error] = [...document.errors, ...document.warnings];
   if (error) throw mistakeAt(place({ start: error.pos[0], end: error.pos[1] }), causeOf(error));
-  const slip = firstSlip(document);
+  const slip = firstSlip(document, text);
   if (slip) throw mistakeAt(place(rangeOf(slip.node)), slip.reason);
   const locate: Locator = (path, part) => place(find(document, text, path, part));
   return { value: plainValue(document, place), site: new Site(locate) };
@@ -61,7 +68,7 @@ function plainValue(document: Document, place: (range: Range) => Place): unknown
 }
 
 /** What YAML accepts but the writer cannot have meant. */
-function firstSlip(document: Document): { node: Node; reason: string } | undefined {
+function firstSlip(document: Document, text: string): { node: Node; reason: string } | undefined {
   let slip: { node: Node; reason: string } | undefined;
   visit(document, {
     Map(_, map) {
@@ -75,7 +82,8 @@ function firstSlip(document: Document): { node: Node; reason: string } | undefin
     Scalar(_, node, ancestors) {
       const holder = ancestors.findLast(isCollection);
       if (!holder?.flow || node.type !== "PLAIN" || typeof node.value !== "string") return;
-      if (node.value.split("(").length <= node.value.split(")").length) return;
+      const isOpen = node.value.split("(").length > node.value.split(")").length;
+      if (!isOpen || !text.slice(rangeOf(node).end).trimStart().startsWith(",")) return;
       const reason = `inside { } or [ ], YAML ends a formula at its first comma. Put it in quotes: "${node.value.slice(0, 40)}, …)".`;
       slip ??= { node, reason };
     },
