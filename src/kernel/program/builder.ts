@@ -179,7 +179,7 @@ export class Builder {
   #register(type: Type, depth: number, origin: Origin): Value {
     if (this.#types.length === MAX_REGISTERS)
       throw new ModelError(
-        `the formulas compile to more than the limit of ${MAX_REGISTERS} instructions. Write repeated terms as vectors.`,
+        `The formulas compile to more than the limit of ${MAX_REGISTERS} instructions. Write repeated terms as vectors.`,
       );
     return new Value(this, this.#types.push(type) - 1, type, depth, origin);
   }

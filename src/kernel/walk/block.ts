@@ -40,18 +40,18 @@ export function remove(block: Block, index: number): void {
     for (let part = 0; part < parts; part++) column[parts * index + part] = column[parts * last + part];
 }
 
-export interface Departure {
-  readonly walker: number;
-  /** The first n at which it was in the target, or was not finite. */
-  readonly n: number;
-  readonly target: number;
-}
-
-export function inColumns(departures: readonly Departure[]): Departures {
-  const sorted = departures.toSorted((a, b) => a.walker - b.walker);
-  return {
-    walkers: new Float64Array(sorted.map(({ walker }) => walker)),
-    times: new Float64Array(sorted.map(({ n, target }) => (target === OVERFLOWED ? Infinity : n))),
-    targets: new Int32Array(sorted.map(({ target }) => target)),
-  };
+/** The same departures, in ascending order of the walkers' numbers, and with no time for those that overflowed. */
+export function inOrder({ walkers, times, targets }: Departures): Departures {
+  const count = walkers.length;
+  const first = walkers.reduce((least, walker) => Math.min(least, walker), Infinity);
+  // Sorting numbers that end in their own position is several times faster than sorting with a comparison.
+  const keys = walkers.map((walker, i) => (walker - first) * count + i).sort();
+  const sorted = { walkers: walkers.slice(), times: times.slice(), targets: targets.slice() };
+  keys.forEach((key, to) => {
+    const from = key - Math.floor(key / count) * count;
+    sorted.walkers[to] = walkers[from];
+    sorted.times[to] = targets[from] === OVERFLOWED ? Infinity : times[from];
+    sorted.targets[to] = targets[from];
+  });
+  return sorted;
 }

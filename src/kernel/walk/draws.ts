@@ -5,9 +5,12 @@ import type { Law } from "../../numerics/law.ts";
 import type { Generator } from "../library/generator.ts";
 import { sample, yieldOf } from "../library/samplers.ts";
 import type { Binding } from "../lower/lower.ts";
-import { isShort, Tensor } from "../lower/tensor.ts";
+import { Tensor } from "../lower/tensor.ts";
 import { along, fixed } from "../program/affine.ts";
 import type { Value } from "../program/value.ts";
+
+/** More samplers side by side than this run out of registers, and are slower than a loop. */
+const MOST_UNROLLED = 3;
 
 export function bindDraws(generator: Generator, draws: readonly Draw[]): [string, Binding][] {
   const { builder } = generator;
@@ -22,7 +25,7 @@ export function bindDraws(generator: Generator, draws: readonly Draw[]): [string
 
   function many({ variable: { shape }, law }: Draw): Tensor {
     const size = sizeOf(shape);
-    if (isShort(shape))
+    if (size <= MOST_UNROLLED)
       return Tensor.of(
         builder,
         shape,

@@ -1,13 +1,13 @@
 /** An ensemble on any back end. Each program is built and compiled when it is first needed. */
 import { sizeOf } from "../../formula/graph.ts";
 import type { Step } from "../../model/step.ts";
-import { total } from "../../numerics/arrays.ts";
+import { columnsOf, total } from "../../numerics/arrays.ts";
 import type { Evaluator } from "../backend.ts";
 import type { Block, Breakdown, Departures, Ensemble, EnsembleOptions } from "../ensemble.ts";
 import { createEvaluator } from "../evaluator.ts";
 import { FORMATS } from "../program/format.ts";
 import { length, type Backend, type Job, type Kernel } from "../program/program.ts";
-import { inColumns, remove, unstartedBlock, type Departure } from "./block.ts";
+import { inOrder, remove, unstartedBlock } from "./block.ts";
 import { advanceProgram, drawsProgram, EPOCH, passageProgram, startProgram, UNDER_WAY } from "./programs.ts";
 
 /** What a statement costs one lane, for each bit of its width. Measured on WebAssembly. */
@@ -15,7 +15,7 @@ const NANOSECONDS_PER_BIT = 0.0018;
 /** V8 switches to optimised code only between calls, so one lane's share of a call is kept to this many ns. */
 const CALL_WORK = 20_000;
 /** But in fewer steps than this, copying the state in and out would take much of the time. */
-const FEWEST_STEPS = 16;
+const FEWEST_STEPS = 64;
 /** Walkers that have arrived ride along until the round ends: this many steps, or this share of those so far. */
 const [SHORTEST_ROUND, ROUND_SHARE] = [48, 1 / 16];
 
@@ -57,10 +57,12 @@ function advance(stepper: Stepper, block: Block, steps: number): void {
   for (const end = block.n + steps; block.n < end;) stepper.run(block, end - block.n);
 }
 
-function pass(stepper: Stepper, block: Block, steps: number): Departure[] {
+/** In the order of leaving. The time of one that overflowed is the first n at which it was not finite. */
+function pass(stepper: Stepper, block: Block, steps: number): Departures {
   const end = block.n + steps;
-  const departures: Departure[] = [];
-  const [standing, elapsed] = [new Float64Array(block.count), new Float64Array(block.count)];
+  const [standing, elapsed, walkers, times] = columnsOf(4, block.count);
+  const targets = new Int32Array(block.count);
+  let gone = 0;
   do {
     const { n } = block;
     stepper.run(block, Math.min(end - n, Math.max(SHORTEST_ROUND, Math.floor(n * ROUND_SHARE))), [
@@ -69,12 +71,18 @@ function pass(stepper: Stepper, block: Block, steps: number): Departure[] {
     ]);
     for (let i = block.count - 1; i >= 0; i--) {
       if (standing[i] === UNDER_WAY) continue;
-      departures.push({ walker: block.walkers[i], n: n + elapsed[i], target: standing[i] });
+      walkers[gone] = block.walkers[i];
+      times[gone] = n + elapsed[i];
+      targets[gone++] = standing[i];
       remove(block, i);
     }
   } while (block.n < end && block.count > 0);
   block.n = end;
-  return departures;
+  return {
+    walkers: walkers.subarray(0, gone),
+    times: times.subarray(0, gone),
+    targets: targets.subarray(0, gone),
+  };
 }
 
 export function createEnsemble(backend: Backend, step: Step, { precision, seed }: EnsembleOptions): Ensemble {
@@ -97,7 +105,7 @@ export function createEnsemble(backend: Backend, step: Step, { precision, seed }
   }
 
   function expectations(block: Block): Float64Array[] {
-    const columns = step.expectations.map(() => new Float64Array(block.count));
+    const columns = columnsOf(step.expectations.length, block.count);
     if (columns.length > 0) observer()([...block.state, block.n], block.count, columns);
     return columns;
   }
@@ -110,11 +118,11 @@ export function createEnsemble(backend: Backend, step: Step, { precision, seed }
   }
 
   function breakdown(walker: number, steps: number): Breakdown | undefined {
-    const [departure] = pass(watcher(), start(walker, 1), steps);
-    if (!departure || departure.n === 0) return undefined;
+    const [n = 0] = pass(watcher(), start(walker, 1), steps).times;
+    if (n === 0) return undefined;
     const block = start(walker, 1);
     const state = () => Float64Array.from(block.state, ([value]) => value);
-    advance(advancer(), block, departure.n - 1);
+    advance(advancer(), block, n - 1);
     const known = { n: block.n, before: state(), draws: nextDraws(block) };
     advance(advancer(), block, 1);
     return { ...known, after: state() };
@@ -130,7 +138,7 @@ export function createEnsemble(backend: Backend, step: Step, { precision, seed }
     start,
     advance: (block, steps) => advance(advancer(), block, steps),
     expectations,
-    pass: (block, steps): Departures => inColumns(pass(passer(), block, steps)),
+    pass: (block, steps) => inOrder(pass(passer(), block, steps)),
     breakdown,
   };
 }

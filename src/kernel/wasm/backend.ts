@@ -33,7 +33,7 @@ export function createWasmBackend(): Backend {
   function instantiate(program: Program): Compiled {
     const { binary, layout, constants } = print(variablesInMemory(program));
     if (layout.end > MAX_BYTES)
-      throw new ModelError("the model's tables and arrays need more than the limit of 2 GB.");
+      throw new ModelError("The model's tables and arrays need more than the limit of 2 GB.");
     const { exports } = new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } });
     return { layout, constants, run: exports.run as Compiled["run"] };
   }

@@ -1,4 +1,5 @@
 /** Prints a loop program as a module whose function `run(lanes, ...arguments)` works through the columns. */
+import { ModelError } from "../../model/error.ts";
 import { allocate } from "../program/allocate.ts";
 import { bitsOf, type Format } from "../program/format.ts";
 import type { Scalar } from "../program/operations.ts";
@@ -17,6 +18,8 @@ export interface Printed {
 }
 
 const LANE_COUNT = 0;
+/** Engines allow 50,000 locals, and counters take some. */
+const MAX_LIVE = 45_000;
 const range = (length: number) => Array.from({ length }, (_, i) => i);
 
 class Printer {
@@ -50,6 +53,10 @@ class Printer {
       ...("to" in statement ? [statement.to] : []),
     ];
     const { starts, size } = allocate(program, mentions, () => 1);
+    if (size > MAX_LIVE)
+      throw new ModelError(
+        `The formulas hold more than the limit of ${MAX_LIVE} numbers at once. Write repeated terms as vectors.`,
+      );
     this.#places = starts;
     this.#locals = range(size).map(() => range(layout.vectors).map(() => local("v128")));
     this.#counters = range(program.argumentCount).map((argument) => LANE_COUNT + 1 + argument);

@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import * as build from "../../src/formula/build.ts";
+import { createKernels } from "../../src/kernel/kernels.ts";
+import { flatten, length } from "../../src/kernel/program/program.ts";
+import { createWasmBackend } from "../../src/kernel/wasm/backend.ts";
+import { ModelError } from "../../src/model/error.ts";
+import { tabulate } from "./support.js";
+
+const { add, loop, mul, scalar, sum, take, unary, variable } = build;
+const wasm = createWasmBackend();
+const [x, i] = [variable("x"), variable("i")];
+const parameter = (name, size, value) => ({
+  variable: variable(name, [size]),
+  values: Float64Array.from({ length: size }, (_, k) => value(k)),
+});
+
+function programOf(outputs, parameters) {
+  let program;
+  createKernels((job) => (program = job.program)).evaluator({ inputs: [x], outputs, parameters });
+  return program;
+}
+
+const loopsOf = (statements) => flatten(statements).filter(({ kind }) => kind === "loop");
+
+test("a chain on a long vector is one loop, whatever its length", () => {
+  const [short, long] = [100, 100_000].map((size) => {
+    const v = parameter("v", size, () => 1);
+    return programOf([sum(unary("tanh", add(mul(x, v.variable), x)))], [v]);
+  });
+  expect(flatten(long.body)).toHaveLength(flatten(short.body).length);
+  expect(loopsOf(long.body)).toHaveLength(1);
+  expect(long.sizes.scratch).toBeLessThan(100);
+});
+
+test("sums over one index are fused, and what does not change is hoisted", () => {
+  const data = parameter("data", 1000, (k) => k);
+  const row = take(data.variable, i);
+  const sums = [mul(unary("exp", x), row), add(x, row)].map((term) => loop(i, 1000, term));
+  const { body } = programOf(sums, [data]);
+  expect(loopsOf(body)).toHaveLength(1);
+  expect(length(loopsOf(body)) / 1000).toBeLessThan(length(body.filter(({ kind }) => kind !== "loop")) / 2);
+  expect(loopsOf(programOf([mul(x, loop(i, 1000, row))], [data]).body)).toHaveLength(0);
+});
+
+test("a table of a million rows is summed and looked up", () => {
+  const rows = 1_000_000;
+  const data = parameter("data", rows, (k) => k);
+  const outputs = [loop(i, rows, add(x, take(data.variable, i))), take(data.variable, x)];
+  const results = tabulate(wasm, "f64", { inputs: [x], outputs, parameters: [data] }, [
+    Float64Array.of(999_999, rows, 0.5),
+  ]);
+  expect([...results[0]]).toEqual(
+    [999_999, rows, 0.5].map((value) => rows * value + (rows * (rows - 1)) / 2),
+  );
+  expect([...results[1]]).toEqual([999_999, NaN, NaN]);
+});
+
+test("a chain of 10,000 operations on a long vector needs neither a deep stack nor an array for each", () => {
+  const v = parameter("v", 50, (k) => k);
+  let chain = v.variable;
+  for (let link = 0; link < 10_000; link++) chain = add(chain, x);
+  expect(programOf([chain], [v]).sizes.scratch).toBeLessThanOrEqual(3 * 50);
+  const results = tabulate(wasm, "f64", { inputs: [x], outputs: [chain], parameters: [v] }, [
+    Float64Array.of(2),
+  ]);
+  expect(results.map(([value]) => value)).toEqual([...v.values].map((value) => value + 20_000));
+});
+
+test("formulas too large for WebAssembly are refused by name", () => {
+  let chain = x;
+  for (let k = 2; k < 46_000; k++) chain = { op: "add", shape: [], args: [chain, scalar(k)] };
+  const compile = () => createKernels().evaluator({ inputs: [x], outputs: [chain], parameters: [] });
+  expect(compile).toThrow(ModelError);
+});
