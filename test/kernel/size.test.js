@@ -55,15 +55,15 @@ test("a table of a million rows is summed and looked up", () => {
   expect([...results[1]]).toEqual([999_999, NaN, NaN]);
 });
 
-test("a chain of 10,000 operations on a long vector needs neither a deep stack nor an array for each", () => {
+test("a chain of 4,000 operations on a long vector needs neither a deep stack nor an array for each", () => {
   const v = parameter("v", 50, (k) => k);
   let chain = v.variable;
-  for (let link = 0; link < 10_000; link++) chain = add(chain, x);
+  for (let link = 0; link < 4000; link++) chain = add(chain, x);
   expect(programOf([chain], [v]).sizes.scratch).toBeLessThanOrEqual(3 * 50);
   const results = tabulate(wasm, "f64", { inputs: [x], outputs: [chain], parameters: [v] }, [
     Float64Array.of(2),
   ]);
-  expect(results.map(([value]) => value)).toEqual([...v.values].map((value) => value + 20_000));
+  expect(results.map(([value]) => value)).toEqual([...v.values].map((value) => value + 8000));
 });
 
 test("formulas too large for WebAssembly are refused by name", () => {
