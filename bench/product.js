@@ -18,7 +18,7 @@ async function measure() {
 
 const first = await measure();
 const second = await measure();
-await engine.close();
+engine.close();
 console.log(
   JSON.stringify({ ...second, firstNs: first.ns, megabytes: process.resourceUsage().maxRSS / 1024 }),
 );

@@ -60,7 +60,7 @@ function summary(id, precision, runs) {
   };
 }
 
-const rounds = Number(process.argv[2] ?? 7);
+const rounds = Number(process.argv[2] ?? 5);
 if (!Number.isInteger(rounds) || rounds < 1)
   throw new RangeError("The number of rounds must be a whole number from 1.");
 const folder = mkdtempSync(join(tmpdir(), "weightspace-bench-"));

@@ -1,5 +1,5 @@
 // Each workload gives the walkers and steps for peer.c, and asks weightspace for as much work and the same statistic.
-const [WALKERS, STEPS] = [8192, 4000];
+const [WALKERS, STEPS] = [32_768, 4000];
 
 const evolving = (name, formula) => ({
   name,
@@ -16,7 +16,7 @@ const evolving = (name, formula) => ({
 });
 
 /** About as many as the peer completes. Its walkers run long, so that the passage that each leaves unfinished is little. */
-const PASSAGES = 65_536;
+const PASSAGES = 262_144;
 
 export const WORKLOADS = {
   w1: evolving("one-tap LMS", "v^2"),
