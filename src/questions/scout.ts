@@ -27,7 +27,7 @@ export interface Survey {
   readonly reach: number;
 }
 
-/** The steps span the passage, if nearly all arrive, and else the transient. They do not depend on the user's seed. */
+/** The steps span the passage, if most arrive, and else the transient. They do not depend on the user's seed. */
 export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
   const step = { ...whole, expectations: [] };
   const affordable = WORK / passageWork(step);
@@ -62,8 +62,8 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
   }
 
   const passage = step.targets.length > 0 ? await run("passage", []) : undefined;
-  const nearlyAll = passage?.quantiles["0.9"]?.value ?? Infinity;
-  const last = roundedUp(nearlyAll > 0 && nearlyAll < Infinity ? nearlyAll : await transient());
+  const arrival = passage?.quantiles["0.9"]?.value ?? 2 * (passage?.quantiles["0.5"]?.value ?? Infinity);
+  const last = roundedUp(arrival > 0 && arrival < Infinity ? arrival : await transient());
   return {
     at: [...new Set(SHOWN.map((share) => Math.ceil(share * last)))],
     meanPassage: passage?.mean?.value,

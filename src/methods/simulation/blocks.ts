@@ -7,10 +7,10 @@ import type { Sliced } from "../method.ts";
 /** Fewer walkers than this take as long as this many: the kernel works on several vectors at once. */
 export const LEAST_BLOCK = 32;
 const LARGEST_BLOCK = 2048;
-/** Enough blocks to keep many cores busy, and to show progress. */
-const BLOCKS = 32;
+/** Blocks grow with the root of the ensemble: larger ones waste less, and more of them keep more cores busy. */
+const BLOCK_PER_ROOT = 6;
 /** The numbers that a block may hold, or hand back. */
-const BLOCK_NUMBERS = 2 ** 20;
+const BLOCK_NUMBERS = 2 ** 21;
 /** In nanoseconds: the work between two chances to cancel, and the most that one call should be unable to split. */
 const SLICE = 4e6;
 const LONGEST_CALL = 1e8;
@@ -28,7 +28,12 @@ export interface Span {
 
 /** `numbers` is what one walker holds or hands back, and `callWork` what it adds to the longest single call. */
 export function blockSize(walkers: number, numbers: number, callWork: number): number {
-  const size = Math.min(LARGEST_BLOCK, walkers / BLOCKS, BLOCK_NUMBERS / numbers, LONGEST_CALL / callWork);
+  const size = Math.min(
+    LARGEST_BLOCK,
+    BLOCK_PER_ROOT * Math.sqrt(walkers),
+    BLOCK_NUMBERS / numbers,
+    LONGEST_CALL / callWork,
+  );
   return LEAST_BLOCK * Math.max(1, Math.floor(size / LEAST_BLOCK));
 }
 

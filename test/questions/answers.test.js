@@ -1,0 +1,189 @@
+import { describe, expect, test } from "vitest";
+import { defineModel, evolve, passage, report } from "../../src/index.ts";
+import { compare } from "../../src/questions/comparison.ts";
+import { average, lms, lottery, ruin } from "../simulation/models.js";
+import { expectNear, hasNaN } from "../simulation/support.js";
+
+const QUICK = { method: "simulation", walkers: 2000, threads: 1 };
+const taps = (size) =>
+  defineModel({
+    weights: { w: { size, start: 1 } },
+    data: { x: `normal(zeros(${size}), 1)` },
+    update: { w: "x - w" },
+    rate: 0.1,
+  });
+
+test("the default method is exact where it fits, and else simulation; paths bring a simulation along", async () => {
+  const methods = async (model, options) =>
+    Object.keys((await evolve(model, { at: 2, walkers: 100, ...options })).results);
+  expect(await methods(lms(0.1))).toEqual(["exact"]);
+  expect(await methods(taps(9))).toEqual(["simulation"]);
+  expect(await methods(lms(0.1), { paths: 2 })).toEqual(["exact", "simulation"]);
+  await expect(methods(taps(9), { method: "exact" })).rejects.toThrow(/simulation/);
+});
+
+test.each([0.3, 0.003])("without at, the steps span the transient of a rate of %d", async (rate) => {
+  const { settings } = await evolve(average("normal(0, 0.1)", rate), { ...QUICK, walkers: 10 });
+  expect(settings.at[0] * rate).toBeLessThan(0.5);
+  expect(settings.at.at(-1) * rate).toBeGreaterThan(3);
+  expect(settings.at.at(-1) * rate).toBeLessThan(20);
+});
+
+test("a mean over the data that is only approximate counts in the error", async () => {
+  const model = defineModel({
+    weights: { w: 0.3 },
+    data: { a: "uniform(0, 1)", b: "uniform(0, 1)" },
+    update: { w: "0" },
+    rate: 1,
+  });
+  const { results } = await evolve(model, { ...QUICK, walkers: 32, at: 0, expect: "mean(a + b < w)" });
+  const estimate = results.simulation.snapshots[0].expect["mean(a + b < w)"];
+  expectNear(estimate, 0.3 ** 2 / 2, 0.02);
+});
+
+describe("the landscape", () => {
+  test("is the cost and the target where the answers are", async () => {
+    const model = defineModel({
+      weights: { a: 5, b: -3 },
+      data: { x: "normal(0, 1)" },
+      loss: "(a - x)^2 + 2 * b^2 + b * x",
+      rate: 0.1,
+      target: "a < 1",
+    });
+    const { axes, cost, target } = (await evolve(model, { ...QUICK, at: [0, 30] })).landscape;
+    expect([axes[0][0] < -0.5, axes[0].at(-1) > 5, axes[1][0] < -3, axes[1].at(-1) > 0]).toEqual([
+      true,
+      true,
+      true,
+      true,
+    ]);
+    for (const [i, j] of [
+      [3, 70],
+      [90, 11],
+    ]) {
+      const [a, b, k] = [axes[0][i], axes[1][j], i * axes[1].length + j];
+      expect(cost[k]).toBeCloseTo(a * a + 1 + 2 * b * b, 9);
+      expect(target[k]).toBe(Number(a < 1));
+    }
+  });
+
+  test("has no NaN where the cost is undefined", async () => {
+    const model = defineModel({ weights: { w: "uniform(0.01, 1)" }, loss: "w - log(w)", rate: 1e-5 });
+    const { landscape } = await evolve(model, { ...QUICK, at: 1 });
+    expect(landscape.axes[0][0]).toBeLessThan(0);
+    expect(landscape.cost.every(Number.isFinite)).toBe(true);
+  });
+});
+
+describe("the comparison", () => {
+  const state = (kind, x, cumulative) => ({
+    diverged: 0,
+    marginals: { w: { kind, x: Float64Array.from(x), cumulative: Float64Array.from(cumulative) } },
+  });
+  const curve = (steps, arrived, mean = { value: 1, error: 0 }) => ({
+    arrives: null,
+    mean,
+    curve: { steps, arrived },
+  });
+  const between = (truth, other) => compare({ simulation: truth, descent: other })?.descent;
+
+  test("of densities and atoms", () => {
+    const uniform = state("density", [0, 1], [0, 1]);
+    expect(between(uniform, state("density", [0.1, 1.1], [0, 1]))).toEqual({
+      against: "simulation",
+      distance: expect.closeTo(0.1),
+      verdict: "fair",
+    });
+    expect(between(uniform, state("masses", [0.7], [1])).distance).toBeCloseTo(0.7);
+    expect(between(state("masses", [0.3], [1]), state("masses", [0.1 + 0.2], [1])).distance).toBe(0);
+  });
+
+  test("of passage times gives no verdict that a censored run cannot back", () => {
+    const rare = curve([0, 1e6], [0, 1]);
+    expect(between(curve([0, 1e6], [0, 0.98]), rare).verdict).toBe("good");
+    expect(between(curve([0, 100], [0, 0], null), rare)).toBeUndefined();
+    expect(between(curve([0, 100], [0, 0.5], null), rare).verdict).toBe("poor");
+  });
+
+  test("of descent with a symmetric density about it is one half", async () => {
+    const { comparison } = await evolve(average("normal(0, 1)", 0.2), {
+      ...QUICK,
+      method: ["simulation", "descent"],
+      at: 5,
+    });
+    expect(comparison.descent.distance).toBeCloseTo(0.5, 1);
+  });
+});
+
+describe("a report", () => {
+  test("asks each question that fits, and repeats the warnings", async () => {
+    const provisional = [];
+    const result = await report(ruin(), {
+      ...QUICK,
+      steps: 1000,
+      onResult: (partial) => provisional.push(partial),
+    });
+    expectNear(result.passage.results.simulation.mean, 21, 1);
+    expect(result.evolve.settings.at.at(-1)).toBeGreaterThan(21);
+    expect(result.warnings).toEqual(result.equilibrium.warnings);
+    expect(result.warnings).toMatchObject([{ code: "not-converged", method: "simulation" }]);
+    expect(provisional[0]).toMatchObject({ command: "report", passage: null });
+    expect(hasNaN(result)).toBe(false);
+  });
+
+  test("leaves out the questions and the methods that do not fit", async () => {
+    const result = await report(taps(9), { set: { rate: "1 / (n + 2)" }, walkers: 100 });
+    expect(result).toMatchObject({
+      equilibrium: null,
+      passage: null,
+      evolve: { settings: { method: ["simulation"] } },
+    });
+  });
+
+  test("gives a rare passage fewer walkers, and says that it is censored", async () => {
+    const { passage: rare } = await report(lottery(1e-9), {
+      method: "simulation",
+      set: { rate: "1 + 0 * n" },
+    });
+    const { walkers, steps } = rare.results.simulation.effort;
+    expect(walkers * steps).toBeLessThan(2e9 / 3);
+    expect(walkers).toBeLessThan(1e4);
+    expect(rare.warnings[0].code).toBe("censored");
+  });
+});
+
+test("progress rises to 1, and provisional answers improve", async () => {
+  const [progress, errors] = [[], []];
+  const { results } = await passage(lottery(0.01), {
+    method: "simulation",
+    onProgress: ({ done }) => progress.push(done),
+    onResult: (partial) => errors.push(partial.results.simulation.mean.error),
+  });
+  expect(progress).toEqual(progress.toSorted((a, b) => a - b));
+  expect([progress[0], progress.at(-1)]).toEqual([0, 1]);
+  expect(errors[0]).toBeGreaterThan(4 * errors.at(-1));
+  expect(errors.at(-1)).toBe(results.simulation.mean.error);
+});
+
+test("weights may have the names of an object's own machinery", async () => {
+  const model = defineModel({
+    weights: { constructor: 1, ["__proto__"]: 2 },
+    loss: "constructor^2 + __proto__^2",
+    rate: 0.25,
+  });
+  const { results, comparison } = await evolve(model, {
+    ...QUICK,
+    method: ["simulation", "descent"],
+    at: 1,
+    paths: 1,
+  });
+  const means = Object.entries(results.simulation.snapshots[0].mean).map(([name, { value }]) => [
+    name,
+    value,
+  ]);
+  expect(means).toEqual([
+    ["constructor", 0.5],
+    ["__proto__", 1],
+  ]);
+  expect(comparison.descent.distance).toBe(0);
+});
