@@ -83,6 +83,7 @@ export function scatter(a: Expr, shape: Shape, layout: Layout): Expr {
 
 /** The shape that NumPy's broadcasting gives, or undefined if the shapes do not fit. */
 export function commonShape(...shapes: Shape[]): Shape | undefined {
+  if (shapes.every((shape) => sameShape(shape, shapes[0]))) return shapes[0];
   const rank = Math.max(...shapes.map((shape) => shape.length));
   const lengths = Array.from({ length: rank }, (_, axis) =>
     shapes.map((shape) => shape.at(axis - rank) ?? 1),
@@ -94,6 +95,7 @@ export function commonShape(...shapes: Shape[]): Shape | undefined {
 }
 
 export function broadcast(a: Expr, shape: Shape): Expr {
+  if (sameShape(a.shape, shape)) return a;
   const own = rowMajor(a.shape).strides;
   const strides = shape.map((_, axis) => {
     const fromEnd = axis - shape.length;

@@ -188,10 +188,9 @@ function mvnormal([mean, covariance]: Argument[], sampler: Sampler): Expr {
     );
   const shape = sampler.shapeFor([size]);
   if (columns.length === 0) return broadcast(mean.value, shape);
-  const root = sampler.parameter(
-    [columns.length, size],
-    Float64Array.from(columns.flatMap((column) => [...column])),
-  );
+  const rows = new Float64Array(columns.length * size);
+  columns.forEach((column, i) => rows.set(column, i * size));
+  const root = sampler.parameter([columns.length, size], rows);
   return add(mean.value, dot(sampler.draw(shape.with(-1, columns.length), { kind: "normal" }), root));
 }
 

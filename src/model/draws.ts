@@ -5,10 +5,11 @@ import type { Expr, Shape } from "../formula/graph.ts";
 import { sizeOf } from "../formula/graph.ts";
 import type { Call, Syntax } from "../formula/syntax.ts";
 import { fail } from "../formula/syntax.ts";
-import { listed, nearest, quoted, shapeInWords } from "../formula/wording.ts";
+import { counted, listed, nearest, quoted, shapeInWords } from "../formula/wording.ts";
 import type { Law } from "../numerics/law.ts";
 import type { Constants } from "./constants.ts";
 import { DISTRIBUTIONS } from "./distributions.ts";
+import { MOST_DRAWS } from "./limits.ts";
 import type { Draw } from "./step.ts";
 import type { Table } from "./table.ts";
 import { tableOf } from "./table.ts";
@@ -51,7 +52,10 @@ export class Draws {
         constants.spend(sizeOf(shape ?? own), call);
         return shape ?? own;
       },
-      draw: (size, law) => this.add(size, law),
+      draw: (size, law) => {
+        if (this.all.length < MOST_DRAWS) return this.add(size, law);
+        return fail(call, `a model may have ${counted(MOST_DRAWS)} different distributions at most.`);
+      },
       parameter: (size, values) => constants.derived(size, values),
     });
   }

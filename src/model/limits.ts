@@ -3,6 +3,11 @@ export const LONGEST_MODEL = 2 ** 20;
 export const LONGEST_DATA_FILE = 200 * 2 ** 20;
 export const MOST_WEIGHTS = 1024;
 export const MOST_STATE = 4096;
+/** `bernoulli` and `student` need a draw of their own for each different argument. */
+export const MOST_DRAWS = 16_384;
+
+/** So many mistakes are listed at once. */
+export const MOST_MISTAKES = 20;
 
 export const MODEL_TOO_LONG =
   'a model file may hold 1 MB at most. Put large data in a CSV file, under "table".';

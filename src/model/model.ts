@@ -41,7 +41,7 @@ export function parseModel(text: string, options: ParseOptions = {}): Model {
 
 /**
  * The mistakes in the text of a model file; none if it is sound. Those in keys, and in the way that names and
- * formulas are written, are found together. Others come one at a time, as each may be the cause of the next.
+ * formulas are written, are found together, up to 20. Others come one at a time, as each may be the cause of the next.
  */
 export function checkModel(text: string, options: ParseOptions = {}): Mistake[] {
   const plain = ({ reason, position }: ModelError) => ({ reason, ...(position && { position }) });

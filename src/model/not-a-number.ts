@@ -5,7 +5,6 @@ import type { Expr } from "../formula/graph.ts";
 import { sizeOf } from "../formula/graph.ts";
 import { workOf } from "../formula/measure.ts";
 import { brief } from "../formula/wording.ts";
-import { largestMagnitude } from "../numerics/arrays.ts";
 import type { ModelError } from "./error.ts";
 import { mistakeAt } from "./site.ts";
 import type { Step } from "./step.ts";
@@ -22,51 +21,64 @@ const MOST_SHOWN = 8;
 
 const MAY_OVERFLOW: ReadonlySet<Expr["op"]> = new Set(["add", "sub", "mul", "div", "pow", "exp", "scatter"]);
 
-/** Looks for an exemplar that makes the next state NaN. `state` holds all of the step's state variables, flat. */
-export function notANumber(step: Step, state: Float64Array, n: number): ModelError | undefined {
-  if (!(largestMagnitude(state) <= LARGEST_ORDINARY) || state.some(Number.isNaN)) return undefined;
+/**
+ * Looks for an exemplar that makes the next state NaN. `state` holds all of the step's state variables, flat.
+ * Given `draws`, one for each of the step's, it tries those alone.
+ */
+export function notANumber(
+  step: Step,
+  state: Float64Array,
+  n: number,
+  draws?: readonly Float64Array[],
+): ModelError | undefined {
+  if (!state.every((x) => Math.abs(x) <= LARGEST_ORDINARY)) return undefined;
   let offset = 0;
   const values = step.state.map(({ labels }) => state.subarray(offset, (offset += labels.length)));
-  return search(step, values, n, EFFORT_AFTER_NAN, false);
+  const given = draws && [new Map(step.draws.map(({ variable }, i) => [variable.name, draws[i]]))];
+  const bindings = firstFailure(step, values, n, given ?? affordableTrials(step, EFFORT_AFTER_NAN));
+  return bindings && !overflows(nextOf(step), bindings) ? worded(step, bindings) : undefined;
 }
 
 /** A quick look at the first step. Nothing has diverged yet, so even overflow is a mistake. */
 export function notANumberAtStart(step: Step): ModelError | undefined {
   const [drawn] = trials(step.startDraws, 1);
-  const values = evaluate(
-    step.state.map(({ start }) => start),
-    new Map([...parametersOf(step), ...drawn]),
-  );
-  return search(step, values, 0, EFFORT_AT_START, true);
+  const starts = step.state.map(({ start }) => start);
+  const values = evaluate(starts, new Map([...parametersOf(step), ...drawn]));
+  const bindings = firstFailure(step, values, 0, affordableTrials(step, EFFORT_AT_START));
+  return bindings && worded(step, bindings);
 }
+
+const nextOf = (step: Step) => step.state.map(({ next }) => next);
 
 const parametersOf = (step: Step) =>
   step.parameters.map(({ variable, values }) => [variable.name, values] as const);
 
-function search(
+function* affordableTrials(step: Step, effort: number): Generator<Bindings> {
+  const each = workOf(
+    nextOf(step),
+    (node) => 1 + (node.op === "variable" ? 0 : sizeOf(node.shape) / ELEMENTS_PER_NODE),
+  );
+  let left = Math.floor(effort / each);
+  if (left === 0) return;
+  for (const drawn of trials(step.draws, step.origin.batch)) {
+    yield drawn;
+    if (--left === 0) return;
+  }
+}
+
+/** The values of all variables in the first trial that gives NaN. */
+function firstFailure(
   step: Step,
   state: Float64Array[],
   n: number,
-  effort: number,
-  isStart: boolean,
-): ModelError | undefined {
-  const next = step.state.map((each) => each.next);
+  tried: Iterable<Bindings>,
+): Bindings | undefined {
+  const next = nextOf(step);
   const bindings = new Map(parametersOf(step)).set(step.n.name, Float64Array.of(n));
   step.state.forEach(({ variable }, i) => bindings.set(variable.name, state[i]));
-  const each = workOf(
-    next,
-    (node) => 1 + (node.op === "variable" ? 0 : sizeOf(node.shape) / ELEMENTS_PER_NODE),
-  );
-  let left = effort / each;
-  for (const drawn of trials(step.draws, step.origin.batch)) {
-    if (--left < 0 && isStart) break;
+  for (const drawn of tried) {
     for (const [name, values] of drawn) bindings.set(name, values);
-    const culprit = firstNaN(next, bindings);
-    if (culprit >= 0) {
-      const hasOverflowed = overflows(next, bindings);
-      if (isStart || !hasOverflowed) return worded(step, culprit, bindings, hasOverflowed);
-    }
-    if (left < 0) break;
+    if (firstNaN(next, bindings) >= 0) return bindings;
   }
   return undefined;
 }
@@ -124,7 +136,8 @@ function assignments(pairs: (readonly [name: string, values: Float64Array])[]): 
   return pairs.length > MOST_SHOWN ? [...shown, "…"] : shown;
 }
 
-function worded(step: Step, culprit: number, bindings: Bindings, hasOverflowed: boolean): ModelError {
+function worded(step: Step, bindings: Bindings): ModelError {
+  const culprit = firstNaN(nextOf(step), bindings);
   const { formulas, data, exemplar } = step.origin;
   const place = Float64Array.of(guiltyExemplar(step, step.state[culprit].next, bindings));
   const values = evaluate(
@@ -138,7 +151,7 @@ function worded(step: Step, culprit: number, bindings: Bindings, hasOverflowed: 
     ),
     ...assignments(data.map(({ name }, i) => [name, values[i]])),
   ];
-  const advice = hasOverflowed
+  const advice = overflows(nextOf(step), bindings)
     ? "A part of it overflows: scale the data, and use sigmoid, softplus or logsumexp in place of exp."
     : "Look for 0 / 0, the root or logarithm of a negative number, or an index with no element; guard it with if(…) or a small constant.";
   const { subject, place: written } = formulas[culprit];

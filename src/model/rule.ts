@@ -3,6 +3,7 @@ import type { Syntax } from "../formula/syntax.ts";
 import { isName } from "../formula/tokens.ts";
 import { listed, quoted, suggestion } from "../formula/wording.ts";
 import { ModelError } from "./error.ts";
+import { MOST_MISTAKES } from "./limits.ts";
 import type { Outline } from "./schema.ts";
 import type { Site } from "./site.ts";
 import type { ReadFile, TableSource } from "./table-source.ts";
@@ -65,7 +66,7 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
   const mistakes: ModelError[] = [];
   const attempt = <T>(read: () => T): T | undefined => {
     try {
-      return read();
+      return mistakes.length < MOST_MISTAKES ? read() : undefined;
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       mistakes.push(error);
@@ -74,7 +75,11 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
   };
   const read: Reader = (value, at) => attempt(() => readValue(value, at)) ?? readValue(0, at);
   const formulas = readFormulas(outline, site, read);
-  const names = namesOf(outline, site, mistakes);
+  const names = namesOf(outline, site, (at, reason) =>
+    attempt(() => {
+      throw at.mistake(reason, "key");
+    }),
+  );
   attempt(() => checkUpdate(outline, site));
   const table = attempt(() => outline.table && tableSource(outline.table, site.at("table"), readFile));
   return mistakes.length > 0
@@ -126,13 +131,17 @@ function readFormulas(outline: Outline, site: Site, read: Reader) {
   };
 }
 
-function namesOf(outline: Outline, site: Site, mistakes: ModelError[]): Map<string, NameKind> {
+function namesOf(
+  outline: Outline,
+  site: Site,
+  refuse: (key: Site, reason: string) => void,
+): Map<string, NameKind> {
   const names = new Map<string, NameKind>();
   const define = (kind: NameKind, entries: Map<string, unknown> | string[] | null | undefined, at: Site) => {
     for (const [key, entry] of entries?.entries() ?? []) {
       const name = typeof key === "string" ? key : (entry as string);
       const fault = faultOf(name, names.get(name));
-      if (fault) mistakes.push(at.at(key).mistake(`${quoted(name)} ${fault}`, "key"));
+      if (fault) refuse(at.at(key), `${quoted(name)} ${fault}`);
       else names.set(name, kind);
     }
   };
@@ -144,8 +153,7 @@ function namesOf(outline: Outline, site: Site, mistakes: ModelError[]): Map<stri
   define('defined under "let"', outline.let, site.at("let"));
   // Objects put whole-number keys first, which would change the target that wins.
   for (const name of typeof outline.target === "object" ? outline.target.keys() : []) {
-    if (/^\d*$/.test(name))
-      mistakes.push(site.at("target", name).mistake("a target's name needs a letter.", "key"));
+    if (/^\d*$/.test(name)) refuse(site.at("target", name), "a target's name needs a letter.");
   }
   return names;
 }

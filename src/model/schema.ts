@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { quoted, suggestion } from "../formula/wording.ts";
 import type { ModelError } from "./error.ts";
+import { MOST_MISTAKES } from "./limits.ts";
 import type { Path, Site } from "./site.ts";
 
 function isRecord(value: unknown): value is Record<string, unknown> {
@@ -120,7 +121,10 @@ export function outlineOf(definition: unknown, site: Site): Outline | ModelError
   // A misspelt key is also a missing one, and explains it.
   const issues = error.issues.flatMap((issue) => causesOf(issue, []));
   const isUnknown = (issue: z.core.$ZodIssue) => Number(issue.code === "unrecognized_keys");
-  return issues.toSorted((a, b) => isUnknown(b) - isUnknown(a)).map((issue) => worded(issue, site));
+  return issues
+    .toSorted((a, b) => isUnknown(b) - isUnknown(a))
+    .slice(0, MOST_MISTAKES)
+    .map((issue) => worded(issue, site));
 }
 
 /** A union's issue is that of the choice whose type was right, if there is one. */

@@ -1,3 +1,5 @@
+import { addScaled } from "./arrays.ts";
+
 /** Correlations smaller than this, left over after the last pivot, are rounding. */
 const ROUNDING = 1e-10;
 
@@ -6,21 +8,26 @@ const ROUNDING = 1e-10;
  * pivoting, so there is one column for each unit of rank. Undefined if C is not positive semi-definite.
  */
 export function squareRootColumns(matrix: Float64Array, size: number): Float64Array[] | undefined {
-  const rest = matrix.slice();
   const scales = Float64Array.from({ length: size }, (_, i) => Math.sqrt(matrix[i * size + i]));
-  const share = (i: number) => (scales[i] > 0 ? rest[i * size + i] / scales[i] ** 2 : 0);
+  /** Of each variance, the part that the columns so far do not account for. */
+  const shares = scales.map((scale) => Number(scale > 0));
+  const open = new Set(scales.keys());
   const columns: Float64Array[] = [];
-  while (columns.length < size) {
-    const pivot = scales.reduce((best, _, i) => (share(i) > share(best) + ROUNDING ? i : best), 0);
-    if (!(share(pivot) > ROUNDING)) break;
-    const root = Math.sqrt(rest[pivot * size + pivot]);
-    const column = rest.slice(pivot * size, (pivot + 1) * size).map((x) => x / root);
-    column.forEach((x, i) => {
-      if (x !== 0) for (let j = 0; j < size; j++) rest[i * size + j] -= x * column[j];
-    });
+  const residual = (i: number) => {
+    const row = matrix.slice(i * size, (i + 1) * size);
+    for (const column of columns) if (column[i] !== 0) addScaled(row, -column[i], column);
+    return row;
+  };
+  while (open.size > 0) {
+    const pivot = [...open].reduce((best, i) => (shares[i] > shares[best] + ROUNDING ? i : best));
+    if (!(shares[pivot] > ROUNDING)) break;
+    const row = residual(pivot);
+    const column = row.map((x, i) => (open.has(i) ? x / Math.sqrt(row[pivot]) : 0));
+    for (const i of open) if (scales[i] > 0) shares[i] -= (column[i] / scales[i]) ** 2;
     columns.push(column);
+    open.delete(pivot);
   }
-  const isRounding = (x: number, k: number) =>
-    Math.abs(x) <= 4 * ROUNDING * scales[Math.floor(k / size)] * scales[k % size];
-  return rest.every(isRounding) ? columns : undefined;
+  const isRounding = (i: number) =>
+    residual(i).every((x, j) => Math.abs(x) <= 4 * ROUNDING * scales[i] * scales[j]);
+  return [...open].every(isRounding) ? columns : undefined;
 }

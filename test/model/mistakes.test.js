@@ -145,6 +145,8 @@ test("in an object, a message gives the path", () => {
 test("checkModel lists all the formulas that do not parse, and nothing for a sound model", () => {
   expect(checkModel(textWith("loss: 2w\nrate: 1 +")).map(({ position }) => position.line)).toEqual([3, 4]);
   expect(checkModel(textWith(""))).toEqual([]);
+  const lets = Array.from({ length: 50 }, (_, i) => `z${i}: 2w`);
+  expect(checkModel(textWith(`let: { ${lets.join(", ")} }`))).toHaveLength(20);
 });
 
 test.each([
@@ -156,6 +158,7 @@ test.each([
   ],
   ["a list that holds itself", textWith("constants: { a: &a [*a, *a] }"), "200 deep"],
   ["an alias with no anchor", textWith("rate: *r"), "alias"],
+  ["a great many laws", textWith("data:\n  x: bernoulli(arange(1e5) / 1e5)"), "16,384"],
   ["an empty file", "", "a model should be"],
   ["neither loss nor update", "weights: { w: 0 }\nrate: 1", 'Add "loss" or "update"'],
 ])("%s is refused", (_, text, reason) => expect(checkModel(text)[0].reason).toContain(reason));
@@ -168,6 +171,13 @@ describe("NaN during a run", () => {
     expect(at({ table: { columns: { x } }, update: { w: "(w - x) / (w - x)" } }, 20_000)).toContain(
       "w = 20000, x = 20000",
     );
+  });
+
+  test("is worded for the draws given, however rare", () => {
+    const step = stepOf({ data: { x: "normal(0, 1)" }, update: { w: "sqrt(x + 9)" }, batch: 3 });
+    const given = (...xs) => notANumber(step, Float64Array.of(0), 0, [Float64Array.from(xs)])?.reason;
+    expect(given(1, -10, 2)).toContain("w = 0, x = -10.");
+    expect(given(1, 0, 2)).toBeUndefined();
   });
 
   test("is a mistake at ordinary weights, even by way of a pole", () => {
