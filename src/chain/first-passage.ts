@@ -4,7 +4,7 @@
  * E[T; T < ∞] = τ with −L τ = h.
  */
 import { dot, total } from "../numerics/arrays.ts";
-import { arrivalRates, type Chain, lossRates, productWork, type Work } from "./chain.ts";
+import { arrivalRates, type Chain, productWork, type Work } from "./chain.ts";
 import type { Solver } from "./solver.ts";
 import { abandon, componentsOf, confine, leadingTo, reachedFrom } from "./structure.ts";
 
@@ -48,15 +48,23 @@ export interface Fate {
 /** The chain must have been pruned. */
 export function* fateOf(solver: Solver, start: Float64Array): Work<Fate> {
   const { chain } = solver;
-  const isLossy = lossRates(chain).some((rate) => rate !== 0);
-  const certain = { x: new Float64Array(start.length).fill(1), residual: 0 };
-  const arrives = isLossy ? yield* solver.solve("backward", arrivalRates(chain)) : certain;
-  const time = yield* solver.solve("backward", arrives.x);
   const visits = yield* solver.solve("forward", start);
   const exits = Float64Array.from(chain.absorbed, (rates) => dot(visits.x, rates));
+  // What is lost may first have wandered for many mean times.
+  const doubt = 30 * Math.abs(exits[exits.length - 1] / total(start));
+  const isCertain = doubt <= solver.accuracy / 100;
+  const arrives = isCertain
+    ? { x: new Float64Array(start.length).fill(1), residual: doubt }
+    : yield* solver.solve("backward", arrivalRates(chain));
+  const time = yield* solver.solve("backward", arrives.x);
   // The two directions reach the probability of arriving by different ways.
   const arriving = dot(start, arrives.x);
   const mismatch = Math.abs(total(exits.subarray(0, -1)) - arriving) / Math.abs(arriving);
-  const error = Math.max(visits.residual, time.residual / Math.abs(arriving / total(start)), mismatch);
+  const error = Math.max(
+    visits.residual,
+    arrives.residual,
+    time.residual / Math.abs(arriving / total(start)),
+    mismatch,
+  );
   return { occupancy: visits.x, exits, arrives: arrives.x, time: time.x, error };
 }

@@ -47,10 +47,10 @@ function lagrange(positions: Float64Array, from: number, count: number, table: F
     table[j] = 1;
     for (let k = from; k < from + count; k++) {
       if (k === j) continue;
-      const gap = positions[j] - positions[k];
+      const factor = 1 / (positions[j] - positions[k]);
       for (let power = count - 1; power >= 0; power--) {
         const raised = power > 0 ? table[(power - 1) * STENCIL + j] : 0;
-        table[power * STENCIL + j] = (raised - positions[k] * table[power * STENCIL + j]) / gap;
+        table[power * STENCIL + j] = (raised - positions[k] * table[power * STENCIL + j]) * factor;
       }
     }
   }

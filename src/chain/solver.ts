@@ -1,5 +1,5 @@
 /** Linear systems in −L: by elimination where that is cheap or needed, and else by iteration with a checked residual. */
-import { addScaled, largestMagnitude, sumOfMagnitudes } from "../numerics/arrays.ts";
+import { addScaled, largestMagnitude, scaled, sumOfMagnitudes } from "../numerics/arrays.ts";
 import { gmres } from "../numerics/gmres.ts";
 import { type Chain, productWork, type Work } from "./chain.ts";
 import { dissect, type Dissection } from "./dissection.ts";
@@ -16,10 +16,11 @@ export type Direction = "forward" | "backward";
 /** No elimination is begun that would take more memory than this. */
 const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes. */
-const TYPICAL_PRODUCTS = 150;
-const ITERATION_ACCURACY = 1e-10;
-/** A residual above this is worth an elimination. Iteration stalls there when times pass about 1e9 steps. */
-const GOOD_RESIDUAL = 1e-6;
+const TYPICAL_PRODUCTS = 400;
+/** Of one iteration, for each node, apart from its products. */
+const ORTHOGONAL_WORK = 400;
+/** Below 1, so that a periodic chain's powers are not I. */
+const LAZINESS = 0.9;
 /** The numbers that an iteration's basis may hold. */
 const BASIS_ROOM = 3e7;
 
@@ -28,9 +29,12 @@ export class Solver {
   #dissection: Dissection | undefined;
   #factors: Factors | undefined;
   readonly #mostWork: number;
+  /** The residual that will do. Iteration cannot reach it once times pass about 1e10 steps. */
+  readonly accuracy: number;
 
   /** No elimination of more than `mostWork` is begun. */
-  constructor(chain: Chain, mostWork: number) {
+  constructor(chain: Chain, { mostWork, accuracy }: { mostWork: number; accuracy: number }) {
+    this.accuracy = accuracy;
     this.chain = chain;
     this.#mostWork = mostWork;
   }
@@ -49,15 +53,15 @@ export class Solver {
 
   /** About what two solutions by iteration cost. An elimination that costs less is preferred. */
   get iterationWork(): number {
-    return 2 * TYPICAL_PRODUCTS * (productWork(this.chain) + 150 * this.chain.space.size);
+    return 2 * TYPICAL_PRODUCTS * (productWork(this.chain) + 10 * this.chain.space.size);
   }
 
   /** x with −L x = b, or with −x L = b. */
   *solve(direction: Direction, b: Float64Array): Work<Solution> {
     if (!this.#factors) {
       const isCheap = (yield* this.dissection(this.iterationWork)) !== undefined;
-      const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b);
-      if (iterated && iterated.residual <= GOOD_RESIDUAL) return iterated;
+      const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b, this.accuracy / 10);
+      if (iterated && iterated.residual <= this.accuracy) return iterated;
       const dissection = yield* this.dissection();
       if (!dissection) return iterated ?? { x: b, residual: Infinity };
       this.#factors = yield* eliminate(this.chain, dissection, 0);
@@ -73,33 +77,52 @@ export class Solver {
   }
 }
 
-/** `extra` adds a term to the map, for a system that −L alone leaves singular. */
+/**
+ * GMRES, on the chain taken several steps at a time: with Q = I + ω L, −L (I + Q + … + Qᵐ⁻¹) ω = I − Qᵐ. Products are
+ * cheap beside keeping a long basis orthogonal. `extra` adds a term to L, for a system that L alone leaves singular.
+ */
 export function* iterate(
   chain: Chain,
   direction: Direction,
   b: Float64Array,
+  accuracy: number,
   extra?: (x: Float64Array, result: Float64Array) => void,
 ): Work<Solution> {
   const { generator, space } = chain;
-  // Nodes differ widely in how fast they are left, so the unknowns are scaled by that.
-  const holding = generator.diagonal.map((rate) => 1 / (Math.abs(rate) || 1));
-  const unscaled = (y: Float64Array) => y.map((value, node) => -value * holding[node]);
+  const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
+  const steps = Math.max(2, Math.min(24, Math.round((ORTHOGONAL_WORK * space.size) / productWork(chain))));
+  const product = new Float64Array(space.size);
   const apply = (x: Float64Array) => {
-    const result = direction === "forward" ? generator.push(x, 0) : generator.pull(x, 0);
-    extra?.(x, result);
+    generator[direction === "forward" ? "push" : "pull"](x, 0, product);
+    extra?.(x, product);
+    return product;
+  };
+  /** Qᵐ y; and its sum over the steps before, into `sum`. */
+  const advanced = (y: Float64Array, sum?: Float64Array) => {
+    const x = y.slice();
+    for (let step = 0; step < steps; step++) {
+      if (sum) addScaled(sum, pace, x);
+      addScaled(x, pace, apply(x));
+    }
+    return x;
+  };
+  const change = (y: Float64Array) => {
+    const result = scaled(advanced(y), -1);
+    addScaled(result, 1, y);
     return result;
   };
-  const restart = Math.max(20, Math.min(300, Math.floor(BASIS_ROOM / space.size)));
-  const steps = gmres({
-    apply: (y) => apply(unscaled(y)),
+  const restart = Math.max(20, Math.min(120, Math.floor(BASIS_ROOM / space.size)));
+  const progress = gmres({
+    apply: change,
     rhs: b,
-    accuracy: ITERATION_ACCURACY,
+    accuracy: accuracy / Math.sqrt(space.size),
     restart,
-    cycles: 8,
+    cycles: 6,
   });
-  let step = steps.next();
-  for (; !step.done; step = steps.next()) yield productWork(chain) + 3 * space.size * step.value;
-  const x = unscaled(step.value).map((value) => -value);
+  let next = progress.next();
+  for (; !next.done; next = progress.next()) yield steps * productWork(chain) + 4 * space.size * next.value;
+  const x = new Float64Array(space.size);
+  advanced(next.value, x);
   const residual = apply(x);
   addScaled(residual, 1, b);
   const size = direction === "forward" ? sumOfMagnitudes : largestMagnitude;

@@ -55,11 +55,8 @@ export function project(space: Space, masses: Float64Array, kept: readonly numbe
   return sums;
 }
 
-/** For each axis, the sum of |masses| over its low face and over its high face. */
-export function onFaces(space: Space, masses: Float64Array): [number, number][] {
+/** For each axis, the sum of |masses| at each of its nodes. */
+export function alongAxes(space: Space, masses: Float64Array): Float64Array[] {
   const magnitudes = masses.map(Math.abs);
-  return space.axes.map((_, axis) => {
-    const sums = project(space, magnitudes, [axis]);
-    return [sums[0], sums[sums.length - 1]];
-  });
+  return space.axes.map((_, axis) => project(space, magnitudes, [axis]));
 }

@@ -7,7 +7,7 @@ import { atomsOf } from "./atoms.ts";
 import { describe, type Distribution } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
-import type { Faces, Layout } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import type { Opening } from "./opening.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities } from "./quantity.ts";
@@ -77,15 +77,15 @@ async function* fromGrid(
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !opening.atoms.has(n));
   const [quantities, snapshots, bulks]: [Quantities, Portion["snapshots"], Bulk[]] = [new Map(), [], []];
-  let spill: Faces<number> = layout.map(() => [0, 0]);
-  if (steps.length === 0) return { quantities, snapshots, spill, bulks, entries: 0, isFinal: true };
+  let exposure: Float64Array[] = setting.space.axes.map(({ nodes }) => nodes.map(() => 0));
+  if (steps.length === 0) return { quantities, snapshots, exposure, bulks, entries: 0, isFinal: true };
 
   const finest = layout.map((axis) => axis.finest);
   const reading = readingOf(step, question.tolerance, finest);
   const reader = new GridReader(step, setting.space, host.kernels);
   const flow = new Flow(yield* problem.place(opening, setting.space), setting.accuracy);
   const overflowed = total(flow.absorbed);
-  const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting, 0), setting.mostWork);
+  const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting, 0), setting);
   let entries = solver?.chain.generator.values.length ?? 0;
   for (const n of steps) {
     if (solver) yield* flow.advance(solver, n);
@@ -103,15 +103,15 @@ async function* fromGrid(
       ...state(known),
       diverged: isReal(isCutOff) ? lost : overflowed,
     }));
-    const here = reader.spill(
+    const here = reader.exposure(
       flow.occupancy.map((visits, node) => visits + flow.mass[node]),
       distribution,
       n,
       finest,
     );
-    spill = spill.map(([low, high], a) => [Math.max(low, here[a][0]), Math.max(high, here[a][1])]);
+    exposure = exposure.map((along, a) => along.map((amount, j) => Math.max(amount, here[a][j])));
     if (distribution) bulks.push(reader.bulkOf(distribution));
     yield reader.work;
   }
-  return { quantities, snapshots, spill, bulks, entries, isFinal: problem.isExactOn(setting) };
+  return { quantities, snapshots, exposure, bulks, entries, isFinal: problem.isExactOn(setting) };
 }

@@ -7,7 +7,7 @@ import {
   pictureOf,
   roughnessOf,
 } from "../../chain/density.ts";
-import { coordinatesOf, onFaces, pointsOf, project, type Space } from "../../chain/space.ts";
+import { coordinatesOf, alongAxes, pointsOf, project, type Space } from "../../chain/space.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
@@ -16,7 +16,6 @@ import type { Marginal } from "../../result/types.ts";
 import { switchesOf } from "../data/switches.ts";
 import { densityFrom, type Distribution, quantileOf } from "./distribution.ts";
 import { meanOf, valuesAt } from "./expectations.ts";
-import type { Faces } from "./layout.ts";
 import { BULK, type Bulk } from "./survey.ts";
 
 /** A formula on the nodes. */
@@ -28,6 +27,8 @@ interface Sampled {
 
 /** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
 const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
+/** A mean keeps its relative accuracy down to this. */
+const LEAST_SIZE = 1e-100;
 const QUANTILE_PARTS = 8;
 const PICTURE_POINTS = 1024;
 
@@ -86,13 +87,13 @@ export class GridReader {
     };
   }
 
-  /** How much the visits to each end of the range may matter to a distribution's moments and expectations. */
-  spill(
+  /** Along each axis, how much the visits to each node matter to a distribution's moments and expectations. */
+  exposure(
     visits: Float64Array,
     distribution: Distribution | undefined,
     n: number,
     finest: readonly number[],
-  ): Faces<number> {
+  ): Float64Array[] {
     const stakes = new Float64Array(visits.length).fill(1);
     const weigh = (values: Float64Array, size: number) =>
       values.forEach((value, node) => (stakes[node] = Math.max(stakes[node], Math.abs(value) / size || 0)));
@@ -105,11 +106,10 @@ export class GridReader {
         );
       });
       this.#step.expectations.forEach((_, index) => {
-        const { values, cut } = this.#sample(index, n);
-        if (!cut) weigh(values, distribution.expectation(index).size);
+        weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
       });
     }
-    return onFaces(
+    return alongAxes(
       this.#space,
       visits.map((count, node) => count && count * stakes[node]),
     );

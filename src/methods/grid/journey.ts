@@ -3,9 +3,8 @@ import { Arrivals, follow } from "../../chain/arrivals.ts";
 import { fateOf, prune, type Reach } from "../../chain/first-passage.ts";
 import { Flow } from "../../chain/flow.ts";
 import { Solver } from "../../chain/solver.ts";
-import { onFaces, type Space } from "../../chain/space.ts";
+import { alongAxes, type Space } from "../../chain/space.ts";
 import { addScaled, dot, scaled, total } from "../../numerics/arrays.ts";
-import type { Faces } from "./layout.ts";
 import type { Opening } from "./opening.ts";
 import type { Problem } from "./problem.ts";
 import type { Setting, SharedWork } from "./scheme.ts";
@@ -23,7 +22,7 @@ export interface Journey {
   readonly flowError: number;
   /** Set if mass is left for which no path leads to a target. */
   readonly blocked?: Reach;
-  readonly spill: Faces<number>;
+  readonly exposure: readonly Float64Array[];
   readonly entries: number;
 }
 
@@ -43,7 +42,7 @@ export async function* journeyOf(problem: Problem<"passage">, setting: Setting):
 function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
   const arrivals = new Arrivals();
   absorbed.forEach((sums, n) => arrivals.record(n, sums));
-  const spill = space.axes.map(() => [0, 0] as const);
+  const exposure = space.axes.map(({ nodes }) => nodes.map(() => 0));
   const targets = absorbed[time].slice(0, -1);
   return {
     arrivals,
@@ -52,7 +51,7 @@ function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
     underWay: 0,
     solveError: 0,
     flowError: 0,
-    spill,
+    exposure,
     entries: 0,
   };
 }
@@ -73,28 +72,24 @@ async function* steadyJourney(
   opening: Opening,
   early: Journey,
 ): SharedWork<Journey> {
-  const { space, accuracy, mostWork } = setting;
+  const { space, accuracy } = setting;
   const placed = yield* problem.place(opening, space);
   const chain = yield* problem.chain(setting, 0);
   const entries = chain.generator.values.length;
   const reach = yield* prune(chain, placed.linear);
-  // Mass that is stuck on an end of the range might have found its way on a wider one.
-  const stuck = onFaces(
-    space,
-    Float64Array.from(reach.reached, (reached, node) => reached * (1 - reach.live[node])),
-  );
-  const spillWith = (visits: Faces<number>, lost: number): Faces<number> =>
-    visits.map(([low, high], a) => [
-      low + lost * Math.sign(stuck[a][0]),
-      high + lost * Math.sign(stuck[a][1]),
-    ]);
+  // Mass that is stuck near an end of the range might have found its way on a wider one.
+  const exposureOf = (visits: Float64Array, lost: number) =>
+    alongAxes(
+      space,
+      visits.map((count, node) => Math.abs(count) + lost * reach.reached[node] * (1 - reach.live[node])),
+    );
   if (!reach.open.slice(0, -1).includes(true)) {
-    return finished({ ...early, blocked: reach, spill: spillWith(early.spill, 1), entries });
+    return finished({ ...early, blocked: reach, exposure: exposureOf(placed.mass, 1), entries });
   }
 
   const straddles = placed.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
   const start = { ...placed, mass: straddles ? placed.linear : placed.mass };
-  const solver = new Solver(chain, mostWork);
+  const solver = new Solver(chain, setting);
   const fate = yield* fateOf(solver, start.mass);
   const exits = fate.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
   const late = exits.slice(0, -1);
@@ -113,7 +108,7 @@ async function* steadyJourney(
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
     solveError: fate.error,
     flowError: flow.error,
-    spill: spillWith(onFaces(space, fate.occupancy), Math.abs(lost)),
+    exposure: exposureOf(fate.occupancy, Math.abs(lost)),
     entries,
   };
 }
@@ -135,7 +130,7 @@ async function* scheduledJourney(
     ...early,
     targets: flow.absorbed.slice(0, -1),
     timeSum: timeSumOf(arrivals),
-    spill: onFaces(setting.space, flow.occupancy),
+    exposure: alongAxes(setting.space, flow.occupancy),
     flowError: flow.error,
     entries,
   };

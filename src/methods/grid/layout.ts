@@ -1,7 +1,7 @@
 /** The range and the grid, at any resolution. */
 import { type Axis, gridAxis, type Space, spaceOf } from "../../chain/space.ts";
 import type { Interval } from "../../model/step.ts";
-import { product } from "../../numerics/arrays.ts";
+import { countUpTo, product, runningTotal } from "../../numerics/arrays.ts";
 import { type Lattice, latticeNodes } from "./lattice.ts";
 import { TooLarge } from "./scheme.ts";
 import type { Spacing } from "./spacing.ts";
@@ -29,6 +29,8 @@ export type Faces<T> = readonly (readonly [T, T])[];
 
 /** Past this a weight's square overflows. */
 const FARTHEST = 1e150;
+/** Interpolation has its full order only this far from an end. */
+const SPARE_NODES = 2;
 
 /** `resolution` holds for all axes, or is given for each. A lattice has only one. */
 export function spaceAt(layout: Layout, resolution: number | readonly number[]): Space {
@@ -55,9 +57,29 @@ export function widened(layout: Layout, faces: Faces<boolean>, factor: number): 
   return layout.map((axis, a) => {
     const [low, high] = axis.range.map((end, side) => {
       if (!faces[a][side]) return end;
-      const moved = axis.core[side] + (axis.lattice ? 2.5 : factor) * (end - axis.core[side]);
+      const least = (axis.core[1] - axis.core[0]) / 8;
+      const margin = Math.max(Math.abs(end - axis.core[side]), least);
+      const moved = axis.core[side] + (2 * side - 1) * (axis.lattice ? 2.5 : factor) * margin;
       return Math.max(-FARTHEST, Math.min(moved, FARTHEST));
     });
     return { ...axis, range: [low, high] };
+  });
+}
+
+/** Draws the ends in towards the core, past nodes whose `exposure` sums to a `negligible` amount. */
+export function trimmed(
+  layout: Layout,
+  space: Space,
+  exposure: readonly Float64Array[],
+  negligible: number,
+): Layout {
+  return layout.map((axis, a) => {
+    if (axis.clipped) return axis;
+    const { nodes } = space.axes[a];
+    const idle = (along: Float64Array) =>
+      Math.max(0, countUpTo(runningTotal(along), negligible) - SPARE_NODES);
+    const low = Math.min(nodes[idle(exposure[a])], axis.core[0]);
+    const high = Math.max(nodes[nodes.length - 1 - idle(exposure[a].toReversed())], axis.core[1]);
+    return { ...axis, range: [Math.max(low, axis.range[0]), Math.min(high, axis.range[1])] };
   });
 }

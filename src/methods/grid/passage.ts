@@ -26,7 +26,7 @@ export function passageOn(
     if (isBlind) for (const [key, quantity] of quantities) quantities.set(key, { ...quantity, value: NaN });
     return {
       quantities,
-      spill: journey.spill,
+      exposure: journey.exposure,
       entries: journey.entries,
       bulks: [],
       isFinal: !isBlind && problem.isExactOn(setting),
@@ -53,12 +53,12 @@ export function passageOn(
 function provesBlocked(
   { step, scheme }: Problem<"passage">,
   { space, fineness }: Setting,
-  { blocked, spill }: Journey,
+  { blocked, exposure }: Journey,
   landmarks: readonly (readonly number[])[],
 ): boolean {
   const laws = lawsOf(step.draws);
   if (!blocked || (scheme.takesSteps && (isUnbounded(laws) || !isProduct(laws, fineness)))) return false;
-  if (landmarks.length === 0) return spill.flat().every((amount) => amount === 0);
+  if (landmarks.length === 0) return exposure.every((along) => along[0] + along[along.length - 1] === 0);
   return (
     space.axes.every(({ kind }) => kind === "lattice") ||
     !landmarks.some((point) => isSurrounded(space, blocked, point))

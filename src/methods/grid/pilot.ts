@@ -29,7 +29,7 @@ export interface Pilot {
 const WALKERS = 512;
 const FEWEST_WALKERS = 32;
 /** After this many steps, half of the walkers are dropped each time that the steps double. */
-const FULL_STEPS = 512;
+const FULL_STEPS = 256;
 const MOST_STEPS = 8192;
 const EXEMPLARS = 4096;
 const WALKER_WORK = 60;
@@ -45,27 +45,19 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
   const last = Math.min(horizon, MOST_STEPS);
   for (let n = 0, next = 0; ; n++) {
     const room = Math.max(FEWEST_WALKERS, WALKERS >> Math.max(0, Math.ceil(Math.log2(n / FULL_STEPS))));
-    let count = 0;
-    for (let i = 0; i < walkers.length; i++) {
-      let sum = 0;
-      for (let k = 0; k < width; k++) sum += landed[k][i];
-      if (!Number.isFinite(sum)) {
+    const count = sortOut(landed, walkers, state, room, {
+      arrive: (i) => arrivals.push(state.map((_, k) => landed[k][i])),
+      overflow(i) {
+        const before = Float64Array.from(state, (column) => column[i]);
         const mistake =
           n > 0 &&
-          Number.isNaN(sum) &&
-          notANumber(
-            step,
-            Float64Array.from(state, (column) => column[i]),
-            n - 1,
-          );
+          state.some((_, k) => Number.isNaN(landed[k][i])) &&
+          overflowed.size < 4 &&
+          notANumber(step, before, n - 1);
         if (mistake) throw mistake;
         overflowed.add(walkers[i]);
-      } else if (landed[width][i] >= 0) arrivals.push(state.map((_, k) => landed[k][i]));
-      else if (count < room) {
-        for (let k = 0; k < width; k++) state[k][count] = landed[k][i];
-        walkers[count++] = walkers[i];
-      }
-    }
+      },
+    });
     walkers = walkers.subarray(0, count);
     if (n === next || n === last || at.includes(n)) {
       seen.push({ n, walkers: walkers.slice(), columns: state.map((column) => column.slice(0, count)) });
@@ -87,6 +79,29 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
   }
 }
 
+/** Packs at most `room` of the walkers that are still under way into `state`, and returns their count. */
+function sortOut(
+  landed: readonly Float64Array[],
+  walkers: Int32Array,
+  state: readonly Float64Array[],
+  room: number,
+  leave: Record<"arrive" | "overflow", (index: number) => void>,
+): number {
+  const targets = landed[state.length];
+  let count = 0;
+  for (let i = 0; i < walkers.length; i++) {
+    let sum = 0;
+    for (let k = 0; k < state.length; k++) sum += landed[k][i];
+    if (!Number.isFinite(sum)) leave.overflow(i);
+    else if (targets[i] >= 0) leave.arrive(i);
+    else if (count < room) {
+      for (let k = 0; k < state.length; k++) state[k][count] = landed[k][i];
+      walkers[count++] = walkers[i];
+    }
+  }
+  return count;
+}
+
 /** Evaluates an integrand at each point with one exemplar, picked at random from a fixed sample. */
 function stepper({ inputs, draws, outputs, parameters }: Integrand, width: number, kernels: Kernels) {
   const evaluate = kernels.evaluator({
@@ -99,7 +114,7 @@ function stepper({ inputs, draws, outputs, parameters }: Integrand, width: numbe
   const random = randomWords(inputs.length);
   return (point: readonly (Float64Array | number)[], count: number) => {
     for (let i = 0; i < count; i++) {
-      const exemplar = random() % EXEMPLARS;
+      const exemplar = random() & (EXEMPLARS - 1);
       for (let k = 0; k < sample.length; k++) data[k][i] = sample[k][exemplar];
     }
     evaluate([...point, ...data], count, landed);

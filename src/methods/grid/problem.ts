@@ -51,7 +51,7 @@ export class Problem<K extends QuestionKind> {
     while (flow.time < end) {
       const chain = yield* this.chain(setting, flow.time);
       flow.forgetChain();
-      yield* flow.advance(new Solver(chain, setting.mostWork), flow.time + 1, observe);
+      yield* flow.advance(new Solver(chain, setting), flow.time + 1, observe);
       entries = chain.generator.values.length;
     }
     return entries;

@@ -4,9 +4,10 @@
  * range is widened whenever mass reaches its ends.
  */
 import { pointsOf } from "../../chain/space.ts";
+import { total } from "../../numerics/arrays.ts";
 import type { Effort, Known } from "../../result/types.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
-import { countAt, type Faces, type Layout, spaceAt, widened } from "./layout.ts";
+import { countAt, type Faces, type Layout, spaceAt, trimmed, widened } from "./layout.ts";
 import type { Meter } from "./meter.ts";
 import { change, estimateOf, type Quantities, refinementError } from "./quantity.ts";
 import { type Setting, type SharedWork, TooLarge } from "./scheme.ts";
@@ -15,8 +16,8 @@ import type { Bulk } from "./survey.ts";
 /** What one grid gives. */
 export interface Trial<K extends QuestionKind> {
   readonly quantities: Quantities;
-  /** How much each end of the range may have changed the answers, on the scale of the tolerance. */
-  readonly spill: Faces<number>;
+  /** Along each axis, the visits to each node, weighted by how much they matter. At an end it is the spill. */
+  readonly exposure: readonly Float64Array[];
   /** Whether no finer grid or rule could change them. */
   readonly isFinal: boolean;
   /** How many numbers its chain held. */
@@ -103,7 +104,12 @@ export class Refinement<K extends QuestionKind> {
       ];
       [solved, this.#layout] = [wider, layout];
     }
-    if (!this.#spillingFaces(solved.trial)) this.#rangeChanges = [];
+    if (!this.#spillingFaces(solved.trial)) {
+      this.#rangeChanges = [];
+      const negligible = (HARMLESS_SPILL * this.#tolerance) / 30;
+      if (!this.#question.grid)
+        this.#layout = trimmed(this.#layout, solved.setting.space, solved.trial.exposure, negligible);
+    }
     this.#levels.push(solved);
     return true;
   }
@@ -131,10 +137,12 @@ export class Refinement<K extends QuestionKind> {
     }
   }
 
-  #spillingFaces({ spill }: Trial<K>): Faces<boolean> | undefined {
+  #spillingFaces({ exposure }: Trial<K>): Faces<boolean> | undefined {
     const spills = (amount: number, a: number) =>
       !this.#layout[a].clipped && !(amount <= HARMLESS_SPILL * this.#tolerance);
-    const faces = spill.map(([low, high], a) => [spills(low, a), spills(high, a)] as const);
+    const faces = exposure.map(
+      (along, a) => [spills(along[0], a), spills(along[along.length - 1], a)] as const,
+    );
     return faces.flat().includes(true) ? faces : undefined;
   }
 
@@ -167,8 +175,15 @@ export class Refinement<K extends QuestionKind> {
 
   /** Unbounded, unless the changes that widening makes are dying out. */
   #rangeError(key: string): number {
-    const { goal, isExact } = this.#last.trial.quantities.get(key)!;
-    if (isExact || !this.#spillingFaces(this.#last.trial)) return 0;
+    const { quantities, exposure } = this.#last.trial;
+    const { goal, isExact, kind, value } = quantities.get(key)!;
+    if (isExact || !(goal < Infinity)) return 0;
+    if (!this.#spillingFaces(this.#last.trial)) {
+      const spill = total(
+        exposure.map((along, a) => (this.#layout[a].clipped ? 0 : along[0] + along[along.length - 1])),
+      );
+      return spill * (kind === "probability" && value > 0 ? value : goal / this.#question.tolerance);
+    }
     const [last = Infinity, before = 0] = this.#rangeChanges
       .map((changes) => changes.get(key) ?? 0)
       .reverse();

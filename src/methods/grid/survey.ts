@@ -3,15 +3,13 @@
  * nonsense on rare events, and narrower where a distribution that is asked for is. Where noise grows or vanishes
  * with the weight, that makes the grid logarithmic.
  */
-import { mul, sub } from "../../formula/build.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Interval, Step } from "../../model/step.ts";
 import { evenly, product } from "../../numerics/arrays.ts";
-import { averager } from "../data/mean.ts";
-import { inputsOf } from "../data/transition.ts";
 import { isOn, type Lattice } from "./lattice.ts";
 import { type AxisLayout, countAt, type Layout } from "./layout.ts";
 import { type Need, Spacing } from "./spacing.ts";
+import { type StepSizes, stepSizes } from "./step-size.ts";
 
 /** The probabilities at which a `Bulk` gives a distribution's quantiles. */
 export const BULK = [0.004, 0.1, 0.3, 0.5, 0.7, 0.9, 0.996];
@@ -30,6 +28,8 @@ export interface Survey {
   readonly n: number;
 }
 
+type Measure = (points: readonly (readonly number[])[]) => StepSizes;
+
 interface Habits {
   /** The coarsest cell, in steps and in gaps between the quantiles of `BULK`. */
   readonly steps: number;
@@ -37,33 +37,36 @@ interface Habits {
   /** The fewest and the most cells that the size of a step may ask for across the core. */
   readonly cells: Interval;
   readonly slope: number;
+  /** At how many even places, and how many visited ones, the size of a step is measured. */
+  readonly probes: number;
   /** The width, against the core, at which a distribution counts as a point. */
   readonly point: number;
 }
 
 /** By the number of axes: with more of them, less can be afforded. */
 const HABITS: readonly Habits[] = [
-  { steps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5 },
-  { steps: 1.4, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3 },
-  { steps: 2, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2 },
+  { steps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5, probes: 129 },
+  { steps: 1.4, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3, probes: 25 },
+  { steps: 2, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2, probes: 13 },
 ];
 /** The range first reaches this far past the core, against the core's width: six standard deviations in all. */
 const MARGIN = 0.5;
-const PROBES = 33;
 const NEIGHBOURS = 5;
+/** How much a step's stretch narrows the cells. */
+const [STRETCH_WEIGHT, MOST_STRETCH] = [3, 10];
 /** A lattice with more nodes than this is treated as a continuum. */
 const MOST_LATTICE_NODES = 2 ** 21;
 
 export function layoutOf(step: Step, survey: Survey, kernels: Kernels): Layout {
   const measure = stepSizes(step, survey.n, kernels);
-  const typical = measure(survey.visited).map((sizes) => median(sizes));
+  const typical = measure(survey.visited).sizes.map((sizes) => median(sizes));
   const walls = step.state.flatMap(({ labels, range, clipped }) =>
     labels.map((_, i) => (clipped ? range?.[i] : undefined)),
   );
   const layout = walls.map((wall, axis) => {
     const known = [survey.start, ...survey.visited, ...survey.landmarks].map((point) => point[axis]);
     const core = coreOf([...known, ...survey.bulks.flatMap((bulk) => bulk[axis])], typical[axis], wall);
-    return axisLayout(survey, axis, core, wall, typical[axis], (points) => measure(points)[axis]);
+    return axisLayout(survey, axis, core, wall, typical[axis], measure);
   });
   const nodes = product(layout.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
   return nodes <= MOST_LATTICE_NODES ? layout : layout.map((axis) => ({ ...axis, lattice: undefined }));
@@ -91,7 +94,7 @@ function axisLayout(
   core: Interval,
   wall: Interval | undefined,
   typical: number,
-  measure: (points: readonly (readonly number[])[]) => Float64Array,
+  measure: Measure,
 ): AxisLayout {
   const habits = HABITS[survey.start.length - 1];
   const width = core[1] - core[0];
@@ -132,17 +135,18 @@ function stepNeedOf(
   core: Interval,
   typical: number,
   habits: Habits,
-  measure: (points: readonly (readonly number[])[]) => Float64Array,
+  measure: Measure,
 ): Need {
   const seen = visited.map((point) => point[axis]).sort((a, b) => a - b);
-  const seenPlaces = Array.from(evenly(0, seen.length - 1, PROBES), (rank) => seen[Math.round(rank)]);
+  const seenPlaces = Array.from(evenly(0, seen.length - 1, habits.probes), (rank) => seen[Math.round(rank)]);
   const inCore = (x: number) => x >= core[0] && x <= core[1];
-  const places = [...new Set([...evenly(core[0], core[1], PROBES), ...seenPlaces.filter(inCore)])].sort(
-    (a, b) => a - b,
-  );
+  const places = [
+    ...new Set([...evenly(core[0], core[1], habits.probes), ...seenPlaces.filter(inCore)]),
+  ].sort((a, b) => a - b);
   const neighbours = visited[0].length === 1 ? 1 : Math.min(NEIGHBOURS, visited.length);
-  const nearest = (x: number) => visited.toSorted((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
-  const sizes = measure(
+  const nearest = (x: number) =>
+    neighbours === 1 ? visited : visited.toSorted((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
+  const { sizes, stretches, targets } = measure(
     places.flatMap((x) =>
       nearest(x)
         .slice(0, neighbours)
@@ -150,11 +154,15 @@ function stepNeedOf(
     ),
   );
   const width = core[1] - core[0];
-  // Where nothing moves there is no step to resolve, unless the weights spend their time there.
-  const least = (x: number) => (typical || width) / (seenPlaces.includes(x) ? 16 : 4);
+  // Where nothing moves there is no step to resolve, unless the weights pass through.
+  const least = (x: number) => (typical || width) / (x >= seen[0] && x <= seen[seen.length - 1] ? 16 : 4);
   const widths = places.map((x, k) => {
-    const size = median(sizes.subarray(k * neighbours, (k + 1) * neighbours)) || 0;
-    return Math.min(habits.steps * Math.max(size, least(x)), width / habits.cells[0]);
+    const here = (values: Float64Array) => values.subarray(k * neighbours, (k + 1) * neighbours);
+    const isInTarget = here(targets).every((target) => target >= 0);
+    const size =
+      median(here(sizes[axis])) /
+      (1 + STRETCH_WEIGHT * Math.min(median(here(stretches[axis])), MOST_STRETCH));
+    return Math.min(isInTarget ? Infinity : habits.steps * Math.max(size, least(x)), width / habits.cells[0]);
   });
   return { places, widths };
 }
@@ -168,21 +176,6 @@ function bulkNeedOf(quantiles: readonly number[], width: number, habits: Habits)
   const places = quantiles.slice(1, -1);
   const widths = places.map((_, k) => Math.max(habits.gaps * Math.min(gaps[k], gaps[k + 1]), floor));
   return { places, widths };
-}
-
-/** The root mean square of one step, along each axis. */
-function stepSizes(step: Step, n: number, kernels: Kernels) {
-  const moves = step.state.map(({ variable, next }) => sub(next, variable));
-  const outputs = moves.map((move) => mul(move, move));
-  const { means } = averager(
-    { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters },
-    1,
-    kernels,
-  );
-  return (points: readonly (readonly number[])[]) => {
-    const columns = points[0].map((_, axis) => Float64Array.from(points, (point) => point[axis]));
-    return means([...columns, n], points.length).map((squares) => squares.map(Math.sqrt));
-  };
 }
 
 function median(values: Float64Array): number {
