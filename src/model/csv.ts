@@ -49,14 +49,26 @@ export function readFields(source: DataFile, fields: readonly Field[], dropMissi
   numbers.checkMarks();
   if (columns[0].length === 0)
     throw file.site.mistake(`${file.name} has no ${dropMissing ? "complete " : ""}rows under its headers.`);
-  fields.forEach(({ header, test }, i) => {
-    if (!test || columns[i].includes(1)) return;
-    const has = listed([...values[i]].map(quoted));
-    throw test.site.mistake(
-      `no row has ${quoted(String(test.equals))} in column ${quoted(header)}. It has ${has}.`,
-    );
-  });
+  fields.forEach((field, i) => checkTest(field, columns[i].includes(1), [...values[i]]));
   return columns;
+}
+
+function checkTest({ header, test }: Field, isMatched: boolean, values: string[]): void {
+  if (!test) return;
+  const wanted = String(test.equals).trim().normalize();
+  if (!isMatched) {
+    throw test.site.mistake(
+      `no row has ${quoted(wanted)} in column ${quoted(header)}. It has ${listed(values.map(quoted))}.`,
+    );
+  }
+  if (typeof test.equals !== "string") return;
+  const loosely = (text: string) => text.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+  const twin = values.find((value) => value.normalize() !== wanted && loosely(value) === loosely(wanted));
+  if (twin === undefined) return;
+  const advice = "If they mean the same, spell them alike in the file; if not, rename one.";
+  throw test.site.mistake(
+    `column ${quoted(header)} has both ${quoted(wanted)} and ${quoted(twin)}. ${advice}`,
+  );
 }
 
 function forEachRow(file: DataFile, layout: Layout, use: (cells: string[], row: number) => void): void {

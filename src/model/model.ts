@@ -75,7 +75,7 @@ function examine(definition: unknown, site: Site, { readFile }: DefineOptions): 
   if (Array.isArray(rule)) return rule;
   // A NaN at the start is left to `lower`, since a setting may cure it.
   stepOf(rule, {});
-  const { name, description } = outline;
+  const [name, description] = [outline.name ?? undefined, outline.description ?? undefined];
   return { name, description, rule, definition: recorded(definition as ModelDefinition, outline) } as Model;
 }
 

@@ -84,8 +84,8 @@ const condition = z.string(expected("a condition, such as w > 1"));
 const model = keyed(
   {
     version: z.optional(z.literal(1, expected("1"))),
-    name: z.optional(text("text")),
-    description: z.optional(text("text")),
+    name: z.nullish(text("text")),
+    description: z.nullish(text("text")),
     constants: z.nullish(named(value(), "{ sigma: 1 }")),
     weights: named(z.union([weight, value()], expected("a start, or { start: …, range: … }")), "{ w: 0 }"),
     data: z.nullish(named(z.string(expected("a distribution, such as normal(0, 1)")), "x: normal(0, 1)")),

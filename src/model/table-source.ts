@@ -153,8 +153,8 @@ function fromArrays(arrays: Map<string, ColumnOutline>, drop: boolean, site: Sit
   const incomplete = new Uint8Array(rowsIn(first));
   for (const [name, column] of columns) {
     if (rowsIn(column) !== rowsIn(first)) {
-      const counts = `${counted(rowsIn(column))} rows, and ${quoted(firstName)} has ${counted(rowsIn(first))}`;
-      throw site.at(name).mistake(`this column has ${counts}.`);
+      const counts = `this one has ${counted(rowsIn(column))}, and ${quoted(firstName)} has ${counted(rowsIn(first))}`;
+      throw site.at(name).mistake(`columns must be of one length: ${counts}.`);
     }
     column.values.forEach((value, i) => {
       if (!Number.isNaN(value)) return;

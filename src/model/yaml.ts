@@ -28,7 +28,7 @@ const CAUSES: Partial<Record<YAMLError["code"], string>> = {
 
 export function readYaml(source: string, file: string | undefined): { value: unknown; site: Site } {
   if (source.length > LONGEST_MODEL) throw mistakeAt({ label: file ?? "" }, MODEL_TOO_LONG);
-  const text = source.replace(/^\uFEFF/, "");
+  const text = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   // The library's own check for repeated keys takes quadratic time.
   const options = {
@@ -134,7 +134,7 @@ function placeIn(text: string, lines: LineCounter, range: Range, file: string | 
   // What is missing at the end of the text belongs to its last line.
   const start = Math.min(range.start, text.trimEnd().length);
   const { line, col: column } = lines.linePos(start);
-  const written = text.slice(start - column + 1).split(/\r?\n/, 1)[0];
+  const written = text.slice(start - column + 1).split("\n", 1)[0];
   const length = Math.max(1, Math.min(range.end - start, written.length - column + 1));
   return {
     label: `${file ?? "model"}:${line}:${column}`,

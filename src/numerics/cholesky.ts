@@ -2,6 +2,7 @@ import { addScaled } from "./arrays.ts";
 
 /** Correlations smaller than this, left over after the last pivot, are rounding. */
 const ROUNDING = 1e-10;
+const NEGLIGIBLE = 16 * Number.EPSILON;
 
 /**
  * The columns of A, with A Aᵀ = C, for a symmetric row-major C of order `size`: Cholesky's method with diagonal
@@ -22,7 +23,10 @@ export function squareRootColumns(matrix: Float64Array, size: number): Float64Ar
     const pivot = [...open].reduce((best, i) => (shares[i] > shares[best] + ROUNDING ? i : best));
     if (!(shares[pivot] > ROUNDING)) break;
     const row = residual(pivot);
-    const column = row.map((x, i) => (open.has(i) ? x / Math.sqrt(row[pivot]) : 0));
+    const root = Math.sqrt(row[pivot]);
+    // What is lost in rounding is set to 0, so that a banded factor stays banded, and quick.
+    const counts = (x: number, i: number) => open.has(i) && Math.abs(x / root) > NEGLIGIBLE * scales[i];
+    const column = row.map((x, i) => (counts(x, i) ? x / root : 0));
     for (const i of open) if (scales[i] > 0) shares[i] -= (column[i] / scales[i]) ** 2;
     columns.push(column);
     open.delete(pivot);

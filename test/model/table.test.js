@@ -92,6 +92,11 @@ describe("columns", () => {
     ]);
   });
 
+  test("a value in two spellings is not taken for two values", () => {
+    const columns = { t: { column: "sex", equals: "male" } };
+    expect(() => fromCsv("sex\nmale\nfemale\nMale\n", { columns })).toThrow('has both "male" and "Male"');
+  });
+
   test("an equals that matches no row lists the values", () => {
     const keys = { columns: { t: { column: "kind", equals: "Cat" } }, missing: "drop" };
     expect(() => fromCsv(text, keys)).toThrow('no row has "Cat" in column "kind". It has "cat" and "dog".');
@@ -145,7 +150,7 @@ describe("columns as arrays", () => {
   });
 
   test.each([
-    [{ x: [1, 2], y: [1] }, 'table.columns.y: this column has 1 rows, and "x" has 2'],
+    [{ x: [1, 2], y: [1] }, 'table.columns.y: columns must be of one length: this one has 1, and "x" has 2'],
     [{ x: [1, NaN] }, "table.columns.x[1]: this value is missing"],
     [{ x: [1, "2"] }, "table.columns.x[1]: this should be a finite number"],
     [{ x: [[1, 2], [3]] }, "a list of 2 finite numbers"],
