@@ -47,9 +47,15 @@ export class Pool {
       map: (task, job, pieces, work) => {
         asked += work;
         const wanted = Math.min(threads - 1, Math.floor(work / WORTH_A_WARM_WORKER));
-        const workers = this.#hire(wanted, Math.floor(asked / WORTH_A_NEW_WORKER));
+        const workers = new Set(this.#hire(wanted, Math.floor(asked / WORTH_A_NEW_WORKER)));
+        const began = performance.now();
+        // Work that was misjudged, as a passage's must be, gets its workers once it has shown itself long.
+        const recruit = () => {
+          if (workers.size >= threads - 1 || (performance.now() - began) * 1e6 < WORTH_A_NEW_WORKER) return;
+          for (const worker of this.#hire(threads - 1, Infinity)) workers.add(worker);
+        };
         const run = { id: this.#runs++, task: task.name, job };
-        return shareOut(run, pieces, { workers, compute: this.#locally(task, job), pause, signal });
+        return shareOut(run, pieces, { workers, recruit, compute: this.#locally(task, job), pause, signal });
       },
     };
   }

@@ -8,7 +8,9 @@ const WORKER_LOAD = 2;
 const LEAD = 4;
 
 export interface Crew<Piece, Output> {
-  readonly workers: readonly WorkerHandle[];
+  readonly workers: ReadonlySet<WorkerHandle>;
+  /** May add to `workers`. */
+  recruit(): void;
   /** A piece, on the calling thread. */
   compute(piece: Piece): Sliced<Output>;
   /** Lets messages in, and throws if the work is no longer wanted. */
@@ -32,7 +34,7 @@ export async function* shareOut<Piece, Output>(
   const wake = () => resume?.();
 
   function take(): { piece: Piece; slot: Slot<Output> } | undefined {
-    if (slots.length >= LEAD * (crew.workers.length + 1)) return undefined;
+    if (slots.length >= LEAD * (crew.workers.size + 1)) return undefined;
     const next = source.next();
     if (next.done) return undefined;
     slots.push({});
@@ -65,6 +67,7 @@ export async function* shareOut<Piece, Output>(
     for (;;) {
       const taken = own ? undefined : take();
       if (taken) own = fill(taken);
+      crew.recruit();
       for (let load = 1; load <= WORKER_LOAD; load++) deal(load);
       if (slots.length === 0) return;
       const { outcome } = slots[0];

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { nodePlatform } from "../../src/host/node.ts";
 import { Pool } from "../../src/host/pool.ts";
 import { ModelError } from "../../src/model/error.ts";
@@ -39,10 +39,10 @@ function* counting(taken = []) {
 }
 
 /** Runs endless pieces until workers have done 20. */
-async function untilWorkersHelp(host, job, pieces = counting()) {
+async function untilWorkersHelp(host, job, pieces = counting(), work = MUCH_WORK) {
   const outputs = [];
   let helped = 0;
-  for await (const output of host.map(probe(false), job, pieces, MUCH_WORK)) {
+  for await (const output of host.map(probe(false), job, pieces, work)) {
     outputs.push(output);
     if (output.inWorker && ++helped === 20) break;
   }
@@ -65,12 +65,19 @@ test.each([
   ["small work", 4, 1e6],
   ["one thread", 1, MUCH_WORK],
 ])("%s starts no worker", async (_, threads, work) => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => vi.useRealTimers());
   const { pool, started } = poolOf();
   const pieces = [];
   for await (const { piece } of pool.host({ threads }).map(probe(false), {}, [5, 6, 7], work))
     pieces.push(piece);
   expect(pieces).toEqual([5, 6, 7]);
   expect(started).toHaveLength(0);
+});
+
+test("work that was said to be small gets workers once it proves long", async () => {
+  const outputs = await untilWorkersHelp(poolOf().pool.host({ threads: 2 }), {}, counting(), 0);
+  expect(outputs.at(-1).inWorker).toBe(true);
 });
 
 test("a job may be deeper than the call stack", async () => {

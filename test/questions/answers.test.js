@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { defineModel, evolve, passage, report } from "../../src/index.ts";
 import { compare } from "../../src/questions/comparison.ts";
-import { average, lms, lottery, ruin } from "../simulation/models.js";
+import { average, lottery, ruin } from "../simulation/models.js";
 import { expectNear, hasNaN } from "../simulation/support.js";
 
 const QUICK = { method: "simulation", walkers: 2000, threads: 1 };
@@ -16,9 +16,9 @@ const taps = (size) =>
 test("the default method is exact where it fits, and else simulation; paths bring a simulation along", async () => {
   const methods = async (model, options) =>
     Object.keys((await evolve(model, { at: 2, walkers: 100, ...options })).results);
-  expect(await methods(lms(0.1))).toEqual(["exact"]);
+  expect(await methods(ruin())).toEqual(["exact"]);
   expect(await methods(taps(9))).toEqual(["simulation"]);
-  expect(await methods(lms(0.1), { paths: 2 })).toEqual(["exact", "simulation"]);
+  expect(await methods(ruin(), { paths: 2 })).toEqual(["exact", "simulation"]);
   await expect(methods(taps(9), { method: "exact" })).rejects.toThrow(/simulation/);
 });
 

@@ -18,6 +18,8 @@ import { passageWork, WALKER_STEPS } from "./work.ts";
 const STRAGGLER_NUMBERS = 2 ** 23;
 /** A leg that would lengthen the run by less than this share is not worth taking. */
 const LEAST_GAIN = 0.01;
+/** The steps that the host is told to expect of a walker. It calls in more threads if that proves too few. */
+const SHORT_PASSAGE = 100;
 
 function budgetOf({ steps, walkers, share }: Question): number {
   return steps === undefined ? WALKER_STEPS * share : steps * walkers;
@@ -61,7 +63,7 @@ class PassageRun {
     const size = this.#blockSize(walkers);
     const due = milestones(walkers, this.#budget * passageWork(this.#job.step));
     let count = 0;
-    for await (const _ of this.#leg(spans(walkers, size), walkers * this.#until)) {
+    for await (const _ of this.#leg(spans(walkers, size), walkers * Math.min(this.#until, SHORT_PASSAGE))) {
       count = Math.min(walkers, count + size);
       // If none is under way this leg is the last; if all are, it spends the whole budget.
       const done = this.#underWay > 0 ? this.#spent / this.#budget : (0.9 * count) / walkers;
