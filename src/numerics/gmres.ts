@@ -1,5 +1,6 @@
 /** Restarted GMRES, for a linear map known only by its products. */
-import { addScaled, dot, scaled } from "./arrays.ts";
+import { lengthOf, orthogonalise } from "./arnoldi.ts";
+import { addScaled, scaled } from "./arrays.ts";
 
 export interface LinearProblem {
   apply(x: Float64Array): Float64Array;
@@ -9,8 +10,6 @@ export interface LinearProblem {
   readonly restart: number;
   readonly cycles: number;
 }
-
-const lengthOf = (x: Float64Array) => Math.sqrt(dot(x, x));
 
 /**
  * Yields the size of its basis after each product, and returns its best solution. That need not be a good one:
@@ -44,11 +43,7 @@ function* correction(apply: LinearProblem["apply"], residual: Float64Array, goal
   const rotations: [cos: number, sin: number][] = [];
   for (let k = 0; k < most && Math.abs(reduced[k]) > goal; k++) {
     const next = apply(basis[k]);
-    const column = basis.map((vector) => {
-      const overlap = dot(next, vector);
-      addScaled(next, -overlap, vector);
-      return overlap;
-    });
+    const column = orthogonalise(next, basis);
     const rest = lengthOf(next);
     rotations.forEach(([cos, sin], j) => {
       [column[j], column[j + 1]] = [

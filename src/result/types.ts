@@ -106,6 +106,17 @@ export interface Current {
   components: Float64Array[];
 }
 
+/** A disturbance of the equilibrium that keeps its shape as it dies out. */
+export interface Mode {
+  /** The steps in which it falls by e, and those of one oscillation (infinite if it has none), on the finest grid. */
+  relaxation: number;
+  period: number;
+  /** One for each state variable. */
+  axes: Float64Array[];
+  /** Row-major over `axes`, scaled so that the largest size is 1. */
+  values: Float64Array;
+}
+
 /** The long-run average from the start. Where none `exists`, the estimates are `null`. */
 export interface Equilibrium extends State {
   /** `null`, like the estimates, if a simulation had not settled when it ended. */
@@ -114,7 +125,11 @@ export interface Equilibrium extends State {
   relaxation: Known;
   /** α in P(|w| > x) ~ x^−α; infinite for light tails. */
   tailIndex: Known;
+  /** Whether all mass has gathered on one point, where no exemplar moves the weights. Only a grid method tells. */
+  isPoint?: boolean;
   current?: Current;
+  /** The slowest modes, slowest first, for one or two state variables. */
+  modes?: Mode[];
   paths?: Paths;
   effort: Effort;
 }
@@ -123,6 +138,21 @@ export interface Equilibrium extends State {
 export interface ArrivalCurve {
   steps: Float64Array;
   arrived: Float64Array;
+}
+
+/** The answers from every start, on an even mesh. Each array is row-major over `axes`. */
+export interface Maps {
+  /** One for each weight. Momentum and state keep their starts. */
+  axes: Float64Array[];
+  /** E[T] among those that arrive; infinite where none does. */
+  mean: Mapped;
+  /** The probability that each target is reached first. */
+  targets: Record<string, Mapped>;
+}
+
+export interface Mapped {
+  values: Float64Array;
+  errors: Float64Array;
 }
 
 /** T is the first n ≥ 0 at which the weights are in a target. */
@@ -138,6 +168,10 @@ export interface Passage {
   /** The probability that each target is reached first. */
   targets: Record<string, Known>;
   curve?: ArrivalCurve;
+  /** Where the learners are that have not arrived by a late `step`. */
+  survivors?: { step: number; marginals: Record<string, Marginal>; joint?: Surface };
+  /** With the option `maps`. */
+  maps?: Maps;
   paths?: Paths;
   effort: Effort;
 }

@@ -18,6 +18,8 @@ export interface Distribution {
   quantile(axis: number, p: number): number;
   marginal(axis: number): Marginal;
   joint(): Surface | undefined;
+  /** How far its quantiles may be off, apart from the grid. */
+  readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude. */
   expectation(index: number): Estimate & { size: number };
 }
@@ -57,7 +59,8 @@ export function describe(
         value,
         kind: isCondition ? "probability" : "real",
         goal: reading.tolerance * (isCondition ? 1 : size),
-        error: error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size),
+        error: size < Infinity ? error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size) : 0,
+        isOptional: size === Infinity,
         isExact: distribution.isExact,
       });
     });
@@ -97,17 +100,28 @@ function addWeight(
 ): void {
   const { mean, variance } = distribution.moments(axis);
   const { isExact } = distribution;
-  const deviation = Math.sqrt(Math.abs(variance));
+  const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
+  const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
   const spread = Math.max(deviation, finest[axis]);
-  const rounding = ROUNDING * (Math.abs(mean) + deviation);
+  const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
   const error = rounding + 2 * misplaced * deviation;
-  quantities.set(`${prefix} mean`, { value: mean, kind: "real", goal: tolerance * spread, error, isExact });
+  // Without a variance, a mean is decided so far out that it may never settle.
+  const isOptional = !Number.isFinite(variance);
+  quantities.set(`${prefix} mean`, {
+    value: mean,
+    kind: "real",
+    goal: tolerance * spread,
+    error,
+    isExact,
+    isOptional,
+  });
   quantities.set(`${prefix} variance`, {
     value: variance,
     kind: "size",
     goal: tolerance * spread ** 2,
-    error: 2 * error * deviation,
+    error: 2 * error * deviation + (distribution.blur?.(axis) ?? 0) ** 2 / 16,
     isExact,
+    isOptional,
   });
   for (const q of QUANTILES) {
     const at = (shift: number) => distribution.quantile(axis, Number(q) + shift);
@@ -120,7 +134,7 @@ function addWeight(
       value,
       kind: "real",
       goal,
-      error: rounding + within(Math.min(misplaced, 0.05)),
+      error: rounding + (distribution.blur?.(axis) ?? 0) + within(Math.min(misplaced, 0.05)),
       isExact,
     });
   }

@@ -7,11 +7,28 @@ import {
   pictureOf,
   roughnessOf,
 } from "../../chain/density.ts";
-import { coordinatesOf, alongAxes, pointsOf, project, type Space } from "../../chain/space.ts";
+import {
+  alongAxes,
+  coordinatesOf,
+  indexAlong,
+  pointsOf,
+  project,
+  type Space,
+  spaceOf,
+} from "../../chain/space.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
-import { dot, mesh, normalised, runningTotal } from "../../numerics/arrays.ts";
+import {
+  dot,
+  largestMagnitude,
+  mesh,
+  normalised,
+  product,
+  runningTotal,
+  scaled,
+  total,
+} from "../../numerics/arrays.ts";
 import type { Marginal } from "../../result/types.ts";
 import { switchesOf } from "../data/switches.ts";
 import { densityFrom, type Distribution, quantileOf } from "./distribution.ts";
@@ -100,10 +117,17 @@ export class GridReader {
     if (distribution) {
       this.#coordinates.forEach((column, axis) => {
         const { mean, variance } = distribution.moments(axis);
-        weigh(
-          column.map((x) => (x - mean) ** 2),
-          Math.max(Math.abs(variance), finest[axis] ** 2),
-        );
+        const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
+        if (Number.isFinite(variance))
+          weigh(
+            column.map((x) => (x - mean) ** 2),
+            Math.max(Math.abs(variance), finest[axis] ** 2),
+          );
+        else
+          weigh(
+            column.map((x) => x - mean),
+            Math.max(breadth, finest[axis]),
+          );
       });
       this.#step.expectations.forEach((_, index) => {
         weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
@@ -113,6 +137,27 @@ export class GridReader {
       this.#space,
       visits.map((count, node) => count && count * stakes[node]),
     );
+  }
+
+  /** The mass that a smooth density would not have, in the marginal where it is most. */
+  roughness(mass: Float64Array): number {
+    const space = this.#space;
+    const along = (axis: number) =>
+      roughnessOf(spaceOf([space.axes[axis]]), [this.#parts[axis]], project(space, mass, [axis]));
+    return Math.max(...space.axes.map((_, axis) => total(along(axis))));
+  }
+
+  /** Masses of either sign as a density over the distinct nodes, scaled so that its largest size is 1. */
+  shapeOf(masses: Float64Array): { axes: Float64Array[]; values: Float64Array } {
+    const space = this.#space;
+    const isInner = (node: number) =>
+      space.axes.every(
+        ({ kind, nodes }, a) => kind === "lattice" || indexAlong(space, a, node) % (nodes.length - 1) !== 0,
+      );
+    const volume = (node: number) =>
+      product(this.#parts.map(({ widths }, a) => widths[indexAlong(space, a, node)]));
+    const density = masses.map((mass, node) => mass / volume(node)).filter((_, node) => isInner(node));
+    return { axes: space.axes.map(pointsOf), values: scaled(density, 1 / (largestMagnitude(density) || 1)) };
   }
 
   bulkOf(distribution: Distribution): Bulk {

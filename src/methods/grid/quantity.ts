@@ -15,6 +15,8 @@ export interface Quantity {
   readonly kind: "real" | "size" | "probability" | "time" | "step";
   /** Whether it was found without the grid. */
   readonly isExact?: boolean;
+  /** Whether the answer is worth having without it. Refinement then spends little on it. */
+  readonly isOptional?: boolean;
 }
 
 export type Quantities = Map<string, Quantity>;
@@ -60,7 +62,7 @@ export function refinementError(
 
 export function estimateOf({ kind, value }: Quantity, error: number): Known {
   if (Number.isNaN(value) || Number.isNaN(error)) return null;
-  if (!Number.isFinite(value)) return error === 0 ? { value, error } : null;
+  if (!Number.isFinite(value)) return error < Infinity ? { value, error: 0 } : null;
   switch (kind) {
     case "real":
       return { value, error };

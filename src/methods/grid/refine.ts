@@ -24,8 +24,10 @@ export interface Trial<K extends QuestionKind> {
   readonly entries: number;
   /** Where it found the mass. */
   readonly bulks: readonly Bulk[];
-  /** Puts the answer together, once the quantities have their errors. `isCutOff` says that mass left the range. */
-  answer(known: (key: string) => Known, effort: Effort, isCutOff: boolean): Answer<K>;
+  /** Puts the answer together, once the quantities have their errors. `isCutOff` says that mass left the range.
+   * An answer that `isVoid` shows none of them, so their errors need no warning.
+   */
+  answer(known: (key: string) => Known, effort: Effort, isCutOff: boolean): Answer<K> & { isVoid?: boolean };
 }
 
 export type Attempt<K extends QuestionKind> = (setting: Setting, layout: Layout) => SharedWork<Trial<K>>;
@@ -35,6 +37,8 @@ const RATIOS = [2, Math.SQRT2, 2 ** (1 / 3)];
 const MOST_LEVELS = 13;
 /** It gives up on a quantity that this many levels have not been able to tell. */
 const MOST_BLIND_LEVELS = 6;
+/** An optional quantity is worth this many levels, if they take no more than this work. */
+const [OPTIONAL_LEVELS, OPTIONAL_WORK] = [5, 1e8];
 const MOST_WIDENINGS = 14;
 /** Spill below this share of the tolerance is left alone. */
 const HARMLESS_SPILL = 0.01;
@@ -151,7 +155,8 @@ export class Refinement<K extends QuestionKind> {
     const scale = this.#tolerance / this.#question.tolerance;
     const matters = (changes: Map<string, number>) =>
       [...quantities].some(
-        ([key, { goal, error }]) => (changes.get(key) ?? 0) > Math.max((scale * goal) / 20, error),
+        ([key, { goal, error, isOptional }]) =>
+          !isOptional && (changes.get(key) ?? 0) > Math.max((scale * goal) / 20, error),
       );
     return (
       this.#widenings < MOST_WIDENINGS && (this.#rangeChanges.length < 2 || this.#rangeChanges.some(matters))
@@ -192,7 +197,9 @@ export class Refinement<K extends QuestionKind> {
 
   /** The largest ratio of an error that refinement can lower to its goal. NaN if a quantity is unknown. */
   #shortfall(): number {
-    const ratios = [...this.#last.trial.quantities].map(([key, { goal, error, value }]) => {
+    const isCheap = this.#levels.length < OPTIONAL_LEVELS && this.#last.work < OPTIONAL_WORK;
+    const ratios = [...this.#last.trial.quantities].map(([key, { goal, error, value, isOptional }]) => {
+      if (isOptional && (!isCheap || !Number.isFinite(value))) return 0;
       const [fromGrid, fromRange] = [this.#gridError(key), this.#rangeError(key)];
       if (fromRange === Infinity) return this.#levels.length < 3 ? Infinity : 0;
       if (Number.isNaN(value)) return this.#last.trial.isFinal ? 0 : NaN;
@@ -225,8 +232,13 @@ export class Refinement<K extends QuestionKind> {
       grid: axes.map((points) => points.length),
       range,
     };
-    const { result, warnings } = trial.answer(known, effort, this.#spillingFaces(trial) !== undefined);
-    const entries = [...trial.quantities];
+    const { result, warnings, isVoid } = trial.answer(
+      known,
+      effort,
+      this.#spillingFaces(trial) !== undefined,
+    );
+    if (isVoid) return { result, warnings };
+    const entries = [...trial.quantities].filter(([, { isOptional }]) => !isOptional);
     const isNarrow = entries.some(([key, { goal }]) => this.#rangeError(key) > goal);
     const isRough = entries.some(
       ([key, { goal, kind }]) => errorOf(key) > 2 * goal && this.#rangeError(key) <= goal && kind !== "step",

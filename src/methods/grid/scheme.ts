@@ -1,9 +1,12 @@
 /** What sets one grid method apart from another: how it begins, and how it builds its chain. */
 import type { Chain, Work } from "../../chain/chain.ts";
 import type { Space } from "../../chain/space.ts";
-import type { Step } from "../../model/step.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Interval, Step } from "../../model/step.ts";
+import type { Warning } from "../../result/types.ts";
 import type { Host, Question, Refusal } from "../method.ts";
 import type { Opening } from "./opening.ts";
+import type { TailExponent } from "./tail.ts";
 
 /** Like `Work`, where some of it is done on other threads. */
 export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
@@ -36,6 +39,10 @@ export interface Scheme {
   /** Any further reason that it does not fit. */
   refusal(step: Step): Refusal | undefined;
   open(step: Step, question: Question, fineness: number, onLattice: boolean, host: Host): Work<Opening>;
+  /** How the tail of one weight follows from its steps far out. */
+  readonly tailExponent: TailExponent;
+  /** What a user should know of an equilibrium that lies in this box. */
+  equilibriumWarnings?(step: Step, box: readonly Interval[], kernels: Kernels): Omit<Warning, "method">[];
   build(request: ChainRequest, host: Host): SharedWork<Chain>;
 }
 

@@ -5,6 +5,7 @@ import { product } from "../../numerics/arrays.ts";
 import { lawsOf, ruleSize } from "../data/rule.ts";
 import { stateSize } from "../labels.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
+import { equilibriumOn } from "./equilibrium.ts";
 import { evolveOn } from "./evolve.ts";
 import { type Layout, MOST_NODES, spaceAt, widened } from "./layout.ts";
 import { Meter } from "./meter.ts";
@@ -20,6 +21,7 @@ type AttemptOf<K extends QuestionKind> = (problem: Problem<K>, scouting: Scoutin
 export function gridSolvers(scheme: Scheme): Solvers {
   return {
     evolve: gridMethod(scheme, evolveOn),
+    equilibrium: gridMethod(scheme, equilibriumOn),
     passage: gridMethod(scheme, (problem, { targets }) => passageOn(problem, targets)),
   };
 }

@@ -1,0 +1,155 @@
+/** The modes in which a disturbance of an equilibrium dies out. */
+import { arnoldi, type Krylov, lengthOf, type RitzPair, ritzPairs } from "../numerics/arnoldi.ts";
+import { addScaled, scaled, total } from "../numerics/arrays.ts";
+import { type Chain, productWork, type Work } from "./chain.ts";
+import type { Dissection } from "./dissection.ts";
+import { eliminate } from "./elimination.ts";
+import type { Stationary } from "./stationary.ts";
+
+export interface Mode {
+  /** The steps in which it falls by e. */
+  readonly time: number;
+  /** The relative error of that. */
+  readonly error: number;
+  /** The steps of one oscillation; infinite if it has none. */
+  readonly period: number;
+  masses(): Float64Array;
+}
+
+/** A mode that is less of the disturbance than this lives where the weights do not go. */
+const LEAST_AMPLITUDE = 1e-5;
+const WORST_RESIDUAL = 1e-3;
+const BASIS = { inverse: 24, power: 36 };
+/** Odd, so that a mode that alternates keeps its sign. */
+const POWER = 7;
+
+/** The slowest modes of `disturbance`, whose sum is 0, slowest first. Modes that never fall, in a periodic chain, are left out. */
+export async function* slowModes(
+  chain: Chain,
+  { mass, classes }: Stationary,
+  disturbance: Float64Array,
+  dissection: Dissection | undefined,
+): AsyncGenerator<number, Mode[]> {
+  if (!(lengthOf(disturbance) > 1e-12)) return [];
+  const deflate = deflation(mass, classes);
+  const start = deflate(disturbance.slice());
+  const modes: Mode[] = [];
+  if (dissection) {
+    const pairs = await ritzPairs(
+      yield* inverseSpace(chain, dissection, heaviestNodes(mass, classes), start, deflate),
+    );
+    const largest = Math.max(...pairs.map(({ re, im }) => Math.hypot(re, im)));
+    modes.push(
+      ...pairs
+        .filter((pair) => isFound(pair) && Math.hypot(pair.re, pair.im) > 1e-9 * largest)
+        .map((pair) => fromInverse(chain, pair)),
+    );
+  }
+  // An overshooting step has slow modes near −1, far from the 1 about which the inverse looks.
+  if (chain.clock === "steps" && !modes.some(({ time }) => time > 1e4)) {
+    const pairs = await ritzPairs(yield* powerSpace(chain, start, deflate));
+    const slowest = Math.max(0, ...modes.map(({ time }) => time));
+    modes.push(
+      ...pairs
+        .filter(isFound)
+        .map(fromPower)
+        .filter(({ time }) => time > 1.01 * slowest),
+    );
+  }
+  return modes
+    .filter(({ time, period }) => time > 0 && !(time > 1e9 && period < Infinity))
+    .sort((a, b) => b.time - a.time);
+}
+
+const isFound = ({ amplitude, residual }: RitzPair) =>
+  amplitude > LEAST_AMPLITUDE && residual < WORST_RESIDUAL;
+
+/** Takes the equilibria out of a vector, in place. */
+function deflation(mass: Float64Array, classes: Int32Array): (x: Float64Array) => Float64Array {
+  const labels = new Set(classes.filter((label, node) => label >= 0 && mass[node] !== 0));
+  if (labels.size <= 1) return (x) => (addScaled(x, -total(x), mass), x);
+  // Nothing leaves a closed class, so what the others do is seen as well with all its masses set to 0.
+  return (x) => {
+    const sums = new Map<number, [number, number]>();
+    classes.forEach((label, node) => {
+      const [own, all] = sums.get(label) ?? [0, 0];
+      if (label >= 0) sums.set(label, [own + x[node], all + mass[node]]);
+    });
+    classes.forEach((label, node) => {
+      const [own, all] = sums.get(label) ?? [0, 0];
+      if (label >= 0) x[node] = all === 0 ? 0 : x[node] - (own / all) * mass[node];
+    });
+    return x;
+  };
+}
+
+/** 1 at the node with the most mass, overall and in each closed class. */
+function heaviestNodes(mass: Float64Array, classes: Int32Array): Float64Array {
+  const best = new Map<number, number>();
+  let heaviest = 0;
+  classes.forEach((label, node) => {
+    if (mass[node] > mass[heaviest]) heaviest = node;
+    if (label >= 0 && !(mass[best.get(label) ?? -1] >= mass[node])) best.set(label, node);
+  });
+  const pins = new Float64Array(mass.length);
+  for (const node of [heaviest, ...best.values()]) pins[node] = 1;
+  return pins;
+}
+
+/** A leak at the `pins` makes −L regular, and changes no solution whose right-hand side sums to 0. */
+function* inverseSpace(
+  chain: Chain,
+  dissection: Dissection,
+  pins: Float64Array,
+  start: Float64Array,
+  deflate: (x: Float64Array) => Float64Array,
+): Work<Krylov> {
+  const factors = yield* eliminate({ ...chain, absorbed: [...chain.absorbed, pins] }, dissection, 0);
+  return yield* counted(
+    arnoldi((x) => deflate(factors.forward(x)), start, BASIS.inverse),
+    dissection.solveWork,
+    start.length,
+  );
+}
+
+function* powerSpace(
+  chain: Chain,
+  start: Float64Array,
+  deflate: (x: Float64Array) => Float64Array,
+): Work<Krylov> {
+  const power = (x: Float64Array) => {
+    const result = scaled(x, 1);
+    for (let step = 0; step < POWER; step++) chain.generator.push(result, 1, result);
+    return deflate(result);
+  };
+  return yield* counted(arnoldi(power, start, BASIS.power), POWER * productWork(chain), start.length);
+}
+
+function* counted(process: Generator<number, Krylov>, applyWork: number, size: number): Work<Krylov> {
+  let next = process.next();
+  for (; !next.done; next = process.next()) yield applyWork + 8 * size * next.value;
+  return next.value;
+}
+
+/** An eigenvalue θ of −L⁻¹ belongs to λ = −1 / θ. */
+function fromInverse({ clock }: Chain, { re, im, residual, part }: RitzPair): Mode {
+  const size = Math.hypot(re, im);
+  const [real, imaginary] = [-re / size / size, im / size / size];
+  const [rate, turn] =
+    clock === "steps"
+      ? [-Math.log1p(2 * real + real ** 2 + imaginary ** 2) / 2, Math.atan2(imaginary, 1 + real)]
+      : [-real, imaginary];
+  return {
+    time: 1 / rate,
+    error: residual / (size * Math.abs(rate)),
+    period: (2 * Math.PI) / turn,
+    masses: part,
+  };
+}
+
+/** The power hides how fast a mode turns, unless it is real. */
+function fromPower({ re, im, residual, part }: RitzPair): Mode {
+  const rate = -Math.log(Math.hypot(re, im));
+  const period = im > 0 ? (2 * Math.PI * POWER) / Math.atan2(im, re) : re < 0 ? 2 : Infinity;
+  return { time: POWER / rate, error: (residual + 1e-14) / Math.abs(rate), period, masses: part };
+}

@@ -1,0 +1,63 @@
+/**
+ * The long-run average of a chain from its start: ε p (ε I − L)⁻¹ as ε → 0. An elimination that never subtracts can
+ * take that limit literally, and it then settles periodic chains, transient parts and several closed classes alike.
+ * Where mass leaks away, the same expression, normalised, is the distribution of what has not yet.
+ */
+import { addScaled, dot, normalised, total } from "../numerics/arrays.ts";
+import { type Chain, lossRates, productWork, type Work } from "./chain.ts";
+import { eliminate } from "./elimination.ts";
+import { iterate, type Solver } from "./solver.ts";
+import { closedClasses, componentsOf, confine, reachedFrom } from "./structure.ts";
+
+export interface Stationary {
+  readonly mass: Float64Array;
+  /** For each node, its closed class; −1 for one that is left for good. */
+  readonly classes: Int32Array;
+  /** 0 after an elimination. Times the relaxation time, it bounds the misplaced mass. */
+  readonly residual: number;
+}
+
+const VANISHING = 1e-200;
+
+/** Gives each closed class rows that stay inside it, and returns the classes with how many of them `start` leads to. */
+export function* separate(chain: Chain, start: Float64Array): Work<{ classes: Int32Array; count: number }> {
+  const components = componentsOf(chain);
+  const classes = closedClasses(chain, components);
+  const leaky = new Set(classes.filter((_, node) => lossRates(chain)[node] > 0));
+  const reached = reachedFrom(chain, components, start);
+  const kept = classes.map((label) => (leaky.has(label) ? -1 : label));
+  confine(chain, kept);
+  yield 20 * productWork(chain);
+  return { classes: kept, count: new Set(kept.filter((label, node) => label >= 0 && reached[node])).size };
+}
+
+/** Undefined if the chain is too large to eliminate. */
+export function* byElimination(solver: Solver, start: Float64Array): Work<Float64Array | undefined> {
+  const dissection = yield* solver.dissection();
+  if (!dissection) return undefined;
+  const factors = yield* eliminate(solver.chain, dissection, VANISHING);
+  return normalised(factors.forward(start));
+}
+
+/** For a chain with one closed class. Adding −(Σ x) · start to x L makes the system regular. */
+export function* byIteration(
+  solver: Solver,
+  start: Float64Array,
+): Work<{ mass: Float64Array; residual: number }> {
+  const { x, residual } = yield* iterate(
+    solver.chain,
+    "forward",
+    start,
+    solver.accuracy / 1e4,
+    (mass, result) => addScaled(result, dot(mass, lossRates(solver.chain)) - total(mass), start),
+  );
+  return { mass: normalised(x), residual };
+}
+
+/** The share of `start` that is lost within about `horizon` steps. */
+export function* lostWithin(solver: Solver, start: Float64Array, horizon: number): Work<number> {
+  const dissection = yield* solver.dissection();
+  if (!dissection) return NaN;
+  const factors = yield* eliminate(solver.chain, dissection, 1 / horizon);
+  return dot(factors.forward(start), lossRates(solver.chain));
+}

@@ -1,0 +1,44 @@
+/** A grid ends somewhere, so all its moments are finite. This puts back the ones that the tail makes infinite. */
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import type { Distribution } from "./distribution.ts";
+import { valuesAt } from "./expectations.ts";
+import type { Tail } from "./tail.ts";
+
+/** For a distribution of one weight, of about this `scale`. */
+export function withHeavyTails(
+  distribution: Distribution,
+  tail: Tail,
+  step: Step,
+  scale: number,
+  kernels: Kernels,
+): Distribution {
+  if (!(tail.index > 0 && tail.index < Infinity)) return distribution;
+  /** A moment that grows as this power: itself, `infinite`, or NaN if the index is too near to tell. */
+  const moment = (power: number, value: number, infinite: number) =>
+    power < tail.index - tail.error ? value : power >= tail.index + tail.error ? infinite : NaN;
+  return {
+    ...distribution,
+    moments(axis) {
+      const { mean, variance } = distribution.moments(axis);
+      return { mean: moment(1, mean, NaN), variance: moment(2, variance, Infinity) };
+    },
+    expectation(index) {
+      const mean = distribution.expectation(index);
+      const far = Float64Array.of(-1e8, -1e4, 1e4, 1e8).map((distance) => distance * scale);
+      const [lowest, low, high, highest] = valuesAt(step, step.expectations[index].value, [far], 0, kernels);
+      const sides = [
+        [low, lowest],
+        [high, highest],
+      ].map(([near, further]) => {
+        const power =
+          Math.abs(further) === Infinity
+            ? Infinity
+            : Math.round(250 * Math.log10(Math.abs(further / near))) / 1000;
+        return moment(power || 0, 0, Math.sign(further) * Infinity);
+      });
+      const beyond = sides[0] + sides[1];
+      return beyond === 0 ? mean : { value: beyond, error: 0, size: Infinity };
+    },
+  };
+}

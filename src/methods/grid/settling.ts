@@ -1,0 +1,92 @@
+/** Where a chain's mass settles, and how fast, on one grid. */
+import { type Chain, lossRates } from "../../chain/chain.ts";
+import { type Mode, slowModes } from "../../chain/modes.ts";
+import { Solver } from "../../chain/solver.ts";
+import { indexAlong } from "../../chain/space.ts";
+import { byElimination, byIteration, lostWithin, separate, type Stationary } from "../../chain/stationary.ts";
+import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../numerics/arrays.ts";
+import type { Problem } from "./problem.ts";
+import { type Setting, type SharedWork, TooLarge } from "./scheme.ts";
+
+export interface Settling {
+  readonly chain: Chain;
+  readonly mass: Float64Array;
+  /** Mass that may be in the wrong place. */
+  readonly misplaced: number;
+  /** Slowest first. */
+  readonly modes: readonly Mode[];
+  /** How many closed classes hold mass. */
+  readonly equilibria: number;
+  /** The share of the mass that is lost in each step, once it has settled. */
+  readonly leak: number;
+  /** The share that is lost before it settles. */
+  readonly lost: number;
+}
+
+/** A loss of less than this in a relaxation time is ignored: far enough out, most rules with a quartic cost blow up. */
+export const IGNORED_LOSS = 1e-12;
+const LEAST_CLASS = 1e-9;
+
+export async function* settle(problem: Problem<"equilibrium">, setting: Setting): SharedWork<Settling> {
+  const placed = yield* problem.place(yield* problem.open(setting), setting.space);
+  const chain = yield* problem.chain(setting, 0);
+  const solver = new Solver(chain, setting);
+  const { classes, count } = yield* separate(chain, placed.linear);
+  const straddles = new Set(classes.filter((_, node) => placed.mass[node] !== 0)).size > 1;
+  const start = normalised(straddles ? placed.linear : placed.mass);
+
+  const mayIterate =
+    count <= 1 && chain.clock === "steps" && !(yield* solver.dissection(solver.iterationWork));
+  let found = mayIterate
+    ? yield* withModes(solver, { ...(yield* byIteration(solver, start)), classes }, start)
+    : undefined;
+  if (!found || !(found.misplaced <= setting.accuracy)) {
+    const mass = yield* byElimination(solver, start);
+    if (mass) found = yield* withModes(solver, { mass, classes, residual: 0 }, start);
+  }
+  if (!found) throw new TooLarge();
+
+  const { mass, modes } = found;
+  const losses = lossRates(chain);
+  const leak = Math.abs(dot(mass, losses));
+  const horizon = 1e6 * Math.max(modes[0]?.time ?? 1, 1);
+  const mayLoseEarly = found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
+  const lost = mayLoseEarly ? yield* lostWithin(solver, start, horizon) : 0;
+  return {
+    chain,
+    mass,
+    misplaced: found.misplaced,
+    modes,
+    equilibria: classesHolding(mass, classes),
+    leak,
+    lost,
+  };
+}
+
+async function* withModes(solver: Solver, stationary: Stationary, start: Float64Array) {
+  const { chain } = solver;
+  const dissection = stationary.residual === 0 ? yield* solver.dissection() : undefined;
+  const modes = yield* slowModes(chain, stationary, disturbanceOf(chain, stationary.mass, start), dissection);
+  const misplaced =
+    stationary.residual === 0 ? 0 : 4 * stationary.residual * Math.max(modes[0]?.time ?? Infinity, 1);
+  return { ...stationary, modes, misplaced };
+}
+
+/** The start's own departure from equilibrium, and a tilt along each axis, which a start in the middle lacks. */
+function disturbanceOf({ space }: Chain, mass: Float64Array, start: Float64Array): Float64Array {
+  const disturbance = start.slice();
+  addScaled(disturbance, -1, mass);
+  space.axes.forEach((_, axis) => {
+    const tilt = mass.map((share, node) => share * indexAlong(space, axis, node));
+    addScaled(tilt, -total(tilt), mass);
+    const size = sumOfMagnitudes(tilt);
+    if (size > 1e-9) addScaled(disturbance, 1 / (size * (axis + Math.SQRT2)), tilt);
+  });
+  return disturbance;
+}
+
+function classesHolding(mass: Float64Array, classes: Int32Array): number {
+  const sums = new Map<number, number>();
+  classes.forEach((label, node) => label >= 0 && sums.set(label, (sums.get(label) ?? 0) + mass[node]));
+  return [...sums.values()].filter((sum) => sum > LEAST_CLASS).length;
+}

@@ -1,0 +1,133 @@
+/**
+ * The tail index α of one weight, P(|w| > x) ~ x^−α, from the rule far out. There a step multiplies the weight by
+ * some 1 + r, and |w|^κ is neither gained nor lost for one κ: for the rule itself, ⟨|1 + r|^κ⟩ = 1 (Kesten). If the
+ * relative step ⟨r²⟩ shrinks as |w|^−γ, the weight lingers far out for that much longer, and α = κ − γ.
+ */
+import { div, sub } from "../../formula/build.ts";
+import { degreeIn } from "../../formula/measure.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import { dot } from "../../numerics/arrays.ts";
+import { overData } from "../data/outcomes.ts";
+import { finenessFor, isUnbounded, lawsOf } from "../data/rule.ts";
+import { inputsOf } from "../data/transition.ts";
+
+/** The relative steps r from one far point. */
+export interface FarSteps {
+  readonly ratios: Float64Array;
+  readonly weights: Float64Array;
+}
+
+export interface Tail {
+  /** Infinite for light tails, at most 0 if nothing holds the weight, and NaN if the rule does not show it. */
+  readonly index: number;
+  readonly error: number;
+  /** Whether far steps grow faster than the weight: it then blows up from far enough out, and the index ignores that. */
+  readonly isExplosive: boolean;
+}
+
+/** κ, from the steps on the low side and on the high side. */
+export type TailExponent = (sides: readonly [FarSteps, FarSteps]) => number;
+
+/** The distances at which the rule is looked at, against the width of the core. Rounding forbids much more. */
+const DISTANCES = [1e3, 1e4, 1e5];
+const [FIRST_POINTS, MOST_POINTS] = [2 ** 12, 2 ** 19];
+const LIGHT: Tail = { index: Infinity, error: 0, isExplosive: false };
+
+export function* tailOf(
+  step: Step,
+  exponent: TailExponent,
+  scale: number,
+  fineness: number,
+  kernels: Kernels,
+): Generator<number, Tail> {
+  const [{ variable, next, clipped }] = step.state;
+  if (clipped) return LIGHT;
+  const laws = lawsOf(step.draws);
+  const finer = Math.min(
+    fineness * finenessFor(laws, FIRST_POINTS, 64),
+    finenessFor(laws, MOST_POINTS, 2 ** 12),
+  );
+  const outputs = [div(sub(next, variable), variable)];
+  const over = overData(
+    { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters },
+    finer,
+    kernels,
+  );
+  const stepsAt = (w: number): FarSteps => {
+    let steps = { ratios: new Float64Array(0), weights: new Float64Array(0) };
+    over([w, 0], 1, (_, { values, weights, begin, end }) => {
+      steps = { ratios: values[0].slice(begin, end), weights: weights.slice(begin, end) };
+    });
+    return steps;
+  };
+  const sides = DISTANCES.map((distance) => [stepsAt(-distance * scale), stepsAt(distance * scale)] as const);
+  yield 3000 * sides[0][0].ratios.length;
+  const sizes = sides.map((pair) =>
+    Math.max(
+      ...pair.map(({ ratios, weights }) =>
+        dot(
+          weights,
+          ratios.map((r) => Math.min(r * r, 1e200)),
+        ),
+      ),
+    ),
+  );
+  const [near, far] = [1, 2].map((k) => Math.log10(sizes[k - 1] / sizes[k]));
+  if (sizes[2] === 0) return LIGHT;
+  if (far < -0.1) return withNoise({ ...LIGHT, isExplosive: true }, step, far);
+  const [before, exponentThere] = sides.slice(1).map(exponent);
+  if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT, step, far);
+  // No growth within the rule's reach proves light tails only if the data is bounded, or cannot make the factor grow.
+  if (exponentThere === Infinity)
+    return withNoise(growsWithData(step) ? { ...LIGHT, index: NaN } : LIGHT, step, far);
+  const index = exponentThere - Math.max(far, 0);
+  const error = Math.abs(exponentThere - before) + Math.abs(far - near);
+  return withNoise({ index, error, isExplosive: false }, step, far);
+}
+
+function growsWithData({ state: [{ variable, next }], draws }: Step): boolean {
+  const unbounded = draws.filter(({ law }) => isUnbounded([law])).map((draw) => draw.variable);
+  const [alone, together] = [degreeIn(next, unbounded), degreeIn(next, [...unbounded, variable])];
+  return alone > 0 && alone < Infinity && together > Math.max(alone, degreeIn(next, [variable]));
+}
+
+/** Student noise has a power tail of its own, which the weight inherits. `slowing` is γ. */
+function withNoise(tail: Tail, { state: [{ next }], draws }: Step, slowing: number): Tail {
+  const heavy = draws.flatMap(({ law, variable }) =>
+    law.kind === "student" ? [{ df: law.df, degree: degreeIn(next, [variable]) }] : [],
+  );
+  if (heavy.every(({ degree }) => degree === 0)) return tail;
+  const isPlain = Math.abs(slowing) < 0.01 && heavy.every(({ degree }) => degree < Infinity);
+  const own = Math.min(...heavy.map(({ df, degree }) => df / degree));
+  if (!isPlain) return { ...tail, index: NaN };
+  return own < tail.index || Number.isNaN(tail.index) ? { ...tail, index: own, error: 0 } : tail;
+}
+
+/** The root of Kesten's equation. A step may change the weight's sign, so its left side is the spectral radius over both signs. */
+export const kestenExponent: TailExponent = (sides) => {
+  const logarithms = sides.map(({ ratios }) =>
+    ratios.map((r) => (r > -1 ? Math.log1p(r) : Math.log(-1 - r))),
+  );
+  /** The spectral radius, less 1. */
+  const excess = (power: number) => {
+    const [[stayLow, toHigh], [stayHigh, toLow]] = sides.map(({ ratios, weights }, side) => {
+      let [stay, flip] = [0, 0];
+      for (let i = 0; i < ratios.length; i++) {
+        if (ratios[i] > -1) stay += weights[i] * Math.expm1(power * logarithms[side][i]);
+        else [stay, flip] = [stay - weights[i], flip + weights[i] * Math.exp(power * logarithms[side][i])];
+      }
+      return [stay, flip];
+    });
+    return (stayLow + stayHigh) / 2 + Math.sqrt(((stayLow - stayHigh) / 2) ** 2 + toHigh * toLow);
+  };
+  let [low, high] = [1e-6, 1];
+  if (!(excess(low) < 0)) return Number.isNaN(excess(low)) ? NaN : 0;
+  for (; excess(high) < 0; [low, high] = [high, 4 * high]) if (high > 1e12) return Infinity;
+  while (high - low > 1e-9 * high) {
+    const middle = (low + high) / 2;
+    if (excess(middle) < 0) low = middle;
+    else high = middle;
+  }
+  return low;
+};
