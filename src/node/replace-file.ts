@@ -35,7 +35,9 @@ export function checkWritable(path: string): void {
 
 export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
   let draft: string | undefined;
-  const discard = () => void (draft && rmSync(draft, { force: true }));
+  const discard = () => {
+    if (draft) rmSync(draft, { force: true });
+  };
   const forget = onExit(discard);
   try {
     const begun = begin(path);

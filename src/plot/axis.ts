@@ -1,17 +1,23 @@
-import type { ScaleOptions } from "@observablehq/plot";
+import type { AxisOptions, ScaleOptions } from "@observablehq/plot";
 import { type Span, spanOf } from "../result/binning.ts";
 import { formatNumber, oneLine } from "../result/format.ts";
 
 export interface Axis {
   label: string;
   span: Span;
-  /** A log axis whose span starts at 0 is linear below 1. */
+  /** A log axis whose span holds 0 is linear between −1 and 1. */
   log?: boolean;
   /** Ticks only at whole numbers. */
   whole?: boolean;
 }
 
 const LONGEST_LABEL = 34;
+/** Axes of these sizes need no exponents. */
+const WRITTEN_OUT = [0.002, 1e5];
+/** A weight that grows past this size, and by this factor, has run away. */
+const RUNAWAY = 1e6;
+/** Decades from one tick to the next. */
+const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200];
 /** Steps are shown on a log axis when the last is this many times the middle one. */
 const GEOMETRIC = 5;
 
@@ -36,41 +42,62 @@ export function valueAxis(label: string, values: number[]): Axis {
   return { label, span: spanOf(finite) };
 }
 
-/** Powers of ten, and twice and five times them where there is room. */
-function logTicks([low, high]: Span, count: number): number[] {
-  const [first, last] = [Math.floor(Math.log10(low || 1)), Math.floor(Math.log10(high))];
-  const stride = Math.max(1, Math.ceil((last - first + 1) / count));
-  const factors = 3 * Math.log10(high / (low || 1)) <= count ? [1, 2, 5] : [1];
-  const powers = Array.from({ length: last - first + 1 }, (_, k) => first + k).filter(
-    (power) => power % stride === 0,
-  );
-  const ticks = powers.flatMap((power) => factors.map((factor) => Number(`${factor}e${power}`)));
-  return [0, ...ticks].filter((tick) => low <= tick && tick <= high);
+/** An axis for a weight, logarithmic if the weight runs away. */
+export function weightAxis(label: string, values: number[]): Axis {
+  const [low, high] = spanOf(values);
+  const size = Math.max(-low, high);
+  const runaway = size > RUNAWAY && values.some((value) => value !== 0 && Math.abs(value) < size / RUNAWAY);
+  if (!runaway) return { label, span: [low, high] };
+  const [least, most] = spanOf([0, ...values], 0);
+  return { label, span: [least, most], log: true };
 }
 
-/** The ticks of a linear axis all have an exponent, or none has. */
-function tickFormat({ span, log, whole }: Axis): (tick: number) => string {
+/** Powers of ten, and twice and five times them where there is room. */
+function logTicks([low, high]: Span, count: number): number[] {
+  const [least, most] = [low > 0 ? low : 1, Math.max(-low, high)];
+  const decades =
+    Math.log10(most) - Math.log10(least) + (low < 0 ? Math.log10(Math.max(1, Math.min(-low, high))) : 0);
+  const stride = STRIDES.find((each) => each * count >= decades) ?? Math.max(...STRIDES);
+  const factors = 3 * decades <= count ? [1, 2, 5] : [1];
+  const first = Math.floor(Math.log10(least));
+  const powers = Array.from({ length: Math.floor(Math.log10(most)) - first + 1 }, (_, k) => first + k);
+  // With many decades, 1 would be drawn on top of 0.
+  const shown = powers.filter((power) => power % stride === 0 && (power !== 0 || low > 0 || stride === 1));
+  const ticks = shown.flatMap((power) => factors.map((factor) => Number(`${factor}e${power}`)));
+  return [0, ...ticks, ...ticks.map((tick) => -tick)].filter((tick) => low <= tick && tick <= high);
+}
+
+/** The ticks of an axis all have an exponent, or none has. */
+function tickText({ span, log, whole }: Axis): (tick: number) => string {
   const size = Math.max(...span.map(Math.abs));
+  const smallest = log && span[0] > 0 ? span[0] : size;
+  const exponents = smallest < WRITTEN_OUT[0] || size >= WRITTEN_OUT[1];
   return (tick) => {
-    const magnitude = log ? tick : size;
-    const exponent = tick !== 0 && (magnitude < 0.005 || magnitude >= 1e5);
-    const text = exponent ? tick.toExponential(9).replace(/\.?0*e\+?/, "e") : formatNumber(tick, 10);
+    const text =
+      exponents && tick !== 0
+        ? tick
+            .toExponential(9)
+            .replace(/\.?0*e\+?/, "e")
+            .replace(/e0$/, "")
+        : formatNumber(tick, 10);
     return whole && !Number.isInteger(tick) ? "" : text.replaceAll("-", "−");
   };
 }
 
-/** `count` is about how many ticks there is room for. */
-export function scaleOf(axis: Axis, count: number): ScaleOptions {
+export function scaleOf({ span, log }: Axis): ScaleOptions {
+  return { type: log ? (span[0] > 0 ? "log" : "symlog") : "linear", domain: span };
+}
+
+/** The ticks and the label. `count` is about how many ticks there is room for. */
+export function guideOf(axis: Axis, count: number): AxisOptions {
   const { label, span, log, whole } = axis;
   const linearTicks = whole ? Math.min(count, Math.ceil(span[1] - span[0])) : count;
   return {
-    type: log ? (span[0] > 0 ? "log" : "symlog") : "linear",
-    domain: span,
     label: oneLine(label, LONGEST_LABEL) || null,
     labelAnchor: "center",
     labelArrow: "none",
-    ticks: log ? logTicks(span, count + 2) : linearTicks,
+    ticks: log ? logTicks(span, count + 1) : linearTicks,
     tickSize: 4,
-    tickFormat: tickFormat(axis),
+    text: tickText(axis),
   };
 }

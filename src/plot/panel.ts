@@ -1,8 +1,8 @@
 /** One pair of axes, and the layers drawn in it. */
-import { type Markish, plot, text } from "@observablehq/plot";
+import { axisX, axisY, type Markish, plot, text } from "@observablehq/plot";
 import { createDocument, serialize } from "#document";
 import { oneLine } from "../result/format.ts";
-import { type Axis, scaleOf } from "./axis.ts";
+import { type Axis, guideOf, scaleOf } from "./axis.ts";
 import type { Key, Ramp } from "./legend.ts";
 import { Markup, markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FAINT_INK, FONT_SIZE, PAPER } from "./theme.ts";
@@ -17,6 +17,8 @@ export interface Layer {
 
 export interface Panel {
   title?: string;
+  /** In small print, opposite the title. */
+  remark?: string;
   x: Axis;
   y: Axis;
   /** From back to front. */
@@ -42,9 +44,11 @@ function plotted({ x, y, layers, note }: Panel, width: number, height: number, i
     marginRight: MARGIN.right,
     marginBottom: MARGIN.bottom,
     marginLeft: MARGIN.left,
-    x: { ...scaleOf(x, Math.max(3, inner.width / TICK_SPACING.x)), labelOffset: 35 },
-    y: { ...scaleOf(y, Math.max(3, inner.height / TICK_SPACING.y)), labelOffset: MARGIN.left - 4 },
+    x: scaleOf(x),
+    y: scaleOf(y),
     marks: [
+      axisX({ ...guideOf(x, Math.max(3, inner.width / TICK_SPACING.x)), labelOffset: 35 }),
+      axisY({ ...guideOf(y, Math.max(3, inner.height / TICK_SPACING.y)), labelOffset: MARGIN.left - 4 }),
       layers.map(({ marks }) => marks),
       note ? text([note], { frameAnchor: "middle", fill: FAINT_INK, fontSize: FONT_SIZE + 1 }) : null,
     ],
@@ -65,6 +69,7 @@ export function drawPanel(panel: Panel, id: string, { width, height }: Size): Ma
   const clip = `${id}-${width}x${height}`;
   // The layers share one clipped group with their ground: resvg aborts on a clipped group that is wholly out of view.
   return markup`<text x="${MARGIN.left}" y="${MARGIN.top - 7}" font-weight="600">${title}</text>
+<text x="${width - MARGIN.right}" y="${MARGIN.top - 7}" text-anchor="end" font-size="${FONT_SIZE - 1}" fill="${FAINT_INK}">${panel.remark}</text>
 <clipPath id="${clip}"><rect ${frame}/></clipPath>
 <g text-anchor="middle" font-size="${FONT_SIZE - 1}">
 <g clip-path="url(#${clip})"><rect ${frame} fill="${PAPER}"/>${drawn.filter((each) => !isAxis(each)).map(asMarkup)}</g>

@@ -92,11 +92,11 @@ export function timeAxis(curves: ArrivalCurve[]): TimeAxis {
   return { span: [Math.max(1, Math.min(...points(TAIL)) / 2), 2 * last], log: true };
 }
 
-/** The least whole step at which each of `count` equal parts of the axis ends, after the step before its start. */
+/** Whole steps that cut the axis into at most `count` bins of equal length. A bin holds its upper edge. */
 export function timeEdges({ span: [low, high], log }: TimeAxis, count: number): Float64Array {
   if (log) return evenly(Math.log(low), Math.log(high), count + 1).map((x) => Math.floor(Math.exp(x)));
-  // Bins of unequal numbers of steps would show as a comb.
-  const width = Math.ceil((high + 1) / count);
+  // Bins of unequal numbers of steps would show as a comb, and so would odd ones where arrivals skip every other step.
+  const width = high + 1 <= count ? 1 : 2 * Math.ceil((high + 1) / count / 2);
   return Float64Array.from({ length: Math.ceil((high + 1) / width) + 1 }, (_, k) => k * width - 1);
 }
 

@@ -12,7 +12,7 @@ export const HEADINGS: Record<Part["command"], string> = {
 };
 
 export function titleOf({ model }: Result): string {
-  return model.name ?? `A model of ${counted(model.weights.length, "weight")}`;
+  return model.name ?? "Unnamed model";
 }
 
 function assignments(values: Settings["set"], prefix = ""): string[] {
@@ -32,12 +32,22 @@ export function factsOf(result: Result): string[] {
 }
 
 /** What T is. */
-export function targetOf({ model, settings }: Part): string {
+export function targetOf({ model }: Part): string {
   const targets = Object.entries(model.targets);
-  const named = targets.map(([name, condition]) =>
-    targets.length > 1 ? `${name} (${condition})` : condition,
-  );
-  return `T is the first step at which ${settings.target ?? named.join(" or ")}`;
+  if (targets.length === 1) return `T is the first step at which ${targets[0][1]}`;
+  return `T is the first step in a target: ${targets.map(([name, condition]) => `${name} (${condition})`).join(" or ")}`;
+}
+
+/** What must be said before a question's numbers, or in place of them. */
+export function prefaceOf(part: Part): string[] {
+  if (part.command === "passage") return [`${targetOf(part)}.`];
+  if (part.command === "evolve") return [];
+  return answersOf(part).flatMap(({ method, answer: { exists } }) => {
+    if (exists) return [];
+    return exists === false
+      ? `By ${method}, there is no equilibrium.`
+      : `By ${method}, the weights had not settled when it ended.`;
+  });
 }
 
 function effortText({ grid, walkers, steps, seed, precision }: Effort): string {
@@ -81,7 +91,7 @@ export function crossCheckOf(result: Result): Verdict[] {
     const when = question === "evolve" ? ` at step ${formatCount(quantity.step ?? 0)}` : "";
     const values = `${formatEstimate(exact)} against ${formatEstimate(simulation)}`;
     return [
-      { grade: "poor", text: `exact and simulation disagree on the ${labelOf(quantity)}${when}: ${values}.` },
+      { grade: "poor", text: `exact and simulation disagree on ${labelOf(quantity)}${when}: ${values}.` },
     ];
   }
   const count = apart === 0 ? "" : `; ${formatCount(apart)} just outside, as chance allows`;

@@ -31,7 +31,7 @@ export interface Table {
 function informs({ kind }: Quantity, estimates: Known[], part: Part): boolean {
   if (kind === "diverged") return estimates.some((estimate) => estimate && estimate.value > 0);
   if (kind === "target") return Object.keys(part.model.targets).length > 1;
-  return (kind === "mean" && part.command !== "evolve") || estimates.some((estimate) => estimate !== null);
+  return (kind === "mean" && part.command === "passage") || estimates.some((estimate) => estimate !== null);
 }
 
 function choose(part: Part, all: Quantity[], room: Room): { shown: Quantity[]; omitted?: string } {

@@ -18,8 +18,8 @@ function aligned(cells: string[]): { value: string; error: string }[] {
   return parts.map(({ value, error }) => ({ value: value.padStart(left), error: error.padEnd(right) }));
 }
 
+/** The table has at least one row. */
 export function tableLines({ methods, rows }: Table, style: Style): string[] {
-  if (rows.length === 0) return [];
   const steps = ["step", ...rows.map(({ step = "" }) => step)];
   const labels = ["", ...rows.map(({ label }) => oneLine(label, LONGEST_LABEL))];
   const columns = [

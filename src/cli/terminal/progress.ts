@@ -3,7 +3,7 @@ import type { Progress } from "../../index.ts";
 
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MS = 400;
-const REDRAW_MS = 80;
+const REDRAW_MS = 100;
 const CELLS = 24;
 const CLEAR_LINE = "\r\u001B[K";
 
@@ -12,23 +12,38 @@ export interface ProgressBar {
   clear: () => void;
 }
 
+function lineOf(progress: Progress | undefined, milliseconds: number): string {
+  const share = Math.min(1, Math.max(0, progress?.done ?? 0));
+  const bar = "█".repeat(Math.round(CELLS * share)).padEnd(CELLS, "░");
+  const task = progress ? `  ${progress.question} by ${progress.method}` : "";
+  return `${bar} ${String(Math.floor(100 * share)).padStart(3)} %  ${Math.floor(milliseconds / 1000)} s${task}`;
+}
+
+/** None unless the stream is a terminal. */
 export function progressBar(stream: NodeJS.WriteStream): ProgressBar | undefined {
   if (!stream.isTTY || process.env.TERM === "dumb") return undefined;
-  let due = performance.now() + QUIET_MS;
-  let drawn = false;
+  const started = performance.now();
+  let due = QUIET_MS;
+  let latest: Progress | undefined;
+
+  function draw(): void {
+    const elapsed = performance.now() - started;
+    if (elapsed < due) return;
+    due = elapsed + REDRAW_MS;
+    // A line that wrapped could not be cleared.
+    stream.write(CLEAR_LINE + lineOf(latest, elapsed).slice(0, (stream.columns || Infinity) - 1));
+  }
+
+  // The timer keeps the seconds going between reports; the reports keep the bar going while work holds up timers.
+  const timer = setInterval(draw, REDRAW_MS).unref();
   return {
-    update({ question, method, done }) {
-      if (performance.now() < due) return;
-      due = performance.now() + REDRAW_MS;
-      const share = Math.min(1, Math.max(0, done));
-      const bar = "█".repeat(Math.round(CELLS * share)).padEnd(CELLS, "░");
-      const line = `${bar} ${String(Math.floor(100 * share)).padStart(3)} %  ${question} by ${method}`;
-      // A line that wrapped could not be cleared.
-      stream.write(CLEAR_LINE + line.slice(0, (stream.columns || Infinity) - 1));
-      drawn = true;
+    update(progress) {
+      latest = progress;
+      draw();
     },
     clear() {
-      if (drawn) stream.write(CLEAR_LINE);
+      clearInterval(timer);
+      if (due > QUIET_MS) stream.write(CLEAR_LINE);
     },
   };
 }

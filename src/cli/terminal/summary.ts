@@ -8,7 +8,7 @@ import {
   effortsOf,
   factsOf,
   HEADINGS,
-  targetOf,
+  prefaceOf,
   titleOf,
   type Verdict,
 } from "../../result/summary.ts";
@@ -41,10 +41,9 @@ function section(part: Part, brief: boolean, style: Style): string[] {
   const heading = HEADINGS[part.command];
   const charts = chartsOf(part, style).slice(0, brief ? CHARTS_IN_A_REPORT[part.command] : undefined);
   const body = [
-    ...(part.command === "passage" ? aside(targetOf(part), style) : []),
+    ...prefaceOf(part).flatMap((text) => wrapped(text, style.width - INDENT.length)),
     ...aside(effortsOf(part).join(" · "), style),
-    "",
-    ...tableLines(table, style),
+    ...(table.rows.length > 0 ? ["", ...tableLines(table, style)] : []),
     ...(table.omitted && !brief ? aside(`${table.omitted}; --json has them all`, style) : []),
     ...charts.flatMap((lines) => ["", ...lines]),
     ...comparisonsOf(part).flatMap((verdict, k) => [

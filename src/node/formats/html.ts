@@ -14,7 +14,7 @@ import {
   effortsOf,
   factsOf,
   HEADINGS,
-  targetOf,
+  prefaceOf,
   titleOf,
   type Verdict,
 } from "../../result/summary.ts";
@@ -63,7 +63,7 @@ function figure({ id, title, caption, svg }: Figure): Markup {
 
 function section(part: Part): Markup {
   return markup`<section id="${part.command}"><h2>${HEADINGS[part.command]}</h2>
-${part.command === "passage" ? markup`<p>${targetOf(part)}.</p>` : ""}
+${prefaceOf(part).map((text) => markup`<p>${text}</p>`)}
 ${table(tableOf(part, ROOM))}
 <p class="aside">${effortsOf(part).join(" · ")}</p>
 ${comparisonsOf(part).map(verdict)}

@@ -3,7 +3,7 @@ import type { MethodName } from "../../index.ts";
 import { countUpTo, evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
 import type { Landscape, Marginal } from "../../result/types.ts";
-import { heightAxis } from "../layers/heights.ts";
+import { fitHeight } from "../layers/heights.ts";
 
 import { costProfile, targetBands } from "../layers/landscape.ts";
 import { backToFront, binLayer, curveLayer, pointsOf, ruleLayer, stemLayer } from "../layers/series.ts";
@@ -12,8 +12,6 @@ import { LOOKS } from "../theme.ts";
 import { type Moment, MOST_WEIGHTS, type StateResult, statesIn } from "./states.ts";
 
 const BINS = 96;
-/** Fewer nodes than this make a spike, not a curve. */
-const FEWEST_NODES = 8;
 /** More masses than this are too close together for stems, and are binned like a density. */
 const MOST_STEMS = 120;
 
@@ -21,23 +19,23 @@ function massesIn({ x, y }: Marginal, [low, high]: Span) {
   return pointsOf(x, y).filter(([at, mass]) => low <= at && at <= high && mass > 0);
 }
 
-/** All methods get the same bins, or a spike would be higher for one than for another. */
+/**
+ * All methods get the same bins, or a spike would be higher for one than for another.
+ * But a density that is coarser than the bins throughout keeps its own points, as bins would make it a staircase.
+ */
 function densityLayer(method: MethodName, marginal: Marginal, span: Span): Layer {
-  const [from, to] = span.map((end) => countUpTo(marginal.x, end));
-  if (
-    LOOKS[method].shape === "line" &&
-    marginal.kind === "density" &&
-    to - from > FEWEST_NODES &&
-    to - from < BINS
-  ) {
-    // Bins finer than its grid would turn the line into a staircase.
-    return curveLayer(method, pointsOf(marginal.x, marginal.y).slice(Math.max(0, from - 1), to + 1));
-  }
-  const edges = evenly(...span, BINS + 1);
+  const [from, to] = [Math.max(0, countUpTo(marginal.x, span[0]) - 1), countUpTo(marginal.x, span[1]) + 1];
+  const own = marginal.x.slice(from, to);
+  const bin = (span[1] - span[0]) / BINS;
+  const coarse =
+    marginal.kind === "density" && own.length > 2 && own.every((x, i) => i === 0 || x - own[i - 1] > bin);
+  if (coarse && LOOKS[method].shape === "line")
+    return curveLayer(method, pointsOf(own, marginal.y.slice(from, to)));
+  const edges = coarse ? own : evenly(...span, BINS + 1);
   return binLayer(
     method,
     edges,
-    binned(marginal, edges).map((mass) => mass / (edges[1] - edges[0])),
+    binned(marginal, edges).map((mass, i) => mass / (edges[i + 1] - edges[i])),
   );
 }
 
@@ -56,9 +54,10 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
   const markers = states.flatMap(({ method, state: { mean } }) =>
     isMarker(method) && mean[weight] ? [ruleLayer(method, mean[weight].value)] : [],
   );
-  const { axis: y, remarks } = heightAxis(stems ? "probability" : "density", layers);
+  const { y, remark } = fitHeight(stems ? "probability" : "density", layers);
   return {
     title: when,
+    remark,
     x: { label: weight, span },
     y,
     layers: [
@@ -66,10 +65,17 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
       ...costProfile(landscape, span, y.span[1]),
       ...layers,
       ...markers,
-      ...remarks,
     ],
     note: states.every(({ state }) => state.diverged === 1) ? "all have diverged" : undefined,
   };
+}
+
+/** The span that all times share, unless this one would fit in a single bin of it and is no mere point. */
+function spanFor(moment: Moment, weight: string, shared: Span): Span {
+  const states = statesIn([moment]);
+  const own = weightSpan(states, weight);
+  const spread = states.some((state) => marginalOf(state, weight)?.kind === "density");
+  return spread && BINS * (own[1] - own[0]) < shared[1] - shared[0] ? own : shared;
 }
 
 /** A row for each weight that any method knows of, and a panel in it for each time. */
@@ -80,6 +86,6 @@ export function densityPanels({ model, landscape }: StateResult, moments: Moment
     .filter((weight) => states.some((state) => marginalOf(state, weight) ?? state.mean[weight]))
     .flatMap((weight) => {
       const span = weightSpan(states, weight);
-      return moments.map((moment) => densityPanel(moment, weight, span, landscape));
+      return moments.map((moment) => densityPanel(moment, weight, spanFor(moment, weight, span), landscape));
     });
 }

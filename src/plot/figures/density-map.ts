@@ -18,7 +18,7 @@ const CELLS = { across: 400, up: 160 };
 /** For each column of the picture, the snapshot that is nearest on the axis. */
 function columnsOf(snapshots: Snapshot[], weight: string, time: Axis, span: Span): Float64Array[] {
   const edges = evenly(...span, CELLS.up + 1);
-  const across = scale({ x: { ...scaleOf(time, 1), range: [0, CELLS.across] } });
+  const across = scale({ x: { ...scaleOf(time), range: [0, CELLS.across] } });
   const places = snapshots.map(({ step }) => across.apply(step) as number);
   let nearest = 0;
   return Array.from({ length: CELLS.across }, (_, i) => {

@@ -4,7 +4,7 @@ import { type Span, weightSpan } from "../../result/binning.ts";
 import type { Landscape, Surface } from "../../result/types.ts";
 
 import { heatLayer, ranked } from "../layers/heat.ts";
-import { contourLayers } from "../layers/landscape.ts";
+import { costContours, targetOutline } from "../layers/landscape.ts";
 import { markerLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
@@ -40,16 +40,15 @@ function cellsOf({ x, y, values }: Surface, [across, up]: Span[]): Float64Array[
   return Array.from(rows[0], (_, i) => Float64Array.from(rows, (row) => row[i]));
 }
 
-/** Axes of two weights, with the landscape drawn over `under` and beneath `over`. */
+/** Axes of two weights, with the layers between the cost's contours and the targets' outline. */
 export function planePanel(
   weights: string[],
   spans: Span[],
   landscape: Landscape | undefined,
-  under: Layer[],
-  over: Layer[],
+  layers: Layer[],
 ): Panel {
   const [x, y] = weights.map((label, k) => ({ label, span: spans[k] }));
-  return { x, y, layers: [...under, ...contourLayers(landscape, spans), ...over] };
+  return { x, y, layers: [...costContours(landscape, spans), ...layers, ...targetOutline(landscape, spans)] };
 }
 
 function markersOf({ states }: Moment, weights: string[]): Layer[] {
@@ -70,7 +69,7 @@ export function jointPanels({ model: { weights }, landscape }: StateResult, mome
     moments.map((moment) => {
       const joint = moment.states.find((each) => each.method === method)?.state.joint;
       const heat = joint?.values.length ? [heatLayer(method, ranked(cellsOf(joint, spans)))] : [];
-      const panel = planePanel(weights, spans, landscape, heat, markersOf(moment, weights));
+      const panel = planePanel(weights, spans, landscape, [...heat, ...markersOf(moment, weights)]);
       return { ...panel, title: [method, moment.when].filter(Boolean).join(", ") };
     }),
   );

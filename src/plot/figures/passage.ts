@@ -7,14 +7,15 @@ import { targetOf } from "../../result/summary.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
 
 import { compose, type Figure } from "../figure.ts";
-import { heightAxis, highest } from "../layers/heights.ts";
+import { fitHeight, highest } from "../layers/heights.ts";
 import { backToFront, binLayer, curveLayer, pointsOf, ruleLayer, stemLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
 
-const BINS = { line: 240, histogram: 80 };
-/** Up to this many steps, each is drawn by itself. */
-const FEW_STEPS = 40;
+const BINS = 120;
+
+/** Whether there is a bin for each step, which is then drawn by itself. */
+const stepwise = ({ span, log }: TimeAxis) => !log && span[1] + 1 <= BINS;
 
 interface Arrivals {
   method: MethodName;
@@ -31,9 +32,9 @@ function distributionLayer({ method, curve }: Arrivals, time: TimeAxis): Layer {
   const { shape } = LOOKS[method];
   if (shape === "marker")
     return ruleLayer(method, curve.steps[curve.arrived.findIndex((share) => share > 0)]);
-  const edges = knownEdges(curve, timeEdges(time, BINS[shape]));
+  const edges = knownEdges(curve, timeEdges(time, BINS));
   const masses = arrivalsBetween(curve, edges);
-  if (time.span[1] <= FEW_STEPS)
+  if (stepwise(time))
     return stemLayer(
       method,
       pointsOf(edges.slice(1), masses).filter(([, mass]) => mass > 0),
@@ -49,17 +50,15 @@ function distributionLayer({ method, curve }: Arrivals, time: TimeAxis): Layer {
   );
 }
 
-function arrivedLayer(
-  { method, curve: { steps, arrived } }: Arrivals,
-  { span: [low, high] }: TimeAxis,
-): Layer {
+function arrivedLayer({ method, curve: { steps, arrived } }: Arrivals, time: TimeAxis): Layer {
+  const [low, high] = time.span;
   const [from, to] = [Math.max(0, countUpTo(steps, low) - 1), countUpTo(steps, high) + 1];
   const points = pointsOf(steps, arrived).slice(from, to);
   const single = LOOKS[method].shape === "marker";
   const last = arrived[arrived.length - 1];
   // Once all have arrived, it stays so.
   if (last === 1 && to > steps.length) points.push([high, 1]);
-  return curveLayer(method, points, single || high <= FEW_STEPS ? "step-after" : "linear");
+  return curveLayer(method, points, single || stepwise(time) ? "step-after" : "linear");
 }
 
 function passagePanels(all: Arrivals[]): Panel[] {
@@ -70,7 +69,7 @@ function passagePanels(all: Arrivals[]): Panel[] {
   // Room for what is drawn at step 0.
   const x = {
     ...time,
-    span: time.span[1] <= FEW_STEPS ? ([-0.5, time.span[1]] as TimeAxis["span"]) : time.span,
+    span: stepwise(time) ? ([-0.5, time.span[1]] as TimeAxis["span"]) : time.span,
     whole: true,
   };
   const top = highest(curves) > 0.5 ? 1 : highest(curves) || 1;
@@ -81,16 +80,13 @@ function passagePanels(all: Arrivals[]): Panel[] {
     layers: curves,
   };
   if (arriving.length === 0) return [{ ...arrived, note: "none arrives in this time" }];
-  const { axis: y, remarks } = heightAxis(
-    time.log ? "probability per decade" : "probability per step",
-    distributions,
-  );
+  const height = fitHeight(time.log ? "probability per decade" : "probability per step", distributions);
   return [
     {
       title: "Distribution of T",
       x: { ...x, label: "passage time T, in steps" },
-      y,
-      layers: [...distributions, ...remarks],
+      ...height,
+      layers: distributions,
     },
     arrived,
   ];

@@ -4,6 +4,7 @@ import type { MethodName } from "../../index.ts";
 import { spanOf } from "../../result/binning.ts";
 import { counted } from "../../result/format.ts";
 import { answersOf, type Part } from "../../result/parts.ts";
+import { weightAxis } from "../axis.ts";
 import { compose, type Figure } from "../figure.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, type Point, pointsOf } from "../layers/series.ts";
@@ -39,8 +40,8 @@ function pathLayer(method: MethodName, paths: Point[][]): Layer {
   };
 }
 
-function spanOver(tracks: Track[], weight: string) {
-  return spanOf(tracks.flatMap(({ learners }) => learners.flatMap((path) => [...path[weight]])));
+function valuesOf(tracks: Track[], weight: string): number[] {
+  return tracks.flatMap(({ learners }) => learners.flatMap((path) => [...path[weight]]));
 }
 
 function timePanel(part: Part, tracks: Track[], weight: string): Panel {
@@ -55,7 +56,7 @@ function timePanel(part: Part, tracks: Track[], weight: string): Panel {
   );
   return {
     x: { label: "step n", span: [0, Math.max(1, ...ends)], whole: true },
-    y: { label: weight, span: spanOver(tracks, weight) },
+    y: weightAxis(weight, valuesOf(tracks, weight)),
     layers: [...targetBands(part.landscape, "y"), ...layers],
   };
 }
@@ -74,9 +75,8 @@ function trailPanel({ model: { weights }, landscape }: Part, tracks: Track[]): P
   const layers = tracks.map(({ method }, k) => pathLayer(method, trails[k]));
   return planePanel(
     weights,
-    weights.map((weight) => spanOver(tracks, weight)),
+    weights.map((weight) => spanOf(valuesOf(tracks, weight))),
     landscape,
-    [],
     [...layers, starts],
   );
 }

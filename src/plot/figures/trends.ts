@@ -1,10 +1,10 @@
 /** Estimates against time. */
 import { areaY, dot } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
-import { spanOf } from "../../result/binning.ts";
+
 import { answersOf } from "../../result/parts.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
-import { type Axis, stepAxis, valueAxis } from "../axis.ts";
+import { type Axis, stepAxis, valueAxis, weightAxis } from "../axis.ts";
 import { compose, type Figure } from "../figure.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
@@ -44,10 +44,11 @@ function trendsOf(
     });
 }
 
-function bandLayer({ method, steps, low, high }: Trend): Layer {
+/** Only the hindmost band is filled: two tints would mix to a colour of neither method. */
+function bandLayer({ method, steps, low, high }: Trend, depth: number): Layer {
   const { colour, shape } = LOOKS[method];
-  const look =
-    shape === "histogram" ? { fillOpacity: 0.22 } : { fillOpacity: 0.08, stroke: colour, strokeWidth: 0.6 };
+  const edge = shape === "line" && { stroke: colour, strokeWidth: 0.7 };
+  const look = { fillOpacity: depth === 0 ? 0.2 : 0, ...edge };
   return { marks: areaY(steps, { x: steps, y1: low, y2: high, fill: colour, ...look }) };
 }
 
@@ -72,8 +73,11 @@ export function spreadFigure(part: EvolveResult): Figure[] {
       finite(points["0.1"]),
       finite(points["0.9"]),
     ]);
-    const span = spanOf(trends.flatMap(({ middle, low, high }) => [...middle, ...low, ...high]));
-    return trendPanels(trends, { label: weight, span }, targetBands(part.landscape, "y"));
+    const y = weightAxis(
+      weight,
+      trends.flatMap(({ middle, low, high }) => [...middle, ...low, ...high]),
+    );
+    return trendPanels(trends, y, targetBands(part.landscape, "y"));
   });
   const caption = `The line is the mean; the band runs from the 10 % point to the 90 % point.${whichWeights(weights)}`;
   return compose({ id: "evolve-spread", title: "Mean and spread over time", caption, panels });

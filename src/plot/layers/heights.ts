@@ -1,15 +1,13 @@
 /** Fits the upright axis of a panel of distributions to what is drawn in it. */
-import { text } from "@observablehq/plot";
 import { formatNumber } from "../../result/format.ts";
-import type { Axis } from "../axis.ts";
-import type { Layer } from "../panel.ts";
-import { FAINT_INK } from "../theme.ts";
+import type { Layer, Panel } from "../panel.ts";
 
 const HEADROOM = 1.08;
 /** A spike is at most this many bins wide. */
 const SPIKE_BINS = 3;
 /** It is cut off at this many times the height of the rest, but never to less than this part of its own. */
 const SPIKE_RATIO = 4;
+const WORTH_CUTTING = 1.5;
 /** A rest that is lower than this part of the spike would not show anyway. */
 const NEGLIGIBLE = 1e-3;
 
@@ -20,15 +18,11 @@ export function highest(layers: Layer[], skipped = 0): number {
   return Math.max(0, ...layers.map(of));
 }
 
-/** An axis from 0. A spike that would flatten everything else is cut off, and `remarks` then say how high it goes. */
-export function heightAxis(label: string, layers: Layer[]): { axis: Axis; remarks: Layer[] } {
+/** An axis from 0. A spike that would flatten everything else is cut off, and the `remark` says how high it goes. */
+export function fitHeight(label: string, layers: Layer[]): Pick<Panel, "y" | "remark"> {
   const [peak, rest] = [highest(layers) || 1, highest(layers, SPIKE_BINS)];
   const top = Math.max(SPIKE_RATIO * rest, peak / SPIKE_RATIO);
-  if (rest < NEGLIGIBLE * peak || peak < 1.5 * top)
-    return { axis: { label, span: [0, HEADROOM * peak] }, remarks: [] };
-  const place = { frameAnchor: "top", dy: 5, fill: FAINT_INK } as const;
-  return {
-    axis: { label, span: [0, top] },
-    remarks: [{ marks: text([`the spike reaches ${formatNumber(peak, 2)}`], place) }],
-  };
+  if (rest < NEGLIGIBLE * peak || peak < WORTH_CUTTING * top)
+    return { y: { label, span: [0, HEADROOM * peak] } };
+  return { y: { label, span: [0, top] }, remark: `peak: ${formatNumber(peak, 2)}` };
 }

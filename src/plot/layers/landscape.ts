@@ -49,7 +49,10 @@ export function targetBands(landscape: Landscape | undefined, along: "x" | "y"):
 }
 
 /** The part of a field over two weights that a panel shows, as Plot wants it: x changing fastest, values at cells' middles. */
-function cropped([xs, ys]: Float64Array[], field: Float64Array, spans: Span[]) {
+function cropped(landscape: Landscape | undefined, name: "cost" | "target", spans: Span[]) {
+  const field = landscape?.[name];
+  if (landscape?.axes.length !== 2 || !field) return undefined;
+  const [xs, ys] = landscape.axes;
   const [[dx, is], [dy, js]] = [xs, ys].map((axis, k): [number, number[]] => {
     const step = axis[1] - axis[0];
     return [step, [...axis.keys()].filter((i) => within([spans[k][0] - step, spans[k][1] + step], axis[i]))];
@@ -72,30 +75,26 @@ function levelsOf(costs: number[]): number[] {
     : [];
 }
 
-/** The cost's contours and the targets' outline, over two weights. */
-export function contourLayers(landscape: Landscape | undefined, spans: Span[]): Layer[] {
-  if (landscape?.axes.length !== 2) return [];
-  const cost = landscape.cost && cropped(landscape.axes, landscape.cost, spans);
-  const target = landscape.target && cropped(landscape.axes, landscape.target, spans);
-  const layers: Layer[] = [];
-  if (cost) {
-    const stroke = { stroke: COST_COLOUR, strokeWidth: 0.7, strokeOpacity: 0.85 };
-    layers.push({
-      marks: contour(cost.values, { ...cost.grid, thresholds: levelsOf(cost.values), ...stroke }),
-      key: { label: "cost", colour: COST_COLOUR, shape: "line" },
-    });
-  }
-  if (target?.values.includes(1)) {
-    layers.push({
-      marks: contour(target.values, {
-        ...target.grid,
-        thresholds: [0.5],
-        blur: 0.5,
-        stroke: TARGET_COLOUR,
-        strokeWidth: 1.6,
-      }),
+/** The cost of two weights. */
+export function costContours(landscape: Landscape | undefined, spans: Span[]): Layer[] {
+  const cost = cropped(landscape, "cost", spans);
+  if (!cost) return [];
+  const options = { ...cost.grid, thresholds: levelsOf(cost.values), stroke: COST_COLOUR, strokeWidth: 0.7 };
+  return [
+    { marks: contour(cost.values, options), key: { label: "cost", colour: COST_COLOUR, shape: "line" } },
+  ];
+}
+
+/** The edge of the targets, over two weights. */
+export function targetOutline(landscape: Landscape | undefined, spans: Span[]): Layer[] {
+  const target = cropped(landscape, "target", spans);
+  if (!target?.values.includes(1)) return [];
+  // The blur rounds off the steps of the mesh.
+  const options = { ...target.grid, thresholds: [0.5], blur: 0.5, stroke: TARGET_COLOUR, strokeWidth: 1.6 };
+  return [
+    {
+      marks: contour(target.values, options),
       key: { label: "target", colour: TARGET_COLOUR, shape: "line" },
-    });
-  }
-  return layers;
+    },
+  ];
 }
