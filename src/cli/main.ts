@@ -3,29 +3,29 @@
  * The command. Everything but the definition of its flags is imported late, to keep `--help` quick.
  * Nothing listens for Ctrl-C, so the system ends the process at once, even in the middle of a kernel.
  */
-import { createRequire } from "node:module";
+
 import { Command, CommanderError } from "commander";
 import { ModelError } from "../model/error.ts";
+import { printable } from "../result/format.ts";
+import { PRODUCT } from "../result/product.ts";
 import { addEquilibrium } from "./commands/equilibrium.ts";
 import { addEvolve } from "./commands/evolve.ts";
 import { addExamples } from "./commands/examples.ts";
 import { addPassage } from "./commands/passage.ts";
 import { addReport } from "./commands/report.ts";
 import { exampleLines } from "./help.ts";
-import { printable } from "../result/format.ts";
 
 const ANSWERED = 0;
 const FAILED = 1;
 const BAD_INPUT = 2;
 
 function program(): Command {
-  const { version } = createRequire(import.meta.url)("weightspace/package.json") as { version: string };
   const command = new Command("weightspace")
     .description(
       "Where the weights of a stochastic learning rule go, where they settle, and how long they take.\n" +
         "MODEL is a YAML file, or the name of a shipped example.",
     )
-    .version(version, "--version", "print the version")
+    .version(PRODUCT.version, "--version", "print the version")
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [COMMAND]", "print a command's flags and examples")
     .configureHelp({

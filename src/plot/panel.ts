@@ -32,7 +32,7 @@ interface Size {
   height: number;
 }
 
-export const MARGIN = { top: 24, right: 16, bottom: 42, left: 62 };
+export const MARGIN = { top: 24, right: 20, bottom: 42, left: 62 };
 const TICK_SPACING = { x: 70, y: 45 };
 
 function plotted({ x, y, layers, note }: Panel, width: number, height: number, inner: Size): Element[] {

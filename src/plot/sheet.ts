@@ -1,6 +1,6 @@
 /** All of a result's figures on one sheet, with their titles and captions. */
 import type { Result } from "../index.ts";
-import { wrapped } from "../result/format.ts";
+import { oneLine, wrapped } from "../result/format.ts";
 import { factsOf, titleOf } from "../result/summary.ts";
 import { svgDocument } from "./figure.ts";
 import { figures } from "./index.ts";
@@ -8,6 +8,8 @@ import { Markup, markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FAINT_INK, FIGURE_WIDTH, INK } from "./theme.ts";
 
 const BORDER = 28;
+/** In characters. Users' text must not make a picture of any height. */
+const LONGEST_PARAGRAPH = 500;
 
 interface Block {
   height: number;
@@ -15,10 +17,12 @@ interface Block {
 }
 
 function paragraph(text: string, size: number, colour: string, weight = 400): Block[] {
-  return wrapped(text, Math.floor(FIGURE_WIDTH / (size * CHARACTER_WIDTH))).map((line) => ({
-    height: Math.round(1.45 * size),
-    drawing: markup`<text y="${size}" font-size="${size}" font-weight="${weight}" fill="${colour}">${line}</text>`,
-  }));
+  return wrapped(oneLine(text, LONGEST_PARAGRAPH), Math.floor(FIGURE_WIDTH / (size * CHARACTER_WIDTH))).map(
+    (line) => ({
+      height: Math.round(1.45 * size),
+      drawing: markup`<text y="${size}" font-size="${size}" font-weight="${weight}" fill="${colour}">${line}</text>`,
+    }),
+  );
 }
 
 const space = (height: number): Block => ({ height, drawing: markup`` });

@@ -1,13 +1,13 @@
 /** Results as JSON, which has no word for infinity and none for typed arrays. */
 import type { Result } from "./types.ts";
 
-/** The fields of a result that hold arrays. A user's name may be among them, so the value decides too. */
+const ARRAY_FIELDS = new Set(["marginals", "joint", "current", "curve", "paths", "landscape"]);
+
+/** A user's weight may have the name of such a field, so its value has to tell. */
 function holdsArrays(value: unknown): boolean {
   if (value instanceof Float64Array) return true;
   return typeof value === "object" && value !== null && Object.values(value).some(holdsArrays);
 }
-
-const ARRAY_FIELDS = new Set(["marginals", "joint", "current", "curve", "paths", "landscape"]);
 
 function plain(value: unknown): unknown {
   if (value instanceof Float64Array) return Array.from(value);
@@ -24,5 +24,7 @@ export function wholeJson(result: Result): string {
 export function briefJson(result: Result): string {
   const brief = (key: string, value: unknown) =>
     ARRAY_FIELDS.has(key) && holdsArrays(value) ? undefined : plain(value);
-  return `${JSON.stringify(result, brief, 2)}\n`;
+  // JSON.stringify lets through the control characters above ASCII, which a terminal would obey.
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(result, brief, 2).replace(/[\u007F-\u009F\p{Bidi_Control}]/gu, escaped)}\n`;
 }

@@ -56,6 +56,13 @@ describe("JSON", () => {
     expect(passage.results.exact.mean).toEqual({ value: "Infinity", error: 0 });
   });
 
+  test("the brief form escapes every control character, and loses none", () => {
+    const name = "\u001B\u009B\u202E";
+    const text = briefJson(resultOf("passage", {}, { model: { name } }));
+    expect(text).toMatch(/^[ -~\n]*$/);
+    expect(JSON.parse(text).model.name).toBe(name);
+  });
+
   test("the brief form drops the arrays, but not a user's name that is like one's", () => {
     const result = resultOf("evolve", { exact: evolution([snapshot(1, ["curve", "paths"])]) });
     const [state] = JSON.parse(briefJson(result)).results.exact.snapshots;
@@ -154,7 +161,7 @@ test("the page has formulas, tables and figures, keeps text as text, and refers 
     (element) => element.getAttribute("href") ?? element.getAttribute("src"),
   );
   expect(addresses.filter((address) => !address.startsWith("data:"))).toEqual([]);
-  expect(document.toString()).not.toMatch(/url\([^#]|@import/);
+  expect(document.documentElement.outerHTML).not.toMatch(/url\([^#]|@import/);
   const ids = all("[id]").map(({ id }) => id);
   expect(new Set(ids).size).toBe(ids.length);
 });

@@ -15,6 +15,7 @@ export const METHOD_COLOURS: Record<MethodName, Format> = {
   exact: "blueBright",
   simulation: "yellow",
   "fokker-planck": "red",
+  sde: "green",
   descent: "magenta",
 };
 
