@@ -42,7 +42,7 @@ export function questionFlags(): Option[] {
     ...group("The question:", [
       flag(
         "--method <A,B>",
-        "exact, simulation or descent; several run side by side (default: the best that fits)",
+        "exact, simulation, fokker-planck, sde or descent; several run side by side (default: the best that fits)",
         names,
       ),
       flag("--at <STEPS>", "the steps to report: 10,100 or low:high:count", steps),
