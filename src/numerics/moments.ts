@@ -38,7 +38,8 @@ export function isFiniteSample({ low, high }: Moments): boolean {
 export function momentsOf(values: Float64Array): Moments {
   const count = values.length;
   if (count === 0) return NO_MOMENTS;
-  let [low, high] = [Infinity, -Infinity];
+  let low = Infinity;
+  let high = -Infinity;
   for (let i = 0; i < count; i++) {
     const x = values[i];
     if (x < low) low = x;
@@ -51,7 +52,10 @@ export function momentsOf(values: Float64Array): Moments {
   let shift = 0;
   for (let i = 0; i < count; i++) shift += (values[i] - middle) * perUnit;
   shift /= count;
-  let [m1, m2, m3, m4] = [0, 0, 0, 0];
+  let m1 = 0;
+  let m2 = 0;
+  let m3 = 0;
+  let m4 = 0;
   for (let i = 0; i < count; i++) {
     const d = (values[i] - middle) * perUnit - shift;
     m1 += Math.abs(d);

@@ -1,5 +1,6 @@
 /** The methods, by name. A new one is an entry here, a name in `MethodName`, and its tasks in `host/tasks.ts`. */
 import { descent } from "../methods/descent/index.ts";
+import { fokkerPlanck, sde } from "../methods/diffusion/index.ts";
 import { exact } from "../methods/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
@@ -15,6 +16,8 @@ export interface Listed {
 
 export const METHODS: readonly Listed[] = [
   { name: "exact", solvers: exact, truthful: true, inReport: true },
+  { name: "fokker-planck", solvers: fokkerPlanck, truthful: false, inReport: true },
+  { name: "sde", solvers: sde, truthful: false, inReport: false },
   { name: "simulation", solvers: simulation, truthful: true, inReport: true },
   { name: "descent", solvers: descent, truthful: false, inReport: false },
 ];

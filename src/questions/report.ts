@@ -14,7 +14,7 @@ const KINDS = ["evolve", "equilibrium", "passage"] as const satisfies QuestionKi
 /** Of what a single question may spend. */
 const SHARE = 1 / 3;
 /** In nanoseconds, for each question's simulation, unless the user fixed its size. */
-const SIMULATION_WORK = 3e9;
+const SIMULATION_WORK = 2e9;
 const LEAST_WALKERS = 32;
 /** Room for the passage to take longer than the survey's few walkers said. */
 const HEADROOM = 1.5;

@@ -7,7 +7,7 @@ import {
   studentPoint,
   Z,
 } from "../../src/numerics/confidence.ts";
-import { Histogram, Ranking } from "../../src/numerics/histogram.ts";
+import { Histogram } from "../../src/numerics/histogram.ts";
 import { merged, momentsOf, standardDeviation, unitOf } from "../../src/numerics/moments.ts";
 import { largestOf, momentExists } from "../../src/numerics/tail.ts";
 import { covers, exponential, leastCover, logNormal, normal, pareto, sampler, shareOf } from "./samples.js";
@@ -97,7 +97,7 @@ describe("quantiles from a histogram", () => {
   function ranked(values, cells) {
     const histogram = Histogram.fittedTo(values.subarray(0, cells));
     histogram.add(values);
-    return new Ranking(histogram.cells());
+    return histogram.ranking();
   }
 
   test("the bound holds the sample's own quantile, however few the cells", () => {

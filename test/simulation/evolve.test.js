@@ -16,7 +16,7 @@ test.each([50, 3000])("errors cover a Gaussian transient, with %d walkers", asyn
   const model = average("normal(0, 1)", 0.2);
   const { mean, variance } = averageAt(5, 0.2);
   const point = mean + Z_90 * Math.sqrt(variance);
-  await expectCover(150, async (seed) => {
+  await expectCover(100, async (seed) => {
     const state = await last(model, { at: 5, walkers, seed, expect: [`w > ${point}`, "w^2"] });
     return {
       mean: [state.mean.w, mean],

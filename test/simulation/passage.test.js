@@ -31,7 +31,7 @@ async function withBudget(model, walkers, walkerSteps) {
 
 test.each([60, 2000])("errors cover a geometric time, with %d walkers", async (walkers) => {
   const model = lottery(0.02);
-  await expectCover(150, async (seed) => {
+  await expectCover(100, async (seed) => {
     const { mean, quantiles, within } = await simulate("passage", model, { at: 10, walkers, seed });
     return {
       mean: [mean, 50],

@@ -1,8 +1,7 @@
 /** The tally of a passage, and the answer that it gives. */
 import { type Departures, OVERFLOWED } from "../../kernel/ensemble.ts";
-import { countUpTo } from "../../numerics/arrays.ts";
 import { boundedProportion } from "../../numerics/confidence.ts";
-import { Histogram, Ranking } from "../../numerics/histogram.ts";
+import { Histogram } from "../../numerics/histogram.ts";
 import { merged, momentsOf, NO_MOMENTS } from "../../numerics/moments.ts";
 import { stepKey } from "../../result/steps.ts";
 import type { ArrivalCurve, Known, Passage } from "../../result/types.ts";
@@ -53,15 +52,12 @@ export class Arrivals {
   read(walkers: number, steps: number): { passage: Omit<Passage, "effort">; warnings: Notice[] } {
     const arrived = this.#times.count;
     const underWay = walkers - arrived - this.#lost;
-    const unfinished = [
-      { low: steps + 1, high: Infinity, count: underWay },
-      { low: Infinity, high: Infinity, count: this.#lost },
-    ];
-    const ranking = new Ranking([...this.#histogram.cells(), ...unfinished.filter(({ count }) => count > 0)]);
-    const highs = ranking.cells.map(({ high }) => high);
-    const arrivedBy = (n: number) => ranking.ranks[countUpTo(highs, n) - 1] ?? 0;
+    const ranking = this.#histogram
+      .ranking()
+      .followedBy(steps + 1, Infinity, underWay)
+      .followedBy(Infinity, Infinity, this.#lost);
     const within = (n: number): Known =>
-      n > steps && underWay > 0 ? null : boundedProportion(arrivedBy(n), walkers);
+      n > steps && underWay > 0 ? null : boundedProportion(ranking.countUpTo(n), walkers);
     const share = (hits: number) => widened(boundedProportion(hits, walkers), underWay / walkers);
     const loss = boundedProportion(this.#lost, walkers);
     return {
@@ -71,7 +67,7 @@ export class Arrivals {
         quantiles: quantilesOf((q) => ranking.quantile(q)),
         within: Object.fromEntries(this.#at.map((n) => [stepKey(n), within(n)])),
         targets: Object.fromEntries(this.#targets.map((name, i) => [name, share(this.#hits[i])])),
-        curve: this.#curve(underWay > 0 ? steps : this.latest, (n) => arrivedBy(n) / walkers),
+        curve: this.#curve(underWay > 0 ? steps : this.latest, (n) => ranking.countUpTo(n) / walkers),
       },
       warnings: [
         ...censored(underWay, walkers, steps),

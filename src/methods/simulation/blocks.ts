@@ -11,9 +11,9 @@ const LARGEST_BLOCK = 2048;
 const BLOCK_PER_ROOT = 6;
 /** The numbers that a block may hold, or hand back. */
 const BLOCK_NUMBERS = 2 ** 21;
-/** In nanoseconds: the work between two chances to cancel, and the most that one call should be unable to split. */
+/** In nanoseconds: the work between two chances to cancel, and between two reports of progress. */
 const SLICE = 4e6;
-const LONGEST_CALL = 1e8;
+const LONGEST_BLOCK = 2e8;
 
 /** What every task of a simulation needs to make its ensemble. */
 export interface EnsembleJob extends EnsembleOptions {
@@ -26,13 +26,13 @@ export interface Span {
   readonly count: number;
 }
 
-/** `numbers` is what one walker holds or hands back, and `callWork` what it adds to the longest single call. */
-export function blockSize(walkers: number, numbers: number, callWork: number): number {
+/** `numbers` is what one walker holds or hands back, and `work` what it is known to cost. */
+export function blockSize(walkers: number, numbers: number, work: number): number {
   const size = Math.min(
     LARGEST_BLOCK,
     BLOCK_PER_ROOT * Math.sqrt(walkers),
     BLOCK_NUMBERS / numbers,
-    LONGEST_CALL / callWork,
+    LONGEST_BLOCK / work,
   );
   return LEAST_BLOCK * Math.max(1, Math.floor(size / LEAST_BLOCK));
 }
@@ -63,7 +63,9 @@ export function finitePlaces({ state, count }: Block): Uint32Array {
   return places.subarray(0, kept);
 }
 
+/** The column itself, if all of it is picked. */
 export function picked(column: Float64Array, places: Uint32Array): Float64Array {
+  if (places.length === column.length) return column;
   const values = new Float64Array(places.length);
   for (let i = 0; i < places.length; i++) values[i] = column[places[i]];
   return values;

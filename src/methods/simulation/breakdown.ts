@@ -2,6 +2,7 @@
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import { notANumber } from "../../model/not-a-number.ts";
 import type { Step } from "../../model/step.ts";
+import { finitePlaces } from "./blocks.ts";
 
 /** A replay uses one lane of the kernel, so only a few of a block's walkers get one. */
 const REPLAYS = 2;
@@ -17,6 +18,7 @@ export function checkLost(step: Step, ensemble: Ensemble, walkers: Float64Array,
 }
 
 export function checkBlock(step: Step, ensemble: Ensemble, block: Block): void {
+  if (finitePlaces(block).length === block.count) return;
   const isLost = (_: number, i: number) => block.state.some((column) => Number.isNaN(column[i]));
   checkLost(step, ensemble, block.walkers.subarray(0, block.count).filter(isLost), block.n);
 }

@@ -83,7 +83,7 @@ async function* runFor(
   const size = blockSize(
     walkers,
     NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),
-    looking + stepWork(step),
+    stepping + looks * looking,
   );
   const run = new LongRun(job, walkers, resolution);
   let count = 0;

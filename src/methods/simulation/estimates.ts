@@ -18,7 +18,7 @@ export const EPSILON: Readonly<Record<Precision, number>> = { f32: 2 ** -23, f64
  * ones. Then those that were not drawn matter as much, and the sample sets no bound. The figures let Student's t
  * with 3 degrees of freedom keep its mean, and stop a log-normal's where its interval begins to miss.
  */
-const DOMINANCE = { 1: { share: 0.02, walkers: 30 }, 2: { share: 0.05, walkers: 50 } } as const;
+const DOMINANCE = { 1: { share: 0.02, walkers: 40 }, 2: { share: 0.05, walkers: 200 } } as const;
 
 export function isDominated(sample: Moments, power: 1 | 2): boolean {
   const { share, walkers } = DOMINANCE[power];
@@ -40,7 +40,10 @@ export function meanOf(sample: Moments): Known {
 export function varianceOf(sample: Moments): Known {
   if (sample.count < 2) return null;
   const { value, error } = boundedVariance(sample);
-  return { value, error: value === Infinity || isDominated(sample, 2) ? Infinity : error };
+  return {
+    value,
+    error: value === Infinity || isDominated(sample, 1) || isDominated(sample, 2) ? Infinity : error,
+  };
 }
 
 /** Whether every value is 0 or 1: no other sample within [0, 1] has the variance p(1 − p). */

@@ -31,8 +31,8 @@ import { diverges, dominated, type Notice, undefinedFormulas } from "./warnings.
 import { expectationWork, planFor, stepWork } from "./work.ts";
 
 /** In nanoseconds: putting one value into a histogram, and into moments. */
-const BINNING = 25;
-const SUMMING = 5;
+const BINNING = 50;
+const SUMMING = 15;
 
 interface Tally {
   readonly n: number;
@@ -55,11 +55,7 @@ export const evolve: Method<"evolve"> = {
     const affordable = (Math.max(1, steps) * stepWork(step)) / (BINNING * at.length);
     const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
     const job = { ...ensembleJob(step, question), at, binned: resolution.weights };
-    const size = blockSize(
-      walkers,
-      stateSize(step) + at.length * job.binned,
-      expectationWork(step) + stepWork(step),
-    );
+    const size = blockSize(walkers, stateSize(step) + at.length * job.binned, work / walkers);
     const tallies = at.map((n): Tally => ({ n, moments: [], shapes: new Shapes(resolution) }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const answer = (count: number): Answer<"evolve"> => ({

@@ -1,6 +1,5 @@
 /** The picture of one weight's sample. */
-import { total } from "../../numerics/arrays.ts";
-import type { Cell, Ranking } from "../../numerics/histogram.ts";
+import type { Ranking } from "../../numerics/ranking.ts";
 import type { Marginal } from "../../result/types.ts";
 
 /** A sample is a lattice if this share of it lies on values that recur. */
@@ -12,32 +11,30 @@ const FAR_TAIL = 0.001;
 
 /** `epsilon` is the simulation's rounding: sums that reach one lattice point by different ways differ by a few. */
 export function marginalOf(sample: Ranking, epsilon: number): Marginal {
-  const spread = sample.cellAt(0.9).high - sample.cellAt(0.1).low;
+  const spread = Math.min(Number.MAX_VALUE, sample.width(0.1));
   return massesOf(sample, Math.sqrt(epsilon) * spread) ?? densityOf(sample);
 }
 
-function massesOf({ cells, count }: Ranking, blur: number): Marginal | undefined {
-  const clusters: (Cell & { rank: number })[] = [];
-  for (const cell of cells) {
-    const last = clusters.at(-1);
-    const rank = (last?.rank ?? 0) + cell.count;
-    if (!last || cell.high - last.low > blur) clusters.push({ ...cell, rank });
-    else
-      clusters[clusters.length - 1] = {
-        low: last.low,
-        high: cell.high,
-        count: last.count + cell.count,
-        rank,
-      };
+/** Values within `blur` of each other are one atom. */
+function massesOf({ lows, highs, ranks, count }: Ranking, blur: number): Marginal | undefined {
+  const [x, y, cumulative]: number[][] = [[], [], []];
+  let scattered = 0;
+  for (let first = 0, last = 0; first < ranks.length; first = ++last) {
+    while (last + 1 < ranks.length && highs[last + 1] - lows[first] <= blur) last++;
+    const held = ranks[last] - (first > 0 ? ranks[first - 1] : 0);
+    const isAtom = highs[last] - lows[first] <= blur;
+    if (!isAtom || held === 1) scattered += held;
+    if (scattered > (1 - ON_ATOMS) * count && count > 1) return undefined;
+    if (!isAtom) continue;
+    x.push(highs[last]);
+    y.push(held / count);
+    cumulative.push(ranks[last] / count);
   }
-  const atoms = clusters.filter(({ low, high }) => high - low <= blur);
-  const recurring = total(atoms.map((atom) => (atom.count > 1 ? atom.count : 0)));
-  if (recurring < ON_ATOMS * count && count > 1) return undefined;
   return {
     kind: "masses",
-    x: Float64Array.from(atoms, (atom) => atom.high),
-    y: Float64Array.from(atoms, (atom) => atom.count / count),
-    cumulative: Float64Array.from(atoms, (atom) => atom.rank / count),
+    x: Float64Array.from(x),
+    y: Float64Array.from(y),
+    cumulative: Float64Array.from(cumulative),
   };
 }
 
@@ -46,17 +43,17 @@ function massesOf({ cells, count }: Ranking, blur: number): Marginal | undefined
  * density is the slope of F between a point's neighbours, and so the trapezoid rule gives it a mass of 1.
  */
 function densityOf(sample: Ranking): Marginal {
-  const { cells, ranks, count } = sample;
-  const [low, high] = [sample.cellAt(FAR_TAIL).low, sample.cellAt(1 - FAR_TAIL).high];
+  const { lows, highs, ranks, count } = sample;
+  const width = sample.width(FAR_TAIL);
   const points = Math.max(LEAST_POINTS, Math.min(MOST_POINTS, Math.sqrt(count) / 3));
-  const [x, cumulative] = [[cells[0].low], [0]];
-  cells.forEach((cell, i) => {
-    const moved = (cell.high / 2 - x[x.length - 1] / 2) / (high / 2 - low / 2);
-    const advance = (moved + ranks[i] / count - cumulative[x.length - 1]) / 2;
-    if (cell.high === x[x.length - 1] || (advance < 1 / points && i < cells.length - 1)) return;
-    x.push(cell.high);
+  const [x, cumulative] = [[lows[0]], [0]];
+  for (let i = 0; i < highs.length; i++) {
+    const moved = highs[i] - x[x.length - 1];
+    const advance = (moved / width + ranks[i] / count - cumulative[x.length - 1]) / 2;
+    if (moved === 0 || (advance < 1 / points && i < highs.length - 1)) continue;
+    x.push(highs[i]);
     cumulative.push(ranks[i] / count);
-  });
+  }
   const y = Float64Array.from(x, (_, i) => {
     const [left, right] = [Math.max(0, i - 1), Math.min(x.length - 1, i + 1)];
     return Math.min(Number.MAX_VALUE, (cumulative[right] - cumulative[left]) / (x[right] - x[left]));

@@ -1,7 +1,7 @@
 /** What takes more than moments to know of a state: quantiles, marginals and the joint density. */
 import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
-import { Histogram, Ranking } from "../../numerics/histogram.ts";
+import { Histogram } from "../../numerics/histogram.ts";
 import { type Known, QUANTILES, type Quantiles, type State } from "../../result/types.ts";
 import { EPSILON, widened } from "./estimates.ts";
 import { JointHistogram } from "./joint.ts";
@@ -74,7 +74,7 @@ export class Shapes {
     precision: Precision,
   ): Pick<State, "quantiles" | "marginals" | "joint"> {
     const tallies = this.#tallies ?? (this.#pilot.length > 0 ? this.#tallyPilot() : undefined);
-    const samples = tallies?.histograms.map((histogram) => new Ranking(histogram.cells())) ?? [];
+    const samples = tallies?.histograms.map((histogram) => histogram.ranking()) ?? [];
     const quantiles = labels.map((label, i) => [
       label,
       quantilesOf((q) => widened(samples.at(i)?.quantile(q) ?? null, slack[i])),

@@ -39,7 +39,10 @@ function* samples(job: SnapshotsJob, ensemble: Ensemble, block: Block): Sliced<S
     yield* advanceTo(ensemble, block, n);
     const places = finitePlaces(block);
     const columns = observe(ensemble, block, weights).map((column) => picked(column, places));
-    taken.push({ moments: columns.map(momentsOf), columns: columns.slice(0, job.binned) });
+    taken.push({
+      moments: columns.map(momentsOf),
+      columns: columns.slice(0, job.binned).map((column) => column.slice()),
+    });
   }
   checkBlock(job.step, ensemble, block);
   return taken;
