@@ -23,7 +23,7 @@ export const LOOKS: Record<MethodName, Look> = {
   exact: { colour: "#0072b2", shape: "line" },
   simulation: { colour: "#e69f00", shape: "histogram" },
   "fokker-planck": { colour: "#d55e00", shape: "line", dash: "6 3" },
-  sde: { colour: "#009e73", shape: "line", dash: "8 3 2 3" },
+  sde: { colour: "#56b4e9", shape: "line", dash: "8 3 2 3" },
   descent: { colour: "#b8508f", shape: "marker", dash: "2 3" },
 };
 

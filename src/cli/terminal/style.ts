@@ -15,7 +15,7 @@ export const METHOD_COLOURS: Record<MethodName, Format> = {
   exact: "blueBright",
   simulation: "yellow",
   "fokker-planck": "red",
-  sde: "green",
+  sde: "cyan",
   descent: "magenta",
 };
 

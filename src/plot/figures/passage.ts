@@ -20,6 +20,8 @@ const stepwise = ({ span, log }: TimeAxis) => !log && span[1] + 1 <= BINS;
 interface Arrivals {
   method: MethodName;
   curve: ArrivalCurve;
+  /** Whether nobody arrives after the curve's end. */
+  complete: boolean;
 }
 
 /** Edges moved down to steps at which the curve is known, since interpolating it would show as ripples. */
@@ -50,14 +52,15 @@ function distributionLayer({ method, curve }: Arrivals, time: TimeAxis): Layer {
   );
 }
 
-function arrivedLayer({ method, curve: { steps, arrived } }: Arrivals, time: TimeAxis): Layer {
+function arrivedLayer({ method, curve: { steps, arrived }, complete }: Arrivals, time: TimeAxis): Layer {
   const [low, high] = time.span;
   const [from, to] = [Math.max(0, countUpTo(steps, low) - 1), countUpTo(steps, high) + 1];
   const points = pointsOf(steps, arrived).slice(from, to);
   const single = LOOKS[method].shape === "marker";
   const last = arrived[arrived.length - 1];
-  // Once all have arrived, it stays so.
-  if (last === 1 && to > steps.length) points.push([high, 1]);
+  // A curve that ends before a log axis begins still needs a point on it.
+  if (complete && to > steps.length)
+    points.push([Math.max(low, steps[steps.length - 1]), last], [high, last]);
   return curveLayer(method, points, single || stepwise(time) ? "step-after" : "linear");
 }
 
@@ -93,8 +96,16 @@ function passagePanels(all: Arrivals[]): Panel[] {
 }
 
 export function passageFigure(part: PassageResult): Figure[] {
-  const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve } }) =>
-    curve ? [{ method, curve }] : [],
+  const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean } }) =>
+    curve
+      ? [
+          {
+            method,
+            curve,
+            complete: curve.arrived.at(-1) === 1 || (mean?.value === Infinity && !anyArrive(curve)),
+          },
+        ]
+      : [],
   );
   if (all.length === 0) return [];
   return compose({
