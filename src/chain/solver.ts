@@ -59,7 +59,9 @@ export class Solver {
   /** x with −L x = b, or with −x L = b. */
   *solve(direction: Direction, b: Float64Array): Work<Solution> {
     if (!this.#factors) {
-      const isCheap = (yield* this.dissection(this.iterationWork)) !== undefined;
+      // In continuous time the rates differ by many powers of ten, and iteration goes at the pace of the fastest.
+      const limit = this.chain.clock === "steps" ? this.iterationWork : Infinity;
+      const isCheap = (yield* this.dissection(limit)) !== undefined;
       const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b, this.accuracy / 10);
       if (iterated && iterated.residual <= this.accuracy) return iterated;
       const dissection = yield* this.dissection();

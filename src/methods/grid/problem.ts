@@ -36,13 +36,15 @@ export class Problem<K extends QuestionKind> {
     const placed = place(opening, space);
     if (placed.stray > 0) throw new OffLattice();
     yield 30 * space.axes.length * opening.cloud.weights.length + 1e6;
-    return placed;
+    // A diffusion is of second order in any case, and linear shares keep its density from being negative.
+    return this.scheme.takesSteps ? placed : { ...placed, mass: placed.linear };
   }
 
   /** The chain at step `n`. */
   async *chain({ space, fineness }: Setting, n: number): SharedWork<Chain> {
-    const support = this.question.kind !== "evolve" && !this.step.scheduled && !isLattice(space);
-    return yield* this.scheme.build({ step: this.step, space, fineness, n, support }, this.host);
+    const { kind } = this.question;
+    const support = kind !== "evolve" && !this.step.scheduled && !isLattice(space);
+    return yield* this.scheme.build({ step: this.step, space, fineness, n, kind, support }, this.host);
   }
 
   /** Advances under a schedule, which has a chain of its own for each step. Returns the size of the last. */

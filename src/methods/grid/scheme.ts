@@ -4,7 +4,7 @@ import type { Space } from "../../chain/space.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Interval, Step } from "../../model/step.ts";
 import type { Warning } from "../../result/types.ts";
-import type { Host, Question, Refusal } from "../method.ts";
+import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Opening } from "./opening.ts";
 import type { TailExponent } from "./tail.ts";
 
@@ -27,6 +27,7 @@ export interface ChainRequest {
   readonly space: Space;
   readonly fineness: number;
   readonly n: number;
+  readonly kind: QuestionKind;
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;
 }
