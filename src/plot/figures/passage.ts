@@ -57,10 +57,9 @@ function arrivedLayer({ method, curve: { steps, arrived }, complete }: Arrivals,
   const [from, to] = [Math.max(0, countUpTo(steps, low) - 1), countUpTo(steps, high) + 1];
   const points = pointsOf(steps, arrived).slice(from, to);
   const single = LOOKS[method].shape === "marker";
-  const last = arrived[arrived.length - 1];
-  // A curve that ends before a log axis begins still needs a point on it.
-  if (complete && to > steps.length)
-    points.push([Math.max(low, steps[steps.length - 1]), last], [high, last]);
+  if (complete && to > steps.length) points.push([high, arrived[arrived.length - 1]]);
+  // A log axis has no place for step 0.
+  if (time.log && from === 0) points[0][0] = low;
   return curveLayer(method, points, single || stepwise(time) ? "step-after" : "linear");
 }
 
