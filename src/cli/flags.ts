@@ -1,6 +1,8 @@
 /** The questions' flags. They only turn text into the library's options, and the library judges the values. */
 import { InvalidArgumentError, Option } from "commander";
+import { listed } from "../formula/wording.ts";
 import type { MethodName, Options } from "../index.ts";
+import { LOOKS } from "../plot/theme.ts";
 
 /** The library's options, and where the answer goes. */
 export interface Flags extends Omit<Options<MethodName, never>, "onResult"> {
@@ -42,7 +44,7 @@ export function questionFlags(): Option[] {
     ...group("The question:", [
       flag(
         "--method <A,B>",
-        "exact, simulation, fokker-planck, sde or descent; several run side by side (default: the best that fits)",
+        `${listed(Object.keys(LOOKS), "or")}; several run side by side (default: the best that fits)`,
         names,
       ),
       flag("--at <STEPS>", "the steps to report: 10,100 or low:high:count", steps),

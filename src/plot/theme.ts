@@ -1,4 +1,4 @@
-/** Colours and type. The hues are Okabe and Ito's, which colour-blind readers can tell apart. */
+/** Colours and type. The hues are Okabe and Ito's and Paul Tol's, which colour-blind readers can tell apart. */
 import type { MethodName } from "../index.ts";
 
 export const INK = "#1f2630";
@@ -14,17 +14,23 @@ export const FIGURE_WIDTH = 960;
 
 export interface Look {
   colour: string;
+  /** The nearest that a terminal has to it. */
+  terminal: "blue" | "blueBright" | "cyan" | "green" | "magenta" | "magentaBright" | "red" | "yellow";
   /** How it draws a distribution. A `marker` is for a method whose learners all do the same. */
   shape: "line" | "histogram" | "marker";
   dash?: string;
 }
 
+/** Legends and `--help` list the methods in this order. */
 export const LOOKS: Record<MethodName, Look> = {
-  exact: { colour: "#0072b2", shape: "line" },
-  simulation: { colour: "#e69f00", shape: "histogram" },
-  "fokker-planck": { colour: "#d55e00", shape: "line", dash: "6 3" },
-  sde: { colour: "#56b4e9", shape: "line", dash: "8 3 2 3" },
-  descent: { colour: "#b8508f", shape: "marker", dash: "2 3" },
+  exact: { colour: "#0072b2", terminal: "blueBright", shape: "line" },
+  simulation: { colour: "#e69f00", terminal: "yellow", shape: "histogram" },
+  "fokker-planck": { colour: "#d55e00", terminal: "red", shape: "line", dash: "6 3" },
+  sde: { colour: "#56b4e9", terminal: "cyan", shape: "line", dash: "8 3 2 3" },
+  descent: { colour: "#b8508f", terminal: "magenta", shape: "marker", dash: "2 3" },
+  moments: { colour: "#332288", terminal: "blue", shape: "line" },
+  gaussian: { colour: "#85851f", terminal: "green", shape: "line", dash: "4 3" },
+  splitting: { colour: "#882255", terminal: "magentaBright", shape: "line", dash: "10 3" },
 };
 
 export const FILL_OPACITY = 0.45;

@@ -12,7 +12,15 @@ export interface Estimate {
 /** `null` where a method cannot tell. */
 export type Known = Estimate | null;
 
-export type MethodName = "exact" | "fokker-planck" | "sde" | "simulation" | "descent";
+export type MethodName =
+  | "exact"
+  | "fokker-planck"
+  | "sde"
+  | "simulation"
+  | "descent"
+  | "moments"
+  | "gaussian"
+  | "splitting";
 
 export type WarningCode =
   | "censored"

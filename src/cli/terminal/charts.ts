@@ -1,6 +1,7 @@
 /** Small plots in block characters, each of the first method that has a distribution to show. */
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../../index.ts";
 import { evenly, largestMagnitude } from "../../numerics/arrays.ts";
+import { LOOKS } from "../../plot/theme.ts";
 import {
   anyArrive,
   arrivalsBetween,
@@ -16,7 +17,7 @@ import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
 import type { State } from "../../result/types.ts";
 import { axisLines } from "./axis.ts";
 import { widest } from "./columns.ts";
-import { METHOD_COLOURS, type Style } from "./style.ts";
+import type { Style } from "./style.ts";
 
 const BLOCKS = " ▁▂▃▄▅▆▇█";
 const EIGHTHS = BLOCKS.length - 1;
@@ -51,7 +52,7 @@ function draw({ title, method, strips, span, log = false }: Chart, style: Style)
   const line = (label: string, text: string) => (margin > 0 ? `${label.padStart(margin)}  ${text}` : text);
   const body = strips.flatMap(({ label, bins }) =>
     bars(bins, strips.length > 1 ? 1 : TALL).map((text, i) =>
-      line(i === 0 ? label : "", style.paint(METHOD_COLOURS[method], text.trimEnd())),
+      line(i === 0 ? label : "", style.paint(LOOKS[method].terminal, text.trimEnd())),
     ),
   );
   const axis = axisLines(span, strips[0].bins.length, log).map((text) => line("", style.paint("dim", text)));

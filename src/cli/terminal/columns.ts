@@ -1,7 +1,8 @@
 /** A table in fixed-width text. */
+import { LOOKS } from "../../plot/theme.ts";
 import { oneLine } from "../../result/format.ts";
 import type { Table } from "../../result/table.ts";
-import { METHOD_COLOURS, type Style } from "./style.ts";
+import type { Style } from "./style.ts";
 
 const GAP = "   ";
 const LONGEST_LABEL = 40;
@@ -32,7 +33,7 @@ export function tableLines({ methods, rows }: Table, style: Style): string[] {
       const body = cells.map(
         ({ value, error }) => " ".repeat(width - filled) + value + style.paint("dim", error),
       );
-      return [style.paint(METHOD_COLOURS[method], heading), ...body];
+      return [style.paint(LOOKS[method].terminal, heading), ...body];
     }),
   ];
   if (rows[0].step !== undefined) {

@@ -1,6 +1,5 @@
 /** Colour, where the stream is a terminal and the user has not turned it off. Nothing depends on it to be read. */
 import { styleText } from "node:util";
-import type { MethodName } from "../../index.ts";
 
 type Format = Parameters<typeof styleText>[0];
 
@@ -9,15 +8,6 @@ export interface Style {
   width: number;
   paint(format: Format, text: string): string;
 }
-
-/** The nearest that a terminal has to each method's colour in the plots. */
-export const METHOD_COLOURS: Record<MethodName, Format> = {
-  exact: "blueBright",
-  simulation: "yellow",
-  "fokker-planck": "red",
-  sde: "cyan",
-  descent: "magenta",
-};
 
 const WIDTH = { least: 40, most: 100, unknown: 100 };
 
