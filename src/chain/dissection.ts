@@ -2,14 +2,12 @@
  * An order of elimination by nested dissection: a set of nodes is cut in two by a separator that no move crosses,
  * each half is eliminated in the same way, and the separator comes last. Each separator is a dense front.
  */
+import type { FrontShape } from "../kernel/linear/fronts.ts";
 import { eachEntry } from "../kernel/linear/sparse.ts";
 import type { Chain } from "./chain.ts";
 import { indexAlong } from "./space.ts";
 
-export interface Front {
-  /** Its pivots, and then the later nodes that they are tied to. */
-  readonly nodes: Int32Array;
-  readonly pivots: number;
+export interface Front extends FrontShape {
   /** The later nodes that move to one of its pivots. */
   readonly sources: readonly number[];
   /** How many of the fronts before it pass it their remainders. */

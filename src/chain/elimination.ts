@@ -4,6 +4,7 @@
  * a time of 1e100 keeps its digits; plain LU is 50 % off at 1e16.
  */
 import { DenseMatrix, type Span } from "../kernel/linear/dense.ts";
+import { Fronts } from "../kernel/linear/fronts.ts";
 import { eachEntry } from "../kernel/linear/sparse.ts";
 import type { Chain, Work } from "./chain.ts";
 import type { Dissection, Front } from "./dissection.ts";
@@ -12,13 +13,6 @@ import type { Dissection, Front } from "./dissection.ts";
 export interface Factors {
   backward(b: Float64Array): Float64Array;
   forward(b: Float64Array): Float64Array;
-}
-
-interface Factor extends Front {
-  /** The pivots' rows. Left of the diagonal are multipliers, on it the pivots, and right of it the moves. */
-  readonly top: Float64Array;
-  /** The later nodes' multipliers. */
-  readonly side: Float64Array;
 }
 
 /** What a front leaves of the later nodes' moves, with their leaks as one more column. */
@@ -35,7 +29,7 @@ export function* eliminate(chain: Chain, dissection: Dissection, shift: number):
   const matrix = new DenseMatrix(fronts.reduce((widest, { nodes }) => Math.max(widest, nodes.length), 0) + 1);
   const place = new Int32Array(chain.space.size);
   const pending: Remainder[] = [];
-  const factors: Factor[] = [];
+  const factors = new Fronts(fronts, chain.space.size);
   const cubes = (front: Front) => front.nodes.length ** 3 - (front.nodes.length - front.pivots) ** 3;
   const workPerCube = dissection.work / fronts.reduce((sum, front) => sum + cubes(front), 0);
   for (const [index, front] of fronts.entries()) {
@@ -56,17 +50,13 @@ export function* eliminate(chain: Chain, dissection: Dissection, shift: number):
       }
       yield (workPerCube * cubes(front) * (rows[1] - first)) / size;
     }
-    factors.push({
-      ...front,
-      top: block(matrix, [0, pivots], [0, size]),
-      side: block(matrix, [pivots, size], [0, pivots]),
-    });
+    factors.store(index, matrix);
     pending.push({
       nodes: nodes.subarray(pivots),
       values: block(matrix, [pivots, size], [pivots, size + 1]),
     });
   }
-  return { backward: (b) => solveBackward(factors, b), forward: (b) => solveForward(factors, b) };
+  return factors;
 }
 
 /** Copies in each move whose earlier end is a pivot. `lateness` is 0 for a pivot, and positive for a later node. */
@@ -150,63 +140,4 @@ function block({ values, stride }: DenseMatrix, [top, bottom]: Span, [left, righ
     copy.set(values.subarray(row * stride + left, row * stride + right), (row - top) * (right - left));
   }
   return copy;
-}
-
-/** Runs `pass` over the fronts, on the entries of `x` that belong to each. */
-function sweep(
-  factors: readonly Factor[],
-  x: Float64Array,
-  pass: (factor: Factor, local: Float64Array) => void,
-) {
-  const local = new Float64Array(x.length);
-  for (const factor of factors) {
-    const { nodes } = factor;
-    for (let i = 0; i < nodes.length; i++) local[i] = x[nodes[i]];
-    pass(factor, local);
-    for (let i = 0; i < nodes.length; i++) x[nodes[i]] = local[i];
-  }
-}
-
-/** Σ row[offset + j] · x[j], for j from `from` up to `to`. */
-function rowTimes(row: Float64Array, offset: number, x: Float64Array, from: number, to: number): number {
-  let sum = 0;
-  for (let j = from; j < to; j++) sum += row[offset + j] * x[j];
-  return sum;
-}
-
-/** x[j] += factor · row[offset + j], for j from `from` up to `to`. */
-function addRow(
-  row: Float64Array,
-  offset: number,
-  factor: number,
-  x: Float64Array,
-  from: number,
-  to: number,
-) {
-  for (let j = from; j < to; j++) x[j] += factor * row[offset + j];
-}
-
-function solveBackward(factors: readonly Factor[], b: Float64Array): Float64Array {
-  const x = b.slice();
-  sweep(factors, x, ({ nodes: { length }, pivots, top, side }, y) => {
-    for (let i = 0; i < pivots; i++) y[i] += rowTimes(top, i * length, y, 0, i);
-    for (let i = pivots; i < length; i++) y[i] += rowTimes(side, (i - pivots) * pivots, y, 0, pivots);
-  });
-  sweep(factors.toReversed(), x, ({ nodes: { length }, pivots, top }, y) => {
-    for (let i = pivots - 1; i >= 0; i--)
-      y[i] = (y[i] + rowTimes(top, i * length, y, i + 1, length)) / top[i * length + i];
-  });
-  return x;
-}
-
-function solveForward(factors: readonly Factor[], b: Float64Array): Float64Array {
-  const x = b.slice();
-  sweep(factors, x, ({ nodes: { length }, pivots, top }, y) => {
-    for (let i = 0; i < pivots; i++) addRow(top, i * length, (y[i] /= top[i * length + i]), y, i + 1, length);
-  });
-  sweep(factors.toReversed(), x, ({ nodes: { length }, pivots, top, side }, y) => {
-    for (let i = length - 1; i >= pivots; i--) addRow(side, (i - pivots) * pivots, y[i], y, 0, pivots);
-    for (let i = pivots - 1; i >= 0; i--) addRow(top, i * length, y[i], y, 0, i);
-  });
-  return x;
 }

@@ -31,7 +31,11 @@ export function orthogonalise(vector: Float64Array, basis: readonly Float64Array
 export const lengthOf = (x: Float64Array): number => Math.sqrt(dot(x, x));
 
 /** Arnoldi's process. Yields the size of its basis after each product. */
-export function* arnoldi(apply: (x: Float64Array) => Float64Array, start: Float64Array, most: number): Generator<number, Krylov> {
+export function* arnoldi(
+  apply: (x: Float64Array) => Float64Array,
+  start: Float64Array,
+  most: number,
+): Generator<number, Krylov> {
   const basis = [scaled(start, 1 / lengthOf(start))];
   const columns: number[][] = [];
   for (;;) {
@@ -61,7 +65,9 @@ export async function ritzPairs({ basis, columns }: Krylov): Promise<RitzPair[]>
     if (im < 0) return [];
     // A conjugate pair's vector is held as its real part and then its imaginary part.
     const vectors = (im > 0 ? [k, k + 1] : [k]).map((column) => eigenvectorMatrix.getColumn(column));
-    const along = basis.map((_, row) => vectors.reduce((sum, vector, j) => sum + weights[k + j] * vector[row], 0));
+    const along = basis.map((_, row) =>
+      vectors.reduce((sum, vector, j) => sum + weights[k + j] * vector[row], 0),
+    );
     const tail = Math.hypot(...vectors.map((vector) => vector[size - 1])) / Math.hypot(...vectors.flat());
     const part = () => {
       const sum = new Float64Array(basis[0].length);

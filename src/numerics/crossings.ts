@@ -11,7 +11,7 @@ interface Probe {
 }
 
 /** In a variable whose features are one unit wide. */
-const RESOLUTION = 1e-8;
+const RESOLUTION = 1e-10;
 const MOST_TRIES = 60;
 /** A dip is followed until it is about 1e-4 of the probes' spacing wide. */
 const MOST_DIP_TRIES = 24;
@@ -38,15 +38,24 @@ function mayDipToZero(before: number, here: number, after: number): boolean {
   return lowest && depth < 2 * (Math.max(Math.abs(before), Math.abs(after)) - depth);
 }
 
+/** The root of `f` between two places at which its signs differ. */
+export function rootOf(f: (t: number) => number, low: number, high: number): number {
+  const search = crossing({ t: low, value: f(low) }, { t: high, value: f(high) });
+  let next = search.next();
+  while (!next.done) next = search.next(f(next.value));
+  return next.value[0];
+}
+
 /** False position with the Illinois rule, which also closes in on a jump. */
 function* crossing(left: Probe, right: Probe): Search {
-  const negligible = RESOLUTION * Math.min(Math.abs(left.value), Math.abs(right.value));
+  const negligible = 1e-13 * Math.abs(left.value - right.value);
   let [kept, last] = [left, right];
   for (let tries = 0; tries < MOST_TRIES && Math.abs(last.t - kept.t) > RESOLUTION; tries++) {
     const share = last.value / (last.value - kept.value);
-    const t = last.t + (share > 0 && share < 1 ? share : 0.5) * (kept.t - last.t);
+    const isUsable = share >= 0 && share <= 1 && Number.isFinite(last.value - kept.value);
+    const t = last.t + (isUsable ? share : 0.5) * (kept.t - last.t);
     const value = yield t;
-    if (Math.abs(value) < negligible) return [t];
+    if (Math.abs(value) <= negligible && negligible < Infinity) return [t];
     kept = value > 0 === last.value > 0 ? { t: kept.t, value: kept.value / 2 } : last;
     last = { t, value };
   }

@@ -50,18 +50,26 @@ function studentProfile(df: number, depth: number): Profile {
 
 /** How deep into the tails a rule of this order looks: from 5.7 standard deviations of a normal law on. */
 export function depthOf(order: number): number {
-  return Math.min(Math.max(16, 12 + order), 64 + order / 8, 600);
+  return Math.max(16, 8 * Math.log2(order) - 6);
 }
 
 /** The best rule of this order for a smooth integrand. */
 export function smoothRule(law: ContinuousLaw, order: number): Rule {
-  return law.kind === "student" || order > MOST_GAUSS_NODES ? evenRule(law, order) : gauss(law.kind, order);
+  return law.kind === "student" ? evenRule(law, order) : gauss(law.kind, Math.min(order, MOST_GAUSS_NODES));
 }
+
+/** About how many nodes `evenRule` has. */
+export function evenSize(law: ContinuousLaw, order: number): number {
+  return evenCount(profileOf(law, depthOf(order)), order);
+}
+
+const evenCount = ({ low, high }: Profile, order: number) => Math.ceil(((high - low) * order) / 6);
 
 /** A rule whose nodes close up in proportion to the order, as an integrand with kinks needs. */
 export function evenRule(law: ContinuousLaw, order: number): Rule {
-  const { low, high, value, density } = profileOf(law, depthOf(order));
-  const count = Math.ceil(((high - low) * order) / 6);
+  const profile = profileOf(law, depthOf(order));
+  const { low, high, value, density } = profile;
+  const count = evenCount(profile, order);
   // The midpoint rule converges faster than any power where the density fades at both ends.
   const fades = law.kind === "normal" || law.kind === "student";
   const base = fades ? midpoints(count) : panels(Math.ceil((count * 3) / 8));

@@ -1,5 +1,6 @@
 /** The distribution over the data of some formulas, at many points, as weighted outcomes. */
 import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Draw, Parameter } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
@@ -14,6 +15,8 @@ export interface Integrand {
   readonly draws: readonly Draw[];
   readonly outputs: readonly Expr[];
   readonly parameters: readonly Parameter[];
+  /** Further scalars at whose zeros the integrand is not smooth. */
+  readonly cuts?: readonly Expr[];
 }
 
 /** One point's outcomes are entries `begin` to `end − 1`. The arrays are reused for the next point. */
@@ -51,7 +54,8 @@ export function overData(
   const rule = fixed ?? ruleAt(laws, fineness);
   const width = outputs.reduce((sum, output) => sum + sizeOf(output.shape), 0);
   const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
-  const { margins } = switchesOf(outputs, continuous);
+  const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
+  const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
 
   if (!fixed && margins.length > 0 && isProduct(laws, fineness)) {
     const evaluateMargins = kernels.evaluator({ inputs: all, outputs: margins, parameters });

@@ -1,6 +1,7 @@
 /** The rule for the mean over data, at any fineness. */
 import { sizeOf } from "../../formula/graph.ts";
 import type { Draw } from "../../model/step.ts";
+import { product } from "../../numerics/arrays.ts";
 import {
   type Cubature,
   finiteCombinations,
@@ -9,6 +10,7 @@ import {
   sampledRule,
 } from "../../numerics/cubature.ts";
 import type { Law } from "../../numerics/law.ts";
+import { evenRule, evenSize, smoothRule } from "../../numerics/profile.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */
 export const MOST_PRODUCT_VARIABLES = 4;
@@ -16,6 +18,8 @@ export const MOST_PRODUCT_VARIABLES = 4;
 const ALWAYS_SUMMED = 4096;
 /** The first order, by the number of continuous variables: 6 to 8 Gauss nodes gave 2e-6 on an escape of 1e16 steps. */
 const FIRST_ORDERS = [1, 8, 5, 4, 3];
+/** A Gauss rule of higher order spends its nodes on the far tails, and hardly closes up in the middle. */
+const LAST_GAUSS_ORDER = 12;
 const FIRST_SAMPLE = 1024;
 /** A sampled rule holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
@@ -26,12 +30,13 @@ export function lawsOf(draws: readonly Draw[]): Law[] {
 }
 
 /**
- * Nodes for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as 1 / fineness:
- * as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points.
+ * The order of the rule for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as
+ * 1 / fineness: as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points. The steps of a
+ * single variable must close up as fast as a grid's nodes, or the density would show them as a comb.
  */
 export function orderAt(laws: readonly Law[], fineness: number): number {
-  const first = FIRST_ORDERS[Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES)];
-  return Math.round(first * fineness ** (2 / 3));
+  const count = Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES);
+  return Math.round(FIRST_ORDERS[count] * fineness ** (count === 1 ? 1 : 2 / 3));
 }
 
 function sampleSize(laws: readonly Law[], fineness: number): number {
@@ -48,7 +53,9 @@ export function isProduct(laws: readonly Law[], fineness: number): boolean {
 }
 
 export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
-  if (isProduct(laws, fineness)) return productRule(laws, orderAt(laws, fineness));
+  const order = orderAt(laws, fineness);
+  if (isProduct(laws, fineness))
+    return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
   // Each fineness has a scramble of its own, so that their differences show the error.
   return sampledRule(laws, sampleSize(laws, fineness), Math.round(64 * Math.log2(fineness)));
 }
@@ -56,7 +63,15 @@ export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
 /** About how many points `ruleAt` has, without making it. */
 export function ruleSize(laws: readonly Law[], fineness: number): number {
   if (!isProduct(laws, fineness)) return sampleSize(laws, fineness);
-  return finiteCombinations(laws) * orderAt(laws, fineness) ** laws.filter(isContinuous).length;
+  const order = orderAt(laws, fineness);
+  return (
+    finiteCombinations(laws) *
+    product(
+      laws
+        .filter(isContinuous)
+        .map((law) => (order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order)),
+    )
+  );
 }
 
 /** Whether the rule sums the data exactly. */

@@ -6,6 +6,7 @@ import type { RowBlock } from "../../chain/chain.ts";
 import { RowWriter } from "../../chain/row-writer.ts";
 import { spreaderFor } from "../../chain/sharing.ts";
 import { indexAlong, type Space } from "../../chain/space.ts";
+import { scalar, sub } from "../../formula/build.ts";
 import { overData, type Outcomes } from "../data/outcomes.ts";
 import { moveOf } from "../data/transition.ts";
 import type { ChainRequest } from "../grid/scheme.ts";
@@ -24,8 +25,9 @@ export interface ExactRows extends RowBlock {
 
 export const exactRows: Task<ChainRequest, Span, ExactRows> = {
   name: "exact-rows",
-  prepare({ step, space, fineness, n, support }, kernels) {
-    const over = overData(moveOf(step), fineness, kernels);
+  prepare({ step, space, fineness, n, middle, support }, kernels) {
+    const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
+    const over = overData({ ...moveOf(step), cuts }, fineness, kernels);
     const spreader = spreaderFor(space, step.targets.length + 1, support);
     return ({ first, count }) => {
       const writer = new RowWriter(space, spreader, first, count);

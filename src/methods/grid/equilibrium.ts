@@ -2,141 +2,111 @@
 import { currentOf } from "../../chain/current.ts";
 import { alongAxes } from "../../chain/space.ts";
 import { formatNumber } from "../../result/format.ts";
-import type { Equilibrium, Warning } from "../../result/types.ts";
+import type { Effort, Equilibrium, Known, Warning } from "../../result/types.ts";
 import { stateSize } from "../labels.ts";
-import { atomsOf } from "./atoms.ts";
 import { describe, type Distribution } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
 import { withHeavyTails } from "./heavy-tails.ts";
-import type { Layout } from "./layout.ts";
+import { asPoint } from "./point.ts";
 import type { Problem } from "./problem.ts";
-import type { Quantities } from "./quantity.ts";
+import type { Quantities, Quantity } from "./quantity.ts";
 import type { Attempt } from "./refine.ts";
 import { IGNORED_LOSS, settle, type Settling } from "./settling.ts";
-import { BULK } from "./survey.ts";
-import { type Tail, tailOf } from "./tail.ts";
+import { LIGHT_TAIL, type Tail, tailOf } from "./tail.ts";
 
 type Note = Omit<Warning, "method">;
 
 /** Mass on an end of the range is weighed as this many visits: a wall also changes what lies before it. */
 const VISITS = 30;
-/** A distribution this narrow, against the core, is a point. */
-const POINT = 1e-6;
 /** A density that is this far from a smooth one, in mass, on a fine grid, is no density. */
 const SINGULAR_ROUGHNESS = 0.25;
 const MODES_SHOWN = 3;
 const CURRENT_POINTS = 25;
 const UNKNOWN_TAIL: Tail = { index: NaN, error: 0, isExplosive: false };
+/** Under a tail this heavy, the steps that throw a far weight back to the middle need a rule of their own. */
+const HEAVY_INDEX = 5;
 
 export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilibrium"> {
   const { step, question, scheme, host } = problem;
+  const { tolerance } = question;
+  let far: Tail | undefined;
   let notes: Note[] | undefined;
+  /** Set once the tail, or any range, has shown that nothing runs off. What a narrower range loses is then its own fault. */
+  let isHeld = false;
   return async function* (setting, layout) {
-    const { tolerance } = question;
-    const settling = yield* settle(problem, setting);
+    const scale = Math.min(Math.max(...layout[0].core.map(Math.abs)), 1e50);
+    const tail = (far ??=
+      stateSize(step) === 1 ? yield* tailOf(step, scheme.tailExponent, scale, host.kernels) : UNKNOWN_TAIL);
+    const middle = tail.index < HEAVY_INDEX ? layout[0].anchor : undefined;
+    const settling = yield* settle(problem, { ...setting, middle });
+    const loss = settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1);
+    isHeld ||= loss < IGNORED_LOSS || (tail.index > tail.error && tail.index < Infinity);
+
     const reader = new GridReader(step, setting.space, host.kernels);
     const onGrid = reader.read(settling.mass, 0);
-    const point = pointOf(onGrid, layout);
-    const scale = Math.max(...layout[0].core.map(Math.abs));
-    const looksFar = stateSize(step) === 1 && scale < 1e100 && !point;
-    const far = looksFar
-      ? yield* tailOf(step, scheme.tailExponent, scale, setting.fineness, host.kernels)
-      : UNKNOWN_TAIL;
-    const isHeld = far.index > far.error && far.index < Infinity;
-    const leaks = !isHeld && !(settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1) < IGNORED_LOSS);
-    const reachesEnds = alongAxes(setting.space, settling.mass).some(
-      (along) => along[0] + along[along.length - 1] > 0,
-    );
-    const tail =
-      point || (stateSize(step) === 1 && !reachesEnds && !isHeld && !(far.index > 0))
-        ? { ...far, index: Infinity, error: 0 }
-        : far;
-
-    const whole = point
-      ? blurred(atomsOf(step, point.cloud, 0, host.kernels), onGrid)
-      : withHeavyTails(onGrid, tail, step, scale, host.kernels);
+    const point = isHeld ? asPoint(step, onGrid, layout, host.kernels) : undefined;
+    const distribution = point ?? withHeavyTails(onGrid, tail, step, scale, host.kernels);
     const finest = layout.map((axis) => axis.finest);
-    const quantities: Quantities = new Map();
-    const misplaced = settling.misplaced + (leaks || isHeld ? 0 : settling.leak);
+    const reading = readingOf(step, tolerance, finest);
+    const quantities = rateQuantities(
+      settling,
+      point || isBounded(settling, tail) ? LIGHT_TAIL : tail,
+      tolerance,
+    );
     const state = describe(
-      leaks ? undefined : whole,
-      readingOf(step, tolerance, finest),
-      misplaced,
+      isHeld ? distribution : undefined,
+      reading,
+      settling.misplaced + (isHeld ? loss : 0),
       "settled",
       quantities,
     );
-    const [slowest] = settling.modes;
-    const relaxation = slowest?.time ?? NaN;
-    quantities.set("leaks", { value: Number(leaks), kind: "real", goal: 0.5, error: 0 });
-    quantities.set("relaxation", {
-      value: relaxation,
-      kind: "time",
-      goal: tolerance * relaxation,
-      error: relaxation * ((slowest?.error ?? 0) + 1e-12),
-      isOptional: true,
-    });
-    quantities.set("tail", {
-      value: tail.index,
-      kind: "real",
-      goal: tolerance * Math.abs(tail.index),
-      error: tail.error,
-      isOptional: true,
-    });
-    yield reader.work;
+    // The range is widened for as long as that halves the loss.
+    if (!isHeld)
+      quantities.set("loss", { value: Math.log(loss), kind: "real", goal: 20 * Math.LN2, error: 0 });
+    const visits = settling.mass.map((mass) => (isHeld ? VISITS * mass : 1));
     notes ??=
-      scheme.equilibriumWarnings?.(
+      (await scheme.equilibriumWarnings?.(
         step,
         layout.map(({ core }) => core),
         host.kernels,
-      ) ?? [];
+      )) ?? [];
+    yield reader.work;
 
+    const none = (exists: false | null, effort: Effort) => {
+      const nothing = describe(undefined, reading, 0, "", new Map())(() => null);
+      const result = {
+        exists,
+        ...nothing,
+        diverged: exists === null ? 0 : 1,
+        relaxation: null,
+        tailIndex: null,
+        effort,
+      };
+      return { result, warnings: [exists === null ? UNDECIDED : divergence(settling, tail)], isVoid: true };
+    };
+    const held = isHeld;
     return {
       quantities,
-      exposure: reader.exposure(
-        settling.mass.map((mass) => VISITS * (leaks ? Math.max(Math.abs(mass), settling.leak) : mass)),
-        leaks ? undefined : whole,
-        0,
-        finest,
-      ),
+      exposure: reader.exposure(visits, held ? distribution : undefined, 0, finest),
       entries: settling.chain.generator.values.length,
-      bulks: leaks ? [] : [reader.bulkOf(onGrid)],
+      bulks: held ? [reader.bulkOf(point ?? onGrid)] : [],
       isFinal: problem.isExactOn(setting),
       answer(known, effort, isCutOff) {
-        const spreads = isCutOff && tail.index <= tail.error;
-        if (leaks || spreads) {
-          const nothing = describe(undefined, readingOf(step, tolerance, finest), 0, "", new Map())(known);
-          const result = {
-            exists: false,
-            ...nothing,
-            diverged: 1,
-            relaxation: null,
-            tailIndex: null,
-            effort,
-          };
-          return {
-            result,
-            warnings: [divergence(settling, tail)],
-            isVoid: spreads || known("leaks")?.error === 0,
-          };
-        }
-        const tailIndex = tail.index > 0 ? known("tail") : null;
-        const time = known("relaxation");
+        if (isCutOff && tail.index <= tail.error) return none(false, effort);
+        if (!held) return none((known("loss")?.error ?? Infinity) < Infinity ? false : null, effort);
         const result: Equilibrium = {
           exists: true,
           ...state(known),
           diverged: settling.lost > 1e-9 ? Math.min(settling.lost, 1) : 0,
-          relaxation: time && time.error < time.value ? time : null,
-          tailIndex: tailIndex && tailIndex.error < tailIndex.value ? tailIndex : null,
+          relaxation: ifTelling(known("relaxation")),
+          tailIndex: ifTelling(known("tail")),
           isPoint: point !== undefined,
           ...(point ? {} : picturesOf(settling, reader, onGrid)),
           effort,
         };
-        const isSingular =
-          !point &&
-          setting.fineness >= 4 &&
-          scheme.takesSteps &&
-          reader.roughness(settling.mass) > SINGULAR_ROUGHNESS;
+        const mayBeSingular = !point && setting.fineness >= 4 && scheme.takesSteps;
+        const isSingular = mayBeSingular && reader.roughness(settling.mass) > SINGULAR_ROUGHNESS;
         return {
           result,
           warnings: [...warningsOf(result, settling, isSingular), ...(point ? [] : (notes ?? []))],
@@ -146,27 +116,25 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
   };
 }
 
-/** Where no exemplar moves the weights, all mass may gather (Leen and Moody, eq. 5). Interpolation keeps its moments exactly. */
-function pointOf(distribution: Distribution, layout: Layout) {
-  const moments = layout.map((_, axis) => distribution.moments(axis));
-  const isPoint = layout.every(({ core, finest }, axis) => {
-    const spread = distribution.quantile(axis, BULK[BULK.length - 1]) - distribution.quantile(axis, BULK[0]);
-    const deviation = Math.sqrt(Math.abs(moments[axis].variance));
-    return (
-      deviation < POINT * (core[1] - core[0]) && (deviation < spread / 100 || deviation <= 1e-12 * finest)
-    );
-  });
-  if (!isPoint) return undefined;
-  return {
-    cloud: { columns: moments.map(({ mean }) => Float64Array.of(mean)), weights: Float64Array.of(1) },
-  };
+/** Whether one weight never gets far enough out for the rule there to matter. */
+function isBounded({ chain, mass }: Settling, { index }: Tail): boolean {
+  const [along, ...others] = alongAxes(chain.space, mass);
+  return others.length === 0 && index <= 0 && along[0] + along[along.length - 1] === 0;
 }
 
-/** A point, with the grid's moments: they keep what little spread rounded constants leave. */
-function blurred(point: Distribution, onGrid: Distribution): Distribution {
-  const blur = (axis: number) => 4 * Math.sqrt(Math.abs(onGrid.moments(axis).variance));
-  return { ...point, isExact: false, moments: (axis) => onGrid.moments(axis), blur };
+function rateQuantities({ modes: [slowest] }: Settling, tail: Tail, tolerance: number): Quantities {
+  const time = slowest?.time ?? NaN;
+  const error = time * ((slowest?.error ?? 0) + 1e-12);
+  return new Map<string, Quantity>([
+    ["relaxation", { value: time, kind: "time", goal: tolerance * time, error, isOptional: true }],
+    [
+      "tail",
+      { value: tail.index, kind: "real", goal: Infinity, error: tail.error, isOptional: true, isExact: true },
+    ],
+  ]);
 }
+
+const ifTelling = (estimate: Known): Known => (estimate && estimate.error < estimate.value ? estimate : null);
 
 function picturesOf(
   { chain, mass, modes }: Settling,
@@ -185,15 +153,18 @@ function picturesOf(
   return { modes: shown, ...(hasRoom && { current: currentOf(chain, mass, box, CURRENT_POINTS) }) };
 }
 
-function divergence({ leak }: Settling, { index, isExplosive }: Tail): Note {
+const UNDECIDED = {
+  code: "range-too-small",
+  message:
+    "Mass leaves the widest range tried, though ever less of it. If there is an equilibrium, its tails are very heavy.",
+};
+
+function divergence({ leak }: Settling, { isExplosive }: Tail): Note {
   const how =
     isExplosive && leak > 0
       ? `about one learner in ${formatNumber(1 / leak, 2)} blows up at each step`
       : "the weights spread without bound";
-  return {
-    code: "diverges",
-    message: `There is no equilibrium: ${how}.${index <= 0 || isExplosive ? " Try a lower rate, or evolve." : " Try evolve."}`,
-  };
+  return { code: "diverges", message: `There is no equilibrium: ${how}. Try evolve, or a lower rate.` };
 }
 
 function warningsOf(

@@ -117,16 +117,10 @@ export class GridReader {
     if (distribution) {
       this.#coordinates.forEach((column, axis) => {
         const { mean, variance } = distribution.moments(axis);
-        const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
         if (Number.isFinite(variance))
           weigh(
             column.map((x) => (x - mean) ** 2),
             Math.max(Math.abs(variance), finest[axis] ** 2),
-          );
-        else
-          weigh(
-            column.map((x) => x - mean),
-            Math.max(breadth, finest[axis]),
           );
       });
       this.#step.expectations.forEach((_, index) => {

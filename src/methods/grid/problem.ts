@@ -41,10 +41,13 @@ export class Problem<K extends QuestionKind> {
   }
 
   /** The chain at step `n`. */
-  async *chain({ space, fineness }: Setting, n: number): SharedWork<Chain> {
+  async *chain({ space, fineness, middle }: Setting, n: number): SharedWork<Chain> {
     const { kind } = this.question;
     const support = kind !== "evolve" && !this.step.scheduled && !isLattice(space);
-    return yield* this.scheme.build({ step: this.step, space, fineness, n, kind, support }, this.host);
+    return yield* this.scheme.build(
+      { step: this.step, space, fineness, n, middle, kind, support },
+      this.host,
+    );
   }
 
   /** Advances under a schedule, which has a chain of its own for each step. Returns the size of the last. */

@@ -192,7 +192,7 @@ export class Refinement<K extends QuestionKind> {
     const [last = Infinity, before = 0] = this.#rangeChanges
       .map((changes) => changes.get(key) ?? 0)
       .reverse();
-    return last <= goal / 20 || last <= before / 2 ? 2 * last : Infinity;
+    return last <= goal / 2 || last <= before / 2 ? 2 * last : Infinity;
   }
 
   /** The largest ratio of an error that refinement can lower to its goal. NaN if a quantity is unknown. */

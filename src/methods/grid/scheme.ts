@@ -18,6 +18,8 @@ export interface Setting {
   readonly fineness: number;
   /** The relative error that integration over time may add. */
   readonly accuracy: number;
+  /** For one weight with a heavy tail: the rule is cut where a step lands on this point. */
+  readonly middle?: number;
   /** The work that is left. */
   readonly mostWork: number;
 }
@@ -27,6 +29,7 @@ export interface ChainRequest {
   readonly space: Space;
   readonly fineness: number;
   readonly n: number;
+  readonly middle?: number;
   readonly kind: QuestionKind;
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;
@@ -43,7 +46,11 @@ export interface Scheme {
   /** How the tail of one weight follows from its steps far out. */
   readonly tailExponent: TailExponent;
   /** What a user should know of an equilibrium that lies in this box. */
-  equilibriumWarnings?(step: Step, box: readonly Interval[], kernels: Kernels): Omit<Warning, "method">[];
+  equilibriumWarnings?(
+    step: Step,
+    box: readonly Interval[],
+    kernels: Kernels,
+  ): Promise<Omit<Warning, "method">[]>;
   build(request: ChainRequest, host: Host): SharedWork<Chain>;
 }
 

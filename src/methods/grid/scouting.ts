@@ -17,6 +17,7 @@ export interface Scouting {
 }
 
 const VISITS_PER_SIGHTING = 6;
+const RUNAWAY = 1e6;
 const MOST_BULKS = 12;
 /** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
 const TRUSTED_STEPS = 1024;
@@ -27,7 +28,10 @@ export function* scout<K extends QuestionKind>({ step, question, scheme, host }:
   const at = question.kind === "evolve" ? question.at : [];
   const pilot = yield* pilotOf(step, at, at.at(-1) ?? Infinity, host.kernels);
   const isPassage = question.kind === "passage";
-  const seen = pilot.sightings.filter(({ n }) => pilot.complete || !isPassage || n <= TRUSTED_STEPS);
+  const seen =
+    question.kind === "evolve" || (isPassage && pilot.complete)
+      ? pilot.sightings
+      : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
   const bulks = seen.map(bulkOf);
   const start =
     bulks[0]?.map((quantiles) => quantiles[3]) ??
@@ -69,6 +73,16 @@ export function* scout<K extends QuestionKind>({ step, question, scheme, host }:
 export function revised(survey: Survey, bulks: readonly Bulk[]): Survey {
   const points = bulks.flatMap((bulk) => BULK.map((_, k) => bulk.map((quantiles) => quantiles[k])));
   return { ...survey, bulks: fewOf(bulks), visited: [...survey.visited, ...points] };
+}
+
+/** The sightings up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
+function beforeRunaway(sightings: readonly Sighting[], last: number): Sighting[] {
+  const sizes = sightings.map((sighting) =>
+    Math.max(...bulkOf(sighting).flatMap((quantiles) => quantiles.slice(2, -2).map(Math.abs))),
+  );
+  const early = Math.max(...sizes.slice(0, 3)) || Infinity;
+  const end = sightings.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
+  return end < 0 ? [...sightings] : sightings.slice(0, end);
 }
 
 function bulkOf({ columns }: Sighting): Bulk {

@@ -2,6 +2,10 @@
 import { brokenLine } from "../../numerics/arrays.ts";
 import type { Interval } from "../../model/step.ts";
 
+import { TooLarge } from "./scheme.ts";
+
+const MOST_ALONG_AXIS = 2 ** 22;
+
 /** Widths that are wanted at some ascending places, and on the straight line between them. */
 export interface Need {
   readonly places: readonly number[];
@@ -43,6 +47,7 @@ export class Spacing {
     const [below, above] = [-1, 1].map((direction, side) => {
       const nodes = [anchor];
       for (let x = anchor; direction * (range[side] - x) > 0; nodes.push(x)) {
+        if (nodes.length > MOST_ALONG_AXIS) throw new TooLarge();
         const stride = direction / resolution;
         x += stride * this.at(x + (stride * this.at(x)) / 2);
       }

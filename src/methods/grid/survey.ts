@@ -51,6 +51,8 @@ const HABITS: readonly Habits[] = [
 ];
 /** The range first reaches this far past the core, against the core's width: six standard deviations in all. */
 const MARGIN = 0.5;
+/** A little short of where the square of a weight overflows. */
+const WIDEST_CORE = 1e140;
 const NEIGHBOURS = 5;
 /** How much a step's stretch narrows the cells. */
 const [STRETCH_WEIGHT, MOST_STRETCH] = [3, 10];
@@ -74,11 +76,11 @@ export function layoutOf(step: Step, survey: Survey, kernels: Kernels): Layout {
 
 function coreOf(places: readonly number[], step: number, wall: Interval | undefined): Interval {
   const low = Math.max(
-    -1e140,
+    -WIDEST_CORE,
     places.reduce((a, b) => Math.min(a, b)),
   );
   const high = Math.min(
-    1e140,
+    WIDEST_CORE,
     places.reduce((a, b) => Math.max(a, b)),
   );
   const least = Math.max(4 * step || 0, 1e-6 * Math.abs(high)) || 1;
@@ -110,7 +112,14 @@ function axisLayout(
     );
     return affordable({ ...need, widths }, tries + 1);
   };
-  const bulkNeeds = survey.bulks.map((bulk) => bulkNeedOf(bulk[axis], width, habits));
+  const bulkNeeds = survey.bulks.map((bulk) =>
+    bulkNeedOf(
+      bulk[axis].map((x) => Math.max(core[0], Math.min(x, core[1]))),
+      survey.start[axis],
+      width,
+      habits,
+    ),
+  );
   const lattice = survey.lattices[axis];
   return {
     core,
@@ -167,12 +176,13 @@ function stepNeedOf(
   return { places, widths };
 }
 
-function bulkNeedOf(quantiles: readonly number[], width: number, habits: Habits): Need {
+function bulkNeedOf(quantiles: readonly number[], start: number, width: number, habits: Habits): Need {
   const gaps = quantiles.slice(1).map((x, k) => x - quantiles[k]);
   const spread = quantiles[quantiles.length - 2] - quantiles[1];
   // A narrow bell is resolved, but not the ever narrower peak of a distribution that is closing in on a point.
   const isBell = spread > 0 && gaps.every((gap) => gap > spread / 12 && gap < 3 * spread);
-  const floor = isBell ? 0 : habits.point * width;
+  const own = 30 * Math.max(spread, Math.abs(quantiles[3] - start));
+  const floor = isBell ? 0 : habits.point * Math.min(width, own || width);
   const places = quantiles.slice(1, -1);
   const widths = places.map((_, k) => Math.max(habits.gaps * Math.min(gaps[k], gaps[k + 1]), floor));
   return { places, widths };

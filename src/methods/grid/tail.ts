@@ -8,9 +8,13 @@ import { degreeIn } from "../../formula/measure.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { dot } from "../../numerics/arrays.ts";
+import { finiteCombinations, isContinuous, productRule } from "../../numerics/cubature.ts";
+import { MOST_GAUSS_NODES } from "../../numerics/gauss.ts";
+import { rootOf } from "../../numerics/crossings.ts";
 import { overData } from "../data/outcomes.ts";
-import { finenessFor, isUnbounded, lawsOf } from "../data/rule.ts";
+import { isExact, isProduct, isUnbounded, lawsOf, orderAt, ruleSize } from "../data/rule.ts";
 import { inputsOf } from "../data/transition.ts";
+import { gridError } from "./quantity.ts";
 
 /** The relative steps r from one far point. */
 export interface FarSteps {
@@ -31,28 +35,66 @@ export type TailExponent = (sides: readonly [FarSteps, FarSteps]) => number;
 
 /** The distances at which the rule is looked at, against the width of the core. Rounding forbids much more. */
 const DISTANCES = [1e3, 1e4, 1e5];
-const [FIRST_POINTS, MOST_POINTS] = [2 ** 12, 2 ** 19];
-const LIGHT: Tail = { index: Infinity, error: 0, isExplosive: false };
+const MOST_POINTS = 2 ** 18;
+/** Below this index the kink of |1 + r|^α at 0 matters more than the far tail of the data. */
+const KINKED_INDEX = 5;
+const ACCURACY = 5e-4;
+export const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
 
+/** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
 export function* tailOf(
   step: Step,
   exponent: TailExponent,
   scale: number,
-  fineness: number,
   kernels: Kernels,
 ): Generator<number, Tail> {
-  const [{ variable, next, clipped }] = step.state;
-  if (clipped) return LIGHT;
+  if (step.state[0].clipped) return LIGHT_TAIL;
   const laws = lawsOf(step.draws);
-  const finer = Math.min(
-    fineness * finenessFor(laws, FIRST_POINTS, 64),
-    finenessFor(laws, MOST_POINTS, 2 ** 12),
-  );
+  const indices: number[] = [];
+  const isKinked = (yield* tailAt(step, exponent, scale, 2, false, kernels)).index < KINKED_INDEX;
+  // A Gauss rule gains a digit with every few nodes, and has few orders to spare.
+  const ratio = isKinked || !isProduct(laws, 2) ? 2 : Math.SQRT2;
+  const pointsAt = (fineness: number) => {
+    if (isKinked || !isProduct(laws, fineness)) return ruleSize(laws, fineness);
+    const order = orderAt(laws, fineness);
+    return order > MOST_GAUSS_NODES
+      ? Infinity
+      : finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
+  };
+  for (let fineness = 2; ; fineness *= ratio) {
+    const tail = yield* tailAt(step, exponent, scale, fineness, isKinked, kernels);
+    indices.push(tail.index);
+    const error = isExact(laws, fineness) ? 0 : gridError(indices, ratio);
+    const isLast =
+      indices.length >= 3 && (isExact(laws, fineness) || pointsAt(ratio * fineness) > MOST_POINTS);
+    if ((error <= ACCURACY * Math.abs(tail.index) && error < Infinity) || isLast)
+      return { ...tail, error: tail.error + error };
+  }
+}
+
+function* tailAt(
+  step: Step,
+  exponent: TailExponent,
+  scale: number,
+  fineness: number,
+  isKinked: boolean,
+  kernels: Kernels,
+): Generator<number, Tail> {
+  const [{ variable, next }] = step.state;
+  const laws = lawsOf(step.draws);
   const outputs = [div(sub(next, variable), variable)];
   const over = overData(
-    { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters },
-    finer,
+    {
+      inputs: inputsOf(step),
+      draws: step.draws,
+      outputs,
+      parameters: step.parameters,
+      cuts: isKinked ? [next] : [],
+    },
+    fineness,
     kernels,
+    // A high moment is decided far out in the data, where only a Gauss rule looks.
+    isKinked || !isProduct(laws, fineness) ? undefined : productRule(laws, orderAt(laws, fineness)),
   );
   const stepsAt = (w: number): FarSteps => {
     let steps = { ratios: new Float64Array(0), weights: new Float64Array(0) };
@@ -74,13 +116,13 @@ export function* tailOf(
     ),
   );
   const [near, far] = [1, 2].map((k) => Math.log10(sizes[k - 1] / sizes[k]));
-  if (sizes[2] === 0) return LIGHT;
-  if (far < -0.1) return withNoise({ ...LIGHT, isExplosive: true }, step, far);
+  if (sizes[2] === 0) return LIGHT_TAIL;
+  if (far < -0.1) return withNoise({ ...LIGHT_TAIL, isExplosive: true }, step, far);
   const [before, exponentThere] = sides.slice(1).map(exponent);
-  if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT, step, far);
+  if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT_TAIL, step, far);
   // No growth within the rule's reach proves light tails only if the data is bounded, or cannot make the factor grow.
   if (exponentThere === Infinity)
-    return withNoise(growsWithData(step) ? { ...LIGHT, index: NaN } : LIGHT, step, far);
+    return withNoise(growsWithData(step) ? { ...LIGHT_TAIL, index: NaN } : LIGHT_TAIL, step, far);
   const index = exponentThere - Math.max(far, 0);
   const error = Math.abs(exponentThere - before) + Math.abs(far - near);
   return withNoise({ index, error, isExplosive: false }, step, far);
@@ -124,10 +166,7 @@ export const kestenExponent: TailExponent = (sides) => {
   let [low, high] = [1e-6, 1];
   if (!(excess(low) < 0)) return Number.isNaN(excess(low)) ? NaN : 0;
   for (; excess(high) < 0; [low, high] = [high, 4 * high]) if (high > 1e12) return Infinity;
-  while (high - low > 1e-9 * high) {
-    const middle = (low + high) / 2;
-    if (excess(middle) < 0) low = middle;
-    else high = middle;
-  }
-  return low;
+  return Math.exp(
+    rootOf((power) => Math.log1p(excess(Math.exp(power))) / Math.exp(power), Math.log(low), Math.log(high)),
+  );
 };
