@@ -53,6 +53,10 @@ export function questionFlags(): Option[] {
         "also report its mean; for a condition, its probability (repeats)",
         repeated,
       ),
+      new Option(
+        "--progress <FORMULA>",
+        "for splitting: a number that grows on the way to the target (default: the target's margin)",
+      ),
       flag("--paths <K>", "keep K simulated paths, for plots and files", number),
     ]),
     ...group("Changes to the model:", [
@@ -63,7 +67,7 @@ export function questionFlags(): Option[] {
     ...group("Effort:", [
       flag(
         "--tolerance <ERROR>",
-        "the error that a grid works towards (default: 1e-3, or 1e-2 for two weights)",
+        "the error to work towards (default: 1e-3, 1e-2 for two weights, 0.05 for splitting)",
         number,
       ),
       flag("--grid <N[,N]>", "fix the nodes along each state variable (default: adaptive)", numbers),

@@ -71,6 +71,9 @@ export interface Ensemble {
    * when the block is empty, and adds `steps` to `block.n` in any case.
    */
   pass(block: Block, steps: number): Departures;
-  /** Replays one walker for at most `steps`. Undefined if it stays finite, or does not even start so. */
-  breakdown(walker: number, steps: number): Breakdown | undefined;
+  /**
+   * Replays one walker for at most `steps`. Undefined if it stays finite, or does not even start so. `place` may
+   * give its new block another state and n first.
+   */
+  breakdown(walker: number, steps: number, place?: (block: Block) => void): Breakdown | undefined;
 }

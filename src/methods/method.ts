@@ -22,6 +22,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   /** The longest that a simulated passage or equilibrium runs. */
   readonly steps: number | undefined;
   readonly tolerance: number;
+  /** The same for `splitting`, which has a wider default: its work grows as the inverse square of its error. */
+  readonly samplingTolerance: number;
   /** Nodes along each state variable, if the user fixed them. */
   readonly grid: readonly number[] | undefined;
   readonly walkers: number;

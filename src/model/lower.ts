@@ -114,13 +114,13 @@ function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Or
 
 /** Without the parameters and draws that nothing uses. */
 function pruned(step: Step): Step {
-  const { state, rate, H, loss, targets, expectations, origin } = step;
+  const { state, rate, H, loss, targets, expectations, progress, origin } = step;
   const observed = [...targets, ...expectations].map(({ value }) => value);
   const used = variableNames([
     ...state.flatMap(({ start, next }) => [start, next]),
     rate,
     ...H,
-    ...(loss ? [loss] : []),
+    ...[loss, progress].filter((formula) => formula !== undefined),
     ...observed,
   ]);
   const isUsed = (each: { variable: Variable }) => used.has(each.variable.name);

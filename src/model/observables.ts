@@ -4,7 +4,7 @@ import { topological } from "../formula/graph.ts";
 import { isCondition } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Syntax } from "../formula/syntax.ts";
-import { fail } from "../formula/syntax.ts";
+import { fail, namesIn } from "../formula/syntax.ts";
 import { quoted } from "../formula/wording.ts";
 import type { Constants } from "./constants.ts";
 import type { Exemplar } from "./draws.ts";
@@ -18,6 +18,8 @@ import { readValue } from "./value.ts";
 export interface Observation {
   /** Formulas whose means are wanted. */
   readonly expect?: readonly string[];
+  /** A formula that grows on the way to a target. */
+  readonly progress?: string;
   /** Approximates means over the data with fewer points, and other ones, to show the error of doing so. */
   readonly coarseMeans?: boolean;
 }
@@ -26,8 +28,8 @@ export function observablesOf(
   constants: Constants,
   { weights, names }: Pick<Meanings, "weights" | "names">,
   { draws, data }: Exemplar,
-  { expect = [], coarseMeans = false }: Observation,
-): Pick<Step, "targets" | "expectations" | "approximateMeans"> {
+  { expect = [], progress, coarseMeans = false }: Observation,
+): Pick<Step, "targets" | "expectations" | "progress" | "approximateMeans"> {
   const population = new Population(draws, constants, coarseMeans);
   const variables = draws.map((draw) => draw.variable);
   const formulas = new Formulas(constants, {
@@ -57,5 +59,22 @@ export function observablesOf(
     name,
     value: observed(readValue(name, optionSite("--expect")), "an expectation"),
   }));
-  return { targets, expectations, approximateMeans: population.isApproximate };
+  // Read first, since a rough mean in the measure of progress makes no answer less accurate.
+  const approximateMeans = population.isApproximate;
+  const measure = (syntax: Syntax): Expr => {
+    const value = observed(syntax, "the measure of progress", "Give one number, as in -norm(w - 1).");
+    if (isCondition(value))
+      fail(
+        syntax,
+        "the measure of progress is a number that grows towards the target, and this is a condition.",
+      );
+    if (namesIn(syntax).includes("n")) fail(syntax, "the measure of progress may not use n.");
+    return value;
+  };
+  return {
+    targets,
+    expectations,
+    progress: progress === undefined ? undefined : measure(readValue(progress, optionSite("--progress"))),
+    approximateMeans,
+  };
 }

@@ -4,12 +4,13 @@ import { ModelError } from "../model/error.ts";
 import { product } from "../numerics/arrays.ts";
 import { stepsFrom } from "./at.ts";
 import { METHOD_NAMES } from "./methods.ts";
-import type { EngineOptions, Options, Progress } from "./options.ts";
+import type { EngineOptions, KramersMoyalOptions, Options, Progress } from "./options.ts";
 import { formulasByName, isRecord, listOf, oneOf, type Reader, reader, text, whole } from "./values.ts";
 
 const MOST_NODES = 2 ** 24;
 const LEAST_NODES = 8;
 const MOST_EXPECTATIONS = 100;
+const MOST_ORDER = 20;
 
 const callback = <T>() => reader<(value: T) => void>("a function", (value) => typeof value === "function");
 
@@ -33,6 +34,7 @@ const READERS = {
       throw new ModelError(`expect takes at most ${MOST_EXPECTATIONS} formulas.`);
     return formulas;
   },
+  progress: text,
   paths: whole(0, 1000),
   steps: whole(1, 1e12),
   tolerance: reader<number>(
@@ -56,7 +58,7 @@ type Read<Readers extends Record<string, Reader<unknown>>> = {
 /** Those that the user gave. */
 export type CheckedOptions = Read<typeof READERS>;
 
-function read<Readers extends Record<string, Reader<unknown>>>(
+export function read<Readers extends Record<string, Reader<unknown>>>(
   readers: Readers,
   options: unknown,
 ): Read<Readers> {
@@ -70,6 +72,17 @@ function read<Readers extends Record<string, Reader<unknown>>>(
 
 export function checkOptions(options: unknown): CheckedOptions {
   return read(READERS, options);
+}
+
+export function checkExpansionOptions(options: unknown) {
+  const { set, start, signal } = READERS;
+  return read(
+    { set, start, signal, order: whole(1, MOST_ORDER) } satisfies Record<
+      keyof KramersMoyalOptions,
+      Reader<unknown>
+    >,
+    options,
+  );
 }
 
 export function checkEngineOptions(options: unknown): EngineOptions {

@@ -15,6 +15,7 @@ import { type CheckedOptions, gridFor } from "./check.ts";
 const WALKERS = 100_000;
 /** Of a grid method: for one state variable, and for more. */
 const TOLERANCES = [1e-3, 1e-2];
+const SAMPLING_TOLERANCE = 0.05;
 /** Snapshots times weights. Each has five estimates. */
 const MOST_ROWS = 2 ** 18;
 
@@ -59,6 +60,7 @@ export function questionOf<K extends QuestionKind>(
     paths: options.paths ?? 0,
     steps: kind === "evolve" ? undefined : options.steps,
     tolerance: options.tolerance ?? TOLERANCES[variables > 1 ? 1 : 0],
+    samplingTolerance: options.tolerance ?? SAMPLING_TOLERANCE,
     grid: options.grid && gridFor(options.grid, variables),
     walkers: options.walkers ?? WALKERS,
     seed: options.seed ?? 1,
@@ -87,9 +89,10 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     ...(options.target !== undefined && { target: options.target }),
     ...(at.length > 0 && { at: [...at] }),
     expect: options.expect ?? [],
+    ...(options.progress !== undefined && { progress: options.progress }),
     paths,
     ...(steps !== undefined && { steps }),
-    tolerance,
+    ...((options.tolerance !== undefined || !method.includes("splitting")) && { tolerance }),
     ...(grid && { grid: [...grid] }),
     walkers,
     seed,

@@ -23,6 +23,16 @@ export interface ModelOptions {
   target?: string;
 }
 
+export interface InspectOptions extends Pick<ModelOptions, "set" | "start"> {
+  signal?: AbortSignal;
+}
+
+/** `start` chooses the point. */
+export interface KramersMoyalOptions extends InspectOptions {
+  /** The last order of the series. Default: 4. */
+  order?: number;
+}
+
 export interface Options<M extends MethodName, R> extends ModelOptions, EngineOptions {
   /** Default: the best one that fits. */
   method?: M | readonly M[];
@@ -30,11 +40,13 @@ export interface Options<M extends MethodName, R> extends ModelOptions, EngineOp
   at?: number | readonly number[] | string;
   /** Formulas whose means to report as well; for a condition, its probability. */
   expect?: string | readonly string[];
+  /** For `splitting`: a formula that grows on the way to a target. Default: the margins of the targets' conditions. */
+  progress?: string;
   /** How many simulated paths to keep. */
   paths?: number;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;
-  /** The error that a grid method works towards. Default: 1e-3 for one state variable, 1e-2 for more. */
+  /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.05 for `splitting`. */
   tolerance?: number;
   /** Fixes the nodes along each state variable. One number holds for all. */
   grid?: number | readonly number[];

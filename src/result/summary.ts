@@ -1,5 +1,6 @@
 /** What the terminal and the page say about a result, as text without any styling. */
 import { agreementOf } from "./agreement.ts";
+import { findingsOf } from "./equilibrium.ts";
 import { counted, formatCount, formatEstimate, formatNumber } from "./format.ts";
 import { answersOf, type Part, partsOf } from "./parts.ts";
 import { labelOf } from "./quantities.ts";
@@ -41,19 +42,14 @@ export function targetOf({ model }: Part): string {
 /** What must be said before a question's numbers, or in place of them. */
 export function prefaceOf(part: Part): string[] {
   if (part.command === "passage") return [`${targetOf(part)}.`];
-  if (part.command === "evolve") return [];
-  return answersOf(part).flatMap(({ method, answer: { exists } }) => {
-    if (exists) return [];
-    return exists === false
-      ? `By ${method}, there is no equilibrium.`
-      : `By ${method}, the weights had not settled when it ended.`;
-  });
+  return part.command === "equilibrium" ? findingsOf(part) : [];
 }
 
-function effortText({ grid, walkers, steps, seed, precision }: Effort): string {
+function effortText({ grid, walkers, replicas, steps, seed, precision }: Effort): string {
   const facts = [
     grid && `${grid.map(formatCount).join(" × ")} nodes`,
     walkers && counted(walkers, "learner"),
+    replicas && counted(replicas, "replica"),
     steps && counted(steps, "step"),
     seed !== undefined && `seed ${seed}`,
     precision !== "f64" && precision,

@@ -1,5 +1,6 @@
 /** Results, as plain data. Every field that holds a `Float64Array` goes to files and plots, not to `--json`. */
 import type { ModelRecord } from "../model/describe.ts";
+import type { Inspection } from "./inspection.ts";
 
 export type { ModelRecord };
 
@@ -97,6 +98,8 @@ export interface Effort {
   /** The range that the grid covers, for each state variable. */
   range?: [number, number][];
   walkers?: number;
+  /** Independent ensembles, among which the walkers are divided. */
+  replicas?: number;
   seed?: number;
   /** How many steps the longest learner ran. */
   steps?: number;
@@ -201,9 +204,11 @@ export interface Settings {
   target?: string;
   at?: number[];
   expect: string[];
+  progress?: string;
   paths: number;
   steps?: number;
-  tolerance: number;
+  /** Absent if it was left to its default and `splitting`, which has another, is among the methods. */
+  tolerance?: number;
   grid?: number[];
   walkers: number;
   seed: number;
@@ -246,11 +251,16 @@ export interface EquilibriumResult<M extends MethodName = MethodName> extends An
 > {}
 export interface PassageResult<M extends MethodName = MethodName> extends Answered<"passage", Passage, M> {}
 
+export interface InspectResult extends Header<"inspect">, Inspection {
+  settings: Pick<Settings, "set" | "start">;
+}
+
 /** Each question's own result, or `null` where it does not fit the model. */
 export interface ReportResult extends Header<"report"> {
+  inspect: InspectResult | null;
   evolve: EvolveResult | null;
   equilibrium: EquilibriumResult | null;
   passage: PassageResult | null;
 }
 
-export type Result = EvolveResult | EquilibriumResult | PassageResult | ReportResult;
+export type Result = EvolveResult | EquilibriumResult | PassageResult | InspectResult | ReportResult;

@@ -117,12 +117,13 @@ export function createEnsemble(backend: Backend, step: Step, { precision, seed }
     return draws;
   }
 
-  function breakdown(walker: number, steps: number): Breakdown | undefined {
-    const [n = 0] = pass(watcher(), start(walker, 1), steps).times;
-    if (n === 0) return undefined;
+  function breakdown(walker: number, steps: number, place?: (block: Block) => void): Breakdown | undefined {
     const block = start(walker, 1);
+    place?.(block);
+    const [n = block.n] = pass(watcher(), structuredClone(block), steps).times;
+    if (n === block.n) return undefined;
     const state = () => Float64Array.from(block.state, ([value]) => value);
-    advance(advancer(), block, n - 1);
+    advance(advancer(), block, n - 1 - block.n);
     const known = { n: block.n, before: state(), draws: nextDraws(block) };
     advance(advancer(), block, 1);
     return { ...known, after: state() };

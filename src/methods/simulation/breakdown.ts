@@ -8,9 +8,15 @@ import { finitePlaces } from "./blocks.ts";
 const REPLAYS = 2;
 
 /** Throws if one of the first of these walkers, all lost within `steps`, became NaN with no overflow to blame. */
-export function checkLost(step: Step, ensemble: Ensemble, walkers: Float64Array, steps: number): void {
+export function checkLost(
+  step: Step,
+  ensemble: Ensemble,
+  walkers: Float64Array,
+  steps: number,
+  place?: (block: Block) => void,
+): void {
   for (const walker of walkers.subarray(0, REPLAYS)) {
-    const breakdown = ensemble.breakdown(walker, steps);
+    const breakdown = ensemble.breakdown(walker, steps, place);
     if (!breakdown?.after.some(Number.isNaN)) continue;
     const mistake = notANumber(step, breakdown.before, breakdown.n, breakdown.draws);
     if (mistake) throw mistake;
