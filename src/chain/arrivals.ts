@@ -14,12 +14,14 @@ interface Tail {
 export class Arrivals {
   readonly times: number[] = [];
   readonly arrived: number[] = [];
+  readonly #errors: number[] = [];
   tail: Tail | undefined;
   /** The relative error of the tail's mass and rate. */
   tailError = 0;
 
   /** `absorbed` has an entry for each target, and then the loss. */
-  readonly record = (time: number, absorbed: Float64Array): void => {
+  readonly record = (time: number, absorbed: Float64Array, error = 0): void => {
+    this.#errors.push(error);
     this.times.push(time);
     this.arrived.push(total(absorbed.subarray(0, -1)));
   };
@@ -38,6 +40,11 @@ export class Arrivals {
     if (n > this.end) return tail && this.latest - tail.mass * Math.expm1(-tail.rate * (n - this.end));
     const k = countUpTo(times, n) - 1;
     return times[k] === n ? arrived[k] : this.#between(k, n);
+  }
+
+  /** What strides have put into P(T ≤ n). It matters where that is tiny and rises fast. */
+  errorAt(n: number): number {
+    return this.#errors[countUpTo(this.times, n) - 1] ?? 0;
   }
 
   /** The real n at which the readings, joined, reach q. The least whole n with P(T ≤ n) ≥ q is the next above it. */

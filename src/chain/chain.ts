@@ -28,6 +28,9 @@ export interface RowBlock extends Rows {
 /** A computation that reports its work as it goes, in nanoseconds of one core by count, and can be left there. */
 export type Work<Result> = Generator<number, Result, void>;
 
+/** A chain, or its elimination, would not fit in memory or in the work that is left. */
+export class TooLarge extends Error {}
+
 export function chainOf(clock: Chain["clock"], space: Space, blocks: readonly RowBlock[]): Chain {
   const generator = new SparseMatrix(blocks);
   const absorbed = blocks[0].absorbed.map((_, exit) => joined(blocks.map((block) => block.absorbed[exit])));

@@ -17,28 +17,34 @@ export function currentOf(
 ): Current {
   const coordinates = coordinatesOf(space);
   const spacings = box.map(([low, high]) => (high - low) / (count - 1));
-  const components = columnsOf(box.length, count ** box.length);
+  const [components, drift] = [0, 1].map(() => columnsOf(box.length, count ** box.length));
   const volume = product(spacings);
   const least = 1e-9 / space.size;
-  const share = (axis: number, index: number, flux: number, from: number, to: number): void => {
-    if (axis === box.length) {
-      for (let a = 0; a < axis; a++)
-        components[a][index] += flux * (coordinates[a][to] - coordinates[a][from]);
-      return;
-    }
-    const place = ((coordinates[axis][from] + coordinates[axis][to]) / 2 - box[axis][0]) / spacings[axis];
-    const below = Math.floor(place);
+  const [place, flux] = [new Float64Array(box.length), new Float64Array(box.length)];
+  /** Shares `flux` among the mesh's points about `place`. */
+  const share = (field: Float64Array[], axis: number, index: number, weight: number): void => {
+    if (axis === box.length) return flux.forEach((amount, a) => (field[a][index] += weight * amount));
+    const position = (place[axis] - box[axis][0]) / spacings[axis];
+    const below = Math.floor(position);
     if (below >= 0 && below < count)
-      share(axis + 1, index * count + below, flux * (1 + below - place), from, to);
+      share(field, axis + 1, index * count + below, weight * (1 + below - position));
     if (below >= -1 && below < count - 1)
-      share(axis + 1, index * count + below + 1, flux * (place - below), from, to);
+      share(field, axis + 1, index * count + below + 1, weight * (position - below));
   };
   for (let node = 0; node < space.size; node++) {
     if (!(Math.abs(mass[node]) > least)) continue;
+    const pull = new Float64Array(box.length);
     eachEntry(generator, node, (next, index) => {
-      if (generator.values[index] !== 0)
-        share(0, 0, (mass[node] * generator.values[index]) / volume, node, next);
+      if (generator.values[index] === 0) return;
+      for (let a = 0; a < box.length; a++) {
+        pull[a] += flux[a] = generator.values[index] * (coordinates[a][next] - coordinates[a][node]);
+        place[a] = (coordinates[a][next] + coordinates[a][node]) / 2;
+      }
+      share(components, 0, 0, mass[node] / volume);
     });
+    flux.set(pull);
+    coordinates.forEach((column, a) => (place[a] = column[node]));
+    share(drift, 0, 0, mass[node] / volume);
   }
-  return { axes: box.map(([low, high]) => evenly(low, high, count)), components };
+  return { axes: box.map(([low, high]) => evenly(low, high, count)), components, drift };
 }

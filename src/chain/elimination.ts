@@ -89,7 +89,8 @@ function addRemainder(
   leak: number,
   matrix: DenseMatrix,
 ): void {
-  const columns = Int32Array.from([...nodes.map((node) => place[node]), leak]);
+  const columns = new Int32Array(nodes.length + 1).fill(leak);
+  for (let i = 0; i < nodes.length; i++) columns[i] = place[nodes[i]];
   const target = matrix.values;
   for (let i = 0, k = 0; i < nodes.length; i++) {
     const row = columns[i] * matrix.stride;
@@ -136,8 +137,7 @@ function findMultipliers(matrix: DenseMatrix, [first, end]: Span, rows: Span): v
 
 function block({ values, stride }: DenseMatrix, [top, bottom]: Span, [left, right]: Span): Float64Array {
   const copy = new Float64Array((bottom - top) * (right - left));
-  for (let row = top; row < bottom; row++) {
-    copy.set(values.subarray(row * stride + left, row * stride + right), (row - top) * (right - left));
-  }
+  for (let row = top, k = 0; row < bottom; row++)
+    for (let from = row * stride + left; from < row * stride + right; from++) copy[k++] = values[from];
   return copy;
 }

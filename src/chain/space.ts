@@ -1,5 +1,5 @@
 /** The nodes of a chain: every combination of one node from each axis, the last axis changing fastest. */
-import { mesh, product } from "../numerics/arrays.ts";
+import { countUpTo, mesh, product } from "../numerics/arrays.ts";
 
 export interface Axis {
   /**
@@ -59,4 +59,21 @@ export function project(space: Space, masses: Float64Array, kept: readonly numbe
 export function alongAxes(space: Space, masses: Float64Array): Float64Array[] {
   const magnitudes = masses.map(Math.abs);
   return space.axes.map((_, axis) => project(space, magnitudes, [axis]));
+}
+
+/** The values on the nodes, joined linearly, at some points: one column for each axis. */
+export function interpolated(
+  { axes, strides }: Space,
+  values: Float64Array,
+  points: readonly Float64Array[],
+): Float64Array {
+  const at = (point: number, axis: number, node: number): number => {
+    if (axis === axes.length) return values[node];
+    const [{ nodes }, x] = [axes[axis], points[axis][point]];
+    const below = Math.max(0, Math.min(countUpTo(nodes, x) - 1, nodes.length - 2));
+    const share = Math.max(0, Math.min((x - nodes[below]) / (nodes[below + 1] - nodes[below]), 1)) || 0;
+    const [low, high] = [below, below + 1].map((index) => at(point, axis + 1, node + index * strides[axis]));
+    return low + share * (high - low);
+  };
+  return points[0].map((_, point) => at(point, 0, 0));
 }

@@ -19,6 +19,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly at: readonly number[];
   /** How many simulated paths to keep. */
   readonly paths: number;
+  /** Whether a passage is wanted from every start. */
+  readonly maps: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   readonly steps: number | undefined;
   readonly tolerance: number;

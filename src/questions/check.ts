@@ -36,6 +36,7 @@ const READERS = {
   },
   progress: text,
   paths: whole(0, 1000),
+  maps: reader<boolean>("true or false", (value) => typeof value === "boolean"),
   steps: whole(1, 1e12),
   tolerance: reader<number>(
     "a number from 1e-15 to 0.5",

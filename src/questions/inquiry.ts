@@ -58,6 +58,7 @@ export function questionOf<K extends QuestionKind>(
     kind,
     at: kind === "equilibrium" ? [] : at,
     paths: options.paths ?? 0,
+    maps: kind === "passage" && (options.maps ?? false),
     steps: kind === "evolve" ? undefined : options.steps,
     tolerance: options.tolerance ?? TOLERANCES[variables > 1 ? 1 : 0],
     samplingTolerance: options.tolerance ?? SAMPLING_TOLERANCE,
@@ -81,7 +82,7 @@ function checkSnapshots(at: readonly number[], weights: number): void {
 }
 
 export function settingsOf({ options }: Inquiry, question: Question, method: MethodName[]): Settings {
-  const { at, paths, steps, tolerance, grid, walkers, seed, precision } = question;
+  const { at, paths, maps, steps, tolerance, grid, walkers, seed, precision } = question;
   return {
     method,
     set: options.set ?? {},
@@ -91,6 +92,7 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     expect: options.expect ?? [],
     ...(options.progress !== undefined && { progress: options.progress }),
     paths,
+    ...(maps && { maps }),
     ...(steps !== undefined && { steps }),
     ...((options.tolerance !== undefined || !method.includes("splitting")) && { tolerance }),
     ...(grid && { grid: [...grid] }),

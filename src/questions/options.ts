@@ -44,6 +44,8 @@ export interface Options<M extends MethodName, R> extends ModelOptions, EngineOp
   progress?: string;
   /** How many simulated paths to keep. */
   paths?: number;
+  /** For `passage` by a grid method: also the mean time, and the probability of each target, from every start. */
+  maps?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;
   /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.05 for `splitting`. */

@@ -41,6 +41,7 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
       walkers,
       steps: reach,
       paths: 0,
+      maps: false,
       tolerance: 1,
       grid: undefined,
       seed: 0,

@@ -115,6 +115,8 @@ export interface Evolution {
 export interface Current {
   axes: Float64Array[];
   components: Float64Array[];
+  /** The part that the drift alone carries, likewise: the scale against which the current is small or not. */
+  drift: Float64Array[];
 }
 
 /** A disturbance of the equilibrium that keeps its shape as it dies out. */
@@ -206,6 +208,7 @@ export interface Settings {
   expect: string[];
   progress?: string;
   paths: number;
+  maps?: boolean;
   steps?: number;
   /** Absent if it was left to its default and `splitting`, which has another, is among the methods. */
   tolerance?: number;

@@ -17,7 +17,7 @@ export interface Distribution {
   /** The least x with P(w ≤ x) ≥ p. */
   quantile(axis: number, p: number): number;
   marginal(axis: number): Marginal;
-  joint(): Surface | undefined;
+  joint(): Surface;
   /** How far its quantiles may be off, apart from the grid. */
   readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude. */
@@ -69,21 +69,24 @@ export function describe(
     const read = (key: string) => (distribution ? known(`${prefix} ${key}`) : null);
     const byWeight = <T>(of: (axis: number) => T) =>
       Object.fromEntries(weights.map((name, axis) => [name, of(axis)]));
-    const pictures = distribution && {
-      marginals: Object.fromEntries(
-        weights.slice(0, PICTURED).map((name, axis) => [name, distribution.marginal(axis)]),
-      ),
-      joint: weights.length === 2 ? distribution.joint() : undefined,
-    };
     return {
       mean: byWeight((axis) => read(`${axis} mean`)),
       variance: byWeight((axis) => read(`${axis} variance`)),
       quantiles: byWeight((axis) => quantilesBy((q) => read(`${axis} ${q}`))),
       expect: Object.fromEntries(expectations.map(({ name }, index) => [name, read(`expect ${index}`)])),
-      ...(pictures && { marginals: pictures.marginals }),
-      ...(pictures?.joint && { joint: pictures.joint }),
+      ...(distribution && picturesOf(distribution, weights)),
     };
   };
+}
+
+export function picturesOf(
+  distribution: Distribution,
+  weights: readonly string[],
+): { marginals: Record<string, Marginal>; joint?: Surface } {
+  const marginals = Object.fromEntries(
+    weights.slice(0, PICTURED).map((name, axis) => [name, distribution.marginal(axis)]),
+  );
+  return weights.length === 2 ? { marginals, joint: distribution.joint() } : { marginals };
 }
 
 export function quantilesBy(read: (q: string) => Known): Quantiles {

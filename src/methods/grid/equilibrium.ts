@@ -102,7 +102,7 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
           relaxation: ifTelling(known("relaxation")),
           tailIndex: ifTelling(known("tail")),
           isPoint: point !== undefined,
-          ...(point ? {} : picturesOf(settling, reader, onGrid)),
+          ...(point ? {} : dynamicsOf(settling, reader, onGrid)),
           effort,
         };
         const mayBeSingular = !point && setting.fineness >= 4 && scheme.takesSteps;
@@ -136,7 +136,7 @@ function rateQuantities({ modes: [slowest] }: Settling, tail: Tail, tolerance: n
 
 const ifTelling = (estimate: Known): Known => (estimate && estimate.error < estimate.value ? estimate : null);
 
-function picturesOf(
+function dynamicsOf(
   { chain, mass, modes }: Settling,
   reader: GridReader,
   distribution: Distribution,

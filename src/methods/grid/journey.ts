@@ -1,11 +1,13 @@
 /** What becomes of the mass that sets out for the targets, on one grid. */
 import { Arrivals, follow } from "../../chain/arrivals.ts";
 import { fateOf, prune, type Reach } from "../../chain/first-passage.ts";
+import type { Work } from "../../chain/chain.ts";
 import { Flow } from "../../chain/flow.ts";
+import type { Start } from "../../chain/leg.ts";
 import { Solver } from "../../chain/solver.ts";
 import { alongAxes, type Space } from "../../chain/space.ts";
 import { addScaled, dot, scaled, total } from "../../numerics/arrays.ts";
-import type { Opening } from "./opening.ts";
+import type { Opening, Placed } from "./opening.ts";
 import type { Problem } from "./problem.ts";
 import type { Setting, SharedWork } from "./scheme.ts";
 
@@ -22,6 +24,8 @@ export interface Journey {
   readonly flowError: number;
   /** Set if mass is left for which no path leads to a target. */
   readonly blocked?: Reach;
+  /** What was still under way when the readings ended. */
+  readonly survivors?: Start;
   readonly exposure: readonly Float64Array[];
   readonly entries: number;
 }
@@ -32,11 +36,37 @@ const LAST_QUANTILE = 0.9;
 /** Under a schedule each step has a chain of its own, so no more than this are taken unasked. */
 const MOST_SCHEDULED_STEPS = 4096;
 
-export async function* journeyOf(problem: Problem<"passage">, setting: Setting): SharedWork<Journey> {
-  const opening = yield* problem.open(setting);
+/** A chain without a schedule, ready to be solved, and the opening's end on its nodes. */
+export interface Ground {
+  readonly solver: Solver;
+  readonly reach: Reach;
+  readonly placed: Placed & Start;
+}
+
+export async function* groundOf(
+  problem: Problem<"passage">,
+  setting: Setting,
+  opening: Opening,
+): SharedWork<Ground> {
+  const placed = yield* problem.place(opening, setting.space);
+  const chain = yield* problem.chain(setting, 0);
+  return { solver: new Solver(chain, setting), reach: yield* prune(chain, placed.linear), placed };
+}
+
+export async function* journeyOf(
+  problem: Problem<"passage">,
+  setting: Setting,
+  opening: Opening,
+  ground?: Ground,
+): SharedWork<Journey> {
   const early = earlyJourney(opening, setting.space);
   if (opening.cloud.weights.length === 0) return finished(early);
-  return yield* (problem.step.scheduled ? scheduledJourney : steadyJourney)(problem, setting, opening, early);
+  if (problem.step.scheduled) return yield* scheduledJourney(problem, setting, opening, early);
+  return yield* steadyJourney(
+    ground ?? (yield* groundOf(problem, setting, opening)),
+    problem.question.at,
+    early,
+  );
 }
 
 function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
@@ -66,17 +96,14 @@ function finished(journey: Journey): Journey {
   return journey;
 }
 
-async function* steadyJourney(
-  problem: Problem<"passage">,
-  setting: Setting,
-  opening: Opening,
+function* steadyJourney(
+  { solver, reach, placed }: Ground,
+  at: readonly number[],
   early: Journey,
-): SharedWork<Journey> {
-  const { space, accuracy } = setting;
-  const placed = yield* problem.place(opening, space);
-  const chain = yield* problem.chain(setting, 0);
+): Work<Journey> {
+  const { chain, accuracy } = solver;
+  const { space } = chain;
   const entries = chain.generator.values.length;
-  const reach = yield* prune(chain, placed.linear);
   // Mass that is stuck near an end of the range might have found its way on a wider one.
   const exposureOf = (visits: Float64Array, lost: number) =>
     alongAxes(
@@ -89,7 +116,6 @@ async function* steadyJourney(
 
   const straddles = placed.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
   const start = { ...placed, mass: straddles ? placed.linear : placed.mass };
-  const solver = new Solver(chain, setting);
   const fate = yield* fateOf(solver, start.mass);
   const exits = fate.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
   const late = exits.slice(0, -1);
@@ -100,12 +126,13 @@ async function* steadyJourney(
   const meanToGo = dot(start.mass, fate.time) / dot(start.mass, fate.arrives);
 
   const flow = new Flow(start, accuracy);
-  const wanted = { at: problem.question.at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
+  const wanted = { at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
   if (meanToGo > 0 && fate.error < 1) yield* follow(solver, flow, fate, wanted, early.arrivals);
   return {
     ...early,
     targets,
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
+    survivors: flow,
     solveError: fate.error,
     flowError: flow.error,
     exposure: exposureOf(fate.occupancy, Math.abs(lost)),
@@ -129,7 +156,7 @@ async function* scheduledJourney(
   const journey = {
     ...early,
     targets: flow.absorbed.slice(0, -1),
-    timeSum: timeSumOf(arrivals),
+    timeSum: problem.scheme.takesSteps ? timeSumOf(arrivals) : flow.timeSum,
     exposure: alongAxes(setting.space, flow.occupancy),
     flowError: flow.error,
     entries,

@@ -3,7 +3,6 @@
  * atoms, on which a grid converges slowly. So atoms are followed exactly until there are too many.
  */
 import type { Work } from "../../chain/chain.ts";
-import type { Masses } from "../../chain/stride.ts";
 import { spreaderFor } from "../../chain/sharing.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -106,21 +105,20 @@ function advance(
   return { columns: columns.slice(0, width), weights: columns[width] };
 }
 
-export interface Placed extends Masses {
-  readonly time: number;
+/** A cloud on the nodes of a space. */
+export interface Placed {
+  readonly mass: Float64Array;
   /** The same masses under linear sharing. */
   readonly linear: Float64Array;
   /** The weight of the points that missed a lattice. */
   readonly stray: number;
 }
 
-/** The end of an opening, on the nodes of a space. */
-export function place({ time, cloud, absorbed }: Opening, space: Space): Placed {
+export function place({ columns, weights }: Cloud, space: Space): Placed {
   const spreader = spreaderFor(space, 1, true);
-  const { columns, weights } = cloud;
   spreader.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
   const [mass, linear] = [spreader.masses, spreader.linear ?? spreader.masses].map((all) =>
     all.slice(0, space.size),
   );
-  return { time, mass, linear, absorbed: absorbed[time], stray: spreader.takeStray() };
+  return { mass, linear, stray: spreader.takeStray() };
 }

@@ -1,32 +1,39 @@
 /** How long the weights take to reach a target, on one grid. */
 import type { Arrivals } from "../../chain/arrivals.ts";
 import type { Reach } from "../../chain/first-passage.ts";
-import type { Space } from "../../chain/space.ts";
+import { alongAxes, type Space } from "../../chain/space.ts";
 import { countUpTo, total } from "../../numerics/arrays.ts";
-import { type ArrivalCurve, type Known, QUANTILES, type Warning } from "../../result/types.ts";
+import { type ArrivalCurve, type Known, type Passage, QUANTILES, type Warning } from "../../result/types.ts";
 import { stepKey } from "../../result/steps.ts";
+import { weightLabels } from "../labels.ts";
 import { isProduct, isUnbounded, lawsOf } from "../data/rule.ts";
-import { quantilesBy, ROUNDING, TIE } from "./distribution.ts";
-import { type Journey, journeyOf } from "./journey.ts";
+import { picturesOf, quantilesBy, ROUNDING, TIE } from "./distribution.ts";
+import { GridReader } from "./grid-reader.ts";
+import { groundOf, type Journey, journeyOf } from "./journey.ts";
+import { mapOver } from "./maps.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities } from "./quantity.ts";
 import type { Attempt } from "./refine.ts";
 import type { Setting } from "./scheme.ts";
+import type { Scouting } from "./scouting.ts";
 
-/** `landmarks` are points of the targets, as far as any were found. */
 export function passageOn(
   problem: Problem<"passage">,
-  landmarks: readonly (readonly number[])[],
+  { targets: landmarks, mapped }: Scouting,
 ): Attempt<"passage"> {
   const { step, question } = problem;
   return async function* (setting) {
-    const journey = yield* journeyOf(problem, setting);
+    const opening = yield* problem.open(setting);
+    const ground = question.maps ? yield* groundOf(problem, setting, opening) : undefined;
+    const journey = yield* journeyOf(problem, setting, opening, ground);
     const isBlind = journey.blocked !== undefined && !provesBlocked(problem, setting, journey, landmarks);
     const quantities = quantitiesOf(journey, question.at, question.tolerance);
     if (isBlind) for (const [key, quantity] of quantities) quantities.set(key, { ...quantity, value: NaN });
+    const mapping = ground && (yield* mapOver(problem, ground.solver, mapped, quantities));
+    const fromMap = mapping && alongAxes(setting.space, mapping.occupancy);
     return {
       quantities,
-      exposure: journey.exposure,
+      exposure: journey.exposure.map((along, a) => along.map((visits, j) => visits + (fromMap?.[a][j] ?? 0))),
       entries: journey.entries,
       bulks: [],
       isFinal: !isBlind && problem.isExactOn(setting),
@@ -38,6 +45,8 @@ export function passageOn(
           within: Object.fromEntries(question.at.map((n) => [stepKey(n), known(`within ${n}`)])),
           targets: Object.fromEntries(step.targets.map(({ name }, k) => [name, known(`target ${k}`)])),
           ...(!isBlind && { curve: curveOf(journey.arrivals) }),
+          ...survivorsOf(problem, setting.space, journey),
+          ...(mapping && { maps: mapping.maps(known) }),
           effort,
         };
         return { result, warnings: isBlind ? [BLIND] : warningsOf(journey, result.arrives) };
@@ -99,9 +108,11 @@ function quantitiesOf(journey: Journey, at: readonly number[], tolerance: number
   const errorAt = (n: number) => {
     const value = arrivals.at(n) ?? NaN;
     const late = n > arrivals.end ? (arrivals.tail?.mass ?? 0) : 0;
-    return (
-      flowError * Math.min(1, 10 * value) + 2 * (arrivals.tailError + solveError) * Math.min(late, value)
+    const fromStrides = Math.max(
+      flowError * Math.min(1, 10 * value),
+      Math.min(flowError, arrivals.errorAt(n)),
     );
+    return fromStrides + 2 * (arrivals.tailError + solveError) * Math.min(late, value);
   };
   for (const n of at) probability(`within ${n}`, arrivals.at(n) ?? NaN, errorAt(n));
   for (const q of QUANTILES) {
@@ -118,6 +129,19 @@ function quantitiesOf(journey: Journey, at: readonly number[], tolerance: number
     quantities.set(q, { value, kind: "step", goal, error });
   }
   return quantities;
+}
+
+/** With less mass left than this, rounding would draw the picture. */
+const FEWEST_SURVIVORS = 1e-7;
+
+function survivorsOf(
+  { step, host }: Problem<"passage">,
+  space: Space,
+  { survivors }: Journey,
+): Pick<Passage, "survivors"> {
+  if (!survivors || !(total(survivors.mass) > FEWEST_SURVIVORS)) return {};
+  const distribution = new GridReader(step, space, host.kernels).read(survivors.mass, survivors.time);
+  return { survivors: { step: survivors.time, ...picturesOf(distribution, weightLabels(step)) } };
 }
 
 const BLIND = {

@@ -1,6 +1,7 @@
 /** What every question on a grid is given, and the steps that they share. */
 import type { Chain } from "../../chain/chain.ts";
 import type { Flow, Observer } from "../../chain/flow.ts";
+import type { Start } from "../../chain/leg.ts";
 import { Solver } from "../../chain/solver.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Step } from "../../model/step.ts";
@@ -32,12 +33,13 @@ export class Problem<K extends QuestionKind> {
     ));
   }
 
-  async *place(opening: Opening, space: Space): SharedWork<Placed> {
-    const placed = place(opening, space);
+  async *place(opening: Opening, space: Space): SharedWork<Placed & Start> {
+    const placed = place(opening.cloud, space);
     if (placed.stray > 0) throw new OffLattice();
     yield 30 * space.axes.length * opening.cloud.weights.length + 1e6;
     // A diffusion is of second order in any case, and linear shares keep its density from being negative.
-    return this.scheme.takesSteps ? placed : { ...placed, mass: placed.linear };
+    const mass = this.scheme.takesSteps ? placed.mass : placed.linear;
+    return { ...placed, mass, time: opening.time, absorbed: opening.absorbed[opening.time] };
   }
 
   /** The chain at step `n`. */

@@ -54,8 +54,7 @@ export interface Scheme {
   build(request: ChainRequest, host: Host): SharedWork<Chain>;
 }
 
-/** The chain would not fit in memory. */
-export class TooLarge extends Error {}
+export { TooLarge } from "../../chain/chain.ts";
 
 /** A step left what had seemed to be a lattice. */
 export class OffLattice extends Error {}

@@ -1,78 +1,148 @@
 /** From a pilot run to a survey of where the mass goes. */
-import type { Work } from "../../chain/chain.ts";
+import { isCondition } from "../../formula/measure.ts";
 import type { Interval } from "../../model/step.ts";
+import { stateSize, weightLabels } from "../labels.ts";
 import type { QuestionKind } from "../method.ts";
 import { latticeSeen } from "./lattice.ts";
 import { type Pilot, pilotOf, type Sighting } from "./pilot.ts";
 import type { Problem } from "./problem.ts";
+import type { SharedWork } from "./scheme.ts";
 import { BULK, type Bulk, type Survey } from "./survey.ts";
-import { findTargets } from "./target-search.ts";
+import { findPoints } from "./target-search.ts";
+
+type Point = readonly number[];
+type Box = readonly Interval[];
 
 export interface Scouting {
   readonly survey: Survey;
   /** Points of the targets. */
-  readonly targets: readonly (readonly number[])[];
+  readonly targets: readonly Point[];
+  /** The starts that a map covers. */
+  readonly mapped: Box;
   /** Whether the pilot saw all the time that is asked about. */
   readonly complete: boolean;
 }
 
 const VISITS_PER_SIGHTING = 6;
-const RUNAWAY = 1e6;
 const MOST_BULKS = 12;
 /** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
 const TRUSTED_STEPS = 1024;
+const RUNAWAY = 1e6;
 /** With fewer arrivals, the pilot says little of the way to the targets. */
 const ENOUGH_ARRIVALS = 32;
+/** How far out an event that the pilot did not see, or another well, is looked for: against the pilot's own box. */
+const [RARE_REACH, WELL_REACH] = [8, 24];
 
-export function* scout<K extends QuestionKind>({ step, question, scheme, host }: Problem<K>): Work<Scouting> {
+export async function* scout<K extends QuestionKind>(problem: Problem<K>): SharedWork<Scouting> {
+  const { step, question, scheme, host } = problem;
   const at = question.kind === "evolve" ? question.at : [];
   const pilot = yield* pilotOf(step, at, at.at(-1) ?? Infinity, host.kernels);
   const isPassage = question.kind === "passage";
-  const seen =
-    question.kind === "evolve" || (isPassage && pilot.complete)
-      ? pilot.sightings
-      : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
+  const isTrusted = question.kind === "evolve" || (isPassage && pilot.complete);
+  const seen = isTrusted
+    ? pilot.sightings
+    : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
   const bulks = seen.map(bulkOf);
   const start =
-    bulks[0]?.map((quantiles) => quantiles[3]) ??
-    pilot.arrivals[0] ??
-    step.state.flatMap(({ labels }) => labels.map(() => 0));
-  const box = start.map((x, a): Interval => {
-    const ends = [x, ...bulks.flatMap((bulk) => [bulk[a][0], bulk[a][BULK.length - 1]])];
-    return [Math.min(...ends), Math.max(...ends)];
-  });
-  const isInBox = (point: readonly number[]) => point.every((x, a) => x >= box[a][0] && x <= box[a][1]);
-  const visited = [start, ...seen.flatMap(visitsOf).filter(isInBox)];
+    bulks[0]?.map((quantiles) => quantiles[3]) ?? pilot.arrivals[0] ?? Array<number>(stateSize(step)).fill(0);
+  const box = hullOf([
+    start,
+    ...bulks.flatMap((bulk) => [0, BULK.length - 1].map((k) => bulk.map((quantiles) => quantiles[k]))),
+  ]);
 
   const isLost = isPassage && pilot.arrivals.length < ENOUGH_ARRIVALS;
-  const searched = box.map(([low, high]): Interval => (low < high ? [low, high] : [low - 1, high + 1]));
-  const targets = isLost ? findTargets(step, searched, host.kernels) : [];
-  const ranges = step.state.flatMap(({ labels, range }) => labels.map((_, i) => range?.[i]));
-  const hinted =
-    isLost || question.kind === "equilibrium" ? box.map((interval, a) => ranges[a] ?? interval) : box;
-  const corners = [box, hinted].flatMap((intervals) =>
-    [0, 1].map((side) => intervals.map((interval) => interval[side])),
+  const conditions = [...step.targets, ...step.expectations].map(({ value }) => value).filter(isCondition);
+  const found = findPoints(
+    step,
+    conditions,
+    grown(box, 1),
+    isLost || question.maps ? Infinity : RARE_REACH,
+    host.kernels,
   );
+  const events = [...found, ...nearArrivals(pilot)];
+  const known = hullOf([...cornersOf(box), ...events]);
+  const isUnseen = isLost || (!isPassage && !pilot.complete);
+  const landmarks = [...cornersOf(known), ...(isUnseen ? await restingPoints(problem, known, start) : [])];
+  const mapped = hinted(problem, grown(hullOf(landmarks), 1.2)).map((interval, a): Interval =>
+    a < weightLabels(step).length ? interval : [start[a], start[a]],
+  );
+
   const wanted = isPassage
     ? []
     : bulks.filter((_, k) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1);
   const survey = {
     start,
-    visited,
-    landmarks: [...corners, ...targets, ...nearArrivals(pilot)],
+    visited: [
+      start,
+      ...seen.flatMap(visitsOf).filter((point) => point.every((x, a) => x >= box[a][0] && x <= box[a][1])),
+    ],
+    landmarks: [...landmarks, ...(question.maps ? cornersOf(mapped) : [])],
     bulks: [...fewOf(wanted), ...(step.startDraws.length > 0 ? bulks.slice(0, 1) : [])],
     lattices: start.map((_, a) =>
       scheme.takesSteps && seen.length > 0 ? latticeSeen(step, pilot, a) : undefined,
     ),
     n: seen.at(-1)?.n ?? 0,
   };
-  return { survey, targets: [...targets, ...pilot.arrivals.slice(0, 1)], complete: pilot.complete };
+  return { survey, targets: isPassage ? events : [], mapped, complete: pilot.complete };
 }
 
 /** The survey, with what a first grid has found. */
 export function revised(survey: Survey, bulks: readonly Bulk[]): Survey {
   const points = bulks.flatMap((bulk) => BULK.map((_, k) => bulk.map((quantiles) => quantiles[k])));
   return { ...survey, bulks: fewOf(bulks), visited: [...survey.visited, ...points] };
+}
+
+/** Mass that takes longer than the pilot goes to other wells, and by way of saddles: the zeros of the drift. */
+async function restingPoints<K extends QuestionKind>(
+  problem: Problem<K>,
+  known: Box,
+  start: Point,
+): Promise<Point[]> {
+  const { step, question, host } = problem;
+  const isPassage = question.kind === "passage";
+  // On one axis the way to a target is plain, and a given range is cheap to cover.
+  if (start.length === 1 && (isPassage || step.state[0].range))
+    return isPassage ? [] : cornersOf(hinted(problem, known));
+  const { zerosOfDrift } = await import("../inspect/optima.ts");
+  const longest = Math.max(...known.map(([low, high]) => high - low));
+  const square = known.map(([low, high]): Interval => [
+    (low + high - longest) / 2,
+    (low + high + longest) / 2,
+  ]);
+  const zeros = zerosOfDrift(
+    step,
+    hinted(problem, isPassage ? grown(square, 1.5) : grown(known, WELL_REACH)),
+    host.kernels,
+  );
+  const spread = known.map(([low, high]) => (high - low) / 8);
+  return zeros
+    .filter(({ flat }) => !flat && zeros.length > 1)
+    .flatMap(({ at }) => [-1, 1].map((side) => start.map((x, a) => (at[a] ?? x) + side * spread[a])));
+}
+
+/** The model's own range, where it gives one. */
+function hinted<K extends QuestionKind>({ step }: Problem<K>, box: Box): Box {
+  const ranges = step.state.flatMap(({ labels, range }) => labels.map((_, i) => range?.[i]));
+  return box.map((interval, a) => ranges[a] ?? interval);
+}
+
+function hullOf(points: readonly Point[]): Box {
+  return points[0].map((_, a) => [
+    Math.min(...points.map((point) => point[a])),
+    Math.max(...points.map((point) => point[a])),
+  ]);
+}
+
+function cornersOf(box: Box): Point[] {
+  return [0, 1].map((side) => box.map((interval) => interval[side]));
+}
+
+/** About its middle. A side of no length gets the length 2. */
+function grown(box: Box, factor: number): Box {
+  return box.map(([low, high]) => {
+    const half = factor * ((high - low) / 2 || 1);
+    return [(low + high) / 2 - half, (low + high) / 2 + half];
+  });
 }
 
 /** The sightings up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
@@ -92,13 +162,13 @@ function bulkOf({ columns }: Sighting): Bulk {
   });
 }
 
-function visitsOf({ columns }: Sighting): number[][] {
+function visitsOf({ columns }: Sighting): Point[] {
   const count = Math.min(VISITS_PER_SIGHTING, columns[0].length);
   return Array.from({ length: count }, (_, i) => columns.map((column) => column[i]));
 }
 
 /** A box about most of the landings in a target: a few may have jumped far into it. */
-function nearArrivals({ arrivals }: Pilot): number[][] {
+function nearArrivals({ arrivals }: Pilot): Point[] {
   if (arrivals.length === 0) return [];
   const bulk = bulkOf({
     n: 0,

@@ -1,13 +1,12 @@
 /** A scheme's way of answering each question: scout, lay out a grid, and refine it. */
 import { ModelError } from "../../model/error.ts";
 import type { Step } from "../../model/step.ts";
-import { product } from "../../numerics/arrays.ts";
 import { lawsOf, ruleSize } from "../data/rule.ts";
-import { stateSize } from "../labels.ts";
+import { stateSize, weightLabels } from "../labels.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
 import { equilibriumOn } from "./equilibrium.ts";
 import { evolveOn } from "./evolve.ts";
-import { type Layout, MOST_NODES, spaceAt, widened } from "./layout.ts";
+import { type Layout, spaceAt, widened } from "./layout.ts";
 import { Meter } from "./meter.ts";
 import { passageOn } from "./passage.ts";
 import { Problem } from "./problem.ts";
@@ -22,11 +21,10 @@ export function gridSolvers(scheme: Scheme): Solvers {
   return {
     evolve: gridMethod(scheme, evolveOn),
     equilibrium: gridMethod(scheme, equilibriumOn),
-    passage: gridMethod(scheme, (problem, { targets }) => passageOn(problem, targets)),
+    passage: gridMethod(scheme, passageOn),
   };
 }
 
-const FEWEST_NODES = 8;
 /** About how many nodes the third grid has, by the number of axes. */
 const USUAL_NODES = [0, 400, 8000, 20_000];
 
@@ -56,7 +54,7 @@ function gridMethod<K extends QuestionKind>(scheme: Scheme, attemptOf: AttemptOf
   };
 }
 
-function refusalOf(scheme: Scheme, step: Step, { grid }: Question): Refusal | undefined {
+function refusalOf(scheme: Scheme, step: Step, { maps }: Question): Refusal | undefined {
   const count = stateSize(step);
   if (count > scheme.mostVariables) {
     const others = step.state.some(({ role }) => role !== "weight") ? ", counting momentum and state" : "";
@@ -64,9 +62,9 @@ function refusalOf(scheme: Scheme, step: Step, { grid }: Question): Refusal | un
       refusal: `The method ${scheme.name} has a grid of at most ${scheme.mostVariables} state variables, and this model has ${count}${others}. Use --method simulation.`,
     };
   }
-  if (grid && (grid.some((nodes) => nodes < FEWEST_NODES) || product(grid) > MOST_NODES)) {
+  if (maps && (weightLabels(step).length > 2 || step.scheduled)) {
     return {
-      refusal: `A grid needs at least ${FEWEST_NODES} nodes along each state variable, and at most 2^24 in all.`,
+      refusal: "Maps are for one or two weights, and a rule that does not depend on n. Leave out maps.",
     };
   }
   return scheme.refusal(step);

@@ -1,4 +1,5 @@
-/** Finds a point of each target, where no walker of the pilot has. */
+/** Finds a point of a target, or of a rare event, where no walker of the pilot has. */
+import type { Expr } from "../../formula/graph.ts";
 import type { Evaluator } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Interval, Step } from "../../model/step.ts";
@@ -12,13 +13,19 @@ const SCAN = [0, 513, 49, 17];
 const [GROWTH, MOST_GROWTHS] = [3, 20];
 const MOST_ZOOMS = 14;
 
-/** For each target that can be found, its point that is about the nearest to the middle of `box`. */
-export function findTargets(step: Step, box: readonly Interval[], kernels: Kernels): number[][] {
-  return step.targets.flatMap(({ value }) => {
+/** For each condition that holds somewhere within `reach` times `box`, the point where it does that is about the nearest to the middle. */
+export function findPoints(
+  step: Step,
+  conditions: readonly Expr[],
+  box: readonly Interval[],
+  reach: number,
+  kernels: Kernels,
+): number[][] {
+  return conditions.flatMap((value) => {
     const outputs = [value, shortfall(value)];
     const evaluate = kernels.evaluator({ inputs: inputsOf(step), outputs, parameters: step.parameters });
     const middle = box.map(([low, high]) => (low + high) / 2);
-    for (let growths = 0; growths <= MOST_GROWTHS; growths++) {
+    for (let growths = 0; growths <= MOST_GROWTHS && GROWTH ** (growths - 1) < reach; growths++) {
       const point = zoom(
         evaluate,
         middle,
