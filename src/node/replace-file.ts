@@ -6,7 +6,7 @@ import { getSystemErrorMap } from "node:util";
 import { onExit } from "signal-exit";
 import { ModelError } from "../index.ts";
 
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   const { errno = 0, message } = error as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno)?.[1] ?? message;
 }

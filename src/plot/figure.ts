@@ -24,6 +24,8 @@ export interface Layout extends Pick<Figure, "id" | "title" | "caption"> {
   columns?: number;
   /** For panels with a weight on each axis. */
   square?: boolean;
+  /** Of the figure. A narrower one has larger type, once it is scaled to fill a slide. */
+  width?: number;
 }
 
 const MOST_COLUMNS = 4;
@@ -38,11 +40,14 @@ export function svgDocument(title: string, width: number, height: number, conten
 /** The width of an upright axis label, which a row of panels that share theirs needs only once. */
 const LABEL = 20;
 
-function placePanels({ id, panels, columns, square }: Layout): { height: number; drawing: Markup } {
+function placePanels(
+  { id, panels, columns, square }: Layout,
+  room: number,
+): { height: number; drawing: Markup } {
   const across = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
   const shared = panels.every(({ y }, k) => y.label === panels[k - (k % across)].y.label);
   const overlap = shared ? LABEL : 0;
-  const pitch = Math.floor((FIGURE_WIDTH - overlap) / (square ? Math.max(2, across) : across));
+  const pitch = Math.floor((room - overlap) / (square ? Math.max(2, across) : across));
   const width = pitch + overlap;
   const height = square
     ? width - MARGIN.left - MARGIN.right + MARGIN.top + MARGIN.bottom
@@ -58,11 +63,11 @@ function placePanels({ id, panels, columns, square }: Layout): { height: number;
 
 /** One figure, or none if it has no panels. */
 export function compose(layout: Layout): Figure[] {
-  const { id, title, caption, panels } = layout;
+  const { id, title, caption, panels, width = FIGURE_WIDTH } = layout;
   if (panels.length === 0) return [];
   const keys = panels.flatMap(({ layers }) => layers.flatMap(({ key }) => key ?? []));
-  const [above, grid] = [legend(keys, FIGURE_WIDTH - MARGIN.left), placePanels(layout)];
-  const [width, height] = [FIGURE_WIDTH, above.height + grid.height];
+  const [above, grid] = [legend(keys, width - MARGIN.left), placePanels(layout, width)];
+  const height = above.height + grid.height;
   const content = markup`<g transform="translate(${MARGIN.left} 0)">${above.drawing}</g><g transform="translate(0 ${above.height})">${grid.drawing}</g>`;
   return [{ id, title, caption, svg: svgDocument(title, width, height, content), width, height }];
 }

@@ -38,7 +38,7 @@ function verdict({ grade, text }: Verdict): Markup {
   return markup`<p class="note ${grade}">${text}</p>`;
 }
 
-function warning({ code, method, message }: Warning): Markup {
+export function warning({ code, method, message }: Warning): Markup {
   return markup`<p class="note fair"><b>Warning</b> (${method && `${method}, `}${code}): ${message}</p>`;
 }
 
@@ -78,22 +78,27 @@ function reproduction(result: Result): Markup {
 ${data && markup`<p class="aside">The table has ${counted(data.rows, "row")}, with the checksum ${data.checksum}.</p>`}</section>`;
 }
 
-export function html(result: Result): string {
-  const { description } = result.model;
+export function page(title: string, body: Markup): string {
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${titleOf(result)}</title>
+<title>${title}</title>
 <link rel="icon" href="data:,">
 <style>${new Markup(PAGE_STYLE)}</style></head>
-<body><header><h1>${titleOf(result)}</h1>
+<body>${body}
+</body></html>
+`.text;
+}
+
+export function html(result: Result): string {
+  const { description } = result.model;
+  const body = markup`<header><h1>${titleOf(result)}</h1>
 ${description && markup`<p class="lead">${description}</p>`}
 <p class="aside">${factsOf(result).join(" · ")}</p>
 ${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
 <main><section><h2>The model</h2>${formulas(result)}</section>
 ${partsOf(result).map(section)}${reproduction(result)}</main>
-<footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>
-</body></html>
-`.text;
+<footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
+  return page(titleOf(result), body);
 }
