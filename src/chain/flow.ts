@@ -1,27 +1,29 @@
 /**
- * The Kolmogorov equation, p(n + 1) = p(n) P (Leen and Moody, eq. 4), or its like in continuous time. It takes
- * single steps at first, and strides once they are cheaper and as accurate.
+ * The Kolmogorov equation, p(n + 1) = p(n) P (Leen and Moody, eq. 4), or its like in continuous time. A chain in
+ * steps takes single ones at first, and strides once they are cheaper and as accurate.
  */
 import { addScaled, sumOfMagnitudes } from "../numerics/arrays.ts";
-import { type Chain, productWork, type Work } from "./chain.ts";
+import { type Chain, productWork, TooLarge, type Work } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
+import { Leg, type Reading, type Start } from "./leg.ts";
 import type { Solver } from "./solver.ts";
-import { combine, type Masses, shiftFor, STRIDE_TERMS, strideTerms, strideWeights } from "./stride.ts";
+import { shiftFor, STRIDE_TERMS } from "./stride.ts";
 
 /** Is told what each exit has absorbed, at ascending times. */
-export type Observer = (time: number, absorbed: Float64Array) => void;
+export type Observer = (time: number, absorbed: Float64Array, error?: Reading["error"]) => void;
 
-export interface Start extends Masses {
-  readonly time: number;
-}
-
-/** A stride is reported at this many times. */
-const READINGS = 16;
 /** Below this, the series of a chain in steps has no advantage. */
 const SHORTEST_STRIDE = 16;
-/** The first stride in continuous time: short enough to smooth a point before the first whole step. */
-const FIRST_STRIDE = 2 ** -4;
+/** The fewest strides in a full leg of continuous time. The first leg is no longer than this either. */
+const LEG = 16;
+/**
+ * A leg that lasts this many times longer than all before it may try strides as much longer than are safe at its start.
+ * Much longer ones would damp an oscillation before its error could be seen.
+ */
+const BOLDNESS = 4;
+const MOST_GROWTH = 256;
+const ORDER = STRIDE_TERMS - 1;
 /** The last term is a difference of masses, and so no smaller than their rounding. */
 const FINEST_ACCURACY = 1e-13;
 /** Single steps are reported in lots of about this much work. */
@@ -35,9 +37,14 @@ export class Flow implements Start {
   readonly occupancy: Float64Array;
   /** An estimate of the mass that strides and jumps have misplaced. */
   error = 0;
+  /** In continuous time, ∫ t dF over the arrivals F that have been observed. */
+  timeSum = 0;
   readonly #accuracy: number;
   /** 0 while it takes single steps. */
   #stride = 0;
+  /** The longest stride that the last one showed to be accurate. */
+  #safeStride = 0;
+  #hasFailed = false;
   #factors: { stride: number; factors: Factors } | undefined;
   #checkpoint: Pick<Start, "time" | "mass">;
   #absorbing: { chain: Chain; nodes: Int32Array[] } | undefined;
@@ -54,10 +61,10 @@ export class Flow implements Start {
 
   /** Advances to the whole step `end`. */
   *advance(solver: Solver, end: number, observe?: Observer): Work<void> {
-    if (solver.chain.clock === "continuous") this.#stride ||= FIRST_STRIDE;
+    const isContinuous = solver.chain.clock === "continuous";
     while (this.time < end) {
-      const shortest = solver.chain.clock === "steps" ? SHORTEST_STRIDE : 0;
-      if (this.#stride > 0 && end - this.time >= shortest) yield* this.#takeStride(solver, end, observe);
+      if (isContinuous || (this.#stride > 0 && end - this.time >= SHORTEST_STRIDE))
+        yield* this.#takeLeg(solver, end, observe);
       else if (this.time + 1 === this.time) this.time = end;
       else {
         const review = Math.max(2 * this.#checkpoint.time, this.#checkpoint.time + 64);
@@ -111,7 +118,7 @@ export class Flow implements Start {
       this.error += drift;
       this.time = end - ((end - this.time) % window);
     } else {
-      const stride = 2 ** Math.floor(Math.log2(this.time / 4));
+      const stride = powerOfTwo(this.time / 4);
       const stepping = stride * productWork(solver.chain);
       const dissection = yield* solver.dissection(4 * stepping);
       if (dissection && strideWork(dissection) < stepping) this.#stride = stride;
@@ -119,57 +126,61 @@ export class Flow implements Start {
     this.#checkpoint = { time: this.time, mass: this.mass.slice() };
   }
 
-  *#takeStride(solver: Solver, end: number, observe?: Observer): Work<void> {
+  *#takeLeg(solver: Solver, end: number, observe?: Observer): Work<void> {
     const { chain } = solver;
-    const stride = this.#stride;
     const dissection = yield* solver.dissection();
-    if (!dissection) throw new RangeError("The grid is too large to integrate over time. Lower --grid.");
+    if (!dissection) throw new TooLarge();
+    // A point that has spread for m strides has an error of about m^−5 in the last.
+    const count = chain.clock === "steps" ? 1 : Math.ceil(Math.max(LEG, this.#accuracy ** (-1 / ORDER)));
+    const stride = (this.#stride = this.#nextStride(dissection, end - this.time, count));
     if (this.#factors?.stride !== stride) {
       this.#factors = undefined;
       this.#factors = { stride, factors: yield* eliminate(chain, dissection, shiftFor(stride)) };
     }
-    const terms = strideTerms(chain, this.#factors.factors, stride, this.mass);
-    yield strideWork(dissection);
-    const steps = Math.min(stride, end - this.time);
-    const weights = strideWeights(chain.clock, stride, steps);
-    const error = sumOfMagnitudes(terms[STRIDE_TERMS - 1].mass);
-    const allowed = this.#accuracy * Math.max(sumOfMagnitudes(this.mass), Math.sqrt(this.#accuracy));
-    // What a stride gets wrong while a point spreads out, long before the first whole step, soon fades.
-    const isSmoothing = this.time + stride <= 8 * FIRST_STRIDE;
-    if (error > allowed && !isSmoothing) {
-      const shorter = stride / 4;
-      const cheaper = chain.clock === "continuous" || strideWork(dissection) < shorter * productWork(chain);
-      this.#stride = cheaper && (chain.clock === "continuous" || shorter >= SHORTEST_STRIDE) ? shorter : 0;
-      if (this.#stride === 0) this.#checkpoint = { time: this.time, mass: this.mass.slice() };
-      return;
+    const leg = new Leg(this, chain, this.#factors.factors, stride);
+    for (let taken = 0; taken < count && leg.time < end; taken++) {
+      leg.extend(end, observe !== undefined);
+      yield strideWork(dissection);
     }
-    if (observe) this.#report(chain, terms, steps, observe);
-    addScaled(this.occupancy, steps / 2, this.mass);
-    this.mass = combine(terms, "mass", weights);
-    addScaled(this.occupancy, steps / 2, this.mass);
-    addScaled(this.absorbed, 1, combine(terms, "absorbed", weights));
-    this.time = steps < stride ? end : this.time + steps;
-    if (!isSmoothing) this.error += error;
-    const growth = 2 ** Math.floor(Math.log2(0.8 * (allowed / error) ** (1 / (STRIDE_TERMS - 1))));
-    // A new stride needs a new elimination, which must pay for itself.
-    if (growth >= (dissection.work > 8 * strideWork(dissection) ? 4 : 2))
-      this.#stride *= Math.min(growth, 256);
+    const allowed = this.#accuracy * Math.max(sumOfMagnitudes(this.mass), Math.sqrt(this.#accuracy));
+    const excess = Math.max(leg.strideError, leg.readingError / count) / allowed;
+    const safeFor = (ratio: number) =>
+      stride * Math.min(powerOfTwo(0.8 / ratio ** (1 / ORDER)), MOST_GROWTH) || stride;
+    if (excess > 1) return this.#shorten(chain, dissection, Math.max(safeFor(excess), stride / MOST_GROWTH));
+    this.#safeStride = safeFor(leg.strideError / allowed);
+    for (const { time, absorbed, error } of leg.readings) observe?.(time, absorbed, error);
+    [this.time, this.mass] = [leg.time, leg.mass];
+    this.absorbed.set(leg.absorbed);
+    addScaled(this.occupancy, 1, leg.occupancy);
+    this.timeSum += leg.timeSum;
+    this.error += leg.strideError * leg.length;
   }
 
-  #report(chain: Chain, terms: readonly Masses[], steps: number, observe: Observer): void {
-    const spacing = Math.max(1, Math.floor(steps / READINGS));
-    const times = Array.from(
-      { length: Math.ceil(steps / spacing) },
-      (_, k) => Math.floor(this.time) + (k + 1) * spacing,
-    );
-    const end = this.time + steps;
-    for (const time of new Set([...times.filter((reading) => reading < end), Math.floor(end)])) {
-      if (time <= this.time) continue;
-      const absorbed = combine(terms, "absorbed", strideWeights(chain.clock, this.#stride, time - this.time));
-      addScaled(absorbed, 1, this.absorbed);
-      observe(time, absorbed);
-    }
+  /** A new stride needs a new elimination, which must pay for itself. */
+  #nextStride(dissection: Dissection, ahead: number, count: number): number {
+    if (this.#stride === 0) return powerOfTwo(Math.min(ahead, LEG) / count);
+    const bold = Math.min(BOLDNESS * this.#safeStride, powerOfTwo(ahead / count));
+    const mayBeBold = count > 1 && !this.#hasFailed && bold * count >= BOLDNESS * this.time;
+    const longest = powerOfTwo(2 * Math.max(ahead, this.time));
+    const stride = Math.max(Math.min(this.#safeStride, longest), mayBeBold ? bold : 0);
+    const saved = Math.max(ahead, this.time) * (1 / this.#stride - 1 / Math.min(stride, ahead));
+    return !this.#factors || saved * strideWork(dissection) > dissection.work
+      ? Math.max(stride, this.#stride)
+      : this.#stride;
   }
+
+  /** After a leg that erred too much. A chain in steps may go back to single ones. */
+  #shorten(chain: Chain, dissection: Dissection, stride: number): void {
+    const paysOff = stride >= SHORTEST_STRIDE && strideWork(dissection) < stride * productWork(chain);
+    this.#stride = this.#safeStride = chain.clock === "continuous" || paysOff ? stride : 0;
+    this.#hasFailed ||= this.time > 0;
+    if (this.#stride === 0) this.#checkpoint = { time: this.time, mass: this.mass.slice() };
+  }
+}
+
+/** The greatest that is no more than `x`. */
+function powerOfTwo(x: number): number {
+  return 2 ** Math.floor(Math.log2(x));
 }
 
 function strideWork({ solveWork }: Dissection): number {
