@@ -1,7 +1,13 @@
 import { diffusionCoefficients } from "../methods/diffusion/coefficients.ts";
 import { exactRows } from "../methods/exact/rows.ts";
 import { SIMULATION_TASKS } from "../methods/simulation/index.ts";
+import { replicasTask } from "../methods/splitting/replica.ts";
 import type { AnyTask } from "./serve.ts";
 
 /** Every task that a method passes to `Host.map`. */
-export const TASKS: readonly AnyTask[] = [...SIMULATION_TASKS, exactRows, diffusionCoefficients];
+export const TASKS: readonly AnyTask[] = [
+  ...SIMULATION_TASKS,
+  exactRows,
+  diffusionCoefficients,
+  replicasTask,
+];

@@ -2,8 +2,11 @@
 import { descent } from "../methods/descent/index.ts";
 import { fokkerPlanck, sde } from "../methods/diffusion/index.ts";
 import { exact } from "../methods/exact/index.ts";
+import { gaussian } from "../methods/gaussian/index.ts";
 import type { Solvers } from "../methods/method.ts";
+import { moments } from "../methods/moments/index.ts";
 import { simulation } from "../methods/simulation/index.ts";
+import { splitting } from "../methods/splitting/index.ts";
 import type { MethodName } from "../result/types.ts";
 
 export interface Listed {
@@ -20,6 +23,9 @@ export const METHODS: readonly Listed[] = [
   { name: "sde", solvers: sde, truthful: false, inReport: false },
   { name: "simulation", solvers: simulation, truthful: true, inReport: true },
   { name: "descent", solvers: descent, truthful: false, inReport: false },
+  { name: "moments", solvers: moments, truthful: false, inReport: false },
+  { name: "gaussian", solvers: gaussian, truthful: false, inReport: false },
+  { name: "splitting", solvers: splitting, truthful: false, inReport: false },
 ];
 
 export const METHOD_NAMES: readonly MethodName[] = METHODS.map(({ name }) => name);

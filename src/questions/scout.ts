@@ -43,6 +43,7 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
       paths: 0,
       maps: false,
       tolerance: 1,
+      samplingTolerance: 1,
       grid: undefined,
       seed: 0,
       precision: "f64",
