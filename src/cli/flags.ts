@@ -58,6 +58,7 @@ export function questionFlags(): Option[] {
         "for splitting: a number that grows on the way to the target (default: the target's margin)",
       ),
       flag("--paths <K>", "keep K simulated paths, for plots and files", number),
+      new Option("--maps", "passage: also answer from every start, for plots and files (one or two weights)"),
     ]),
     ...group("Changes to the model:", [
       flag("--set <NAME=VALUE>", "replace a constant, rate, batch or momentum (repeats)", assignment),

@@ -9,9 +9,12 @@ export interface Axis {
   log?: boolean;
   /** Ticks only at whole numbers. */
   whole?: boolean;
+  /** What stands at 0, 1, 2 and so on, in place of the numbers. */
+  names?: string[];
 }
 
 const LONGEST_LABEL = 34;
+const LONGEST_NAME = 13;
 /** Axes of these sizes need no exponents. */
 const WRITTEN_OUT = [0.002, 1e5];
 /** A weight that grows past this size, and by this factor, has run away. */
@@ -29,6 +32,10 @@ export function stepAxis(steps: number[]): Axis {
   ];
   const log = last >= 100 && last >= GEOMETRIC * middle && last >= 10 * first;
   return { label: "step n", span: last > first ? [first, last] : [first, first + 1], log, whole: true };
+}
+
+export function namedAxis(names: string[]): Axis {
+  return { label: "", span: [-0.5, names.length - 0.5], names };
 }
 
 /** An axis for values, logarithmic if they are positive and cover two decades or more. */
@@ -53,7 +60,7 @@ export function weightAxis(label: string, values: number[]): Axis {
 }
 
 /** Powers of ten, and twice and five times them where there is room. */
-function logTicks([low, high]: Span, count: number): number[] {
+export function logTicks([low, high]: Span, count: number): number[] {
   const [least, most] = [low > 0 ? low : 1, Math.max(-low, high)];
   const decades =
     Math.log10(most) - Math.log10(least) + (low < 0 ? Math.log10(Math.max(1, Math.min(-low, high))) : 0);
@@ -90,14 +97,14 @@ export function scaleOf({ span, log }: Axis): ScaleOptions {
 
 /** The ticks and the label. `count` is about how many ticks there is room for. */
 export function guideOf(axis: Axis, count: number): AxisOptions {
-  const { label, span, log, whole } = axis;
+  const { label, span, log, whole, names } = axis;
   const linearTicks = whole ? Math.min(count, Math.ceil(span[1] - span[0])) : count;
   return {
     label: oneLine(label, LONGEST_LABEL) || null,
     labelAnchor: "center",
     labelArrow: "none",
-    ticks: log ? logTicks(span, count + 1) : linearTicks,
+    ticks: names ? [...names.keys()] : log ? logTicks(span, count + 1) : linearTicks,
     tickSize: 4,
-    text: tickText(axis),
+    text: names ? (k: number) => oneLine(names[k], LONGEST_NAME) : tickText(axis),
   };
 }

@@ -1,3 +1,4 @@
+import { rgb } from "d3-color";
 import { type Markup, markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FILL_OPACITY, FONT_SIZE, LINE_WIDTH, LOOKS } from "./theme.ts";
 
@@ -22,6 +23,12 @@ const GAP = 18;
 
 const textWidth = (text: string) => text.length * FONT_SIZE * CHARACTER_WIDTH;
 
+/** Whether text on it should be white. */
+function isDark(colour: string): boolean {
+  const { r, g, b, opacity } = rgb(colour);
+  return opacity * (255 - (0.3 * r + 0.59 * g + 0.11 * b)) > 128;
+}
+
 function swatch({ shape, colour, dash = "none" }: Key): Markup {
   const shapes = {
     line: markup`<path d="M0 0H${SWATCH}" stroke="${colour}" stroke-width="${LINE_WIDTH}" stroke-dasharray="${dash}"/>`,
@@ -38,7 +45,7 @@ function entry(key: Key | Ramp): { width: number; drawing: Markup } {
     return { width: SWATCH + 6 + textWidth(key.label), drawing: markup`${swatch(key)}${label(SWATCH)}` };
   const shades = key.shades.map(
     ({ colour, label: text }, k) =>
-      markup`<rect x="${k * SHADE}" y="-8" width="${SHADE}" height="16" fill="${colour}"/><text x="${(k + 0.5) * SHADE}" y="3.5" font-size="10" text-anchor="middle" fill="${k === 0 ? "#fff" : "currentColor"}">${text}</text>`,
+      markup`<rect x="${k * SHADE}" y="-8" width="${SHADE}" height="16" fill="${colour}"/><text x="${(k + 0.5) * SHADE}" y="3.5" font-size="10" text-anchor="middle" fill="${isDark(colour) ? "#fff" : "currentColor"}">${text}</text>`,
   );
   const end = shades.length * SHADE;
   return { width: end + 6 + textWidth(key.label), drawing: markup`${shades}${label(end)}` };

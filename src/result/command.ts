@@ -33,7 +33,12 @@ function flagsOf({ method, set, start, at, grid, paths, ...rest }: Settings): Re
 export function commandsOf(result: Result, file: string): string[] {
   return partsOf(result).map(({ command, settings }) => {
     const flags = Object.entries(flagsOf(settings)).flatMap(([name, value]) =>
-      ([value ?? []].flat() as (string | number)[]).flatMap((each) => [`--${name}`, quoted(String(each))]),
+      value === true
+        ? `--${name}`
+        : ([value ?? []].flat() as (string | number)[]).flatMap((each) => [
+            `--${name}`,
+            quoted(String(each)),
+          ]),
     );
     return ["weightspace", command, quoted(file), ...flags].join(" ");
   });

@@ -1,6 +1,6 @@
 /** Small plots in block characters, each of the first method that has a distribution to show. */
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../../index.ts";
-import { evenly, largestMagnitude } from "../../numerics/arrays.ts";
+import { brokenLine, evenly, largestMagnitude, runningTotal } from "../../numerics/arrays.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import {
   anyArrive,
@@ -8,13 +8,15 @@ import {
   binned,
   marginalOf,
   type Span,
+  spanOf,
   timeAxis,
   timeEdges,
   weightSpan,
 } from "../../result/binning.ts";
-import { formatCount, oneLine } from "../../result/format.ts";
+import { isPoint, isSingular } from "../../result/equilibrium.ts";
+import { formatCount, formatNumber, oneLine } from "../../result/format.ts";
 import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
-import type { State } from "../../result/types.ts";
+import type { Maps, State } from "../../result/types.ts";
 import { axisLines } from "./axis.ts";
 import { widest } from "./columns.ts";
 import type { Style } from "./style.ts";
@@ -86,20 +88,59 @@ function evolveCharts(part: EvolveResult, columns: number): Chart[][] {
   });
 }
 
+function accumulated(chart: Chart): Chart {
+  return {
+    ...chart,
+    title: chart.title.replace("distribution", "distribution function"),
+    strips: chart.strips.map(({ label, bins }) => ({ label, bins: runningTotal(bins) })),
+  };
+}
+
 function equilibriumCharts(part: EquilibriumResult, columns: number): Chart[][] {
-  return answersOf(part).map(({ method, answer }) =>
-    weightCharts(part, method, [{ label: "", state: answer }], columns),
-  );
+  if (isPoint(part)) return [];
+  return answersOf(part).map(({ method, answer }) => {
+    const charts = weightCharts(part, method, [{ label: "", state: answer }], columns);
+    return isSingular(part) ? charts.map(accumulated) : charts;
+  });
+}
+
+function mapCharts(
+  { model }: Part,
+  method: MethodName,
+  { axes: [starts], mean, targets }: Maps,
+  columns: number,
+): Chart[] {
+  const span = spanOf(starts, 0);
+  const chart = (subject: string, values: Float64Array): Chart => ({
+    title: `${subject} against the start of ${model.weights[0]}`,
+    method,
+    strips: [{ label: "", bins: evenly(...span, columns).map((x) => brokenLine(starts, values, x)) }],
+    span,
+  });
+  const times = mean.values.map((steps) => (steps < Infinity ? steps : 0));
+  const [first, ...others] = Object.entries(targets);
+  return [
+    chart(`mean of T (0 to ${formatNumber(largestMagnitude(times), 3)})`, times),
+    ...(others.length > 0
+      ? [
+          chart(
+            `P(${first[0]} first) (0 to ${formatNumber(largestMagnitude(first[1].values), 3)})`,
+            first[1].values,
+          ),
+        ]
+      : []),
+  ];
 }
 
 function passageCharts(part: PassageResult, columns: number): Chart[][] {
-  return answersOf(part).map(({ method, answer: { curve } }) => {
-    if (!curve || !anyArrive(curve)) return [];
+  return answersOf(part).map(({ method, answer: { curve, maps } }) => {
+    const mapped = maps?.axes.length === 1 ? mapCharts(part, method, maps, columns) : [];
+    if (!curve || !anyArrive(curve)) return mapped;
     const axis = timeAxis([curve]);
     const edges = timeEdges(axis, columns);
     const span: Span = axis.log ? axis.span : [edges[0] + 0.5, edges[edges.length - 1] + 0.5];
     const strips = [{ label: "", bins: arrivalsBetween(curve, edges) }];
-    return [{ title: "distribution of T", method, strips, span, log: axis.log }];
+    return [{ title: "distribution of T", method, strips, span, log: axis.log }, ...mapped];
   });
 }
 

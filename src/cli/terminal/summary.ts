@@ -45,6 +45,9 @@ function section(part: Part, brief: boolean, style: Style): string[] {
     ...aside(effortsOf(part).join(" · "), style),
     ...(table.rows.length > 0 ? ["", ...tableLines(table, style)] : []),
     ...(table.omitted && !brief ? aside(`${table.omitted}; --json has them all`, style) : []),
+    ...(part.settings.maps
+      ? aside("--out draws the maps over all starts, or writes their numbers", style)
+      : []),
     ...charts.flatMap((lines) => ["", ...lines]),
     ...comparisonsOf(part).flatMap((verdict, k) => [
       ...(k === 0 ? [""] : []),

@@ -1,9 +1,10 @@
 /** A result as one tidy table: a row for each number, the estimates first, then the curves. */
 import Papa from "papaparse";
 import type { Result } from "../../index.ts";
+import { mesh } from "../../numerics/arrays.ts";
 import { answersOf, type Part, partsOf } from "../../result/parts.ts";
 import { quantitiesOf } from "../../result/quantities.ts";
-import type { Equilibrium, Evolution, Passage, Paths, State } from "../../result/types.ts";
+import type { Equilibrium, Evolution, Maps, Passage, Paths, State } from "../../result/types.ts";
 
 type Answer = Evolution | Equilibrium | Passage;
 
@@ -14,6 +15,7 @@ const COLUMNS = [
   "name",
   "step",
   "at",
+  "at2",
   "learner",
   "value",
   "error",
@@ -35,7 +37,7 @@ function estimateRows(answer: Answer): Row[] {
   }));
 }
 
-function marginalRows({ marginals = {} }: State, step?: number): Row[] {
+function marginalRows({ marginals = {} }: Pick<State, "marginals">, step?: number): Row[] {
   return Object.entries(marginals).flatMap(([name, { kind, x, y, cumulative }]) => {
     const rows = (quantity: string, values: Float64Array) =>
       Array.from(values, (value, i) => ({ quantity, name, step, at: x[i], value }));
@@ -43,11 +45,53 @@ function marginalRows({ marginals = {} }: State, step?: number): Row[] {
   });
 }
 
+function meshRows(row: Row, axes: Float64Array[], values: Float64Array, errors?: Float64Array): Row[] {
+  const [at, at2] = mesh(axes) as (Float64Array | undefined)[];
+  return Array.from(values, (value, i) => ({
+    ...row,
+    at: at?.[i],
+    at2: at2?.[i],
+    value,
+    error: errors?.[i],
+  }));
+}
+
+function equilibriumRows(answer: Equilibrium): Row[] {
+  const { current, modes = [] } = answer;
+  return [
+    ...marginalRows(answer),
+    ...(current?.components.flatMap((values, name) =>
+      meshRows({ quantity: "current", name }, current.axes, values),
+    ) ?? []),
+    ...modes.flatMap(({ relaxation, period, axes, values }, name) => [
+      { quantity: "modeRelaxation", name, value: relaxation },
+      { quantity: "modePeriod", name, value: period },
+      ...meshRows({ quantity: "mode", name }, axes, values),
+    ]),
+  ];
+}
+
+function mapRows({ axes, mean, targets }: Maps): Row[] {
+  return [
+    ...meshRows({ quantity: "mapMean", name: "T" }, axes, mean.values, mean.errors),
+    ...Object.entries(targets).flatMap(([name, { values, errors }]) =>
+      meshRows({ quantity: "mapTarget", name }, axes, values, errors),
+    ),
+  ];
+}
+
+function passageRows({ curve, survivors, maps }: Passage): Row[] {
+  const { steps = [], arrived = [] } = curve ?? {};
+  return [
+    ...Array.from(arrived, (value, i) => ({ quantity: "arrived", step: steps[i], value })),
+    ...(survivors ? marginalRows(survivors, survivors.step) : []),
+    ...(maps ? mapRows(maps) : []),
+  ];
+}
+
 function distributionRows(answer: Answer): Row[] {
   if ("snapshots" in answer) return answer.snapshots.flatMap((state) => marginalRows(state, state.step));
-  if ("exists" in answer) return marginalRows(answer);
-  const { steps = [], arrived = [] } = answer.curve ?? {};
-  return Array.from(arrived, (value, i) => ({ quantity: "arrived", step: steps[i], value }));
+  return "exists" in answer ? equilibriumRows(answer) : passageRows(answer);
 }
 
 function pathRows({ steps, learners }: Paths): Row[] {

@@ -5,12 +5,16 @@
 import { zipSync } from "fflate";
 import { dump } from "npyjs";
 import type { Result } from "../../index.ts";
+import { concatenated } from "../../numerics/arrays.ts";
 import { answersOf, type Part, partsOf } from "../../result/parts.ts";
 import {
   type Equilibrium,
   type Evolution,
   type Known,
   type Landscape,
+  type Mapped,
+  type Maps,
+  type Mode,
   type Passage,
   type Paths,
   QUANTILES,
@@ -82,7 +86,7 @@ function stateEntries(
   ];
 }
 
-function densityEntries({ marginals = {}, joint }: State): Entry[] {
+function densityEntries({ marginals = {}, joint }: Pick<State, "marginals" | "joint">): Entry[] {
   const single = Object.entries(marginals).flatMap(([weight, { kind, x, y, cumulative }]) =>
     under(`marginal/${weight}`, [
       numbers("x", x),
@@ -110,21 +114,47 @@ function evolutionEntries({ snapshots }: Evolution, part: Part): Entry[] {
 }
 
 function equilibriumEntries(answer: Equilibrium, part: Part): Entry[] {
-  const { axes = [], components = [] } = answer.current ?? {};
+  const { axes = [], components = [], drift = [] } = answer.current ?? {};
+  const numbered = (name: string, fields: Float64Array[]) =>
+    Object.fromEntries(fields.map((values, k) => [`${name}${k}`, values]));
   return [
     numbers("exists", [Number(answer.exists ?? NaN)], []),
+    numbers("isPoint", [Number(answer.isPoint ?? NaN)], []),
     ...stateEntries([answer], [], part),
     ...estimates("relaxation", [answer.relaxation], []),
     ...estimates("tailIndex", [answer.tailIndex], []),
     ...densityEntries(answer),
     ...under(
       "current",
-      meshEntries(axes, Object.fromEntries(components.map((values, k) => [`component${k}`, values]))),
+      meshEntries(axes, { ...numbered("component", components), ...numbered("drift", drift) }),
     ),
+    ...(answer.modes ?? []).flatMap((mode, k) => under(`mode/${k}`, modeEntries(mode))),
   ];
 }
 
-function passageEntries({ arrives, mean, quantiles, within, targets, curve }: Passage, part: Part): Entry[] {
+function modeEntries({ relaxation, period, axes, values }: Mode): Entry[] {
+  return [
+    numbers("relaxation", [relaxation], []),
+    numbers("period", [period], []),
+    ...meshEntries(axes, { values }),
+  ];
+}
+
+function mapEntries({ axes, mean, targets }: Maps, names: string[]): Entry[] {
+  const stacked = (name: string, field: keyof Mapped) =>
+    numbers(name, concatenated(names.map((target) => targets[target][field])), [
+      names.length,
+      ...axes.map((axis) => axis.length),
+    ]);
+  return [
+    ...meshEntries(axes, { mean: mean.values, mean_error: mean.errors }),
+    stacked("targets", "values"),
+    stacked("targets_error", "errors"),
+  ];
+}
+
+function passageEntries(answer: Passage, part: Part): Entry[] {
+  const { arrives, mean, quantiles, within, targets, curve, survivors, maps } = answer;
   const names = Object.keys(part.model.targets);
   const steps = Object.keys(within);
   return [
@@ -143,6 +173,10 @@ function passageEntries({ arrives, mean, quantiles, within, targets, curve }: Pa
       [names.length],
     ),
     ...(curve ? under("curve", [numbers("steps", curve.steps), numbers("arrived", curve.arrived)]) : []),
+    ...(survivors
+      ? under("survivors", [numbers("step", [survivors.step], []), ...densityEntries(survivors)])
+      : []),
+    ...(maps ? under("maps", mapEntries(maps, names)) : []),
   ];
 }
 

@@ -2,18 +2,21 @@
 import type { MethodName } from "../../index.ts";
 import { countUpTo, evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
+import type { Part } from "../../result/parts.ts";
 import type { Landscape, Marginal } from "../../result/types.ts";
 import { fitHeight } from "../layers/heights.ts";
-
+import { deviationLayer, withDeviation } from "../layers/intervals.ts";
 import { costProfile, targetBands } from "../layers/landscape.ts";
 import { backToFront, binLayer, curveLayer, pointsOf, ruleLayer, stemLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
-import { type Moment, MOST_WEIGHTS, type StateResult, statesIn } from "./states.ts";
+import { type Moment, MOST_WEIGHTS, statesIn } from "./states.ts";
 
 const BINS = 96;
 /** More masses than this are too close together for stems, and are binned like a density. */
 const MOST_STEMS = 120;
+/** Against the panel's. */
+const DEVIATION_HEIGHT = 0.08;
 
 function massesIn({ x, y }: Marginal, [low, high]: Span) {
   return pointsOf(x, y).filter(([at, mass]) => low <= at && at <= high && mass > 0);
@@ -55,6 +58,11 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
     isMarker(method) && mean[weight] ? [ruleLayer(method, mean[weight].value)] : [],
   );
   const { y, remark } = fitHeight(stems ? "probability" : "density", layers);
+  const deviations = states
+    .filter(({ method, state }) => !isMarker(method) && !marginalOf(state, weight) && state.mean[weight])
+    .map(({ method, state }, k) =>
+      deviationLayer(method, withDeviation(state, weight), (k + 1) * DEVIATION_HEIGHT * y.span[1]),
+    );
   return {
     title: when,
     remark,
@@ -65,6 +73,7 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
       ...costProfile(landscape, span, y.span[1]),
       ...layers,
       ...markers,
+      ...deviations,
     ],
     note: states.every(({ state }) => state.diverged === 1) ? "all have diverged" : undefined,
   };
@@ -78,12 +87,12 @@ function spanFor(moment: Moment, weight: string, shared: Span): Span {
   return spread && BINS * (own[1] - own[0]) < shared[1] - shared[0] ? own : shared;
 }
 
-/** A row for each weight that any method knows of, and a panel in it for each time. */
-export function densityPanels({ model, landscape }: StateResult, moments: Moment[]): Panel[] {
+/** A row for each weight that any method has a distribution of, and a panel in it for each time. */
+export function densityPanels({ model, landscape }: Part, moments: Moment[]): Panel[] {
   const states = statesIn(moments);
   return model.weights
     .slice(0, MOST_WEIGHTS)
-    .filter((weight) => states.some((state) => marginalOf(state, weight) ?? state.mean[weight]))
+    .filter((weight) => states.some((state) => marginalOf(state, weight)))
     .flatMap((weight) => {
       const span = weightSpan(states, weight);
       return moments.map((moment) => densityPanel(moment, weight, spanFor(moment, weight, span), landscape));

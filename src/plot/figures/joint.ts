@@ -1,14 +1,14 @@
 /** The density of two weights, on the contours of the cost. */
 import { brokenLine, countUpTo, evenly, runningTotal } from "../../numerics/arrays.ts";
 import { type Span, weightSpan } from "../../result/binning.ts";
+import type { Part } from "../../result/parts.ts";
 import type { Landscape, Surface } from "../../result/types.ts";
-
 import { heatLayer, ranked } from "../layers/heat.ts";
 import { costContours, targetOutline } from "../layers/landscape.ts";
 import { markerLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
-import { type Moment, type StateResult, statesIn } from "./states.ts";
+import { type Moment, statesIn } from "./states.ts";
 
 /** The picture has about a cell for each node that it shows, within these bounds. */
 const CELLS = { least: 48, most: 200 };
@@ -33,7 +33,7 @@ function rebinning(nodes: Float64Array, span: Span): (densities: ArrayLike<numbe
   };
 }
 
-function cellsOf({ x, y, values }: Surface, [across, up]: Span[]): Float64Array[] {
+export function cellsOf({ x, y, values }: Surface, [across, up]: Span[]): Float64Array[] {
   const [alongX, alongY] = [rebinning(x, across), rebinning(y, up)];
   const strips = Array.from(x, (_, i) => alongY(values.subarray(i * y.length, (i + 1) * y.length)));
   const rows = Array.from(strips[0], (_, j) => alongX(strips.map((strip) => strip[j])));
@@ -59,7 +59,7 @@ function markersOf({ states }: Moment, weights: string[]): Layer[] {
 }
 
 /** A row for each method that has a joint density, and a panel in it for each time. */
-export function jointPanels({ model: { weights }, landscape }: StateResult, moments: Moment[]): Panel[] {
+export function jointPanels({ model: { weights }, landscape }: Part, moments: Moment[]): Panel[] {
   if (weights.length !== 2) return [];
   const spans = weights.map((weight) => weightSpan(statesIn(moments), weight));
   const shaded = moments.flatMap(({ states }) =>

@@ -5,9 +5,10 @@ import { anyArrive, arrivalsBetween, type TimeAxis, timeAxis, timeEdges } from "
 import { answersOf } from "../../result/parts.ts";
 import { targetOf } from "../../result/summary.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
-
+import { namedAxis, valueAxis } from "../axis.ts";
 import { compose, type Figure } from "../figure.ts";
 import { fitHeight, highest } from "../layers/heights.ts";
+import { whiskerLayer, withError } from "../layers/intervals.ts";
 import { backToFront, binLayer, curveLayer, pointsOf, ruleLayer, stemLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
@@ -94,6 +95,22 @@ function passagePanels(all: Arrivals[]): Panel[] {
   ];
 }
 
+/** A method that knows only the mean would otherwise not be seen. */
+function meanPanels(part: PassageResult): Panel[] {
+  const answers = answersOf(part).filter(({ answer }) => Number.isFinite(answer.mean?.value));
+  if (answers.every(({ answer }) => answer.curve)) return [];
+  const intervals = answers.map(({ answer }) => withError(answer.mean));
+  const y = valueAxis("steps", intervals.flat());
+  return [
+    {
+      title: "Mean of T, with its error",
+      x: namedAxis(answers.map(({ method }) => method)),
+      y: y.log ? y : { ...y, span: [0, 1.05 * y.span[1]] },
+      layers: answers.map(({ method }, k) => whiskerLayer(method, [k], [intervals[k]])),
+    },
+  ];
+}
+
 export function passageFigure(part: PassageResult): Figure[] {
   const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean } }) =>
     curve
@@ -106,11 +123,10 @@ export function passageFigure(part: PassageResult): Figure[] {
         ]
       : [],
   );
-  if (all.length === 0) return [];
   return compose({
     id: "passage-times",
     title: "Passage times",
     caption: `${targetOf(part)}.`,
-    panels: passagePanels(all),
+    panels: [...(all.length > 0 ? passagePanels(all) : []), ...meanPanels(part)],
   });
 }

@@ -3,7 +3,8 @@ import { compose, type Figure } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { densityPanels } from "./densities.ts";
 import { jointPanels } from "./joint.ts";
-import { type Moment, momentsOf, type StateResult, whichWeights } from "./states.ts";
+import { profileFigure } from "./profile.ts";
+import { type Moment, momentsOf, MOST_WEIGHTS, type StateResult, whichWeights } from "./states.ts";
 
 /** With several weights, each gets one row of panels. */
 const MOST_TIMES = { oneWeight: 6, more: 4 };
@@ -21,7 +22,7 @@ function atOneTime(part: StateResult, moment: Moment, subject: string): Figure[]
   });
 }
 
-export function weightFigures(part: StateResult): Figure[] {
+function distributionFigures(part: StateResult): Figure[] {
   const { weights } = part.model;
   const moments = momentsOf(part, weights.length === 1 ? MOST_TIMES.oneWeight : MOST_TIMES.more);
   const subject = weights.length <= 2 ? weights.join(" and ") : "the weights";
@@ -44,4 +45,10 @@ export function weightFigures(part: StateResult): Figure[] {
       columns,
     }),
   ];
+}
+
+export function weightFigures(part: StateResult): Figure[] {
+  const distributions = distributionFigures(part);
+  if (distributions.length > 0 && part.model.weights.length <= MOST_WEIGHTS) return distributions;
+  return [...momentsOf(part, 1).flatMap((last) => profileFigure(part, last)), ...distributions];
 }

@@ -1,6 +1,8 @@
 /** A method's numbers as a line, bars, stems or a marker, always in that method's colour. */
 import { areaY, dot, line, ruleX } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
+import { countUpTo } from "../../numerics/arrays.ts";
+import type { Span } from "../../result/binning.ts";
 import type { Layer } from "../panel.ts";
 import { FILL_OPACITY, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
 
@@ -8,6 +10,11 @@ export type Point = [x: number, y: number];
 
 export function pointsOf(xs: ArrayLike<number>, ys: ArrayLike<number>): Point[] {
   return Array.from(ys, (y, i) => [xs[i], y]);
+}
+
+/** Those of the ascending `xs` that lie in `span`, and the next on each side. Renderers drop a path that is vastly larger than its picture. */
+export function pointsIn([low, high]: Span, xs: Float64Array, ys: Float64Array): Point[] {
+  return pointsOf(xs, ys).slice(Math.max(0, countUpTo(xs, low) - 1), countUpTo(xs, high) + 1);
 }
 
 const xy = { x: ([x]: Point) => x, y: ([, y]: Point) => y };

@@ -1,0 +1,124 @@
+/** The passage from every start: how long it takes, and where it ends. */
+import type { MethodName, PassageResult } from "../../index.ts";
+import { type Span, spanOf } from "../../result/binning.ts";
+import { formatNumber } from "../../result/format.ts";
+import { answersOf } from "../../result/parts.ts";
+import type { Maps } from "../../result/types.ts";
+import { logTicks, valueAxis } from "../axis.ts";
+import { compose, type Figure } from "../figure.ts";
+import { type Band, colours, fieldLayer } from "../layers/field.ts";
+import { targetBands } from "../layers/landscape.ts";
+import { curveLayer, pointsOf } from "../layers/series.ts";
+import type { Panel } from "../panel.ts";
+import { planePanel } from "./joint.ts";
+
+const MOST_TARGETS = 3;
+/** A sole target that is missed less often than this, from every start, needs no map. */
+const CERTAIN = 1e-3;
+const MOST_TIME_BANDS = 8;
+const PERCENTAGES = [0, 1, 10, 30, 50, 70, 90, 99];
+const NEVER_COLOUR = "#d9dde2";
+
+interface Mapping {
+  method: MethodName;
+  maps: Maps;
+}
+
+const spansOf = ({ axes }: Maps) => axes.map((axis) => spanOf(axis, 0));
+const isTime = (steps: number) => 0 < steps && steps < Infinity;
+
+function targetsOf(all: Mapping[]): string[] {
+  const names = Object.keys(all[0].maps.targets);
+  const missed = all.some(({ maps }) => maps.targets[names[0]].values.some((chance) => chance < 1 - CERTAIN));
+  return names.length > 1 || missed ? names.slice(0, MOST_TARGETS) : [];
+}
+
+const chanceTitle = (name: string, { targets }: Maps) =>
+  Object.keys(targets).length > 1 ? `P(${name} first)` : "P(arrives)";
+
+function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[] {
+  const x = { label: `start of ${model.weights[0]}`, span: spansOf(all[0].maps)[0] };
+  const layersOf = (pick: (maps: Maps) => Float64Array) => [
+    ...targetBands(landscape, "x"),
+    ...all.map(({ method, maps }) => curveLayer(method, pointsOf(maps.axes[0], pick(maps)))),
+  ];
+  const times = all.flatMap(({ maps }) => [...maps.mean.values.filter(isTime)]);
+  const mean: Panel = {
+    title: "Mean of T",
+    x,
+    y: valueAxis("steps", times),
+    layers: layersOf((maps) => maps.mean.values.map((steps) => (isTime(steps) ? steps : NaN))),
+    note: times.length === 0 ? "none arrives" : undefined,
+  };
+  const chances = targetsOf(all).map((name): Panel => ({
+    title: chanceTitle(name, all[0].maps),
+    x,
+    y: { label: "probability", span: [-0.03, 1.03] },
+    layers: layersOf(({ targets }) => targets[name].values),
+  }));
+  return [mean, ...chances];
+}
+
+/** In log(1 + T), which has room for the 0 inside a target. Starts from which none arrives lie above the last band. */
+function timeBands(all: Mapping[]): { bands: Band[]; never: number } {
+  const means = all.flatMap(({ maps }) => [...maps.mean.values]);
+  const [least, most]: Span = spanOf(means.filter(isTime), 0);
+  const times = [0, ...logTicks([Math.max(1, least), Math.max(1, most)], MOST_TIME_BANDS)];
+  const bands = colours("ylgnbu", [0.02, 0.85], Math.max(2, times.length))
+    .slice(0, times.length)
+    .map((colour, k) => ({
+      from: Math.log1p(times[k]),
+      colour,
+      label: times[k] >= 1e4 ? times[k].toExponential().replace("+", "") : formatNumber(times[k]),
+    }));
+  const never = Math.log1p(most) + 1;
+  const beyond = means.includes(Infinity)
+    ? [{ from: never - 0.5, colour: NEVER_COLOUR, label: "never" }]
+    : [];
+  return { bands: [...bands, ...beyond], never };
+}
+
+function planePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[] {
+  const { bands, never } = timeBands(all);
+  const chances = colours("blues", [0, 0.85], PERCENTAGES.length).map((colour, k) => ({
+    from: PERCENTAGES[k] / 100,
+    colour,
+    label: `${PERCENTAGES[k]} %`,
+  }));
+  const names = model.weights.map((weight) => `start of ${weight}`);
+  return all.flatMap(({ method, maps }) => {
+    const [{ axes, mean, targets }, spans] = [maps, spansOf(maps)];
+    const panel = (title: string, label: string, values: Float64Array, shades: Band[]): Panel => ({
+      ...planePanel(names, spans, landscape && { ...landscape, cost: undefined }, [
+        fieldLayer(label, { axes, values }, spans, shades),
+      ]),
+      title: `${title}, by ${method}`,
+    });
+    return [
+      panel(
+        "Mean of T",
+        "steps or more",
+        mean.values.map((steps) => Math.min(Math.log1p(steps), never)),
+        bands,
+      ),
+      ...targetsOf(all).map((name) =>
+        panel(chanceTitle(name, maps), "or more", targets[name].values, chances),
+      ),
+    ];
+  });
+}
+
+export function mapFigure(part: PassageResult): Figure[] {
+  const all = answersOf(part).flatMap(({ method, answer: { maps } }) => (maps ? [{ method, maps }] : []));
+  const dimensions = all.at(0)?.maps.axes.length;
+  if (dimensions !== 1 && dimensions !== 2) return [];
+  const across = 1 + targetsOf(all).length;
+  return compose({
+    id: "passage-maps",
+    title: "From every start",
+    caption: "The mean of T is over the learners that arrive.",
+    ...(dimensions === 1
+      ? { panels: linePanels(part, all) }
+      : { panels: planePanels(part, all), square: true, columns: across > 1 ? across : undefined }),
+  });
+}

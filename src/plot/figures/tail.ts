@@ -1,0 +1,90 @@
+/** A power-law tail, on the log-log axes on which it is a straight line. */
+import { line } from "@observablehq/plot";
+import type { EquilibriumResult, MethodName } from "../../index.ts";
+import { brokenLine, evenly } from "../../numerics/arrays.ts";
+import { marginalOf, type Span } from "../../result/binning.ts";
+import { formatNumber } from "../../result/format.ts";
+import { answersOf } from "../../result/parts.ts";
+import type { Equilibrium, Marginal } from "../../result/types.ts";
+import { compose, type Figure } from "../figure.ts";
+import { backToFront, curveLayer, type Point } from "../layers/series.ts";
+import type { Layer } from "../panel.ts";
+import { LOOKS } from "../theme.ts";
+
+/** A steeper tail has fallen out of view before it has become straight. */
+const MOST_INDEX = 8;
+/** The least probability shown: of a grid, and in learners of a sample. */
+const FLOOR = { grid: 1e-7, learners: 5 };
+const POINTS = 160;
+/** The slope is drawn beside the part of the curve below this probability, raised by this factor. */
+const SLOPE = { from: 0.02, raised: 3 };
+
+interface Tail {
+  method: MethodName;
+  index: number;
+  /** P(|w − median| > x) against x. */
+  points: Point[];
+}
+
+/** One side's share beyond a distance. Its points lie far apart out there, so they are joined as a power law. */
+function sideOf(points: Point[]): (logDistance: number) => number {
+  const known = points.filter(([distance, share]) => distance > 0 && share > 0);
+  const [xs, ys] = [0, 1].map((k) => known.map((point) => Math.log(point[k])));
+  return (log) => (log <= xs[xs.length - 1] ? Math.exp(brokenLine(xs, ys, log)) : 0);
+}
+
+/** Out to the part `reach` of the marginal's extent. */
+function pointsOfTail({ x, cumulative }: Marginal, reach: number): Point[] {
+  const [lower, median, upper] = [0.3, 0.5, 0.7].map((q) => brokenLine(cumulative, x, q));
+  const [near, far] = [(upper - lower) / 2, reach * Math.max(median - x[0], x[x.length - 1] - median)];
+  if (!(0 < near && near < far)) return [];
+  const left = sideOf(Array.from(x, (w, i): Point => [median - w, cumulative[i]]).toReversed());
+  const right = sideOf(Array.from(x, (w, i) => [w - median, 1 - cumulative[i]]));
+  return Array.from(evenly(Math.log(near), Math.log(far), POINTS), (log) => [
+    Math.exp(log),
+    left(log) + right(log),
+  ]);
+}
+
+function tailsOf(method: MethodName, answer: Equilibrium, weight: string): Tail[] {
+  const [marginal, index] = [marginalOf(answer, weight), answer.tailIndex?.value ?? Infinity];
+  const floor = answer.effort.walkers ? FLOOR.learners / answer.effort.walkers : FLOOR.grid;
+  // The ends of a grid's range bend a power law.
+  const points =
+    marginal && pointsOfTail(marginal, index < Infinity ? 0.5 : 1).filter(([, share]) => share >= floor);
+  return points && points.length > 1 ? [{ method, index, points }] : [];
+}
+
+function slopeLayer({ method, index, points }: Tail): Layer {
+  const far = points.filter(([, beyond], k) => beyond < SLOPE.from || k >= points.length - 2);
+  const [x, y] = far[Math.floor(far.length / 2)];
+  const ends = [far[0], far[far.length - 1]].map(([at]) => [at, SLOPE.raised * y * (at / x) ** -index]);
+  const { colour } = LOOKS[method];
+  return {
+    marks: line(ends, { stroke: colour, strokeWidth: 1.2, strokeDasharray: "1 3" }),
+    key: { label: `slope −${formatNumber(index, 3)} (${method})`, colour, dash: "1 3", shape: "line" },
+  };
+}
+
+export function tailFigure(part: EquilibriumResult): Figure[] {
+  const [weight] = part.model.weights;
+  const tails = backToFront(answersOf(part)).flatMap(({ method, answer }) => tailsOf(method, answer, weight));
+  const heavy = tails.filter(({ index }) => 0 < index && index <= MOST_INDEX);
+  if (heavy.length === 0) return [];
+  const [across, up] = [0, 1].map((k): Span => {
+    const values = tails.flatMap(({ points }) => points.map((point) => point[k]));
+    return [Math.min(...values), Math.max(...values)];
+  });
+  const panel = {
+    x: { label: "distance x from the median", span: across, log: true },
+    y: { label: "share of learners beyond x", span: [up[0] / 1.5, 1.5] as Span, log: true },
+    layers: [...tails.map(({ method, points }) => curveLayer(method, points)), ...heavy.map(slopeLayer)],
+  };
+  return compose({
+    id: "equilibrium-tail",
+    title: `The tail of ${weight}`,
+    caption:
+      "A power law is a straight line here, whose slope is minus the tail index. The variance is finite only if that exceeds 2.",
+    panels: [panel],
+  });
+}

@@ -1,0 +1,53 @@
+/** A quantity over two variables, as bands of colour between levels. */
+import { contour, frame, scale } from "@observablehq/plot";
+import { brokenLine, evenly } from "../../numerics/arrays.ts";
+import type { Span } from "../../result/binning.ts";
+import type { Layer } from "../panel.ts";
+
+/** Row-major over two `axes`, which need not be even. */
+export interface Field {
+  axes: Float64Array[];
+  values: Float64Array;
+}
+
+/** From the lowest up. A band starts at its `from`, but the first has no lower end. */
+export interface Band {
+  from: number;
+  colour: string;
+  label: string;
+}
+
+const SIDE = 120;
+
+/** `count` even steps through a part of one of Plot's colour schemes. */
+export function colours(scheme: "blues" | "burd" | "ylgnbu", [low, high]: Span, count: number): string[] {
+  const colour = scale({ color: { type: "linear", scheme, domain: [0, 1] } });
+  return Array.from(evenly(low, high, count), (share) => colour.apply(share) as string);
+}
+
+/** On an even mesh over `spans`, as Plot wants it: x changing fastest, values at cells' middles. */
+function resampled({ axes: [xs, ys], values }: Field, spans: Span[]) {
+  const [across, up] = spans.map((span) => evenly(...span, SIDE));
+  const strips = Array.from(xs, (_, i) => {
+    const strip = values.subarray(i * ys.length, (i + 1) * ys.length);
+    return up.map((y) => brokenLine(ys, strip, y));
+  });
+  const rows = Array.from(up, (_, j) => strips.map((strip) => strip[j]));
+  const [[x1, x2], [y1, y2]] = spans.map(([low, high]) => {
+    const half = (high - low) / (SIDE - 1) / 2;
+    return [low - half, high + half];
+  });
+  return {
+    samples: rows.flatMap((row) => Array.from(across, (x) => brokenLine(xs, row, x))),
+    grid: { width: SIDE, height: SIDE, x1, x2, y1, y2 },
+  };
+}
+
+/** The values are finite. */
+export function fieldLayer(label: string, field: Field, spans: Span[], bands: Band[]): Layer {
+  const { samples, grid } = resampled(field, spans);
+  const marks = bands.map(({ from, colour }, k) =>
+    k === 0 ? frame({ fill: colour }) : contour(samples, { ...grid, thresholds: [from], fill: colour }),
+  );
+  return { marks, key: { label, shades: bands } };
+}
