@@ -1,21 +1,15 @@
 /** Method `descent`: the rule with H replaced by its mean, which has one path. */
 import type { Work } from "../../chain/chain.ts";
-import { ModelError } from "../../model/error.ts";
 import type { Step } from "../../model/step.ts";
 import { stepKey } from "../../result/steps.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
 import { atomsOf } from "../grid/atoms.ts";
 import { describe, quantilesBy } from "../grid/distribution.ts";
 import { readingOf } from "../grid/expectations.ts";
-import { Meter } from "../grid/meter.ts";
-import { estimateOf, type Quantities, refinementError } from "../grid/quantity.ts";
-import type { Answer, Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
-import { Path } from "./path.ts";
-
-interface Run<K extends QuestionKind> {
-  readonly quantities: Quantities;
-  answer(known: (key: string) => Known): Answer<K>;
-}
+import type { Quantities } from "../grid/quantity.ts";
+import type { Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
+import { overflowAt, Path } from "./path.ts";
+import { EFFORT, refined, type Run } from "./refined.ts";
 
 type Runner<K extends QuestionKind> = (
   path: Path,
@@ -26,50 +20,23 @@ type Runner<K extends QuestionKind> = (
 
 export const descent: Solvers = { evolve: descentMethod(evolve), passage: descentMethod(passage) };
 
-const EFFORT = { backend: "wasm", precision: "f64" } as const;
-const MOST_LEVELS = 7;
 /** Without `--steps`, a passage is followed for this much work. */
 const PASSAGE_WORK = 5e9;
 
-/** Where the mean over the data is not exact, its rule is refined until the path stops changing. */
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
   return {
     plan: (_, { at }) => ({ work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) }),
-    async *solve(step, question, host) {
-      const meter = new Meter(question.share);
-      const runs: Run<K>[] = [];
-      let isSettled = false;
-      let errorOf = (_: string) => Infinity;
-      while (!isSettled && runs.length < MOST_LEVELS && meter.left > 3 * meter.spent) {
-        const path = new Path(step, 2 ** runs.length, host.kernels);
-        const run = yield* meter.run(runner(path, step, question, host));
-        if (!run) break;
-        runs.push(run);
-        errorOf = (key) => {
-          const values = runs.map(({ quantities }) => quantities.get(key)?.value ?? NaN);
-          return path.isExact ? 0 : refinementError(run.quantities.get(key)!, values, 2);
-        };
-        isSettled = [...run.quantities].every(([key, { goal }]) => errorOf(key) <= goal);
-      }
-      const last = runs.at(-1);
-      if (!last)
-        throw new ModelError(
-          "The method descent cannot take so many steps within its limit on work. Ask for fewer.",
-        );
-      const { result, warnings } = last.answer((key) => {
-        const quantity = last.quantities.get(key)!;
-        return estimateOf(quantity, quantity.error + errorOf(key));
-      });
-      const notes = [...(isSettled ? [] : [UNSETTLED]), ...(step.startDraws.length > 0 ? [MEAN_START] : [])];
-      yield { done: 1, answer: { result, warnings: [...warnings, ...notes] } };
-    },
+    solve: (step, question, host) =>
+      refined(
+        (fineness) => runner(new Path(step, fineness, host.kernels), step, question, host),
+        question,
+        "The method descent cannot take so many steps within its limit on work. Ask for fewer.",
+      ),
   };
 }
 
-const UNSETTLED = {
-  code: "not-converged",
-  message: "The mean of H over the data is not known well enough to reach the tolerance. The errors show it.",
-};
+const startNotes = (step: Step) => (step.startDraws.length > 0 ? [MEAN_START] : []);
+
 const MEAN_START = {
   code: "mean-start",
   message: "The start is a distribution; true gradient descent sets out from its mean.",
@@ -99,18 +66,15 @@ function* evolve(
     const state = describe(distribution, reading, 0, `${n}`, quantities);
     snapshots.push((known) => ({ step: n, ...state(known), diverged: Number(!distribution) }));
   }
-  const warnings = path.hasOverflowed ? [overflowAt(path.n)] : [];
+  const warnings = [...(path.hasOverflowed ? [overflowAt(path.n)] : []), ...startNotes(step)];
   return {
     quantities,
+    isExact: path.isExact,
     answer: (known) => ({
       result: { snapshots: snapshots.map((snapshot) => snapshot(known)), effort: EFFORT },
       warnings,
     }),
   };
-}
-
-function overflowAt(n: number) {
-  return { code: "diverges", message: `True gradient descent overflows at step ${n}. Try a lower rate.` };
 }
 
 function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
@@ -145,6 +109,7 @@ function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): W
       };
   return {
     quantities,
+    isExact: path.isExact,
     answer(known) {
       const final = (key: string) => (isCensored ? null : known(key));
       const result = {
@@ -156,7 +121,7 @@ function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): W
         curve,
         effort: { ...EFFORT, steps: path.n },
       };
-      return { result, warnings: time < Infinity ? [] : [warning] };
+      return { result, warnings: [...(time < Infinity ? [] : [warning]), ...startNotes(step)] };
     },
   };
 }

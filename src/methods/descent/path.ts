@@ -1,13 +1,13 @@
 /** The path of true gradient descent: each step takes the mean of H over the data, and the mean of each state's `next`. */
 import { sizeOf } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
-import { variable } from "../../formula/build.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { notANumber } from "../../model/not-a-number.ts";
 import type { Step } from "../../model/step.ts";
 import { columnsOf } from "../../numerics/arrays.ts";
 import { averager } from "../data/mean.ts";
 import { inputsOf, startOf, targetIndex } from "../data/transition.ts";
+import { openMove, sourcesOf } from "./sources.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
 const AT_REST = 4 * Number.EPSILON;
@@ -32,20 +32,12 @@ export class Path {
 
   /** A start that is a distribution counts as its mean. */
   constructor(step: Step, fineness: number, kernels: Kernels) {
-    const { parameters, draws } = step;
+    const { parameters } = step;
     const inputs = inputsOf(step);
-    const memories = step.state.filter(({ role }) => role === "state");
-    const outputs = [...step.H, ...memories.map(({ next }) => next)];
+    const { outputs, draws } = sourcesOf(step);
     const mean = averager({ inputs, draws, outputs, parameters }, fineness, kernels);
-    const standIns = memories.map((memory) =>
-      variable(`mean:${memory.variable.name}`, memory.variable.shape),
-    );
-    const next = step.state.map((own, i) => standIns[memories.indexOf(own)] ?? step.open.next[i]);
-    const apply = pointwise(kernels, {
-      inputs: [...inputs, ...step.open.variables, ...standIns],
-      outputs: next,
-      parameters,
-    });
+    const { variables, next } = openMove(step);
+    const apply = pointwise(kernels, { inputs: [...inputs, ...variables], outputs: next, parameters });
     const locate = pointwise(kernels, { inputs, outputs: [targetIndex(step)], parameters });
     const origin = startOf(step);
     const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, fineness, kernels);
@@ -92,7 +84,11 @@ export class Path {
   }
 }
 
-function pointwise(
+export function overflowAt(n: number) {
+  return { code: "diverges", message: `True gradient descent overflows at step ${n}. Try a lower rate.` };
+}
+
+export function pointwise(
   kernels: Kernels,
   formulas: Parameters<Kernels["evaluator"]>[0],
 ): (point: readonly number[]) => number[] {

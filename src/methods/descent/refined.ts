@@ -1,0 +1,53 @@
+/** For methods whose only approximation is the rule for the mean over the data: it is refined until nothing changes. */
+import type { Work } from "../../chain/chain.ts";
+import { ModelError } from "../../model/error.ts";
+import type { Known } from "../../result/types.ts";
+import { Meter } from "../grid/meter.ts";
+import { estimateOf, type Quantities, refinementError } from "../grid/quantity.ts";
+import type { Answer, Question, QuestionKind, Update } from "../method.ts";
+
+export interface Run<K extends QuestionKind> {
+  readonly quantities: Quantities;
+  /** Whether a finer rule would give the same. */
+  readonly isExact: boolean;
+  answer(known: (key: string) => Known): Answer<K>;
+}
+
+export const EFFORT = { backend: "wasm", precision: "f64" } as const;
+const MOST_LEVELS = 7;
+
+const UNSETTLED = {
+  code: "not-converged",
+  message: "The means over the data are not known well enough to reach the tolerance. The errors show it.",
+};
+
+/** `tooMuch` is the refusal where not even the first run ends within the limit on work. */
+export async function* refined<K extends QuestionKind>(
+  runAt: (fineness: number) => Work<Run<K>>,
+  { share }: Question,
+  tooMuch: string,
+): AsyncGenerator<Update<K>> {
+  const meter = new Meter(share);
+  const runs: Run<K>[] = [];
+  const errorOf = (key: string) => {
+    const { quantities, isExact } = runs.at(-1)!;
+    const values = runs.map((run) => run.quantities.get(key)?.value ?? NaN);
+    // What every rule leaves unknown, or makes infinite, is not waiting for a finer one.
+    const isBeyond = runs.length > 2 && !values.slice(-3).some(Number.isFinite);
+    return isExact || isBeyond ? 0 : refinementError(quantities.get(key)!, values, 2);
+  };
+  let isSettled = false;
+  while (!isSettled && runs.length < MOST_LEVELS && meter.left > 3 * meter.spent) {
+    const run = yield* meter.run(runAt(2 ** runs.length));
+    if (!run) break;
+    runs.push(run);
+    isSettled = [...run.quantities].every(([key, { goal }]) => errorOf(key) === 0 || errorOf(key) <= goal);
+  }
+  const last = runs.at(-1);
+  if (!last) throw new ModelError(tooMuch);
+  const { result, warnings } = last.answer((key) => {
+    const quantity = last.quantities.get(key)!;
+    return estimateOf(quantity, quantity.error + errorOf(key));
+  });
+  yield { done: 1, answer: { result, warnings: isSettled ? warnings : [...warnings, UNSETTLED] } };
+}

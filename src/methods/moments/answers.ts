@@ -1,0 +1,94 @@
+/** What `moments` and `gaussian` say, once they have their moments. */
+import type { Work } from "../../chain/chain.ts";
+import { listed } from "../../formula/wording.ts";
+import type { Step } from "../../model/step.ts";
+import { diagonalOf } from "../../numerics/matrix.ts";
+import type { Estimate, Warning } from "../../result/types.ts";
+import { EFFORT, type Run } from "../descent/refined.ts";
+import { weightLabels } from "../labels.ts";
+import type { Moments } from "./linear.ts";
+import type { Described, Reader } from "./reading.ts";
+import type { Tools } from "./terms.ts";
+import { isLost, type Visit } from "./travel.ts";
+
+export type Notice = Omit<Warning, "method">;
+
+const MOST_NAMED = 3;
+
+/** The weights whose variance is infinite, in words. Empty if there is none. */
+export function unbounded(step: Step, { covariance }: Moments): string {
+  const variances = diagonalOf(covariance);
+  const names = weightLabels(step).filter((_, i) => variances[i] === Infinity);
+  const others = names.length - MOST_NAMED;
+  return names.length === 0
+    ? ""
+    : listed(others > 1 ? [...names.slice(0, MOST_NAMED), `${others} more weights`] : names);
+}
+
+/** `follow` visits the moments at each step that was asked for, and returns whether its means were exact. */
+export function* evolution(
+  step: Step,
+  reader: Reader,
+  { algebra }: Tools,
+  follow: (visit: Visit) => Work<boolean>,
+): Work<Run<"evolve">> {
+  const snapshots: { step: number; state: Described }[] = [];
+  const notices = new Map<string, Notice>();
+  const note = (code: string, message: string) => notices.has(code) || notices.set(code, { code, message });
+  const isExact = yield* follow(function* (moments, n) {
+    snapshots.push({ step: n, state: reader.read(moments, n) });
+    const heavy = unbounded(step, moments);
+    if (heavy)
+      note("heavy-tails", `At step ${n} the variance of ${heavy} is infinite, or too large for a number.`);
+    if (isLost(moments)) note("diverges", `At step ${n} the weights have no finite mean.`);
+    yield algebra.bill() + 2000 * moments.mean.length;
+  });
+  return {
+    quantities: reader.quantities,
+    isExact: isExact && reader.isExact,
+    answer: (known) => ({
+      result: {
+        snapshots: snapshots.map(({ step: n, state }) => ({ step: n, ...state(known), diverged: 0 })),
+        effort: EFFORT,
+      },
+      warnings: [...notices.values()],
+    }),
+  };
+}
+
+export interface Ending {
+  readonly moments: Moments;
+  readonly exists: boolean | null;
+  readonly relaxation?: Estimate;
+  readonly remembersStart?: boolean;
+  readonly hasLightTails?: boolean;
+  readonly isExact: boolean;
+  readonly warnings: readonly Notice[];
+}
+
+const REMEMBERS_START = {
+  code: "several-equilibria",
+  message: "In some direction the rule does not move the weights, so where they end depends on the start.",
+};
+
+export function settlement(reader: Reader, ending: Ending): Run<"equilibrium"> {
+  const { moments, exists, relaxation = { value: NaN, error: 0 } } = ending;
+  const state = reader.read(moments, 0);
+  // It is a guide, and no rule is refined for its sake.
+  reader.quantities.set("relaxation", { ...relaxation, kind: "size", goal: Infinity });
+  return {
+    quantities: reader.quantities,
+    isExact: ending.isExact && reader.isExact,
+    answer: (known) => ({
+      result: {
+        ...state(known),
+        diverged: 0,
+        exists,
+        relaxation: known("relaxation"),
+        tailIndex: ending.hasLightTails ? { value: Infinity, error: 0 } : null,
+        effort: EFFORT,
+      },
+      warnings: [...ending.warnings, ...(ending.remembersStart ? [REMEMBERS_START] : [])],
+    }),
+  };
+}

@@ -1,0 +1,72 @@
+/** The mean and the noise of an affine formula, by the best way that its data allows. */
+import { sizeOf } from "../../formula/graph.ts";
+import { degreeIn } from "../../formula/measure.ts";
+import { type Cubature, exactRule, isContinuous } from "../../numerics/cubature.ts";
+import { plus, resized, zeros } from "../../numerics/matrix.ts";
+import { variableNames } from "../../formula/rewrite.ts";
+import { isExact, lawsOf, ruleAt } from "../data/rule.ts";
+import { pointwise } from "../descent/path.ts";
+import { byCumulants } from "./cumulants.ts";
+import { type Affine, countOf, type Factors, factorsOf } from "./factors.ts";
+import { jacobianOf } from "./jacobian.ts";
+import { leavesOf } from "./leaves.ts";
+import { byPoints } from "./points.ts";
+import type { Averaging, Tools } from "./terms.ts";
+
+/** No exact rule is taken if it holds more numbers than this. */
+const MOST_VALUES = 2 ** 24;
+/** Nor are cumulants, if their coefficients are more numbers than this. */
+const MOST_COEFFICIENTS = 2 ** 25;
+
+export function averagingOf(
+  affine: Affine,
+  fineness: number,
+  tools: Tools,
+): Averaging & { isMultiplicative: boolean } {
+  const { inputs, context, parameters } = affine;
+  const used = variableNames([affine.output]);
+  const factors = factorsOf({
+    ...affine,
+    draws: affine.draws.filter(({ variable }) => used.has(variable.name)),
+  });
+  const slopeAt = jacobianOf(factors.slope, inputs, { inputs: context, parameters }, tools.kernels);
+  const offsetAt = pointwise(tools.kernels, { inputs: context, outputs: [factors.offset], parameters });
+  const random = factors.rank > 0 ? randomPart(factors, fineness, tools) : undefined;
+  const width = countOf(inputs) + 1;
+  return {
+    isExact: random?.isExact ?? true,
+    isMultiplicative: factors.isMultiplicative,
+    *at(values) {
+      const fixed = resized(slopeAt(values), sizeOf(affine.output.shape), width);
+      offsetAt(values).forEach((x, i) => (fixed.values[(i + 1) * width - 1] = x));
+      tools.algebra.charge(2e4 + 10 * fixed.values.length);
+      const average = random && (yield* random.at(values));
+      return {
+        mean: average ? plus(fixed, average.mean) : fixed,
+        *noise(origin, second) {
+          return average ? yield* average.noise(origin, second) : zeros(fixed.rows);
+        },
+      };
+    },
+  };
+}
+
+function randomPart(factors: Factors, fineness: number, tools: Tools): Averaging {
+  const laws = lawsOf(factors.draws);
+  const fits = factors.rank * countOf([factors.u, factors.v]) * laws.length <= MOST_COEFFICIENTS;
+  const leaves = fits ? leavesOf(factors) : undefined;
+  if (leaves) return byCumulants(factors, leaves, tools);
+  const rule = polynomialRule(factors);
+  return {
+    isExact: rule !== undefined || isExact(laws, fineness),
+    at: byPoints(factors, rule ?? ruleAt(laws, fineness), tools),
+  };
+}
+
+/** One that is exact for the square of Ã. */
+function polynomialRule({ draws, u, v }: Factors): Cubature | undefined {
+  const continuous = draws.filter(({ law }) => isContinuous(law)).map(({ variable }) => variable);
+  const laws = lawsOf(draws);
+  const degree = 2 * (degreeIn(u, continuous) + degreeIn(v, continuous));
+  return exactRule(laws, degree, MOST_VALUES / Math.max(laws.length, 4));
+}

@@ -1,0 +1,103 @@
+/**
+ * A formula g(z, x) that is affine in z, as g = F z̃ + Σₖ uₖ(x) vₖ(x)ᵀ z̃, with z̃ = (z, 1) and a fixed F. The graph is
+ * cut where z passes through few scalars yₖ = vₖᵀ z̃: for least squares there is one, the error.
+ */
+import { add, filled, mul, scalar, sum, variable } from "../../formula/build.ts";
+import { gradient } from "../../formula/differentiate.ts";
+import { type Expr, sizeOf, topological, type Variable } from "../../formula/graph.ts";
+import { dependents, dependsOn, substitute } from "../../formula/rewrite.ts";
+import type { Draw, Parameter } from "../../model/step.ts";
+import { total } from "../../numerics/arrays.ts";
+import { joined, replaced } from "../descent/sources.ts";
+
+export interface Affine {
+  /** A vector. */
+  readonly output: Expr;
+  /** z. There may be none. */
+  readonly inputs: readonly Variable[];
+  /** What else it depends on, in any way. */
+  readonly context: readonly Variable[];
+  readonly draws: readonly Draw[];
+  readonly parameters: readonly Parameter[];
+}
+
+export interface Factors extends Omit<Affine, "output" | "inputs"> {
+  /** How many terms there are. */
+  readonly rank: number;
+  /** Whether z itself is in some term. */
+  readonly isMultiplicative: boolean;
+  /** u and v are those of the term k at which `term` is 1; elsewhere it is 0. */
+  readonly term: Variable;
+  readonly u: Expr;
+  readonly v: Expr;
+  /** A formula of z with the slopes of F, and F's last column. */
+  readonly slope: Expr;
+  readonly offset: Expr;
+}
+
+export const countOf = (parts: readonly Expr[]): number => total(parts.map(({ shape }) => sizeOf(shape)));
+
+export const atZero = (value: Expr, variables: readonly Variable[]): Expr =>
+  substitute([value], new Map(variables.map(({ name, shape }) => [name, filled(shape, 0)])))[0];
+
+export function factorsOf({ output, inputs, ...rest }: Affine): Factors {
+  const drawn = rest.draws.map((draw) => draw.variable);
+  const cut = narrowCut(output, inputs, drawn);
+  const standIns = new Map(cut.map((node, k) => [node, variable(`cut:${k}`, node.shape)]));
+  const [outer] = replaced([output], (node) => standIns.get(node));
+  const ys = [...standIns.values()];
+  const remainder = atZero(outer, ys);
+  const offset = atZero(remainder, inputs);
+  // An offset that depends on the data is one more term, with y = 1.
+  const isNoisy = dependsOn([offset], drawn);
+  const one = variable("cut:one");
+  const [open, scalars] = isNoisy
+    ? [
+        [...ys, one],
+        [...cut, scalar(1)],
+      ]
+    : [ys, cut];
+  const rank = countOf(scalars);
+  const term = variable("cut:term", [Math.max(rank, 1)]);
+  const weighed = (parts: readonly Expr[]) => (rank > 0 ? sum(mul(term, joined(parts))) : scalar(0));
+  const probe = variable("cut:probe", output.shape);
+  const slopes = gradient(sum(mul(probe, isNoisy ? add(outer, mul(one, offset)) : outer)), open);
+  const y = weighed(scalars);
+  return {
+    ...rest,
+    rank,
+    isMultiplicative: cut.length > 0,
+    term,
+    u: gradient(weighed(slopes), [probe])[0],
+    v: joined([...gradient(y, inputs), atZero(y, inputs)]),
+    slope: atZero(remainder, drawn),
+    offset: isNoisy ? filled(output.shape, 0) : offset,
+  };
+}
+
+/** Nodes through which z must pass on every way to `output` whose slope depends on the draws, with few elements in all. */
+function narrowCut(output: Expr, inputs: readonly Variable[], drawn: readonly Variable[]): Expr[] {
+  const nodes = topological([output]);
+  const indices = nodes.flatMap((node) => (node.op === "loop" ? [node.index] : []));
+  const [moving, random, looped] = [inputs, drawn, indices].map((variables) =>
+    dependents([output], variables),
+  );
+  /** For each node: a cut of every way to it, and a cut of the ways with a random slope. */
+  const [whole, partial] = [new Map<Expr, Expr[]>(), new Map<Expr, Expr[]>()];
+  const narrower = (node: Expr, cuts: Map<Expr, Expr[]>) => {
+    const below = [...new Set(node.args.flatMap((arg) => cuts.get(arg) ?? []))];
+    // At a tie the later node takes more of the offset with it.
+    return !looped.has(node) && sizeOf(node.shape) <= countOf(below) ? [node] : below;
+  };
+  for (const node of moving) {
+    whole.set(node, node.op === "variable" ? [node] : narrower(node, whole));
+    const isRandomSlope = multipliersOf(node).some((arg) => random.has(arg) && !moving.has(arg));
+    partial.set(node, narrower(node, isRandomSlope ? whole : partial));
+  }
+  return partial.get(output) ?? [];
+}
+
+function multipliersOf(node: Expr): readonly Expr[] {
+  if (node.op === "select") return node.args.slice(0, 1);
+  return ["mul", "div", "take", "put"].includes(node.op) ? node.args : [];
+}

@@ -1,0 +1,112 @@
+/**
+ * The spread of the state makes noise, which makes spread: K(C) = Σ Jᵏ noise(C) Jᵏᵀ. K keeps C positive, so its
+ * largest eigenvalue, the gain, is real. The mean square is stable while the gain is below 1.
+ */
+import type { Work } from "../../chain/chain.ts";
+import type { Algebra } from "../../kernel/linear/algebra.ts";
+import { largestMagnitude } from "../../numerics/arrays.ts";
+import { KrylovSpace } from "../../numerics/krylov.ts";
+import { diagonalOf, identity, type Matrix, zeros } from "../../numerics/matrix.ts";
+import { bordered, type Linear } from "./linear.ts";
+import { accumulated, type Powers } from "./powers.ts";
+
+export interface Loop {
+  readonly linear: Linear;
+  readonly powers: Powers;
+  /** Where the mean is. */
+  readonly origin: Float64Array;
+  readonly algebra: Algebra;
+}
+
+export interface Gain {
+  readonly gain: number;
+  /** Its eigenvector. */
+  readonly shape: Matrix;
+}
+
+const MOST_PRODUCTS = 60;
+const ACCURACY = { solution: 1e-13, gain: 1e-7 };
+/** A gain this close to 1 is 1. */
+const CRITICAL = 1 - 1e-13;
+/** An eigenvalue with a larger residual against itself is not believed, and an eigenvector's smaller entries are 0. */
+const [BELIEVED, NEGLIGIBLE] = [1e-3, 1e-8];
+
+export const noiseOfSpread = ({ linear, origin }: Loop, spread: Matrix): Work<Matrix> =>
+  linear.noise(origin, bordered(spread, 0));
+
+export const isUnstable = (gain: number): boolean => gain >= CRITICAL;
+
+/** A Krylov space of K. Entries are measured against the deviations of `start`, so that small variances count too. */
+function* explore(loop: Loop, start: Matrix, isDone: (space: KrylovSpace) => boolean) {
+  const size = start.rows;
+  const variances = diagonalOf(start);
+  const largest = largestMagnitude(variances) || 1;
+  const deviations = variances.map((x) => Math.sqrt(x > Number.EPSILON * largest ? x : largest));
+  const units = start.values.map((_, k) => deviations[k % size] * deviations[Math.floor(k / size)]);
+  const matrixOf = (x: Float64Array): Matrix => ({ ...start, values: x.map((entry, k) => entry * units[k]) });
+  const vectorOf = ({ values }: Matrix) => values.map((entry, k) => entry / units[k]);
+  const space = new KrylovSpace(vectorOf(start));
+  while (!space.isClosed && space.size < MOST_PRODUCTS && (space.size === 0 || !isDone(space))) {
+    const noise = yield* noiseOfSpread(loop, matrixOf(space.newest));
+    yield 40 * units.length + space.extend(vectorOf(yield* accumulated(loop.powers, noise, loop.algebra)));
+  }
+  return { space, matrixOf };
+}
+
+/** It starts from `guess`, or else from the spread that the noise of a round spread leaves. */
+export function* gainOf(loop: Loop, guess?: Matrix): Work<Gain> {
+  const round = identity(loop.origin.length);
+  const start = guess ?? (yield* accumulated(loop.powers, yield* noiseOfSpread(loop, round), loop.algebra));
+  const { space, matrixOf } = yield* explore(loop, start, (own) => {
+    const [top] = own.eigenvalues();
+    return !top || top.residual <= ACCURACY.gain * Math.abs(top.re);
+  });
+  const [top] = space.eigenvalues();
+  return top
+    ? { gain: top.re, shape: matrixOf(space.vectorAt(top.coordinates)) }
+    : { gain: space.size && Infinity, shape: round };
+}
+
+export interface Balance extends Gain {
+  /** With the variances that grow without bound set to infinity. */
+  readonly covariance: Matrix;
+  /** Relative. */
+  readonly error: number;
+}
+
+/** C = K(C) + B */
+export function* balanceOf(loop: Loop, base: Matrix): Work<Balance> {
+  const size = base.rows;
+  const { space, matrixOf } = yield* explore(
+    loop,
+    base,
+    (own) => own.fixedPoint().residual <= ACCURACY.solution,
+  );
+  const { coordinates, residual } = space.fixedPoint();
+  const covariance = matrixOf(space.vectorAt(coordinates));
+  if (residual === Infinity) covariance.values.fill(NaN);
+  const modes = space
+    .eigenvalues()
+    .filter((mode) => !isUnstable(mode.re) || mode.residual <= BELIEVED * mode.re);
+  for (const mode of modes.filter(({ re }) => isUnstable(re))) {
+    const shares = diagonalOf({ ...base, values: space.vectorAt(mode.coordinates) });
+    markInfinite(covariance, shares);
+  }
+  const nearest = Math.min(1, ...modes.map(({ re }) => Math.abs(1 - re)));
+  const [top] = modes;
+  return {
+    covariance,
+    error: (size * residual + 16 * Number.EPSILON) / nearest,
+    gain: top?.re ?? 0,
+    shape: top ? matrixOf(space.vectorAt(top.coordinates)) : zeros(size),
+  };
+}
+
+/** Sets to infinity the variances that have a part in something that grows. */
+export function markInfinite(covariance: Matrix, shares: Float64Array): Matrix {
+  const least = NEGLIGIBLE * largestMagnitude(shares);
+  shares.forEach((share, i) => {
+    if (Math.abs(share) > least) covariance.values[i * (shares.length + 1)] = Infinity;
+  });
+  return covariance;
+}

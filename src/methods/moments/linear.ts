@@ -1,0 +1,82 @@
+/**
+ * A step that is linear in the state: m ← m + G m + c, and C ← (I + G) C (I + G)ᵀ + noise. It is held as G and not as
+ * I + G, in which a small rate would lose its digits.
+ */
+import type { Work } from "../../chain/chain.ts";
+import type { Algebra } from "../../kernel/linear/algebra.ts";
+import { addScaled } from "../../numerics/arrays.ts";
+import { applied, type Matrix, plus, resized, times, transposed, zeros } from "../../numerics/matrix.ts";
+import type { Noise } from "./terms.ts";
+
+export interface Linear {
+  /** G */
+  readonly drift: Matrix;
+  /** c */
+  readonly push: Float64Array;
+  readonly noise: Noise;
+  /** Whether the spread of the state adds to the noise. If not, the noise is that at the mean. */
+  readonly feedsBack: boolean;
+}
+
+/** NaN marks what is unknown or does not exist. A variance may be infinite; its covariances then mean nothing. */
+export interface Moments {
+  readonly mean: Float64Array;
+  readonly covariance: Matrix;
+  /** The relative error of both. */
+  readonly rounding: number;
+  /** A further relative error of the covariance alone. */
+  readonly unsolved: number;
+  /** Further errors, the same for all entries. */
+  readonly floor: { readonly mean: number; readonly covariance: number };
+}
+
+/** What sums of many terms lose, and what each step may add to that. */
+export const ROUNDING = { first: 1e-13, step: 4 * Number.EPSILON };
+
+export function exactly(mean: Float64Array, covariance: Matrix): Moments {
+  return { mean, covariance, rounding: ROUNDING.first, unsolved: 0, floor: { mean: 0, covariance: 0 } };
+}
+
+export const unknownMoments = (size: number): Moments =>
+  exactly(new Float64Array(size).fill(NaN), times(zeros(size), NaN));
+
+/** G m + c */
+export function meanChange({ drift, push }: Linear, mean: Float64Array): Float64Array {
+  const change = applied(drift, mean);
+  addScaled(change, 1, push);
+  return change;
+}
+
+/** The second moment of (z − mean, 1) for `mass` 1. For `mass` 0 it leaves out the noise at the mean. */
+export function bordered(covariance: Matrix, mass: 0 | 1): Matrix {
+  const second = resized(covariance, covariance.rows + 1);
+  second.values[second.values.length - 1] = mass;
+  return second;
+}
+
+export const symmetric = (a: Matrix): Matrix => times(plus(a, transposed(a)), 0.5);
+
+/** (I + G) S (I + G)ᵀ − S + noise, symmetric to the last bit. */
+export function spreadChange(drift: Matrix, spread: Matrix, algebra: Algebra, noise?: Matrix): Matrix {
+  const once = algebra.product(drift, spread);
+  const sum = algebra.product(drift, transposed(once));
+  addScaled(sum.values, 2, once.values);
+  if (noise) addScaled(sum.values, 1, noise.values);
+  return symmetric(sum);
+}
+
+export function* advanced(linear: Linear, from: Moments, algebra: Algebra): Work<Moments> {
+  const { mean, covariance } = from;
+  const seen = linear.feedsBack ? covariance : times(covariance, 0);
+  const noise = yield* linear.noise(mean, bordered(seen, 1));
+  const next = meanChange(linear, mean);
+  addScaled(next, 1, mean);
+  const change = spreadChange(linear.drift, covariance, algebra, noise);
+  yield algebra.bill();
+  return {
+    ...from,
+    mean: next,
+    covariance: plus(covariance, change),
+    rounding: from.rounding + ROUNDING.step,
+  };
+}

@@ -1,0 +1,112 @@
+/**
+ * Many steps of x ← x + A x + b at once. With r the first change, x(n) − x(0) = Σ (I + A)ᵏ r over k < n, which is
+ * summed by doubling within a Krylov space of r. The space needs about √(n‖A‖) directions, or fewer if A has few
+ * distinct eigenvalues or x settles.
+ */
+import type { Work } from "../../chain/chain.ts";
+import type { Algebra } from "../../kernel/linear/algebra.ts";
+import { lengthOf } from "../../numerics/arnoldi.ts";
+import { addScaled, scaled } from "../../numerics/arrays.ts";
+import { KrylovSpace } from "../../numerics/krylov.ts";
+import { applied, type Matrix, normOf, plusIdentity } from "../../numerics/matrix.ts";
+import { ROUNDING } from "./linear.ts";
+import { doubled } from "./powers.ts";
+
+export interface Orbit {
+  /** The most steps, up to those asked for, that it can tell. */
+  readonly reach: number;
+  /** x(steps) − x(0), and the error of each entry. */
+  after(steps: number): { change: Float64Array; error: number };
+}
+
+/** The sizes at which the space is tried. */
+const SIZES = [6, 10, 16, 24, 32, 48, 64, 96];
+/** A space holds no more numbers than this. */
+const MOST_VALUES = 2 ** 26;
+/** The answer is compared with that of a space smaller by this share. */
+const SPARE = 1 / 6;
+/** Growth beyond this factor is taken in several leaps, so that squares do not overflow. */
+const MOST_GROWTH = 1e100;
+
+export function* orbitOf(
+  apply: (x: Float64Array) => Work<Float64Array>,
+  first: Float64Array,
+  far: number,
+  algebra: Algebra,
+): Work<Orbit> {
+  const space = new KrylovSpace(first);
+  if (space.isClosed) return { reach: far, after: () => ({ change: first, error: 0 }) };
+  let sums = summer(space, algebra);
+  for (const size of SIZES.filter((own, k) => k === 0 || own * first.length <= MOST_VALUES)) {
+    while (space.size < size && !space.isClosed) yield space.extend(yield* apply(space.newest));
+    sums = summer(space, algebra);
+    if (space.isClosed || sums(far).holds) break;
+  }
+  let reach = far;
+  while (reach > 1 && !sums(reach).holds) reach = Math.ceil(reach / 2);
+  return {
+    reach,
+    after(steps) {
+      const { sum, error } = sums(steps);
+      algebra.charge(space.size * first.length);
+      return { change: space.vectorAt(scaled(sum, space.length)), error: error * space.length };
+    },
+  };
+}
+
+function summer(space: KrylovSpace, algebra: Algebra) {
+  const whole = new Series(space.reduced(), algebra);
+  const smaller = space.isClosed
+    ? whole
+    : new Series(space.reduced(Math.floor(space.size * (1 - SPARE))), algebra);
+  return (steps: number) => {
+    const sum = whole.sum(steps);
+    const rougher = smaller.sum(steps);
+    const gap = lengthOf(sum.map((x, k) => x - (rougher[k] ?? 0)));
+    const rounding = lengthOf(sum) * (ROUNDING.first + ROUNDING.step * whole.condition(steps));
+    return { sum, error: gap + rounding, holds: gap <= 4 * rounding && lengthOf(sum) < MOST_GROWTH };
+  };
+}
+
+/** Σ (I + H)ᵏ e₁ */
+class Series {
+  /** Entry j is (I + H)^(2^j) − I, and the sum of the first 2^j terms. */
+  readonly #levels: { power: Matrix; sum: Float64Array; hasFaded: boolean }[];
+  readonly #algebra: Algebra;
+
+  constructor(map: Matrix, algebra: Algebra) {
+    this.#levels = [{ power: map, sum: new Float64Array(map.rows).fill(1, 0, 1), hasFaded: false }];
+    this.#algebra = algebra;
+  }
+
+  /** Of the terms k < `steps`. */
+  sum(steps: number): Float64Array {
+    let sum: Float64Array = new Float64Array(this.#levels[0].sum.length);
+    for (let j = 0, left = steps; left > 0; j++, left = Math.floor(left / 2)) {
+      if (j === this.#levels.length) {
+        const { power } = this.#levels[j - 1];
+        const next = doubled(power, this.#algebra);
+        const hasFaded = normOf(plusIdentity(next)) < 1 / 2;
+        this.#levels.push({ power: next, sum: this.#followed(j - 1, this.#levels[j - 1].sum), hasFaded });
+      }
+      if (left % 2 === 1) sum = this.#followed(j, sum);
+    }
+    return sum;
+  }
+
+  /** How much a change of H is magnified in the last sum: ‖H‖ times the steps that are remembered. */
+  condition(steps: number): number {
+    const faded = this.#levels.findIndex(({ hasFaded }) => hasFaded);
+    return normOf(this.#levels[0].power) * Math.min(steps, faded < 0 ? Infinity : 2 ** faded);
+  }
+
+  /** The first 2^j terms, and then those of `later`. */
+  #followed(j: number, later: Float64Array): Float64Array {
+    const { power, sum } = this.#levels[j];
+    const result = applied(power, later);
+    addScaled(result, 1, later);
+    addScaled(result, 1, sum);
+    this.#algebra.charge(2 * power.values.length);
+    return result;
+  }
+}

@@ -1,0 +1,69 @@
+/** The steps in which the slowest mode of the mean or of the covariance falls by e. */
+import type { Work } from "../../chain/chain.ts";
+import { KrylovSpace } from "../../numerics/krylov.ts";
+import { applied, type Matrix, normOf, plus, plusIdentity } from "../../numerics/matrix.ts";
+import { randomWords } from "../../numerics/random.ts";
+import type { Estimate } from "../../result/types.ts";
+import { type Gain, type Loop, noiseOfSpread } from "./feedback.ts";
+import { spreadChange, symmetric } from "./linear.ts";
+import type { Powers } from "./powers.ts";
+
+const MOST_PRODUCTS = { mean: 64, covariance: 30 };
+/** A double eigenvalue, as at critical damping, is known to the root of the rounding. */
+const ACCURACY = 1e-7;
+/** The power of J that is looked at is the last one of this size: its modes are far apart, and still accurate. */
+const LEAST_POWER = 1e-4;
+
+/** The eigenvalues of a matrix, or with more rows than `most` the outer ones. */
+export function* spectrumOf(matrix: Matrix, most: number) {
+  const random = randomWords(1);
+  const space = new KrylovSpace(new Float64Array(matrix.rows).map(() => 1 + random() / 2 ** 32));
+  while (!space.isClosed && space.size < most)
+    yield 2 * matrix.values.length + space.extend(applied(matrix, space.newest));
+  yield 50 * space.size ** 3;
+  return space.eigenvalues();
+}
+
+/** `steps` / −ln(factor), for a factor 1 + `change`. */
+function timeOf(change: number, doubt: number, steps: number): Estimate {
+  const [value, longest] = [change, change + doubt].map((x) =>
+    x < 0 ? steps / -Math.log1p(Math.max(x, -1)) : Infinity,
+  );
+  return { value, error: longest - value + ACCURACY * value };
+}
+
+export function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate> {
+  const fading = (level: Matrix) =>
+    fate === "stays" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
+  const k = Math.max(
+    0,
+    levels.findLastIndex((level) => normOf(fading(level)) > LEAST_POWER),
+  );
+  const modes = yield* spectrumOf(fading(levels[k]), MOST_PRODUCTS.mean);
+  const slowest = modes.reduce((a, b) => (Math.hypot(a.re, a.im) >= Math.hypot(b.re, b.im) ? a : b));
+  return timeOf(Math.hypot(slowest.re, slowest.im) - 1, slowest.residual + Number.EPSILON, 2 ** k);
+}
+
+/**
+ * Where J is symmetric with radius ρ, the covariance is the slower only at a gain above ρ / (1 + ρ). It is looked at
+ * from half of that on.
+ */
+export function* relaxationOf(loop: Loop, { gain, shape }: Gain): Work<Estimate> {
+  const ofMean = yield* meanRelaxation(loop.powers);
+  const radius = Math.exp(-1 / ofMean.value);
+  if (gain <= radius / (1 + radius) / 2) return ofMean;
+  const space = new KrylovSpace(symmetric(shape).values);
+  const isDone = ([top] = space.eigenvalues()) => top && top.residual <= ACCURACY * Math.abs(top.re);
+  while (!space.isClosed && space.size < MOST_PRODUCTS.covariance && !isDone()) {
+    const spread = { ...shape, values: space.newest };
+    const change = spreadChange(loop.linear.drift, spread, loop.algebra, yield* noiseOfSpread(loop, spread));
+    yield loop.algebra.bill() + space.extend(change.values);
+    if (gain <= radius / (1 + radius) && space.size === FIRST_LOOK) break;
+  }
+  const [{ re, residual }] = space.eigenvalues();
+  const ofSpread = timeOf(re, residual, 1);
+  return ofSpread.value > ofMean.value ? ofSpread : ofMean;
+}
+
+/** Below the gain at which it can be the slower for a symmetric J, this many products show whether it is. */
+const FIRST_LOOK = 8;

@@ -1,0 +1,149 @@
+/** One run of the method `moments`, at one fineness of the rule for the data. */
+import type { Work } from "../../chain/chain.ts";
+import { evaluate } from "../../formula/evaluate.ts";
+import { Algebra } from "../../kernel/linear/algebra.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import { diagonalOf } from "../../numerics/matrix.ts";
+import type { Run } from "../descent/refined.ts";
+import { parameterBindings } from "../grid/lattice.ts";
+import type { Question } from "../method.ts";
+import { followAffine } from "./affine-path.ts";
+import { evolution, type Notice, settlement, unbounded } from "./answers.ts";
+import { meanOfFactor, simulatedGrowth } from "./growth.ts";
+import type { Moments } from "./linear.ts";
+import { quadraticMean } from "./quadratic.ts";
+import { Reader } from "./reading.ts";
+import { type Steady, steadyOf } from "./steady.ts";
+import { lacksMoments, randomSources, randomStart } from "./randomness.ts";
+import { AffineSystem, type Setting, startMoments } from "./system.ts";
+
+/** Two results that are further apart than this many times their rounding rest on a moment that was made up. */
+const APART = 16;
+/** For the simulation that tells whether single runs settle. */
+const GROWTH_WORK = 3e8;
+const FACTOR_FINENESS = 8;
+
+function prepare(step: Step, { tolerance }: Question, fineness: number, kernels: Kernels) {
+  const setting: Setting = { kernels, algebra: new Algebra(), fineness, guess: 1 };
+  const expectations = step.expectations.map(({ value }) => quadraticMean(step, value, setting));
+  const isGuessed = [randomSources(step), randomStart(step)].some(lacksMoments);
+  const other: Setting | undefined = isGuessed ? { ...setting, guess: 2 } : undefined;
+  return { setting, other, reader: new Reader(step, { expectations }, tolerance) };
+}
+
+export function* evolve(
+  step: Step,
+  question: Question,
+  fineness: number,
+  kernels: Kernels,
+): Work<Run<"evolve">> {
+  const { setting, other, reader } = prepare(step, question, fineness, kernels);
+  const others = new Map<number, Outline>();
+  const keep = function* (moments: Moments, n: number) {
+    others.set(n, outlineOf(moments));
+    yield moments.mean.length;
+  };
+  if (other) yield* followAffine(step, question.at, keep, other);
+  return yield* evolution(step, reader, setting, (visit) =>
+    followAffine(step, question.at, (moments, n) => visit(whereAgreed(moments, others.get(n)), n), setting),
+  );
+}
+
+export function* equilibrium(
+  step: Step,
+  question: Question,
+  fineness: number,
+  kernels: Kernels,
+): Work<Run<"equilibrium">> {
+  const { setting, other, reader } = prepare(step, question, fineness, kernels);
+  const steady = yield* settle(step, setting);
+  const second = other && (yield* settle(step, other));
+  let moments = whereAgreed(steady.moments, second && outlineOf(second.moments));
+  const isSure = !second || (second.verdict === "settles" && !steady.feedsBack);
+  const verdict = steady.verdict === "settles" && !isSure ? "spreads" : steady.verdict;
+  const exists = verdict === "spreads" ? yield* runsSettle(step, question, kernels) : VERDICTS[verdict];
+  if (exists === false || (verdict === "spreads" && lacksMean(step, moments, kernels)))
+    moments = withoutMean(moments, exists);
+  const relaxation = verdict === "settles" ? steady.relaxation : undefined;
+  return settlement(reader, {
+    ...steady,
+    moments,
+    exists,
+    relaxation,
+    warnings: warningsOf(unbounded(step, moments), exists),
+  });
+}
+
+const VERDICTS = { settles: true, escapes: false, unknown: null };
+
+function* settle(step: Step, setting: Setting): Work<Steady & { isExact: boolean; feedsBack: boolean }> {
+  const system = new AffineSystem(step, setting);
+  const start = yield* startMoments(step, setting);
+  const linear = yield* system.at(0);
+  const steady = yield* steadyOf(linear, start, setting.algebra);
+  return { ...steady, isExact: system.isExact && start.isExact, feedsBack: linear.feedsBack };
+}
+
+function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boolean | null> {
+  const { value, error } = yield* simulatedGrowth(step, GROWTH_WORK, seed, kernels);
+  return Math.abs(value) > error ? value < 0 : null;
+}
+
+/** One weight with noise has a mean only while ⟨|M|⟩ < 1. */
+function lacksMean(step: Step, { mean, covariance }: Moments, kernels: Kernels): boolean {
+  if (mean.length > 1 || covariance.values[0] < Infinity) return false;
+  const [[rate]] = evaluate([step.rate], parameterBindings(step));
+  return meanOfFactor(step, (size) => size, FACTOR_FINENESS, kernels).at(rate) >= 1;
+}
+
+/** Where runs diverge, no finite number holds. */
+function withoutMean(moments: Moments, exists: boolean | null): Moments {
+  const { mean, covariance } = moments;
+  const values = covariance.values.map((x) => (exists === false && x < Infinity ? NaN : x));
+  return { ...moments, mean: mean.map(() => NaN), covariance: { ...covariance, values } };
+}
+
+function warningsOf(heavy: string, exists: boolean | null): Notice[] {
+  const fate = exists
+    ? "Single runs settle, with rare large bursts. For quantiles, use the method simulation."
+    : "A lower rate may keep it finite.";
+  const notices = heavy
+    ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${fate}` }]
+    : [];
+  if (exists === false)
+    notices.push({
+      code: "diverges",
+      message: "The weights move off without bound, so there is no equilibrium.",
+    });
+  if (exists === null)
+    notices.push({
+      code: "not-converged",
+      message:
+        "The moments do not settle, and do not show whether single runs do. Use the method simulation, or evolve.",
+    });
+  return notices;
+}
+
+type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };
+
+const outlineOf = ({ mean, covariance }: Moments): Outline => ({ mean, variances: diagonalOf(covariance) });
+
+/** With the means that depend on a made-up moment unknown, and such variances infinite. */
+function whereAgreed(moments: Moments, other: Outline | undefined): Moments {
+  if (!other) return moments;
+  const { rounding, unsolved, floor } = moments;
+  const own = outlineOf(moments);
+  const differs = (a: number, b: number, slack: number) => !(Math.abs(a - b) <= APART * slack);
+  const values = moments.covariance.values.slice();
+  own.variances.forEach((variance, i) => {
+    const slack = (rounding + unsolved) * variance + floor.covariance;
+    if (differs(variance, other.variances[i], slack) && !Number.isNaN(variance))
+      values[i * (own.mean.length + 1)] = Infinity;
+  });
+  const mean = own.mean.map((x, i) => {
+    const scale = Math.abs(x) + (own.variances[i] < Infinity ? Math.sqrt(own.variances[i]) : 1);
+    return differs(x, other.mean[i], rounding * scale + floor.mean) ? NaN : x;
+  });
+  return { ...moments, mean, covariance: { ...moments.covariance, values } };
+}

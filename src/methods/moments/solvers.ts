@@ -1,0 +1,76 @@
+/** What `moments` and `gaussian` have in common as methods: their limits, and the loop that refines their rule. */
+import type { Work } from "../../chain/chain.ts";
+import { degreeIn, workOf } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import { counted } from "../../formula/wording.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import { refined, type Run } from "../descent/refined.ts";
+import { Meter } from "../grid/meter.ts";
+import { stateSize } from "../labels.ts";
+import type { Method, Question, Solvers } from "../method.ts";
+
+type Kind = "evolve" | "equilibrium";
+type Runners = {
+  readonly [K in Kind]: (step: Step, question: Question, fineness: number, kernels: Kernels) => Work<Run<K>>;
+};
+
+/** A covariance of this order is 32 MB, and some dozens are held at once. */
+const MOST_VARIABLES = 2048;
+/** The least work of one step, in nanoseconds. */
+const STEP_WORK = { call: 2e4, entry: 60 };
+
+/** `misfit` ends the sentence "The method does not fit: …". `load` imports late what only a run needs. */
+export function covarianceSolvers(
+  name: string,
+  misfit: (step: Step) => string | undefined,
+  load: () => Promise<Runners>,
+): Solvers {
+  const method = <K extends Kind>(kind: K): Method<K> => ({
+    plan(step, question) {
+      const size = stateSize(step);
+      const steps = isScheduled(step) ? (question.at.at(-1) ?? 0) : 100;
+      const reading = workOf(step.expectations.map(({ value }) => value)) * (size + question.at.length);
+      const work = steps * (STEP_WORK.call + STEP_WORK.entry * size ** 2) + reading;
+      const reason = misfit(step) ?? tooLarge(step, size, work, question);
+      return reason ? { refusal: `The method ${name} does not fit: ${reason}` } : { work };
+    },
+    async *solve(step, question, { kernels }) {
+      const run: Runners[K] = (await load())[kind];
+      const fewer = kind === "evolve" ? "earlier steps or fewer weights" : "fewer weights";
+      const tooMuch = `The method ${name} cannot answer this within its limit on work. Ask for ${fewer}, or use --method simulation.`;
+      yield* refined((fineness) => run(step, question, fineness, kernels), question, tooMuch);
+    },
+  });
+  return { evolve: method("evolve"), equilibrium: method("equilibrium") };
+}
+
+function tooLarge(step: Step, size: number, work: number, { share }: Question): string | undefined {
+  if (size > MOST_VARIABLES)
+    return `it holds the covariance of at most ${counted(MOST_VARIABLES)} state variables, and this model has ${counted(size)}. Use --method simulation.`;
+  if (isScheduled(step) && work > new Meter(share).left)
+    return "under a schedule it takes every step, and so many are past its limit on work. Ask for earlier steps.";
+  return undefined;
+}
+
+/** Whether the rule itself changes with n. */
+export function isScheduled({ state, n }: Step): boolean {
+  return dependsOn(
+    state.map(({ next }) => next),
+    [n],
+  );
+}
+
+/** What keeps the step from being affine in its state, in words. */
+export function curvedIn(step: Step): string | undefined {
+  const variables = step.state.map(({ variable }) => variable);
+  const index = step.state.findIndex(({ next }) => degreeIn(next, variables) > 1);
+  if (index < 0) return undefined;
+  if (step.signRule) return "the sign rule is not";
+  const isClipped = step.state[index].role === "weight" && degreeIn(step.H[index], variables) <= 1;
+  if (isClipped) return "clipping is not";
+  const others = step.state.some(({ role }) => role === "state")
+    ? " affine in the weights and the state together"
+    : "";
+  return `${step.origin.formulas[index].subject} is not${others}`;
+}

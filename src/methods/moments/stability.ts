@@ -1,0 +1,232 @@
+/** The rates above which a rule with an affine H diverges, for exemplars that are independent from step to step. */
+import type { Work } from "../../chain/chain.ts";
+import { add, mul, unary, variable } from "../../formula/build.ts";
+import { degreeIn } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Expr } from "../../formula/graph.ts";
+import { Algebra } from "../../kernel/linear/algebra.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import type { Step } from "../../model/step.ts";
+import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
+import { stateSize } from "../labels.ts";
+import { gainOf, noiseOfSpread } from "./feedback.ts";
+import { meanOfFactor, simulatedGrowth } from "./growth.ts";
+import type { Linear } from "./linear.ts";
+import { leakOf, powersOf } from "./powers.ts";
+import { spectrumOf } from "./relaxation.ts";
+import { lacksMoments, randomSources } from "./randomness.ts";
+import { linearOf, moveSlopes, type Setting, sourceAveraging, variablesOf } from "./system.ts";
+
+/** Each is 0 if no rate is stable, infinite if all are, and null if it cannot be told. Only sure digits are given. */
+export interface Stability {
+  mean: number | null;
+  meanSquare: number | null;
+  /** Above it almost every run diverges. */
+  almostSure: number | null;
+}
+
+/** In nanoseconds: for each search of the mean square's limit, and for each simulation. */
+const WORK = { search: 4e9, simulation: 5e7 };
+const MOST_EIGENVALUES = 128;
+/** Eigenvalues smaller than the largest by this factor are 0: the rule leaves such directions alone. */
+const STILL = 1e-12;
+const ACCURACY = 1e-9;
+const MOST_TRIALS = 40;
+
+/** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
+export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | null> {
+  const variables = variablesOf(step);
+  const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
+  const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
+  if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state")) return null;
+  const setting: Setting = { kernels, algebra: new Algebra(), fineness: 4, guess: 1 };
+  const first = yield* momentLimits(step, setting);
+  let { mean, meanSquare } = first;
+  if (lacksMoments(randomSources(step))) {
+    const other = yield* momentLimits(step, { ...setting, guess: 2 });
+    const isSame = (a: number, b: number) => a === b || Math.abs(a / b - 1) < 100 * ACCURACY;
+    if (!isSame(mean, other.mean)) mean = NaN;
+    if (!isSame(meanSquare, other.meanSquare) && meanSquare + other.meanSquare >= 0) meanSquare = 0;
+  }
+  if (!first.isExact) {
+    const rough = yield* momentLimits(step, { ...setting, fineness: 2 });
+    [mean, meanSquare] = [
+      toSureDigits(mean, mean - rough.mean),
+      toSureDigits(meanSquare, meanSquare - rough.meanSquare),
+    ];
+  }
+  const almostSure = first.isMultiplicative ? yield* almostSureLimit(step, first, kernels) : mean;
+  const known = (rate: number) => (Number.isNaN(rate) ? null : rate);
+  return { mean: known(mean), meanSquare: known(meanSquare), almostSure: known(almostSure) };
+}
+
+/** NaN if not even the first digit is. */
+function toSureDigits(value: number, doubt: number): number {
+  if (value === 0 || value === Infinity || doubt === 0) return value;
+  const digits = Math.min(Math.round(Math.log10(Math.abs(value / doubt))), 15);
+  return digits >= 1 ? Number(value.toPrecision(digits)) : NaN;
+}
+
+/** The step at a constant rate, with no clipping. */
+function atRate(step: Step, value: number): Step {
+  const rate = variable("stability:rate");
+  const moved = (H: readonly Expr[], next: readonly Expr[]) =>
+    step.state.map(({ role, variable: own }, i) =>
+      role === "weight" ? add(own, mul(rate, next[H.length + i] ?? H[i])) : next[i],
+    );
+  const next = moved(
+    step.H,
+    step.state.map((own) => own.next),
+  );
+  return {
+    ...step,
+    rate,
+    parameters: [...step.parameters, { variable: rate, values: Float64Array.of(value) }],
+    state: step.state.map((own, i) => ({ ...own, next: next[i], clipped: false })),
+    open: { ...step.open, next: moved(step.open.variables, step.open.next) },
+    targets: [],
+    expectations: [],
+  };
+}
+
+interface Limits {
+  readonly mean: number;
+  readonly meanSquare: number;
+}
+
+function* momentLimits(step: Step, setting: Setting) {
+  const { isExact, isMultiplicative, ...averaging } = sourceAveraging(
+    step,
+    variablesOf(step),
+    [step.n],
+    setting,
+  );
+  const average = yield* averaging.at([0]);
+  const [weights, size] = [average.mean.rows, stateSize(step)];
+  const moveAt = (rate: number) =>
+    moveSlopes(atRate(step, rate), setting)([...new Float64Array(size + 1 + weights)]);
+  const momentum = size > weights ? moveAt(1).own.values.at(-1)! : 0;
+  const mean = yield* meanLimit(resized(average.mean, weights), momentum);
+  const linearAt = (rate: number) => linearOf(moveAt(rate), average, true, setting);
+  const meanSquare =
+    isMultiplicative && mean > 0 ? yield* meanSquareLimit(linearAt, mean, setting.algebra) : mean;
+  return { mean, meanSquare, isExact, isMultiplicative };
+}
+
+/** A mode with ⟨H⟩ = −λ w is stable while rate · λ is in the ellipse of centre 1 + β and half-axes 1 + β and 1 − β. */
+function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
+  const modes = yield* spectrumOf(slopes, MOST_EIGENVALUES);
+  const largest = Math.max(...modes.map(({ re, im }) => Math.hypot(re, im)));
+  let [limit, doubt] = [Infinity, 0];
+  for (const { re, im, residual } of modes.filter((mode) => Math.hypot(mode.re, mode.im) > STILL * largest)) {
+    const [along, across] = [-re / (1 + momentum), im / (1 - momentum)];
+    const own = -re > STILL * largest ? (2 * along) / (along ** 2 + across ** 2) : 0;
+    if (own < limit) [limit, doubt] = [own, (own * residual) / Math.hypot(re, im)];
+  }
+  return toSureDigits(limit, Math.max(doubt, STILL * limit));
+}
+
+/** Where the gain is 1. Against 1 / rate, 1 / gain is nearly a line, which falls to 0 at the mean's limit. */
+function* meanSquareLimit(
+  linearAt: (rate: number) => Linear,
+  meanRate: number,
+  algebra: Algebra,
+): Work<number> {
+  const allowed = algebra.spent + WORK.search;
+  let [unstable, stable] = [1 / meanRate, Infinity];
+  let last = { x: unstable, y: -1 };
+  let shape: Matrix | undefined;
+  for (let x = 2 * unstable || 1, trial = 0; trial < MOST_TRIALS; trial++) {
+    const found = yield* within(allowed - algebra.spent, gainAt(linearAt(1 / x), shape, algebra));
+    if (!found) break;
+    if (found.leaks) return 0;
+    if (found.gain === 0) return meanRate;
+    shape = found.shape ?? shape;
+    const y = 1 / found.gain - 1;
+    if (y > 0) stable = x;
+    else unstable = x;
+    const secant = x - (y * (x - last.x)) / (y - last.y);
+    if (Math.abs(secant - x) <= ACCURACY * x) return toSureDigits(1 / secant, ACCURACY / secant / 10);
+    last = { x, y };
+    x = secant > unstable && secant < stable ? secant : Math.min(4 * x, (unstable + stable) / 2);
+  }
+  return toSureDigits(1 / stable || NaN, 1 / unstable - 1 / stable);
+}
+
+function* gainAt(
+  linear: Linear,
+  guess: Matrix | undefined,
+  algebra: Algebra,
+): Work<{ gain: number; shape?: Matrix; leaks?: boolean }> {
+  const powers = yield* powersOf(linear.drift, algebra);
+  if (powers.fate === "grows" || powers.fate === "wanders") return { gain: Infinity };
+  const loop = { linear, powers, origin: new Float64Array(linear.push.length), algebra };
+  const leaks =
+    powers.fate === "stays" &&
+    leakOf(powers, yield* noiseOfSpread(loop, identity(linear.push.length)), algebra);
+  return leaks ? { gain: Infinity, leaks: true } : yield* gainOf(loop, guess);
+}
+
+/** The result, unless it takes more than `allowed`. */
+function* within<Result>(allowed: number, work: Work<Result>): Work<Result | undefined> {
+  for (let left = allowed; left > 0;) {
+    const next = work.next();
+    if (next.done) return next.value;
+    left -= next.value;
+    yield next.value;
+  }
+  return undefined;
+}
+
+/** Rates are tried upwards by this factor, this many at most. */
+const SCAN = { factor: 1.2, count: 40 };
+/** A simulated limit is given only if it is confirmed to within this share. */
+const CONFIRMED = 0.05;
+const FINENESSES = [32, 64];
+
+function* almostSureLimit(step: Step, { mean, meanSquare }: Limits, kernels: Kernels): Work<number> {
+  const from = meanSquare > 0 ? meanSquare : mean / SCAN.factor ** (SCAN.count / 2);
+  if (!(from > 0 && from < Infinity)) return NaN;
+  if (stateSize(step) === 1) {
+    const limits = [];
+    for (const fineness of FINENESSES) {
+      const growth = meanOfFactor(step, (size) => unary("log", size), fineness, kernels);
+      const grows = function* (rate: number) {
+        yield growth.work;
+        return growth.at(rate) > 0;
+      };
+      limits.push(yield* firstRate(grows, from, 24));
+    }
+    return toSureDigits(limits[1], Math.max(Math.abs(limits[1] - limits[0]), 1e-6 * limits[1]));
+  }
+  const growthAt = (rate: number, seed: number) =>
+    simulatedGrowth(atRate(step, rate), WORK.simulation, seed, kernels);
+  const grows = function* (rate: number) {
+    return !((yield* growthAt(rate, 1)).value <= ACCURACY);
+  };
+  const limit = yield* firstRate(grows, from, 5);
+  if (Number.isNaN(limit)) return NaN;
+  const [below, above] = [
+    yield* growthAt(limit * (1 - CONFIRMED), 2),
+    yield* growthAt(limit * (1 + CONFIRMED), 2),
+  ];
+  const holdsBelow = limit * (1 - CONFIRMED) <= meanSquare || below.value <= ACCURACY;
+  return holdsBelow && above.value > above.error
+    ? Math.max(Number(limit.toPrecision(2)), meanSquare || 0)
+    : NaN;
+}
+
+/** The least rate above `from` at which runs grow. */
+function* firstRate(grows: (rate: number) => Work<boolean>, from: number, halvings: number): Work<number> {
+  let [low, high] = [from, from * SCAN.factor];
+  for (let k = 0; !(yield* grows(high)); k++) {
+    if (k === SCAN.count) return NaN;
+    [low, high] = [high, high * SCAN.factor];
+  }
+  for (let k = 0; k < halvings; k++) {
+    const middle = (low + high) / 2;
+    if (yield* grows(middle)) high = middle;
+    else low = middle;
+  }
+  return (low + high) / 2;
+}

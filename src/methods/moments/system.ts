@@ -1,0 +1,139 @@
+/** From a step to its start's moments, and to the linear step that its moments follow. */
+import type { Work } from "../../chain/chain.ts";
+import type { Variable } from "../../formula/graph.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import { ModelError } from "../../model/error.ts";
+import { notANumber } from "../../model/not-a-number.ts";
+import type { Step } from "../../model/step.ts";
+import {
+  applied,
+  columnOf,
+  identity,
+  type Matrix,
+  plus,
+  plusIdentity,
+  resized,
+  times,
+} from "../../numerics/matrix.ts";
+import { inputsOf } from "../data/transition.ts";
+import { joined, openMove, sourcesOf } from "../descent/sources.ts";
+import { averagingOf } from "./averaging.ts";
+import { countOf } from "./factors.ts";
+import { jacobianOf } from "./jacobian.ts";
+import { exactly, type Linear, type Moments, symmetric } from "./linear.ts";
+import { randomSources, randomStart } from "./randomness.ts";
+import { type Guess, withoutStudent } from "./student.ts";
+import type { Average, Tools } from "./terms.ts";
+
+/** How the means over the data are taken. */
+export interface Setting extends Tools {
+  readonly fineness: number;
+  readonly guess: Guess;
+}
+
+export const variablesOf = (step: Step): Variable[] => step.state.map(({ variable }) => variable);
+
+export function* startMoments(step: Step, setting: Setting): Work<Moments & { isExact: boolean }> {
+  const random = withoutStudent(randomStart(step), setting.guess);
+  const averaging = averagingOf(
+    { ...random, inputs: [], context: [], parameters: step.parameters },
+    setting.fineness,
+    setting,
+  );
+  const { mean, noise } = yield* averaging.at([]);
+  const covariance = symmetric(yield* noise(new Float64Array(0), identity(1)));
+  return { ...exactly(mean.values, covariance), isExact: averaging.isExact };
+}
+
+/** The mean slopes and the noise of a step's sources, as a formula that is affine in `inputs`, for each `context`. */
+export function sourceAveraging(step: Step, inputs: Variable[], context: Variable[], setting: Setting) {
+  const sources = randomSources(step);
+  const affine = { ...withoutStudent(sources, setting.guess), inputs, context, parameters: step.parameters };
+  const averaging = averagingOf(affine, setting.fineness, setting);
+  return {
+    ...averaging,
+    *at(values: readonly number[]): Work<Average> {
+      const { mean, noise } = yield* averaging.at(values);
+      if (inputs.length > 0 && !mean.values.every(Number.isFinite)) throw unaveraged(step, values[0]);
+      return {
+        mean,
+        *noise(origin, second) {
+          return times(yield* noise(origin, second), 1 / sources.exemplars);
+        },
+      };
+    },
+  };
+}
+
+function unaveraged(step: Step, n: number): ModelError {
+  const state = new Float64Array(countOf(variablesOf(step))).fill(1);
+  return (
+    notANumber(step, state, n) ??
+    new ModelError(
+      "For some of the data the update is not a finite number, so it has no mean. Use --method simulation.",
+    )
+  );
+}
+
+/** The slopes of the move along the state and along the sources, at a state, an n and the sources' values. */
+export function moveSlopes(step: Step, { kernels, algebra }: Tools) {
+  const { variables, next } = openMove(step);
+  const formulas = { inputs: [...inputsOf(step), ...variables], parameters: step.parameters };
+  const [own, driven] = [variablesOf(step), variables].map((along) =>
+    jacobianOf(joined(next), along, formulas, kernels),
+  );
+  return (point: readonly number[]): Move => {
+    const move = { own: own(point), driven: driven(point) };
+    algebra.charge(1e4 + 20 * move.own.values.length);
+    return move;
+  };
+}
+
+export interface Move {
+  readonly own: Matrix;
+  readonly driven: Matrix;
+}
+
+/** The step that `move` makes of sources with this average. */
+export function linearOf(
+  { own, driven }: Move,
+  { mean, noise }: Average,
+  feedsBack: boolean,
+  { algebra }: Tools,
+): Linear {
+  return {
+    drift: plus(plusIdentity(own, -1), algebra.product(driven, resized(mean, mean.rows, own.columns))),
+    push: applied(driven, columnOf(mean, own.columns)),
+    feedsBack,
+    *noise(origin, second) {
+      return algebra.sandwich(driven, yield* noise(origin, second));
+    },
+  };
+}
+
+/** For a step that is affine in its state. */
+export class AffineSystem {
+  readonly #setting: Setting;
+  readonly #averaging: ReturnType<typeof sourceAveraging>;
+  readonly #move: ReturnType<typeof moveSlopes>;
+  readonly #sourcesChange: boolean;
+  #average: Average | undefined;
+
+  constructor(step: Step, setting: Setting) {
+    this.#setting = setting;
+    this.#averaging = sourceAveraging(step, variablesOf(step), [step.n], setting);
+    this.#move = moveSlopes(step, setting);
+    this.#sourcesChange = dependsOn(sourcesOf(step).outputs, [step.n]);
+  }
+
+  get isExact(): boolean {
+    return this.#averaging.isExact;
+  }
+
+  *at(n: number): Work<Linear> {
+    if (!this.#average || this.#sourcesChange) this.#average = yield* this.#averaging.at([n]);
+    const { rows, columns } = this.#average.mean;
+    const point = [...new Float64Array(columns - 1), n, ...new Float64Array(rows)];
+    return linearOf(this.#move(point), this.#average, this.#averaging.isMultiplicative, this.#setting);
+  }
+}

@@ -1,0 +1,50 @@
+/** What is needed of the random matrix Ã(x) = Σₖ uₖ(x) vₖ(x)ᵀ, however the mean over the data is taken. */
+import type { Work } from "../../chain/chain.ts";
+import type { Algebra } from "../../kernel/linear/algebra.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { addScaled } from "../../numerics/arrays.ts";
+import { type Matrix, rowOf } from "../../numerics/matrix.ts";
+
+export interface Tools {
+  readonly kernels: Kernels;
+  readonly algebra: Algebra;
+}
+
+/**
+ * ⟨ΔÃ S ΔÃᵀ⟩, with ΔÃ = Ã − ⟨Ã⟩, for the second moment S of (z − origin, 1). About a near origin nothing cancels,
+ * however large z is against its spread.
+ */
+export type Noise = (origin: Float64Array, second: Matrix) => Work<Matrix>;
+
+export interface Average {
+  readonly mean: Matrix;
+  readonly noise: Noise;
+}
+
+export interface Averaging {
+  /** Whether a finer rule would give the same. */
+  readonly isExact: boolean;
+  /** For these values of the context. */
+  at(context: readonly number[]): Work<Average>;
+}
+
+/** For each term, u and v, with a column for each point. */
+export interface Block {
+  readonly weights: Float64Array;
+  readonly terms: readonly { readonly u: Matrix; readonly v: Matrix }[];
+}
+
+/** The sum of `part` over all blocks. */
+export type Sweep = (part: (block: Block) => Matrix) => Work<Matrix>;
+
+/** The columns v of a matrix, such that the new vᵀ(z − origin, 1) is the old vᵀ(z, 1). */
+export function about(origin: Float64Array, v: Matrix): Matrix {
+  const moved = { ...v, values: v.values.slice() };
+  const last = rowOf(moved, v.rows - 1);
+  origin.forEach((x, i) => addScaled(last, x, rowOf(v, i)));
+  return moved;
+}
+
+/** The values of a factor's `term` that pick each term in turn. */
+export const picksOf = (rank: number): number[][] =>
+  Array.from({ length: rank }, (_, k) => Array.from({ length: rank }, (__, l) => Number(k === l)));

@@ -1,0 +1,87 @@
+/** Dense row-major matrices, and all that is done with them but their products. */
+import { addScaled, dot, scaled, sumOfMagnitudes } from "./arrays.ts";
+
+export interface Matrix {
+  readonly rows: number;
+  readonly columns: number;
+  readonly values: Float64Array;
+}
+
+export function zeros(rows: number, columns = rows): Matrix {
+  return { rows, columns, values: new Float64Array(rows * columns) };
+}
+
+export function identity(size: number): Matrix {
+  return plusIdentity(zeros(size));
+}
+
+/** A + factor · I */
+export function plusIdentity(a: Matrix, factor = 1): Matrix {
+  const values = a.values.slice();
+  for (let i = 0; i < a.rows; i++) values[i * a.columns + i] += factor;
+  return { ...a, values };
+}
+
+/** A + factor · B */
+export function plus(a: Matrix, b: Matrix, factor = 1): Matrix {
+  const values = a.values.slice();
+  addScaled(values, factor, b.values);
+  return { ...a, values };
+}
+
+export const times = (a: Matrix, factor: number): Matrix => ({ ...a, values: scaled(a.values, factor) });
+
+/** It shares the matrix's memory. */
+export const rowOf = ({ columns, values }: Matrix, i: number): Float64Array =>
+  values.subarray(i * columns, (i + 1) * columns);
+
+export const rowsOf = (a: Matrix): Float64Array[] => Array.from({ length: a.rows }, (_, i) => rowOf(a, i));
+
+export const columnOf = ({ rows, columns, values }: Matrix, j: number): Float64Array =>
+  new Float64Array(rows).map((_, i) => values[i * columns + j]);
+
+export const diagonalOf = ({ rows, columns, values }: Matrix): Float64Array =>
+  new Float64Array(rows).map((_, i) => values[i * columns + i]);
+
+/** Strips of this many rows are turned at a time, so that both sides stay in cache. */
+const STRIP = 16;
+
+export function transposed({ rows, columns, values }: Matrix): Matrix {
+  const turned = new Float64Array(values.length);
+  for (let top = 0; top < rows; top += STRIP) {
+    const bottom = Math.min(rows, top + STRIP);
+    for (let j = 0; j < columns; j++)
+      for (let i = top; i < bottom; i++) turned[j * rows + i] = values[i * columns + j];
+  }
+  return { rows: columns, columns: rows, values: turned };
+}
+
+/** Its top left corner, with zeros where that reaches beyond it. */
+export function resized(a: Matrix, rows: number, columns = rows): Matrix {
+  const result = zeros(rows, columns);
+  const width = Math.min(columns, a.columns);
+  for (let i = 0; i < Math.min(rows, a.rows); i++)
+    for (let j = 0; j < width; j++) result.values[i * columns + j] = a.values[i * a.columns + j];
+  return result;
+}
+
+/** The entries that lie in these rows and the same columns. */
+export function principal(a: Matrix, places: readonly number[]): Matrix {
+  const size = places.length;
+  const result = zeros(size);
+  for (let i = 0; i < size; i++)
+    for (let j = 0; j < size; j++) result.values[i * size + j] = a.values[places[i] * a.columns + places[j]];
+  return result;
+}
+
+/** A x */
+export const applied = (a: Matrix, x: Float64Array): Float64Array =>
+  new Float64Array(a.rows).map((_, i) => dot(x, rowOf(a, i)));
+
+/** The largest sum of magnitudes along a row. */
+export const normOf = (a: Matrix): number => Math.max(0, ...rowsOf(a).map(sumOfMagnitudes));
+
+export function isDiagonal({ columns, values }: Matrix): boolean {
+  for (let k = 0; k < values.length; k++) if (values[k] !== 0 && k % (columns + 1) !== 0) return false;
+  return true;
+}
