@@ -43,12 +43,12 @@ export function dissect(chain: Chain): Dissection {
   let [work, stored, widest] = [0, 0, 0];
   for (const { nodes, pivots } of fronts) {
     const [all, rest] = [nodes.length, nodes.length - pivots];
-    work += (PRODUCT_WORK * (all ** 3 - rest ** 3)) / 3 + COPY_WORK * all ** 2 + 300 * pivots;
+    work += (PRODUCT_WORK * (all ** 3 - rest ** 3)) / 3 + COPY_WORK * all ** 2 + 1500 * pivots;
     stored += all ** 2 - rest ** 2;
     widest = Math.max(widest, all);
   }
   work += 20 * chain.generator.values.length;
-  return { fronts, frontOf, work, solveWork: 2 * stored + 1000, bytes: 8 * (stored + 2.5 * widest ** 2) };
+  return { fronts, frontOf, work, solveWork: 1.2 * stored + 1000, bytes: 8 * (stored + 2.5 * widest ** 2) };
 }
 
 function groupsOf(chain: Chain): Group[] {

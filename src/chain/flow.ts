@@ -160,7 +160,7 @@ export class Flow implements Start {
   #nextStride(dissection: Dissection, ahead: number, count: number): number {
     if (this.#stride === 0) return powerOfTwo(Math.min(ahead, LEG) / count);
     const bold = Math.min(BOLDNESS * this.#safeStride, powerOfTwo(ahead / count));
-    const mayBeBold = count > 1 && !this.#hasFailed && bold * count >= BOLDNESS * this.time;
+    const mayBeBold = count > 1 && this.time > 0 && !this.#hasFailed && bold * count >= BOLDNESS * this.time;
     const longest = powerOfTwo(2 * Math.max(ahead, this.time));
     const stride = Math.max(Math.min(this.#safeStride, longest), mayBeBold ? bold : 0);
     const saved = Math.max(ahead, this.time) * (1 / this.#stride - 1 / Math.min(stride, ahead));

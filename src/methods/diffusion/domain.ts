@@ -18,8 +18,6 @@ export type AddMove = (to: number, rate: number) => void;
 
 /** A node on a boundary would have an infinite rate. */
 const LEAST_SHARE = 1e-9;
-/** A drift this small against the noise of a step is rounding. */
-const STILL = 1e-9;
 /** Coefficients past this count as infinite, so that products of rates do not overflow. */
 const LARGEST = 1e100;
 
@@ -46,7 +44,7 @@ export class Domain {
         if (!(Math.abs(column[node]) < LARGEST)) this.#isDefined[node] = 0;
   }
 
-  /** Where mass that is put on a node belongs, if not there: it may be past a wall, in a target, or have overflowed. */
+  /** Where mass that is put on a node belongs, if not there: it may be past a wall, or in a target. */
   homeOf(node: number): number {
     const home = this.sites.reduce(
       (sum, sites, axis) =>
@@ -55,8 +53,7 @@ export class Domain {
     );
     if (home !== node) return home;
     const target = this.boundary?.targetAt(node) ?? -1;
-    if (target >= 0) return this.space.size + target;
-    return this.#isDefined[node] ? node : this.loss;
+    return target >= 0 ? this.space.size + target : node;
   }
 
   /** The moves by ± `vector`, in sites. */
@@ -79,24 +76,30 @@ export class Domain {
   #arm(node: number, vector: readonly number[], sense: number, next: number, opposite: number): Arm {
     const entry = next === node ? undefined : this.boundary?.entry(node, next, opposite);
     if (entry) return { to: this.space.size + entry.target, share: Math.max(entry.share, LEAST_SHARE) };
-    for (let axis = 0; axis < vector.length; axis++)
-      if (this.#runsAway(node, axis, sense * vector[axis], next)) return { to: this.loss, share: 1 };
-    return this.#isDefined[next] && next !== node ? { to: next, share: 1 } : { to: node, share: 0 };
+    if (next !== node && this.#isDefined[next]) return { to: next, share: 1 };
+    // Where the formulas end, mass is held, unless the mean step would land past their end.
+    const overshoots = this.sites.some((sites, axis) => {
+      const displacement = sites.displacement(indexAlong(this.space, axis, node), sense * vector[axis]);
+      return displacement !== 0 && this.coefficients.drift[axis][node] / displacement > 1;
+    });
+    return next !== node && overshoots ? { to: this.loss, share: 1 } : { to: node, share: 0 };
   }
 
   /**
-   * Mass is held where the range or the rule's formulas end, since a leak of 1e-12 a step would swamp a time of 1e16.
-   * But where the mean step leads past that end, nothing will bring it back.
+   * Mass is held at an end of the range, since a leak of 1e-12 a step would swamp a time of 1e16. But where the
+   * logarithm of the distance x drifts outwards, a x > D, nothing will bring it back. Nor will anything where the
+   * coefficients have overflowed.
    */
-  #runsAway(node: number, axis: number, offset: number, next: number): boolean {
-    const [sites, index] = [this.sites[axis], indexAlong(this.space, axis, node)];
-    const outwards = Math.sign(offset) * this.coefficients.drift[axis][node];
-    if (!this.#isDefined[next]) return outwards > Math.abs(sites.displacement(index, offset));
-    return sites.isOpenEnd(index, offset) && outwards > STILL * Math.sqrt(this.diffusionAlong(axis, node));
-  }
-
-  diffusionAlong(axis: number, node: number): number {
-    return this.coefficients.diffusion[2 * axis][node];
+  runsAway(node: number): boolean {
+    const { drift, diffusion } = this.coefficients;
+    return (
+      !this.#isDefined[node] ||
+      this.sites.some(
+        (sites, axis) =>
+          drift[axis][node] * sites.outerDistance(indexAlong(this.space, axis, node)) >
+          diffusion[2 * axis][node],
+      )
+    );
   }
 
   /** The moves to a node's neighbours on one axis, and how far each goes. */

@@ -5,11 +5,12 @@ import { MOST_ENTRIES } from "../grid/refine.ts";
 import { type ChainRequest, type SharedWork, TooLarge } from "../grid/scheme.ts";
 import type { Host } from "../method.ts";
 import { Boundary } from "./boundary.ts";
-import { coefficientsAt, type Spread } from "./coefficients.ts";
+import { Field, type Spread } from "./coefficients.ts";
 import { type AddMove, Domain } from "./domain.ts";
 import { cellPoints, lineRows } from "./line.ts";
 import { planeRows } from "./plane.ts";
 import { centredRates, fittedRates } from "./rates.ts";
+import { markRestPoints } from "./rest-points.ts";
 import { Sites, wallsOf } from "./sites.ts";
 
 type Rows = (node: number, add: AddMove) => void;
@@ -27,10 +28,13 @@ export async function* generatorOf(spread: Spread, request: ChainRequest, host: 
   const { step, space, fineness, n, kind } = request;
   const row = ROW[space.axes.length - 1];
   if (row.entries * space.size > MOST_ENTRIES) throw new TooLarge();
-  const equation = { step, spread, fineness, n };
+  const field = new Field({ step, spread, fineness, n }, host.kernels);
   const sites = wallsOf(step).map((walls, axis) => new Sites(space.axes[axis], walls));
-  const points = mesh(sites.map(({ positions }) => positions));
-  const coefficients = yield* coefficientsAt(equation, points, host);
+  const pointsNow = () => mesh(sites.map(({ positions }) => positions));
+  const coefficients = yield* field.shared(pointsNow(), host);
+  // A density is read at the nodes, so it is better served by moves that keep its mean right as it closes in.
+  if (kind === "passage" && sites.length === 1) markRestPoints(sites[0], coefficients, field);
+  const points = pointsNow();
   const boundary = step.targets.length > 0 ? new Boundary(step, points, n, host.kernels) : undefined;
   const domain = new Domain({ space, sites, coefficients, boundary }, step.targets.length);
 
@@ -38,9 +42,7 @@ export async function* generatorOf(spread: Spread, request: ChainRequest, host: 
   const isFitted = kind !== "evolve";
   const rates = isFitted ? fittedRates : centredRates;
   const inCells =
-    isFitted && sites.length === 1
-      ? yield* coefficientsAt(equation, [cellPoints(points[0])], host)
-      : undefined;
+    isFitted && sites.length === 1 ? yield* field.shared([cellPoints(points[0])], host) : undefined;
   const rows = sites.length === 1 ? lineRows(domain, rates, inCells) : planeRows(domain, rates);
   const blocks: RowBlock[] = [];
   for (let first = 0; first < space.size; first += BLOCK) {
@@ -66,8 +68,10 @@ function blockOf(domain: Domain, rows: Rows, first: number, count: number): RowB
       }
     };
     const home = domain.homeOf(first + row);
-    if (home === first + row) rows(home, add);
-    else add(home, AT_ONCE);
+    if (home !== first + row) add(home, AT_ONCE);
+    // It takes one step to go, so that the time spent on the range's end counts what is lost there.
+    else if (domain.runsAway(home)) add(domain.loss, 1);
+    else rows(home, add);
     firstRun[row + 1] = runs.length / 2;
   }
   return {

@@ -2,6 +2,10 @@
  * Methods `fokker-planck` and `sde`: the Kramers–Moyal expansion cut after its second term (Leen and Moody, eq. 8),
  * in continuous time, with one step as its unit.
  */
+import { degreeIn } from "../../formula/measure.ts";
+import type { Step } from "../../model/step.ts";
+import type { Refusal } from "../method.ts";
+import { movesOf } from "./moves.ts";
 import { openingOf } from "../grid/opening.ts";
 import type { Scheme } from "../grid/scheme.ts";
 import { gridSolvers } from "../grid/solvers.ts";
@@ -14,13 +18,37 @@ function schemeOf(name: string, spread: Spread): Scheme {
     name,
     takesSteps: false,
     mostVariables: 2,
-    refusal: () => undefined,
+    refusal: (step) => withoutVariance(name, step),
     tailExponent: tailExponent(spread),
+    ...(spread === "raw" && { equilibriumWarnings }),
     open: (step, { kind, at }, fineness, _, { kernels }) =>
       openingOf(step, kind === "evolve" ? at : [], fineness, { steps: 0, atoms: 0 }, kernels),
     build: (request, host) => generatorOf(spread, request, host),
   };
 }
+
+/** Student's law has the moments below its degrees of freedom alone. */
+function withoutVariance(name: string, step: Step): Refusal | undefined {
+  const { moves, draws } = movesOf(step);
+  const isHeavy = draws.some(({ law, variable }) => {
+    const degree = Math.max(...moves.map((move) => degreeIn(move, [variable])));
+    return law.kind === "student" && degree < Infinity && 2 * degree >= law.df;
+  });
+  if (!isHeavy) return undefined;
+  return {
+    refusal: `The method ${name} does not fit: this Student noise gives a step an infinite variance, so no diffusion stands for it. Use --method exact or simulation.`,
+  };
+}
+
+const equilibriumWarnings: Scheme["equilibriumWarnings"] = async (step, box, kernels) => {
+  if (box.length === 1) return [];
+  const { potentialConditions } = await import("../inspect/potential.ts");
+  const message =
+    "The potential conditions fail, so a current circulates in the equilibrium, and no effective potential gives its density.";
+  return potentialConditions(step, box, kernels).hold === false
+    ? [{ code: "no-detailed-balance", message }]
+    : [];
+};
 
 export const fokkerPlanck = gridSolvers(schemeOf("fokker-planck", "raw"));
 export const sde = gridSolvers(schemeOf("sde", "covariance"));

@@ -59,9 +59,10 @@ export class Sites {
     return 2 * positions[this.nearest(to)] - positions[this.mirrored(to)] - positions[index];
   }
 
-  /** Whether this is the last site towards `offset`, and no wall. */
-  isOpenEnd(index: number, offset: number): boolean {
-    const side = Number(offset > 0);
-    return index === (side ? this.last : this.first) && this.positions[index] !== this.#walls[side];
+  /** At an open end, its displacement from the middle site; and elsewhere 0. */
+  outerDistance(index: number): number {
+    const { positions, first, last } = this;
+    const isOpenEnd = (index === first || index === last) && !this.#walls.includes(positions[index]);
+    return isOpenEnd ? positions[index] - positions[(first + last) >> 1] : 0;
   }
 }
