@@ -1,8 +1,25 @@
 /** The public list. What is here is promised to keep working. */
 export { type Mistake, ModelError, type Position } from "./model/error.ts";
 export { checkModel, defineModel, type Model, type ModelDefinition, parseModel } from "./model/model.ts";
-export { createEngine, type Engine, equilibrium, evolve, passage, report } from "./questions/engine.ts";
-export type { EngineOptions, Options, Progress } from "./questions/options.ts";
+export {
+  createEngine,
+  type Engine,
+  equilibrium,
+  evolve,
+  inspect,
+  kramersMoyal,
+  passage,
+  report,
+} from "./questions/engine.ts";
+export { type Lms, lms, type LmsOptions } from "./questions/lms.ts";
+export type {
+  EngineOptions,
+  InspectOptions,
+  KramersMoyalOptions,
+  Options,
+  Progress,
+} from "./questions/options.ts";
+export type { KramersMoyal } from "./result/inspection.ts";
 export type {
   Comparison,
   Equilibrium,
@@ -10,6 +27,7 @@ export type {
   Estimate,
   Evolution,
   EvolveResult,
+  InspectResult,
   MethodName,
   Passage,
   PassageResult,

@@ -1,5 +1,5 @@
 /** Asks the library, and sends the result where the flags say. */
-import { equilibrium, evolve, passage, report, type Result } from "../index.ts";
+import { equilibrium, evolve, inspect, passage, report, type Result } from "../index.ts";
 import { checkNotInput } from "../node/inputs.ts";
 import { readModel } from "../node/read-model.ts";
 import { checkOutput, writeResult } from "../node/write-result.ts";
@@ -10,7 +10,7 @@ import { progressBar } from "./terminal/progress.ts";
 import { styleOf } from "./terminal/style.ts";
 import { summaryText, warningText } from "./terminal/summary.ts";
 
-const QUESTIONS = { equilibrium, evolve, passage, report };
+const QUESTIONS = { equilibrium, evolve, inspect, passage, report };
 
 export async function answer(question: Result["command"], source: string, flags: Flags): Promise<void> {
   const { json, out = [], ...options } = flags;
@@ -22,7 +22,8 @@ export async function answer(question: Result["command"], source: string, flags:
   }
 
   const bar = progressBar(stderr);
-  const asked: Promise<Result> = QUESTIONS[question](model, { ...options, onProgress: bar?.update });
+  const watched = { ...options, onProgress: bar?.update };
+  const asked: Promise<Result> = QUESTIONS[question](model, watched);
   const result = await asked.finally(bar?.clear);
 
   stdout.write(json ? briefJson(result) : summaryText(result, styleOf(stdout)));

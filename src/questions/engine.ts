@@ -3,17 +3,20 @@ import { platform } from "#platform";
 import { Pool } from "../host/pool.ts";
 import type { QuestionKind } from "../methods/method.ts";
 import type { Model } from "../model/model.ts";
+import type { KramersMoyal } from "../result/inspection.ts";
 import type {
   EquilibriumResult,
   EvolveResult,
+  InspectResult,
   MethodName,
   PassageResult,
   ReportResult,
 } from "../result/types.ts";
 import { ask, type Results } from "./ask.ts";
-import { checkEngineOptions, checkOptions } from "./check.ts";
+import { checkEngineOptions, checkExpansionOptions, checkOptions } from "./check.ts";
 import { inquire, type Inquiry } from "./inquiry.ts";
-import type { EngineOptions, Options } from "./options.ts";
+import { expansion, inspection } from "./inspect.ts";
+import type { EngineOptions, InspectOptions, KramersMoyalOptions, Options } from "./options.ts";
 import { report as reportOn } from "./report.ts";
 
 /** Keeps workers and compiled kernels warm between questions. An idle one does not keep a script from ending. */
@@ -33,6 +36,10 @@ export interface Engine {
     model: Model,
     options?: Options<M, PassageResult>,
   ) => Promise<PassageResult<M>>;
+  /** What do cost, drift and diffusion look like? Which rates are stable? */
+  readonly inspect: (model: Model, options?: InspectOptions) => Promise<InspectResult>;
+  /** The coefficients of the Kramers–Moyal expansion at the start. */
+  readonly kramersMoyal: (model: Model, options?: KramersMoyalOptions) => Promise<KramersMoyal>;
   /** Every question that fits the model, by every method that fits the question. */
   readonly report: (model: Model, options?: Options<MethodName, ReportResult>) => Promise<ReportResult>;
   /** Ends the workers. Questions under way, and later ones, are rejected. */
@@ -60,6 +67,11 @@ export function createEngine(engineOptions: EngineOptions = {}): Engine {
     evolve: asking("evolve"),
     equilibrium: asking("equilibrium"),
     passage: asking("passage"),
+    inspect: async (model, options) => inspection(await open(model, options)),
+    async kramersMoyal(model, given = {}) {
+      const { order, ...options } = checkExpansionOptions(given);
+      return expansion(await open(model, options), order);
+    },
     report: async (model, options) => reportOn(await open(model, options)),
     close: () => pool.close(),
   };
@@ -84,6 +96,14 @@ export const equilibrium: Engine["equilibrium"] = (model, options) =>
 /** How long until the weights first reach a target, and which? */
 export const passage: Engine["passage"] = (model, options) =>
   once((engine) => engine.passage(model, options));
+
+/** What do cost, drift and diffusion look like? Which rates are stable? */
+export const inspect: Engine["inspect"] = (model, options) =>
+  once((engine) => engine.inspect(model, options));
+
+/** The coefficients of the Kramers–Moyal expansion at the start. */
+export const kramersMoyal: Engine["kramersMoyal"] = (model, options) =>
+  once((engine) => engine.kramersMoyal(model, options));
 
 /** Every question that fits the model, by every method that fits the question. */
 export const report: Engine["report"] = (model, options) => once((engine) => engine.report(model, options));

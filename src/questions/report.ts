@@ -3,10 +3,11 @@ import type { Question, QuestionKind } from "../methods/method.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
 import { passageWork, stepWork, WALKER_STEPS } from "../methods/simulation/work.ts";
 import { ModelError } from "../model/error.ts";
-import type { ReportResult } from "../result/types.ts";
+import type { InspectResult, ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";
 import { checkPaths, fitting } from "./choose.ts";
 import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
+import { inspection } from "./inspect.ts";
 import { METHODS } from "./methods.ts";
 import { scout, type Survey } from "./scout.ts";
 
@@ -25,6 +26,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
   const names = options.method ?? METHODS.filter(({ inReport }) => inReport).map(({ name }) => name);
   checkPaths(options.paths ?? 0, names);
+  const inspect = await inspectionIfAny(inquiry);
   const survey = await scout(inquiry);
   const kinds = KINDS.filter((kind) => !misfit(kind, step));
   const parts: { [K in QuestionKind]: Results[K] | null } = {
@@ -35,8 +37,9 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const refusals: string[] = [];
   const gathered = (): ReportResult => ({
     ...headerOf("report", inquiry),
+    inspect,
     ...parts,
-    warnings: KINDS.flatMap((kind) => parts[kind]?.warnings ?? []),
+    warnings: [inspect, ...KINDS.map((kind) => parts[kind])].flatMap((part) => part?.warnings ?? []),
   });
 
   async function include<K extends QuestionKind>(kind: K): Promise<void> {
@@ -61,6 +64,16 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   for (const kind of kinds) await include(kind);
   if (kinds.every((kind) => !parts[kind])) throw new ModelError(refusals[0]);
   return gathered();
+}
+
+/** A rule may have no value at the mean of its start, where no learner ever is. */
+async function inspectionIfAny(inquiry: Inquiry): Promise<InspectResult | null> {
+  try {
+    return await inspection(inquiry, SHARE);
+  } catch (error) {
+    if (error instanceof ModelError) return null;
+    throw error;
+  }
 }
 
 /** An equilibrium trades walkers for steps by itself, so it needs only the budget. */

@@ -1,8 +1,121 @@
-/** What `inspect` finds, as plain data. */
+/** What `inspect` and `kramersMoyal` find, as plain data. `<·>` is the mean over the data, and μ the rate. */
+
+/** The rule at one point. */
+export interface InspectedPoint {
+  /** One number for each weight. */
+  at: number[];
+  /** `null` if the model has no loss. */
+  cost: number | null;
+  /** <H> */
+  drift: number[];
+  /** <H Hᵀ>; `null` above 64 weights. */
+  diffusion: number[][] | null;
+  /** The diagonal of the diffusion, for any number of weights. */
+  meanSquare: number[];
+  /** For one weight: <H>, <H²>, … <H⁶>. One that does not settle, as under heavy-tailed data, is `null`. */
+  moments?: (number | null)[];
+}
+
+/** A stable zero of the drift. */
+export interface Optimum {
+  at: number[];
+  cost: number | null;
+  /** Whether the diffusion there is under 1e-10 of its largest. */
+  noiseFree: boolean;
+  /** Whether it stands for a whole valley or plateau of zeros, of which it is about the middle. */
+  flat: boolean;
+}
 
 /** Leen and Moody's eq. 10 over the range. Both are `null` where the diffusion is singular throughout. */
 export interface PotentialConditions {
   hold: boolean | null;
   /** The largest size of the curl of Z; 0 if none can be told from rounding. */
   curl: number | null;
+}
+
+/** The rates above which the weights diverge: 0 if all do, infinite if none does, `null` if it cannot be told. */
+export interface Stability {
+  mean: number | null;
+  meanSquare: number | null;
+  almostSure: number | null;
+}
+
+/** The sizes of the Kramers–Moyal series' third and fourth terms, over that of its second. */
+export interface HigherTerms {
+  third: Float64Array;
+  fourth: Float64Array;
+}
+
+/**
+ * The rule over one or two weights, with any others at their start. Every array is row-major over `axes`, and
+ * holds `Infinity` where its quantity overflows or has no value.
+ */
+export interface Section {
+  weights: string[];
+  /** Evenly spaced, one for each of `weights`. */
+  axes: Float64Array[];
+  /** Absent if the model has no loss. */
+  cost?: Float64Array;
+  /** The parts of <H> and <H Hᵀ> that belong to `weights`. */
+  drift: Float64Array[];
+  diffusion: Float64Array[][];
+  /** For the bulk of the learners, and for a rare one that climbs against the drift. */
+  higherTerms: { bulk: HigherTerms; climb: HigherTerms };
+  /** F of eq. 11, 0 at its lowest. Present for one or two weights, where the potential conditions hold. */
+  potential?: Float64Array;
+}
+
+/** Two guesses at the equilibrium, each normalised over the range. `axes` cover the part of it that they occupy. */
+export interface Densities {
+  axes: Float64Array[];
+  /** exp(−2F/μ) / K, eq. 11. */
+  effective: Float64Array;
+  /** exp(−cost / temperature) / K. Both are absent if the model has no loss. */
+  gibbs?: Float64Array;
+  /** μ/2 times the mean of the diffusion's diagonal where the cost is lowest. */
+  temperature?: number;
+}
+
+export interface Inspection {
+  /** At step 0. */
+  rate: number;
+  /** At the start. */
+  point: InspectedPoint;
+  /** For each weight: the model's, or else one that covers the start, the learners and the optima nearby. */
+  range: [number, number][];
+  /** By ascending first weight; `null` above three weights. */
+  optima: Optimum[] | null;
+  /** `null` above three weights. */
+  potentialConditions: PotentialConditions | null;
+  /** `null` unless H is affine in the weights and the model has no `state`. */
+  stability: Stability | null;
+  /** One for a model of one or two weights; else one along each of the first few. */
+  sections: Section[];
+  /** Absent where there is no `potential`, or where the noise vanishes at a point that eq. 11 shrinks to. */
+  densities?: Densities;
+}
+
+/** For powers α: the part of the series that has the derivative ∂^α. */
+export interface KramersMoyalTerm {
+  /** α, one for each variable. Their sum is the term's order k. */
+  powers: number[];
+  /** <H₁^α₁ H₂^α₂ …> */
+  moment: number;
+  /** μᵏ · moment / (α₁! α₂! …) */
+  coefficient: number;
+  /** Of `moment`: how much the last refinement of the mean changed it; 0 if the mean is exact. */
+  error: number;
+}
+
+/**
+ * The Kramers–Moyal expansion at a point. Backward, `G(n) − G(n−1) = Σ coefficient · ∂^α G`; forward,
+ * `P(n+1) − P(n) = Σ (−1)ᵏ ∂^α (coefficient · P)`.
+ */
+export interface KramersMoyal {
+  /** The weights, and then any momentum or state. */
+  variables: string[];
+  at: number[];
+  rate: number;
+  /** By ascending order, from 1. */
+  terms: KramersMoyalTerm[];
 }

@@ -1,7 +1,19 @@
 /** Results as JSON, which has no word for infinity and none for typed arrays. */
 import type { Result } from "./types.ts";
 
-const ARRAY_FIELDS = new Set(["marginals", "joint", "current", "curve", "paths", "landscape"]);
+const ARRAY_FIELDS = new Set([
+  "marginals",
+  "joint",
+  "current",
+  "modes",
+  "curve",
+  "survivors",
+  "maps",
+  "paths",
+  "landscape",
+  "sections",
+  "densities",
+]);
 
 /** A user's weight may have the name of such a field, so its value has to tell. */
 function holdsArrays(value: unknown): boolean {

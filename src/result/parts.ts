@@ -1,12 +1,19 @@
 /** Ways into a result that do not depend on which question or methods made it. */
-import type { MethodName, ReportResult, Result } from "./types.ts";
+import type { InspectResult, MethodName, ReportResult, Result } from "./types.ts";
 
-/** The result of a single question. */
-export type Part = Exclude<Result, ReportResult>;
+/** The result of a single question that methods answer. */
+export type Part = Exclude<Result, InspectResult | ReportResult>;
 
 export function partsOf(result: Result): Part[] {
+  if (result.command === "inspect") return [];
   if (result.command !== "report") return [result];
   return [result.evolve, result.equilibrium, result.passage].filter((part) => part !== null);
+}
+
+/** One, or none. */
+export function inspectionsOf(result: Result): InspectResult[] {
+  if (result.command === "inspect") return [result];
+  return result.command === "report" && result.inspect ? [result.inspect] : [];
 }
 
 export interface ByMethod<Answer> {

@@ -1,7 +1,7 @@
 /** Whether a zero of the drift attracts. All points are in the unit cube. */
 import { determinant, EigenvalueDecomposition, type Matrix, SingularValueDecomposition } from "ml-matrix";
 import { mesh, total } from "../../numerics/arrays.ts";
-import { type Point, rowOf } from "./means.ts";
+import { type Point, rowOf } from "./subject.ts";
 import { type Drift, FLAT, linearised, SPACING } from "./zero-search.ts";
 
 /** A Jacobian is real if wider differences and a finer rule change its determinant by less than this share. */

@@ -4,8 +4,9 @@
  */
 import { determinant, inverse, Matrix } from "ml-matrix";
 import { mesh, total } from "../../numerics/arrays.ts";
-import type { Field } from "./field.ts";
-import { type Point, rowOf } from "./means.ts";
+import { coefficientsAt } from "./field.ts";
+import type { Means } from "./means.ts";
+import { type Point, rowOf } from "./subject.ts";
 
 /** B is singular if its determinant is this small against the product of its diagonal. */
 const SINGULAR = 1e-9;
@@ -18,7 +19,7 @@ export interface Rotation {
 }
 
 /** B⁻¹, or undefined where some direction has no noise. */
-export function inverted(B: Matrix): Matrix | undefined {
+function inverted(B: Matrix): Matrix | undefined {
   const sizes = B.diag().map(Math.sqrt);
   const correlation = B.clone().divRowVector(sizes).divColumnVector(sizes);
   if (!(determinant(correlation) > SINGULAR)) return undefined;
@@ -26,9 +27,10 @@ export function inverted(B: Matrix): Matrix | undefined {
 }
 
 /** By central differences over `spacing`, so it errs as its square. Undefined where B is singular. */
-export function rotationAt(field: Field, rate: number, point: Point, spacing: Point): Rotation | undefined {
+export function rotationAt(field: Means, rate: number, point: Point, spacing: Point): Rotation | undefined {
   const axes = [...point.keys()];
-  const { drift, diffusion } = field.at(
+  const { drift, diffusion } = coefficientsAt(
+    field,
     mesh(axes.map((k) => Float64Array.of(-1, 0, 1).map((s) => point[k] + s * spacing[k]))),
   );
   const centre = (3 ** axes.length - 1) / 2;

@@ -1,73 +1,121 @@
-/** Means over the data as functions of the weights, with the rest of the state held at its start and n at 0. */
-import type { Expr } from "../../formula/graph.ts";
-import { hasKinks, workOf } from "../../formula/measure.ts";
-import type { Kernels } from "../../kernel/kernels.ts";
-import type { Step } from "../../model/step.ts";
-import { averager } from "../data/mean.ts";
-import type { Integrand, Points } from "../data/outcomes.ts";
-import { inputsOf, startOf } from "../data/transition.ts";
+/** Means over the data of products of a few formulas, such as <H₁ H₂²>, at many points. */
+import { type Expr, sizeOf } from "../../formula/graph.ts";
+import { degreeIn, hasKinks, workOf } from "../../formula/measure.ts";
+import { columnsOf, total } from "../../numerics/arrays.ts";
+import { type Cubature, exactRule, isContinuous } from "../../numerics/cubature.ts";
+import type { Law } from "../../numerics/law.ts";
+import { PAIR_DEGREE, pairRule } from "../../numerics/pair-rule.ts";
+import { type Outcomes, type OverData, overData, type Points } from "../data/outcomes.ts";
+import { isExact, isProduct, lawsOf, ruleAt, ruleSize } from "../data/rule.ts";
+import { inputsOf } from "../data/transition.ts";
+import type { Subject } from "./subject.ts";
 
-/** A start that is a distribution gets the mean of a rule this fine. */
-const START_FINENESS = 8;
-/** In nanoseconds: what an exemplar costs beside its formulas, and what a point does where a rule is cut at switches. */
+/** No rule that is exact for a polynomial is taken if it holds more numbers than this. */
+const MOST_VALUES = 2 ** 23;
+/** In nanoseconds: what an exemplar costs beside its formulas, and what it takes to cut a rule at switches. */
 const EXEMPLAR_WORK = 10;
-const CUTTING_WORK = 5e4;
-const CUTTING_FACTOR = 4;
+const CUTTING = { work: 5e4, factor: 10 };
 
-export type Point = readonly number[];
+export interface Products {
+  readonly factors: readonly Expr[];
+  /** For each product, which of the factors' scalars it multiplies. */
+  readonly picks: readonly (readonly number[])[];
+}
 
-/** A step, with the values that stand still while the weights range. */
-export interface Subject {
-  readonly step: Step;
-  readonly kernels: Kernels;
-  /** The whole state, flat. A distribution counts as its mean. */
-  readonly start: Point;
-  /** At n = 0. */
-  readonly rate: number;
+/** One column for each product. */
+export interface Averages {
+  readonly values: Float64Array[];
+  /** The means of the products' magnitudes, which errors are measured against. */
+  readonly sizes: Float64Array[];
 }
 
 export interface Means {
-  /** `points` are the leading scalars of the state. There is one column for each element of each output. */
-  at(points: Points, count: number): Float64Array[];
+  /** `points` are the leading scalars of the state. The first call compiles. */
+  at(points: Points, count: number): Averages;
   /** Whether a finer rule would give the same. */
   readonly isExact: boolean;
   /** Of one point, in nanoseconds. */
   readonly work: number;
+  /** How many the rule holds. */
+  readonly numbers: number;
 }
 
-export function subjectOf(step: Step, kernels: Kernels): Subject {
-  const outputs = [...startOf(step).outputs.slice(0, -1), step.rate];
-  const means = averager({ ...startOf(step), inputs: [step.n], outputs }, START_FINENESS, kernels);
-  const values = means.means([0], 1).map(([value]) => value);
-  return { step, kernels, start: values.slice(0, -1), rate: values[values.length - 1] };
+/** Every way to pick `order` of `count` scalars, with repeats, in dictionary order. */
+export function picksOf(count: number, order: number, first = 0): number[][] {
+  if (order === 0) return [[]];
+  const heads = Array.from({ length: count - first }, (_, i) => first + i);
+  return heads.flatMap((head) => picksOf(count, order - 1, head).map((rest) => [head, ...rest]));
 }
 
-export function integrandOf({ step }: Subject, outputs: readonly Expr[]): Integrand {
-  return { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters };
-}
+/** The means at any fineness of the rule for the data. */
+export function meansOf(subject: Subject, products: Products): (fineness: number) => Means {
+  const { step, kernels, start } = subject;
+  const { draws, parameters } = step;
+  const { factors, picks } = products;
+  const laws = lawsOf(draws);
+  const continuous = draws.filter(({ law }) => isContinuous(law)).map(({ variable }) => variable);
+  const degrees = factors.flatMap((factor) =>
+    Array<number>(sizeOf(factor.shape)).fill(degreeIn(factor, continuous)),
+  );
+  const degree = picks.reduce((most, pick) => Math.max(most, total(pick.map((k) => degrees[k]))), 0);
+  const exact = polynomialRule(laws, degree);
+  const isCut = !exact && factors.some((factor) => hasKinks(factor, continuous));
+  const each = workOf(factors) + laws.length + picks.flat().length + EXEMPLAR_WORK;
 
-/** The integrand's inputs, from their leading scalars. */
-export function completed({ start }: Subject, points: Points): Points {
-  return [...points, ...start.slice(points.length), 0];
-}
-
-export function meansOf(subject: Subject, outputs: readonly Expr[], fineness: number): Means {
-  const mean = averager(integrandOf(subject, outputs), fineness, subject.kernels);
-  const drawn = subject.step.draws.map(({ variable }) => variable);
-  const plain = mean.size * (workOf(outputs) + drawn.length + EXEMPLAR_WORK);
-  const isCut = !mean.isExact && outputs.some((output) => hasKinks(output, drawn));
-  return {
-    at: (points, count) => mean.means(completed(subject, points), count),
-    isExact: mean.isExact,
-    work: isCut ? CUTTING_WORK + CUTTING_FACTOR * plain : plain,
+  return (fineness) => {
+    let over: OverData | undefined;
+    const size = exact?.size ?? ruleSize(laws, fineness);
+    const work = each * size;
+    return {
+      isExact: exact !== undefined || isExact(laws, fineness),
+      numbers: size * laws.length,
+      work: isCut ? CUTTING.work + CUTTING.factor * work : work,
+      at(points, count) {
+        over ??= overData(
+          { inputs: inputsOf(step), draws, outputs: factors, parameters },
+          fineness,
+          kernels,
+          exact ?? sampleAt(subject, fineness),
+        );
+        const averages = { values: columnsOf(picks.length, count), sizes: columnsOf(picks.length, count) };
+        over([...points, ...start.slice(points.length), 0], count, (point, outcomes) =>
+          addUp(outcomes, picks, averages, point),
+        );
+        return averages;
+      },
+    };
   };
 }
 
-/** A list of points as one column for each coordinate. */
-export function asColumns(points: readonly Point[]): Float64Array[] {
-  return points[0].map((_, axis) => Float64Array.from(points, (point) => point[axis]));
+/** Undefined if the rule is a product. */
+function sampleAt({ step, samples }: Subject, fineness: number): Cubature | undefined {
+  const laws = lawsOf(step.draws);
+  if (!isProduct(laws, fineness) && !samples.has(fineness)) samples.set(fineness, ruleAt(laws, fineness));
+  return samples.get(fineness);
 }
 
-export function rowOf(columns: readonly Float64Array[], index: number): number[] {
-  return columns.map((column) => column[index]);
+function polynomialRule(laws: readonly Law[], degree: number): Cubature | undefined {
+  const points = MOST_VALUES / Math.max(laws.length, 8);
+  const paired = degree > 3 && degree <= PAIR_DEGREE ? pairRule(laws, points) : undefined;
+  return paired ?? exactRule(laws, degree, points);
+}
+
+function addUp(
+  { weights, values, begin, end }: Outcomes,
+  picks: Products["picks"],
+  into: Averages,
+  point: number,
+): void {
+  picks.forEach((pick, k) => {
+    const columns = pick.map((factor) => values[factor]);
+    let [sum, size] = [0, 0];
+    for (let i = begin; i < end; i++) {
+      let term = weights[i];
+      for (let j = 0; j < columns.length; j++) term *= columns[j][i];
+      sum += term;
+      size += Math.abs(term);
+    }
+    into.values[k][point] = sum;
+    into.sizes[k][point] = size;
+  });
 }

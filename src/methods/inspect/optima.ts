@@ -5,8 +5,9 @@ import { total } from "../../numerics/arrays.ts";
 import { spreadOver } from "../../result/parts.ts";
 import { weightLabels } from "../labels.ts";
 import { drawsBack, isStable, steadyJacobian } from "./attraction.ts";
-import { type Box, type Field, fieldOf, sideFor } from "./field.ts";
-import { asColumns, type Point, rowOf, subjectOf } from "./means.ts";
+import { coefficientsAt, fieldOf, sideFor } from "./field.ts";
+import type { Means } from "./means.ts";
+import { asColumns, type Box, type Point, rowOf, subjectOf } from "./subject.ts";
 import { seedGroups } from "./seeds.ts";
 import { distance, type Drift, followed, newton } from "./zero-search.ts";
 
@@ -14,6 +15,8 @@ import { distance, type Drift, followed, newton } from "./zero-search.ts";
 const QUICK_WORK = 2e7;
 /** Of a point, beside its means. */
 const POINT_WORK = 3e3;
+/** The most weights over which zeros are sought. */
+export const MOST_SEARCHED = 3;
 /** Nodes along each axis, for one, two and three weights. */
 const LEAST_SIDES = [64, 16, 8];
 const MOST_SIDES = [8192, 192, 40];
@@ -25,6 +28,8 @@ const REACH = 2;
 const FINER = 2;
 /** Against the box: two zeros this near are one, and so are a zero and a face. */
 const SAME = 1e-5;
+/** Against the box: how far a finer rule may move a zero. */
+const POLISH_REACH = 0.02;
 /** Against the box: a coordinate this small is 0. */
 const ROUNDING = 1e-13;
 
@@ -55,8 +60,9 @@ export function zerosOfDrift(
 ): Zero[] {
   const own = box.slice(0, weightLabels(step).length);
   const subject = subjectOf(step, kernels);
-  const field = fieldOf(subject, own.length, care.fineness);
-  const finer = field.isExact ? field : fieldOf(subject, own.length, FINER * care.fineness);
+  const fieldAt = fieldOf(subject, own.length);
+  const field = fieldAt(care.fineness);
+  const finer = field.isExact ? field : fieldAt(FINER * care.fineness);
   const affordable = care.work / (field.work + POINT_WORK);
   const side = sideFor(affordable, own.length, LEAST_SIDES[own.length - 1], MOST_SIDES[own.length - 1]);
   const search: Search = {
@@ -73,6 +79,15 @@ export function zerosOfDrift(
     .map((zero) => ({ ...zero, at: zero.at.map((x, k) => inBox(x, own[k])) }));
 }
 
+/** The same zero under a finer rule for the data, or where it was if it is lost there. */
+export function polished(zero: Zero, field: Means, box: Box): Zero {
+  const drift = pointwise(field, box);
+  const seed = zero.at.map((x, k) => (x - box[k][0]) / (box[k][1] - box[k][0]));
+  const point = newton(drift, seed, POLISH_REACH) ?? followed(drift, seed, POLISH_REACH);
+  if (!point || distance(point, seed) > POLISH_REACH) return zero;
+  return { ...zero, at: point.map((x, k) => inBox(x, box[k])) };
+}
+
 interface Search {
   readonly drift: Drift;
   readonly finer: Drift;
@@ -80,14 +95,17 @@ interface Search {
   readonly cell: number;
 }
 
-function inUnitCube(field: Field, box: Box): (points: readonly Float64Array[]) => Float64Array[] {
+function inUnitCube(field: Means, box: Box): (points: readonly Float64Array[]) => Float64Array[] {
   return (points) => {
-    const { drift } = field.at(box.map(([low, high], k) => points[k].map((x) => low + x * (high - low))));
+    const { drift } = coefficientsAt(
+      field,
+      box.map(([low, high], k) => points[k].map((x) => low + x * (high - low))),
+    );
     return box.map(([low, high], k) => drift[k].map((x) => x * (high - low)));
   };
 }
 
-function pointwise(field: Field, box: Box): Drift {
+function pointwise(field: Means, box: Box): Drift {
   const drift = inUnitCube(field, box);
   return (points) => {
     const columns = drift(asColumns(points));

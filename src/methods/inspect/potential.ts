@@ -4,8 +4,8 @@ import type { Step } from "../../model/step.ts";
 import { evenly, mesh } from "../../numerics/arrays.ts";
 import type { PotentialConditions } from "../../result/inspection.ts";
 import { rotationAt } from "./curl.ts";
-import { type Box, fieldOf, sideFor } from "./field.ts";
-import { type Point, rowOf, subjectOf } from "./means.ts";
+import { axesOf, fieldOf, sideFor } from "./field.ts";
+import { type Box, type Point, rowOf, subjectOf } from "./subject.ts";
 
 /** In nanoseconds: enough to tell, though not to find the very largest curl. */
 const QUICK_WORK = 4e7;
@@ -43,7 +43,7 @@ export function potentialConditions(
   if (box.length === 1) return { hold: true, curl: 0 };
   const { probesAt, work: each } = prober(step, box, kernels);
   const side = sideFor(work / each, box.length, SIDES.least, SIDES.most);
-  const probes = probesAt(box.map((interval, k) => offCentre(evenly(...interval, side), k)));
+  const probes = probesAt(axesOf(box, side).map(offCentre));
   if (probes.length === 0) return { hold: null, curl: null };
 
   // At a single point an error can come out small by chance.
@@ -75,8 +75,9 @@ function largestOf(probes: readonly Probe[]): Probe {
 
 function prober(step: Step, box: Box, kernels: Kernels) {
   const subject = subjectOf(step, kernels);
-  const coarse = fieldOf(subject, box.length, 1);
-  const field = coarse.isExact ? coarse : fieldOf(subject, box.length, FINER);
+  const fieldAt = fieldOf(subject, box.length);
+  const coarse = fieldAt(1);
+  const field = coarse.isExact ? coarse : fieldAt(FINER);
   const spacing = (times: number) => box.map(([low, high]) => times * SPACING * (high - low));
 
   function probe(point: Point): Probe[] {

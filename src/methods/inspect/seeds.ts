@@ -1,6 +1,6 @@
 /** Where on a mesh the drift may vanish: the places from which to search for its zeros. */
 import { evenly, mesh } from "../../numerics/arrays.ts";
-import { type Point, rowOf } from "./means.ts";
+import { type Point, rowOf } from "./subject.ts";
 
 /**
  * The centres of the cells in which every component of the drift changes sign or is zero, in groups that touch.

@@ -1,6 +1,6 @@
 /** Two ways from a seed to a zero of the drift. Both work in the unit cube. */
 import { Matrix, SingularValueDecomposition } from "ml-matrix";
-import type { Point } from "./means.ts";
+import type { Point } from "./subject.ts";
 
 /** The drift at some points, as a covector: its product with a shift is the same in any units. */
 export type Drift = (points: readonly Point[]) => number[][];

@@ -1,0 +1,62 @@
+/** What cost, drift and diffusion look like. */
+import type { Work } from "../../chain/chain.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Step } from "../../model/step.ts";
+import type { Inspection } from "../../result/inspection.ts";
+import type { Warning } from "../../result/types.ts";
+import { stabilityOf } from "../moments/stability.ts";
+import { Doubts } from "./doubts.ts";
+import { MOST_SEARCHED } from "./optima.ts";
+import { pointOf } from "./point.ts";
+import { potentialConditions } from "./potential.ts";
+import { rangeOf } from "./range.ts";
+import { sectionsOf } from "./sections.ts";
+import type { Subject } from "./subject.ts";
+import { wellsOf } from "./wells.ts";
+
+export { expansionOf } from "./expansion.ts";
+export { subjectOf } from "./subject.ts";
+
+/** In nanoseconds, for each part. */
+const WORK = 3e8;
+
+/** `share` scales the work that it may spend. */
+export function* inspectionOf(subject: Subject, share: number): Work<Inspection & { warnings: Warning[] }> {
+  const { step, kernels, rate } = subject;
+  const [work, doubts] = [share * WORK, new Doubts()];
+  const point = yield* pointOf(subject, work, doubts);
+  const range = yield* rangeOf(subject);
+  const isSmall = range.length <= MOST_SEARCHED;
+  const wells = isSmall ? yield* wellsOf(subject, range, work, doubts) : undefined;
+  const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
+  const hasPotential = conditions?.hold && isMemoryless(step);
+  return {
+    rate,
+    point,
+    range: range.map(([low, high]) => [low, high]),
+    optima: wells?.optima ?? null,
+    potentialConditions: conditions,
+    stability: yield* stabilityOf(step, kernels),
+    ...(yield* sectionsOf(subject, range, hasPotential ? wells?.silent : undefined, work, doubts)),
+    warnings: [...doubts.warnings, ...heldWarnings(step)],
+  };
+}
+
+/** Eq. 11 is about a rule that depends on the weights alone. */
+function isMemoryless(step: Step): boolean {
+  return (
+    step.state.every(({ role }) => role === "weight") &&
+    !dependsOn(
+      step.state.map(({ next }) => next),
+      [step.n],
+    )
+  );
+}
+
+function heldWarnings({ state, H, n }: Step): Warning[] {
+  const held = [...state.flatMap(({ role, variable }) => (role === "state" ? [variable] : [])), n];
+  if (!dependsOn(H, held)) return [];
+  const message =
+    "The update also depends on the model's state or on n. They are held at their start, so this describes the first step only.";
+  return [{ code: "first-step-only", message }];
+}

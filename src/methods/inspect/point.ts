@@ -1,0 +1,73 @@
+/** The cost and the moments of H at the start. */
+import type { Work } from "../../chain/chain.ts";
+import type { Expr } from "../../formula/graph.ts";
+import { ModelError } from "../../model/error.ts";
+import { notANumber } from "../../model/not-a-number.ts";
+import type { InspectedPoint } from "../../result/inspection.ts";
+import { weightLabels } from "../labels.ts";
+import type { Doubts } from "./doubts.ts";
+import { symmetric } from "./field.ts";
+import { meansOf, picksOf, type Products } from "./means.ts";
+import { largestChange, type Refined, refined } from "./refinement.ts";
+import { rowOf, type Subject } from "./subject.ts";
+
+const TOLERANCE = 1e-11;
+/** With more weights than this, only the diagonal of the diffusion is given. */
+const MOST_WHOLE = 64;
+const HIGHER_ORDERS = [3, 4, 5, 6];
+/** A higher moment that a finer rule still changes by this share is not given: it may not exist. */
+const UNSETTLED = 0.1;
+
+/** `work` is for one rule, in nanoseconds. */
+export function* atStart(subject: Subject, products: Products, work: number): Work<Refined> {
+  return yield* refined(meansOf(subject, products), [], 1, { tolerance: TOLERANCE, work });
+}
+
+/** The error for means of H that are not numbers. */
+export function undefinedAtStart({ step, start }: Subject): ModelError {
+  return (
+    notANumber(step, Float64Array.from(start), 0) ??
+    new ModelError(
+      "The update overflows at the start, so its means have no value there. Choose another start.",
+    )
+  );
+}
+
+export function* pointOf(subject: Subject, work: number, doubts: Doubts): Work<InspectedPoint> {
+  const { H, loss } = subject.step;
+  const count = weightLabels(subject.step).length;
+  function* mean(name: string, factors: readonly Expr[], picks: number[][]) {
+    const found = yield* atStart(subject, { factors, picks }, work);
+    doubts.note(`${name} at the start`, largestChange(found));
+    return { values: rowOf(found.values, 0), change: largestChange(found) };
+  }
+
+  const singles = picksOf(count, 1);
+  const isWhole = count <= MOST_WHOLE;
+  const { values: drift } = yield* mean("the drift", H, singles);
+  const { values: second } = yield* mean(
+    "the diffusion",
+    H,
+    isWhole ? picksOf(count, 2) : singles.map(([i]) => [i, i]),
+  );
+  if ([...drift, ...second].some(Number.isNaN)) throw undefinedAtStart(subject);
+  const diffusion = isWhole ? symmetric(second, count) : null;
+  const cost = loss ? (yield* mean("the cost", [loss], [[0]])).values[0] : NaN;
+  const moments: (number | null)[] = [drift[0], second[0]];
+  for (const order of count === 1 ? HIGHER_ORDERS : []) {
+    const { values, change } = yield* mean(`<H^${order}>`, H, picksOf(1, order));
+    moments.push(change < UNSETTLED ? orNull(values[0]) : null);
+  }
+  return {
+    at: subject.start.slice(0, count),
+    cost: orNull(cost),
+    drift,
+    diffusion,
+    meanSquare: diffusion?.map((row, i) => row[i]) ?? second,
+    ...(count === 1 && { moments }),
+  };
+}
+
+export function orNull(value: number): number | null {
+  return Number.isNaN(value) ? null : value;
+}
