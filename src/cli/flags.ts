@@ -80,6 +80,7 @@ export function questionFlags(): Option[] {
       new Option("--precision <NAME>", "f32 or f64, for a simulation (default: f64)"),
     ]),
     ...group("Output:", [
+      new Option("--decibels", "show the cost and --expect as 10 log10, in tables and plots"),
       new Option("--json", "print the result as JSON, and nothing else"),
       flag("--out <FILE>", "also write a .json, .csv, .npz, .svg, .png or .html file (repeats)", repeated),
     ]),

@@ -1,6 +1,6 @@
 /** What a method is asked, what it is given to work with, and what it gives back. */
 import type { Kernels } from "../kernel/kernels.ts";
-import type { Precision } from "../kernel/backend.ts";
+import type { Formulas, Precision } from "../kernel/backend.ts";
 import type { Step } from "../model/step.ts";
 import type { Equilibrium, Evolution, Passage, Warning } from "../result/types.ts";
 
@@ -21,6 +21,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly paths: number;
   /** Whether a passage is wanted from every start. */
   readonly maps: boolean;
+  /** For a simulation of many weights: the cost of a state; and again under a coarser rule, if its mean is not exact. */
+  readonly cost?: readonly Formulas[];
   /** The longest that a simulated passage or equilibrium runs. */
   readonly steps: number | undefined;
   readonly tolerance: number;

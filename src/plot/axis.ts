@@ -13,6 +13,8 @@ export interface Axis {
   names?: string[];
 }
 
+/** Fewer make no curve against time. */
+export const LEAST_SNAPSHOTS = 4;
 const LONGEST_LABEL = 34;
 const LONGEST_NAME = 13;
 /** Axes of these sizes need no exponents. */

@@ -12,7 +12,7 @@ import { passageFigure } from "./figures/passage.ts";
 import { pathFigure } from "./figures/paths.ts";
 import { survivorFigure } from "./figures/survivors.ts";
 import { tailFigure } from "./figures/tail.ts";
-import { expectationFigure, spreadFigure } from "./figures/trends.ts";
+import { costFigure, expectationFigure, spreadFigure } from "./figures/trends.ts";
 import { weightFigures } from "./figures/weights.ts";
 
 export type { Figure };
@@ -28,6 +28,7 @@ function distributionFigures(part: Part): Figure[] {
     return [...passageFigure(part), ...mapFigure(part), ...survivorFigure(part)];
   if (part.command === "equilibrium") return equilibriumFigures(part);
   return [
+    ...costFigure(part),
     ...weightFigures(part),
     ...densityMapFigure(part),
     ...spreadFigure(part),

@@ -4,10 +4,10 @@ import { ModelError } from "../model/error.ts";
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../result/types.ts";
 import { type Chosen, choose } from "./choose.ts";
 import { compare } from "./comparison.ts";
+import { solveWithCost } from "./cost.ts";
 import { headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
 import { scout } from "./scout.ts";
-import { solve } from "./solve.ts";
 
 export interface Results<M extends MethodName = MethodName> {
   evolve: EvolveResult<M>;
@@ -61,7 +61,7 @@ export async function answer<K extends QuestionKind>(
       inquiry.options.onProgress?.({ question: question.kind, method: chosen.name, done });
     };
     advance(0);
-    const final = await solve(chosen, inquiry, (update) => {
+    const final = await solveWithCost(chosen, inquiry, (update) => {
       advance(update.done);
       if (!update.answer || !onResult) return;
       answers.set(chosen.name, update.answer);

@@ -14,6 +14,8 @@ const MOST_ORDER = 20;
 
 const callback = <T>() => reader<(value: T) => void>("a function", (value) => typeof value === "function");
 
+const yesOrNo = reader<boolean>("true or false", (value) => typeof value === "boolean");
+
 const ENGINE_READERS = { threads: whole(1, 1024) } satisfies Record<keyof EngineOptions, Reader<unknown>>;
 
 const READERS = {
@@ -36,7 +38,8 @@ const READERS = {
   },
   progress: text,
   paths: whole(0, 1000),
-  maps: reader<boolean>("true or false", (value) => typeof value === "boolean"),
+  maps: yesOrNo,
+  decibels: yesOrNo,
   steps: whole(1, 1e12),
   tolerance: reader<number>(
     "a number from 1e-15 to 0.5",

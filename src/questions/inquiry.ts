@@ -93,6 +93,7 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     ...(options.progress !== undefined && { progress: options.progress }),
     paths,
     ...(maps && { maps }),
+    ...(options.decibels && { decibels: true }),
     ...(steps !== undefined && { steps }),
     ...((options.tolerance !== undefined || !method.includes("splitting")) && { tolerance }),
     ...(grid && { grid: [...grid] }),

@@ -4,12 +4,11 @@ import type { Expr } from "../formula/graph.ts";
 import { workOf } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { weightLabels } from "../methods/labels.ts";
-import { ModelError } from "../model/error.ts";
-import { lower } from "../model/lower.ts";
 import type { Step } from "../model/step.ts";
 import { evenly, mesh } from "../numerics/arrays.ts";
 import type { Landscape } from "../result/types.ts";
 import type { AnyAnswer } from "./comparison.ts";
+import { loweredWithCost } from "./cost.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { regionOf } from "./region.ts";
 
@@ -22,7 +21,7 @@ export function landscapeOf(inquiry: Inquiry, answers: readonly AnyAnswer[]): La
   const dimensions = weightLabels(inquiry.step).length;
   const region = dimensions <= SIDES.length ? regionOf(inquiry.step, answers) : undefined;
   if (!region) return undefined;
-  const withCost = loweredWithCost(inquiry);
+  const withCost = loweredWithCost(inquiry, { coarseMeans: true });
   const step = withCost ?? inquiry.step;
   const cost = ofWeightsAlone(step, withCost?.expectations[0].value);
   const conditions = step.targets.map(({ value }) => value);
@@ -50,16 +49,6 @@ export function landscapeOf(inquiry: Inquiry, answers: readonly AnyAnswer[]): La
     ...(cost && columns[0].some(Number.isFinite) && { cost: madeFinite(columns[0]) }),
     ...(target && { target: columns[shown.length - 1].map((inside) => (inside ? 1 : 0)) }),
   };
-}
-
-/** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
-function loweredWithCost({ model, options, step }: Inquiry): Step | undefined {
-  try {
-    return step.loss && lower(model, { ...options, expect: ["cost"], coarseMeans: true });
-  } catch (error) {
-    if (error instanceof ModelError) return undefined;
-    throw error;
-  }
 }
 
 function ofWeightsAlone(step: Step, formula: Expr | undefined): Expr | undefined {

@@ -46,6 +46,8 @@ export interface Options<M extends MethodName, R> extends ModelOptions, EngineOp
   paths?: number;
   /** For `passage` by a grid method: also the mean time, and the probability of each target, from every start. */
   maps?: boolean;
+  /** Tables and figures show the cost and the expectations as 10 log₁₀. The numbers of the result stay as they are. */
+  decibels?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;
   /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.05 for `splitting`. */

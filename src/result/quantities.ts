@@ -1,11 +1,13 @@
 /** An answer as a flat list of its numbers, from which tables, files and checks are made. */
 import { counted, formatCount } from "./format.ts";
 import {
+  type Cost,
   type Equilibrium,
   type Evolution,
   type Known,
   type Passage,
   QUANTILES,
+  type Quantiles,
   type State,
 } from "./types.ts";
 
@@ -15,6 +17,7 @@ export interface Quantity {
     | "variance"
     | "quantile"
     | "expect"
+    | "cost"
     | "diverged"
     | "relaxation"
     | "tailIndex"
@@ -24,7 +27,7 @@ export interface Quantity {
   /** The weight, formula or target that it is of; `T` for the passage time. */
   name?: string;
   step?: number;
-  /** Of a quantile. */
+  /** Of a quantile. A `cost` without one is the mean. */
   level?: number;
   estimate: Known;
 }
@@ -36,17 +39,26 @@ function each<T>(
   return Object.entries(record).flatMap(([name, value]) => make(name, value));
 }
 
-function quantiles(name: string, estimates: Passage["quantiles"]): Quantity[] {
+function quantiles(
+  name: string | undefined,
+  estimates: Quantiles,
+  kind: Quantity["kind"] = "quantile",
+): Quantity[] {
   return QUANTILES.map((level) => ({
-    kind: "quantile",
+    kind,
     name,
     level: Number(level),
     estimate: estimates[level],
   }));
 }
 
+function ofCost(cost: Cost): Quantity[] {
+  return [{ kind: "cost", estimate: cost.mean }, ...quantiles(undefined, cost.quantiles, "cost")];
+}
+
 function ofState(state: State): Quantity[] {
   return [
+    ...(state.cost ? ofCost(state.cost) : []),
     ...each(state.mean, (name, estimate) => [
       { kind: "mean", name, estimate },
       { kind: "variance", name, estimate: state.variance[name] },
@@ -85,10 +97,12 @@ export function keyOf({ kind, name, step, level }: Quantity): string {
 }
 
 export function labelOf({ kind, name, step = 0, level = 0 }: Quantity): string {
+  const point = level === 0.5 ? "median" : `${formatCount(100 * level)} % point`;
   const labels: Record<Quantity["kind"], () => string> = {
     mean: () => `mean of ${name}`,
     variance: () => `variance of ${name}`,
-    quantile: () => (level === 0.5 ? `median of ${name}` : `${formatCount(100 * level)} % point of ${name}`),
+    quantile: () => `${point} of ${name}`,
+    cost: () => `${level ? point : "mean"} of the cost`,
     expect: () => `E[${name}]`,
     diverged: () => "share diverged",
     relaxation: () => "relaxation time",

@@ -1,4 +1,5 @@
 /** One question's numbers as a table for people: a row for each quantity, the methods side by side. */
+import { inDecibels } from "./decibels.ts";
 import { counted, formatCount, formatEstimate } from "./format.ts";
 import { answersOf, type Part, spreadOver } from "./parts.ts";
 import { keyOf, labelOf, type Quantity, quantitiesOf } from "./quantities.ts";
@@ -27,6 +28,11 @@ export interface Table {
   omitted?: string;
 }
 
+const MANY_WEIGHTS = 3;
+
+/** What may be shown in decibels. */
+const isPower = (kind: Quantity["kind"]) => kind === "cost" || kind === "expect";
+
 /** Whether a row says anything: most runs have nothing diverged, and a sole target is reached if any is. */
 function informs({ kind }: Quantity, estimates: Known[], part: Part): boolean {
   if (kind === "diverged") return estimates.some((estimate) => estimate && estimate.value > 0);
@@ -39,9 +45,15 @@ function choose(part: Part, all: Quantity[], room: Room): { shown: Quantity[]; o
   const steps = spreadOver(allSteps, room.steps);
   const allWeights = part.command === "passage" ? ["T"] : part.model.weights;
   const weights = allWeights.slice(0, room.weights);
-  const detailed = part.command === "passage" || Math.max(1, steps.length) * weights.length <= room.detailed;
-  const shown = all.filter(({ kind, name = "", step }) => {
+  const detailed =
+    part.command === "passage" ||
+    (weights.length === allWeights.length && Math.max(1, steps.length) * weights.length <= room.detailed);
+  const isMany = allWeights.length > MANY_WEIGHTS && all.some(({ kind }) => isPower(kind));
+  const shown = all.filter(({ kind, name = "", step, level }) => {
     if (step !== undefined && !steps.includes(step)) return false;
+    // A learning curve needs one row a step; the rest is shown at the last.
+    if (isMany && step !== steps.at(-1) && (level || kind === "mean" || kind === "variance")) return false;
+    if (kind === "cost") return !level || room.detailed > 0;
     if (kind === "quantile") return detailed && weights.includes(name);
     return kind === "mean" || kind === "variance" ? weights.includes(name) : true;
   });
@@ -59,7 +71,8 @@ export function tableOf(part: Part, room: Room): Table {
   const columns = answers.map(
     ({ answer }) => new Map(quantitiesOf(answer).map((item) => [keyOf(item), item])),
   );
-  const { shown, omitted } = choose(part, [...(columns.at(0)?.values() ?? [])], room);
+  const fullest = columns.toSorted((a, b) => b.size - a.size).at(0);
+  const { shown, omitted } = choose(part, [...(fullest?.values() ?? [])], room);
   const rows = shown
     .map((quantity) => ({
       quantity,
@@ -68,10 +81,11 @@ export function tableOf(part: Part, room: Room): Table {
     .filter(({ quantity, estimates }) => informs(quantity, estimates, part))
     .map(({ quantity, estimates }, i, kept): Row => {
       const opens = part.command === "evolve" && quantity.step !== kept[i - 1]?.quantity.step;
+      const isInDecibels = part.settings.decibels && isPower(quantity.kind);
       return {
         ...(opens && { step: formatCount(quantity.step ?? 0) }),
-        label: labelOf(quantity),
-        cells: estimates.map(formatEstimate),
+        label: `${labelOf(quantity)}${isInDecibels ? ", dB" : ""}`,
+        cells: (isInDecibels ? estimates.map(inDecibels) : estimates).map(formatEstimate),
       };
     });
   return { methods: answers.map(({ method }) => method), rows, omitted };

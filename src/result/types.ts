@@ -64,12 +64,20 @@ export interface Surface {
   values: Float64Array;
 }
 
+/** The loss averaged over all the data, as it varies among the learners. */
+export interface Cost {
+  mean: Known;
+  quantiles: Quantiles;
+}
+
 /** Where the weights are. All but `diverged` describes the learners that have not overflowed. */
 export interface State {
   mean: Record<string, Known>;
   variance: Record<string, Known>;
   quantiles: Record<string, Quantiles>;
   expect: Record<string, Known>;
+  /** With a loss and more than three weights, by each method that can tell it for little more work. */
+  cost?: Cost;
   /** The share of the ensemble that has overflowed. */
   diverged: number;
   /** By weight. With many weights, only the first few have one. */
@@ -98,6 +106,8 @@ export interface Effort {
   /** The range that the grid covers, for each state variable. */
   range?: [number, number][];
   walkers?: number;
+  /** How many of the walkers `cost` rests on. */
+  costWalkers?: number;
   /** Independent ensembles, among which the walkers are divided. */
   replicas?: number;
   seed?: number;
@@ -209,6 +219,8 @@ export interface Settings {
   progress?: string;
   paths: number;
   maps?: boolean;
+  /** Of tables and figures. The numbers of a result are never in decibels. */
+  decibels?: boolean;
   steps?: number;
   /** Absent if it was left to its default and `splitting`, which has another, is among the methods. */
   tolerance?: number;

@@ -1,6 +1,7 @@
 /** Small plots in block characters, each of the first method that has a distribution to show. */
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../../index.ts";
 import { brokenLine, evenly, largestMagnitude, runningTotal } from "../../numerics/arrays.ts";
+import { LEAST_SNAPSHOTS, stepAxis } from "../../plot/axis.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import {
   anyArrive,
@@ -13,10 +14,11 @@ import {
   timeEdges,
   weightSpan,
 } from "../../result/binning.ts";
+import { decibelsOf } from "../../result/decibels.ts";
 import { isPoint, isSingular } from "../../result/equilibrium.ts";
 import { formatCount, formatNumber, oneLine } from "../../result/format.ts";
 import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
-import type { Maps, State } from "../../result/types.ts";
+import type { Maps, Snapshot, State } from "../../result/types.ts";
 import { axisLines } from "./axis.ts";
 import { widest } from "./columns.ts";
 import type { Style } from "./style.ts";
@@ -80,11 +82,37 @@ function weightCharts(
   });
 }
 
+/** The bars run from the least mean cost to the greatest, on a log scale if there is one. */
+function costCharts({ settings }: Part, method: MethodName, snapshots: Snapshot[], columns: number): Chart[] {
+  const known = snapshots.filter(({ cost }) => Number.isFinite(cost?.mean?.value));
+  if (known.length < LEAST_SNAPSHOTS) return [];
+  const [steps, costs] = [known.map(({ step }) => step), known.map(({ cost }) => cost?.mean?.value ?? NaN)];
+  const isPositive = costs.every((cost) => cost > 0);
+  const heights = isPositive ? costs.map(decibelsOf) : costs;
+  const [floor] = spanOf(heights);
+  const {
+    span: [first, last],
+    log,
+  } = stepAxis(steps);
+  const span: Span = [log ? Math.max(1, first) : first, last];
+  const places = log
+    ? evenly(Math.log(span[0]), Math.log(last), columns).map(Math.exp)
+    : evenly(...span, columns);
+  const [shown, unit] =
+    settings.decibels && isPositive ? [heights, " dB"] : [costs, isPositive ? ", log scale" : ""];
+  const ends = spanOf(shown, 0).map((end) => formatNumber(end, 3));
+  const strips = [{ label: "", bins: places.map((n) => brokenLine(steps, heights, n) - floor) }];
+  return [{ title: `mean cost against the step (${ends.join(" to ")}${unit})`, method, strips, span, log }];
+}
+
 function evolveCharts(part: EvolveResult, columns: number): Chart[][] {
   return answersOf(part).map(({ method, answer }) => {
     const snapshots = spreadOver(answer.snapshots, MOST.steps);
     const states = snapshots.map((state) => ({ label: `n = ${formatCount(state.step)}`, state }));
-    return weightCharts(part, method, states, columns);
+    return [
+      ...costCharts(part, method, answer.snapshots, columns),
+      ...weightCharts(part, method, states, columns),
+    ];
   });
 }
 

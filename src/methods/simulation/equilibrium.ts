@@ -7,6 +7,7 @@ import type { Step } from "../../model/step.ts";
 import { stateSize, weightLabels } from "../labels.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
 import { blockSize, spans } from "./blocks.ts";
+import { costingOf } from "./cost.ts";
 import { halvesTask } from "./halves.ts";
 import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
@@ -79,7 +80,8 @@ async function* runFor(
   const [stepping, looking] = [steps * stepWork(step), 2 * expectationWork(step)];
   const looks = steps >= FIRST_RUN && MANY_LOOKS * looking <= stepping ? MANY_LOOKS : FEW_LOOKS;
   const resolution = resolutionFor(weights, 1, walkers, weights);
-  const job = { ...ensembleJob(step, question), steps, looks, binned: resolution.weights };
+  const costing = costingOf({ ...question, walkers }, 2, walkers * stepping);
+  const job = { ...ensembleJob(step, question), steps, looks, binned: resolution.weights, costing };
   const size = blockSize(
     walkers,
     NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),

@@ -1,5 +1,4 @@
 /** Where an ensemble is after n steps. */
-import type { Precision } from "../../kernel/backend.ts";
 import type { Step } from "../../model/step.ts";
 import {
   isFiniteSample,
@@ -11,7 +10,8 @@ import {
 import type { Snapshot } from "../../result/types.ts";
 import { stateSize, weightLabels } from "../labels.ts";
 import type { Answer, Method, Question } from "../method.ts";
-import { blockSize, spans } from "./blocks.ts";
+import { blockSize, type EnsembleJob, spans } from "./blocks.ts";
+import { costingOf, costOf, type Costs } from "./cost.ts";
 import {
   byName,
   expectationOf,
@@ -39,6 +39,7 @@ interface Tally {
   /** For each weight, and then each expectation. */
   moments: readonly Moments[];
   readonly shapes: Shapes;
+  readonly costs: Costs[];
 }
 
 export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
@@ -54,13 +55,18 @@ export const evolve: Method<"evolve"> = {
     const [steps, weights, work] = [at[at.length - 1], weightLabels(step).length, evolveWork(step, question)];
     const affordable = (Math.max(1, steps) * stepWork(step)) / (BINNING * at.length);
     const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
-    const job = { ...ensembleJob(step, question), at, binned: resolution.weights };
+    const job = {
+      ...ensembleJob(step, question),
+      at,
+      binned: resolution.weights,
+      costing: costingOf(question, at.length, work),
+    };
     const size = blockSize(walkers, stateSize(step) + at.length * job.binned, work / walkers);
-    const tallies = at.map((n): Tally => ({ n, moments: [], shapes: new Shapes(resolution) }));
+    const tallies = at.map((n): Tally => ({ n, moments: [], shapes: new Shapes(resolution), costs: [] }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const answer = (count: number): Answer<"evolve"> => ({
       result: {
-        snapshots: tallies.map((tally) => snapshotOf(step, tally, count, job.precision)),
+        snapshots: tallies.map((tally) => snapshotOf(job, tally, count)),
         ...paths,
         effort: effortOf(job, count, steps),
       },
@@ -75,6 +81,7 @@ export const evolve: Method<"evolve"> = {
           merged(tally.moments[j] ?? NO_MOMENTS, moments),
         );
         tally.shapes.add(samples[i].columns);
+        if (count < (job.costing?.walkers ?? 0)) tally.costs.push(samples[i].costs);
       });
       count = Math.min(walkers, count + size);
       yield { done: count / walkers, answer: count === walkers || due(count) ? answer(count) : undefined };
@@ -83,10 +90,9 @@ export const evolve: Method<"evolve"> = {
 };
 
 function snapshotOf(
-  step: Step,
-  { n, moments, shapes }: Tally,
+  { step, precision, costing }: EnsembleJob,
+  { n, moments, shapes, costs }: Tally,
   walkers: number,
-  precision: Precision,
 ): Snapshot {
   const labels = weightLabels(step);
   const rounding = moments.map((sample) => roundingOf(sample, n, precision));
@@ -107,6 +113,7 @@ function snapshotOf(
       step.expectations.map(({ name }) => name),
       expectations,
     ),
+    ...(costing && { cost: costOf(costs, costing, n, precision) }),
     diverged: (walkers - moments[0].count) / walkers,
     ...shapes.read(labels, rounding, precision),
   };

@@ -8,6 +8,7 @@ import { weightLabels } from "../labels.ts";
 import type { Sliced, Task } from "../method.ts";
 import { advanceTo, type EnsembleJob, finitePlaces, picked, type Span } from "./blocks.ts";
 import { checkBlock } from "./breakdown.ts";
+import { type Coster, costerOf, type Costs } from "./cost.ts";
 import { type Averages, type Settling, settlingOf } from "./settling.ts";
 import { observe } from "./snapshots.ts";
 
@@ -26,6 +27,8 @@ export interface Halves {
   readonly series: readonly Settling[];
   /** Each walker's weights at one of the looks of the second half. */
   readonly columns: readonly Float64Array[];
+  /** In the first half and in the second, each walker at one of its looks. */
+  readonly costs: readonly [Costs, Costs];
   /** How many overflowed after the burn-in. */
   readonly lostLate: number;
 }
@@ -34,16 +37,20 @@ export const halvesTask: Task<HalvesJob, Span, Halves> = {
   name: "simulation/halves",
   prepare(job, kernels) {
     const ensemble = kernels.ensemble(job.step, job);
-    return (span) => halves(job, ensemble, ensemble.start(span.first, span.count));
+    const coster = costerOf(job.costing, kernels);
+    return (span) => halves(job, ensemble, coster, ensemble.start(span.first, span.count));
   },
 };
 
-function* halves(job: HalvesJob, ensemble: Ensemble, block: Block): Sliced<Halves> {
+function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Block): Sliced<Halves> {
   const { steps, looks } = job;
   const weights = weightLabels(job.step).length;
   const start = observe(ensemble, block, weights).map((column) => column.slice(0, block.count));
   const length = looks * Math.floor(steps / (3 * looks));
-  const columns = columnsOf(job.binned, block.count);
+  const isCosted = block.walkers[0] < (job.costing?.walkers ?? 0);
+  /** Each walker's state at one look of the latest half. */
+  const columns = columnsOf(isCosted ? block.state.length : job.binned, block.count);
+  const costs = () => coster(columns, block.n, finitePlaces(block), block.walkers[0]);
 
   /** Look j falls on a step that is j modulo `looks`, so a chain whose period divides `looks` is seen in each phase alike. */
   function* half(): Sliced<Averages[]> {
@@ -61,7 +68,8 @@ function* halves(job: HalvesJob, ensemble: Ensemble, block: Block): Sliced<Halve
       const values = observe(ensemble, block, weights);
       averages.forEach((average, i) => addLook(average, values[i], look));
       columns.forEach((column, i) => {
-        for (let k = (block.walkers[0] + look) % looks; k < block.count; k += looks) column[k] = values[i][k];
+        for (let k = (block.walkers[0] + look) % looks; k < block.count; k += looks)
+          column[k] = block.state[i][k];
       });
     }
     return averages;
@@ -69,7 +77,7 @@ function* halves(job: HalvesJob, ensemble: Ensemble, block: Block): Sliced<Halve
 
   yield* advanceTo(ensemble, block, steps - 2 * length);
   const afterBurnIn = finitePlaces(block).length;
-  const [first, second] = [yield* half(), yield* half()];
+  const [first, early, second, late] = [yield* half(), yield* costs(), yield* half(), yield* costs()];
   checkBlock(job.step, ensemble, block);
   const places = finitePlaces(block);
   const kept = ({ mean, variance }: Averages) => ({
@@ -78,7 +86,8 @@ function* halves(job: HalvesJob, ensemble: Ensemble, block: Block): Sliced<Halve
   });
   return {
     series: start.map((values, i) => settlingOf(picked(values, places), kept(first[i]), kept(second[i]))),
-    columns: columns.map((column) => picked(column, places)),
+    columns: columns.slice(0, job.binned).map((column) => picked(column, places)),
+    costs: [early, late],
     lostLate: afterBurnIn - places.length,
   };
 }

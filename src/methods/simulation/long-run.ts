@@ -1,11 +1,13 @@
 /** The tally of one run towards equilibrium, and the answer that it gives. */
 import { isFiniteSample } from "../../numerics/moments.ts";
+import type { State } from "../../result/types.ts";
 import { weightLabels } from "../labels.ts";
 import type { Answer } from "../method.ts";
+import { allowingFor, costOf } from "./cost.ts";
 import { byName } from "./estimates.ts";
 import type { Halves, HalvesJob } from "./halves.ts";
 import { effortOf } from "./run.ts";
-import { settledFormula, settledWeight, type Trouble } from "./settled.ts";
+import { settledFormula, type SettledWeight, settledWeight, type Trouble } from "./settled.ts";
 import { halvesAgree, isAtRest, mergedSettling, type Settling } from "./settling.ts";
 import { type Resolution, Shapes } from "./shapes.ts";
 import { diverges, dominated, powerTails, undefinedFormulas, unsettled } from "./warnings.ts";
@@ -20,6 +22,7 @@ export class LongRun {
   /** For each weight, and then each formula. */
   #series: readonly Settling[] = [];
   #lostLate = 0;
+  readonly #costs: Halves["costs"][] = [];
 
   constructor(job: HalvesJob, walkers: number, resolution: Resolution) {
     this.job = job;
@@ -30,9 +33,10 @@ export class LongRun {
     this.#formulas = job.step.expectations.map(({ name }) => name);
   }
 
-  add({ series, columns, lostLate }: Halves): void {
+  add({ series, columns, costs, lostLate }: Halves): void {
     this.#series = series.map((one, i) => (this.#series[i] ? mergedSettling(this.#series[i], one) : one));
     this.#shapes.add(columns);
+    this.#costs.push(costs);
     this.#lostLate += lostLate;
   }
 
@@ -48,6 +52,23 @@ export class LongRun {
       if (i >= this.#labels.length && !isFiniteSample(series.mean.level)) return false;
       return !halvesAgree(series, this.#series.length) && !isAtRest(series);
     });
+  }
+
+  /** As for a weight, half of the change between the halves is added. Where a variance is in doubt, so is the mean cost. */
+  #cost(weights: readonly SettledWeight[]): Pick<State, "cost"> {
+    const { costing, steps, precision } = this.job;
+    if (!costing) return {};
+    const blocks = weights.length > 0 ? this.#costs : [];
+    const [early, late] = [0, 1].map((half) =>
+      costOf(
+        blocks.map((costs) => costs[half]),
+        costing,
+        steps,
+        precision,
+      ),
+    );
+    const cost = allowingFor(late, early, 1 / 2);
+    return { cost: weights.some(({ trouble }) => trouble === "power tail") ? { ...cost, mean: null } : cost };
   }
 
   answer(): Answer<"equilibrium"> {
@@ -76,6 +97,7 @@ export class LongRun {
           this.#formulas,
           formulas.map(({ mean }) => mean),
         ),
+        ...this.#cost(weights),
         diverged: lost / walkers,
         ...shapes.read(
           labels,

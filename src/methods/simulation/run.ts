@@ -11,8 +11,15 @@ export function ensembleJob(step: Step, { precision, seed }: Question): Ensemble
   return { step, precision, seed };
 }
 
-export function effortOf({ precision, seed }: EnsembleJob, walkers: number, steps: number): Effort {
-  return { backend: "wasm", precision, walkers, seed, steps };
+export function effortOf({ precision, seed, costing }: EnsembleJob, walkers: number, steps: number): Effort {
+  return {
+    backend: "wasm",
+    precision,
+    walkers,
+    seed,
+    steps,
+    ...(costing && { costWalkers: Math.min(walkers, costing.walkers) }),
+  };
 }
 
 /** Says, as walkers come in, when a provisional answer is due: each time that its error has halved. */

@@ -5,6 +5,7 @@ import { weightLabels } from "../labels.ts";
 import type { Sliced, Task } from "../method.ts";
 import { advanceTo, type EnsembleJob, finitePlaces, picked, type Span } from "./blocks.ts";
 import { checkBlock } from "./breakdown.ts";
+import { type Coster, costerOf, type Costs } from "./cost.ts";
 
 export interface SnapshotsJob extends EnsembleJob {
   readonly at: readonly number[];
@@ -17,13 +18,15 @@ export interface Sample {
   /** For each weight, and then each expectation. */
   readonly moments: readonly Moments[];
   readonly columns: readonly Float64Array[];
+  readonly costs: Costs;
 }
 
 export const snapshotsTask: Task<SnapshotsJob, Span, Sample[]> = {
   name: "simulation/snapshots",
   prepare(job, kernels) {
     const ensemble = kernels.ensemble(job.step, job);
-    return (span) => samples(job, ensemble, ensemble.start(span.first, span.count));
+    const coster = costerOf(job.costing, kernels);
+    return (span) => samples(job, ensemble, coster, ensemble.start(span.first, span.count));
   },
 };
 
@@ -32,7 +35,7 @@ export function observe(ensemble: Ensemble, block: Block, weights: number): Floa
   return [...block.state.slice(0, weights), ...ensemble.expectations(block)];
 }
 
-function* samples(job: SnapshotsJob, ensemble: Ensemble, block: Block): Sliced<Sample[]> {
+function* samples(job: SnapshotsJob, ensemble: Ensemble, coster: Coster, block: Block): Sliced<Sample[]> {
   const weights = weightLabels(job.step).length;
   const taken: Sample[] = [];
   for (const n of job.at) {
@@ -42,6 +45,7 @@ function* samples(job: SnapshotsJob, ensemble: Ensemble, block: Block): Sliced<S
     taken.push({
       moments: columns.map(momentsOf),
       columns: columns.slice(0, job.binned).map((column) => column.slice()),
+      costs: yield* coster(block.state, n, places, block.walkers[0]),
     });
   }
   checkBlock(job.step, ensemble, block);

@@ -9,7 +9,7 @@ import { total } from "../../numerics/arrays.ts";
 /** The walker-steps that a passage or an equilibrium may spend, when `steps` does not bound it. */
 export const WALKER_STEPS = 2e9;
 /** Two lanes of f64, with a transcendental function now and then. */
-const OPERATION = 0.5;
+export const OPERATION = 0.5;
 const DRAW = 5;
 const DAY = 86_400e9;
 const MOST_DAYS = 100;

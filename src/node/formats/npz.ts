@@ -54,6 +54,18 @@ function estimates(name: string, known: Known[], shape: number[]): Entry[] {
 const under = (folder: string | number, entries: Entry[]) =>
   entries.map(([name, npy]): Entry => [`${folder}/${name}`, npy]);
 
+function costEntries(states: State[], leading: number[]): Entry[] {
+  const quantiles = states.flatMap(({ cost }) => QUANTILES.map((q) => cost?.quantiles[q] ?? null));
+  return under("cost", [
+    ...estimates(
+      "mean",
+      states.map(({ cost }) => cost?.mean ?? null),
+      leading,
+    ),
+    ...estimates("quantiles", quantiles, [...leading, QUANTILES.length]),
+  ]);
+}
+
 /** `leading` is the shape of the list of states: [snapshots], or [] for an equilibrium. */
 function stateEntries(
   states: State[],
@@ -78,6 +90,7 @@ function stateEntries(
       QUANTILES.length,
     ]),
     ...field("expect", expect, (state, formula) => state.expect[formula]),
+    ...(states.some(({ cost }) => cost) ? costEntries(states, leading) : []),
     numbers(
       "diverged",
       states.map((state) => state.diverged),

@@ -1,9 +1,12 @@
 /** Estimates against time. */
 import { dot } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
+import { spanOf } from "../../result/binning.ts";
+import { decibelsOf } from "../../result/decibels.ts";
+import { counted } from "../../result/format.ts";
 import { answersOf } from "../../result/parts.ts";
 import type { Snapshot } from "../../result/types.ts";
-import { type Axis, stepAxis, valueAxis, weightAxis } from "../axis.ts";
+import { type Axis, LEAST_SNAPSHOTS, stepAxis, valueAxis, weightAxis } from "../axis.ts";
 import { compose, type Figure } from "../figure.ts";
 import { bandLayer, finite, type Interval, withDeviation, withError } from "../layers/intervals.ts";
 import { targetBands } from "../layers/landscape.ts";
@@ -12,8 +15,6 @@ import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
 import { MOST_WEIGHTS, whichWeights } from "./states.ts";
 
-/** Fewer make no curve. */
-const LEAST_SNAPSHOTS = 4;
 const MOST_FORMULAS = 8;
 /** Up to this many are marked, to show that the lines between them are not computed. */
 const FEW_SNAPSHOTS = 15;
@@ -70,11 +71,40 @@ export function spreadFigure(part: EvolveResult): Figure[] {
   return compose({ id: "evolve-spread", title: "Mean and spread over time", caption, panels });
 }
 
+/** On a log axis if they cover decades, or in decibels if the user asked. */
+function powerPanels({ settings }: EvolveResult, label: string, linear: Trend[], pick = middleOf): Panel[] {
+  if (!settings.decibels) return trendPanels(linear, valueAxis(label, linear.flatMap(pick)));
+  const trends = linear.map((trend) => ({
+    ...trend,
+    intervals: trend.intervals.map(
+      (interval) => interval.map((power) => (power > 0 ? decibelsOf(power) : NaN)) as Interval,
+    ),
+  }));
+  return trendPanels(trends, { label: `${label}, dB`, span: spanOf(trends.flatMap(pick)) });
+}
+
+export function costFigure(part: EvolveResult): Figure[] {
+  const trends = trendsOf(part, ({ cost }) => [
+    finite(cost?.mean),
+    finite(cost?.quantiles["0.1"]),
+    finite(cost?.quantiles["0.9"]),
+  ]);
+  const sample = part.results.simulation?.effort.costWalkers;
+  const band = sample
+    ? ` The band runs from the 10 % point to the 90 % point of ${counted(sample, "simulated learner")}.`
+    : "";
+  return compose({
+    id: "evolve-cost",
+    title: "The learning curve",
+    caption: `The line is the mean of the cost.${band}`,
+    panels: powerPanels(part, "cost", trends, (trend) => valuesOf([trend])),
+  });
+}
+
 export function expectationFigure(part: EvolveResult): Figure[] {
   const panels = part.settings.expect.slice(0, MOST_FORMULAS).flatMap((formula) => {
     const trends = trendsOf(part, ({ expect }) => withError(expect[formula]));
-    const y = valueAxis("mean over all learners", trends.flatMap(middleOf));
-    return trendPanels(trends, y).map((panel) => ({ ...panel, title: formula }));
+    return powerPanels(part, "mean over all learners", trends).map((panel) => ({ ...panel, title: formula }));
   });
   const caption = "The band is the error of the estimate, not the spread among learners.";
   return compose({ id: "evolve-expectations", title: "Expectations over time", caption, panels });

@@ -1,0 +1,113 @@
+/**
+ * The cost and its spread among learners. It is a mean over all the data, and may take as long as many steps, so
+ * only the first walkers of an ensemble are costed.
+ */
+import { workOf } from "../../formula/measure.ts";
+import type { Precision } from "../../kernel/backend.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { columnsOf, concatenated } from "../../numerics/arrays.ts";
+import { momentsOf } from "../../numerics/moments.ts";
+import { Ranking } from "../../numerics/ranking.ts";
+import type { Cost, Known } from "../../result/types.ts";
+import type { Question, Sliced } from "../method.ts";
+import { type Costing, LEAST_BLOCK, picked } from "./blocks.ts";
+import { meanOf, roundingOf, widened } from "./estimates.ts";
+import { quantilesOf } from "./shapes.ts";
+import { OPERATION } from "./work.ts";
+
+/** The part of a run's work that is added for the cost. */
+const SHARE = 0.2;
+/** In nanoseconds: what any run may add, and what it may add rather than go without a cost. */
+const WORK = { free: 1e8, most: 3e9 };
+/** The costs that are kept: at one time, and in all. */
+const MOST = { walkers: 2 ** 14, values: 2 ** 21 };
+const SLICE = 4 * LEAST_BLOCK;
+
+/** For a run of this `work`, in which each walker is costed `times` times. None if that would take too long. */
+export function costingOf(
+  { cost: rules, walkers }: Pick<Question, "cost" | "walkers">,
+  times: number,
+  work: number,
+): Costing | undefined {
+  if (!rules) return undefined;
+  const each = times * OPERATION * workOf(rules.flatMap(({ outputs }) => outputs));
+  if (LEAST_BLOCK * each > Math.max(WORK.most, SHARE * work)) return undefined;
+  const affordable = Math.min(Math.max(WORK.free, SHARE * work) / each, MOST.walkers, MOST.values / times);
+  return {
+    rules,
+    walkers: Math.min(walkers, LEAST_BLOCK * Math.max(1, Math.floor(affordable / LEAST_BLOCK))),
+  };
+}
+
+/** One column for each rule. */
+export type Costs = readonly Float64Array[];
+
+/** Costs those of a block's `places` that are costed at all. The block starts at the walker `first`. */
+export type Coster = (
+  state: readonly Float64Array[],
+  n: number,
+  places: Uint32Array,
+  first: number,
+) => Sliced<Costs>;
+
+export function costerOf(costing: Costing | undefined, kernels: Kernels): Coster {
+  const { rules = [], walkers = 0 } = costing ?? {};
+  const evaluators = rules.map((rule) => kernels.evaluator(rule));
+  return function* (state, n, places, first) {
+    const costed = places.filter((place) => first + place < walkers);
+    const costs = columnsOf(rules.length, costed.length);
+    for (let from = 0; from < costed.length; from += SLICE) {
+      const slice = costed.subarray(from, from + SLICE);
+      const inputs = [...state.map((column) => picked(column, slice)), n];
+      evaluators.forEach((evaluate, k) =>
+        evaluate(inputs, slice.length, [costs[k].subarray(from, from + SLICE)]),
+      );
+      yield;
+    }
+    return costs;
+  };
+}
+
+function estimatesOf(blocks: readonly Costs[], rule: number, steps: number, precision: Precision): Cost {
+  const values = concatenated(blocks.map((costs) => costs[rule])).sort();
+  if (values.length === 0 || values.some(Number.isNaN))
+    return { mean: null, quantiles: quantilesOf(() => null) };
+  const [sample, ranking] = [
+    momentsOf(values),
+    new Ranking(
+      values,
+      values,
+      values.map(() => 1),
+    ),
+  ];
+  const rounding = roundingOf(sample, steps, precision);
+  return {
+    mean: widened(meanOf(sample), rounding),
+    quantiles: quantilesOf((q) => widened(ranking.quantile(q), rounding)),
+  };
+}
+
+/** Each error grows by `factor` times the distance to the other's value. */
+export function allowingFor(cost: Cost, other: Cost, factor: number): Cost {
+  const allow = (own: Known, alike: Known) =>
+    own &&
+    widened(own, own.value === alike?.value ? 0 : factor * Math.abs(own.value - (alike?.value ?? Infinity)));
+  const levels = Object.entries(cost.quantiles) as [keyof Cost["quantiles"], Known][];
+  return {
+    mean: allow(cost.mean, other.mean),
+    quantiles: Object.fromEntries(
+      levels.map(([q, own]) => [q, allow(own, other.quantiles[q])]),
+    ) as Cost["quantiles"],
+  };
+}
+
+/** From the blocks' costs after `steps`. Twice the change under a coarser rule is added to each error. */
+export function costOf(
+  blocks: readonly Costs[],
+  { rules }: Costing,
+  steps: number,
+  precision: Precision,
+): Cost {
+  const [fine, ...coarse] = rules.map((_, rule) => estimatesOf(blocks, rule, steps, precision));
+  return coarse.reduce((cost, other) => allowingFor(cost, other, 2), fine);
+}

@@ -1,0 +1,96 @@
+/** With many weights, what a person wants of a state is its cost. Each method adds it where that takes little work. */
+import { workOf } from "../formula/measure.ts";
+import type { Formulas } from "../kernel/backend.ts";
+import { inputsOf } from "../methods/data/transition.ts";
+import { weightLabels } from "../methods/labels.ts";
+import type { Answer, QuestionKind } from "../methods/method.ts";
+import { quantilesOf } from "../methods/simulation/shapes.ts";
+import { ModelError } from "../model/error.ts";
+import { type Lowering, lower } from "../model/lower.ts";
+import type { Step } from "../model/step.ts";
+import type { State } from "../result/types.ts";
+import type { Chosen } from "./choose.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { type Listener, solve } from "./solve.ts";
+
+const COST = "cost";
+/** Up to this many, a grid fits, and each weight's distribution can be shown. */
+const FEW_WEIGHTS = 3;
+/** In nanoseconds: what the cost may add to a method that does not sample, unless its own work is more. */
+const ALLOWANCE = 5e8;
+
+/** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
+export function loweredWithCost({ model, options, step }: Inquiry, more: Lowering = {}): Step | undefined {
+  try {
+    return step.loss && lower(model, { ...options, expect: [COST], ...more });
+  } catch (error) {
+    if (error instanceof ModelError) return undefined;
+    throw error;
+  }
+}
+
+/** Under the finest rule for the mean over the data, and under a coarser one if that is not exact. */
+function rulesOf(inquiry: Inquiry): Formulas[] | undefined {
+  const fine = loweredWithCost(inquiry);
+  const steps = fine?.approximateMeans ? [fine, loweredWithCost(inquiry, { coarseMeans: true })] : [fine];
+  if (!steps.every((step) => step !== undefined)) return undefined;
+  return steps.map((step) => ({
+    inputs: inputsOf(step),
+    outputs: [step.expectations[0].value],
+    parameters: step.parameters,
+  }));
+}
+
+/** The inquiry with the cost as one more expectation, if the method can take that on. */
+function expectingCost<K extends QuestionKind>(
+  { method, question }: Chosen<K>,
+  inquiry: Inquiry,
+): Inquiry | undefined {
+  const asked = inquiry.options.expect ?? [];
+  if (asked.includes(COST)) return inquiry;
+  const expect = [...asked, COST];
+  const step = loweredWithCost(inquiry, { expect });
+  if (!step || step.approximateMeans !== inquiry.step.approximateMeans) return undefined;
+  const [without, withIt] = [inquiry.step, step].map((each) => method.plan(each, question));
+  if ("refusal" in without || "refusal" in withIt) return undefined;
+  const added = Math.max(
+    withIt.work - without.work,
+    question.at.length * workOf([step.expectations[asked.length].value]),
+  );
+  return added <= Math.max(ALLOWANCE, without.work)
+    ? { ...inquiry, step, options: { ...inquiry.options, expect } }
+    : undefined;
+}
+
+function withCostMoved<K extends QuestionKind>(answer: Answer<K>, isAsked: boolean): Answer<K> {
+  const moved = <S extends State>(state: S): S => {
+    const { [COST]: mean, ...others } = state.expect;
+    return {
+      ...state,
+      expect: isAsked ? state.expect : others,
+      cost: { mean, quantiles: quantilesOf(() => null) },
+    };
+  };
+  const { result } = answer;
+  if ("snapshots" in result)
+    return { ...answer, result: { ...result, snapshots: result.snapshots.map(moved) } };
+  return "exists" in result ? { ...answer, result: { ...result, ...moved(result) } } : answer;
+}
+
+export async function solveWithCost<K extends QuestionKind>(
+  chosen: Chosen<K>,
+  inquiry: Inquiry,
+  listen: Listener<K>,
+): Promise<Answer<K>> {
+  const { name, question } = chosen;
+  if (question.kind === "passage" || weightLabels(inquiry.step).length <= FEW_WEIGHTS)
+    return solve(chosen, inquiry, listen);
+  if (name === "simulation")
+    return solve({ ...chosen, question: { ...question, cost: rulesOf(inquiry) } }, inquiry, listen);
+  const wider = expectingCost(chosen, inquiry);
+  if (!wider) return solve(chosen, inquiry, listen);
+  const moved = (answer: Answer<K>) => withCostMoved(answer, wider === inquiry);
+  return moved(
+    await solve(chosen, wider, ({ done, answer }) => listen({ done, answer: answer && moved(answer) })),
+  );
+}
