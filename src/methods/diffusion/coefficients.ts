@@ -72,6 +72,10 @@ export class Field {
     };
   }
 
+  workFor(count: number): number {
+    return WORK.compiling + count * this.#work;
+  }
+
   /** The same as `at`, on other threads if there are many points. */
   async *shared(points: Columns, host: Host): SharedWork<Coefficients> {
     const [count, all] = [Math.ceil(PIECE_WORK / this.#work), points[0].length];

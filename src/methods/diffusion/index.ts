@@ -9,7 +9,7 @@ import { movesOf } from "./moves.ts";
 import { openingOf } from "../grid/opening.ts";
 import type { Scheme } from "../grid/scheme.ts";
 import { gridSolvers } from "../grid/solvers.ts";
-import { tailExponent } from "./tail.ts";
+import { diffusionTail } from "./tail.ts";
 import type { Spread } from "./coefficients.ts";
 import { generatorOf } from "./generator.ts";
 
@@ -19,7 +19,7 @@ function schemeOf(name: string, spread: Spread): Scheme {
     takesSteps: false,
     mostVariables: 2,
     refusal: (step) => withoutVariance(name, step),
-    tailExponent: tailExponent(spread),
+    tail: (step, scale, kernels) => diffusionTail(spread, step, scale, kernels),
     ...(spread === "raw" && { equilibriumWarnings }),
     open: (step, { kind, at }, fineness, _, { kernels }) =>
       openingOf(step, kind === "evolve" ? at : [], fineness, { steps: 0, atoms: 0 }, kernels),

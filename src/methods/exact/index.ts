@@ -10,7 +10,7 @@ import { openingOf } from "../grid/opening.ts";
 import { MOST_ENTRIES } from "../grid/refine.ts";
 import { type ChainRequest, OffLattice, type Scheme, type SharedWork, TooLarge } from "../grid/scheme.ts";
 import { gridSolvers } from "../grid/solvers.ts";
-import { kestenExponent } from "../grid/tail.ts";
+import { tailOf } from "../grid/tail.ts";
 import type { Host, Refusal } from "../method.ts";
 import { exactRows, type ExactRows } from "./rows.ts";
 
@@ -26,7 +26,7 @@ const scheme: Scheme = {
   takesSteps: true,
   mostVariables: 3,
   refusal: clipOffLattice,
-  tailExponent: kestenExponent,
+  tail: tailOf,
   open(step, { kind, at }, fineness, onLattice, { kernels }) {
     const branches = ruleSize(lawsOf(step.draws), 1);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;

@@ -13,7 +13,7 @@ import type { Problem } from "./problem.ts";
 import type { Quantities, Quantity } from "./quantity.ts";
 import type { Attempt } from "./refine.ts";
 import { IGNORED_LOSS, settle, type Settling } from "./settling.ts";
-import { LIGHT_TAIL, type Tail, tailOf } from "./tail.ts";
+import { LIGHT_TAIL, type Tail } from "./tail.ts";
 
 type Note = Omit<Warning, "method">;
 
@@ -37,7 +37,7 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
   return async function* (setting, layout) {
     const scale = Math.min(Math.max(...layout[0].core.map(Math.abs)), 1e50);
     const tail = (far ??=
-      stateSize(step) === 1 ? yield* tailOf(step, scheme.tailExponent, scale, host.kernels) : UNKNOWN_TAIL);
+      stateSize(step) === 1 ? yield* scheme.tail(step, scale, host.kernels) : UNKNOWN_TAIL);
     const middle = tail.index < HEAVY_INDEX ? layout[0].anchor : undefined;
     const settling = yield* settle(problem, { ...setting, middle });
     const loss = settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1);

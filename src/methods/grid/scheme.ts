@@ -6,7 +6,7 @@ import type { Interval, Step } from "../../model/step.ts";
 import type { Warning } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Opening } from "./opening.ts";
-import type { TailExponent } from "./tail.ts";
+import type { Tail } from "./tail.ts";
 
 /** Like `Work`, where some of it is done on other threads. */
 export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
@@ -43,8 +43,8 @@ export interface Scheme {
   /** Any further reason that it does not fit. */
   refusal(step: Step): Refusal | undefined;
   open(step: Step, question: Question, fineness: number, onLattice: boolean, host: Host): Work<Opening>;
-  /** How the tail of one weight follows from its steps far out. */
-  readonly tailExponent: TailExponent;
+  /** Of the equilibrium of one weight, of about this `scale`. */
+  tail(step: Step, scale: number, kernels: Kernels): Work<Tail>;
   /** What a user should know of an equilibrium that lies in this box. */
   equilibriumWarnings?(
     step: Step,

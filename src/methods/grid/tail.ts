@@ -17,7 +17,7 @@ import { inputsOf } from "../data/transition.ts";
 import { gridError } from "./quantity.ts";
 
 /** The relative steps r from one far point. */
-export interface FarSteps {
+interface FarSteps {
   readonly ratios: Float64Array;
   readonly weights: Float64Array;
 }
@@ -30,9 +30,6 @@ export interface Tail {
   readonly isExplosive: boolean;
 }
 
-/** κ, from the steps on the low side and on the high side. */
-export type TailExponent = (sides: readonly [FarSteps, FarSteps]) => number;
-
 /** The distances at which the rule is looked at, against the width of the core. Rounding forbids much more. */
 const DISTANCES = [1e3, 1e4, 1e5];
 const MOST_POINTS = 2 ** 18;
@@ -42,16 +39,11 @@ const ACCURACY = 5e-4;
 export const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
 
 /** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
-export function* tailOf(
-  step: Step,
-  exponent: TailExponent,
-  scale: number,
-  kernels: Kernels,
-): Generator<number, Tail> {
+export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
   if (step.state[0].clipped) return LIGHT_TAIL;
   const laws = lawsOf(step.draws);
   const indices: number[] = [];
-  const isKinked = (yield* tailAt(step, exponent, scale, 2, false, kernels)).index < KINKED_INDEX;
+  const isKinked = (yield* tailAt(step, scale, 2, false, kernels)).index < KINKED_INDEX;
   // A Gauss rule gains a digit with every few nodes, and has few orders to spare.
   const ratio = isKinked || !isProduct(laws, 2) ? 2 : Math.SQRT2;
   const pointsAt = (fineness: number) => {
@@ -62,7 +54,7 @@ export function* tailOf(
       : finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
   };
   for (let fineness = 2; ; fineness *= ratio) {
-    const tail = yield* tailAt(step, exponent, scale, fineness, isKinked, kernels);
+    const tail = yield* tailAt(step, scale, fineness, isKinked, kernels);
     indices.push(tail.index);
     const error = isExact(laws, fineness) ? 0 : gridError(indices, ratio);
     const isLast =
@@ -74,7 +66,6 @@ export function* tailOf(
 
 function* tailAt(
   step: Step,
-  exponent: TailExponent,
   scale: number,
   fineness: number,
   isKinked: boolean,
@@ -118,7 +109,7 @@ function* tailAt(
   const [near, far] = [1, 2].map((k) => Math.log10(sizes[k - 1] / sizes[k]));
   if (sizes[2] === 0) return LIGHT_TAIL;
   if (far < -0.1) return withNoise({ ...LIGHT_TAIL, isExplosive: true }, step, far);
-  const [before, exponentThere] = sides.slice(1).map(exponent);
+  const [before, exponentThere] = sides.slice(1).map(kestenExponent);
   if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT_TAIL, step, far);
   // No growth within the rule's reach proves light tails only if the data is bounded, or cannot make the factor grow.
   if (exponentThere === Infinity)
@@ -147,7 +138,7 @@ function withNoise(tail: Tail, { state: [{ next }], draws }: Step, slowing: numb
 }
 
 /** The root of Kesten's equation. A step may change the weight's sign, so its left side is the spectral radius over both signs. */
-export const kestenExponent: TailExponent = (sides) => {
+function kestenExponent(sides: readonly [FarSteps, FarSteps]): number {
   const logarithms = sides.map(({ ratios }) =>
     ratios.map((r) => (r > -1 ? Math.log1p(r) : Math.log(-1 - r))),
   );
@@ -169,4 +160,4 @@ export const kestenExponent: TailExponent = (sides) => {
   return Math.exp(
     rootOf((power) => Math.log1p(excess(Math.exp(power))) / Math.exp(power), Math.log(low), Math.log(high)),
   );
-};
+}
