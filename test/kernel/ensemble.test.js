@@ -143,6 +143,26 @@ describe.each(PRECISIONS)("in %s", (precision) => {
     expect(rowsOf(ensemble.pass(ensemble.start(0, 1), 100))).toEqual([[0, Infinity, OVERFLOWED]]);
   });
 
+  test("weights whose sum would overflow go on to their target", () => {
+    const [v, huge] = [variable("v", [2]), precision === "f32" ? 3e38 : 1e308];
+    const step = stepOf({ state: [[v, build.filled([2], huge), v]], targets: [binary("eq", n, scalar(7))] });
+    expect(rowsOf(ensembleOf(step).pass(ensembleOf(step).start(0, 1), 100))).toEqual([[0, 7, 0]]);
+  });
+
+  test("the rate may multiply any factor of a product, but not a product that is also needed bare", () => {
+    const [a, b, c, d] = ["a", "b", "c", "d"].map((name) => variable(name));
+    const [ab, bc] = [mul(a, b), mul(b, c)];
+    const state = [
+      [a, scalar(3), mul(rate, mul(ab, c))],
+      [b, scalar(5), mul(rate, ab)],
+      [c, scalar(7), mul(rate, mul(bc, a))],
+      [d, scalar(0), add(bc, mul(rate, a))],
+    ];
+    const parameters = [{ variable: rate, values: Float64Array.of(11) }];
+    const block = advanced(ensembleOf(stepOf({ state, parameters })), 0, 1, 1);
+    expect(block.state.map(([value]) => value)).toEqual([11 * 105, 11 * 15, 11 * 105, 35 + 33]);
+  });
+
   test("a breakdown names the step, the state and the draws", () => {
     const ensemble = ensembleOf(
       stepOf({ state: [[w, scalar(0), unary("log", add(x, scalar(3)))]], draws: [normal(x)] }),

@@ -4,10 +4,11 @@ import { interpret } from "../../src/kernel/interpreter.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { aliasTable } from "../../src/kernel/library/alias.ts";
 import { Generator, hash } from "../../src/kernel/library/generator.ts";
+import { logOfFraction } from "../../src/kernel/library/logarithm.ts";
 import { sample } from "../../src/kernel/library/samplers.ts";
 import { Builder } from "../../src/kernel/program/builder.ts";
 import { fixed } from "../../src/kernel/program/affine.ts";
-import { total } from "../../src/numerics/arrays.ts";
+import { evenly, total } from "../../src/numerics/arrays.ts";
 import { PRECISIONS, stepOf } from "./support.js";
 
 const kernels = createKernels();
@@ -150,23 +151,40 @@ test.each([
   expect(constantsOf(hash([0n, 0n, 0n, 0n].map((word) => builder.value(word))))).toEqual(answer);
 });
 
+/** Doty-Humphrey's generator, as PractRand has it. */
+function* smallFastChaotic(bits, [right, left, rotation], [a, b, c, counter]) {
+  const wrap = (word) => BigInt.asUintN(bits, word);
+  for (;;) {
+    const word = wrap(a + b + counter++);
+    [a, b] = [b ^ (b >> right), wrap(c + (c << left))];
+    c = wrap(((c << rotation) | (c >> (BigInt(bits) - rotation))) + word);
+    yield word;
+  }
+}
+
 test.each([
-  ["f32", Uint32Array, [641, 1573767, 3222811527, 3517856514, 836907274]],
-  ["f64", BigUint64Array, [41943041n, 58720359n, 3588806011781223n, 3591011842654386n, 9228616714210784205n]],
-])(
-  "in %s xoshiro++ gives the reference implementation's words from the state 1, 2, 3, 4",
-  (precision, Words, answer) => {
-    const builder = new Builder(precision);
-    const generator = new Generator([1n, 2n, 3n, 4n].map((word) => builder.value(word)));
-    const array = builder.array("column", answer.length);
-    answer.forEach((_, i) => builder.store(array, fixed(i), generator.next()));
-    const words = answer.map(() => new Words(1));
-    interpret(builder.finish())(
-      [],
-      1,
-      words.map(({ buffer }) => new Uint32Array(buffer)),
-      [],
-    );
-    expect(words.map(([word]) => word)).toEqual(answer);
-  },
-);
+  ["f32", Uint32Array, [9n, 3n, 21n]],
+  ["f64", BigUint64Array, [11n, 3n, 24n]],
+])("in %s the words are those of SFC", (precision, Words, shifts) => {
+  const state = [1n, 2n, 3n, 4n];
+  const builder = new Builder(precision);
+  const generator = new Generator(state.map((word) => builder.value(word)));
+  const words = Array.from({ length: 30 }, () => new Words(1));
+  const array = builder.array("column", words.length);
+  words.forEach((_, i) => builder.store(array, fixed(i), generator.next()));
+  const columns = words.map(({ buffer }) => new Uint32Array(buffer));
+  interpret(builder.finish())([], 1, columns, []);
+  const reference = smallFastChaotic(builder.format.bits, shifts, state);
+  expect(words.map(([word]) => BigInt(word))).toEqual(words.map(() => reference.next().value));
+});
+
+test.each(PRECISIONS)("in %s the samplers' logarithm is within 3 epsilons", (precision) => {
+  const builder = new Builder(precision);
+  const { epsilon, round, wholeBits } = builder.format;
+  const top = 2 ** wholeBits;
+  for (const power of [...evenly(-wholeBits - 1, -1.01, 200), ...evenly(-1, -1e-4, 300)]) {
+    const x = round(top * 2 ** power);
+    const [got] = constantsOf([logOfFraction(-2, builder.value(x), top)]);
+    expect(Math.abs(got / (-2 * Math.log(x / top)) - 1)).toBeLessThan(3 * epsilon);
+  }
+});

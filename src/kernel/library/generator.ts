@@ -1,5 +1,6 @@
 /**
- * Each walker's stream of random words: Blackman and Vigna's xoshiro256++, or xoshiro128++ where words have 32 bits.
+ * Each walker's stream of random words: Doty-Humphrey's SFC64, as in NumPy, or SFC32 where words have 32 bits. Its
+ * counter rules out cycles shorter than 2^64 or 2^32 words, and on average a cycle covers half of all the states.
  * It is seeded by Threefry (Salmon et al., 2011), a bijection, so that no two walkers or seeds share a state.
  */
 import type { Builder, Mutable } from "../program/builder.ts";
@@ -7,7 +8,7 @@ import type { Value } from "../program/value.ts";
 
 export const GENERATOR_WORDS = 4;
 
-const XOSHIRO = { 32: { output: 7, shift: 9, state: 11 }, 64: { output: 23, shift: 17, state: 45 } };
+const SFC = { 32: { right: 9, left: 3, rotation: 21 }, 64: { right: 11, left: 3, rotation: 24 } };
 
 const THREEFRY = {
   32: {
@@ -55,12 +56,11 @@ export class Generator {
   }
 
   next(): Value {
-    const { output, shift, state } = XOSHIRO[this.builder.format.bits];
-    const [a, b, c, d] = this.state();
-    const word = rotate(a.add(d), output).add(a);
-    const [ca, db] = [c.xor(a), d.xor(b)];
-    [a.xor(db), b.xor(ca), ca.xor(b.shl(shift)), rotate(db, state)].forEach((next, i) =>
-      this.#state[i].set(next),
+    const { right, left, rotation } = SFC[this.builder.format.bits];
+    const [a, b, c, counter] = this.state();
+    const word = a.add(b).add(counter);
+    [b.xor(b.shr(right)), c.add(c.shl(left)), rotate(c, rotation).add(word), counter.add(1n)].forEach(
+      (next, i) => this.#state[i].set(next),
     );
     return word;
   }

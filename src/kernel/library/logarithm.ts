@@ -14,8 +14,8 @@ interface Reduced {
   readonly s: Value;
 }
 
-/** Of 2^power·x, for a positive x that is neither subnormal nor infinite. */
-function reduceNormal(x: Value, power = 0): Reduced {
+/** For a positive x that is neither subnormal nor infinite. */
+function reduceNormal(x: Value): Reduced {
   const { format } = x.builder;
   const rootHalf = bitsOf(Math.SQRT1_2, format);
   const moved = x.bits().add(bitsOf(1, format) - rootHalf);
@@ -25,7 +25,7 @@ function reduceNormal(x: Value, power = 0): Reduced {
     .shr(format.fraction)
     .or(bitsOf(whole, format))
     .fromBits()
-    .sub(whole + format.bias - power);
+    .sub(whole + format.bias);
   const m = moved
     .and(BigInt(whole - 1))
     .add(rootHalf)
@@ -41,24 +41,33 @@ function reduce(x: Value): Reduced {
 }
 
 /** (2 artanh s)/s − 2, to within `ulps` units in the last place of 2. */
-function excess(s: Value, ulps: number, factor = 1): Value {
+function excess(s: Value, ulps: number): Value {
   const z = s.mul(s);
   const tolerance = (2 * ulps * s.builder.format.epsilon) / WIDEST;
   const series = economized((j) => 2 / (2 * j + 3), WIDEST, tolerance);
-  return horner(
-    z,
-    series.map((c) => factor * c),
-  ).mul(z);
+  return horner(z, series).mul(z);
 }
 
-/** factor·ln(2^power·x), without the care that `log` takes over its last bit, x ≤ 0, subnormal x and infinity. */
-export function scaledLog(factor: number, power: number, x: Value): Value {
-  const { k, s } = reduceNormal(x, power);
-  return k.mul(factor * Math.LN2).add(
-    excess(s, 1, factor)
-      .add(2 * factor)
-      .mul(s),
-  );
+/**
+ * factor·ln(x/top), for a power of two `top` and a normal x in (0, top]. That spares what `log` spends on other
+ * arguments and on its last bit.
+ */
+export function logOfFraction(factor: number, x: Value, top: number): Value {
+  const { format } = x.builder;
+  const { bits, epsilon, fraction, wholeBits } = format;
+  // −k, in the place of an exponent.
+  const doublings = x.builder
+    .value(bitsOf(Math.SQRT2 * top, format))
+    .sub(x.bits())
+    .and(bitsOf(Infinity, format));
+  const m = x.bits().add(doublings).fromBits();
+  const s = m.sub(top).div(m.add(top));
+  const series = economized((j) => (2 * factor) / (2 * j + 1), WIDEST, 2.2 * Math.abs(factor) * epsilon);
+  const excessBits = bits - 1 - wholeBits;
+  const k = doublings.shr(excessBits).toReal();
+  return horner(s.mul(s), series)
+    .mul(s)
+    .sub(k.mul(factor * Math.LN2 * 2 ** (excessBits - fraction)));
 }
 
 const isOrdinary = (x: Value) => x.gt(0).and(x.lt(Infinity));

@@ -7,17 +7,17 @@ import type { Value } from "../program/value.ts";
 import { aliasTable } from "./alias.ts";
 import { expm1 } from "./exponential.ts";
 import type { Generator } from "./generator.ts";
-import { scaledLog } from "./logarithm.ts";
+import { logOfFraction } from "./logarithm.ts";
 import { economized, horner } from "./polynomial.ts";
 
 /** No index is more or less likely than another by more than 2 to minus this, in proportion. */
 const FAIRNESS_BITS = 32;
 
-/** From the word's high bits. */
+/** From the word's low bits. */
 function oneToTwo(word: Value): Value {
   const { format } = word.builder;
   return word
-    .shr(format.bits - format.fraction)
+    .and(BigInt(2 ** format.fraction - 1))
     .or(bitsOf(1, format))
     .fromBits();
 }
@@ -25,32 +25,32 @@ function oneToTwo(word: Value): Value {
 /** The midpoints of 2^fraction equal parts of (0, 1). */
 const uniform = (word: Value) => oneToTwo(word).sub(1 - word.builder.format.epsilon / 2);
 
-/** 2^power·value is on (0, 1], and finer near 0, where tails come from: down to 2⁻⁵³ in f64 and 2⁻³² in f32. */
-function fineUniform(word: Value): { value: Value; power: number } {
+/** value/top is on (0, 1], and finer near 0, where tails come from: down to 2⁻⁵³ in f64 and 2⁻³² in f32. */
+function fineUniform(word: Value): { value: Value; top: number } {
   const { bits, wholeBits, fraction } = word.builder.format;
-  if (wholeBits === fraction) return { value: uniform(word), power: 0 };
+  if (wholeBits === fraction) return { value: uniform(word), top: 1 };
   return {
     value: word
       .shr(bits - wholeBits)
       .toReal()
       .add(0.5),
-    power: -wholeBits,
+    top: 2 ** wholeBits,
   };
 }
 
 /** A point of the circle of this radius. Doubling an angle a within ±π/4 covers half, and a spare bit picks the half. */
 function onCircle(radius: Value, word: Value): Value[] {
-  const { bits, epsilon } = word.builder.format;
+  const { format } = word.builder;
   const t = uniform(word).sub(0.5);
   // s = √2 sin a at a = πt/2, so that cos 2a = 1 − s² and sin 2a = s√(2 − s²).
   const term = (k: number): number =>
     k === 0 ? Math.PI / Math.SQRT2 : (-term(k - 1) * Math.PI * Math.PI) / (8 * k * (2 * k + 1));
-  const s = horner(t.mul(t), economized(term, 1 / 4, epsilon)).mul(t);
+  const s = horner(t.mul(t), economized(term, 1 / 4, format.epsilon)).mul(t);
   const x = radius.mul(s.mul(s).subFrom(1));
   return [
     x
       .bits()
-      .xor(word.shl(bits - 1))
+      .xor(word.and(bitsOf(-0, format)))
       .fromBits(),
     radius.mul(s).mul(s.mul(s).subFrom(2).sqrt()),
   ];
@@ -61,7 +61,7 @@ function fairIndex(generator: Generator, count: number): Value {
   const { bits } = generator.builder.format;
   if (count === 1) return generator.builder.value(0n);
   const countBits = 32 - Math.clz32(count - 1);
-  if (count === 2 ** countBits) return generator.next().shr(bits - countBits);
+  if (count === 2 ** countBits) return generator.next().and(BigInt(count - 1));
   let carry = generator.builder.value(0n);
   for (let used = 0; used < countBits + FAIRNESS_BITS; used += bits - countBits)
     carry = generator
@@ -82,9 +82,9 @@ function index(generator: Generator, law: IndexLaw): Value {
   if (!probabilities) return row.number.toReal();
   const table = builder.table(law, () => aliasTable(probabilities));
   const [threshold, alias] = [0, 1].map((cell) => builder.load(table, fixed(cell), row));
-  const { value, power } = fineUniform(generator.next());
+  const { value, top } = fineUniform(generator.next());
   return value
-    .mul(2 ** power)
+    .mul(1 / top)
     .lt(threshold)
     .select(row.number.toReal(), alias);
 }
@@ -94,8 +94,8 @@ export const yieldOf = (law: Law) => (law.kind === "normal" ? 2 : 1);
 
 export function sample(generator: Generator, law: Law): Value[] {
   const exponential = (mean: number) => {
-    const { value, power } = fineUniform(generator.next());
-    return scaledLog(-mean, power, value);
+    const { value, top } = fineUniform(generator.next());
+    return logOfFraction(-mean, value, top);
   };
   switch (law.kind) {
     case "uniform":

@@ -135,14 +135,18 @@ export class Builder {
     this.#emit({ kind: "loop", counter, range, args: [], body });
   }
 
+  /** Code that is needed only where `mask` holds, and is harmless elsewhere. */
+  when(mask: Value, build: () => void): void {
+    this.#emit({ kind: "when", args: [mask.register], body: this.#nested(newScope(), build) });
+  }
+
   /** `then(x)` where `mask` holds and `otherwise` elsewhere, for a `then` that is costly and seldom needed. */
   seldom(mask: Value, x: Value, then: (x: Value) => Value[], otherwise: Value[]): Value[] {
     const results = otherwise.map((value) => this.mutable(value));
     // Reading x back inside the scope keeps what depends on it from being hoisted out.
-    const body = this.#nested(newScope(), () =>
+    this.when(mask, () =>
       then(this.mutable(x).get()).forEach((value, i) => results[i].set(mask.select(value, otherwise[i]))),
     );
-    this.#emit({ kind: "when", args: [mask.register], body });
     return results.map((result) => result.get());
   }
 

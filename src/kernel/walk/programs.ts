@@ -14,6 +14,7 @@ import { eachElement, isShort, Tensor } from "../lower/tensor.ts";
 import { fixed } from "../program/affine.ts";
 import { Builder } from "../program/builder.ts";
 import type { Counter, Job } from "../program/program.ts";
+import { scaledEarly } from "../program/scale.ts";
 import type { Value } from "../program/value.ts";
 import { bindDraws } from "./draws.ts";
 
@@ -84,6 +85,11 @@ class Walker {
     };
   }
 
+  finish(): Job {
+    const job = this.builder.finish();
+    return { ...job, program: scaledEarly(job.program) };
+  }
+
   /** The parameters, the state as it is now, and n at `i + ahead` in this epoch. */
   #bind(i: Counter, ahead: bigint): [string, Binding][] {
     const { builder } = this;
@@ -116,48 +122,66 @@ class Walker {
     });
   }
 
-  /** `OVERFLOWED` if the state is not finite, or else the first target that holds, or else `UNDER_WAY`. */
-  standing(i: Counter, ahead: bigint): Value {
-    const { builder } = this;
-    const conditions = lower(
-      builder,
-      this.#step.targets.map(({ value }) => value),
-      new Map(this.#bind(i, ahead)),
-    );
-    const target = conditions.reduceRight(
-      (later, condition, index) => holds(condition.at(fixed(0))).select(index, later),
-      builder.value(UNDER_WAY),
-    );
-    // x − x is 0 for a finite x, and otherwise NaN.
-    const sum = builder.mutable(0);
-    for (const variable of this.#state.map((state) => state.get()))
-      eachElement(builder, variable.shape, (index) => {
-        const x = variable.at(index);
-        sum.set(sum.get().add(x.sub(x)));
-      });
-    return sum.get().eq(0).select(target, OVERFLOWED);
+  /** Whether each target holds. */
+  arrived(i: Counter, ahead: bigint): Value[] {
+    const targets = this.#step.targets.map(({ value }) => value);
+    const conditions = lower(this.builder, targets, new Map(this.#bind(i, ahead)));
+    return conditions.map((condition) => holds(condition.at(fixed(0))));
   }
+
+  /** The sum of `term` over the elements of the state. */
+  total(term: (x: Value) => Value): Value {
+    const { builder } = this;
+    const sums = this.#state.map((state) => {
+      const variable = state.get();
+      if (isShort(variable.shape)) return variable.values().map(term);
+      const sum = builder.mutable(0);
+      eachElement(builder, variable.shape, (index) => sum.set(sum.get().add(term(variable.at(index)))));
+      return [sum.get()];
+    });
+    return sums.flat().reduce((sum, value) => sum.add(value));
+  }
+}
+
+/** 0 for a finite x, and otherwise NaN. */
+const flaw = (x: Value) => x.sub(x);
+
+/** `OVERFLOWED` if the state is not finite, or else the first target that holds, or else `UNDER_WAY`. */
+function standingOf(walker: Walker, arrived: readonly Value[]): Value {
+  const target = arrived.reduceRight(
+    (later, mask, index) => mask.select(index, later),
+    walker.builder.value(UNDER_WAY),
+  );
+  return walker.total(flaw).eq(0).select(target, OVERFLOWED);
 }
 
 export function advanceProgram(step: Step, precision: Precision): Job {
   const walker = new Walker(step, precision);
   walker.walk();
   walker.save();
-  return walker.builder.finish();
+  return walker.finish();
 }
 
 /** Also returns how the passage stands, and after how many of this call's steps that was decided. */
 export function passageProgram(step: Step, precision: Precision): Job {
   const walker = new Walker(step, precision);
   const { builder } = walker;
-  const standing = builder.mutable(walker.standing(ARGUMENT_FROM, 0n));
+  const standing = builder.mutable(standingOf(walker, walker.arrived(ARGUMENT_FROM, 0n)));
   const elapsed = builder.mutable(0);
+  const underWay = builder.mutable(standing.get().eq(UNDER_WAY));
   walker.walk((i) => {
-    const underWay = standing.get().eq(UNDER_WAY);
-    elapsed.set(elapsed.get().add(underWay.select(1, 0)));
-    standing.set(underWay.select(walker.standing(i, 1n), standing.get()));
+    const arrived = walker.arrived(i, 1n);
+    // A sum can overflow where its terms do not, but that only brings the full test.
+    const suspect = flaw(walker.total((x) => x)).ne(0);
+    const news = arrived.reduce((any, mask) => any.or(mask), suspect).and(underWay.get());
+    builder.when(news, () => {
+      const steps = builder.count(i).sub(builder.count(ARGUMENT_FROM)).toReal().add(1);
+      elapsed.set(news.select(steps, elapsed.get()));
+      standing.set(news.select(standingOf(walker, arrived), standing.get()));
+      underWay.set(standing.get().eq(UNDER_WAY));
+    });
   });
   walker.save();
   output(Tensor.of(builder, [2], [standing.get(), elapsed.get()]));
-  return builder.finish();
+  return walker.finish();
 }
