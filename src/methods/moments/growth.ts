@@ -6,13 +6,14 @@ import type { Work } from "../../chain/chain.ts";
 import { add, mul, scalar, sum, unary, variable } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import type { Expr } from "../../formula/graph.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Estimate } from "../../result/types.ts";
-import { averager } from "../data/mean.ts";
+import type { Integrand } from "../data/outcomes.ts";
 
 const WALKERS = 16;
 /** The walkers are put back at this distance after every few steps. */
@@ -53,15 +54,11 @@ function putBack({ state }: Block): Float64Array {
   return lengths;
 }
 
-/** For one weight, whose step multiplies it by M = 1 + rate · ∂H/∂w: from a rate to the mean of `of(|M|)`. */
-export function meanOfFactor(step: Step, of: (size: Expr) => Expr, fineness: number, kernels: Kernels) {
+/** For one weight, whose step multiplies it by M = 1 + rate · ∂H/∂w: `of(|M|)`, as an integrand of the rate. */
+export function ofFactor(step: Step, of: (size: Expr) => Expr): Integrand {
   const rate = variable("factor:rate");
   const [slope] = gradient(sum(step.H[0]), [step.state[0].variable]);
   const outputs = [of(unary("abs", add(scalar(1), mul(rate, slope))))];
-  const mean = averager(
-    { inputs: [rate], draws: step.draws, outputs, parameters: step.parameters },
-    fineness,
-    kernels,
-  );
-  return { work: 100 * mean.size, at: (value: number) => mean.means([value], 1)[0][0] };
+  const draws = step.draws.filter((draw) => dependsOn(outputs, [draw.variable]));
+  return { inputs: [rate], draws, outputs, parameters: step.parameters };
 }

@@ -10,8 +10,9 @@ export const moments: Solvers = covarianceSolvers("moments", misfit, () => impor
 function misfit(step: Step): string | undefined {
   const variables = step.state.map(({ variable }) => variable);
   const curved = curvedIn(step);
+  const approximate = step.signRule ? "" : "gaussian, ";
   if (curved)
-    return `it needs a rule that is affine (linear) in the weights, and ${curved}. Use --method gaussian, exact or simulation.`;
+    return `it needs a rule that is affine (linear) in the weights, and ${curved}. Use --method ${approximate}exact or simulation.`;
   const higher = step.expectations.find(({ value }) => degreeIn(value, variables) > 2);
   if (!higher) return undefined;
   return `it knows the mean and the covariance, which settle only polynomials up to the second degree, such as dot(w, w), and ${quoted(higher.name)} is not written as one. Use --method simulation or gaussian.`;

@@ -5,12 +5,13 @@ import { Algebra } from "../../kernel/linear/algebra.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
+import { averager } from "../data/mean.ts";
 import type { Run } from "../descent/refined.ts";
 import { parameterBindings } from "../grid/lattice.ts";
 import type { Question } from "../method.ts";
 import { followAffine } from "./affine-path.ts";
 import { evolution, type Notice, settlement, unbounded } from "./answers.ts";
-import { meanOfFactor, simulatedGrowth } from "./growth.ts";
+import { ofFactor, simulatedGrowth } from "./growth.ts";
 import type { Moments } from "./linear.ts";
 import { quadraticMean } from "./quadratic.ts";
 import { Reader } from "./reading.ts";
@@ -94,7 +95,13 @@ function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boo
 function lacksMean(step: Step, { mean, covariance }: Moments, kernels: Kernels): boolean {
   if (mean.length > 1 || covariance.values[0] < Infinity) return false;
   const [[rate]] = evaluate([step.rate], parameterBindings(step));
-  return meanOfFactor(step, (size) => size, FACTOR_FINENESS, kernels).at(rate) >= 1;
+  return (
+    averager(
+      ofFactor(step, (size) => size),
+      FACTOR_FINENESS,
+      kernels,
+    ).means([rate], 1)[0][0] >= 1
+  );
 }
 
 /** Where runs diverge, no finite number holds. */

@@ -1,18 +1,17 @@
 /** The rates above which a rule with an affine H diverges, for exemplars that are independent from step to step. */
 import type { Work } from "../../chain/chain.ts";
-import { add, mul, unary, variable } from "../../formula/build.ts";
 import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
-import type { Expr } from "../../formula/graph.ts";
 import { Algebra } from "../../kernel/linear/algebra.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
 import { stateSize } from "../labels.ts";
+import { almostSureLimit } from "./almost-sure.ts";
 import { gainOf, noiseOfSpread } from "./feedback.ts";
-import { meanOfFactor, simulatedGrowth } from "./growth.ts";
 import type { Linear } from "./linear.ts";
 import { leakOf, powersOf } from "./powers.ts";
+import { atRate, toSureDigits } from "./rates.ts";
 import { spectrumOf } from "./relaxation.ts";
 import { lacksMoments, randomSources } from "./randomness.ts";
 import { linearOf, moveSlopes, type Setting, sourceAveraging, variablesOf } from "./system.ts";
@@ -25,8 +24,8 @@ export interface Stability {
   almostSure: number | null;
 }
 
-/** In nanoseconds: for each search of the mean square's limit, and for each simulation. */
-const WORK = { search: 4e9, simulation: 5e7 };
+/** In nanoseconds, for each search of the mean square's limit. */
+const SEARCH_WORK = 4e9;
 const MOST_EIGENVALUES = 128;
 /** Eigenvalues smaller than the largest by this factor are 0: the rule leaves such directions alone. */
 const STILL = 1e-12;
@@ -58,40 +57,6 @@ export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | nul
   const almostSure = first.isMultiplicative ? yield* almostSureLimit(step, first, kernels) : mean;
   const known = (rate: number) => (Number.isNaN(rate) ? null : rate);
   return { mean: known(mean), meanSquare: known(meanSquare), almostSure: known(almostSure) };
-}
-
-/** NaN if not even the first digit is. */
-function toSureDigits(value: number, doubt: number): number {
-  if (value === 0 || value === Infinity || doubt === 0) return value;
-  const digits = Math.min(Math.round(Math.log10(Math.abs(value / doubt))), 15);
-  return digits >= 1 ? Number(value.toPrecision(digits)) : NaN;
-}
-
-/** The step at a constant rate, with no clipping. */
-function atRate(step: Step, value: number): Step {
-  const rate = variable("stability:rate");
-  const moved = (H: readonly Expr[], next: readonly Expr[]) =>
-    step.state.map(({ role, variable: own }, i) =>
-      role === "weight" ? add(own, mul(rate, next[H.length + i] ?? H[i])) : next[i],
-    );
-  const next = moved(
-    step.H,
-    step.state.map((own) => own.next),
-  );
-  return {
-    ...step,
-    rate,
-    parameters: [...step.parameters, { variable: rate, values: Float64Array.of(value) }],
-    state: step.state.map((own, i) => ({ ...own, next: next[i], clipped: false })),
-    open: { ...step.open, next: moved(step.open.variables, step.open.next) },
-    targets: [],
-    expectations: [],
-  };
-}
-
-interface Limits {
-  readonly mean: number;
-  readonly meanSquare: number;
 }
 
 function* momentLimits(step: Step, setting: Setting) {
@@ -132,7 +97,7 @@ function* meanSquareLimit(
   meanRate: number,
   algebra: Algebra,
 ): Work<number> {
-  const allowed = algebra.spent + WORK.search;
+  const allowed = algebra.spent + SEARCH_WORK;
   let [unstable, stable] = [1 / meanRate, Infinity];
   let last = { x: unstable, y: -1 };
   let shape: Matrix | undefined;
@@ -176,57 +141,4 @@ function* within<Result>(allowed: number, work: Work<Result>): Work<Result | und
     yield next.value;
   }
   return undefined;
-}
-
-/** Rates are tried upwards by this factor, this many at most. */
-const SCAN = { factor: 1.2, count: 40 };
-/** A simulated limit is given only if it is confirmed to within this share. */
-const CONFIRMED = 0.05;
-const FINENESSES = [32, 64];
-
-function* almostSureLimit(step: Step, { mean, meanSquare }: Limits, kernels: Kernels): Work<number> {
-  const from = meanSquare > 0 ? meanSquare : mean / SCAN.factor ** (SCAN.count / 2);
-  if (!(from > 0 && from < Infinity)) return NaN;
-  if (stateSize(step) === 1) {
-    const limits = [];
-    for (const fineness of FINENESSES) {
-      const growth = meanOfFactor(step, (size) => unary("log", size), fineness, kernels);
-      const grows = function* (rate: number) {
-        yield growth.work;
-        return growth.at(rate) > 0;
-      };
-      limits.push(yield* firstRate(grows, from, 24));
-    }
-    return toSureDigits(limits[1], Math.max(Math.abs(limits[1] - limits[0]), 1e-6 * limits[1]));
-  }
-  const growthAt = (rate: number, seed: number) =>
-    simulatedGrowth(atRate(step, rate), WORK.simulation, seed, kernels);
-  const grows = function* (rate: number) {
-    return !((yield* growthAt(rate, 1)).value <= ACCURACY);
-  };
-  const limit = yield* firstRate(grows, from, 5);
-  if (Number.isNaN(limit)) return NaN;
-  const [below, above] = [
-    yield* growthAt(limit * (1 - CONFIRMED), 2),
-    yield* growthAt(limit * (1 + CONFIRMED), 2),
-  ];
-  const holdsBelow = limit * (1 - CONFIRMED) <= meanSquare || below.value <= ACCURACY;
-  return holdsBelow && above.value > above.error
-    ? Math.max(Number(limit.toPrecision(2)), meanSquare || 0)
-    : NaN;
-}
-
-/** The least rate above `from` at which runs grow. */
-function* firstRate(grows: (rate: number) => Work<boolean>, from: number, halvings: number): Work<number> {
-  let [low, high] = [from, from * SCAN.factor];
-  for (let k = 0; !(yield* grows(high)); k++) {
-    if (k === SCAN.count) return NaN;
-    [low, high] = [high, high * SCAN.factor];
-  }
-  for (let k = 0; k < halvings; k++) {
-    const middle = (low + high) / 2;
-    if (yield* grows(middle)) high = middle;
-    else low = middle;
-  }
-  return (low + high) / 2;
 }
