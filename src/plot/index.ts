@@ -1,7 +1,7 @@
 /** `weightspace/plot`: a result's figures, as SVG. It works in Node and in browsers. */
 import type { EquilibriumResult, Result } from "../index.ts";
 import { isPoint, isSingular } from "../result/equilibrium.ts";
-import { type Part, partsOf } from "../result/parts.ts";
+import { inspectionsOf, type Part, partsOf } from "../result/parts.ts";
 import type { Figure } from "./figure.ts";
 import { currentFigure } from "./figures/current.ts";
 import { densityMapFigure } from "./figures/density-map.ts";
@@ -14,6 +14,7 @@ import { survivorFigure } from "./figures/survivors.ts";
 import { tailFigure } from "./figures/tail.ts";
 import { costFigure, expectationFigure, spreadFigure } from "./figures/trends.ts";
 import { weightFigures } from "./figures/weights.ts";
+import { inspectionFigures } from "./inspection/index.ts";
 
 export type { Figure };
 
@@ -38,5 +39,8 @@ function distributionFigures(part: Part): Figure[] {
 
 /** The figures that suit the result, in the order in which to read them. */
 export function figures(result: Result): Figure[] {
-  return partsOf(result).flatMap((part) => [...distributionFigures(part), ...pathFigure(part)]);
+  return [
+    ...inspectionsOf(result).flatMap(inspectionFigures),
+    ...partsOf(result).flatMap((part) => [...distributionFigures(part), ...pathFigure(part)]),
+  ];
 }

@@ -14,6 +14,7 @@ import { scout, type Survey } from "./scout.ts";
 const KINDS = ["evolve", "equilibrium", "passage"] as const satisfies QuestionKind[];
 /** Of what a single question may spend. */
 const SHARE = 1 / 3;
+const INSPECTION_SHARE = 1 / 5;
 /** In nanoseconds, for each question's simulation, unless the user fixed its size. */
 const SIMULATION_WORK = 2e9;
 const LEAST_WALKERS = 32;
@@ -69,7 +70,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
 /** A rule may have no value at the mean of its start, where no learner ever is. */
 async function inspectionIfAny(inquiry: Inquiry): Promise<InspectResult | null> {
   try {
-    return await inspection(inquiry, SHARE);
+    return await inspection(inquiry, INSPECTION_SHARE);
   } catch (error) {
     if (error instanceof ModelError) return null;
     throw error;

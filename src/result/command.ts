@@ -1,5 +1,5 @@
 /** The command line that gives a result again. */
-import { partsOf } from "./parts.ts";
+import { inspectionsOf, partsOf } from "./parts.ts";
 import type { Result, Settings } from "./types.ts";
 
 /** For a POSIX shell. */
@@ -16,10 +16,18 @@ function stepsText(steps: number[]): string {
   return even ? `${steps[0]}:${steps[steps.length - 1]}:${steps.length}` : steps.join(",");
 }
 
-function flagsOf({ method, set, start, at, grid, paths, ...rest }: Settings): Record<string, unknown> {
+function flagsOf({
+  method,
+  set = {},
+  start = {},
+  at,
+  grid,
+  paths,
+  ...rest
+}: Partial<Settings>): Record<string, unknown> {
   const steps = at?.length ? stepsText(at) : undefined;
   return {
-    method: method.join(","),
+    method: method?.join(","),
     set: assignments(set),
     start: assignments(start),
     at: steps,
@@ -31,7 +39,7 @@ function flagsOf({ method, set, start, at, grid, paths, ...rest }: Settings): Re
 
 /** One command for each question, with `file` standing for the model. */
 export function commandsOf(result: Result, file: string): string[] {
-  return partsOf(result).map(({ command, settings }) => {
+  return [...inspectionsOf(result), ...partsOf(result)].map(({ command, settings }) => {
     const flags = Object.entries(flagsOf(settings)).flatMap(([name, value]) =>
       value === true
         ? `--${name}`

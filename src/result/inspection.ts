@@ -59,8 +59,11 @@ export interface Section {
   /** The parts of <H> and <H Hᵀ> that belong to `weights`. */
   drift: Float64Array[];
   diffusion: Float64Array[][];
-  /** For the bulk of the learners, and for a rare one that climbs against the drift. */
-  higherTerms: { bulk: HigherTerms; climb: HigherTerms };
+  /**
+   * For the bulk of the learners, and for a rare one that climbs against the drift. Absent if <H³> and <H⁴> do not
+   * settle, as under heavy-tailed data, or would take too long.
+   */
+  higherTerms?: { bulk: HigherTerms; climb: HigherTerms };
   /** F of eq. 11, 0 at its lowest. Present for one or two weights, where the potential conditions hold. */
   potential?: Float64Array;
 }

@@ -2,7 +2,7 @@
 import { agreementOf } from "./agreement.ts";
 import { findingsOf } from "./equilibrium.ts";
 import { counted, formatCount, formatEstimate, formatNumber } from "./format.ts";
-import { answersOf, type Part, partsOf } from "./parts.ts";
+import { answersOf, inspectionsOf, type Part, partsOf } from "./parts.ts";
 import { labelOf } from "./quantities.ts";
 import type { Effort, Result, Settings } from "./types.ts";
 
@@ -23,7 +23,7 @@ function assignments(values: Settings["set"], prefix = ""): string[] {
 /** The model's size and rate, and what was changed for this run. */
 export function factsOf(result: Result): string[] {
   const { weights, table, definition } = result.model;
-  const { set = {}, start = {} } = partsOf(result).at(0)?.settings ?? {};
+  const { set = {}, start = {} } = [...inspectionsOf(result), ...partsOf(result)].at(0)?.settings ?? {};
   return [
     counted(weights.length, "weight"),
     ...(table ? [`${counted(table.rows, "row")} of data`] : []),

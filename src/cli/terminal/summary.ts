@@ -1,7 +1,8 @@
 /** A result as the terminal shows it. */
-import type { Result, Warning } from "../../index.ts";
+import type { InspectResult, Result, Warning } from "../../index.ts";
 import { oneLine, wrapped } from "../../result/format.ts";
-import { type Part, partsOf } from "../../result/parts.ts";
+import { findingsOfRule, INSPECTION_HEADING, stabilityVerdicts } from "../../result/inspection-summary.ts";
+import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import {
   comparisonsOf,
   crossCheckOf,
@@ -14,7 +15,7 @@ import {
 } from "../../result/summary.ts";
 import { type Room, tableOf } from "../../result/table.ts";
 import { chartsOf } from "./charts.ts";
-import { tableLines } from "./columns.ts";
+import { tableLines, widest } from "./columns.ts";
 import type { Style } from "./style.ts";
 
 const INDENT = "  ";
@@ -38,7 +39,6 @@ function verdictLines({ grade, text }: Verdict, style: Style): string[] {
 /** A report is `brief`: the last step, and few plots. */
 function section(part: Part, brief: boolean, style: Style): string[] {
   const table = tableOf(part, brief ? IN_A_REPORT : ONE_QUESTION);
-  const heading = HEADINGS[part.command];
   const charts = chartsOf(part, style).slice(0, brief ? CHARTS_IN_A_REPORT[part.command] : undefined);
   const body = [
     ...prefaceOf(part).flatMap((text) => wrapped(text, style.width - INDENT.length)),
@@ -54,6 +54,23 @@ function section(part: Part, brief: boolean, style: Style): string[] {
       ...verdictLines(verdict, style),
     ]),
   ];
+  return underHeading(HEADINGS[part.command], body, style);
+}
+
+function inspectionSection(result: InspectResult, brief: boolean, style: Style): string[] {
+  const findings = findingsOfRule(result, brief);
+  const margin = widest(findings.map(([label]) => label)) + INDENT.length;
+  const lines = findings.flatMap(([label, text]) =>
+    wrapped(text, Math.max(margin, style.width - margin - INDENT.length)).map(
+      (line, i) => style.paint("dim", (i === 0 ? label : "").padEnd(margin)) + line,
+    ),
+  );
+  const verdicts = stabilityVerdicts(result).flatMap((verdict) => ["", ...verdictLines(verdict, style)]);
+  const hint = brief ? [] : ["", ...aside("To see all this over the range, add --out rule.png.", style)];
+  return lines.length > 0 ? underHeading(INSPECTION_HEADING, [...lines, ...verdicts, ...hint], style) : [];
+}
+
+function underHeading(heading: string, body: string[], style: Style): string[] {
   const rule = "─".repeat(Math.max(0, Math.min(style.width, RULE) - heading.length - 1));
   return [
     "",
@@ -67,6 +84,7 @@ export function summaryText(result: Result, style: Style): string {
   const lines = [
     style.paint("bold", oneLine(titleOf(result), style.width)),
     ...aside(factsOf(result).join(" · "), style),
+    ...inspectionsOf(result).flatMap((inspection) => inspectionSection(inspection, brief, style)),
     ...partsOf(result).flatMap((part) => section(part, brief, style)),
     ...(brief ? ["", ...aside("For more steps, weights and plots, add --out report.html.", style)] : []),
     ...crossCheckOf(result).flatMap((verdict) => ["", ...verdictLines(verdict, style)]),

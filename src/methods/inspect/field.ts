@@ -4,9 +4,6 @@ import { weightLabels } from "../labels.ts";
 import { type Averages, type Means, meansOf, picksOf } from "./means.ts";
 import { type Box, type Subject, updateOf } from "./subject.ts";
 
-/** A drift this small against the size of H is what rounding leaves of a sum that cancels. */
-const CANCELLED = 1e-14;
-
 /** One column for each weight, and for each pair of weights. */
 export interface Coefficients {
   readonly drift: Float64Array[];
@@ -31,11 +28,9 @@ export function symmetric<T>(entries: readonly T[], size: number): T[][] {
   return indices.map((i) => indices.map((j) => upper(Math.min(i, j), Math.max(i, j))));
 }
 
-export function coefficientsOf({ values, sizes }: Averages, dimensions: number): Coefficients {
+export function coefficientsOf({ values }: Averages, dimensions: number): Coefficients {
   return {
-    drift: values
-      .slice(0, dimensions)
-      .map((column, i) => column.map((a, k) => (Math.abs(a) < CANCELLED * sizes[i][k] ? 0 : a))),
+    drift: values.slice(0, dimensions),
     diffusion: symmetric(values.slice(dimensions), dimensions),
   };
 }

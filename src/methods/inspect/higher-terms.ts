@@ -8,22 +8,23 @@
  */
 import { slopesAlong } from "../../numerics/mesh-calculus.ts";
 import type { HigherTerms, Section } from "../../result/inspection.ts";
-import type { Sample } from "./sample.ts";
+import type { Higher, Sample } from "./sample.ts";
 
 /** With two weights, each ratio is the larger of the two along them. */
 export function higherTermsOf(sample: Sample, rate: number): Section["higherTerms"] {
-  const { axes, drift, diffusion } = sample;
+  const { axes, drift, diffusion, higher } = sample;
+  if (!higher) return undefined;
   const bulk = drift.map((A, i) => {
     const B = diffusion[i][i];
     const [ofDrift, ofNoise] = [A, B.map(Math.sqrt)].map((values) => slopesAlong(values, axes, i));
     return B.map((b, k) => Math.sqrt((2 * rate * Math.hypot(ofDrift[k], ofNoise[k])) / b));
   });
   const climb = drift.map((A, i) => A.map((a, k) => (2 * Math.abs(a)) / diffusion[i][i][k]));
-  return { bulk: ratiosOf(sample, bulk), climb: ratiosOf(sample, climb) };
+  return { bulk: ratiosOf(sample, higher, bulk), climb: ratiosOf(sample, higher, climb) };
 }
 
 /** `steepness` is μκ, along each weight. Where a weight does not move, no term is left out. */
-function ratiosOf({ diffusion, cubes, fourths }: Sample, steepness: Float64Array[]): HigherTerms {
+function ratiosOf({ diffusion }: Sample, { cubes, fourths }: Higher, steepness: Float64Array[]): HigherTerms {
   const largest = (ratio: (i: number, k: number) => number) =>
     steepness[0].map((_, k) =>
       Math.max(...diffusion.map((row, i) => (row[i][k] === 0 ? 0 : ratio(i, k) / row[i][k]))),

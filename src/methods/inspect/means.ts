@@ -1,7 +1,7 @@
 /** Means over the data of products of a few formulas, such as <H₁ H₂²>, at many points. */
 import { type Expr, sizeOf } from "../../formula/graph.ts";
 import { degreeIn, hasKinks, workOf } from "../../formula/measure.ts";
-import { columnsOf, total } from "../../numerics/arrays.ts";
+import { columnsOf, total, withRoom } from "../../numerics/arrays.ts";
 import { type Cubature, exactRule, isContinuous } from "../../numerics/cubature.ts";
 import type { Law } from "../../numerics/law.ts";
 import { PAIR_DEGREE, pairRule } from "../../numerics/pair-rule.ts";
@@ -12,9 +12,12 @@ import type { Subject } from "./subject.ts";
 
 /** No rule that is exact for a polynomial is taken if it holds more numbers than this. */
 const MOST_VALUES = 2 ** 23;
-/** In nanoseconds: what an exemplar costs beside its formulas, and what it takes to cut a rule at switches. */
+/** In nanoseconds: an exemplar beside its formulas, a factor of a product, and cutting a rule at switches. */
 const EXEMPLAR_WORK = 10;
+const FACTOR_WORK = 3;
 const CUTTING = { work: 5e4, factor: 10 };
+/** A mean this small against the size of its terms is what rounding leaves of a sum that cancels. */
+const CANCELLED = 1e-14;
 
 export interface Products {
   readonly factors: readonly Expr[];
@@ -60,9 +63,10 @@ export function meansOf(subject: Subject, products: Products): (fineness: number
   const degree = picks.reduce((most, pick) => Math.max(most, total(pick.map((k) => degrees[k]))), 0);
   const exact = polynomialRule(laws, degree);
   const isCut = !exact && factors.some((factor) => hasKinks(factor, continuous));
-  const each = workOf(factors) + laws.length + picks.flat().length + EXEMPLAR_WORK;
+  const each = workOf(factors) + laws.length + FACTOR_WORK * picks.flat().length + EXEMPLAR_WORK;
 
   return (fineness) => {
+    let scratch = new Float64Array(0);
     let over: OverData | undefined;
     const size = exact?.size ?? ruleSize(laws, fineness);
     const work = each * size;
@@ -78,9 +82,12 @@ export function meansOf(subject: Subject, products: Products): (fineness: number
           exact ?? sampleAt(subject, fineness),
         );
         const averages = { values: columnsOf(picks.length, count), sizes: columnsOf(picks.length, count) };
-        over([...points, ...start.slice(points.length), 0], count, (point, outcomes) =>
-          addUp(outcomes, picks, averages, point),
-        );
+        over([...points, ...start.slice(points.length), 0], count, (point, outcomes) => {
+          scratch = withRoom(scratch, outcomes.end);
+          picks.forEach((pick, k) => {
+            [averages.values[k][point], averages.sizes[k][point]] = addUp(outcomes, pick, scratch);
+          });
+        });
         return averages;
       },
     };
@@ -100,22 +107,25 @@ function polynomialRule(laws: readonly Law[], degree: number): Cubature | undefi
   return paired ?? exactRule(laws, degree, points);
 }
 
+/** `scratch` has room for the outcomes. Short loops over one column each are the ones that V8 makes fast. */
 function addUp(
-  { weights, values, begin, end }: Outcomes,
-  picks: Products["picks"],
-  into: Averages,
-  point: number,
-): void {
-  picks.forEach((pick, k) => {
-    const columns = pick.map((factor) => values[factor]);
-    let [sum, size] = [0, 0];
-    for (let i = begin; i < end; i++) {
-      let term = weights[i];
-      for (let j = 0; j < columns.length; j++) term *= columns[j][i];
-      sum += term;
-      size += Math.abs(term);
-    }
-    into.values[k][point] = sum;
-    into.sizes[k][point] = size;
-  });
+  outcomes: Outcomes,
+  pick: readonly number[],
+  scratch: Float64Array,
+): [sum: number, size: number] {
+  const { values, begin, end } = outcomes;
+  let terms = outcomes.weights;
+  for (let j = 1; j < pick.length; j++) {
+    const factor = values[pick[j]];
+    for (let i = begin; i < end; i++) scratch[i] = terms[i] * factor[i];
+    terms = scratch;
+  }
+  const first = values[pick[0]];
+  let sum = 0;
+  let size = 0;
+  for (let i = begin; i < end; i++) {
+    sum += terms[i] * first[i];
+    size += Math.abs(terms[i] * first[i]);
+  }
+  return [Math.abs(sum) < CANCELLED * size ? 0 : sum, size];
 }

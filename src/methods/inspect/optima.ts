@@ -19,7 +19,7 @@ const POINT_WORK = 3e3;
 export const MOST_SEARCHED = 3;
 /** Nodes along each axis, for one, two and three weights. */
 const LEAST_SIDES = [64, 16, 8];
-const MOST_SIDES = [8192, 192, 40];
+const MOST_SIDES = [4096, 128, 32];
 /** A group gets a seed for each node along an axis, up to this many. */
 const MOST_SEEDS = 48;
 /** A search moves at most this many cells at a time. */

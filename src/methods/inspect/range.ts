@@ -9,6 +9,8 @@ import type { Box, Point, Subject } from "./subject.ts";
 
 /** In operations, for one of the pilot's walkers. */
 const PILOT_WORK = 2e5;
+/** Of moving one weight about, beside its formula. */
+const WEIGHT_WORK = 20;
 /** The share of the walkers left out on each side. */
 const STRAYS = 0.02;
 /** Walkers that spread over this many times their first step are running away. */
@@ -37,7 +39,9 @@ export function* rangeOf(subject: Subject): Work<Interval[]> {
 
 /** None, if walkers reach a place where the rule has no value: such a rule is worth a look too. */
 function* sightingsOf({ step, kernels, start }: Subject): Work<readonly Sighting[]> {
-  const steps = Math.ceil(PILOT_WORK / (workOf(step.state.map(({ next }) => next)) + start.length));
+  const steps = Math.ceil(
+    PILOT_WORK / (workOf(step.state.map(({ next }) => next)) + WEIGHT_WORK * start.length),
+  );
   try {
     return (yield* pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels)).sightings;
   } catch (error) {

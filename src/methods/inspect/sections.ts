@@ -12,6 +12,8 @@ import type { Box, Subject } from "./subject.ts";
 /** Up to this many weights share one section. Of more, the first few have one each. */
 const MOST_TOGETHER = 2;
 const MOST_SECTIONS = 3;
+/** With more weights than this, a point costs so much that only the first gets one. */
+const MANY = 64;
 /** The densities get a mesh of their own while they occupy less than this share of an axis, but only this often. */
 const SPARSE = 0.5;
 const MOST_ZOOMS = 4;
@@ -28,8 +30,9 @@ export function* sectionsOf(
   const labels = weightLabels(step);
   if (range.length > MOST_TOGETHER) {
     const sections: Section[] = [];
-    for (const [first, interval] of range.slice(0, MOST_SECTIONS).entries()) {
-      const sample = yield* sampleOf(subject, first, [interval], work / MOST_SECTIONS, doubts);
+    const count = range.length > MANY ? 1 : MOST_SECTIONS;
+    for (const [first, interval] of range.slice(0, count).entries()) {
+      const sample = yield* sampleOf(subject, first, [interval], work / count, doubts);
       sections.push(sectionOf([labels[first]], sample, rate));
     }
     return { sections };
@@ -63,7 +66,7 @@ const withoutNaN = (values: Float64Array) => values.map((value) => (Number.isNaN
 
 function sectionOf(weights: string[], sample: Sample, rate: number): Section {
   const { axes, cost, drift, diffusion } = sample;
-  const { bulk, climb } = higherTermsOf(sample, rate);
+  const higher = higherTermsOf(sample, rate);
   const terms = ({ third, fourth }: HigherTerms) => ({
     third: withoutNaN(third),
     fourth: withoutNaN(fourth),
@@ -74,6 +77,6 @@ function sectionOf(weights: string[], sample: Sample, rate: number): Section {
     ...(cost && { cost: withoutNaN(cost) }),
     drift: drift.map(withoutNaN),
     diffusion: diffusion.map((row) => row.map(withoutNaN)),
-    higherTerms: { bulk: terms(bulk), climb: terms(climb) },
+    ...(higher && { higherTerms: { bulk: terms(higher.bulk), climb: terms(higher.climb) } }),
   };
 }

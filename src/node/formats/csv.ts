@@ -1,8 +1,9 @@
 /** A result as one tidy table: a row for each number, the estimates first, then the curves. */
 import Papa from "papaparse";
-import type { Result } from "../../index.ts";
+import type { InspectResult, Result } from "../../index.ts";
 import { mesh } from "../../numerics/arrays.ts";
-import { answersOf, type Part, partsOf } from "../../result/parts.ts";
+import { meshesOf, numbersOf } from "../../result/inspection-arrays.ts";
+import { answersOf, inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import { quantitiesOf } from "../../result/quantities.ts";
 import type { Equilibrium, Evolution, Maps, Passage, Paths, State } from "../../result/types.ts";
 
@@ -114,8 +115,31 @@ function rowsOf(parts: Part[], make: (answer: Answer) => Row[]): Row[] {
   );
 }
 
+/** A number's `name` is its place in its list, such as `0` or `0 1`; an array's is the weights that it is for. */
+function inspectionRows(result: InspectResult): Row[] {
+  const numbers = numbersOf(result).flatMap(({ quantity, shape, values }) => {
+    const places = mesh(shape.map((length) => Float64Array.from({ length }, (_, i) => i)));
+    return values.map((value, k) => ({
+      quantity,
+      name: places.map((place) => place[k]).join(" "),
+      value: value ?? undefined,
+    }));
+  });
+  const arrays = meshesOf(result).flatMap(({ weights, axes, arrays: all }) =>
+    all.flatMap(({ quantity, along, values }) => {
+      const name = (along.length > 0 ? along.map((i) => weights[i]) : weights).join(" ");
+      return meshRows({ quantity, name }, axes, values);
+    }),
+  );
+  return [...numbers, ...arrays].map((row) => ({ question: result.command, ...row }));
+}
+
 export function csv(result: Result): string {
   const parts = partsOf(result);
-  const data = [...rowsOf(parts, estimateRows), ...rowsOf(parts, curveRows)];
+  const data = [
+    ...rowsOf(parts, estimateRows),
+    ...rowsOf(parts, curveRows),
+    ...inspectionsOf(result).flatMap(inspectionRows),
+  ];
   return `${Papa.unparse({ fields: [...COLUMNS], data }, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
 }

@@ -1,13 +1,14 @@
 /** A result as one page that needs nothing else. */
 import temml from "temml";
 import { stringify } from "yaml";
-import type { MethodName, Result, Warning } from "../../index.ts";
+import type { InspectResult, MethodName, Result, Warning } from "../../index.ts";
 import { type Figure, figures } from "../../plot/index.ts";
 import { Markup, markup } from "../../plot/markup.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import { commandsOf } from "../../result/command.ts";
 import { counted } from "../../result/format.ts";
-import { type Part, partsOf } from "../../result/parts.ts";
+import { findingsOfRule, INSPECTION_HEADING, stabilityVerdicts } from "../../result/inspection-summary.ts";
+import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import {
   comparisonsOf,
   crossCheckOf,
@@ -70,6 +71,16 @@ ${comparisonsOf(part).map(verdict)}
 ${figures(part).map(figure)}</section>\n`;
 }
 
+function inspectionSection(result: InspectResult): Markup {
+  const items = findingsOfRule(result, false).map(
+    ([label, text]) => markup`<dt>${label}</dt><dd>${text}</dd>`,
+  );
+  return markup`<section id="inspect"><h2>${INSPECTION_HEADING}</h2>
+<dl>${items}</dl>
+${stabilityVerdicts(result).map(verdict)}
+${figures(result).map(figure)}</section>\n`;
+}
+
 function reproduction(result: Result): Markup {
   const { definition, table: data } = result.model;
   return markup`<section><h2>To reproduce it</h2>
@@ -98,7 +109,7 @@ ${description && markup`<p class="lead">${description}</p>`}
 <p class="aside">${factsOf(result).join(" · ")}</p>
 ${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
 <main><section><h2>The model</h2>${formulas(result)}</section>
-${partsOf(result).map(section)}${reproduction(result)}</main>
+${inspectionsOf(result).map(inspectionSection)}${partsOf(result).map(section)}${reproduction(result)}</main>
 <footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
   return page(titleOf(result), body);
 }

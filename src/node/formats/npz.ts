@@ -4,9 +4,10 @@
  */
 import { zipSync } from "fflate";
 import { dump } from "npyjs";
-import type { Result } from "../../index.ts";
+import type { InspectResult, Result } from "../../index.ts";
 import { concatenated } from "../../numerics/arrays.ts";
-import { answersOf, type Part, partsOf } from "../../result/parts.ts";
+import { meshesOf, numbersOf } from "../../result/inspection-arrays.ts";
+import { answersOf, inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import {
   type Equilibrium,
   type Evolution,
@@ -232,10 +233,31 @@ function partEntries(part: Part): Entry[] {
   ];
 }
 
+function inspectionEntries(result: InspectResult): Entry[] {
+  return [
+    ...numbersOf(result).map(({ quantity, shape, values }) =>
+      numbers(
+        quantity,
+        values.map((value) => value ?? NaN),
+        shape,
+      ),
+    ),
+    ...meshesOf(result).flatMap(({ name, axes, arrays }) => {
+      const fields = Object.fromEntries(
+        arrays.map(({ quantity, along, values }) => [quantity + along.join(""), values]),
+      );
+      return under(name, meshEntries(axes, fields));
+    }),
+  ];
+}
+
 export function npz(result: Result): Uint8Array {
   const entries = [
     texts("weights", result.model.weights),
     numbers("levels", QUANTILES.map(Number)),
+    ...inspectionsOf(result).flatMap((inspection) =>
+      under(inspection.command, inspectionEntries(inspection)),
+    ),
     ...partsOf(result).flatMap((part) => under(part.command, partEntries(part))),
   ];
   const files = Object.fromEntries(entries.map(([name, npy]) => [`${name}.npy`, new Uint8Array(npy)]));

@@ -20,7 +20,7 @@ const FAINTEST = 0.04;
 const SHADE = 0.25;
 
 /** The mesh fills a square panel, so a direction in its cells is a direction on the page. */
-function arrowLayer({ axes, components }: Current): Layer {
+export function arrowLayer({ axes, components }: Pick<Current, "axes" | "components">): Layer {
   const [[xs, ys], speeds] = [mesh(axes), speedsOf(axes, components)];
   const [dx, dy] = axes.map((axis) => axis[1] - axis[0]);
   const strongest = largestMagnitude(speeds);

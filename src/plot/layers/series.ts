@@ -3,6 +3,7 @@ import { areaY, dot, line, ruleX } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
 import { countUpTo } from "../../numerics/arrays.ts";
 import type { Span } from "../../result/binning.ts";
+import type { Key } from "../legend.ts";
 import type { Layer } from "../panel.ts";
 import { FILL_OPACITY, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
 
@@ -34,6 +35,14 @@ export function curveLayer(
     marks: line(points, { curve, stroke: colour, strokeDasharray: dash, ...stroke }),
     key: { label: method, colour, dash, shape: "line" },
     heights: points.map(xy.y),
+  };
+}
+
+/** A curve that is no method's answer. */
+export function lineLayer(points: Point[], key: Omit<Key, "shape">): Layer {
+  return {
+    marks: line(points, { stroke: key.colour, strokeWidth: LINE_WIDTH, strokeDasharray: key.dash }),
+    key: { ...key, shape: "line" },
   };
 }
 

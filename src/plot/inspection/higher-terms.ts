@@ -1,0 +1,89 @@
+/** Where the terms that the diffusion approximation leaves out are large. */
+import { rect } from "@observablehq/plot";
+import type { Span } from "../../result/binning.ts";
+import type { HigherTerms, Section } from "../../result/inspection.ts";
+import type { InspectResult } from "../../result/types.ts";
+import { compose, type Figure } from "../figure.ts";
+import { planePanel } from "../figures/joint.ts";
+import { colours, fieldLayer } from "../layers/field.ts";
+import { costProfile } from "../layers/landscape.ts";
+import { lineLayer } from "../layers/series.ts";
+import type { Layer, Panel } from "../panel.ts";
+import { LOOKS } from "../theme.ts";
+import { axesOf, curveWithin, landmarks, whichLines } from "./marks.ts";
+
+const TITLES = { bulk: "for most learners", climb: "for a rare climb against the drift" };
+/** A term counts as large from this share of the second on. */
+const LARGE = 0.3;
+const LEVELS = [0, 0.03, 0.1, LARGE, 1];
+/** The axis reaches at least and at most this high. */
+const TOP = { least: 0.5, most: 3 };
+const WARNING = LOOKS["fokker-planck"].colour;
+
+function linePanel(section: Section, { third, fourth }: HigherTerms, top: number): Panel {
+  const [x] = axesOf(section);
+  const span: Span = [0, top];
+  const band: Layer = {
+    marks: rect([0], { y1: LARGE, y2: top, fill: WARNING, fillOpacity: 0.08 }),
+    key: { label: "large", colour: `${WARNING}30`, shape: "area" },
+  };
+  const curve = (label: string, colour: string, values: Float64Array) =>
+    lineLayer(curveWithin(span, section.axes[0], values), { label, colour });
+  const curves = [
+    curve("third term", LOOKS.exact.colour, third),
+    curve("fourth term", LOOKS.simulation.colour, fourth),
+  ];
+  return {
+    x,
+    y: { label: "over the second term", span },
+    layers: [band, ...costProfile(section, x.span, top), ...curves],
+  };
+}
+
+function mapPanel(result: InspectResult, section: Section, { third, fourth }: HigherTerms): Panel {
+  const values = third.map((value, k) => Math.min(TOP.most, Math.max(value, fourth[k])));
+  const bands = colours("burd", [0.5, 0.9], LEVELS.length).map((colour, k) => ({
+    from: LEVELS[k],
+    colour,
+    label: `${LEVELS[k]}`,
+  }));
+  const shades = fieldLayer(
+    "and up: the larger of the two, over the second term",
+    { axes: section.axes, values },
+    result.range,
+    bands,
+  );
+  const panel = planePanel(
+    section.weights,
+    result.range,
+    section,
+    landmarks(result, ([x, y]) => [x, y]),
+  );
+  return { ...panel, layers: [shades, ...panel.layers] };
+}
+
+export function higherTermsFigure(result: InspectResult): Figure[] {
+  const [section] = result.sections;
+  const { higherTerms } = section;
+  if (!higherTerms) return [];
+  const isPlane = section.weights.length === 2;
+  const panels = (["bulk", "climb"] as const).map((kind) => {
+    const terms = higherTerms[kind];
+    const peak = [...terms.third, ...terms.fourth].reduce(
+      (most, value) => (value < Infinity ? Math.max(most, value) : most),
+      0,
+    );
+    const top = Math.min(TOP.most, Math.max(TOP.least, 1.08 * peak));
+    return {
+      ...(isPlane ? mapPanel(result, section, terms) : linePanel(section, terms, top)),
+      title: TITLES[kind],
+    };
+  });
+  return compose({
+    id: "inspect-higher-terms",
+    title: "Where the diffusion approximation fails",
+    caption: `It keeps two terms of the Kramers–Moyal series. Distrust it if learners spend their time where the next two are large (left: a lower rate helps), or if they must climb through such a place to escape (right: it does not).${whichLines({ ...result, sections: [section] })}`,
+    panels,
+    square: isPlane,
+  });
+}

@@ -1,0 +1,67 @@
+/** What the figures of an inspection share. */
+import { dot, ruleY } from "@observablehq/plot";
+import { type Span, spanOf } from "../../result/binning.ts";
+import type { Optimum, Section } from "../../result/inspection.ts";
+import type { InspectResult } from "../../result/types.ts";
+import type { Axis } from "../axis.ts";
+import type { Point } from "../layers/series.ts";
+import type { Layer } from "../panel.ts";
+import { COST_COLOUR, INK, PAPER, TARGET_COLOUR } from "../theme.ts";
+
+/** An axis leaves out the most extreme of its values, if they would squeeze the rest by this factor. */
+const OUTLIERS = { share: 0.02, squeeze: 4 };
+
+export function axesOf({ weights, axes }: Pick<Section, "weights" | "axes">): Axis[] {
+  return axes.map((axis, k) => ({ label: weights[k], span: [axis[0], axis[axis.length - 1]] }));
+}
+
+/** For a curve that may have a pole. */
+export function spanOfCurve(values: Float64Array): Span {
+  const sorted = values.filter(Number.isFinite).sort();
+  const skipped = Math.floor(OUTLIERS.share * sorted.length);
+  const [whole, most] = [spanOf(sorted), spanOf(sorted.subarray(skipped, sorted.length - skipped))];
+  return whole[1] - whole[0] > OUTLIERS.squeeze * (most[1] - most[0]) ? most : whole;
+}
+
+/** Points a little beyond `span` stand for those far beyond it, which renderers drop with their whole path. */
+export function curveWithin([low, high]: Span, xs: Float64Array, ys: Float64Array): Point[] {
+  const [least, most] = [low > 0 ? low / 2 : 2 * low - high, 2 * high - low];
+  return Array.from(xs, (x, i) => [x, ys[i] === Infinity ? NaN : Math.min(most, Math.max(least, ys[i]))]);
+}
+
+export function levelLayer(y: number): Layer {
+  return { marks: ruleY([y], { stroke: COST_COLOUR, strokeWidth: 0.7 }) };
+}
+
+/** The optima and the start. `place` says where in the panel a point of weight space goes. */
+export function landmarks({ optima, point }: InspectResult, place: (at: number[]) => Point): Layer[] {
+  const marked = (label: string, colour: string, some: Optimum[]): Layer[] => {
+    const points = some.map(({ at }) => place(at));
+    const marks = dot(points, { symbol: "diamond2", r: 5, fill: colour, stroke: PAPER, strokeWidth: 1 });
+    return some.length > 0 ? [{ marks, key: { label, colour, shape: "marker" } }] : [];
+  };
+  const shown = point.at.length <= 2 ? (optima ?? []) : [];
+  return [
+    ...marked(
+      "optimum",
+      INK,
+      shown.filter(({ noiseFree }) => !noiseFree),
+    ),
+    ...marked(
+      "optimum, free of noise",
+      TARGET_COLOUR,
+      shown.filter(({ noiseFree }) => noiseFree),
+    ),
+    {
+      marks: dot([place(point.at)], { r: 4.5, stroke: INK }),
+      key: { label: "start", colour: INK, shape: "ring" },
+    },
+  ];
+}
+
+/** What a caption must add where a section is only a line through weight space. */
+export function whichLines({ sections, model: { weights } }: InspectResult): string {
+  if (sections[0].weights.length === weights.length) return "";
+  const which = sections.length === 1 ? "the first" : `each of the first ${sections.length}`;
+  return ` Along ${which} of ${weights.length} weights, with the others at their start.`;
+}
