@@ -1,5 +1,4 @@
 /** What replicas can say of a passage: all of it if they have settled, and else only what happened within their run. */
-import { total } from "../../numerics/arrays.ts";
 import { stepKey } from "../../result/steps.ts";
 import type { Estimate, Known, Passage } from "../../result/types.ts";
 import { quantilesOf } from "../simulation/shapes.ts";
@@ -17,8 +16,8 @@ const [CURVE_MEANS, CURVE_SPACING] = [12, 1 / 32];
 const LATEST_MEANS = 1e12;
 
 /** The replicas' spread says nothing of an outcome that few of them saw, so that gets a wider error. */
-export function probabilityOf({ value, error, spread }: Jackknifed, { tallies }: PassageLaw): Estimate {
-  const unseen = RULE_OF_THREE / (BULK * total(tallies.map(({ walkers }) => walkers)));
+export function probabilityOf({ value, error, spread }: Jackknifed, { walkers }: PassageLaw): Estimate {
+  const unseen = RULE_OF_THREE / (BULK * walkers);
   const isSeen = isClear(spread, Math.min(value, 1 - value));
   return { value: Math.min(1, value), error: Math.min(1, isSeen ? error : error + unseen) };
 }

@@ -1,5 +1,7 @@
 /** The size of a run, by counted work: nanoseconds of one core. */
 import type { Step } from "../../model/step.ts";
+import { total } from "../../numerics/arrays.ts";
+import { randomWords } from "../../numerics/random.ts";
 import { stateSize } from "../labels.ts";
 import type { Question } from "../method.ts";
 import { ensembleJob } from "../simulation/run.ts";
@@ -7,7 +9,7 @@ import { expectationWork, passageWork } from "../simulation/work.ts";
 import { measuresOf } from "./measures.ts";
 import { MOST_WALKERS } from "./order.ts";
 import type { ReplicaJob } from "./replica.ts";
-import { marksUpTo } from "./tally.ts";
+import { marksUpTo, type Tally } from "./tally.ts";
 
 /** About a minute on two cores, at worst. */
 const BUDGET = 8e10;
@@ -16,12 +18,45 @@ export const [SCOUTS, FEWEST_REPLICAS] = [8, 32];
 const FIRST_STEPS = 64;
 /** A costly rule gets fewer walkers, so that the budget still pays for replicas this long. */
 const USUAL_STEPS = 2048;
+/** With fewer walkers in a replica, the calls of the kernel would cost more than its work. */
+const USUAL_WALKERS = 512;
+/** It gets more if a usual bin would have fewer than this. But they grow slowly, since early on there are most bins. */
+const [WALKERS_PER_BIN, WIDENING] = [24, 1.3];
 /** A replica with fewer would have no walker to split. */
 const LEAST_WALKERS = 32;
 /** Resampling one walker: a new stream and its bin, a sort for each measure, and three copies of its state. */
 const [PER_WALKER, PER_MEASURE, PER_ELEMENT] = [120, 100, 8];
 
 export const budgetOf = ({ share }: Question): number => BUDGET * share;
+
+function allowedWalkers(wanted: number, work: ReplicaJob["work"], question: Question): number {
+  const affordable = budgetOf(question) / (USUAL_STEPS * work.step);
+  const allowed = Math.min(question.walkers, affordable) / FEWEST_REPLICAS;
+  return Math.max(LEAST_WALKERS, Math.floor(Math.min(wanted, allowed, MOST_WALKERS)));
+}
+
+/** Longer replicas, fitted to what the shorter ones found. */
+export function longerJob(
+  job: ReplicaJob,
+  tallies: readonly Tally[],
+  steps: number,
+  question: Question,
+): ReplicaJob {
+  const wanted = (WALKERS_PER_BIN * total(tallies.map(({ need }) => need))) / tallies.length;
+  const [{ cuts }] = tallies.toSorted((a, b) => b.survival - a.survival);
+  return {
+    ...job,
+    // Replicas that were dropped for what they showed must not come back as the first steps of the new ones.
+    seed: randomWords(job.seed)() * 2 ** 21 + Math.floor(job.seed / 2 ** 32),
+    marks: marksUpTo(steps, question.at),
+    cuts,
+    walkers: allowedWalkers(
+      Math.max(USUAL_WALKERS, Math.min(wanted, WIDENING * job.walkers)),
+      job.work,
+      question,
+    ),
+  };
+}
 
 export function firstJob(original: Step, question: Question): ReplicaJob {
   const expectations = measuresOf(original).map((value) => ({ name: "progress", value }));
@@ -31,13 +66,11 @@ export function firstJob(original: Step, question: Question): ReplicaJob {
     resampling:
       PER_WALKER + PER_MEASURE * expectations.length + PER_ELEMENT * stateSize(step) + expectationWork(step),
   };
-  const affordable = budgetOf(question) / (USUAL_STEPS * work.step);
-  const each = Math.floor(Math.min(question.walkers, affordable) / FEWEST_REPLICAS);
   return {
     ...ensembleJob(step, question),
     marks: marksUpTo(Math.min(FIRST_STEPS, question.steps ?? Infinity), question.at),
     cuts: [],
-    mostWalkers: Math.min(MOST_WALKERS, Math.max(LEAST_WALKERS, each)),
+    walkers: allowedWalkers(USUAL_WALKERS, work, question),
     work,
   };
 }

@@ -5,6 +5,7 @@
  */
 import { brokenLine, total } from "../../numerics/arrays.ts";
 import { jackknife, type Jackknifed } from "./jackknife.ts";
+import type { ReplicaJob } from "./replica.ts";
 import { leaving } from "./settling.ts";
 import type { Quarter, Tally } from "./tally.ts";
 
@@ -25,16 +26,32 @@ export class PassageLaw {
   readonly tallies: readonly Tally[];
   readonly marks: Float64Array;
   readonly steps: number;
+  /** Of all the replicas together. */
+  readonly walkers: number;
   readonly #tails: number[][];
   readonly #window: readonly number[];
 
   /** `window` lists the quarters that give the rates. */
-  constructor(tallies: readonly Tally[], marks: Float64Array, window = [2, 3]) {
+  constructor(
+    tallies: readonly Tally[],
+    { marks, walkers }: Pick<ReplicaJob, "marks" | "walkers">,
+    window = [2, 3],
+  ) {
     this.tallies = tallies;
     this.marks = marks;
+    this.walkers = walkers * tallies.length;
     this.steps = marks[marks.length - 1];
     this.#window = window;
     this.#tails = this.#tailsBy(ANY_TARGET);
+  }
+
+  /** The same, with the rates of the second quarter. */
+  earlier(): PassageLaw {
+    return new PassageLaw(
+      this.tallies,
+      { marks: this.marks, walkers: this.walkers / this.tallies.length },
+      [1],
+    );
   }
 
   /** The mean of some part of a tally. */

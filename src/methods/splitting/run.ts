@@ -4,14 +4,13 @@
  */
 import type { Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
-import { randomWords } from "../../numerics/random.ts";
 import type { Answer, Host, Question, Update } from "../method.ts";
 import { effortOf } from "../simulation/run.ts";
 import { passageOf, probabilityOf } from "./answer.ts";
-import { budgetOf, FEWEST_REPLICAS, firstJob, SCOUTS } from "./effort.ts";
+import { budgetOf, FEWEST_REPLICAS, firstJob, longerJob, SCOUTS } from "./effort.ts";
 import { OVERFLOW, PassageLaw } from "./law.ts";
 import { type ReplicaJob, replicasTask } from "./replica.ts";
-import { marksUpTo, type Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 import { type Verdict, verdictOn } from "./verdict.ts";
 import { overflows, tooWide, untold } from "./warnings.ts";
 
@@ -42,7 +41,7 @@ export class SplittingRun {
   async *solve(): AsyncGenerator<Update<"passage">> {
     for (let wanted = SCOUTS; ;) {
       yield* this.#runUpTo(wanted);
-      const law = new PassageLaw(this.#tallies, this.#job.marks);
+      const law = new PassageLaw(this.#tallies, this.#job);
       const verdict = verdictOn(law);
       if (verdict.kind !== "settled" && this.#lengthen(law.steps)) {
         wanted = SCOUTS;
@@ -72,13 +71,7 @@ export class SplittingRun {
     const cost = (this.#cost * longer) / steps;
     const isOver = this.#tallies.every(({ survival }) => survival === 0);
     if (longer === steps || isOver || this.#spent + FEWEST_REPLICAS * cost > this.#budget) return false;
-    this.#job = {
-      ...this.#job,
-      // Replicas that were dropped for what they showed must not come back as the first steps of the new ones.
-      seed: randomWords(this.#job.seed)() * 2 ** 20 + Math.floor(this.#job.seed / 2 ** 33),
-      marks: marksUpTo(longer, this.#question.at),
-      cuts: this.#tallies[0].cuts,
-    };
+    this.#job = longerJob(this.#job, this.#tallies, longer, this.#question);
     [this.#tallies, this.#cost] = [[], cost];
     return true;
   }
@@ -104,11 +97,7 @@ export class SplittingRun {
         ? verdict.mean
         : null;
     const targets = this.#job.step.targets.map(({ name }) => name);
-    const effort = effortOf(
-      { ...this.#job, seed },
-      total(law.tallies.map(({ walkers }) => walkers)),
-      law.steps,
-    );
+    const effort = effortOf({ ...this.#job, seed }, law.walkers, law.steps);
     return {
       result: { ...passageOf(law, mean, targets, at), effort: { ...effort, replicas: law.tallies.length } },
       warnings: [

@@ -1,4 +1,4 @@
-/** What one replica records. Every field but `cuts`, `walkers` and `work` is an unbiased estimate. */
+/** What one replica records. Every field but `cuts`, `need` and `work` is an unbiased estimate. */
 import type { Order } from "./order.ts";
 
 /** Each step is a mark at first; later the marks are this share of their step apart. */
@@ -26,8 +26,8 @@ export interface Tally {
   readonly quarters: readonly Quarter[];
   /** For each measure, values that divide its last walkers evenly. */
   readonly cuts: readonly Float64Array[];
-  /** The most that it held. */
-  readonly walkers: number;
+  /** The walkers that its last bins needed, in those of a usual bin. */
+  readonly need: number;
   /** In nanoseconds, as counted. */
   readonly work: number;
 }

@@ -1,7 +1,7 @@
 /** Whether replicas of one length can speak for all time, and if so the mean that they give. */
 import type { Estimate } from "../../result/types.ts";
 import { isClear } from "./jackknife.ts";
-import { ANY_TARGET, PassageLaw } from "./law.ts";
+import { ANY_TARGET, type PassageLaw } from "./law.ts";
 import { isChanging } from "./settling.ts";
 
 /** Survivors that add less than this share to the mean need not have settled. */
@@ -25,7 +25,7 @@ export function verdictOn(law: PassageLaw): Verdict {
   if (!isClear(spread, value) || error >= value) return { kind: "dominated" };
   // The mean is mostly the inverse of a rate, so its interval is wider above. What may be left of the transient is
   // taken as half the change from the rates of the second quarter.
-  const earlier = new PassageLaw(law.tallies, law.marks, [1]).mean().value;
+  const earlier = law.earlier().mean().value;
   const transient = isSpent ? remainder * value : Math.abs(earlier - value) / 2;
   const mean = { value, error: Math.hypot(error / (1 - error / value), transient) };
   return { kind: "settled", mean };
