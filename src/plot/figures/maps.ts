@@ -46,7 +46,10 @@ function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[
   const mean: Panel = {
     title: "Mean of T",
     x,
-    y: valueAxis("steps", times),
+    y: valueAxis(
+      "steps",
+      times.map((steps) => Math.max(1, steps)),
+    ),
     layers: layersOf((maps) => maps.mean.values.map((steps) => (isTime(steps) ? steps : NaN))),
     note: times.length === 0 ? "none arrives" : undefined,
   };

@@ -7,7 +7,7 @@ import { backToFront, curveLayer } from "../layers/series.ts";
 import type { Moment, StateResult } from "./states.ts";
 
 const MOST_NAMED = 12;
-const MOST_WHISKERS = 64;
+const MOST_WHISKERS = 48;
 /** The part of a weight's slot over which the methods' whiskers are spread. */
 const DODGE = 0.5;
 
@@ -24,7 +24,7 @@ export function profileFigure(
   const layers = profiles.flatMap(({ method, intervals }, k) => {
     const places = [...weights.keys()];
     const aside = DODGE * ((k + 0.5) / profiles.length - 0.5);
-    if (weights.length <= MOST_WHISKERS)
+    if (weights.length * profiles.length <= MOST_WHISKERS)
       return whiskerLayer(
         method,
         places.map((place) => place + aside),

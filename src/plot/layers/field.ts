@@ -18,6 +18,8 @@ export interface Band {
 }
 
 const SIDE = 120;
+/** In cells of the picture. It rounds off the steps of a coarser mesh. */
+const BLUR = 1;
 
 /** `count` even steps through a part of one of Plot's colour schemes. */
 export function colours(scheme: "blues" | "burd" | "ylgnbu", [low, high]: Span, count: number): string[] {
@@ -47,7 +49,9 @@ function resampled({ axes: [xs, ys], values }: Field, spans: Span[]) {
 export function fieldLayer(label: string, field: Field, spans: Span[], bands: Band[]): Layer {
   const { samples, grid } = resampled(field, spans);
   const marks = bands.map(({ from, colour }, k) =>
-    k === 0 ? frame({ fill: colour }) : contour(samples, { ...grid, thresholds: [from], fill: colour }),
+    k === 0
+      ? frame({ fill: colour })
+      : contour(samples, { ...grid, thresholds: [from], blur: BLUR, fill: colour }),
   );
   return { marks, key: { label, shades: bands } };
 }
