@@ -5,7 +5,7 @@ import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from 
 import { type Chosen, choose } from "./choose.ts";
 import { compare } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
-import { headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
+import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
 import { scout } from "./scout.ts";
 
@@ -67,6 +67,8 @@ export async function answer<K extends QuestionKind>(
       answers.set(chosen.name, update.answer);
       onResult(gathered());
     });
+    // A passage may run for longer than any step that was asked for.
+    checkRate(inquiry, final.result.effort.steps ?? 0);
     answers.set(chosen.name, final);
     if (done < 1) advance(1);
   }

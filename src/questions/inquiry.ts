@@ -4,9 +4,10 @@ import type { QuestionHost } from "../host/pool.ts";
 import { stateSize, weightLabels } from "../methods/labels.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
-import { lower } from "../model/lower.ts";
+import { lower, ruleWith } from "../model/lower.ts";
 import type { Model } from "../model/model.ts";
 import { describe } from "../model/describe.ts";
+import { checkSchedule } from "../model/schedule.ts";
 import type { Step } from "../model/step.ts";
 import { PRODUCT } from "../result/product.ts";
 import type { MethodName, ModelRecord, Settings } from "../result/types.ts";
@@ -49,11 +50,13 @@ export function misfit(kind: QuestionKind, step: Step): string | undefined {
 /** With the defaults filled in, and the whole of the budget. */
 export function questionOf<K extends QuestionKind>(
   kind: K,
-  { options, step }: Inquiry,
+  inquiry: Inquiry,
   at: readonly number[],
 ): Question<K> {
+  const { options, step } = inquiry;
   const variables = stateSize(step);
   if (kind === "evolve") checkSnapshots(at, weightLabels(step).length);
+  checkRate(inquiry, (kind === "evolve" ? undefined : options.steps) ?? at.at(-1) ?? 0);
   return {
     kind,
     at: kind === "equilibrium" ? [] : at,
@@ -68,6 +71,11 @@ export function questionOf<K extends QuestionKind>(
     precision: options.precision ?? "f64",
     share: 1,
   };
+}
+
+/** Throws if a schedule goes wrong within so many steps. */
+export function checkRate({ model, options, step }: Inquiry, steps: number): void {
+  checkSchedule(ruleWith(model, options), step, steps);
 }
 
 function checkSnapshots(at: readonly number[], weights: number): void {

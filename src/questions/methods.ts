@@ -25,7 +25,7 @@ export const METHODS: readonly Listed[] = [
   { name: "descent", solvers: descent, truthful: false, inReport: false },
   { name: "moments", solvers: moments, truthful: false, inReport: false },
   { name: "gaussian", solvers: gaussian, truthful: false, inReport: false },
-  { name: "splitting", solvers: splitting, truthful: false, inReport: false },
+  { name: "splitting", solvers: splitting, truthful: true, inReport: false },
 ];
 
 export const METHOD_NAMES: readonly MethodName[] = METHODS.map(({ name }) => name);
