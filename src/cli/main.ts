@@ -11,6 +11,7 @@ import { PRODUCT } from "../result/product.ts";
 import { addEquilibrium } from "./commands/equilibrium.ts";
 import { addEvolve } from "./commands/evolve.ts";
 import { addExamples } from "./commands/examples.ts";
+import { addFigures } from "./commands/figures.ts";
 import { addInspect } from "./commands/inspect.ts";
 import { addPassage } from "./commands/passage.ts";
 import { addReport } from "./commands/report.ts";
@@ -42,7 +43,8 @@ function program(): Command {
         "examples double-well > my-rule.yaml": "Start a model of your own",
       }),
     );
-  for (const add of [addReport, addEvolve, addEquilibrium, addPassage, addInspect, addExamples]) add(command);
+  for (const add of [addReport, addEvolve, addEquilibrium, addPassage, addInspect, addFigures, addExamples])
+    add(command);
   return command;
 }
 

@@ -1,0 +1,22 @@
+import type { Command } from "commander";
+import { oneLine } from "../../result/format.ts";
+import { exampleLines } from "../help.ts";
+import { progressBar } from "../terminal/progress.ts";
+
+export function addFigures(program: Command): void {
+  program
+    .command("figures")
+    .usage("--out DIR")
+    .summary("draw the figures of the two papers")
+    .description(
+      "Computes the nine figures of Leen and Moody (1992) and of Orr and Leen (1992), and writes each as SVG and PNG, and all on one page. The papers do not give their XOR slices, nor most rates. Ours were fitted to the text, so they illustrate the papers and do not confirm them.",
+    )
+    .requiredOption("--out <DIR>", "the folder to write to; it is made if need be")
+    .addHelpText("after", exampleLines({ "figures --out figures": "Then open figures/index.html" }))
+    .action(async ({ out }: { out: string }) => {
+      const { writeFigures } = await import("../../node/write-figures.ts");
+      const bar = progressBar(process.stderr);
+      const page = await writeFigures(out, bar?.update).finally(bar?.clear);
+      process.stderr.write(`wrote ${oneLine(page)}, and beside it each figure as SVG and PNG\n`);
+    });
+}

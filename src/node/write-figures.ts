@@ -1,0 +1,69 @@
+/** The papers' figures, into a folder. */
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { createEngine, ModelError, parseModel, type Progress } from "../index.ts";
+import { createLaboratory } from "../papers/laboratory.ts";
+import { idOf, type Plate, plateOf, slideOf } from "../plot/papers/plate.ts";
+import { RECIPES } from "../plot/papers/recipes.ts";
+import { exampleText } from "./examples.ts";
+import { papersPage } from "./formats/papers-page.ts";
+import { rasterised } from "./formats/png.ts";
+import { causeOf, checkWritable, replaceFile } from "./replace-file.ts";
+
+const PAGE = "index.html";
+/** A picture is then about 2,000 pixels wide, which fills a projector's screen. */
+const ZOOM = 2.4;
+
+/** `done` is the share of the figures that are drawn. */
+type Watcher = (progress: Progress) => void;
+
+function prepare(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+  } catch (error) {
+    throw new ModelError(`cannot make the folder ${JSON.stringify(folder)}: ${causeOf(error)}.`);
+  }
+  const pictures = RECIPES.map(idOf).flatMap((id) => [`${id}.svg`, `${id}.png`]);
+  for (const name of [PAGE, ...pictures]) checkWritable(join(folder, name));
+}
+
+async function drawPlates(onProgress?: Watcher): Promise<Plate[]> {
+  const engine = createEngine();
+  const plates: Plate[] = [];
+  try {
+    for (const recipe of RECIPES) {
+      const watch = ({ question, method }: Progress) =>
+        onProgress?.({
+          question: `${idOf(recipe)}: ${question}`,
+          method,
+          done: plates.length / RECIPES.length,
+        });
+      plates.push(
+        await plateOf(
+          recipe,
+          createLaboratory(engine, (name) => parseModel(exampleText(name)), watch),
+        ),
+      );
+    }
+    return plates;
+  } finally {
+    engine.close();
+  }
+}
+
+/**
+ * Writes each figure as SVG and PNG, and all on one page, whose path it returns.
+ * No file is touched until every one is ready.
+ */
+export async function writeFigures(folder: string, onProgress?: Watcher): Promise<string> {
+  prepare(folder);
+  const plates = await drawPlates(onProgress);
+  const files = new Map<string, string | Uint8Array>();
+  for (const plate of plates) {
+    const svg = slideOf(plate);
+    files.set(`${plate.id}.svg`, svg).set(`${plate.id}.png`, await rasterised(svg, ZOOM));
+  }
+  files.set(PAGE, papersPage(plates));
+  for (const [name, content] of files) await replaceFile(join(folder, name), content);
+  return join(folder, PAGE);
+}

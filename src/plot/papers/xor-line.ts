@@ -1,0 +1,102 @@
+/** Densities along a line through the XOR network's weights: Leen and Moody's figure 3, and Orr and Leen's figure 2. */
+import { areaY, line } from "@observablehq/plot";
+import type { InspectResult, MethodName, Snapshot } from "../../index.ts";
+import { evenly } from "../../numerics/arrays.ts";
+import { type Laboratory, NETWORKS } from "../../papers/laboratory.ts";
+import { signRule } from "../../papers/leen-moody.ts";
+import { lineDensities } from "../../papers/orr-leen.ts";
+import { binned, type Span, spanOf } from "../../result/binning.ts";
+import { formatCount } from "../../result/format.ts";
+import { namedAxis } from "../axis.ts";
+import { highest } from "../layers/heights.ts";
+import { pointsOf, stemLayer } from "../layers/series.ts";
+import type { Panel } from "../panel.ts";
+import { FILL_OPACITY, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
+import { costPanel, fitted, marginalOfV } from "./parts.ts";
+import type { Drawing } from "./plate.ts";
+
+const NOT_A_TRUE_OPTIMUM = "v = 1 is a minimum along the line, not in all nine weights.";
+const RIDGE_BINS = 150;
+/** In rows: how high a ridge stands that has all its probability in one bin. */
+const TALLEST_RIDGE = 3.2;
+
+export async function drawSignRule(laboratory: Laboratory): Promise<Drawing> {
+  const { line: rule, masses } = await signRule(laboratory);
+  const [span] = rule.range;
+  const panels = masses.results.exact.snapshots.map((snapshot): Panel => {
+    const { x, y } = marginalOfV(snapshot);
+    const stems = stemLayer(
+      "exact",
+      pointsOf(x, y).filter(([, mass]) => mass > 0),
+    );
+    const peak = highest([stems]);
+    return {
+      title: `n = ${formatCount(snapshot.step)}`,
+      x: { label: "v", span },
+      y: { label: "probability", span: spanOf([0, peak]) },
+      layers: [stems],
+    };
+  });
+  return {
+    title: "The sign rule spreads out, then collects at the global optimum",
+    caption:
+      "XOR along a line, from the local optimum at v = 1. Every step moves v by ±μ or not at all, so the probability sits on a lattice, and eq. 21 gives it exactly. Each panel has a scale of its own.",
+    settings: `${fitted("line")} The rate, μ = 0.05, is ours too, and ${NOT_A_TRUE_OPTIMUM}`,
+    panels: [costPanel(rule), ...panels],
+  };
+}
+
+/** One density above another, the latest at the back. The square root lets a spike and a broad hump share a scale. */
+function ridgePanel(title: string, method: MethodName, snapshots: Snapshot[], span: Span): Panel {
+  const { colour } = LOOKS[method];
+  const edges = evenly(...span, RIDGE_BINS + 1);
+  const x = edges.slice(1).map((edge, i) => (edge + edges[i]) / 2);
+  const ridges = snapshots.map((snapshot, row) => {
+    const y2 = binned(marginalOfV(snapshot), edges).map((mass) => row + TALLEST_RIDGE * Math.sqrt(mass));
+    return [
+      areaY(x, { x, y1: row, y2, fill: PAPER }),
+      areaY(x, { x, y1: row, y2, fill: colour, fillOpacity: FILL_OPACITY }),
+      line(pointsOf(x, y2), { stroke: colour, strokeWidth: 1 }),
+    ];
+  });
+  const rows = namedAxis(snapshots.map(({ step }) => formatCount(step)));
+  return {
+    title,
+    x: { label: "v", span },
+    y: { ...rows, label: "step n", span: [-0.3, snapshots.length - 1 + TALLEST_RIDGE] },
+    layers: [{ marks: ridges.toReversed() }],
+  };
+}
+
+function diffusionPanel({ sections: [{ axes, diffusion }], range }: InspectResult): Panel {
+  const [[values]] = diffusion;
+  return {
+    title: "Diffusion",
+    x: { label: "v", span: range[0] },
+    y: { label: "B, the mean of H²", span: spanOf(values) },
+    layers: [{ marks: line(pointsOf(axes[0], values), { strokeWidth: LINE_WIDTH }) }],
+  };
+}
+
+export async function drawLineDensities(laboratory: Laboratory): Promise<Drawing> {
+  const { rule, densities } = await lineDensities(laboratory);
+  const { "fokker-planck": predicted, simulation } = densities.results;
+  const [span] = rule.range;
+  return {
+    title: "Noise carries the networks out of two local optima",
+    caption: `XOR along a line, from v = 1.24, where true gradient descent would stay. The spike at v = 1 is narrow because the diffusion is small there; Fokker–Planck makes it narrower still. Late on, the density collects at the global optimum. A ridge's height is the square root of the density.`,
+    settings: `${fitted("line")} The rate, μ = ${rule.rate}, is that of the paper's figure 4, and ${NOT_A_TRUE_OPTIMUM}`,
+    columns: 2,
+    panels: [
+      costPanel(rule),
+      diffusionPanel(rule),
+      ridgePanel("The density, by Fokker–Planck", "fokker-planck", predicted.snapshots, span),
+      ridgePanel(
+        `The density, in ${formatCount(NETWORKS)} networks`,
+        "simulation",
+        simulation.snapshots,
+        span,
+      ),
+    ],
+  };
+}
