@@ -1,32 +1,9 @@
 import { Resvg } from "@resvg/resvg-js";
 import { decode } from "fast-png";
-import { DOMParser } from "linkedom";
 import { describe, expect, test } from "vitest";
 import { figures } from "../../src/plot/index.ts";
-import { LOOKS } from "../../src/plot/theme.ts";
+import { lineOf, parsed, ruler, textsOf } from "./reading.js";
 import { estimate, evolution, HOSTILE, passage, resultOf, snapshot } from "./support.js";
-
-const parsed = (svg) => new DOMParser().parseFromString(svg, "image/svg+xml");
-const textsOf = (svg) => [...parsed(svg).querySelectorAll("text")].map((text) => text.textContent);
-
-/** Pixel → value along the first panel's axis, read off its ticks as a reader would. */
-function ruler(svg, axis) {
-  const ticks = [...parsed(svg).querySelector(`[aria-label="${axis}-axis tick label"]`).children].map(
-    (tick) => ({
-      pixel: Number(tick.getAttribute("transform").match(/[\d.]+/g)[axis === "x" ? 0 : 1]),
-      value: Number(tick.textContent.replaceAll("−", "-")),
-    }),
-  );
-  const [a, b] = [ticks[0], ticks.at(-1)];
-  return (pixel) => a.value + ((pixel - a.pixel) * (b.value - a.value)) / (b.pixel - a.pixel);
-}
-
-/** The points of a method's first line. */
-function lineOf(svg, method) {
-  const path = parsed(svg).querySelector(`[aria-label="line"][stroke="${LOOKS[method].colour}"] path`);
-  const [x, y] = [ruler(svg, "x"), ruler(svg, "y")];
-  return [...path.getAttribute("d").matchAll(/([-\d.]+),([-\d.]+)/g)].map((pair) => [x(pair[1]), y(pair[2])]);
-}
 
 describe("passage times", () => {
   test.each([300, 1e16])("the line is the exponential density, for a mean of %d", (mean) => {
@@ -105,7 +82,7 @@ test("many snapshots add a map and a trend, and many weights add no panels", () 
     "evolve-density-map",
     "evolve-spread",
   ]);
-  expect(over(named(100)).map(({ height }) => height)).toEqual(over(named(3)).map(({ height }) => height));
+  expect(over(named(100)).map(({ height }) => height)).toEqual(over(named(20)).map(({ height }) => height));
 });
 
 test("users' text stays text", () => {
@@ -168,7 +145,14 @@ describe("awkward results give figures that a strict renderer draws", () => {
         ]),
       }),
     ],
-    ["a target out of view", resultOf("equilibrium", { exact: snapshot(0) }, { landscape: farTarget })],
+    [
+      "a target out of view",
+      resultOf(
+        "equilibrium",
+        { exact: { ...snapshot(0), exists: true, effort: {} } },
+        { landscape: farTarget },
+      ),
+    ],
   ])("%s", (_, result) => {
     const drawn = figures(result);
     expect(drawn.length).toBeGreaterThan(0);

@@ -1,0 +1,85 @@
+/** Each example shows what its description says. */
+import { expect, test } from "vitest";
+import { createEngine } from "../../src/index.ts";
+import { listExamples } from "../../src/node/examples.ts";
+import { readModel } from "../../src/node/index.ts";
+
+const engine = createEngine({ threads: 1 });
+
+async function ask(question, example, method, options) {
+  const { results } = await engine[question](await readModel(example), { method, walkers: 200, ...options });
+  return question === "evolve" ? results[method].snapshots.at(-1) : results[method];
+}
+
+const valuesOf = (estimates) => Object.values(estimates).map(({ value }) => value);
+const near = (values, digits = 9) => values.map((value) => expect.closeTo(value, digits));
+
+test("every example has a description", () => {
+  expect(listExamples().filter(({ description }) => description === "")).toEqual([]);
+});
+
+test("leaky-lms settles at r / (r + leak) of the true taps", async () => {
+  const { mean } = await ask("equilibrium", "leaky-lms", "moments");
+  expect(valuesOf(mean)).toEqual(near([1 / 1.1, 0.01 / 0.11]));
+});
+
+test("sign-sign-lms takes twice as long for twice the distance", async () => {
+  const times = [];
+  for (const v of [1, 2]) times.push((await ask("passage", "sign-sign-lms", "simulation", { start: { v } })).mean.value);
+  expect(times[0]).toBeGreaterThanOrEqual((1 - 0.02) / 0.01);
+  expect(times[1] / times[0]).toBeCloseTo(2, 1);
+});
+
+test("tracking is best near the rate wander / sigma", async () => {
+  const errors = [];
+  for (const rate of [0.01, 0.02, 0.04]) {
+    const { cost } = await ask("equilibrium", "tracking", "moments", { set: { rate } });
+    // E|v|² = m (μ²σ² + q) / (2μ − μ²(m + 2)) for m taps of white normal input.
+    const square = (4 * (rate ** 2 * 0.25 + 1e-4)) / (2 * rate - 6 * rate ** 2);
+    expect(cost.mean.value).toBeCloseTo((0.25 + square) / 2, 9);
+    errors.push(cost.mean.value);
+  }
+  expect(errors[1]).toBe(Math.min(...errors));
+});
+
+test("oja leaves its saddle only by noise, for the principal component of either sign", async () => {
+  const late = await ask("evolve", "oja", "simulation", { at: 500, expect: ["abs(w[0])", "w[0] > 0"] });
+  const [length, positive] = Object.values(late.expect);
+  expect(length.value).toBeCloseTo(1, 1);
+  expect(Math.abs(positive.value - 0.5)).toBeLessThan(2 * positive.error);
+  expect(valuesOf((await ask("evolve", "oja", "descent", { at: 100 })).mean)).toEqual(near([0, 1], 6));
+});
+
+test("k-means finds the better split online, and not in batch", async () => {
+  expect(valuesOf((await ask("evolve", "k-means", "descent", { at: 300 })).mean)).toEqual(near([-1.2, 2], 1));
+  const online = await ask("evolve", "k-means", "simulation", { at: 3000, walkers: 1000 });
+  expect(valuesOf(online.mean)).toEqual(near([-2.4, 1], 1));
+});
+
+test("td-zero learns the probability of leaving on the right", async () => {
+  const { mean } = await ask("equilibrium", "td-zero", "moments");
+  expect(valuesOf(mean)).toEqual(near([1, 2, 3, 4, 5].map((state) => state / 6)));
+});
+
+test("the perceptron stops, after a time that does not depend on its rate", async () => {
+  const at = (rate) => ask("passage", "perceptron", "simulation", { set: { rate }, walkers: 64, steps: 1e5 });
+  const [fast, slow] = [await at(4), await at(1 / 64)];
+  expect(fast.arrives.value).toBe(1);
+  expect(slow.mean).toEqual(fast.mean);
+});
+
+test("sharp-and-flat ends in the flat minimum, which is the worse", async () => {
+  const costAt = async (w) =>
+    (await ask("evolve", "sharp-and-flat", "descent", { at: 0, start: { w }, expect: "cost" })).expect.cost.value;
+  expect(await costAt(-1)).toBeLessThan(await costAt(1));
+  const late = await ask("evolve", "sharp-and-flat", "simulation", { at: 8000, expect: "w > 0" });
+  expect(late.expect["w > 0"].value).toBeGreaterThan(0.95);
+});
+
+test("lms-delay-line converges on independent inputs, and blows up on the line", async () => {
+  const options = { at: 2000, walkers: 64, expect: ["dot(v, v) < 0.64", "dot(v, v) > 1e6"] };
+  const run = async (delayed) =>
+    valuesOf((await ask("evolve", "lms-delay-line", "simulation", { ...options, set: { delayed } })).expect);
+  expect((await run(0))[0]).toBeGreaterThan(0.95);
+  expect((await run(1))[1]).toBeGreaterThan(0.5);
+});
