@@ -1,6 +1,6 @@
 /** What outlasts a question: compiled kernels and workers. */
 import { createKernels } from "../kernel/kernels.ts";
-import type { Host, Sliced, Task } from "../methods/method.ts";
+import type { Host, News, Sliced, Task } from "../methods/method.ts";
 import type { Platform } from "./protocol.ts";
 import { shareOut } from "./share-out.ts";
 import { inSlices } from "./slices.ts";
@@ -19,6 +19,10 @@ export interface HostOptions {
 export interface QuestionHost extends Host {
   /** Gives the event loop a turn, and throws if the question has been aborted or the pool closed. */
   pause(): Promise<void>;
+}
+
+async function* outputsOf<Output>(all: AsyncIterable<News<Output>>): AsyncGenerator<Output> {
+  for await (const news of all) if ("output" in news) yield news.output;
 }
 
 export class Pool {
@@ -41,23 +45,20 @@ export class Pool {
     };
     // Many small maps in a row are worth workers too.
     let asked = 0;
-    return {
-      kernels: this.#kernels,
-      pause,
-      map: (task, job, pieces, work) => {
-        asked += work;
-        const wanted = Math.min(threads - 1, Math.floor(work / WORTH_A_WARM_WORKER));
-        const workers = new Set(this.#hire(wanted, Math.floor(asked / WORTH_A_NEW_WORKER)));
-        const began = performance.now();
-        // Work that was misjudged, as a passage's must be, gets its workers once it has shown itself long.
-        const recruit = () => {
-          if (workers.size >= threads - 1 || (performance.now() - began) * 1e6 < WORTH_A_NEW_WORKER) return;
-          for (const worker of this.#hire(threads - 1, Infinity)) workers.add(worker);
-        };
-        const run = { id: this.#runs++, task: task.name, job };
-        return shareOut(run, pieces, { workers, recruit, compute: this.#locally(task, job), pause, signal });
-      },
+    const follow: Host["follow"] = (task, job, pieces, work) => {
+      asked += work;
+      const wanted = Math.min(threads - 1, Math.floor(work / WORTH_A_WARM_WORKER));
+      const workers = new Set(this.#hire(wanted, Math.floor(asked / WORTH_A_NEW_WORKER)));
+      const began = performance.now();
+      // Work that was misjudged, as a passage's must be, gets its workers once it has shown itself long.
+      const recruit = () => {
+        if (workers.size >= threads - 1 || (performance.now() - began) * 1e6 < WORTH_A_NEW_WORKER) return;
+        for (const worker of this.#hire(threads - 1, Infinity)) workers.add(worker);
+      };
+      const run = { id: this.#runs++, task: task.name, job };
+      return shareOut(run, pieces, { workers, recruit, compute: this.#locally(task, job), pause, signal });
     };
+    return { kernels: this.#kernels, pause, follow, map: (...run) => outputsOf(follow(...run)) };
   }
 
   /** Ends the workers. Questions under way fail. */

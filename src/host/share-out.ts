@@ -1,11 +1,13 @@
 /** Shares a run's pieces among the calling thread and its workers, and gives back the outputs in order. */
-import type { Sliced } from "../methods/method.ts";
+import type { News, Sliced } from "../methods/method.ts";
 import type { Outcome, Run, WorkerHandle } from "./worker.ts";
 
 /** One piece to work on and one to go on with, since the calling thread is too busy to answer at once. */
 const WORKER_LOAD = 2;
 /** Outputs that may wait for an earlier one, for each thread. It bounds memory. */
 const LEAD = 4;
+/** In milliseconds, between two reports on a piece under way. */
+const REPORT_INTERVAL = 100;
 
 export interface Crew<Piece, Output> {
   readonly workers: ReadonlySet<WorkerHandle>;
@@ -26,11 +28,12 @@ export async function* shareOut<Piece, Output>(
   run: Run,
   pieces: Iterable<Piece>,
   crew: Crew<Piece, Output>,
-): AsyncGenerator<Output> {
+): AsyncGenerator<News<Output>> {
   const source = pieces[Symbol.iterator]();
   const slots: Slot<Output>[] = [];
   let own: Sliced<void> | undefined;
   let resume: (() => void) | undefined;
+  let reported = performance.now();
   const wake = () => resume?.();
 
   function take(): { piece: Piece; slot: Slot<Output> } | undefined {
@@ -62,6 +65,15 @@ export async function* shareOut<Piece, Output>(
     }
   }
 
+  /** One slice of the calling thread's piece. */
+  function* work(slices: Sliced<void>): Generator<News<Output>> {
+    const { done, value } = slices.next();
+    if (done) own = undefined;
+    if (typeof value !== "number" || performance.now() - reported < REPORT_INTERVAL) return;
+    reported = performance.now();
+    yield { reached: value };
+  }
+
   crew.signal?.addEventListener("abort", wake);
   try {
     for (;;) {
@@ -74,9 +86,9 @@ export async function* shareOut<Piece, Output>(
       if (outcome) {
         if ("error" in outcome) throw outcome.error;
         slots.shift();
-        yield outcome.output;
-      } else if (!own) await new Promise<void>((resolve) => (resume = resolve));
-      else if (own.next().done) own = undefined;
+        yield outcome;
+      } else if (own) yield* work(own);
+      else await new Promise<void>((resolve) => (resume = resolve));
       await crew.pause();
     }
   } finally {

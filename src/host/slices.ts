@@ -14,7 +14,7 @@ export function* inSlices<Piece, Output>(
   for (let slice = output.next(); ; slice = output.next()) {
     if (slice.done) return slice.value;
     if (performance.now() - began < SHORTEST_SLICE) continue;
-    yield;
+    yield slice.value;
     began = performance.now();
   }
 }

@@ -30,7 +30,7 @@ export interface Block {
 /** The `target` of a walker whose state stopped being finite before it arrived. */
 export const OVERFLOWED = -1;
 
-/** The walkers that left a block, in ascending order of their numbers. */
+/** The walkers that left a block, in an order that depends on the block and the steps asked for alone. */
 export interface Departures {
   readonly walkers: Float64Array;
   /** The first n at which it was in a target: 0 if it started in one. Infinity if it overflowed. */
@@ -55,7 +55,7 @@ export interface Breakdown {
  * of any size; a few thousand walkers hide the cost of a call, and of the last few to arrive.
  */
 export interface Ensemble {
-  /** A rough cost of one step of one walker, in nanoseconds of one core. It depends on the step alone. */
+  /** `stepWork` at this precision: a rough cost of one step of one walker, in nanoseconds of one core. */
   readonly work: number;
   /** The same for `pass`, which also evaluates the targets. */
   readonly passageWork: number;

@@ -12,7 +12,10 @@ import type {
   Statement,
 } from "./program/program.ts";
 
-function runLane(program: Program, memory: Record<Space, Scalar[]>, counters: number[]): void {
+/** The tables by their arrays' numbers, and the lane's own spaces. */
+type Memory = Record<Exclude<Space, "table">, Scalar[]> & { readonly table: ReadonlyMap<number, Scalar[]> };
+
+function runLane(program: Program, memory: Memory, counters: number[]): void {
   const table = operations(FORMATS[program.precision]);
   const registers: Scalar[] = [];
 
@@ -24,7 +27,7 @@ function runLane(program: Program, memory: Record<Space, Scalar[]>, counters: nu
       (sum, { counter, stride }) => sum + stride * counters[counter],
       start + offset + row,
     );
-    return { cells: memory[space], index };
+    return { cells: space === "table" ? memory.table.get(array)! : memory[space], index };
   }
 
   function compute(definition: Definition, args: readonly Scalar[]): Scalar {
@@ -64,8 +67,7 @@ function runLane(program: Program, memory: Record<Space, Scalar[]>, counters: nu
 
 export function interpret({ program, tables }: Job): Kernel {
   const { bits, round } = FORMATS[program.precision];
-  const table: Scalar[] = [];
-  for (const { start, values } of tables) values.forEach((value, i) => (table[start + i] = round(value)));
+  const table = new Map(tables.map(({ array, values }) => [array, Array.from(values, round)]));
   const words = (column: Uint32Array) =>
     bits === 32 ? column : new BigUint64Array(column.buffer, column.byteOffset, column.length / 2);
 

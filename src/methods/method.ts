@@ -74,8 +74,14 @@ export interface Task<Job, Piece, Output> {
   prepare(job: Job, kernels: Kernels): (piece: Piece) => Output | Sliced<Output>;
 }
 
-/** Long work, which yields every few milliseconds so that its thread can listen, and returns its output. */
-export type Sliced<Output> = Generator<void, Output, void>;
+/**
+ * Long work, which yields every few milliseconds so that its thread can listen, and returns its output. What it
+ * yields, if anything, says how far it has come, in a unit of its own.
+ */
+export type Sliced<Output> = Generator<number | void, Output, void>;
+
+/** A piece's output, or how far a later piece has come meanwhile. */
+export type News<Output> = { readonly output: Output } | { readonly reached: number };
 
 export interface Host {
   /** Compiles on the calling thread, and keeps what it has compiled. */
@@ -90,4 +96,11 @@ export interface Host {
     pieces: Iterable<Piece>,
     work: number,
   ): AsyncGenerator<Output>;
+  /** The same, for pieces that may be long: it also tells, ten times a second, of the one on the calling thread. */
+  follow<Job, Piece, Output>(
+    task: Task<Job, Piece, Output>,
+    job: Job,
+    pieces: Iterable<Piece>,
+    work: number,
+  ): AsyncGenerator<News<Output>>;
 }

@@ -1,7 +1,8 @@
 /** Every question that fits a model, by every method that fits the question, in seconds. */
+import { passageWork, stepWork } from "../kernel/work.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
-import { passageWork, stepWork, WALKER_STEPS } from "../methods/simulation/work.ts";
+import { WALKER_STEPS } from "../methods/simulation/work.ts";
 import { ModelError } from "../model/error.ts";
 import type { InspectResult, ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";

@@ -1,7 +1,7 @@
 /** A small simulation that finds the time scale of a model: which steps are worth showing. */
+import { passageWork } from "../kernel/work.ts";
 import type { Answers, Question, QuestionKind } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
-import { passageWork } from "../methods/simulation/work.ts";
 import { total } from "../numerics/arrays.ts";
 import { QUANTILES, type Snapshot } from "../result/types.ts";
 import type { Inquiry } from "./inquiry.ts";

@@ -1,7 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import * as build from "../../src/formula/build.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { flatten, length } from "../../src/kernel/program/program.ts";
+import { flatten } from "../../src/kernel/program/program.ts";
 import { createWasmBackend } from "../../src/kernel/wasm/backend.ts";
 import { ModelError } from "../../src/model/error.ts";
 import { tabulate } from "./support.js";
@@ -38,7 +38,7 @@ test("sums over one index are fused, and what does not change is hoisted", () =>
   const sums = [mul(unary("exp", x), row), add(x, row)].map((term) => loop(i, 1000, term));
   const { body } = programOf(sums, [data]);
   expect(loopsOf(body)).toHaveLength(1);
-  expect(length(loopsOf(body)) / 1000).toBeLessThan(length(body.filter(({ kind }) => kind !== "loop")) / 2);
+  expect(loopsOf(body)[0].body.length).toBeLessThan(body.length / 2);
   expect(loopsOf(programOf([mul(x, loop(i, 1000, row))], [data]).body)).toHaveLength(0);
 });
 
@@ -53,6 +53,43 @@ test("a table of a million rows is summed and looked up", () => {
     [999_999, rows, 0.5].map((value) => rows * value + (rows * (rows - 1)) / 2),
   );
   expect([...results[1]]).toEqual([999_999, NaN, NaN]);
+});
+
+const lookUp = (kernels, data) => {
+  const evaluate = kernels.evaluator({ inputs: [x], outputs: [take(data.variable, x)], parameters: [data] });
+  return (row) => {
+    const result = new Float64Array(1);
+    evaluate([row], 1, [result]);
+    return result[0];
+  };
+};
+
+test("evaluators that alternate, or share a table, copy it once", () => {
+  const kernels = createKernels();
+  const [a, b] = [1, -1].map((sign) => parameter("data", 50_000, (k) => sign * k));
+  const evaluators = [a, b, a].map((data) => lookUp(kernels, data));
+  const copies = vi.spyOn(Object.getPrototypeOf(Float64Array.prototype), "set");
+  for (const row of [7, 49_999]) expect(evaluators.map((at) => at(row))).toEqual([row, -row, row]);
+  const copied = copies.mock.calls.filter(([values]) => values === a.values || values === b.values).length;
+  copies.mockRestore();
+  expect(copied).toBe(2);
+});
+
+test("a table is right after others, or a larger work area, have taken its place", () => {
+  const kernels = createKernels();
+  const evaluators = Array.from({ length: 12 }, (_, j) =>
+    lookUp(
+      kernels,
+      parameter("data", 20_000, (k) => j * k),
+    ),
+  );
+  const wanted = evaluators.map((_, j) => j * 19_999);
+  expect(evaluators.map((at) => at(19_999))).toEqual(wanted);
+  const v = variable("v", [3000]);
+  const sums = new Float64Array(64);
+  kernels.evaluator({ inputs: [v], outputs: [sum(v)], parameters: [] })(Array(3000).fill(2), 64, [sums]);
+  expect(sums[63]).toBe(6000);
+  expect(evaluators.toReversed().map((at) => at(19_999))).toEqual(wanted.toReversed());
 });
 
 test("a chain of 4,000 operations on a long vector needs neither a deep stack nor an array for each", () => {

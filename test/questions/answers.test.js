@@ -165,6 +165,25 @@ test("progress rises to 1, and provisional answers improve", async () => {
   expect(errors.at(-1)).toBe(results.simulation.mean.error);
 });
 
+test.each(["evolve", "passage"])("%s shows progress within a long block", async (question) => {
+  const model = defineModel({
+    weights: { w: { size: 500, start: 0 } },
+    data: { x: "normal(zeros(500), 1)" },
+    update: { w: "x" },
+    rate: 1,
+    target: "w[0] > 1e9",
+  });
+  const stop = new AbortController();
+  const asked = { evolve, passage }[question](model, {
+    method: "simulation",
+    walkers: 1,
+    ...(question === "evolve" ? { at: 1e9 } : { steps: 1e9 }),
+    signal: stop.signal,
+    onProgress: ({ done }) => done > 0 && stop.abort(new RangeError("seen")),
+  });
+  await expect(asked).rejects.toThrow("seen");
+});
+
 test("weights may have the names of an object's own machinery", async () => {
   const model = defineModel({
     weights: { constructor: 1, ["__proto__"]: 2 },

@@ -47,15 +47,15 @@ export function finish(draft: Draft, declarations: readonly Declaration[]): Job 
     (statement) => arraysOf(statement).filter((array) => declarations[array].space === "scratch"),
     (array) => declarations[array].size,
   );
-  const sizes = { table: 0, scratch: scratch.size, column: 0 };
+  const sizes = { scratch: scratch.size, column: 0 };
   const arrays = declarations.map(({ space, size }, array) => {
     if (space === "scratch") return { space, start: scratch.starts.get(array) ?? 0 };
-    const start = sizes[space];
-    if (space === "column" || used.has(array)) sizes[space] += size;
-    return { space, start };
+    if (space === "table") return { space, start: 0 };
+    sizes.column += size;
+    return { space, start: sizes.column - size };
   });
   const tables = declarations.flatMap(({ values }, array) =>
-    values && used.has(array) ? [{ start: arrays[array].start, values }] : [],
+    values && used.has(array) ? [{ array, values }] : [],
   );
   return { program: { ...draft, ...code, arrays, sizes }, tables };
 }

@@ -75,19 +75,19 @@ export interface Program {
   readonly precision: Precision;
   readonly argumentCount: number;
   readonly types: readonly Type[];
-  /** Where each array starts. Scratch arrays that are never needed together overlap. */
+  /** Where each array starts. Scratch arrays that are never needed together overlap, and each table is apart. */
   readonly arrays: readonly { readonly space: Space; readonly start: number }[];
   /** In elements. */
-  readonly sizes: Readonly<Record<Space, number>>;
+  readonly sizes: Readonly<Record<Exclude<Space, "table">, number>>;
   /** The same in every lane, so that it may be run once for all. */
   readonly setup: readonly Statement[];
   readonly body: readonly Statement[];
 }
 
-/** A program and the contents of its tables, which can change without a new compilation. */
+/** A program and the contents of its tables, which can be replaced without a new compilation, but never written to. */
 export interface Job {
   readonly program: Program;
-  readonly tables: readonly { readonly start: number; readonly values: Float64Array }[];
+  readonly tables: readonly { readonly array: number; readonly values: Float64Array }[];
 }
 
 /** Reals, or words as their 32-bit parts with the lowest first. */
@@ -111,12 +111,4 @@ export function flatten(statements: readonly Statement[]): Statement[] {
   return statements.flatMap((statement) =>
     "body" in statement ? [statement, ...flatten(statement.body)] : statement,
   );
-}
-
-/** How many statements are run, counting one turn of a loop whose range is an argument. */
-export function length(statements: readonly Statement[]): number {
-  return statements.reduce((sum, statement) => {
-    if (statement.kind !== "loop") return sum + 1;
-    return sum + length(statement.body) * (typeof statement.range === "number" ? statement.range : 1);
-  }, 0);
 }

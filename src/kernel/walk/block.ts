@@ -1,5 +1,5 @@
 /** Making blocks of walkers, and taking walkers out of them. */
-import { OVERFLOWED, type Block, type Departures } from "../ensemble.ts";
+import type { Block } from "../ensemble.ts";
 import { GENERATOR_WORDS } from "../library/generator.ts";
 import type { Format } from "../program/format.ts";
 
@@ -38,20 +38,4 @@ export function remove(block: Block, index: number): void {
   const parts = block.generator[0].length / block.walkers.length;
   for (const column of block.generator)
     for (let part = 0; part < parts; part++) column[parts * index + part] = column[parts * last + part];
-}
-
-/** The same departures, in ascending order of the walkers' numbers, and with no time for those that overflowed. */
-export function inOrder({ walkers, times, targets }: Departures): Departures {
-  const count = walkers.length;
-  const first = walkers.reduce((least, walker) => Math.min(least, walker), Infinity);
-  // Sorting numbers that end in their own position is several times faster than sorting with a comparison.
-  const keys = walkers.map((walker, i) => (walker - first) * count + i).sort();
-  const sorted = { walkers: walkers.slice(), times: times.slice(), targets: targets.slice() };
-  keys.forEach((key, to) => {
-    const from = key - Math.floor(key / count) * count;
-    sorted.walkers[to] = walkers[from];
-    sorted.times[to] = targets[from] === OVERFLOWED ? Infinity : times[from];
-    sorted.targets[to] = targets[from];
-  });
-  return sorted;
 }

@@ -3,15 +3,21 @@ import { sizeOf } from "../../formula/graph.ts";
 import type { Step } from "../../model/step.ts";
 import { columnsOf, total } from "../../numerics/arrays.ts";
 import type { Evaluator } from "../backend.ts";
-import type { Block, Breakdown, Departures, Ensemble, EnsembleOptions } from "../ensemble.ts";
+import {
+  type Block,
+  type Breakdown,
+  type Departures,
+  type Ensemble,
+  type EnsembleOptions,
+  OVERFLOWED,
+} from "../ensemble.ts";
 import { createEvaluator } from "../evaluator.ts";
 import { FORMATS } from "../program/format.ts";
-import { length, type Backend, type Job, type Kernel } from "../program/program.ts";
-import { inOrder, remove, unstartedBlock } from "./block.ts";
+import type { Backend, Kernel } from "../program/program.ts";
+import { passageWork, stepWork } from "../work.ts";
+import { remove, unstartedBlock } from "./block.ts";
 import { advanceProgram, drawsProgram, EPOCH, passageProgram, startProgram, UNDER_WAY } from "./programs.ts";
 
-/** What a statement costs one lane, for each bit of its width. Measured on WebAssembly. */
-const NANOSECONDS_PER_BIT = 0.0018;
 /** V8 switches to optimised code only between calls, so one lane's share of a call is kept to this many ns. */
 const CALL_WORK = 20_000;
 /** But in fewer steps than this, copying the state in and out would take much of the time. */
@@ -26,24 +32,20 @@ function once<T>(make: () => T): () => T {
 
 /** A program that takes steps. */
 class Stepper {
-  readonly work: number;
-  readonly #kernel: () => Kernel;
+  readonly #kernel: Kernel;
+  readonly #longestCall: number;
 
-  constructor(backend: Backend, job: Job) {
-    const { body, precision } = job.program;
-    const stepLoop = body.filter(
-      (statement) => statement.kind === "loop" && typeof statement.range !== "number",
-    );
-    this.work = Math.max(1, length(stepLoop)) * NANOSECONDS_PER_BIT * FORMATS[precision].bits;
-    this.#kernel = once(() => backend(job));
+  constructor(kernel: Kernel, work: number) {
+    this.#kernel = kernel;
+    this.#longestCall = Math.max(FEWEST_STEPS, Math.floor(CALL_WORK / work));
   }
 
   /** Takes at most `steps`, in one short call. */
   run(block: Block, steps: number, results: readonly Float64Array[] = []): void {
     const from = block.n % EPOCH;
-    const taken = Math.min(steps, EPOCH - from, Math.max(FEWEST_STEPS, Math.floor(CALL_WORK / this.work)));
+    const taken = Math.min(steps, EPOCH - from, this.#longestCall);
     const columns = [...block.generator, ...block.state];
-    this.#kernel()(
+    this.#kernel(
       columns,
       block.count,
       [...columns, ...results],
@@ -57,7 +59,7 @@ function advance(stepper: Stepper, block: Block, steps: number): void {
   for (const end = block.n + steps; block.n < end;) stepper.run(block, end - block.n);
 }
 
-/** In the order of leaving. The time of one that overflowed is the first n at which it was not finite. */
+/** The time of one that overflowed is the first n at which it was not finite. */
 function pass(stepper: Stepper, block: Block, steps: number): Departures {
   const end = block.n + steps;
   const [standing, elapsed, walkers, times] = columnsOf(4, block.count);
@@ -85,14 +87,23 @@ function pass(stepper: Stepper, block: Block, steps: number): Departures {
   };
 }
 
+function withoutLostTimes(departures: Departures): Departures {
+  const { times, targets } = departures;
+  for (let i = 0; i < times.length; i++) if (targets[i] === OVERFLOWED) times[i] = Infinity;
+  return departures;
+}
+
 export function createEnsemble(backend: Backend, step: Step, { precision, seed }: EnsembleOptions): Ensemble {
   const variables = step.state.map(({ variable }) => variable);
   const size = total(variables.map(({ shape }) => sizeOf(shape)));
+  const [work, withTargets] = [stepWork(step), passageWork(step)].map(
+    (f64) => (f64 * FORMATS[precision].bits) / 64,
+  );
   const starter = once(() => backend(startProgram(step, precision)));
   const drawer = once(() => backend(drawsProgram(step, precision)));
-  const advancer = once(() => new Stepper(backend, advanceProgram(step, precision)));
-  const passer = once(() => new Stepper(backend, passageProgram(step, precision)));
-  const watcher = once(() => new Stepper(backend, passageProgram({ ...step, targets: [] }, precision)));
+  const advancer = once(() => new Stepper(backend(advanceProgram(step, precision)), work));
+  const passer = once(() => new Stepper(backend(passageProgram(step, precision)), withTargets));
+  const watcher = once(() => new Stepper(backend(passageProgram({ ...step, targets: [] }, precision)), work));
   const observer = once((): Evaluator => {
     const outputs = step.expectations.map(({ value }) => value);
     return createEvaluator(backend, { inputs: [...variables, step.n], outputs, parameters: step.parameters });
@@ -130,16 +141,12 @@ export function createEnsemble(backend: Backend, step: Step, { precision, seed }
   }
 
   return {
-    get work() {
-      return advancer().work;
-    },
-    get passageWork() {
-      return passer().work;
-    },
+    work,
+    passageWork: withTargets,
     start,
     advance: (block, steps) => advance(advancer(), block, steps),
     expectations,
-    pass: (block, steps) => inOrder(pass(passer(), block, steps)),
+    pass: (block, steps) => withoutLostTimes(pass(passer(), block, steps)),
     breakdown,
   };
 }

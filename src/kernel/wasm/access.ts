@@ -1,7 +1,7 @@
 /** Prints a program's loads and stores. */
 import type { Address, Counter, Program, Rows } from "../program/program.ts";
 import { get, i32, lane, memory, memoryLane, op, set, type Code, type ValueType } from "./assembler.ts";
-import { VECTOR_BYTES, type Layout } from "./layout.ts";
+import { ADDRESS_BYTES, VECTOR_BYTES, type Layout } from "./layout.ts";
 
 type Location = [offset: number, pointer: Code];
 
@@ -18,6 +18,8 @@ export class Access {
   readonly #arrays: Program["arrays"];
   readonly #layout: Layout;
   readonly #locals: Locals;
+  /** The local that holds each table's address. */
+  readonly #tables = new Map<number, number>();
   /** By their first cell, the locals that hold the columns of tiny tables. */
   readonly #packed = new Map<string, number>();
 
@@ -70,6 +72,20 @@ export class Access {
     );
   }
 
+  /** What is known of an array's address only at run time. */
+  #origin(array: number): Code {
+    const { space } = this.#arrays[array];
+    if (space !== "table") return space === "column" ? get(this.#locals.cursor) : i32(0);
+    if (!this.#tables.has(array)) {
+      const local = this.#locals.declare("i32");
+      this.#tables.set(array, local);
+      this.prologue.push(
+        set(local, memory("i32.load", this.#layout.directory + ADDRESS_BYTES * array, i32(0))),
+      );
+    }
+    return get(this.#tables.get(array)!);
+  }
+
   #locate({ array, offset, terms }: Address, vector: number): Location {
     const { space, start } = this.#arrays[array];
     const { base, stride } = this.#layout.spaces[space];
@@ -78,7 +94,7 @@ export class Access {
     const pointer = terms.reduce(
       (sum, term) =>
         op("i32.add", sum, op("i32.mul", get(this.#locals.counter(term.counter)), i32(term.stride * stride))),
-      op("i32.add", i32(inPointer * stride), space === "column" ? get(this.#locals.cursor) : i32(0)),
+      op("i32.add", i32(inPointer * stride), this.#origin(array)),
     );
     return [
       base + (start + offset - inPointer) * stride + (space === "table" ? 0 : vector * VECTOR_BYTES),

@@ -1,14 +1,12 @@
 /** The WebAssembly back end. Its kernels take turns in one memory, so that making many does not use more. */
 import { ModelError } from "../../model/error.ts";
 import type { Backend, Job, Program } from "../program/program.ts";
-import { PAGE_BYTES } from "./assembler.ts";
+import { Heap, MAX_BYTES, tableBytes, type Views } from "./heap.ts";
 import { print, type Printed } from "./print.ts";
 import { variablesInMemory } from "./variables.ts";
 
 /** How many compiled programs are kept. A question needs fewer than ten. */
 const CACHE_SIZE = 64;
-/** Addresses are computed in signed 32-bit integers. */
-const MAX_BYTES = 2 ** 31;
 
 interface Compiled extends Omit<Printed, "binary"> {
   readonly run: (lanes: number, ...args: number[]) => void;
@@ -25,16 +23,16 @@ function keyOf(program: Program): string {
 }
 
 export function createWasmBackend(): Backend {
-  const memory = new WebAssembly.Memory({ initial: 0 });
+  const heap = new Heap();
   /** From the least recently used. */
   const cache = new Map<string, Compiled>();
-  let resident: { job: Job; reals: Float32Array | Float64Array; words: Uint32Array } | undefined;
+  let resident: (Views & { job: Job }) | undefined;
 
   function instantiate(program: Program): Compiled {
     const { binary, layout, constants } = print(variablesInMemory(program));
-    if (layout.end > MAX_BYTES)
-      throw new ModelError("The model's tables and arrays need more than the limit of 2 GB.");
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } });
+    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(binary), {
+      env: { memory: heap.memory },
+    });
     return { layout, constants, run: exports.run as Compiled["run"] };
   }
 
@@ -47,25 +45,17 @@ export function createWasmBackend(): Backend {
     return compiled;
   }
 
-  function moveIn(job: Job, { layout, constants }: Compiled) {
-    const missing = layout.end - memory.buffer.byteLength;
-    if (missing > 0) memory.grow(Math.ceil(missing / PAGE_BYTES));
-    const { buffer } = memory;
-    const reals = layout.bytes === 4 ? new Float32Array(buffer) : new Float64Array(buffer);
-    new Uint8Array(buffer).set(constants);
-    for (const { start, values } of job.tables)
-      reals.set(values, layout.spaces.table.base / layout.bytes + start);
-    return { job, reals, words: new Uint32Array(buffer) };
-  }
-
   return (job) => {
     const compiled = compile(job.program);
-    const { bytes, lanes: group, capacity, spaces } = compiled.layout;
+    const { layout, constants } = compiled;
+    if (layout.end + tableBytes(job, layout) > MAX_BYTES)
+      throw new ModelError("The model's tables and arrays need more than the limit of 2 GB.");
+    const { bytes, lanes: group, capacity, spaces } = layout;
     const parts = bytes / 4;
     const startOf = (column: number) => spaces.column.base / bytes + column * capacity;
 
     return (inputs, count, outputs, args) => {
-      if (resident?.job !== job) resident = moveIn(job, compiled);
+      if (resident?.job !== job) resident = { job, ...heap.admit(job, layout, constants) };
       const { reals, words } = resident;
       const firstOutput = job.program.sizes.column - outputs.length;
       for (let from = 0; from < count; from += capacity) {

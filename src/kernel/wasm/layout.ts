@@ -3,6 +3,7 @@ import { FORMATS, type Format } from "../program/format.ts";
 import { flatten, type Program, type Space } from "../program/program.ts";
 
 export const VECTOR_BYTES = 16;
+export const ADDRESS_BYTES = 4;
 /** Columns and scratch of up to this size stay in the second-level cache. */
 const CACHE_BYTES = 2 ** 18;
 /** Enough lanes to hide the cost of a call, and few enough that calls are short. */
@@ -20,9 +21,11 @@ export interface Layout {
   readonly lanes: number;
   /** The lanes that the columns hold. */
   readonly capacity: number;
-  /** In bytes: the start of each space, and the distance from one of its elements to the next. */
+  /** In bytes: the start of each space (of a table, from its own address), and the distance from one of its elements to the next. */
   readonly spaces: Readonly<Record<Space, { readonly base: number; readonly stride: number }>>;
-  /** The end of all spaces. The constants, a vector each, are ahead of them from address 0. */
+  /** The start of a list of 32-bit addresses, one for each of the program's arrays, that says where tables are. */
+  readonly directory: number;
+  /** The end of the work area. The constants, a vector each, are ahead of them from address 0. */
   readonly end: number;
 }
 
@@ -42,14 +45,15 @@ export function layoutOf(program: Program): Layout {
   const constants = statements.filter(({ kind }) => kind === "constant").length;
   const scratch = { base: Math.ceil(constants / vectors) * lanes * bytes, stride: lanes * bytes };
   const column = { base: scratch.base + sizes.scratch * scratch.stride, stride: capacity * bytes };
-  const table = { base: column.base + sizes.column * column.stride, stride: bytes };
+  const directory = column.base + sizes.column * column.stride;
   return {
     format,
     bytes,
     vectors,
     lanes,
     capacity,
-    spaces: { scratch, column, table },
-    end: table.base + sizes.table * bytes,
+    spaces: { scratch, column, table: { base: 0, stride: bytes } },
+    directory,
+    end: directory + ADDRESS_BYTES * program.arrays.length,
   };
 }

@@ -39,11 +39,12 @@ export class Arrivals {
   }
 
   add({ times, targets }: Departures): void {
-    for (const target of targets) {
-      if (target === OVERFLOWED) this.#lost++;
-      else this.#hits[target]++;
+    const lostBefore = this.#lost;
+    for (let i = 0; i < targets.length; i++) {
+      if (targets[i] === OVERFLOWED) this.#lost++;
+      else this.#hits[targets[i]]++;
     }
-    const finite = times.filter(Number.isFinite);
+    const finite = this.#lost > lostBefore ? times.filter(Number.isFinite) : times;
     this.#times = merged(this.#times, momentsOf(finite));
     this.#histogram.add(finite);
   }

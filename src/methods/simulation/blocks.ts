@@ -12,8 +12,8 @@ const LARGEST_BLOCK = 2048;
 const BLOCK_PER_ROOT = 6;
 /** The numbers that a block may hold, or hand back. */
 const BLOCK_NUMBERS = 2 ** 21;
-/** In nanoseconds: the work between two chances to cancel, and between two reports of progress. */
-const SLICE = 4e6;
+/** In nanoseconds: the work between two chances to cancel, and that of a block, unless it is of the least size. */
+const SLICE = 1e7;
 const LONGEST_BLOCK = 2e8;
 
 /** The cost under each rule for the mean over the data, and for how many of the first walkers it is wanted. */
@@ -49,15 +49,21 @@ export function* spans(walkers: number, size: number): Generator<Span> {
   for (let first = 0; first < walkers; first += size) yield { first, count: Math.min(size, walkers - first) };
 }
 
+/** The share of an ensemble's steps that is done when `count` walkers are, and the next block has come a `part` of its way. */
+export function shareDone(walkers: number, size: number, count: number, part: number): number {
+  return (count + part * Math.min(size, walkers - count)) / walkers;
+}
+
 /** The steps of the block's next slice on the way to step `until`, when one costs a walker `work`. */
 export function sliceSteps(work: number, block: Block, until: number): number {
   return Math.min(until - block.n, Math.ceil(SLICE / (work * Math.max(block.count, LEAST_BLOCK))));
 }
 
+/** Yields the step that it has reached. */
 export function* advanceTo(ensemble: Ensemble, block: Block, until: number): Sliced<void> {
   while (block.n < until) {
     ensemble.advance(block, sliceSteps(ensemble.work, block, until));
-    yield;
+    yield block.n;
   }
 }
 

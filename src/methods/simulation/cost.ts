@@ -2,9 +2,9 @@
  * The cost and its spread among learners. It is a mean over all the data, and may take as long as many steps, so
  * only the first walkers of an ensemble are costed.
  */
-import { workOf } from "../../formula/measure.ts";
 import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { formulaWork } from "../../kernel/work.ts";
 import { columnsOf, concatenated } from "../../numerics/arrays.ts";
 import { momentsOf } from "../../numerics/moments.ts";
 import { Ranking } from "../../numerics/ranking.ts";
@@ -13,7 +13,6 @@ import type { Question, Sliced } from "../method.ts";
 import { type Costing, LEAST_BLOCK, picked } from "./blocks.ts";
 import { meanOf, roundingOf, widened } from "./estimates.ts";
 import { quantilesOf } from "./shapes.ts";
-import { OPERATION } from "./work.ts";
 
 /** The part of a run's work that is added for the cost. */
 const SHARE = 0.2;
@@ -30,7 +29,7 @@ export function costingOf(
   work: number,
 ): Costing | undefined {
   if (!rules) return undefined;
-  const each = times * OPERATION * workOf(rules.flatMap(({ outputs }) => outputs));
+  const each = times * formulaWork(rules.flatMap(({ outputs }) => outputs));
   if (LEAST_BLOCK * each > Math.max(WORK.most, SHARE * work)) return undefined;
   const affordable = Math.min(Math.max(WORK.free, SHARE * work) / each, MOST.walkers, MOST.values / times);
   return {

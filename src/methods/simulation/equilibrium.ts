@@ -3,17 +3,18 @@
  * since they will show a smaller drift, and double again until theirs do. Each run begins afresh, which keeps memory
  * flat and at most doubles the work.
  */
+import { expectationWork, stepWork } from "../../kernel/work.ts";
 import type { Step } from "../../model/step.ts";
 import { stateSize, weightLabels } from "../labels.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
-import { blockSize, spans } from "./blocks.ts";
+import { blockSize, shareDone, spans } from "./blocks.ts";
 import { costingOf } from "./cost.ts";
 import { halvesTask } from "./halves.ts";
 import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
 import { ensembleJob } from "./run.ts";
 import { resolutionFor } from "./shapes.ts";
-import { expectationWork, stepWork, WALKER_STEPS } from "./work.ts";
+import { WALKER_STEPS } from "./work.ts";
 
 /** Even when fewer are asked for: it takes this many to see a slow drift. */
 const PILOT = 1024;
@@ -89,17 +90,14 @@ async function* runFor(
   );
   const run = new LongRun(job, walkers, resolution);
   let count = 0;
-  for await (const halves of host.map(
-    halvesTask,
-    job,
-    spans(walkers, size),
-    walkers * (stepping + looks * looking),
-  )) {
-    run.add(halves);
-    count += size;
-    yield {
-      done: piloting ? (PILOT * steps) / (WALKER_STEPS * question.share) : (0.9 * count) / (walkers + size),
-    };
+  const work = walkers * (stepping + looks * looking);
+  for await (const news of host.follow(halvesTask, job, spans(walkers, size), work)) {
+    if ("output" in news) {
+      run.add(news.output);
+      count = Math.min(walkers, count + size);
+    }
+    const done = shareDone(walkers, size, count, "reached" in news ? news.reached / steps : 0);
+    yield { done: done * (piloting ? (PILOT * steps) / (WALKER_STEPS * question.share) : 0.9) };
   }
   return run;
 }

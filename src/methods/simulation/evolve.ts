@@ -1,4 +1,5 @@
 /** Where an ensemble is after n steps. */
+import { expectationWork, stepWork } from "../../kernel/work.ts";
 import type { Step } from "../../model/step.ts";
 import {
   isFiniteSample,
@@ -10,7 +11,7 @@ import {
 import type { Snapshot } from "../../result/types.ts";
 import { stateSize, weightLabels } from "../labels.ts";
 import type { Answer, Method, Question } from "../method.ts";
-import { blockSize, type EnsembleJob, spans } from "./blocks.ts";
+import { blockSize, type EnsembleJob, shareDone, spans } from "./blocks.ts";
 import { costingOf, costOf, type Costs } from "./cost.ts";
 import {
   byName,
@@ -28,7 +29,7 @@ import { effortOf, ensembleJob, milestones } from "./run.ts";
 import { resolutionFor, Shapes } from "./shapes.ts";
 import { snapshotsTask } from "./snapshots.ts";
 import { diverges, dominated, type Notice, undefinedFormulas } from "./warnings.ts";
-import { expectationWork, planFor, stepWork } from "./work.ts";
+import { planFor } from "./work.ts";
 
 /** In nanoseconds: putting one value into a histogram, and into moments. */
 const BINNING = 50;
@@ -75,7 +76,12 @@ export const evolve: Method<"evolve"> = {
 
     const due = milestones(walkers, work);
     let count = 0;
-    for await (const samples of host.map(snapshotsTask, job, spans(walkers, size), work)) {
+    for await (const news of host.follow(snapshotsTask, job, spans(walkers, size), work)) {
+      if ("reached" in news) {
+        yield { done: shareDone(walkers, size, count, news.reached / steps) };
+        continue;
+      }
+      const samples = news.output;
       tallies.forEach((tally, i) => {
         tally.moments = samples[i].moments.map((moments, j) =>
           merged(tally.moments[j] ?? NO_MOMENTS, moments),

@@ -28,6 +28,7 @@ export const legsTask: Task<EnsembleJob, Leg, LegEnd> = {
   },
 };
 
+/** Yields the walker-steps that it has spent. */
 function* run(step: Step, ensemble: Ensemble, block: Block, until: number): Sliced<LegEnd> {
   const size = block.count;
   const all = {
@@ -43,8 +44,8 @@ function* run(step: Step, ensemble: Ensemble, block: Block, until: number): Slic
     all.times.set(times, gone);
     all.targets.set(targets, gone);
     spent += block.count * (block.n - began);
-    for (const time of times) spent += Math.min(time, block.n) - began;
-    yield;
+    for (let i = 0; i < times.length; i++) spent += Math.min(times[i], block.n) - began;
+    yield spent;
   } while (block.count > 0 && block.n < until);
   const gone = size - block.count;
   const departures = {
@@ -52,7 +53,9 @@ function* run(step: Step, ensemble: Ensemble, block: Block, until: number): Slic
     times: all.times.slice(0, gone),
     targets: all.targets.slice(0, gone),
   };
-  const lost = departures.walkers.filter((_, i) => departures.targets[i] === OVERFLOWED);
-  checkLost(step, ensemble, lost, block.n);
+  if (departures.targets.includes(OVERFLOWED)) {
+    const lost = departures.walkers.filter((_, i) => departures.targets[i] === OVERFLOWED);
+    checkLost(step, ensemble, lost, block.n);
+  }
   return { departures, rest: joinedBlock([block]), spent };
 }

@@ -3,6 +3,7 @@
  * the share that has arrived is P(T ≤ steps). The first leg spreads the budget evenly; later ones give what is left
  * of it to the stragglers.
  */
+import { passageWork } from "../../kernel/work.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import type { Step } from "../../model/step.ts";
 import { stateSize } from "../labels.ts";
@@ -12,7 +13,7 @@ import { blockSize, type EnsembleJob, joinedBlock, LEAST_BLOCK, spans } from "./
 import { type Leg, legsTask } from "./legs.ts";
 import { pathsOf } from "./paths.ts";
 import { effortOf, ensembleJob, milestones } from "./run.ts";
-import { passageWork, WALKER_STEPS } from "./work.ts";
+import { WALKER_STEPS } from "./work.ts";
 
 /** The numbers that stragglers may hold between legs. If they need more, the first leg is the last. */
 const STRAGGLER_NUMBERS = 2 ** 23;
@@ -63,7 +64,14 @@ class PassageRun {
     const size = this.#blockSize(walkers);
     const due = milestones(walkers, this.#budget * passageWork(this.#job.step));
     let count = 0;
-    for await (const _ of this.#leg(spans(walkers, size), walkers * Math.min(this.#until, SHORT_PASSAGE))) {
+    for await (const news of this.#leg(
+      spans(walkers, size),
+      walkers * Math.min(this.#until, SHORT_PASSAGE),
+    )) {
+      if (news) {
+        yield news;
+        continue;
+      }
       count = Math.min(walkers, count + size);
       // If none is under way this leg is the last; if all are, it spends the whole budget.
       const done = this.#underWay > 0 ? this.#spent / this.#budget : (0.9 * count) / walkers;
@@ -93,22 +101,23 @@ class PassageRun {
       // Idle lanes cost as much as busy ones.
       this.#spent += (lanes - this.#underWay) * steps;
       [this.#stragglers, this.#underWay, this.#until] = [[], 0, this.#until + steps];
-      for await (const _ of this.#leg(blocks, lanes * steps)) yield { done: this.#spent / this.#budget };
+      for await (const news of this.#leg(blocks, lanes * steps))
+        yield news ?? { done: this.#spent / this.#budget };
     }
   }
 
-  /** Yields after each block. */
-  async *#leg(starts: Iterable<Leg["from"]>, walkerSteps: number): AsyncGenerator<void> {
+  /** Yields nothing after each block, and the share of the budget that is spent during a long one. */
+  async *#leg(starts: Iterable<Leg["from"]>, walkerSteps: number): AsyncGenerator<Update<"passage"> | void> {
     const [job, until] = [this.#job, this.#until];
     function* legs(): Generator<Leg> {
       for (const from of starts) yield { from, until };
     }
-    for await (const { departures, rest, spent } of this.#host.map(
-      legsTask,
-      job,
-      legs(),
-      walkerSteps * passageWork(job.step),
-    )) {
+    for await (const news of this.#host.follow(legsTask, job, legs(), walkerSteps * passageWork(job.step))) {
+      if ("reached" in news) {
+        yield { done: (this.#spent + news.reached) / this.#budget };
+        continue;
+      }
+      const { departures, rest, spent } = news.output;
       this.#arrivals.add(departures);
       this.#spent += spent;
       this.#underWay += rest.count;

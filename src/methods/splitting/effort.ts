@@ -1,11 +1,11 @@
 /** The size of a run, by counted work: nanoseconds of one core. */
+import { expectationWork, passageWork } from "../../kernel/work.ts";
 import type { Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import { stateSize } from "../labels.ts";
 import type { Question } from "../method.ts";
 import { ensembleJob } from "../simulation/run.ts";
-import { expectationWork, passageWork } from "../simulation/work.ts";
 import { measuresOf } from "./measures.ts";
 import { MOST_WALKERS } from "./order.ts";
 import type { ReplicaJob } from "./replica.ts";

@@ -1,0 +1,69 @@
+/**
+ * The one memory in which all kernels take turns. Its low end is the work area of whichever ran last. Above that,
+ * tables stay where they were put, so that kernels which alternate, or which share a table, do not copy it again.
+ */
+import { total } from "../../numerics/arrays.ts";
+import type { Job } from "../program/program.ts";
+import { PAGE_BYTES } from "./assembler.ts";
+import { ADDRESS_BYTES, type Layout, VECTOR_BYTES } from "./layout.ts";
+
+/** Addresses are computed in signed 32-bit integers. */
+export const MAX_BYTES = 2 ** 31;
+/** There is room for this many times the tables of the largest job. When that is full, all are dropped. */
+const ROOM = 4;
+
+const aligned = (bytes: number) => Math.ceil(bytes / VECTOR_BYTES) * VECTOR_BYTES;
+
+export const tableBytes = ({ tables }: Job, { bytes }: Layout) =>
+  total(tables.map(({ values }) => aligned(values.length * bytes)));
+
+export interface Views {
+  readonly reals: Float32Array | Float64Array;
+  readonly words: Uint32Array;
+}
+
+export class Heap {
+  readonly memory = new WebAssembly.Memory({ initial: 0 });
+  /** The address of each table that is here, by the bytes of its reals. */
+  #addresses = new Map<number, WeakMap<Float64Array, number>>();
+  /** Of the tables' room: where it starts, how far it is filled, and where it ends. */
+  #start = 0;
+  #filled = 0;
+  #end = 0;
+
+  /** Lays out the work area for `job`, with the address of each of its tables in the directory. */
+  admit(job: Job, layout: Layout, constants: Uint8Array): Views {
+    this.#makeRoom(job, layout);
+    const { buffer } = this.memory;
+    const reals = layout.bytes === 4 ? new Float32Array(buffer) : new Float64Array(buffer);
+    const words = new Uint32Array(buffer);
+    new Uint8Array(buffer).set(constants);
+    const addresses = this.#addresses.get(layout.bytes) ?? new WeakMap<Float64Array, number>();
+    this.#addresses.set(layout.bytes, addresses);
+    for (const { array, values } of job.tables) {
+      if (!addresses.has(values)) {
+        addresses.set(values, this.#filled);
+        reals.set(values, this.#filled / layout.bytes);
+        this.#filled += aligned(values.length * layout.bytes);
+      }
+      words[layout.directory / ADDRESS_BYTES + array] = addresses.get(values)!;
+    }
+    return { reals, words };
+  }
+
+  #makeRoom(job: Job, layout: Layout): void {
+    const here = this.#addresses.get(layout.bytes);
+    const absent = { ...job, tables: job.tables.filter(({ values }) => !here?.has(values)) };
+    const room = Math.max(this.#end - this.#start, PAGE_BYTES, ROOM * tableBytes(job, layout));
+    const endFrom = (start: number) => Math.min(MAX_BYTES, start + room);
+    if (layout.end > this.#start || this.#filled + tableBytes(absent, layout) > endFrom(this.#start)) {
+      const widest = Math.max(this.#start, aligned(layout.end));
+      this.#start = widest + tableBytes(job, layout) > MAX_BYTES ? aligned(layout.end) : widest;
+      this.#filled = this.#start;
+      this.#addresses.clear();
+    }
+    this.#end = endFrom(this.#start);
+    const missing = this.#end - this.memory.buffer.byteLength;
+    if (missing > 0) this.memory.grow(Math.ceil(missing / PAGE_BYTES));
+  }
+}
