@@ -3,6 +3,7 @@ import Papa from "papaparse";
 import { listed, quoted } from "../formula/wording.ts";
 import type { DataFile, Header, Layout } from "./csv-layout.ts";
 import { layoutOf } from "./csv-layout.ts";
+import { decimalOf } from "./decimal.ts";
 import type { Site } from "./site.ts";
 
 /** A column of the file: its numbers, or with `test`, 1 where it holds that value and 0 elsewhere. */
@@ -11,7 +12,7 @@ export interface Field extends Header {
 }
 
 const MISSING = /^(|NA|N\/A|#N\/A|NaN)$/i;
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const isMissing = (text: string) => text.length <= "#N/A".length && MISSING.test(text);
 /** `1,234` and `1.234`: the mark may be the decimal one, or set off the thousands. */
 const GROUPED = /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/;
 /** A message lists some of a column's values; to count more than this would only cost memory. */
@@ -32,7 +33,7 @@ export function readFields(source: DataFile, fields: readonly Field[], dropMissi
   const values = fields.map(() => new Set<string>());
   forEachRow(file, layout, (cells, row) => {
     const texts = layout.places.map((place) => cells[place]?.trim() ?? "");
-    const gap = texts.findIndex((text, i) => MISSING.test(text) && text !== fields[i].test?.equals);
+    const gap = texts.findIndex((text, i) => isMissing(text) && text !== fields[i].test?.equals);
     if (gap >= 0 && dropMissing) return;
     if (gap >= 0)
       throw cellMistake(
@@ -77,6 +78,8 @@ function forEachRow(file: DataFile, layout: Layout, use: (cells: string[], row: 
   Papa.parse<string[]>(file.text, {
     delimiter: layout.delimiter,
     newline: "\n",
+    // That mode would first split the whole text into lines, which takes twice the time and memory.
+    fastMode: false,
     step({ data: cells, errors }) {
       if (++row <= layout.row + 1 || !cells.some(isFilled)) return;
       if (errors.length > 0)
@@ -124,13 +127,13 @@ class NumberReader {
 
   tryToRead(cell: Cell): number {
     const text = this.#takesCommas ? cell.text.replace(",", ".") : cell.text;
-    if (!NUMBER.test(text)) return NaN;
-    if (this.#takesCommas && text.includes(".")) {
+    const value = decimalOf(text);
+    if (this.#takesCommas && !Number.isNaN(value) && text.includes(".")) {
       const mark = text === cell.text ? "." : ",";
       if (!GROUPED.test(text)) this.#decimal.add(mark);
       else if (!this.#doubtful.has(mark)) this.#doubtful.set(mark, cell);
     }
-    return Number(text);
+    return value;
   }
 
   read(cell: Cell): number {

@@ -113,7 +113,9 @@ function fromFile(
     wanted.map(({ name, column, fields: { length: width } }): [string, Column] => {
       const parts = values.splice(0, width);
       const interleaved = new Float64Array(parts[0].length * width);
-      parts.forEach((part, j) => part.forEach((value, row) => (interleaved[row * width + j] = value)));
+      parts.forEach((part, j) => {
+        for (let row = 0; row < part.length; row++) interleaved[row * width + j] = part[row];
+      });
       return [name, { shape: Array.isArray(column) ? [width] : [], values: interleaved }];
     }),
   );

@@ -68,7 +68,7 @@ function rowHashes(columns: Column[], count: number): Int32Array {
   return hashes;
 }
 
-/** Each row's probability, with that of equal rows moved to the first. Undefined if no row repeats. */
+/** Each row's probability, with that of equal rows moved to the first. Undefined if none of the first many repeats. */
 function pooledRows(columns: Column[], hashes: Int32Array): Float64Array | undefined {
   const count = hashes.length;
   const areEqual = (a: number, b: number) =>
@@ -79,11 +79,13 @@ function pooledRows(columns: Column[], hashes: Int32Array): Float64Array | undef
     });
   const firstWith = new Map<number, number>();
   const repeats = new Float64Array(count);
-  hashes.forEach((hash, row) => {
+  for (let row = 0; row < count; row++) {
+    if (row === MOST_POOLS && firstWith.size === MOST_POOLS) return undefined;
+    const hash = hashes[row];
     const first = firstWith.get(hash);
     if (first === undefined && firstWith.size < MOST_POOLS) firstWith.set(hash, row);
     repeats[first !== undefined && areEqual(first, row) ? first : row]++;
-  });
+  }
   return repeats.includes(0) ? repeats.map((times) => times / count) : undefined;
 }
 
