@@ -10,6 +10,9 @@ const SETTLED = 500;
 /** The x of P(|v| > x). At the last, the histogram still has more than ten values beyond it. */
 export const TAIL_POINTS = [0.1, 0.12, 0.14, 0.16, 0.18, 0.2];
 
+/** The paper gives none for figure 3. */
+export const SIGN_RATE = 0.05;
+
 export const beyond = (x: number) => `abs(v) > ${x}`;
 
 /** Figure 1. */
@@ -32,6 +35,10 @@ export async function lmsEquilibrium(laboratory: Laboratory) {
 export async function signRule(laboratory: Laboratory) {
   return {
     line: await laboratory.inspect("xor-line"),
-    masses: await laboratory.evolve("xor-sign", { method: "exact", at: [0, 10, 100, 500, 5000] }),
+    masses: await laboratory.evolve("xor-sign", {
+      method: "exact",
+      set: { rate: SIGN_RATE },
+      at: [0, 10, 100, 500, 5000],
+    }),
   };
 }

@@ -12,9 +12,9 @@ import {
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount } from "../../result/format.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";
-import { binLayer, curveLayer, type Point, pointsOf } from "../layers/series.ts";
+import { binLayer, curveLayer, lineLayer, type Point, pointsOf } from "../layers/series.ts";
 import { INK, LOOKS } from "../theme.ts";
-import { lineLayer, marginalOfV, present } from "./parts.ts";
+import { marginalOfV, present } from "./parts.ts";
 import type { Drawing } from "./plate.ts";
 
 /** All that follows from the diffusion approximation is drawn as that method is. */

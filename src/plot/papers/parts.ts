@@ -5,8 +5,7 @@ import { evenly } from "../../numerics/arrays.ts";
 import { TARGET_RADIUS } from "../../papers/orr-leen.ts";
 import { spanOf } from "../../result/binning.ts";
 import type { Marginal } from "../../result/types.ts";
-import { type Point, pointsOf } from "../layers/series.ts";
-import type { Key } from "../legend.ts";
+import { lineLayer, type Point, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { INK, LINE_WIDTH, LOOKS, PAPER, TARGET_COLOUR } from "../theme.ts";
 
@@ -27,14 +26,6 @@ export function present<T>(value: T | null | undefined): T {
 }
 
 export const marginalOfV = ({ marginals }: State): Marginal => present(marginals).v;
-
-/** A curve that is no method's answer. */
-export function lineLayer(points: Point[], key: Omit<Key, "shape">): Layer {
-  return {
-    marks: line(points, { stroke: key.colour, strokeWidth: LINE_WIDTH, strokeDasharray: key.dash }),
-    key: { ...key, shape: "line" },
-  };
-}
 
 /** For one weight they are points on the cost; for two, in the plane. */
 function optimaOf({ optima }: InspectResult): Record<"global" | "local", Point[]> {

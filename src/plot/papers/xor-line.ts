@@ -3,7 +3,7 @@ import { areaY, line } from "@observablehq/plot";
 import type { InspectResult, MethodName, Snapshot } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
 import { type Laboratory, NETWORKS } from "../../papers/laboratory.ts";
-import { signRule } from "../../papers/leen-moody.ts";
+import { SIGN_RATE, signRule } from "../../papers/leen-moody.ts";
 import { lineDensities } from "../../papers/orr-leen.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount } from "../../result/format.ts";
@@ -41,7 +41,7 @@ export async function drawSignRule(laboratory: Laboratory): Promise<Drawing> {
     title: "The sign rule spreads out, then collects at the global optimum",
     caption:
       "XOR along a line, from the local optimum at v = 1. Every step moves v by ±μ or not at all, so the probability sits on a lattice, and eq. 21 gives it exactly. Each panel has a scale of its own.",
-    settings: `${fitted("line")} The rate, μ = 0.05, is ours too, and ${NOT_A_TRUE_OPTIMUM}`,
+    settings: `${fitted("line")} The rate, μ = ${SIGN_RATE}, is ours too, and ${NOT_A_TRUE_OPTIMUM}`,
     panels: [costPanel(rule), ...panels],
   };
 }

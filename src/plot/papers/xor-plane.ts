@@ -14,10 +14,10 @@ import { formatCount, formatEstimate } from "../../result/format.ts";
 import { cellsOf } from "../figures/joint.ts";
 import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
 import { costContours } from "../layers/landscape.ts";
-import type { Point } from "../layers/series.ts";
+import { lineLayer, type Point } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FONT_SIZE, LOOKS } from "../theme.ts";
-import { fitted, lineLayer, optimumLayers, present, TARGET_KEY, targetCircles, trailLayer } from "./parts.ts";
+import { fitted, optimumLayers, present, TARGET_KEY, targetCircles, trailLayer } from "./parts.ts";
 import type { Drawing } from "./plate.ts";
 
 function planePanel(title: string, rule: InspectResult, layers: Layer[]): Panel {
