@@ -91,24 +91,33 @@ export class Domain {
    * coefficients have overflowed.
    */
   runsAway(node: number): boolean {
+    if (!this.#isDefined[node]) return true;
     const { drift, diffusion } = this.coefficients;
-    return (
-      !this.#isDefined[node] ||
-      this.sites.some(
-        (sites, axis) =>
-          drift[axis][node] * sites.outerDistance(indexAlong(this.space, axis, node)) >
-          diffusion[2 * axis][node],
-      )
+    return this.sites.some(
+      (sites, axis) =>
+        drift[axis][node] * sites.outerDistance(indexAlong(this.space, axis, node)) >
+          diffusion[2 * axis][node] &&
+        (this.sites.length === 1 || this.#gathersAt(node, 1 - axis)),
     );
+  }
+
+  /** Whether the drift along an axis leads to a node. Elsewhere on an end, mass slides on and may turn back, as with momentum. */
+  #gathersAt(node: number, axis: number): boolean {
+    const vector = this.#unit(axis);
+    return [1, -1].every((sense) => {
+      const next = this.#neighbour(node, vector, sense);
+      return next === node || !(sense * this.coefficients.drift[axis][next] > 0);
+    });
+  }
+
+  #unit(axis: number): number[] {
+    return this.sites.map((_, other) => Number(other === axis));
   }
 
   /** The moves to a node's neighbours on one axis, and how far each goes. */
   alongAxis(node: number, axis: number): { arms: Pair<Arm>; distances: Pair<number> } {
     const [sites, index] = [this.sites[axis], indexAlong(this.space, axis, node)];
-    const arms = this.arms(
-      node,
-      this.sites.map((_, other) => Number(other === axis)),
-    );
+    const arms = this.arms(node, this.#unit(axis));
     return {
       arms,
       distances: [

@@ -27,18 +27,24 @@ export function planeRows(domain: Domain, usualRates: Rates) {
     const directions = selling(matrix);
     const oblique = directions.filter(({ vector, weight }) => weight > 0 && !vector.includes(0));
     const drift = [coefficients.drift[0][node], coefficients.drift[1][node]];
-    for (const { vector, weight } of oblique)
-      for (let axis = 0; axis < 2; axis++)
-        drift[axis] -= weight * (move(axis, vector[axis]) + move(axis, -vector[axis]));
-
-    const inCells: Vector = [drift[0] / widths[0], drift[1] / widths[1]];
+    // On uneven cells two opposite moves do not cancel, and so carry a drift of their own.
+    const [ax, ay] = drift.map(
+      (wanted, axis) =>
+        oblique.reduce(
+          (rest, { vector, weight }) =>
+            rest - weight * (move(axis, vector[axis]) + move(axis, -vector[axis])),
+          wanted,
+        ) / widths[axis],
+    );
     for (const direction of oblique) {
       const { vector, weight } = direction;
-      const speed = speedAlong(direction, matrix, inCells);
       const arms = domain.arms(node, vector);
-      addPair(add, arms, rates(speed, weight, [arms[0].share, arms[1].share]));
-      for (let axis = 0; axis < 2; axis++)
-        drift[axis] -= (speed * (move(axis, vector[axis]) - move(axis, -vector[axis]))) / 2;
+      const pair = rates(speedAlong(direction, matrix, [ax, ay]), weight, [arms[0].share, arms[1].share]);
+      addPair(add, arms, pair);
+      arms.forEach(({ share }, side) => {
+        for (let axis = 0; axis < 2 && share > 0; axis++)
+          drift[axis] -= pair[side] * share * move(axis, side ? -vector[axis] : vector[axis]);
+      });
     }
     for (let axis = 0; axis < 2; axis++) {
       const weight = directions.find(({ vector }) => vector[1 - axis] === 0)?.weight ?? 0;

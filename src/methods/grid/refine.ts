@@ -39,7 +39,9 @@ const MOST_LEVELS = 13;
 const MOST_BLIND_LEVELS = 6;
 /** An optional quantity is worth this many levels, if they take no more than this work. */
 const [OPTIONAL_LEVELS, OPTIONAL_WORK] = [5, 1e8];
+const SMALL_PROBABILITY_WORK = 3e8;
 const MOST_WIDENINGS = 14;
+const TRUSTED_LEVEL = 2;
 /** Spill below this share of the tolerance is left alone. */
 const HARMLESS_SPILL = 0.01;
 /** A lattice is exact but for rounding, and its time and range are held to that. */
@@ -51,13 +53,19 @@ export class Refinement<K extends QuestionKind> {
   readonly #question: Question<K>;
   readonly #meter: Meter;
   readonly #ratio: number;
+  /** Each level before this one widens the range once at most. */
+  readonly #widestLevel: number;
   readonly #levels: { trial: Trial<K>; setting: Setting; work: number }[] = [];
   #layout: Layout;
   /** For each quantity, how much the last two widenings changed it, if mass still reaches the ends. */
   #rangeChanges: Map<string, number>[] = [];
   #widenings = 0;
+  /** The largest spill after each number of widenings. */
+  readonly #spills: number[] = [];
 
-  constructor(attempt: Attempt<K>, layout: Layout, question: Question<K>, meter: Meter) {
+  /** `isDiffusive` says that a coarse grid spreads mass further than it goes, so that its spill is no proof. */
+  constructor(attempt: Attempt<K>, layout: Layout, question: Question<K>, meter: Meter, isDiffusive = false) {
+    this.#widestLevel = isDiffusive ? TRUSTED_LEVEL : 0;
     this.#attempt = attempt;
     this.#layout = layout;
     this.#question = question;
@@ -107,6 +115,7 @@ export class Refinement<K extends QuestionKind> {
         changesBetween(solved.trial.quantities, wider.trial.quantities),
       ];
       [solved, this.#layout] = [wider, layout];
+      if (level < this.#widestLevel) break;
     }
     if (!this.#spillingFaces(solved.trial)) {
       this.#rangeChanges = [];
@@ -151,7 +160,13 @@ export class Refinement<K extends QuestionKind> {
   }
 
   /** Mass may reach the ends and still not matter: then two widenings in a row change nothing. */
-  #mayWiden({ quantities }: Trial<K>): boolean {
+  #mayWiden({ quantities, exposure }: Trial<K>): boolean {
+    // In a given number of steps mass only gets so far. But with no end to time it may fill any range, as a random walk does.
+    this.#spills[this.#widenings] = Math.max(
+      ...exposure.flatMap((along) => [along[0], along[along.length - 1]]),
+    );
+    const isEndless = this.#spills[this.#widenings] > this.#spills[this.#widenings - 3] / 2;
+    if (isEndless && this.#question.kind !== "evolve") return false;
     const scale = this.#tolerance / this.#question.tolerance;
     const matters = (changes: Map<string, number>) =>
       [...quantities].some(
@@ -198,12 +213,17 @@ export class Refinement<K extends QuestionKind> {
   /** The largest ratio of an error that refinement can lower to its goal. NaN if a quantity is unknown. */
   #shortfall(): number {
     const isCheap = this.#levels.length < OPTIONAL_LEVELS && this.#last.work < OPTIONAL_WORK;
-    const ratios = [...this.#last.trial.quantities].map(([key, { goal, error, value, isOptional }]) => {
+    const ratios = [...this.#last.trial.quantities].map(([key, { goal, error, value, kind, isOptional }]) => {
       if (isOptional && (!isCheap || !Number.isFinite(value))) return 0;
       const [fromGrid, fromRange] = [this.#gridError(key), this.#rangeError(key)];
       if (fromRange === Infinity) return this.#levels.length < 3 ? Infinity : 0;
       if (Number.isNaN(value)) return this.#last.trial.isFinal ? 0 : NaN;
-      return fromGrid === 0 ? 0 : fromGrid / Math.max(goal - error - fromRange, error + fromRange);
+      // While it is cheap, a small probability is given digits of its own.
+      const isSmall =
+        kind === "probability" && value > 0 && !isOptional && this.#last.work < SMALL_PROBABILITY_WORK;
+      const wanted =
+        isSmall && this.#levels.length < MOST_BLIND_LEVELS ? goal * Math.min(1, 20 * value) : goal;
+      return fromGrid === 0 ? 0 : fromGrid / Math.max(wanted - error - fromRange, error + fromRange);
     });
     return ratios.reduce((a, b) => Math.max(a, b), 0);
   }
@@ -238,7 +258,7 @@ export class Refinement<K extends QuestionKind> {
       this.#spillingFaces(trial) !== undefined,
     );
     if (isVoid) return { result, warnings };
-    const entries = [...trial.quantities].filter(([, { isOptional }]) => !isOptional);
+    const entries = [...trial.quantities].filter(([, { isOptional, isExact }]) => !isOptional && !isExact);
     const isNarrow = entries.some(([key, { goal }]) => this.#rangeError(key) > goal);
     const isRough = entries.some(
       ([key, { goal, kind }]) => errorOf(key) > 2 * goal && this.#rangeError(key) <= goal && kind !== "step",

@@ -106,7 +106,8 @@ async function* refineFrom<K extends QuestionKind>(
     layout = layoutOf(step, survey, host.kernels);
     if (wasHeld) break;
   }
-  yield* new Refinement(attempt, layout, question, meter).run();
+  const isDiffusive = !problem.scheme.takesSteps && layout.length > 1;
+  yield* new Refinement(attempt, layout, question, meter, isDiffusive).run();
 }
 
 function holds(layout: Layout, bulks: Survey["bulks"]): boolean {
