@@ -17,7 +17,7 @@ import { wellsOf } from "./wells.ts";
 export { expansionOf } from "./expansion.ts";
 export { subjectOf } from "./subject.ts";
 
-/** In nanoseconds, for each part. */
+/** In nanoseconds, for each part. The arrays get twice this. */
 const WORK = 3e8;
 
 /** `share` scales the work that it may spend. */
@@ -37,7 +37,7 @@ export function* inspectionOf(subject: Subject, share: number): Work<Inspection 
     optima: wells?.optima ?? null,
     potentialConditions: conditions,
     stability: yield* stabilityOf(step, kernels),
-    ...(yield* sectionsOf(subject, range, hasPotential ? wells?.silent : undefined, work, doubts)),
+    ...(yield* sectionsOf(subject, range, hasPotential ? wells?.silent : undefined, 2 * work, doubts)),
     warnings: [...doubts.warnings, ...heldWarnings(step)],
   };
 }

@@ -14,7 +14,7 @@ import { rowOf, type Subject } from "./subject.ts";
 const TOLERANCE = 1e-11;
 /** With more weights than this, only the diagonal of the diffusion is given. */
 const MOST_WHOLE = 64;
-const HIGHER_ORDERS = [3, 4, 5, 6];
+const HIGHER_ORDERS = [4, 6];
 /** A higher moment that a finer rule still changes by this share is not given: it may not exist. */
 const UNSETTLED = 0.1;
 
@@ -55,8 +55,10 @@ export function* pointOf(subject: Subject, work: number, doubts: Doubts): Work<I
   const cost = loss ? (yield* mean("the cost", [loss], [[0]])).values[0] : NaN;
   const moments: (number | null)[] = [drift[0], second[0]];
   for (const order of count === 1 ? HIGHER_ORDERS : []) {
-    const { values, change } = yield* mean(`<H^${order}>`, H, picksOf(1, order));
-    moments.push(change < UNSETTLED ? orNull(values[0]) : null);
+    // An odd moment that does not exist may still cancel, so it stands or falls with the next.
+    const picks = [order - 1, order].flatMap((each) => picksOf(1, each));
+    const { values, change } = yield* mean(`<H^${order - 1}> or <H^${order}>`, H, picks);
+    moments.push(...values.map((value) => (change < UNSETTLED ? orNull(value) : null)));
   }
   return {
     at: subject.start.slice(0, count),

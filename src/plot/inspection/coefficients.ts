@@ -99,7 +99,7 @@ function planePanels(result: InspectResult, section: Section): Panel[] {
     ...planePanel(section.weights, result.range, section, [layer, ...landmarks(result, ([x, y]) => [x, y])]),
     title,
   });
-  return [panel("drift <H>", driftArrows(section)), panel("diffusion <H Hᵀ>", diffusionEllipses(section))];
+  return [panel("drift", driftArrows(section)), panel("diffusion matrix", diffusionEllipses(section))];
 }
 
 export function coefficientFigure(result: InspectResult): Figure[] {

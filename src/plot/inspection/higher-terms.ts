@@ -9,7 +9,7 @@ import { colours, fieldLayer } from "../layers/field.ts";
 import { costProfile } from "../layers/landscape.ts";
 import { lineLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
-import { LOOKS } from "../theme.ts";
+import { INK, LOOKS } from "../theme.ts";
 import { axesOf, curveWithin, landmarks, whichLines } from "./marks.ts";
 
 const TITLES = { bulk: "for most learners", climb: "for a rare climb against the drift" };
@@ -27,12 +27,9 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
     marks: rect([0], { y1: LARGE, y2: top, fill: WARNING, fillOpacity: 0.08 }),
     key: { label: "large", colour: `${WARNING}30`, shape: "area" },
   };
-  const curve = (label: string, colour: string, values: Float64Array) =>
-    lineLayer(curveWithin(span, section.axes[0], values), { label, colour });
-  const curves = [
-    curve("third term", LOOKS.exact.colour, third),
-    curve("fourth term", LOOKS.simulation.colour, fourth),
-  ];
+  const curve = (label: string, values: Float64Array, dash?: string) =>
+    lineLayer(curveWithin(span, section.axes[0], values), { label, colour: INK, dash });
+  const curves = [curve("third term", third), curve("fourth term", fourth, "2 2")];
   return {
     x,
     y: { label: "over the second term", span },
@@ -42,13 +39,13 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
 
 function mapPanel(result: InspectResult, section: Section, { third, fourth }: HigherTerms): Panel {
   const values = third.map((value, k) => Math.min(TOP.most, Math.max(value, fourth[k])));
-  const bands = colours("burd", [0.5, 0.9], LEVELS.length).map((colour, k) => ({
+  const bands = colours("burd", [0.5, 0.83], LEVELS.length).map((colour, k) => ({
     from: LEVELS[k],
     colour,
     label: `${LEVELS[k]}`,
   }));
   const shades = fieldLayer(
-    "and up: the larger of the two, over the second term",
+    "and up: the larger, over the second term",
     { axes: section.axes, values },
     result.range,
     bands,
@@ -82,7 +79,7 @@ export function higherTermsFigure(result: InspectResult): Figure[] {
   return compose({
     id: "inspect-higher-terms",
     title: "Where the diffusion approximation fails",
-    caption: `It keeps two terms of the Kramers–Moyal series. Distrust it if learners spend their time where the next two are large (left: a lower rate helps), or if they must climb through such a place to escape (right: it does not).${whichLines({ ...result, sections: [section] })}`,
+    caption: `It keeps two terms of the Kramers–Moyal series. Distrust it if learners spend their time where the next two are large (left); a lower rate helps. Along the climb of a rare escape (right) even small ones count, as they enter the exponent of its time.${whichLines({ ...result, sections: [section] })}`,
     panels,
     square: isPlane,
   });

@@ -53,7 +53,7 @@ export function landmarks({ optima, point }: InspectResult, place: (at: number[]
       shown.filter(({ noiseFree }) => noiseFree),
     ),
     {
-      marks: dot([place(point.at)], { r: 4.5, stroke: INK }),
+      marks: dot([place(point.at)], { r: 7, stroke: INK }),
       key: { label: "start", colour: INK, shape: "ring" },
     },
   ];
