@@ -91,6 +91,10 @@ export interface Following {
   readonly accuracy: number;
 }
 
+/** Against a time this long, a few steps are lost in the error. */
+const LONG = 1e5;
+const ROUNDING_OF_RATES = 1e-11;
+
 /** Checks are this far apart: a multiple of the short periods that a chain may have, and about a quarter of the time. */
 const checkAfter = (time: number) => time + 12 * Math.ceil((time + 1) / 48);
 
@@ -129,7 +133,10 @@ export function* follow(
       Math.abs(now.toGo / before.toGo - 1),
     );
     const isSpent = Math.abs(now.mass) <= 1e-3 * accuracy * all;
-    steadyChecks = mismatch <= Math.max(accuracy, fate.error) ? steadyChecks + 1 : 0;
+    // In a periodic chain the time to go also depends on the phase, by about a step.
+    const phase = now.toGo > LONG ? 4 / now.toGo : 0;
+    steadyChecks =
+      mismatch <= Math.max(accuracy, fate.error, phase, ROUNDING_OF_RATES) ? steadyChecks + 1 : 0;
     if (steadyChecks === 2 || isSpent || !Number.isFinite(now.mass)) {
       arrivals.tail = { mass: Math.max(now.mass, 0), rate: rate > 0 ? rate : Infinity };
       arrivals.tailError = isSpent ? 1 : mismatch;

@@ -3,18 +3,54 @@
  * displacement, and is counted at its midpoint; so under detailed balance opposite moves cancel exactly.
  */
 import { eachEntry } from "../kernel/linear/sparse.ts";
-import { columnsOf, evenly, product } from "../numerics/arrays.ts";
+import { columnsOf, dot, evenly, normalised, product } from "../numerics/arrays.ts";
 import type { Current } from "../result/types.ts";
 import type { Chain } from "./chain.ts";
 import { coordinatesOf } from "./space.ts";
 
-/** On an even mesh of `count` points along each side of `box`, smoothed over the mesh's spacing. */
-export function currentOf(
+type Box = readonly (readonly [number, number])[];
+
+/** Moves are first counted on a mesh this many times finer, and then blurred by this share of the coarse spacing. */
+const [FINER, BLUR] = [4, 0.8];
+/** The blur's reach, in coarse spacings. */
+const MARGIN = 4;
+
+/**
+ * On an even mesh of `count` points along each side of `box`. The moves in one direction far outweigh the current, and
+ * they sit on the chain's own nodes, so anything sharper than a Gaussian blur would leave their pattern in it.
+ */
+export function currentOf(chain: Chain, mass: Float64Array, box: Box, count: number): Current {
+  const wider = box.map(
+    ([low, high]) =>
+      [low - (MARGIN * (high - low)) / (count - 1), high + (MARGIN * (high - low)) / (count - 1)] as const,
+  );
+  const fine = FINER * (count - 1 + 2 * MARGIN) + 1;
+  const taps = normalised(
+    evenly(-MARGIN, MARGIN, 2 * MARGIN * FINER + 1).map((x) => Math.exp(-((x / BLUR) ** 2) / 2)),
+  );
+  // Each pass blurs the last axis, and makes it the first.
+  const blurred = (values: Float64Array) =>
+    box.reduce((source) => {
+      const lines = source.length / fine;
+      return new Float64Array(count * lines).map((_, k) => {
+        const from = (k % lines) * fine + Math.floor(k / lines) * FINER;
+        return dot(taps, source.subarray(from));
+      });
+    }, values);
+  const { components, drift } = counted(chain, mass, wider, fine);
+  return {
+    axes: box.map(([low, high]) => evenly(low, high, count)),
+    components: components.map(blurred),
+    drift: drift.map(blurred),
+  };
+}
+
+function counted(
   { space, generator }: Chain,
   mass: Float64Array,
-  box: readonly (readonly [number, number])[],
+  box: Box,
   count: number,
-): Current {
+): Omit<Current, "axes"> {
   const coordinates = coordinatesOf(space);
   const spacings = box.map(([low, high]) => (high - low) / (count - 1));
   const [components, drift] = [0, 1].map(() => columnsOf(box.length, count ** box.length));
@@ -46,5 +82,5 @@ export function currentOf(
     coordinates.forEach((column, a) => (place[a] = column[node]));
     share(drift, 0, 0, mass[node] / volume);
   }
-  return { axes: box.map(([low, high]) => evenly(low, high, count)), components, drift };
+  return { components, drift };
 }

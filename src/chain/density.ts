@@ -8,7 +8,7 @@ import { type Axis, pointsOf, type Space } from "./space.ts";
 
 /** An axis cut into parts, each with its share of each nearby node's mass. A wall or a lattice node is a part of no width. */
 export interface Parts {
-  readonly lows: Float64Array;
+  /** Where each part ends. */
   readonly highs: Float64Array;
   readonly first: Int32Array;
   /** `STENCIL` for each part, from its `first` node on. */
@@ -22,7 +22,6 @@ export function partsOf(axis: Axis, perCell: number): Parts {
   if (axis.kind === "lattice") {
     const shares = new Float64Array(STENCIL * nodes.length).map((_, k) => Number(k % STENCIL === 0));
     return {
-      lows: nodes,
       highs: nodes,
       first: Int32Array.from(nodes.keys()),
       shares,
@@ -31,7 +30,7 @@ export function partsOf(axis: Axis, perCell: number): Parts {
   }
   const cells = cellsOf(axis);
   const count = (nodes.length - 3) * perCell + 2;
-  const [lows, highs, first] = [new Float64Array(count), new Float64Array(count), new Int32Array(count)];
+  const [highs, first] = [new Float64Array(count), new Int32Array(count)];
   const shares = new Float64Array(STENCIL * count);
   const widths = new Float64Array(nodes.length);
   for (let cell = 0, part = 0; cell < nodes.length - 1; cell++) {
@@ -39,7 +38,6 @@ export function partsOf(axis: Axis, perCell: number): Parts {
     const pieces = width === 0 ? 1 : perCell;
     for (let piece = 0; piece < pieces; piece++, part++) {
       const [from, to] = [piece / pieces, (piece + 1) / pieces];
-      lows[part] = nodes[cell] + from * width;
       highs[part] = nodes[cell] + to * width;
       first[part] = cells.first[cell];
       for (let k = 0; k < STENCIL; k++) {
@@ -52,7 +50,7 @@ export function partsOf(axis: Axis, perCell: number): Parts {
     }
   }
   for (let k = 0; k < shares.length; k++) shares[k] /= widths[first[Math.floor(k / STENCIL)] + (k % STENCIL)];
-  return { lows, highs, first, shares, widths };
+  return { highs, first, shares, widths };
 }
 
 /** From 0 to s, of the polynomial whose coefficients start at `offset`. */
@@ -82,24 +80,66 @@ export function cumulativeOver({ first, shares, highs }: Parts, masses: Float64A
   return above.map((sum, part) => (sum + below[part]) / (2 * all));
 }
 
-/** For each node, the mean of a function over the mass that it stands for, from the function's values on the parts. */
-export function averageOverParts(parts: readonly Parts[], values: Float64Array): Float64Array {
-  const lengths = parts.map(({ lows }) => lows.length);
-  return parts.reduce((source, { first, shares, widths }, axis) => {
-    const [outer, inner] = [product(lengths.slice(0, axis)), product(lengths.slice(axis + 1))];
-    const result = new Float64Array(outer * widths.length * inner);
-    for (let block = 0; block < outer; block++) {
-      for (let k = 0; k < shares.length; k++) {
-        if (shares[k] === 0) continue;
-        const part = Math.floor(k / STENCIL);
-        const from = (block * first.length + part) * inner;
-        const to = (block * widths.length + first[part] + (k % STENCIL)) * inner;
-        for (let i = 0; i < inner; i++) result[to + i] += shares[k] * source[from + i];
-      }
+/** The middles of an axis's cells, each cut into `perCell` equal parts. A wall or a lattice node stands for itself. */
+export function middlesOf({ kind, nodes }: Axis, perCell: number): Float64Array {
+  if (kind === "lattice") return nodes;
+  const middles = new Float64Array((nodes.length - 3) * perCell + 2);
+  for (let cell = 1, part = 1; cell < nodes.length - 2; cell++) {
+    const width = (nodes[cell + 1] - nodes[cell]) / perCell;
+    for (let piece = 0; piece < perCell; piece++) middles[part++] = nodes[cell] + (piece + 0.5) * width;
+  }
+  [middles[0], middles[middles.length - 1]] = [nodes[0], nodes[nodes.length - 1]];
+  return middles;
+}
+
+/** For each node, ∫ f Lⱼ / ∫ Lⱼ: the mean of f over the mass that it stands for, from f on the mesh of `middlesOf`. */
+export function averageOverCells(axes: readonly Axis[], perCell: number, values: Float64Array): Float64Array {
+  const lengths = axes.map((axis) => middlesOf(axis, perCell).length);
+  return axes.reduce((source, axis, a) => {
+    if (axis.kind === "lattice") return source;
+    const [outer, inner, count] = [
+      product(lengths.slice(0, a)),
+      product(lengths.slice(a + 1)),
+      axis.nodes.length,
+    ];
+    const integrate = integrator(axis, perCell);
+    const widths = integrate(new Float64Array(lengths[a]).fill(1), 0, 1);
+    const result = new Float64Array(outer * count * inner);
+    for (let line = 0; line < outer * inner; line++) {
+      const [block, offset] = [Math.floor(line / inner), line % inner];
+      const sums = integrate(source, block * lengths[a] * inner + offset, inner);
+      for (let j = 0; j < count; j++) result[(block * count + j) * inner + offset] = sums[j] / widths[j];
     }
-    lengths[axis] = widths.length;
+    lengths[a] = count;
     return result;
   }, values);
+}
+
+/** ∫ f Lⱼ for each node, along one line of values: by the moments of f over each cell. */
+function integrator(axis: Axis, perCell: number) {
+  const { nodes } = axis;
+  const { first, coefficients } = cellsOf(axis);
+  const powers = new Float64Array(STENCIL * perCell).map((_, k) => {
+    const [power, piece] = [Math.floor(k / perCell) + 1, k % perCell];
+    return (((piece + 1) / perCell) ** power - (piece / perCell) ** power) / power;
+  });
+  return (values: Float64Array, start: number, stride: number): Float64Array => {
+    const sums = new Float64Array(nodes.length);
+    let at = start + stride;
+    for (let cell = 1; cell < nodes.length - 2; cell++, at += perCell * stride) {
+      for (let power = 0; power < STENCIL; power++) {
+        let moment = 0;
+        for (let piece = 0; piece < perCell; piece++)
+          moment += powers[power * perCell + piece] * values[at + piece * stride];
+        moment *= nodes[cell + 1] - nodes[cell];
+        const row = (cell * STENCIL + power) * STENCIL;
+        for (let k = 0; k < STENCIL && moment !== 0; k++)
+          sums[first[cell] + k] += coefficients[row + k] * moment;
+      }
+    }
+    [sums[0], sums[nodes.length - 1]] = [values[start], values[at]];
+    return sums;
+  };
 }
 
 /** For each node, how much of its mass a smooth density would not have: all of an atom's, and else of the order of h³. */

@@ -52,7 +52,7 @@ export function* fateOf(solver: Solver, start: Float64Array): Work<Fate> {
   const exits = Float64Array.from(chain.absorbed, (rates) => dot(visits.x, rates));
   // What is lost may first have wandered for many mean times.
   const doubt = 30 * Math.abs(exits[exits.length - 1] / total(start));
-  const isCertain = doubt <= solver.accuracy / 100;
+  const isCertain = doubt <= solver.accuracy;
   const arrives = isCertain
     ? { x: new Float64Array(start.length).fill(1), residual: doubt }
     : yield* solver.solve("backward", arrivalRates(chain));

@@ -22,6 +22,7 @@ const ORTHOGONAL_WORK = 400;
 /** Below 1, so that a periodic chain's powers are not I. */
 const LAZINESS = 0.9;
 /** The numbers that an iteration's basis may hold. */
+const MOST_ROUNDS = 8;
 const BASIS_ROOM = 3e7;
 
 export class Solver {
@@ -62,8 +63,8 @@ export class Solver {
       // In continuous time the rates differ by many powers of ten, and iteration goes at the pace of the fastest.
       const limit = this.chain.clock === "steps" ? this.iterationWork : Infinity;
       const isCheap = (yield* this.dissection(limit)) !== undefined;
-      const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b, this.accuracy / 10);
-      if (iterated && iterated.residual <= this.accuracy) return iterated;
+      const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b, this.accuracy);
+      if (iterated && iterated.residual <= 10 * this.accuracy) return iterated;
       const dissection = yield* this.dissection();
       if (!dissection) return iterated ?? { x: b, residual: Infinity };
       this.#factors = yield* eliminate(this.chain, dissection, 0);
@@ -113,20 +114,22 @@ export function* iterate(
     addScaled(result, 1, y);
     return result;
   };
-  const restart = Math.max(20, Math.min(120, Math.floor(BASIS_ROOM / space.size)));
-  const progress = gmres({
-    apply: change,
-    rhs: b,
-    accuracy: accuracy / Math.sqrt(space.size),
-    restart,
-    cycles: 6,
-  });
-  let next = progress.next();
-  for (; !next.done; next = progress.next()) yield steps * productWork(chain) + 4 * space.size * next.value;
-  const x = new Float64Array(space.size);
-  advanced(next.value, x);
-  const residual = apply(x);
-  addScaled(residual, 1, b);
+  const most = Math.max(20, Math.min(120, Math.floor(BASIS_ROOM / space.size)));
   const size = direction === "forward" ? sumOfMagnitudes : largestMagnitude;
-  return { x, residual: size(residual) / (size(b) || 1) };
+  const x = new Float64Array(space.size);
+  let [rest, residual] = [b, 1];
+  for (
+    let round = 0, before = Infinity;
+    round < MOST_ROUNDS && residual > accuracy && residual < before / 2;
+    round++
+  ) {
+    const progress = gmres(change, rest, Math.max(accuracy / (30 * residual), 1e-9), most);
+    let next = progress.next();
+    for (; !next.done; next = progress.next()) yield steps * productWork(chain) + 4 * space.size * next.value;
+    advanced(next.value, x);
+    rest = apply(x).slice();
+    addScaled(rest, 1, b);
+    [before, residual] = [round === 0 ? Infinity : residual, size(rest) / (size(b) || 1)];
+  }
+  return { x, residual };
 }

@@ -84,7 +84,8 @@ export function mesh(axes: readonly Float64Array[]): Float64Array[] {
   return axes.map((axis) => {
     repeat /= axis.length;
     const column = new Float64Array(size);
-    for (let i = 0; i < size; i++) column[i] = axis[Math.floor(i / repeat) % axis.length];
+    for (let i = 0; i < size;)
+      for (let j = 0; j < axis.length; j++) for (let k = 0; k < repeat; k++) column[i++] = axis[j];
     return column;
   });
 }

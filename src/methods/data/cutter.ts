@@ -5,19 +5,21 @@
  * panels of its own.
  */
 import type { Evaluator } from "../../kernel/backend.ts";
-import { columnsOf, evenly, withRoom } from "../../numerics/arrays.ts";
+import { columnsOf, evenly, total, withRoom } from "../../numerics/arrays.ts";
 import { type Search, searchesAlong } from "../../numerics/crossings.ts";
 import { type Cubature, isContinuous, productRule } from "../../numerics/cubature.ts";
 import { gauss } from "../../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../../numerics/law.ts";
 import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../../numerics/profile.ts";
 
+type Points = Omit<Cubature, "degree">;
+
 /** Lines through the data, along one variable. */
 interface Lines {
   readonly along: number;
   readonly profile: Profile;
   /** One point for each line. Its column `along` is unused. */
-  readonly across: Cubature;
+  readonly across: Points;
   readonly ts: Float64Array;
   /** The data at each of `ts` on each line. */
   readonly probes: Float64Array[];
@@ -31,6 +33,8 @@ interface Cut {
 
 /** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
 const NEAR = 0.25;
+/** A switch that lines cross this much less squarely than others do runs along them. */
+const PARALLEL = 0.2;
 const SCOUT_LINES = 5;
 const SCOUT_PROBES = 9;
 /** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
@@ -39,6 +43,8 @@ const ONE_POINT: Law = { kind: "index", count: 1 };
 
 export class Cutter {
   readonly #evaluate: Evaluator;
+  readonly #laws: readonly Law[];
+  readonly #outer: Cutter[] = [];
   readonly #order: number;
   readonly #scouts: Lines[];
   readonly #lines: Lines[];
@@ -50,6 +56,7 @@ export class Cutter {
   /** `evaluate` takes a point and then the data, and gives `marginCount` margins. */
   constructor(laws: readonly Law[], order: number, evaluate: Evaluator, marginCount: number) {
     this.#evaluate = evaluate;
+    this.#laws = laws;
     this.#order = order;
     this.#margins = columnsOf(marginCount, 0);
     this.#data = columnsOf(laws.length, 0);
@@ -72,16 +79,37 @@ export class Cutter {
     });
   }
 
-  /** The rule at `point`, valid until the next call; undefined if no switch is within reach. */
-  ruleAt(point: readonly number[]): Pick<Cubature, "size" | "weights" | "columns"> | undefined {
-    const scores = this.#scouts.map((scouts) => this.#score(point, scouts));
-    const best = Math.max(...scores);
-    if (best === 0) return undefined;
-    const lines = this.#lines[scores.indexOf(best)];
-    const cuts = this.#cuts(point, lines);
+  /** The rule at `point`, valid until the next call; undefined if no switch is within reach. `only` picks margins. */
+  ruleAt(point: readonly number[], only?: readonly boolean[]): Points | undefined {
+    const scores = this.#scouts.map((scouts) =>
+      this.#scores(point, scouts).map((score, k) => (only?.[k] === false ? 0 : score)),
+    );
+    const sums = scores.map(total);
+    const best = sums.indexOf(Math.max(...sums));
+    if (sums[best] === 0) return undefined;
+    let lines = this.#lines[best];
+    // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
+    const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
+    const across = alongside.includes(true) ? this.#outerCutter(best).ruleAt(point, alongside) : undefined;
+    if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
+    const cuts = this.#cuts(point, lines, only);
     if (cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
     const size = cuts.reduce((filled, line, index) => this.#addLine(filled, lines, index, line), 0);
     return { size, weights: this.#weights, columns: this.#data };
+  }
+
+  /** For the other variables, with one held at the middle of its range. */
+  #outerCutter(index: number): Cutter {
+    const { along, profile } = this.#lines[index];
+    const middle = profile.value((profile.low + profile.high) / 2);
+    const evaluate: Evaluator = (inputs, count, outputs) =>
+      this.#evaluate(inputs.with(along - this.#laws.length, middle), count, outputs);
+    return (this.#outer[index] ??= new Cutter(
+      this.#laws.with(along, ONE_POINT),
+      this.#order,
+      evaluate,
+      this.#margins.length,
+    ));
   }
 
   #marginsAt(point: readonly number[], data: readonly Float64Array[], count: number): Float64Array[] {
@@ -90,11 +118,10 @@ export class Cutter {
     return this.#margins;
   }
 
-  /** How squarely these lines cross the switches: each change of sign counts 1, and a near miss a little. */
-  #score(point: readonly number[], { probes, ts }: Lines): number {
+  /** How squarely these lines cross each switch: a change of sign counts 1, and a near miss a little. */
+  #scores(point: readonly number[], { probes, ts }: Lines): number[] {
     const count = probes[0].length;
-    let score = 0;
-    for (const values of this.#marginsAt(point, probes, count)) {
+    return this.#marginsAt(point, probes, count).map((values) => {
       let [low, high, change] = [Infinity, -Infinity, Number.MIN_VALUE];
       for (let i = 0; i < count; i++) {
         if (values[i] < low) low = values[i];
@@ -102,18 +129,17 @@ export class Cutter {
         if (i % ts.length === 0) continue;
         change += Math.abs(values[i] - values[i - 1]) / (Math.abs(values[i]) + Math.abs(values[i - 1])) || 0;
       }
-      if (low < NEAR * (high - low) && high > -NEAR * (high - low)) score += change;
-    }
-    return score;
+      return low < NEAR * (high - low) && high > -NEAR * (high - low) ? change : 0;
+    });
   }
 
   /** For each line, the values of t at which a margin changes sign. */
-  #cuts(point: readonly number[], lines: Lines): number[][] {
+  #cuts(point: readonly number[], lines: Lines, only?: readonly boolean[]): number[][] {
     const { across, ts, probes } = lines;
     const found = Array.from({ length: across.size }, (): number[] => []);
     let open: Cut[] = [];
     this.#marginsAt(point, probes, probes[0].length).forEach((values, margin) => {
-      for (let line = 0; line < across.size; line++) {
+      for (let line = 0; line < across.size && only?.[margin] !== false; line++) {
         for (const search of searchesAlong(ts, values, line * ts.length)) open.push({ line, margin, search });
       }
     });
@@ -171,7 +197,7 @@ function spanningRule({ low, high, value }: Profile) {
   return { nodes, weights: nodes.map(() => 1 / SCOUT_LINES) };
 }
 
-function linesOf(along: number, profile: Profile, across: Cubature, count: number): Lines {
+function linesOf(along: number, profile: Profile, across: Points, count: number): Lines {
   const ts = evenly(profile.low, profile.high, count);
   const probes = across.columns.map((column, k) =>
     Float64Array.from({ length: across.size * count }, (_, i) =>

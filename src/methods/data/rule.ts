@@ -9,7 +9,7 @@ import {
   productRule,
   sampledRule,
 } from "../../numerics/cubature.ts";
-import type { Law } from "../../numerics/law.ts";
+import type { ContinuousLaw, Law } from "../../numerics/law.ts";
 import { evenRule, evenSize, smoothRule } from "../../numerics/profile.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */
@@ -20,6 +20,8 @@ const ALWAYS_SUMMED = 4096;
 const FIRST_ORDERS = [1, 8, 5, 4, 3];
 /** A Gauss rule of higher order spends its nodes on the far tails, and hardly closes up in the middle. */
 const LAST_GAUSS_ORDER = 12;
+/** A product is so much more accurate that it may have this many times the points of a sample. */
+const PRODUCT_ALLOWANCE = 16;
 const FIRST_SAMPLE = 1024;
 /** A sampled rule holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
@@ -32,7 +34,7 @@ export function lawsOf(draws: readonly Draw[]): Law[] {
 /**
  * The order of the rule for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as
  * 1 / fineness: as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points. The steps of a
- * single variable must close up as fast as a grid's nodes, or the density would show them as a comb.
+ * single variable close up as fast as a grid's nodes.
  */
 export function orderAt(laws: readonly Law[], fineness: number): number {
   const count = Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES);
@@ -46,10 +48,20 @@ function sampleSize(laws: readonly Law[], fineness: number): number {
 
 /** Whether the rule is a full product, and not a sample. */
 export function isProduct(laws: readonly Law[], fineness: number): boolean {
+  const continuous = laws.filter(isContinuous).length;
+  if (continuous === 0)
+    return finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, fineness));
   return (
-    laws.filter(isContinuous).length <= MOST_PRODUCT_VARIABLES &&
-    finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, fineness))
+    continuous <= MOST_PRODUCT_VARIABLES &&
+    productSize(laws, fineness) <= PRODUCT_ALLOWANCE * sampleSize(laws, fineness)
   );
+}
+
+function productSize(laws: readonly Law[], fineness: number): number {
+  const order = orderAt(laws, fineness);
+  const sizeOfRule = (law: ContinuousLaw) =>
+    order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order;
+  return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
 }
 
 export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
@@ -62,16 +74,7 @@ export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
 
 /** About how many points `ruleAt` has, without making it. */
 export function ruleSize(laws: readonly Law[], fineness: number): number {
-  if (!isProduct(laws, fineness)) return sampleSize(laws, fineness);
-  const order = orderAt(laws, fineness);
-  return (
-    finiteCombinations(laws) *
-    product(
-      laws
-        .filter(isContinuous)
-        .map((law) => (order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order)),
-    )
-  );
+  return (isProduct(laws, fineness) ? productSize : sampleSize)(laws, fineness);
 }
 
 /** Whether the rule sums the data exactly. */

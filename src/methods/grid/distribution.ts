@@ -105,7 +105,11 @@ function addWeight(
   const { isExact } = distribution;
   const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
   const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
-  const spread = Math.max(deviation, finest[axis]);
+  const spread = Math.max(
+    deviation,
+    finest[axis],
+    (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
+  );
   const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
   const error = rounding + 2 * misplaced * deviation;
   // Without a variance, a mean is decided so far out that it may never settle.

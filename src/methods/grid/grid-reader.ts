@@ -1,6 +1,7 @@
 /** Reads masses on the nodes of a space as a distribution. */
 import {
-  averageOverParts,
+  averageOverCells,
+  middlesOf,
   cumulativeOver,
   type Parts,
   partsOf,
@@ -187,9 +188,8 @@ export class GridReader {
         MOST_PER_CELL,
         Math.max(2, Math.floor((FINE_POINTS / size) ** (1 / axes.length))),
       );
-      const parts = axes.map((axis) => partsOf(axis, perCell));
-      const middles = mesh(parts.map(({ lows, highs }) => lows.map((low, k) => (low + highs[k]) / 2)));
-      const values = averageOverParts(parts, valuesAt(step, formula, middles, n, this.#kernels));
+      const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
+      const values = averageOverCells(axes, perCell, valuesAt(step, formula, middles, n, this.#kernels));
       sampled = { values, cut: values.map((value, node) => Math.abs(value - atNodes[node]) || 0) };
     }
     this.#sampled.set(key, sampled);

@@ -20,6 +20,8 @@ export interface AxisLayout {
   readonly lattice: Lattice | undefined;
   /** A distribution narrower than this counts as a point. */
   readonly finest: number;
+  /** How many cells a typical step spans, in the middle of a distribution that is asked for. */
+  readonly span: number;
 }
 
 export type Layout = readonly AxisLayout[];

@@ -5,17 +5,21 @@ import type { Start } from "../../chain/leg.ts";
 import { Solver } from "../../chain/solver.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Step } from "../../model/step.ts";
+import { isContinuous } from "../../numerics/cubature.ts";
 import { isExact, lawsOf } from "../data/rule.ts";
 import type { Host, Question, QuestionKind } from "../method.ts";
 import { type Opening, place, type Placed } from "./opening.ts";
 import { OffLattice, type Scheme, type Setting, type SharedWork } from "./scheme.ts";
+
+const MOST_BOOST = 12;
 
 export class Problem<K extends QuestionKind> {
   readonly step: Step;
   readonly question: Question<K>;
   readonly scheme: Scheme;
   readonly host: Host;
-  #opening: Opening | undefined;
+  /** By whether they are for a lattice. */
+  readonly #openings = new Map<boolean, Opening>();
 
   constructor(step: Step, question: Question<K>, scheme: Scheme, host: Host) {
     this.step = question.kind === "passage" ? { ...step, expectations: [] } : { ...step, targets: [] };
@@ -23,14 +27,12 @@ export class Problem<K extends QuestionKind> {
   }
 
   async *open({ fineness, space }: Setting): SharedWork<Opening> {
-    if (this.#opening?.isExact) return this.#opening;
-    return (this.#opening = yield* this.scheme.open(
-      this.step,
-      this.question,
-      fineness,
-      isLattice(space),
-      this.host,
-    ));
+    const onLattice = isLattice(space);
+    const known = this.#openings.get(onLattice);
+    if (known?.isExact) return known;
+    const opening = yield* this.scheme.open(this.step, this.question, fineness, onLattice, this.host);
+    this.#openings.set(onLattice, opening);
+    return opening;
   }
 
   async *place(opening: Opening, space: Space): SharedWork<Placed & Start> {
@@ -43,11 +45,14 @@ export class Problem<K extends QuestionKind> {
   }
 
   /** The chain at step `n`. */
-  async *chain({ space, fineness, middle }: Setting, n: number): SharedWork<Chain> {
+  async *chain({ space, fineness, middle, span = 1 }: Setting, n: number): SharedWork<Chain> {
     const { kind } = this.question;
+    // The steps of a single variable must lie as close as the nodes, or the density shows them as a comb.
+    const isCombed = this.scheme.takesSteps && lawsOf(this.step.draws).filter(isContinuous).length === 1;
+    const boost = isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1;
     const support = kind !== "evolve" && !this.step.scheduled && !isLattice(space);
     return yield* this.scheme.build(
-      { step: this.step, space, fineness, n, middle, kind, support },
+      { step: this.step, space, fineness: fineness * boost, n, middle, kind, support },
       this.host,
     );
   }

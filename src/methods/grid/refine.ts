@@ -139,6 +139,7 @@ export class Refinement<K extends QuestionKind> {
       const setting = {
         space,
         fineness,
+        span: Math.min(...layout.map(({ span }) => span)),
         accuracy: this.#tolerance / (300 * fineness),
         mostWork: this.#meter.left,
       };

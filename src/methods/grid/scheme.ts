@@ -16,6 +16,8 @@ export interface Setting {
   readonly space: Space;
   /** Of the rule for the mean over data. */
   readonly fineness: number;
+  /** How many cells of the first grid a typical step spans. */
+  readonly span?: number;
   /** The relative error that integration over time may add. */
   readonly accuracy: number;
   /** For one weight with a heavy tail: the rule is cut where a step lands on this point. */

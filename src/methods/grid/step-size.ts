@@ -2,7 +2,7 @@
 import { elements, mul, sub } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
-import type { Step } from "../../model/step.ts";
+import type { Draw, Step } from "../../model/step.ts";
 import { averager } from "../data/mean.ts";
 import { inputsOf, targetIndex } from "../data/transition.ts";
 
@@ -26,7 +26,7 @@ export function stepSizes(
   );
   const outputs = [...[...moves, ...slopes].map((value) => mul(value, value)), targetIndex(step)];
   const { means } = averager(
-    { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters },
+    { inputs: inputsOf(step), draws: step.draws.map(withoutHeavyTail), outputs, parameters: step.parameters },
     1,
     kernels,
   );
@@ -40,4 +40,9 @@ export function stepSizes(
       targets: found[found.length - 1].map(Math.round),
     };
   };
+}
+
+/** A grid must resolve the peak of Student's density, which is about as wide as a normal one, whatever its variance. */
+function withoutHeavyTail(draw: Draw): Draw {
+  return draw.law.kind === "student" ? { ...draw, law: { kind: "normal" } } : draw;
 }

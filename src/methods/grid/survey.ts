@@ -100,7 +100,7 @@ function axisLayout(
 ): AxisLayout {
   const habits = HABITS[survey.start.length - 1];
   const width = core[1] - core[0];
-  const margin = Math.max(MARGIN * width, 4 * typical || 0);
+  const margin = Math.max(MARGIN * width, 2 * typical || 0);
   const range = wall ?? ([core[0] - margin, core[1] + margin] as const);
   const anchor = Math.max(range[0], Math.min(survey.start[axis], range[1]));
   const stepNeed = stepNeedOf(survey.visited, axis, core, typical, habits, measure);
@@ -120,13 +120,15 @@ function axisLayout(
       habits,
     ),
   );
+  const spacing = new Spacing([affordable(stepNeed), ...bulkNeeds], habits.slope);
   const lattice = survey.lattices[axis];
   return {
     core,
     range,
     clipped: wall !== undefined,
     anchor: wall ? nearestWall(anchor, wall, width / habits.cells[1]) : anchor,
-    spacing: new Spacing([affordable(stepNeed), ...bulkNeeds], habits.slope),
+    spacing,
+    span: Math.max(0, ...bulkNeeds.map(({ places }) => typical / spacing.at(places[places.length >> 1]))),
     lattice: lattice && (wall ?? []).every((end) => isOn(lattice, end)) ? lattice : undefined,
     finest: Math.min(habits.point * width, ...bulkNeeds.flatMap((need) => need.widths)),
   };

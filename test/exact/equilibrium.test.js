@@ -1,0 +1,85 @@
+import { describe, expect, it } from "vitest";
+import { AVERAGE, COIN, DOUBLE_WELL, expectCovers, LMS, settled } from "./support.js";
+
+describe("exact equilibrium", () => {
+  it("has a Gaussian's variance, light tails, and Hermite's modes", async () => {
+    const { variance, tailIndex, relaxation, modes, codes } = await settled(AVERAGE);
+    expectCovers(variance.w, 0.01 / 0.19, 1e-5);
+    expectCovers(relaxation, -1 / Math.log(0.9), 1e-2);
+    modes.forEach((mode, k) => expect(mode.relaxation).toBeCloseTo(-1 / ((k + 1) * Math.log(0.9)), 3));
+    expect([modes.length, tailIndex.value, codes]).toEqual([3, Infinity, []]);
+  });
+
+  it("finds the slow mode of a step that overshoots", async () => {
+    expectCovers((await settled({ ...AVERAGE, rate: 1.9 })).relaxation, -1 / Math.log(0.9), 0.1);
+  });
+
+  it("finds the well that no simulation reaches, with no range", async () => {
+    const { expect: expected, relaxation } = await settled(
+      { ...DOUBLE_WELL, rate: 0.02 },
+      { expect: "w > 0" },
+    );
+    expectCovers(expected["w > 0"], 0.5, 1e-3);
+    expect(relaxation.value).toBeGreaterThan(1e12);
+  });
+
+  it("has Kesten's tail index", async () => {
+    // With the factor 1/2 or 2, 2^α = 3 solves (3/4) 2^−α + (1/4) 2^α = 1.
+    const model = {
+      ...AVERAGE,
+      data: { x: "normal(0, 1)", m: "choice([0.5, 2], [0.75, 0.25])" },
+      update: { w: "x + (m - 1) * w" },
+      rate: 1,
+    };
+    const {
+      tailIndex,
+      variance,
+      expect: expected,
+      codes,
+    } = await settled(model, { expect: ["w^4", "abs(w) < 1"], tolerance: 1e-2 });
+    expectCovers(tailIndex, Math.log2(3), 1e-3);
+    expect([variance.w.value, expected["w^4"].value, codes]).toEqual([Infinity, Infinity, ["heavy-tails"]]);
+    expect(expected["abs(w) < 1"].error).toBeLessThan(1e-2);
+  });
+
+  it("inherits the tail of Student noise", async () => {
+    const { tailIndex, variance } = await settled(
+      { ...AVERAGE, data: { x: "student(4)" }, rate: 0.3 },
+      { tolerance: 1e-2 },
+    );
+    expectCovers(tailIndex, 4, 1e-3);
+    expectCovers(variance.w, (2 * 0.09) / 0.51, 1e-2);
+  });
+
+  it.each([
+    ["LMS at too high a rate", { ...LMS, rate: 3 }],
+    ["a random walk", { ...AVERAGE, update: { w: "x" } }],
+    ["a quartic that blows up", { ...DOUBLE_WELL, rate: 0.6 }],
+  ])("does not exist for %s", async (_, model) => {
+    expect(await settled(model, { tolerance: 0.05 })).toMatchObject({ exists: false, codes: ["diverges"] });
+  });
+
+  it("is a point where no exemplar moves the weight", async () => {
+    const { isPoint, quantiles } = await settled({ ...LMS, loss: "((v - 0.3) * s)^2 / 2", rate: 0.1 });
+    expect(isPoint).toBe(true);
+    expectCovers(quantiles.v[0.1], 0.3, 1e-6);
+  });
+
+  it("is uniform for a coin at rate 1/2, and has no density at rate 2/3", async () => {
+    const [even, cantor] = await Promise.all(
+      [1 / 2, 2 / 3].map((rate) => settled({ ...COIN, rate }, { expect: "w <= -0.2", tolerance: 1e-2 })),
+    );
+    expectCovers(even.expect["w <= -0.2"], 0.4, 1e-2);
+    expectCovers(cantor.expect["w <= -0.2"], 0.5, 1e-2);
+    expect([even.codes, cantor.codes]).toEqual([[], ["singular-density"]]);
+  });
+
+  it("holds under momentum, whose current circulates", async () => {
+    const [rate, beta] = [0.2, 0.5];
+    const { variance, exists, current } = await settled({ ...AVERAGE, rate, momentum: beta });
+    expect(exists).toBe(true);
+    expectCovers(variance.w, (rate * (1 + beta)) / ((1 - beta) * (2 * (1 + beta) - rate)), 1e-3);
+    const size = (field) => Math.hypot(...field.flatMap((component) => [...component]));
+    expect(size(current.components) / size(current.drift)).toBeGreaterThan(0.1);
+  });
+});

@@ -1,0 +1,130 @@
+import { describe, expect, it } from "vitest";
+import { defineModel, evolve } from "../../src/index.ts";
+import { AVERAGE, COIN, evolved, expectCovers, LMS, normalBelow } from "./support.js";
+
+const NINETIETH = 1.2815515655446004;
+const averageAt = (n) => ({ mean: 0.9 ** n, variance: (0.01 * (1 - 0.81 ** n)) / 0.19 });
+
+describe("exact evolve", () => {
+  it("follows a Gaussian from a point, with no range, as far as 1e15 steps", async () => {
+    const { snapshots, codes } = await evolved(AVERAGE, { at: [0, 1, 30, 1e15], expect: "w > 0.3" });
+    expect(codes).toEqual([]);
+    expect(snapshots[0].quantiles.w[0.1].value).toBe(1);
+    for (const { step, mean, variance, quantiles, expect: expected, marginals } of snapshots.slice(1)) {
+      const truth = averageAt(step);
+      const sd = Math.sqrt(truth.variance);
+      expectCovers(mean.w, truth.mean, 1e-3 * sd);
+      expectCovers(variance.w, truth.variance, 1e-3 * truth.variance);
+      expectCovers(quantiles.w[0.9], truth.mean + NINETIETH * sd, 1e-2 * sd);
+      expectCovers(expected["w > 0.3"], normalBelow((truth.mean - 0.3) / sd), 1e-3);
+      expect(Math.min(...marginals.w.y)).toBeGreaterThanOrEqual(0);
+    }
+  });
+
+  it("keeps the relative accuracy of a tail that no simulation would see", async () => {
+    const { mean, variance } = averageAt(60);
+    const truth = normalBelow((mean - 2) / Math.sqrt(variance));
+    const { snapshots } = await evolved(AVERAGE, { at: 60, expect: "w > 2" });
+    expect(truth).toBeLessThan(1e-17);
+    expectCovers(snapshots[0].expect["w > 2"], truth, 0.05 * truth);
+  });
+
+  it("follows few atoms exactly", async () => {
+    const [{ marginals, quantiles, expect: expected }] = (
+      await evolved(COIN, { at: 3, expect: "w == 0.125" })
+    ).snapshots;
+    expect([...marginals.w.x]).toEqual([-7, -5, -3, -1, 1, 3, 5, 7].map((k) => k / 8));
+    expectCovers(quantiles.w[0.5], -0.125, 1e-11);
+    expectCovers(expected["w == 0.125"], 1 / 8, 1e-11);
+  });
+
+  it("does not hide an atom that lies on the edge of a condition", async () => {
+    const sticky = {
+      ...AVERAGE,
+      weights: { w: 0 },
+      data: { x: "normal(0, 1)", moves: "bernoulli(0.1)" },
+      update: { w: "moves * x" },
+    };
+    const { snapshots } = await evolved(sticky, { at: 5, expect: "w <= 0", grid: 200 });
+    expectCovers(snapshots[0].expect["w <= 0"], (1 + 0.9 ** 5) / 2, 1);
+  });
+
+  it("keeps the mass on a clipped wall apart from the density", async () => {
+    const clipped = { ...AVERAGE, weights: { w: { start: 0, range: [-1, 0.5], clip: true } }, rate: 1 };
+    const { snapshots } = await evolved(clipped, { at: 4, expect: "w >= 0.5" });
+    expectCovers(snapshots[0].expect["w >= 0.5"], normalBelow(-0.5), 1e-3);
+  });
+
+  it("starts from a distribution, and follows a schedule", async () => {
+    const model = { ...AVERAGE, weights: { w: { start: "uniform(-1, 2)" } }, rate: "1 / (n + 2)" };
+    const { snapshots } = await evolved(model, { at: [0, 19] });
+    expectCovers(snapshots[0].quantiles.w[0.1], -0.7, 1e-2);
+    expectCovers(snapshots[1].mean.w, 0.5 / 20, 1e-3);
+    expectCovers(snapshots[1].variance.w, (0.75 + 19) / 400, 1e-4);
+  });
+
+  it("gives the learning curve of two LMS taps, and a density that sums to 1", async () => {
+    const model = {
+      ...LMS,
+      weights: { v: [0.5, -0.2] },
+      data: { ...LMS.data, s: "normal(zeros(2), 1)" },
+      loss: "(e - dot(v, s))^2 / 2",
+    };
+    let square = 0.29;
+    for (let n = 0; n < 25; n++) square = square * (1 - 0.1 + 4 * 0.05 ** 2) + 2 * 0.05 ** 2;
+    const [{ expect: expected, joint }] = (
+      await evolved(model, { at: 25, expect: "dot(v, v)", tolerance: 0.05 })
+    ).snapshots;
+    expectCovers(expected["dot(v, v)"], square, 1e-2 * square);
+    const width = (axis, k) => (axis[Math.min(k + 1, axis.length - 1)] - axis[Math.max(k - 1, 0)]) / 2;
+    const masses = joint.values.map(
+      (value, k) =>
+        value * width(joint.x, Math.floor(k / joint.y.length)) * width(joint.y, k % joint.y.length),
+    );
+    expect(masses.every((mass) => mass >= 0)).toBe(true);
+    expect(masses.reduce((a, b) => a + b)).toBeCloseTo(1, 9);
+  });
+
+  it("says that a rule has diverged", async () => {
+    const { snapshots, codes } = await evolved({ ...AVERAGE, rate: 50 }, { at: 400 });
+    expect(snapshots[0]).toMatchObject({ diverged: 1, mean: { w: null } });
+    expect(codes).toContain("diverges");
+  });
+
+  it("says when a fixed grid is too coarse", async () => {
+    const { snapshots, codes } = await evolved(
+      { ...COIN, rate: 0.7 },
+      { at: 40, grid: 24, expect: "w > 0.75" },
+    );
+    expect(codes).toEqual(["not-converged"]);
+    expect(snapshots[0].expect["w > 0.75"].error).toBeGreaterThan(1e-3);
+  });
+
+  it("gives the same digits on any number of threads", async () => {
+    const model = defineModel({ ...LMS, loss: "abs(e - v * s)" });
+    const [one, three] = await Promise.all(
+      [1, 3].map((threads) => evolve(model, { at: 20, method: "exact", grid: 1500, threads })),
+    );
+    expect(three.results).toEqual(one.results);
+  });
+});
+
+describe("descent", () => {
+  it("takes the mean of an H that jumps", async () => {
+    const { snapshots } = await evolved(
+      { ...AVERAGE, update: { w: "sign(x - w)" } },
+      { at: 12, method: "descent" },
+    );
+    let w = 1;
+    for (let n = 0; n < 12; n++) w += 0.1 * (2 * normalBelow(-w) - 1);
+    expectCovers(snapshots[0].mean.w, w, 1e-4);
+  });
+
+  it("comes to rest without taking every step", async () => {
+    const { snapshots } = await evolved(
+      { ...AVERAGE, update: { w: "x + 3 - w" }, momentum: 0.5 },
+      { at: 1e15, method: "descent" },
+    );
+    expectCovers(snapshots[0].mean.w, 3, 1e-9);
+  });
+});

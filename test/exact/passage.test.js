@@ -1,0 +1,125 @@
+import { describe, expect, it } from "vitest";
+import { AVERAGE, COIN, DOUBLE_WELL, expectCovers, normalBelow, passed } from "./support.js";
+
+const FRESH = { ...AVERAGE, weights: { w: 0 }, rate: 1 };
+
+describe("exact passage", () => {
+  it.each([1, 4, 8])("is geometric when each step is a fresh draw, %i deviations out", async (edge) => {
+    const p = normalBelow(-edge);
+    const { mean, quantiles, within, codes } = await passed({ ...FRESH, target: `w > ${edge}` }, { at: 3 });
+    expect(codes).toEqual([]);
+    expectCovers(mean, 1 / p, 1e-3 / p);
+    expectCovers(quantiles[0.5], Math.ceil(Math.log(0.5) / Math.log1p(-p)), 1 + 1e-3 / p);
+    expectCovers(within[3], -Math.expm1(3 * Math.log1p(-p)), 0.03 * p);
+  });
+
+  it("finds a target far narrower than a cell", async () => {
+    const { mean } = await passed({ ...FRESH, target: "(w - 0.7)^2 < 1e-6" });
+    const truth = 1 / (normalBelow(0.701) - normalBelow(0.699));
+    expectCovers(mean, truth, 1e-3 * truth);
+  });
+
+  it("counts the overshoot of a boundary, as Wald's identity has it for exponential steps", async () => {
+    const climb = {
+      ...FRESH,
+      data: { x: "exponential(1)" },
+      update: { w: "x" },
+      rate: 0.1,
+      target: "w >= 2",
+    };
+    expectCovers((await passed(climb)).mean, 21, 0.021);
+  });
+
+  // The reference is from a separate program: a Nyström solution of the backward equation.
+  it("reaches an escape of 1e16 steps", async () => {
+    const { mean, within, survivors } = await passed({ ...DOUBLE_WELL, rate: 0.016 }, { at: 1e16 });
+    expectCovers(mean, 1.04364363e16, 1e13);
+    expectCovers(within["10000000000000000"], -Math.expm1(-1 / 1.04364363), 1e-3);
+    const { x, cumulative } = survivors.marginals.w;
+    expect(cumulative[x.findIndex((w) => w > -0.3)]).toBeGreaterThan(0.9999);
+  });
+
+  it("tells which of two targets comes first, in two weights", async () => {
+    const model = {
+      weights: { w: [0, 0] },
+      data: { x: "uniform([-1, -1], 1)" },
+      update: { w: "x - w" },
+      rate: 1,
+      target: { disc: "norm(w - 0.5) < 0.3", strip: "w[0] < -0.9" },
+    };
+    const [disc, strip] = [(Math.PI * 0.09) / 4, 0.05];
+    const { mean, targets } = await passed(model);
+    expectCovers(mean, 1 / (disc + strip), 0.1);
+    expectCovers(targets.disc, disc / (disc + strip), 0.01);
+  });
+
+  it("proves that bounded noise never gets out", async () => {
+    const { arrives, mean, codes } = await passed({ ...COIN, target: "w >= 1.1" });
+    expect([arrives, mean.value, codes]).toEqual([{ value: 0, error: 0 }, Infinity, ["never-arrives"]]);
+  });
+
+  it("claims no such proof for unbounded noise", async () => {
+    const { arrives, codes } = await passed({ ...FRESH, target: "w > 45" });
+    expect([arrives, codes]).toEqual([null, expect.arrayContaining(["not-converged"])]);
+  });
+
+  it("loses those that drift away", async () => {
+    // An exponential overshoot makes the probability of ruin exact: (1 − γ) exp(−γ b), where exp(−γ c) = 1 − γ.
+    const gamma = 0.5;
+    const c = -Math.log1p(-gamma) / gamma;
+    const { arrives, codes } = await passed(
+      { ...FRESH, data: { x: "exponential(1)" }, update: { w: `x - ${c}` }, target: "w > 2" },
+      { tolerance: 1e-2 },
+    );
+    expectCovers(arrives, (1 - gamma) * Math.exp(-2 * gamma), 1e-2);
+    expect(codes).toEqual(["never-arrives"]);
+  });
+
+  it("gives no small error to a mean that is infinite", async () => {
+    const { mean, codes } = await passed(
+      { ...FRESH, update: { w: "x" }, target: "w > 1" },
+      { tolerance: 0.05 },
+    );
+    expect(mean === null || mean.error > mean.value).toBe(true);
+    expect(codes).toContain("range-too-small");
+  });
+
+  it("follows a schedule", async () => {
+    const { mean } = await passed({ ...FRESH, target: "w > if(n < 4, 1, 0)" });
+    const stay = normalBelow(1);
+    expectCovers(mean, 1 + stay + stay ** 2 + 2 * stay ** 3, 3e-3);
+  });
+
+  it("maps every start", async () => {
+    const model = {
+      ...FRESH,
+      weights: { w: { start: 0, range: [-1, 3] } },
+      data: { x: "exponential(1)" },
+      update: { w: "x" },
+      rate: 0.1,
+      target: { near: "w >= 2 and w < 2.1", far: "w >= 2.1" },
+    };
+    const { axes, mean, targets } = (await passed(model, { maps: true })).maps;
+    axes[0].forEach((w, i) => {
+      if (w > 1.99) return;
+      expect(mean.values[i] / (1 + (2 - w) / 0.1)).toBeCloseTo(1, 2);
+      expect(targets.far.values[i]).toBeCloseTo(Math.exp(-1), 2);
+    });
+    expect([mean.values.at(-1), targets.far.values.at(-1)]).toEqual([0, 1]);
+  });
+});
+
+describe("descent", () => {
+  it("arrives at one whole step", async () => {
+    const { mean, within } = await passed(
+      { ...AVERAGE, target: "w < 0.2" },
+      { method: "descent", at: [15, 16] },
+    );
+    expect([mean, within[15].value, within[16].value]).toEqual([{ value: 16, error: 0 }, 0, 1]);
+  });
+
+  it("stays in a well that noise leaves", async () => {
+    const { mean, codes } = await passed(DOUBLE_WELL, { method: "descent" });
+    expect([mean.value, codes]).toEqual([Infinity, ["never-arrives"]]);
+  });
+});
