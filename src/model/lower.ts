@@ -87,6 +87,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     scheduled: dependsOn([...next, ...observables.targets.map((target) => target.value)], [n]),
     signRule: rule.signRule,
     rate,
+    momentum: beta,
     H,
     open: {
       variables: open,

@@ -68,6 +68,8 @@ export interface Step {
   readonly signRule: boolean;
   /** A scalar of parameters and `n`. */
   readonly rate: Expr;
+  /** β in u ← βu + H, a scalar of parameters, if there is momentum. */
+  readonly momentum: Expr | undefined;
   /** For each weight, the update before momentum and clipping. Under the sign rule, the move over the rate. */
   readonly H: readonly Expr[];
   /**

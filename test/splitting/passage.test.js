@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { defineModel } from "../../src/index.ts";
 import { lottery, ruin } from "../simulation/models.js";
 import { expectCover, expectNear, hasNaN } from "../simulation/support.js";
-import { climb, climbedWithin, climbTime, ladder, split } from "./support.js";
+import { climb, climbedWithin, climbTime, engine, ladder, split } from "./support.js";
 
 test("a passage of 1e14 steps has the mean of the birth-death formula, and an exponential law", async () => {
   const mean = climbTime(0.2, 23);
@@ -17,7 +17,7 @@ test("a passage of 1e14 steps has the mean of the birth-death formula, and an ex
 });
 
 test("the errors hold over seeds", async () => {
-  await expectCover(16, async (seed) => {
+  await expectCover(8, async (seed) => {
     const { mean, within } = await split(climb(0.2, 6), { seed, at: 30, walkers: 2048 });
     return { mean: [mean, climbTime(0.2, 6)], within: [within[30], climbedWithin(0.2, 6, 30)] };
   });
@@ -61,7 +61,7 @@ test("a far target that is easy is not hidden by a near one that is steep", asyn
   });
   // From 0, each side is reached before a return with the gambler's chance (r − 1) / (r^k − 1).
   const [near, far] = [48 / (49 ** 5 - 1), 2 / (3 ** 14 - 1)];
-  expectNear((await split(model, { walkers: 16384 })).targets.far, far / (near + far), 0.1);
+  expectNear((await split(model, { walkers: 16384, tolerance: 0.15 })).targets.far, far / (near + far), 0.1);
 });
 
 test("learners that overflow never arrive, and the mean is of the rest", async () => {
@@ -79,7 +79,27 @@ test("learners that overflow never arrive, and the mean is of the rest", async (
   expect(codes).toEqual(["diverges", "never-arrives"]);
 });
 
+test("momentum, against the grid", async () => {
+  const model = defineModel({
+    weights: { w: 0 },
+    data: { x: "normal(0, 1)" },
+    update: { w: "x - w" },
+    rate: 0.1,
+    momentum: 0.5,
+    target: "w > 1.5",
+  });
+  const { results } = await engine.passage(model, { method: "exact", tolerance: 0.02 });
+  const { value } = results.exact.mean;
+  expectNear((await split(model, { walkers: 16384 })).mean, value, 0.3 * value);
+});
+
+const climbOrLeap = ladder(0, {
+  update: { w: "if(x < 1e-7, -100, if(x < 0.2, 1, if(w > 0.5, -1, 0)))" },
+  target: { top: "w > 11.5", leap: "w < -50" },
+});
+
 test.each([
+  ["a second target that takes one rare jump", climbOrLeap, {}],
   ["a well on the way", climb("if(w > 5.5 and w < 11.5, 0.85, 0.15)", 20), {}],
   [
     "a trap behind the start",

@@ -3,11 +3,9 @@ import { stepKey } from "../../result/steps.ts";
 import type { Estimate, Known, Passage } from "../../result/types.ts";
 import { quantilesOf } from "../simulation/shapes.ts";
 import { isClear, type Jackknifed } from "./jackknife.ts";
-import { ANY_TARGET, type Exit, type PassageLaw } from "./law.ts";
+import { ANY_TARGET, type Exit, type PassageLaw, RULE_OF_THREE } from "./law.ts";
 import { MARK_SPACING, marksUpTo } from "./tally.ts";
 
-/** An event that this many independent learners never meet has, at 95 %, a probability under 3 / their number. */
-const RULE_OF_THREE = 3;
 /** A weighted ensemble is worth at least this share of its size in independent learners, for events of the bulk. */
 const BULK = 1 / 8;
 /** The curve ends after this many mean times, with points this share of their step apart. */
@@ -51,7 +49,12 @@ export function passageOf(
     const { value, error } = probabilityOf(law.within(n), law);
     return { value, error: n > law.steps ? error * widening : error };
   };
-  const ever = (exit: Exit) => (mean ? probabilityOf(law.ever(exit), law) : null);
+  const missed = law.average(({ survival }) => survival).value * Math.min(1, law.unseen());
+  /** The survivors may leave by an exit that was not seen. */
+  function ever(exit: Exit, doubt = 0): Known {
+    const { value, error } = probabilityOf(law.ever(exit), law);
+    return mean && { value, error: error + doubt };
+  }
 
   /** P(T ≤ n) cannot be more than it is at the end of the run. */
   function capped(n: number): Known {
@@ -79,7 +82,7 @@ export function passageOf(
     mean,
     quantiles: quantilesOf(quantile),
     within: Object.fromEntries(at.map((n) => [stepKey(n), capped(n)])),
-    targets: Object.fromEntries(targets.map((name, k) => [name, ever((exits) => exits[k])])),
+    targets: Object.fromEntries(targets.map((name, k) => [name, ever((exits) => exits[k], missed)])),
     curve: { steps, arrived: steps.map((n) => Math.min(1, law.within(n).value)) },
   };
 }

@@ -21,11 +21,13 @@ const USUAL_STEPS = 2048;
 /** With fewer walkers in a replica, the calls of the kernel would cost more than its work. */
 const USUAL_WALKERS = 512;
 /** It gets more if a usual bin would have fewer than this. But they grow slowly, since early on there are most bins. */
-const [WALKERS_PER_BIN, WIDENING] = [24, 1.3];
+const [WALKERS_PER_BIN, WIDENING] = [20, 1.4];
 /** A replica with fewer would have no walker to split. */
 const LEAST_WALKERS = 32;
 /** Resampling one walker: a new stream and its bin, a sort for each measure, and three copies of its state. */
 const [PER_WALKER, PER_MEASURE, PER_ELEMENT] = [120, 100, 8];
+/** An interval makes about this many arrays beside those of the state, at this cost each. */
+const [ARRAYS, PER_ARRAY] = [40, 800];
 
 export const budgetOf = ({ share }: Question): number => BUDGET * share;
 
@@ -35,11 +37,11 @@ function allowedWalkers(wanted: number, work: ReplicaJob["work"], question: Ques
   return Math.max(LEAST_WALKERS, Math.floor(Math.min(wanted, allowed, MOST_WALKERS)));
 }
 
-/** Longer replicas, fitted to what the shorter ones found. */
+/** Longer replicas, fitted to what the shorter ones found. They are also larger if those were `thin`. */
 export function longerJob(
   job: ReplicaJob,
   tallies: readonly Tally[],
-  steps: number,
+  { steps, thin }: { steps: number; thin: boolean },
   question: Question,
 ): ReplicaJob {
   const wanted = (WALKERS_PER_BIN * total(tallies.map(({ need }) => need))) / tallies.length;
@@ -51,7 +53,7 @@ export function longerJob(
     marks: marksUpTo(steps, question.at),
     cuts,
     walkers: allowedWalkers(
-      Math.max(USUAL_WALKERS, Math.min(wanted, WIDENING * job.walkers)),
+      Math.min(WIDENING * job.walkers, thin ? Infinity : Math.max(USUAL_WALKERS, wanted)),
       job.work,
       question,
     ),
@@ -65,6 +67,7 @@ export function firstJob(original: Step, question: Question): ReplicaJob {
     step: passageWork(step),
     resampling:
       PER_WALKER + PER_MEASURE * expectations.length + PER_ELEMENT * stateSize(step) + expectationWork(step),
+    interval: PER_ARRAY * (ARRAYS + stateSize(step)),
   };
   return {
     ...ensembleJob(step, question),

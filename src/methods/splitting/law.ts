@@ -9,6 +9,9 @@ import type { ReplicaJob } from "./replica.ts";
 import { leaving } from "./settling.ts";
 import type { Quarter, Tally } from "./tally.ts";
 
+/** An event that n independent trials never meet has, at 95 %, a probability under 3 / n. */
+export const RULE_OF_THREE = 3;
+
 /** Picks some ways of leaving out of a quarter's `exits`. */
 export type Exit = (exits: Float64Array) => number;
 
@@ -100,6 +103,17 @@ export class PassageLaw {
     if (survival === 0) return 0;
     const [all, exposure] = [2, 3].map((j) => total(this.#tails.map((tail) => tail[j])));
     return (survival * (this.steps + exposure / all)) / this.average(({ time }) => time).value;
+  }
+
+  /**
+   * By what share the rate of leaving may be too low for want of arrivals that no replica saw: three more, as heavy as
+   * the walkers that lead. It is small where the leaders are light, and large where a target takes a rare jump, which
+   * no splitting makes likelier.
+   */
+  unseen(): number {
+    const late = this.tallies.flatMap(({ quarters }) => this.#window.map((k) => quarters[k]));
+    const leader = total(late.map(({ lead }) => lead)) / ((late.length * this.steps) / 4);
+    return leader > 0 ? (RULE_OF_THREE * leader) / total(late.map(leaving)) : 0;
   }
 
   #tailsBy(exit: Exit): number[][] {

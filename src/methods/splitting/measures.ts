@@ -1,6 +1,7 @@
 /** The numbers by which one learner counts as further on than another. */
-import { binary, neg, sub } from "../../formula/build.ts";
+import { add, binary, div, mul, neg, scalar, sub } from "../../formula/build.ts";
 import type { Expr } from "../../formula/graph.ts";
+import { substitute } from "../../formula/rewrite.ts";
 import type { Step } from "../../model/step.ts";
 import { shortfall } from "../data/shortfall.ts";
 
@@ -17,10 +18,20 @@ function margins(condition: Expr): Expr[] {
   return [neg(shortfall(condition))];
 }
 
-/** Each grows on the way to a target. */
-export function measuresOf({ progress, targets }: Step): Expr[] {
+function measuresAtRest({ progress, targets }: Step): Expr[] {
   if (progress) return [progress];
   const measures = targets.flatMap(({ value }) => margins(value));
   const rest = measures.splice(MOST_MEASURES - 1);
   return rest.length > 0 ? [...measures, rest.reduce((a, b) => binary("max", a, b))] : measures;
+}
+
+/** Each grows on the way to a target. With momentum it is taken where the weights would coast to: w + μβu / (1 − β). */
+export function measuresOf(step: Step): Expr[] {
+  const { state, rate, momentum: beta } = step;
+  if (!beta) return measuresAtRest(step);
+  const reach = div(mul(rate, beta), sub(scalar(1), beta));
+  const coasted = state
+    .filter(({ role }) => role === "momentum")
+    .map(({ variable: u }, i) => [state[i].variable.name, add(state[i].variable, mul(reach, u))] as const);
+  return substitute(measuresAtRest(step), new Map(coasted));
 }

@@ -1,6 +1,7 @@
 /**
  * How fast walkers change their level, bin by bin. Where the levels diffuse by σ a step, a passage spends 1/σ² steps
  * in each, and the variance is least with walkers in proportion to 1/σ: many at the top of a barrier, few on its side.
+ * But where one step leaps several levels, few walkers leap forward, and a bin needs many for any to do so.
  */
 import { binsFor, lags, levelOf } from "./bins.ts";
 
@@ -8,8 +9,8 @@ import { binsFor, lags, levelOf } from "./bins.ts";
 const STRIDE = 2;
 /** A bin remembers about this many moves. */
 const MEMORY = 256;
-/** No bin needs more than this many times the walkers of a usual one. */
-const MOST_NEED = 3;
+/** A bin needs at most this many times the walkers of a usual one: for being slow, and for being left by leaps. */
+const [MOST_NEED, MOST_NEED_TO_LEAP] = [3, 12];
 /** Of a bin that lags, against one in front. */
 const NEED_BEHIND = 1 / 6;
 /** The share of the way to the ideal interval that is taken each time. */
@@ -27,7 +28,9 @@ export class Mobility {
 
   /** How many walkers a bin should have, against a usual one. */
   need(bin: number): number {
-    return (lags(bin) ? NEED_BEHIND : 1) * Math.min(MOST_NEED, STRIDE / this.#moves[bin]);
+    const pace = this.#moves[bin] / STRIDE;
+    const need = Math.min(MOST_NEED, 1 / pace);
+    return lags(bin) ? NEED_BEHIND * need : Math.max(need, Math.min(MOST_NEED_TO_LEAP, pace * pace));
   }
 
   /** Takes note of each walker's bin before and after `steps`. The next interval is at most `longest`. */

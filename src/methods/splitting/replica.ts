@@ -30,8 +30,8 @@ export interface ReplicaJob extends EnsembleJob {
   readonly marks: Float64Array;
   readonly cuts: readonly Float64Array[];
   readonly walkers: number;
-  /** Of one walker, in nanoseconds. */
-  readonly work: { readonly step: number; readonly resampling: number };
+  /** In nanoseconds: of one walker, and of an interval whatever its size. */
+  readonly work: { readonly step: number; readonly resampling: number; readonly interval: number };
 }
 
 export const replicasTask: Task<ReplicaJob, number, Tally> = {
@@ -73,7 +73,7 @@ class Replica {
     const quarters: Quarter[] = [];
     for (const end of [1, 2, 3, 4].map((k) => Math.ceil((k * this.#steps) / 4))) {
       const profiles = cuts.map(({ length }) => new Float64Array(length + 1));
-      const quarter = { exposure: 0, exits: new Float64Array(step.targets.length + 1), profiles };
+      const quarter = { exposure: 0, lead: 0, exits: new Float64Array(step.targets.length + 1), profiles };
       quarters.push(quarter);
       while (this.#cohort.block.n < end && this.#sums.survival > 0) {
         const steps = Math.min(Math.round(this.#mobility.interval), end - this.#cohort.block.n);
@@ -89,7 +89,7 @@ class Replica {
   #record({ walkers, times, targets }: Departures, steps: number, quarter: Quarter): void {
     const { step, marks, work } = this.#job;
     const { block, weights, first, place } = this.#cohort;
-    this.#sums.work += weights.length * (steps * work.step + work.resampling);
+    this.#sums.work += work.interval + weights.length * (steps * work.step + work.resampling);
     walkers.forEach((walker, i) => {
       const weight = weights[walker - first] * this.#sums.survival;
       const isLost = targets[i] === OVERFLOWED;
@@ -110,6 +110,7 @@ class Replica {
     if (time === 0) return;
     const orders = (this.#orders = this.#ensemble.expectations(this.#cohort.block).map(orderOf));
     quarter.exposure += time;
+    for (const { places } of orders) quarter.lead += time * weights[places[places.length - 1]];
     quarter.profiles.forEach((profile, i) =>
       addToProfile(profile, this.#job.cuts[i], orders[i], weights, time),
     );

@@ -43,13 +43,14 @@ export class SplittingRun {
       yield* this.#runUpTo(wanted);
       const law = new PassageLaw(this.#tallies, this.#job);
       const verdict = verdictOn(law);
-      if (verdict.kind !== "settled" && this.#lengthen(law.steps)) {
+      if (verdict.kind !== "settled" && this.#lengthen(law.steps, verdict)) {
         wanted = SCOUTS;
         continue;
       }
       const more = this.#replicasFor(verdict);
       if (more <= wanted) return yield { done: 1, answer: this.#answer(law, verdict) };
-      if (wanted >= FEWEST_REPLICAS) yield { done: wanted / more, answer: this.#answer(law, verdict) };
+      if (wanted >= FEWEST_REPLICAS)
+        yield { done: wanted / (more + FEWEST_REPLICAS), answer: this.#answer(law, verdict) };
       wanted = more;
     }
   }
@@ -60,19 +61,26 @@ export class SplittingRun {
     for await (const tally of this.#host.map(replicasTask, this.#job, indices, indices.length * this.#cost)) {
       this.#tallies.push(tally);
       this.#spent += tally.work;
-      yield { done: this.#spent / this.#budget };
+      // Until the first answer nothing says how many more replicas it will take.
+      const own = count < FEWEST_REPLICAS ? 0 : this.#tallies.length / (count + FEWEST_REPLICAS);
+      yield { done: Math.max(own, this.#spent / this.#budget) };
     }
     this.#cost = total(this.#tallies.map(({ work }) => work)) / count;
   }
 
   /** Starts again with longer replicas, if that could help and enough of them can still be paid for. */
-  #lengthen(steps: number): boolean {
+  #lengthen(steps: number, { kind }: Verdict): boolean {
     const longer = Math.min(2 * steps, this.#question.steps ?? Infinity);
-    const cost = (this.#cost * longer) / steps;
+    const job = longerJob(
+      this.#job,
+      this.#tallies,
+      { steps: longer, thin: kind === "dominated" },
+      this.#question,
+    );
+    const cost = this.#cost * (longer / steps) * (job.walkers / this.#job.walkers);
     const isOver = this.#tallies.every(({ survival }) => survival === 0);
     if (longer === steps || isOver || this.#spent + FEWEST_REPLICAS * cost > this.#budget) return false;
-    this.#job = longerJob(this.#job, this.#tallies, longer, this.#question);
-    [this.#tallies, this.#cost] = [[], cost];
+    [this.#job, this.#tallies, this.#cost] = [job, [], cost];
     return true;
   }
 

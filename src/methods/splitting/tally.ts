@@ -12,6 +12,8 @@ export interface Quarter {
   exposure: number;
   /** The probability of leaving in it: by each target, and last by overflow. */
   readonly exits: Float64Array;
+  /** The same sum for the weight of the walkers that lead, one by each measure of progress. */
+  lead: number;
   /** For each measure of progress, the time spent in each cell between the job's cuts. */
   readonly profiles: readonly Float64Array[];
 }

@@ -13,7 +13,7 @@ const rounded = (x: number) => String(Number(x.toPrecision(2)));
 
 export function untold({ kind }: Verdict, steps: number): Notice {
   const run = `${counted(steps)} steps`;
-  const unsure = `The replicas disagree too much to bound the mean. Give ${BETTER_MEASURE}, or use the method exact.`;
+  const unsure = `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, or use the method exact.`;
   const messages: Record<Verdict["kind"], string> = {
     barren: `No learner arrived in ${run}. The target may be out of reach. If it is not, give ${BETTER_MEASURE}.`,
     changing: `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. Or use the method exact.`,
