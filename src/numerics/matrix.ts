@@ -74,6 +74,14 @@ export function principal(a: Matrix, places: readonly number[]): Matrix {
   return result;
 }
 
+/** Entry (i, j) times factors i and j. A symmetric matrix stays so to the last bit. */
+export function rescaled(a: Matrix, factors: Float64Array): Matrix {
+  const values = new Float64Array(a.values.length);
+  for (let i = 0, k = 0; i < a.rows; i++)
+    for (let j = 0; j < a.columns; j++, k++) values[k] = a.values[k] * (factors[i] * factors[j]);
+  return { ...a, values };
+}
+
 /** A x */
 export const applied = (a: Matrix, x: Float64Array): Float64Array =>
   new Float64Array(a.rows).map((_, i) => dot(x, rowOf(a, i)));
@@ -81,7 +89,8 @@ export const applied = (a: Matrix, x: Float64Array): Float64Array =>
 /** The largest sum of magnitudes along a row. */
 export const normOf = (a: Matrix): number => Math.max(0, ...rowsOf(a).map(sumOfMagnitudes));
 
-export function isDiagonal({ columns, values }: Matrix): boolean {
-  for (let k = 0; k < values.length; k++) if (values[k] !== 0 && k % (columns + 1) !== 0) return false;
+export function isDiagonal({ rows, columns, values }: Matrix): boolean {
+  for (let i = 0, k = 0; i < rows; i++)
+    for (let j = 0; j < columns; j++, k++) if (i !== j && values[k] !== 0) return false;
   return true;
 }

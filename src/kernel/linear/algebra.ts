@@ -1,14 +1,25 @@
-/** Products of matrices, each by the cheapest of three ways, with a count of their work. */
+/** Products of matrices, sparse or dense, with a count of their work. */
 import { type Matrix, rowOf, transposed, zeros } from "../../numerics/matrix.ts";
+import {
+  acrossSparse,
+  type Sparse,
+  sparseOf,
+  sparseTimes,
+  timesSparse,
+} from "../../numerics/sparse-products.ts";
 import { DenseMatrix } from "./dense.ts";
 
-/** In nanoseconds. An `entry` pays for the copies and sums that go with a product, too. */
-const WORK = { call: 1500, entry: 4, scalarTerm: 1.5, vectorTerm: 0.3, vectorCall: 2e4 };
+/** In nanoseconds. An `entry` of a product pays for the copies and sums that go with it, too. */
+const WORK = { call: 3000, entry: 20, term: 1.5 };
+/** How much quicker a term is in WebAssembly, and how many it takes to pay for the copying. */
+const [VECTOR_GAIN, FEWEST_VECTOR_TERMS] = [5, 4000];
+const FEWEST_SPARSE_ENTRIES = 256;
 
 export class Algebra {
   /** All the work so far. */
   spent = 0;
   #billed = 0;
+  readonly #patterns = new WeakMap<Matrix, Sparse | undefined>();
   #dense: { readonly size: number; readonly matrix: DenseMatrix } | undefined;
 
   /** Counts work that was done elsewhere. */
@@ -23,20 +34,39 @@ export class Algebra {
     return owed;
   }
 
-  /** A B */
+  /** A B. A matrix must not change once it has been a factor. */
   product(a: Matrix, b: Matrix): Matrix {
-    const left = WORK.scalarTerm * nonzeros(a) * b.columns;
-    const right = WORK.scalarTerm * nonzeros(b) * a.rows;
-    const dense = WORK.vectorCall + WORK.vectorTerm * a.values.length * b.columns;
-    const entries = a.values.length + b.values.length + a.rows * b.columns;
-    this.charge(WORK.call + WORK.entry * entries + Math.min(left, right, dense));
-    if (dense < Math.min(left, right)) return this.#denseProduct(a, b);
-    return left <= 2 * right ? sparseProduct(a, b) : transposed(sparseProduct(transposed(b), transposed(a)));
+    const left = this.#sparse(a);
+    if (left) return this.#counted(sparseTimes(left, b), left.places.length * b.columns);
+    const right = this.#sparse(b);
+    if (right) return this.#counted(timesSparse(a, right, b.columns), right.places.length * a.rows);
+    const terms = a.values.length * b.columns;
+    if (terms < FEWEST_VECTOR_TERMS) return this.#counted(plainProduct(a, b), terms);
+    return this.#counted(this.#denseProduct(a, b), terms / VECTOR_GAIN);
+  }
+
+  /** A Bᵀ */
+  across(a: Matrix, b: Matrix): Matrix {
+    const right = this.#sparse(b);
+    return right
+      ? this.#counted(acrossSparse(a, right), right.places.length * a.rows)
+      : this.product(a, transposed(b));
   }
 
   /** A S Bᵀ */
   sandwich(a: Matrix, s: Matrix, b = a): Matrix {
-    return transposed(this.product(b, transposed(this.product(a, s))));
+    return this.across(this.product(a, s), b);
+  }
+
+  #counted(result: Matrix, terms: number): Matrix {
+    this.charge(WORK.call + WORK.entry * result.values.length + WORK.term * terms);
+    return result;
+  }
+
+  #sparse(a: Matrix): Sparse | undefined {
+    if (a.values.length < FEWEST_SPARSE_ENTRIES) return undefined;
+    if (!this.#patterns.has(a)) this.#patterns.set(a, sparseOf(a, a.values.length / (2 * VECTOR_GAIN)));
+    return this.#patterns.get(a);
   }
 
   /** The three matrices are laid out as [AB A; B ·]. */
@@ -58,22 +88,14 @@ export class Algebra {
   }
 }
 
-function nonzeros({ values }: Matrix): number {
-  let count = 0;
-  for (let i = 0; i < values.length; i++) if (values[i] !== 0) count++;
-  return count;
-}
-
-/** Skips the zeros of A. */
-function sparseProduct(a: Matrix, { columns, values: right }: Matrix): Matrix {
+/** It skips the zeros of A. */
+function plainProduct(a: Matrix, { columns, values: right }: Matrix): Matrix {
   const result = zeros(a.rows, columns);
-  const [left, sums, inner] = [a.values, result.values, a.columns];
-  for (let i = 0; i < a.rows; i++) {
-    for (let k = 0; k < inner; k++) {
-      const factor = left[i * inner + k];
-      if (factor === 0) continue;
-      for (let j = 0, to = i * columns, from = k * columns; j < columns; j++)
-        sums[to + j] += factor * right[from + j];
+  for (let i = 0, at = 0; i < a.rows; i++) {
+    for (let k = 0; k < a.columns; k++) {
+      const factor = a.values[at++];
+      if (factor !== 0)
+        for (let j = 0; j < columns; j++) result.values[i * columns + j] += factor * right[k * columns + j];
     }
   }
   return result;

@@ -41,7 +41,7 @@ export function evolve(
 
 /** The moments of the distance from the path, as those of the state. */
 function onPath(distance: Moments, path: Path): Moments {
-  if (path.hasOverflowed) return unknownMoments(path.state.length);
+  if (path.hasOverflowed) return { ...unknownMoments(path.state.length), hasOverflowed: true };
   const rounding = ROUNDING.step * (1 + path.n) * largestMagnitude(Float64Array.from(path.sizes));
   return { ...distance, mean: Float64Array.from(path.state), floor: { ...distance.floor, mean: rounding } };
 }

@@ -4,7 +4,7 @@ import type { Step } from "../../model/step.ts";
 import type { Linear } from "./linear.ts";
 import { isScheduled } from "./solvers.ts";
 import { AffineSystem, type Setting, startMoments } from "./system.ts";
-import { isLost, stepped, travel, type Visit } from "./travel.ts";
+import { stepped, travel, type Visit } from "./travel.ts";
 
 /** `view` may change each linear step before it is taken. Returns whether the means over the data were exact. */
 export function* followAffine(
@@ -20,7 +20,7 @@ export function* followAffine(
   else {
     let [moments, n] = [start, 0];
     for (const stop of at) {
-      for (; n < stop && !isLost(moments); n++)
+      for (; n < stop && !moments.hasOverflowed; n++)
         moments = yield* stepped(view(yield* system.at(n)), moments, setting.algebra);
       yield* visit(moments, stop);
     }

@@ -1,6 +1,7 @@
 /** The rate at which almost every run diverges: the first zero of the top Lyapunov exponent. */
 import type { Work } from "../../chain/chain.ts";
 import { unary } from "../../formula/build.ts";
+import { workOf } from "../../formula/measure.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { averager } from "../data/mean.ts";
@@ -13,8 +14,8 @@ import { atRate, toSureDigits } from "./rates.ts";
 const SCAN = { factor: 1.2, count: 40 };
 /** A simulated limit is given only if it is confirmed to within this share. */
 const CONFIRMED = 0.05;
-/** In nanoseconds, for each rate that is tried. */
-const SIMULATION_WORK = 3e7;
+/** For each rate that is tried: about this many steps of a walker, within these bounds in nanoseconds. */
+const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
 /** Of the first of three rules, each twice as fine as the last. */
 const FIRST_RULE = { points: 2 ** 11, fineness: 128 };
 const BEST_ACCURACY = 1e-6;
@@ -52,8 +53,9 @@ function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number>
 }
 
 function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number> {
-  const growthAt = (rate: number, seed: number) =>
-    simulatedGrowth(atRate(step, rate), SIMULATION_WORK, seed, kernels);
+  const wanted = SIMULATION.steps * workOf(step.H);
+  const work = Math.min(Math.max(wanted, SIMULATION.least), SIMULATION.most);
+  const growthAt = (rate: number, seed: number) => simulatedGrowth(atRate(step, rate), work, seed, kernels);
   const exponentAt = function* (rate: number) {
     return (yield* growthAt(rate, 1)).value - NEUTRAL;
   };

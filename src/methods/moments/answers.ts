@@ -9,7 +9,7 @@ import { weightLabels } from "../labels.ts";
 import type { Moments } from "./linear.ts";
 import type { Described, Reader } from "./reading.ts";
 import type { Tools } from "./terms.ts";
-import { isLost, type Visit } from "./travel.ts";
+import type { Visit } from "./travel.ts";
 
 export type Notice = Omit<Warning, "method">;
 
@@ -32,15 +32,19 @@ export function* evolution(
   { algebra }: Tools,
   follow: (visit: Visit) => Work<boolean>,
 ): Work<Run<"evolve">> {
-  const snapshots: { step: number; state: Described }[] = [];
+  const snapshots: { step: number; state: Described; diverged: number }[] = [];
   const notices = new Map<string, Notice>();
   const note = (code: string, message: string) => notices.has(code) || notices.set(code, { code, message });
   const isExact = yield* follow(function* (moments, n) {
-    snapshots.push({ step: n, state: reader.read(moments, n) });
+    snapshots.push({
+      step: n,
+      state: reader.read(moments, n),
+      diverged: Number(reader.isNormal && moments.hasOverflowed === true),
+    });
     const heavy = unbounded(step, moments);
     if (heavy)
       note("heavy-tails", `At step ${n} the variance of ${heavy} is infinite, or too large for a number.`);
-    if (isLost(moments)) note("diverges", `At step ${n} the weights have no finite mean.`);
+    if (moments.hasOverflowed) note("diverges", `By step ${n} the mean has overflowed. Try a lower rate.`);
     yield algebra.bill() + 2000 * moments.mean.length;
   });
   return {
@@ -48,7 +52,7 @@ export function* evolution(
     isExact: isExact && reader.isExact,
     answer: (known) => ({
       result: {
-        snapshots: snapshots.map(({ step: n, state }) => ({ step: n, ...state(known), diverged: 0 })),
+        snapshots: snapshots.map(({ step: n, state, diverged }) => ({ step: n, ...state(known), diverged })),
         effort: EFFORT,
       },
       warnings: [...notices.values()],
@@ -82,7 +86,7 @@ export function settlement(reader: Reader, ending: Ending): Run<"equilibrium"> {
     answer: (known) => ({
       result: {
         ...state(known),
-        diverged: 0,
+        diverged: Number(exists === false),
         exists,
         relaxation: known("relaxation"),
         tailIndex: ending.hasLightTails ? { value: Infinity, error: 0 } : null,

@@ -17,6 +17,8 @@ import type { Averaging, Tools } from "./terms.ts";
 const MOST_VALUES = 2 ** 24;
 /** Nor are cumulants, if their coefficients are more numbers than this. */
 const MOST_COEFFICIENTS = 2 ** 25;
+/** In nanoseconds: to make one number of a rule, and for a noise that no limit on work allows. */
+const [VALUE_WORK, HOPELESS_WORK] = [100, 1e10];
 
 export function averagingOf(
   affine: Affine,
@@ -35,8 +37,11 @@ export function averagingOf(
   const width = countOf(inputs) + 1;
   return {
     isExact: random?.isExact ?? true,
+    work: random?.work ?? 0,
     isMultiplicative: factors.isMultiplicative,
     *at(values) {
+      // It is told first, so that it is never begun.
+      if (random && random.work > HOPELESS_WORK) yield Infinity;
       const fixed = resized(slopeAt(values), sizeOf(affine.output.shape), width);
       offsetAt(values).forEach((x, i) => (fixed.values[(i + 1) * width - 1] = x));
       tools.algebra.charge(2e4 + 10 * fixed.values.length);
@@ -56,10 +61,13 @@ function randomPart(factors: Factors, fineness: number, tools: Tools): Averaging
   const fits = factors.rank * countOf([factors.u, factors.v]) * laws.length <= MOST_COEFFICIENTS;
   const leaves = fits ? leavesOf(factors) : undefined;
   if (leaves) return byCumulants(factors, leaves, tools);
-  const rule = polynomialRule(factors);
+  const exact = polynomialRule(factors);
+  const rule = exact ?? ruleAt(laws, fineness);
+  tools.algebra.charge(VALUE_WORK * rule.size * laws.length);
   return {
-    isExact: rule !== undefined || isExact(laws, fineness),
-    at: byPoints(factors, rule ?? ruleAt(laws, fineness), tools),
+    isExact: exact !== undefined || isExact(laws, fineness),
+    work: factors.rank ** 2 * rule.size * sizeOf(factors.u.shape),
+    at: byPoints(factors, rule, tools),
   };
 }
 

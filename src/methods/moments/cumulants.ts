@@ -4,10 +4,11 @@
  */
 import { sizeOf } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
+import { addScaled } from "../../numerics/arrays.ts";
 import { type Matrix, plus, rowsOf, transposed, zeros } from "../../numerics/matrix.ts";
 import type { Factors } from "./factors.ts";
 import type { Leaves } from "./leaves.ts";
-import { about, type Averaging, picksOf, type Tools } from "./terms.ts";
+import { type Averaging, picksOf, rowsAbout, type Tools } from "./terms.ts";
 
 /** A slope is read over this many deviations, against which the offset's rounding vanishes. */
 const FAR = 2 ** 64;
@@ -37,19 +38,21 @@ export function byCumulants(factors: Factors, leaves: Leaves, { kernels, algebra
 
   return {
     isExact: true,
+    work: 20 * rank ** 2 * count * (count + sizeOf(leaves.u.shape)),
     *at(values) {
       const terms = picksOf(rank).map((pick) => coefficients([...pick, ...values]));
-      const mean = terms.map(([u, v]) => algebra.product(u, transposed(v))).reduce((a, b) => plus(a, b));
+      const mean = terms.map(([u, v]) => algebra.across(u, v)).reduce((a, b) => plus(a, b));
+      const turned = terms.map(([, v]) => transposed(v));
       yield algebra.bill();
       return {
         mean,
         *noise(origin, second) {
-          const moved = terms.map(([, v]) => transposed(about(origin, v)));
-          let sum = zeros(mean.rows);
+          const moved = turned.map((v) => rowsAbout(origin, v));
+          const sum = zeros(mean.rows);
           for (const [k, [left]] of terms.entries()) {
             for (const [l, [right]] of terms.entries()) {
               const inner = fourthMoments(algebra.sandwich(moved[k], second, moved[l]), leaves);
-              sum = plus(sum, algebra.sandwich(left, inner, right));
+              addScaled(sum.values, 1, algebra.sandwich(left, inner, right).values);
               yield algebra.bill();
             }
           }

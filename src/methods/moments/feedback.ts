@@ -6,13 +6,13 @@ import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
 import { KrylovSpace } from "../../numerics/krylov.ts";
-import { diagonalOf, identity, type Matrix, zeros } from "../../numerics/matrix.ts";
+import { diagonalOf, identity, type Matrix, rescaled, zeros } from "../../numerics/matrix.ts";
 import { bordered, type Linear } from "./linear.ts";
-import { accumulated, type Powers } from "./powers.ts";
+import type { Lyapunov } from "./lyapunov.ts";
 
 export interface Loop {
   readonly linear: Linear;
-  readonly powers: Powers;
+  readonly accumulated: Lyapunov;
   /** Where the mean is. */
   readonly origin: Float64Array;
   readonly algebra: Algebra;
@@ -38,17 +38,16 @@ export const isUnstable = (gain: number): boolean => gain >= CRITICAL;
 
 /** A Krylov space of K. Entries are measured against the deviations of `start`, so that small variances count too. */
 function* explore(loop: Loop, start: Matrix, isDone: (space: KrylovSpace) => boolean) {
-  const size = start.rows;
   const variances = diagonalOf(start);
   const largest = largestMagnitude(variances) || 1;
   const deviations = variances.map((x) => Math.sqrt(x > Number.EPSILON * largest ? x : largest));
-  const units = start.values.map((_, k) => deviations[k % size] * deviations[Math.floor(k / size)]);
-  const matrixOf = (x: Float64Array): Matrix => ({ ...start, values: x.map((entry, k) => entry * units[k]) });
-  const vectorOf = ({ values }: Matrix) => values.map((entry, k) => entry / units[k]);
+  const inverses = deviations.map((x) => 1 / x);
+  const matrixOf = (values: Float64Array) => rescaled({ ...start, values }, deviations);
+  const vectorOf = (matrix: Matrix) => rescaled(matrix, inverses).values;
   const space = new KrylovSpace(vectorOf(start));
   while (!space.isClosed && space.size < MOST_PRODUCTS && (space.size === 0 || !isDone(space))) {
     const noise = yield* noiseOfSpread(loop, matrixOf(space.newest));
-    yield 40 * units.length + space.extend(vectorOf(yield* accumulated(loop.powers, noise, loop.algebra)));
+    yield 20 * start.values.length + space.extend(vectorOf(yield* loop.accumulated(noise)));
   }
   return { space, matrixOf };
 }
@@ -56,7 +55,7 @@ function* explore(loop: Loop, start: Matrix, isDone: (space: KrylovSpace) => boo
 /** It starts from `guess`, or else from the spread that the noise of a round spread leaves. */
 export function* gainOf(loop: Loop, guess?: Matrix): Work<Gain> {
   const round = identity(loop.origin.length);
-  const start = guess ?? (yield* accumulated(loop.powers, yield* noiseOfSpread(loop, round), loop.algebra));
+  const start = guess ?? (yield* loop.accumulated(yield* noiseOfSpread(loop, round)));
   const { space, matrixOf } = yield* explore(loop, start, (own) => {
     const [top] = own.eigenvalues();
     return !top || top.residual <= ACCURACY.gain * Math.abs(top.re);

@@ -18,6 +18,7 @@ import type { Integrand } from "../data/outcomes.ts";
 const WALKERS = 16;
 /** The walkers are put back at this distance after every few steps. */
 const [FAR, BETWEEN] = [1e100, 8];
+const FEWEST_ROUNDS = 16;
 /** The share of the steps in which the walkers turn to the direction that grows fastest. */
 const TURNING = 1 / 4;
 /** Student's t for 15 degrees of freedom at 99.9 %, and an exponent that is rounding. */
@@ -30,7 +31,7 @@ export function* simulatedGrowth(step: Step, work: number, seed: number, kernels
   const random = randomWords(seed);
   for (const column of block.state) column.set(column.map(() => random() / 2 ** 31 - 1));
   const roundWork = 4000 + WALKERS * (BETWEEN * ensemble.work + 10 * block.state.length);
-  const rounds = 4 * Math.ceil(work / roundWork / 4);
+  const rounds = 4 * Math.ceil(Math.max(work / roundWork, FEWEST_ROUNDS) / 4);
   const logarithms = new Float64Array(WALKERS);
   putBack(block);
   for (let round = 0; round < rounds; round++) {

@@ -2,7 +2,7 @@
 import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { concatenated, largestMagnitude, scaled } from "../../numerics/arrays.ts";
-import { applied, type Matrix, normOf, plus, resized, times, zeros } from "../../numerics/matrix.ts";
+import { applied, type Matrix, normOf, plus, rescaled, resized, times } from "../../numerics/matrix.ts";
 import { bordered, type Linear, meanChange, type Moments, spreadChange } from "./linear.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
 
@@ -64,18 +64,14 @@ function* spreadOrbit(
   const drift = resized(linear.drift, size + 1);
   meanChange(linear, origin).forEach((x, i) => (drift.values[i * (size + 1) + size] = x / length));
 
-  const squareOf = (x: Float64Array): Matrix => {
-    const square = zeros(x.length);
-    return { ...square, values: square.values.map((_, k) => x[k % x.length] * x[Math.floor(k / x.length)]) };
-  };
-  const squareUnits = squareOf(units).values;
   function* changes(spread: Matrix, square: Matrix): Work<Matrix[]> {
-    const second = { ...square, values: square.values.map((x, k) => x * squareUnits[k]) };
+    const second = rescaled(square, units);
     const noise = yield* linear.noise(origin, linear.feedsBack ? plus(second, bordered(spread, 0)) : second);
     return [spreadChange(linear.drift, spread, algebra, noise), spreadChange(drift, square, algebra)];
   }
 
-  const start = squareOf(concatenated([scaled(offset, 1 / length), Float64Array.of(1)]));
+  const ones = { ...drift, values: new Float64Array(drift.values.length).fill(1) };
+  const start = rescaled(ones, concatenated([scaled(offset, 1 / length), Float64Array.of(1)]));
   const first = yield* changes(covariance, start);
   const unit =
     Math.max(largestMagnitude(covariance.values), horizon * largestMagnitude(first[0].values)) || 1;

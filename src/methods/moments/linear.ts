@@ -22,6 +22,8 @@ export interface Linear {
 export interface Moments {
   readonly mean: Float64Array;
   readonly covariance: Matrix;
+  /** Whether the mean has grown beyond all numbers. */
+  readonly hasOverflowed?: boolean;
   /** The relative error of both. */
   readonly rounding: number;
   /** A further relative error of the covariance alone. */
@@ -54,12 +56,18 @@ export function bordered(covariance: Matrix, mass: 0 | 1): Matrix {
   return second;
 }
 
-export const symmetric = (a: Matrix): Matrix => times(plus(a, transposed(a)), 0.5);
+/** (A + Aᵀ) / 2 */
+export function symmetric(a: Matrix): Matrix {
+  const result = transposed(a);
+  const { values } = result;
+  for (let k = 0; k < values.length; k++) values[k] = (values[k] + a.values[k]) / 2;
+  return result;
+}
 
 /** (I + G) S (I + G)ᵀ − S + noise, symmetric to the last bit. */
 export function spreadChange(drift: Matrix, spread: Matrix, algebra: Algebra, noise?: Matrix): Matrix {
   const once = algebra.product(drift, spread);
-  const sum = algebra.product(drift, transposed(once));
+  const sum = algebra.across(once, drift);
   addScaled(sum.values, 2, once.values);
   if (noise) addScaled(sum.values, 1, noise.values);
   return symmetric(sum);

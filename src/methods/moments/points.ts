@@ -6,9 +6,19 @@ import type { Cubature } from "../../numerics/cubature.ts";
 import { type Matrix, plus, rowsOf, transposed, zeros } from "../../numerics/matrix.ts";
 import type { Factors } from "./factors.ts";
 import { tabulated } from "./tabulated.ts";
-import { about, type Averaging, type Block, type Noise, picksOf, type Sweep, type Tools } from "./terms.ts";
+import {
+  about,
+  type Averaging,
+  type Block,
+  type Noise,
+  picksOf,
+  rowsAbout,
+  type Sweep,
+  type Tools,
+} from "./terms.ts";
 
-const BLOCK = 512;
+/** The most points in a block, and the most numbers. */
+const BLOCK = { points: 512, values: 2 ** 22 };
 /** The covariance of Ã's entries is worth holding if it costs as much as some dozens of sweeps, and fits in cache. */
 const TABULATED = { entriesForEachPair: 160, entries: 1100 };
 
@@ -19,12 +29,13 @@ export function byPoints(factors: Factors, rule: Cubature, tools: Tools): Averag
   const evaluate = kernels.evaluator({ inputs, outputs: [u, v], parameters });
   const [height, width] = [u, v].map(({ shape }) => sizeOf(shape));
   const pointWork = rank * (workOf([u, v]) + 8 * (height + width + rule.columns.length));
+  const length = Math.min(BLOCK.points, Math.ceil(BLOCK.values / (rank * (height + width))));
   const isSmall =
     width === 1 || height * width <= Math.min(TABULATED.entries, TABULATED.entriesForEachPair * rank ** 2);
 
   function blockAt(first: number, values: readonly number[]): Block {
     const [weights, ...data] = [rule.weights, ...rule.columns].map((all) =>
-      all.subarray(first, first + BLOCK),
+      all.subarray(first, first + length),
     );
     const terms = picksOf(rank).map((pick) => {
       const own = { u: zeros(height, weights.length), v: zeros(width, weights.length) };
@@ -38,16 +49,14 @@ export function byPoints(factors: Factors, rule: Cubature, tools: Tools): Averag
   return function* (values) {
     const sweep: Sweep = function* (part) {
       const sum = part(blockAt(0, values));
-      for (let first = BLOCK; first < rule.size; first += BLOCK) {
+      for (let first = length; first < rule.size; first += length) {
         yield algebra.bill();
         addScaled(sum.values, 1, part(blockAt(first, values)).values);
       }
       return sum;
     };
     const mean = yield* sweep(({ weights, terms }) =>
-      terms
-        .map((own) => algebra.product(weighted(own.u, weights), transposed(own.v)))
-        .reduce((a, b) => plus(a, b)),
+      terms.map((own) => algebra.across(weighted(own.u, weights), own.v)).reduce((a, b) => plus(a, b)),
     );
     return { mean, noise: (isSmall ? tabulated : streamed)(sweep, mean, tools) };
   };
@@ -64,11 +73,11 @@ function streamed(sweep: Sweep, mean: Matrix, { algebra }: Tools): Noise {
         const forms = (k: number) => weights.map((weight, p) => weight * dot(images[k][p], columns[p]));
         const left = terms.map(({ u }, k) => weighted(u, forms(k))).reduce((a, b) => plus(a, b));
         algebra.charge(terms.length * (6 * left.values.length + 50 * weights.length));
-        return algebra.product(left, transposed(right.u));
+        return algebra.across(left, right.u);
       });
       return parts.reduce((a, b) => plus(a, b));
     });
-    return plus(raw, algebra.sandwich(transposed(about(origin, transposed(mean))), second), -1);
+    return plus(raw, algebra.sandwich(rowsAbout(origin, mean), second), -1);
   };
 }
 

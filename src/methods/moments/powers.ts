@@ -5,14 +5,12 @@ import { addScaled, largestMagnitude } from "../../numerics/arrays.ts";
 import {
   applied,
   diagonalOf,
-  isDiagonal,
   type Matrix,
   normOf,
   plus,
   plusIdentity,
   times,
 } from "../../numerics/matrix.ts";
-import { spreadChange, symmetric } from "./linear.ts";
 
 /** A power this small leaves nothing of its square. */
 const FADED = 1e-9;
@@ -63,22 +61,6 @@ export function summed({ levels }: Powers, first: Float64Array): Float64Array {
     addScaled(next, 2, sum);
     return next;
   }, first);
-}
-
-/** Σ Jᵏ N Jᵏᵀ, which solves Lyapunov's equation C = J C Jᵀ + N. */
-export function* accumulated({ fate, levels }: Powers, noise: Matrix, algebra: Algebra): Work<Matrix> {
-  let sum = symmetric(noise);
-  if (fate === "fades" && isDiagonal(levels[0])) {
-    const g = diagonalOf(levels[0]);
-    for (let i = 0, k = 0; i < g.length; i++)
-      for (let j = 0; j < g.length; j++) sum.values[k++] /= -(g[i] + g[j] + g[i] * g[j]);
-    return sum;
-  }
-  for (const level of levels.length > 1 && fate === "fades" ? levels.slice(0, -1) : levels) {
-    sum = plus(spreadChange(level, sum, algebra), sum, 2);
-    yield algebra.bill();
-  }
-  return sum;
 }
 
 /** What of this noise falls where nothing brings the state back, if that is more than rounding. */

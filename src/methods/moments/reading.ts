@@ -47,6 +47,11 @@ export class Reader {
     this.#tolerance = tolerance;
   }
 
+  /** A normal law overflows with its mean. Otherwise a few runs may carry the mean off, and leave the rest. */
+  get isNormal(): boolean {
+    return this.#law.scores !== undefined;
+  }
+
   read(moments: Moments, n: number): Described {
     const weights = weightLabels(this.#step);
     const { expectations } = this.#step;

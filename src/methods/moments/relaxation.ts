@@ -13,6 +13,8 @@ const MOST_PRODUCTS = { mean: 64, covariance: 30 };
 const ACCURACY = 1e-7;
 /** The power of J that is looked at is the last one of this size: its modes are far apart, and still accurate. */
 const LEAST_POWER = 1e-4;
+/** Below the gain at which it can be the slower for a symmetric J, this many products show whether it is. */
+const FIRST_LOOK = 8;
 
 /** The eigenvalues of a matrix, or with more rows than `most` the outer ones. */
 export function* spectrumOf(matrix: Matrix, most: number) {
@@ -32,7 +34,7 @@ function timeOf(change: number, doubt: number, steps: number): Estimate {
   return { value, error: longest - value + ACCURACY * value };
 }
 
-export function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate> {
+function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate> {
   const fading = (level: Matrix) =>
     fate === "stays" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
   const k = Math.max(
@@ -48,8 +50,8 @@ export function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate>
  * Where J is symmetric with radius ρ, the covariance is the slower only at a gain above ρ / (1 + ρ). It is looked at
  * from half of that on.
  */
-export function* relaxationOf(loop: Loop, { gain, shape }: Gain): Work<Estimate> {
-  const ofMean = yield* meanRelaxation(loop.powers);
+export function* relaxationOf(loop: Loop, powers: Powers, { gain, shape }: Gain): Work<Estimate> {
+  const ofMean = yield* meanRelaxation(powers);
   const radius = Math.exp(-1 / ofMean.value);
   if (gain <= radius / (1 + radius) / 2) return ofMean;
   const space = new KrylovSpace(symmetric(shape).values);
@@ -64,6 +66,3 @@ export function* relaxationOf(loop: Loop, { gain, shape }: Gain): Work<Estimate>
   const ofSpread = timeOf(re, residual, 1);
   return ofSpread.value > ofMean.value ? ofSpread : ofMean;
 }
-
-/** Below the gain at which it can be the slower for a symmetric J, this many products show whether it is. */
-const FIRST_LOOK = 8;

@@ -21,8 +21,8 @@ import { AffineSystem, type Setting, startMoments } from "./system.ts";
 
 /** Two results that are further apart than this many times their rounding rest on a moment that was made up. */
 const APART = 16;
-/** For the simulation that tells whether single runs settle. */
-const GROWTH_WORK = 3e8;
+/** For the simulations that tell whether single runs settle: the long one is for close calls. */
+const GROWTH_WORK = [1e7, 3e8];
 const FACTOR_FINENESS = 8;
 
 function prepare(step: Step, { tolerance }: Question, fineness: number, kernels: Kernels) {
@@ -87,8 +87,11 @@ function* settle(step: Step, setting: Setting): Work<Steady & { isExact: boolean
 }
 
 function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boolean | null> {
-  const { value, error } = yield* simulatedGrowth(step, GROWTH_WORK, seed, kernels);
-  return Math.abs(value) > error ? value < 0 : null;
+  for (const work of GROWTH_WORK) {
+    const { value, error } = yield* simulatedGrowth(step, work, seed, kernels);
+    if (Math.abs(value) > error) return value < 0;
+  }
+  return null;
 }
 
 /** One weight with noise has a mean only while ⟨|M|⟩ < 1. */

@@ -6,23 +6,17 @@ import { Algebra } from "../../kernel/linear/algebra.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
+import type { Stability } from "../../result/inspection.ts";
 import { stateSize } from "../labels.ts";
 import { almostSureLimit } from "./almost-sure.ts";
 import { gainOf, noiseOfSpread } from "./feedback.ts";
 import type { Linear } from "./linear.ts";
+import { byModes, lyapunovOf } from "./lyapunov.ts";
 import { leakOf, powersOf } from "./powers.ts";
 import { atRate, toSureDigits } from "./rates.ts";
 import { spectrumOf } from "./relaxation.ts";
 import { lacksMoments, randomSources } from "./randomness.ts";
 import { linearOf, moveSlopes, type Setting, sourceAveraging, variablesOf } from "./system.ts";
-
-/** Each is 0 if no rate is stable, infinite if all are, and null if it cannot be told. Only sure digits are given. */
-export interface Stability {
-  mean: number | null;
-  meanSquare: number | null;
-  /** Above it almost every run diverges. */
-  almostSure: number | null;
-}
 
 /** In nanoseconds, for each search of the mean square's limit. */
 const SEARCH_WORK = 4e9;
@@ -101,6 +95,7 @@ function* meanSquareLimit(
   let [unstable, stable] = [1 / meanRate, Infinity];
   let last = { x: unstable, y: -1 };
   let shape: Matrix | undefined;
+  let best = NaN;
   for (let x = 2 * unstable || 1, trial = 0; trial < MOST_TRIALS; trial++) {
     const found = yield* within(allowed - algebra.spent, gainAt(linearAt(1 / x), shape, algebra));
     if (!found) break;
@@ -111,11 +106,14 @@ function* meanSquareLimit(
     if (y > 0) stable = x;
     else unstable = x;
     const secant = x - (y * (x - last.x)) / (y - last.y);
-    if (Math.abs(secant - x) <= ACCURACY * x) return toSureDigits(1 / secant, ACCURACY / secant / 10);
+    const isInside = secant >= unstable && secant <= stable;
+    const doubt = isInside ? Math.max(Math.abs(1 / secant - 1 / x), ACCURACY / x) : 1 / unstable - 1 / stable;
+    best = toSureDigits(isInside ? 1 / secant : 1 / stable || NaN, doubt);
+    if (doubt <= ACCURACY / x) break;
     last = { x, y };
-    x = secant > unstable && secant < stable ? secant : Math.min(4 * x, (unstable + stable) / 2);
+    x = isInside ? secant : Math.min(4 * x, (unstable + stable) / 2);
   }
-  return toSureDigits(1 / stable || NaN, 1 / unstable - 1 / stable);
+  return best;
 }
 
 function* gainAt(
@@ -123,12 +121,15 @@ function* gainAt(
   guess: Matrix | undefined,
   algebra: Algebra,
 ): Work<{ gain: number; shape?: Matrix; leaks?: boolean }> {
+  const size = linear.push.length;
+  const common = { linear, origin: new Float64Array(size), algebra };
+  const direct = yield* byModes(linear.drift, algebra);
+  if (direct) return yield* gainOf({ ...common, accumulated: direct }, guess);
   const powers = yield* powersOf(linear.drift, algebra);
   if (powers.fate === "grows" || powers.fate === "wanders") return { gain: Infinity };
-  const loop = { linear, powers, origin: new Float64Array(linear.push.length), algebra };
+  const loop = { ...common, accumulated: yield* lyapunovOf(powers, algebra) };
   const leaks =
-    powers.fate === "stays" &&
-    leakOf(powers, yield* noiseOfSpread(loop, identity(linear.push.length)), algebra);
+    powers.fate === "stays" && leakOf(powers, yield* noiseOfSpread(loop, identity(size)), algebra);
   return leaks ? { gain: Infinity, leaks: true } : yield* gainOf(loop, guess);
 }
 

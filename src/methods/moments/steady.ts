@@ -15,7 +15,8 @@ import {
   symmetric,
   unknownMoments,
 } from "./linear.ts";
-import { accumulated, leakOf, type Powers, powersOf, summed } from "./powers.ts";
+import { lyapunovOf } from "./lyapunov.ts";
+import { leakOf, type Powers, powersOf, summed } from "./powers.ts";
 import { relaxationOf } from "./relaxation.ts";
 
 export interface Steady {
@@ -46,7 +47,7 @@ export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Wor
     return { verdict: linear.feedsBack ? "spreads" : "escapes", moments: unknown };
   }
   const origin = restOf(linear, powers, start.mean);
-  const loop = { linear, powers, origin, algebra };
+  const loop = { linear, accumulated: yield* lyapunovOf(powers, algebra), origin, algebra };
   const noise = yield* linear.noise(origin, bordered(zeros(size), 1));
   if (powers.fate === "stays") {
     const leak = leakOf(powers, noise, algebra);
@@ -59,12 +60,12 @@ export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Wor
   }
   const kept =
     powers.fate === "stays" ? symmetric(algebra.sandwich(powers.limit, start.covariance)) : zeros(size);
-  return yield* balanced(loop, exactly(origin, plus(yield* accumulated(powers, noise, algebra), kept)));
+  return yield* balanced(loop, powers, exactly(origin, plus(yield* loop.accumulated(noise), kept)));
 }
 
 /** From the moments that there would be if the spread made no noise. */
-function* balanced(loop: Loop, { mean, covariance: base }: Moments): Work<Steady> {
-  const { linear, powers } = loop;
+function* balanced(loop: Loop, powers: Powers, { mean, covariance: base }: Moments): Work<Steady> {
+  const { linear } = loop;
   // Where no exemplar moves the mean, what is left of the noise is the mean's rounding.
   const least = (ROUNDING.first * largestMagnitude(mean)) ** 2;
   const isQuiet = diagonalOf(base).map((variance) => Number(variance <= least));
@@ -83,7 +84,12 @@ function* balanced(loop: Loop, { mean, covariance: base }: Moments): Work<Steady
   const remembersStart = powers.fate === "stays";
   if (isUnstable(Math.max(balance.gain, strongest.gain)))
     return { verdict: "spreads", moments, remembersStart };
-  return { verdict: "settles", moments, remembersStart, relaxation: yield* relaxationOf(loop, strongest) };
+  return {
+    verdict: "settles",
+    moments,
+    remembersStart,
+    relaxation: yield* relaxationOf(loop, powers, strongest),
+  };
 }
 
 /** The second pass takes out the rounding of the first, which is as large as the start is far. */

@@ -1,6 +1,6 @@
 /** The noise of few variables, from the covariance of Ã's entries: after one sweep the size of the data costs nothing. */
-import { identity, type Matrix, transposed, zeros } from "../../numerics/matrix.ts";
-import { about, type Block, type Noise, type Sweep, type Tools } from "./terms.ts";
+import { identity, type Matrix, zeros } from "../../numerics/matrix.ts";
+import { about, type Block, type Noise, rowsAbout, type Sweep, type Tools } from "./terms.ts";
 
 /** The table is made again about a new centre once moving to an origin would lose more than this factor of precision. */
 const MOST_CANCELLATION = 1e3;
@@ -10,22 +10,20 @@ export function tabulated(sweep: Sweep, mean: Matrix, { algebra }: Tools): Noise
   let held: { centre: Float64Array; table: Matrix } | undefined;
 
   function* tabulate(centre: Float64Array) {
-    const moved = transposed(about(centre, transposed(mean)));
+    const moved = rowsAbout(centre, mean);
     const table = yield* sweep((block) => {
       const entries = deviations(block, centre, moved);
-      algebra.charge(3 * (block.terms.length + 1) * entries.values.length);
-      return algebra.product(entries, transposed(entries));
+      algebra.charge(4 * (block.terms.length + 1) * entries.values.length);
+      return algebra.across(entries, entries);
     });
     return { centre, table };
   }
 
   /** (z − centre, 1) = W (z − origin, 1) */
   const shiftTo = (origin: Float64Array, centre: Float64Array) =>
-    transposed(
-      about(
-        origin.map((x, i) => x - centre[i]),
-        identity(width),
-      ),
+    rowsAbout(
+      origin.map((x, i) => x - centre[i]),
+      identity(width),
     );
 
   function cancels(origin: Float64Array, { centre, table }: NonNullable<typeof held>): boolean {
@@ -56,15 +54,18 @@ export function tabulated(sweep: Sweep, mean: Matrix, { algebra }: Tools): Noise
 function deviations({ weights, terms }: Block, centre: Float64Array, mean: Matrix): Matrix {
   const count = weights.length;
   const entries = zeros(mean.values.length, count);
-  for (const { u, v } of terms) {
-    const moved = about(centre, v).values;
-    for (let i = 0, k = 0; i < u.rows; i++)
-      for (let j = 0; j < v.rows; j++)
-        for (let p = 0; p < count; p++) entries.values[k++] += u.values[i * count + p] * moved[j * count + p];
-  }
   const roots = weights.map(Math.sqrt);
-  for (let e = 0, k = 0; e < entries.rows; e++)
-    for (let p = 0; p < count; p++, k++) entries.values[k] = roots[p] * (entries.values[k] - mean.values[e]);
+  const { values } = entries;
+  for (const { u, v } of terms) {
+    const [left, right] = [u.values, about(centre, v).values];
+    for (let i = 0, k = 0; i < left.length; i += count)
+      for (let j = 0; j < right.length; j += count)
+        for (let p = 0; p < count; p++) values[k++] += left[i + p] * right[j + p];
+  }
+  for (let e = 0, k = 0; e < entries.rows; e++) {
+    const centred = mean.values[e];
+    for (let p = 0; p < count; p++, k++) values[k] = roots[p] * (values[k] - centred);
+  }
   return entries;
 }
 

@@ -2,7 +2,7 @@
 import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
-import { addScaled } from "../../numerics/arrays.ts";
+import { addScaled, dot } from "../../numerics/arrays.ts";
 import { type Matrix, rowOf } from "../../numerics/matrix.ts";
 
 export interface Tools {
@@ -24,6 +24,8 @@ export interface Average {
 export interface Averaging {
   /** Whether a finer rule would give the same. */
   readonly isExact: boolean;
+  /** A lower bound on the work of one `noise`. */
+  readonly work: number;
   /** For these values of the context. */
   at(context: readonly number[]): Work<Average>;
 }
@@ -42,6 +44,13 @@ export function about(origin: Float64Array, v: Matrix): Matrix {
   const moved = { ...v, values: v.values.slice() };
   const last = rowOf(moved, v.rows - 1);
   origin.forEach((x, i) => addScaled(last, x, rowOf(v, i)));
+  return moved;
+}
+
+/** The same for rows. */
+export function rowsAbout(origin: Float64Array, a: Matrix): Matrix {
+  const moved = { ...a, values: a.values.slice() };
+  for (let i = 0; i < a.rows; i++) moved.values[(i + 1) * a.columns - 1] += dot(origin, rowOf(a, i));
   return moved;
 }
 

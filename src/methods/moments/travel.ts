@@ -28,7 +28,7 @@ export function* travel(
   let [moments, stepWork, next] = [start, 0, 0];
   while (next < at.length) {
     const far = at.at(-1)! - n;
-    if (at[next] === n || isLost(moments)) yield* visit(moments, at[next++]);
+    if (at[next] === n || moments.hasOverflowed) yield* visit(moments, at[next++]);
     else if (far <= SINGLY.steps || far * stepWork <= SINGLY.work) {
       const before = algebra.spent;
       moments = yield* stepped(linear, moments, algebra);
@@ -49,21 +49,19 @@ export function* stepped(linear: Linear, from: Moments, algebra: Algebra): Work<
   return bounded(yield* advanced(linear, from, algebra), from);
 }
 
-export const isLost = ({ mean }: Moments): boolean => mean.every(Number.isNaN);
-
 /** Once the covariance has overflowed it stays as it is, and the mean goes on alone. */
 function bounded(moments: Moments, before: Moments): Moments {
-  const mean = largestMagnitude(moments.mean) < LARGEST ? moments.mean : moments.mean.map(() => NaN);
-  if (!before.covariance.values.every(Number.isFinite))
-    return { ...moments, mean, covariance: before.covariance };
+  const hasOverflowed = !(largestMagnitude(moments.mean) < LARGEST);
+  const next = hasOverflowed ? { ...moments, hasOverflowed, mean: moments.mean.map(() => NaN) } : moments;
+  if (!before.covariance.values.every(Number.isFinite)) return { ...next, covariance: before.covariance };
   const variances = diagonalOf(moments.covariance);
   const largest = largestMagnitude(variances);
-  if (largest < LARGEST ** 2 && mean === moments.mean) return moments;
+  if (largest < LARGEST ** 2 && !hasOverflowed) return moments;
   const covariance = times(moments.covariance, NaN);
-  const hasOverflowed = (x: number) =>
+  const isTooLarge = (x: number) =>
     !(largest < LARGEST ** 2) && !(x < FOLLOWING * Math.min(largest || Infinity, Number.MAX_VALUE));
   variances.forEach(
-    (x, i) => (covariance.values[i * (variances.length + 1)] = hasOverflowed(x) ? Infinity : NaN),
+    (x, i) => (covariance.values[i * (variances.length + 1)] = isTooLarge(x) ? Infinity : NaN),
   );
-  return { ...moments, mean, covariance };
+  return { ...next, covariance };
 }
