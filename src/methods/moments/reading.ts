@@ -18,7 +18,7 @@ export interface Law {
   readonly expectations: readonly Expectation[];
   /** Each quantile, in deviations from the mean. */
   readonly scores?: Readonly<Record<string, number>>;
-  pictures?(moments: Moments): Pick<State, "marginals" | "joint">;
+  readonly pictures?: (moments: Moments) => Pick<State, "marginals" | "joint">;
 }
 
 export type Described = (known: (key: string) => Known) => Omit<State, "diverged">;
