@@ -1,8 +1,8 @@
 /** The chain in continuous time that stands for a diffusion on one space. */
-import { type Chain, chainOf, type RowBlock } from "../../chain/chain.ts";
+import { type Chain, chainOf, type RowBlock, TooLarge } from "../../chain/chain.ts";
 import { columnsOf, mesh } from "../../numerics/arrays.ts";
 import { MOST_ENTRIES } from "../grid/refine.ts";
-import { type ChainRequest, type SharedWork, TooLarge } from "../grid/scheme.ts";
+import { type ChainRequest, type SharedWork } from "../grid/scheme.ts";
 import type { Host } from "../method.ts";
 import { Boundary } from "./boundary.ts";
 import { Field, type Spread } from "./coefficients.ts";

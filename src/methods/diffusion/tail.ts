@@ -6,7 +6,7 @@ import type { Work } from "../../chain/chain.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import { change } from "../grid/quantity.ts";
-import type { Tail } from "../grid/tail.ts";
+import type { Tail } from "../grid/heavy-tails.ts";
 import { Field, type Spread } from "./coefficients.ts";
 import { wallsOf } from "./sites.ts";
 

@@ -1,5 +1,5 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
-import { type Chain, chainOf } from "../../chain/chain.ts";
+import { type Chain, chainOf, TooLarge } from "../../chain/chain.ts";
 import { evaluate } from "../../formula/evaluate.ts";
 import { workOf } from "../../formula/measure.ts";
 import type { Step } from "../../model/step.ts";
@@ -8,11 +8,11 @@ import { moveOf } from "../data/transition.ts";
 import { firstRate, isOn, latticeThrough, parameterBindings } from "../grid/lattice.ts";
 import { openingOf } from "../grid/opening.ts";
 import { MOST_ENTRIES } from "../grid/refine.ts";
-import { type ChainRequest, OffLattice, type Scheme, type SharedWork, TooLarge } from "../grid/scheme.ts";
+import { type ChainRequest, OffLattice, type Scheme, type SharedWork } from "../grid/scheme.ts";
 import { gridSolvers } from "../grid/solvers.ts";
-import { tailOf } from "../grid/tail.ts";
 import type { Host, Refusal } from "../method.ts";
 import { exactRows, type ExactRows } from "./rows.ts";
+import { tailOf } from "./tail.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };

@@ -7,13 +7,12 @@ import { stateSize } from "../labels.ts";
 import { describe, type Distribution } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
-import { withHeavyTails } from "./heavy-tails.ts";
+import { LIGHT_TAIL, type Tail, withHeavyTails } from "./heavy-tails.ts";
 import { asPoint } from "./point.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities, Quantity } from "./quantity.ts";
-import type { Attempt } from "./refine.ts";
+import type { Attempt } from "./trial.ts";
 import { IGNORED_LOSS, settle, type Settling } from "./settling.ts";
-import { LIGHT_TAIL, type Tail } from "./tail.ts";
 
 type Note = Omit<Warning, "method">;
 
@@ -34,6 +33,9 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
   let notes: Note[] | undefined;
   /** Set once the tail, or any range, has shown that nothing runs off. What a narrower range loses is then its own fault. */
   let isHeld = false;
+  /** Whether the last widening of the range lowered the loss. */
+  let isFalling = false;
+  let earlier: { fineness: number; loss: number } | undefined;
   return async function* (setting, layout) {
     const scale = Math.min(Math.max(...layout[0].core.map(Math.abs)), 1e50);
     const tail = (far ??=
@@ -64,7 +66,7 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
     // The range is widened for as long as that halves the loss.
     if (!isHeld)
       quantities.set("loss", { value: Math.log(loss), kind: "real", goal: 20 * Math.LN2, error: 0 });
-    const visits = settling.mass.map((mass) => (isHeld ? VISITS * mass : 1));
+    const visits = settling.mass.map((mass) => (isHeld ? VISITS * mass : loss / IGNORED_LOSS));
     notes ??=
       (await scheme.equilibriumWarnings?.(
         step,
@@ -85,7 +87,9 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
       };
       return { result, warnings: [exists === null ? UNDECIDED : divergence(settling, tail)], isVoid: true };
     };
-    const held = isHeld;
+    if (earlier?.fineness === setting.fineness) isFalling = loss < earlier.loss / 2;
+    earlier = { fineness: setting.fineness, loss };
+    const [held, falls] = [isHeld, isFalling];
     return {
       quantities,
       exposure: reader.exposure(visits, held ? distribution : undefined, 0, finest),
@@ -94,7 +98,7 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
       isFinal: problem.isExactOn(setting),
       answer(known, effort, isCutOff) {
         if (isCutOff && tail.index <= tail.error) return none(false, effort);
-        if (!held) return none((known("loss")?.error ?? Infinity) < Infinity ? false : null, effort);
+        if (!held) return none(falls ? null : false, effort);
         const result: Equilibrium = {
           exists: true,
           ...state(known),

@@ -11,7 +11,7 @@ import type { Layout } from "./layout.ts";
 import type { Opening } from "./opening.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities } from "./quantity.ts";
-import type { Attempt, Trial } from "./refine.ts";
+import type { Attempt, Findings } from "./trial.ts";
 import type { Setting, SharedWork } from "./scheme.ts";
 import type { Bulk } from "./survey.ts";
 
@@ -73,7 +73,7 @@ async function* fromGrid(
   opening: Opening,
   setting: Setting,
   layout: Layout,
-): SharedWork<Portion & Omit<Trial<"evolve">, "answer">> {
+): SharedWork<Portion & Findings> {
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !opening.atoms.has(n));
   const [quantities, snapshots, bulks]: [Quantities, Portion["snapshots"], Bulk[]] = [new Map(), [], []];

@@ -3,7 +3,17 @@ import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import type { Distribution } from "./distribution.ts";
 import { valuesAt } from "./expectations.ts";
-import type { Tail } from "./tail.ts";
+
+/** α in P(|w| > x) ~ x^−α, for one weight. */
+export interface Tail {
+  /** Infinite for light tails, at most 0 if nothing holds the weight, and NaN if the rule does not show it. */
+  readonly index: number;
+  readonly error: number;
+  /** Whether far steps grow faster than the weight: it then blows up from far enough out, and the index ignores that. */
+  readonly isExplosive: boolean;
+}
+
+export const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
 
 /** For a distribution of one weight, of about this `scale`. */
 export function withHeavyTails(

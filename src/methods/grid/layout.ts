@@ -1,9 +1,9 @@
 /** The range and the grid, at any resolution. */
+import { TooLarge } from "../../chain/chain.ts";
 import { type Axis, gridAxis, type Space, spaceOf } from "../../chain/space.ts";
 import type { Interval } from "../../model/step.ts";
 import { countUpTo, product, runningTotal } from "../../numerics/arrays.ts";
 import { type Lattice, latticeNodes } from "./lattice.ts";
-import { TooLarge } from "./scheme.ts";
 import type { Spacing } from "./spacing.ts";
 
 export const MOST_NODES = 2 ** 24;

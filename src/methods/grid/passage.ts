@@ -13,7 +13,7 @@ import { groundOf, type Journey, journeyOf } from "./journey.ts";
 import { mapOver } from "./maps.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities } from "./quantity.ts";
-import type { Attempt } from "./refine.ts";
+import type { Attempt } from "./trial.ts";
 import type { Setting } from "./scheme.ts";
 import type { Scouting } from "./scouting.ts";
 

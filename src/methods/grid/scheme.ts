@@ -6,7 +6,7 @@ import type { Interval, Step } from "../../model/step.ts";
 import type { Warning } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Opening } from "./opening.ts";
-import type { Tail } from "./tail.ts";
+import type { Tail } from "./heavy-tails.ts";
 
 /** Like `Work`, where some of it is done on other threads. */
 export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
@@ -55,8 +55,6 @@ export interface Scheme {
   ): Promise<Omit<Warning, "method">[]>;
   build(request: ChainRequest, host: Host): SharedWork<Chain>;
 }
-
-export { TooLarge } from "../../chain/chain.ts";
 
 /** A step left what had seemed to be a lattice. */
 export class OffLattice extends Error {}

@@ -1,12 +1,12 @@
 /** Where a chain's mass settles, and how fast, on one grid. */
-import { type Chain, lossRates } from "../../chain/chain.ts";
+import { type Chain, lossRates, TooLarge } from "../../chain/chain.ts";
 import { type Mode, slowModes } from "../../chain/modes.ts";
 import { Solver } from "../../chain/solver.ts";
 import { indexAlong } from "../../chain/space.ts";
 import { byElimination, byIteration, lostWithin, separate, type Stationary } from "../../chain/stationary.ts";
 import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../numerics/arrays.ts";
 import type { Problem } from "./problem.ts";
-import { type Setting, type SharedWork, TooLarge } from "./scheme.ts";
+import { type Setting, type SharedWork } from "./scheme.ts";
 
 export interface Settling {
   readonly chain: Chain;

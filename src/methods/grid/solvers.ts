@@ -1,4 +1,5 @@
 /** A scheme's way of answering each question: scout, lay out a grid, and refine it. */
+import { TooLarge } from "../../chain/chain.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Step } from "../../model/step.ts";
 import { lawsOf, ruleSize } from "../data/rule.ts";
@@ -10,8 +11,9 @@ import { type Layout, spaceAt, widened } from "./layout.ts";
 import { Meter } from "./meter.ts";
 import { passageOn } from "./passage.ts";
 import { Problem } from "./problem.ts";
-import { type Attempt, Refinement } from "./refine.ts";
-import { OffLattice, type Scheme, TooLarge } from "./scheme.ts";
+import { Refinement } from "./refine.ts";
+import type { Attempt } from "./trial.ts";
+import { OffLattice, type Scheme } from "./scheme.ts";
 import { revised, scout, type Scouting } from "./scouting.ts";
 import { layoutOf, type Survey } from "./survey.ts";
 

@@ -1,8 +1,7 @@
 /** How wide the cells are along one axis. */
+import { TooLarge } from "../../chain/chain.ts";
 import { brokenLine } from "../../numerics/arrays.ts";
 import type { Interval } from "../../model/step.ts";
-
-import { TooLarge } from "./scheme.ts";
 
 const MOST_ALONG_AXIS = 2 ** 22;
 

@@ -14,20 +14,13 @@ import { rootOf } from "../../numerics/crossings.ts";
 import { overData } from "../data/outcomes.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, orderAt, ruleSize } from "../data/rule.ts";
 import { inputsOf } from "../data/transition.ts";
-import { gridError } from "./quantity.ts";
+import { LIGHT_TAIL, type Tail } from "../grid/heavy-tails.ts";
+import { gridError } from "../grid/quantity.ts";
 
 /** The relative steps r from one far point. */
 interface FarSteps {
   readonly ratios: Float64Array;
   readonly weights: Float64Array;
-}
-
-export interface Tail {
-  /** Infinite for light tails, at most 0 if nothing holds the weight, and NaN if the rule does not show it. */
-  readonly index: number;
-  readonly error: number;
-  /** Whether far steps grow faster than the weight: it then blows up from far enough out, and the index ignores that. */
-  readonly isExplosive: boolean;
 }
 
 /** The distances at which the rule is looked at, against the width of the core. Rounding forbids much more. */
@@ -36,7 +29,6 @@ const MOST_POINTS = 2 ** 18;
 /** Below this index the kink of |1 + r|^α at 0 matters more than the far tail of the data. */
 const KINKED_INDEX = 5;
 const ACCURACY = 5e-4;
-export const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
 
 /** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
 export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
