@@ -4,7 +4,8 @@ import type { Question, QuestionKind } from "../methods/method.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
 import { WALKER_STEPS } from "../methods/simulation/work.ts";
 import { ModelError } from "../model/error.ts";
-import type { InspectResult, ReportResult } from "../result/types.ts";
+import type { Step } from "../model/step.ts";
+import type { InspectResult, MethodName, ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";
 import { checkPaths, fitting } from "./choose.ts";
 import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
@@ -26,8 +27,7 @@ const FARTHER = 8;
 
 export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
-  const names = options.method ?? METHODS.filter(({ inReport }) => inReport).map(({ name }) => name);
-  checkPaths(options.paths ?? 0, names);
+  if (options.method) checkPaths(options.paths ?? 0, options.method);
   const inspect = await inspectionIfAny(inquiry);
   const survey = await scout(inquiry);
   const kinds = KINDS.filter((kind) => !misfit(kind, step));
@@ -48,7 +48,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
     const asked = questionOf(kind, inquiry, options.at ?? survey.at);
     const { walkers, share } = simulationSize(inquiry, asked, survey);
     const question = { ...asked, walkers, share: SHARE / kinds.length };
-    const fits = fitting(step, question, names, share);
+    const fits = fitting(step, question, options.method ?? usualMethods(step, question), share);
     refusals.push(...fits.refusals);
     if (fits.chosen.length === 0) return;
     // Those that fit divide the shares of those that do not.
@@ -66,6 +66,13 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   for (const kind of kinds) await include(kind);
   if (kinds.every((kind) => !parts[kind])) throw new ModelError(refusals[0]);
   return gathered();
+}
+
+/** `moments` stands in where `exact` does not fit. */
+function usualMethods(step: Step, question: Question): MethodName[] {
+  const isExact = fitting(step, question, ["exact"]).chosen.length > 0;
+  const names = METHODS.filter(({ inReport }) => inReport).map(({ name }) => name);
+  return isExact ? names : names.map((name) => (name === "exact" ? "moments" : name));
 }
 
 /** A rule may have no value at the mean of its start, where no learner ever is. */
