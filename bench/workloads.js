@@ -1,8 +1,9 @@
 // Each workload gives the walkers and steps for peer.c, and asks weightspace for as much work and the same statistic.
-const [WALKERS, STEPS] = [32_768, 4000];
+const [WALKERS, STEPS] = [4096, 10_000];
 
 const evolving = (name, formula) => ({
   name,
+  target: 2.5,
   peer: [WALKERS, STEPS],
   async ask(engine, model, options) {
     const { results } = await engine.evolve(model, {
@@ -16,7 +17,7 @@ const evolving = (name, formula) => ({
 });
 
 /** About as many as the peer completes. Its walkers run long, so that the passage that each leaves unfinished is little. */
-const PASSAGES = 262_144;
+const PASSAGES = 81_920;
 
 export const WORKLOADS = {
   w1: evolving("one-tap LMS", "v^2"),
