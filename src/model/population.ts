@@ -8,14 +8,8 @@ import { dependsOn, substitute, sumOver } from "../formula/rewrite.ts";
 import type { Span } from "../formula/syntax.ts";
 import { fail } from "../formula/syntax.ts";
 import type { Cubature } from "../numerics/cubature.ts";
-import {
-  cubature,
-  finiteCombinations,
-  isContinuous,
-  productRule,
-  sampledRule,
-} from "../numerics/cubature.ts";
-import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import { cubature, exactRule, isContinuous, sampledRule } from "../numerics/cubature.ts";
+import type { Law } from "../numerics/law.ts";
 import type { Constants } from "./constants.ts";
 import type { Draw } from "./step.ts";
 
@@ -58,8 +52,11 @@ export class Population {
     }
     const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
     const rule =
-      exactRule(laws, degreeIn(value, continuous)) ??
-      this.#approximateRule(laws, hasKinks(value, continuous), at);
+      exactRule(
+        laws,
+        degreeIn(value, continuous),
+        Math.min(MOST_EXACT_POINTS, MOST_OPERATIONS / laws.length),
+      ) ?? this.#approximateRule(laws, hasKinks(value, continuous), at);
     return this.#sum(value, draws, rule, index);
   }
 
@@ -102,49 +99,4 @@ function checkTails(value: Expr, { variable: drawn, law }: Draw, at: Span): void
     at,
     `the mean of this over all the data is not finite: student(${law.df}) has no moments of degree ${degree}.`,
   );
-}
-
-/** The smallest rule that is exact for a polynomial of this total degree in the continuous variables. */
-function exactRule(laws: Law[], degree: number): Cubature | undefined {
-  if (degree === Infinity || laws.some((law) => law.kind === "student" && (degree > 2 || law.df <= 2)))
-    return undefined;
-  const order = Math.floor(degree / 2) + 1;
-  const size = finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
-  const fits = (points: number) => points <= MOST_EXACT_POINTS && points * laws.length <= MOST_OPERATIONS;
-  const hasTails = laws.some((law) => law.kind === "student");
-  if (
-    degree <= 2 &&
-    laws.every(isContinuous) &&
-    (size > 2 * laws.length || hasTails) &&
-    fits(2 * laws.length)
-  )
-    return axialRule(laws);
-  const rule = fits(size) && !hasTails ? productRule(laws, order) : undefined;
-  return rule && rule.degree >= degree ? rule : undefined;
-}
-
-/** The 2k points mean ± √k · sd along each axis, which are exact to the second degree (Stroud, 1957). */
-function axialRule(laws: ContinuousLaw[]): Cubature {
-  const size = 2 * laws.length;
-  const columns = laws.map((law, axis) => {
-    const { mean, variance } = momentsOf(law);
-    const reach = Math.sqrt(laws.length * variance);
-    const column = new Float64Array(size).fill(mean);
-    column.set([mean - reach, mean + reach], 2 * axis);
-    return column;
-  });
-  return { size, weights: new Float64Array(size).fill(1 / size), columns, degree: 2 };
-}
-
-function momentsOf(law: ContinuousLaw): { mean: number; variance: number } {
-  switch (law.kind) {
-    case "normal":
-      return { mean: 0, variance: 1 };
-    case "uniform":
-      return { mean: 1 / 2, variance: 1 / 12 };
-    case "exponential":
-      return { mean: 1, variance: 1 };
-    case "student":
-      return { mean: 0, variance: law.df / (law.df - 2) };
-  }
 }

@@ -88,29 +88,34 @@ function inverseOf(law: Law): (probability: number) => number {
 /** A small rule that is exact for polynomials of this total degree in the continuous variables, if one has at most `points`. */
 export function exactRule(laws: readonly Law[], degree: number, points: number): Cubature | undefined {
   const continuous = laws.filter(isContinuous);
-  if (
-    continuous.length > 0 &&
-    (degree >= 2 * MOST_NODES || continuous.some(({ kind }) => kind === "student"))
-  )
-    return undefined;
   const order = continuous.length > 0 ? Math.floor(degree / 2) + 1 : 1;
+  const heavy = continuous.filter((law) => law.kind === "student");
   const isSymmetric = continuous.every(({ kind }) => kind !== "exponential");
-  const isAxial = isSymmetric && order === 2 && continuous.length > 2;
-  if (finiteCombinations(laws) * (isAxial ? 2 * continuous.length : order ** continuous.length) > points)
-    return undefined;
-  return isAxial ? axialRule(laws) : productRule(laws, order);
+  const mayBeAxial =
+    continuous.length > 0 &&
+    degree <= (isSymmetric ? 3 : 2) &&
+    heavy.every(({ df }) => df > Math.max(degree, 2));
+  const axial = mayBeAxial ? 2 * continuous.length : Infinity;
+  const full = heavy.length === 0 && order <= MOST_NODES ? order ** continuous.length : Infinity;
+  if (finiteCombinations(laws) * Math.min(axial, full) > points) return undefined;
+  return axial < full ? axialRule(laws, degree) : productRule(laws, order);
 }
 
-/** Stroud's rule of degree 3 for d symmetric variables: 2d points, √d standard deviations out along each axis. */
-function axialRule(laws: readonly Law[]): Cubature {
-  const centres = productRule(laws, 1);
-  const axes = laws.flatMap((law, axis) => (isContinuous(law) ? [axis] : []));
+/** Stroud's rule for d variables: 2d points, √d standard deviations out along each axis. */
+function axialRule(laws: readonly Law[], degree: number): Cubature {
+  const centres = productRule(laws, 1, (law) => ({
+    nodes: Float64Array.of(momentsOf(law).mean),
+    weights: Float64Array.of(1),
+  }));
+  const axes = laws.flatMap((law, axis) =>
+    isContinuous(law) ? [{ axis, variance: momentsOf(law).variance }] : [],
+  );
   const copies = 2 * axes.length;
   const tiled = (column: Float64Array) =>
-    Float64Array.from({ length: copies * centres.size }, (_, i) => column[i % centres.size]);
+    new Float64Array(copies * centres.size).map((_, i) => column[i % centres.size]);
   const columns = centres.columns.map(tiled);
-  axes.forEach((axis, k) => {
-    const radius = Math.sqrt(laws[axis].kind === "uniform" ? axes.length / 12 : axes.length);
+  axes.forEach(({ axis, variance }, k) => {
+    const radius = Math.sqrt(axes.length * variance);
     for (let i = 0; i < 2 * centres.size; i++)
       columns[axis][2 * k * centres.size + i] += i < centres.size ? -radius : radius;
   });
@@ -118,6 +123,19 @@ function axialRule(laws: readonly Law[]): Cubature {
     size: copies * centres.size,
     weights: tiled(centres.weights).map((weight) => weight / copies),
     columns,
-    degree: 3,
+    degree,
   };
+}
+
+function momentsOf(law: ContinuousLaw): { mean: number; variance: number } {
+  switch (law.kind) {
+    case "normal":
+      return { mean: 0, variance: 1 };
+    case "uniform":
+      return { mean: 1 / 2, variance: 1 / 12 };
+    case "exponential":
+      return { mean: 1, variance: 1 };
+    case "student":
+      return { mean: 0, variance: law.df / (law.df - 2) };
+  }
 }

@@ -11,20 +11,20 @@ const USUAL_WORK = 3e9;
 
 export class Meter {
   spent = 0;
-  readonly #limit: number;
+  readonly limit: number;
   #reported = 0;
 
   constructor(share: number) {
-    this.#limit = share * COMMAND_WORK;
+    this.limit = share * COMMAND_WORK;
   }
 
   get left(): number {
-    return this.#limit - this.spent;
+    return this.limit - this.spent;
   }
 
   /** How far it is to the tolerance is not known beforehand, so this moves fast at first, and reaches 1 at the limit. */
   get done(): number {
-    return Math.min(1, Math.log1p(this.spent / USUAL_WORK) / Math.log1p(this.#limit / USUAL_WORK));
+    return Math.min(1, Math.log1p(this.spent / USUAL_WORK) / Math.log1p(this.limit / USUAL_WORK));
   }
 
   /** The result, or undefined if the limit came first. */

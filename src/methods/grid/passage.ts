@@ -38,12 +38,24 @@ export function passageOn(
       bulks: [],
       isFinal: !isBlind && problem.isExactOn(setting),
       answer(known, effort) {
+        const mean = journey.underWay > 0 ? null : known("mean");
+        // A wait that grows with every grid may be a trap, in which those stay that have not been seen to arrive.
+        const isDoubtful = journey.underWay === 0 && !(mean && mean.error <= mean.value);
+        const eventually = (key: string) => {
+          const estimate = known(key);
+          return estimate && isDoubtful
+            ? {
+                ...estimate,
+                error: Math.max(estimate.error, total(journey.targets) - journey.arrivals.latest),
+              }
+            : estimate;
+        };
         const result = {
-          arrives: known("arrives"),
-          mean: journey.underWay > 0 ? null : known("mean"),
+          arrives: eventually("arrives"),
+          mean,
           quantiles: quantilesBy((q) => (quantities.has(q) ? known(q) : null)),
           within: Object.fromEntries(question.at.map((n) => [stepKey(n), known(`within ${n}`)])),
-          targets: Object.fromEntries(step.targets.map(({ name }, k) => [name, known(`target ${k}`)])),
+          targets: Object.fromEntries(step.targets.map(({ name }, k) => [name, eventually(`target ${k}`)])),
           ...(!isBlind && { curve: curveOf(journey.arrivals) }),
           ...survivorsOf(problem, setting.space, journey),
           ...(mapping && { maps: mapping.maps(known) }),

@@ -48,7 +48,10 @@ export class Problem<K extends QuestionKind> {
   async *chain({ space, fineness, middle, span = 1 }: Setting, n: number): SharedWork<Chain> {
     const { kind } = this.question;
     // The steps of a single variable must lie as close as the nodes, or the density shows them as a comb.
-    const isCombed = this.scheme.takesSteps && lawsOf(this.step.draws).filter(isContinuous).length === 1;
+    const isCombed =
+      this.scheme.takesSteps &&
+      kind !== "passage" &&
+      lawsOf(this.step.draws).filter(isContinuous).length === 1;
     const boost = isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1;
     const support = kind !== "evolve" && !this.step.scheduled && !isLattice(space);
     return yield* this.scheme.build(

@@ -31,6 +31,8 @@ const MOST_BLIND_LEVELS = 6;
 const EXTRAS = { optional: { levels: 5, work: 1e8 }, smallProbability: { levels: 6, work: 3e8 } };
 /** The error that strides and iteration may add at the first level, against the tolerance. */
 const ACCURACY = 1 / 300;
+/** The share of the work that is spent even where the tolerance is out of reach. */
+const PATIENCE = 1 / 8;
 export const MOST_ENTRIES = 6e7;
 
 export class Refinement<K extends QuestionKind> {
@@ -41,6 +43,7 @@ export class Refinement<K extends QuestionKind> {
   readonly #range: Range;
   readonly #isDiffusive: boolean;
   readonly #levels: Level<K>[] = [];
+  readonly #shortfalls: number[] = [];
 
   /** `isDiffusive` says that a coarse grid spreads mass further than it goes, so that its spill is no proof. */
   constructor(attempt: Attempt<K>, layout: Layout, question: Question<K>, meter: Meter, isDiffusive = false) {
@@ -61,6 +64,7 @@ export class Refinement<K extends QuestionKind> {
       const isLast = !grid || count === FEWEST_LEVELS;
       if (isLast && this.#shortfall(true) <= 1) break;
       if (Number.isNaN(this.#shortfall(false)) && count >= MOST_BLIND_LEVELS) break;
+      if (!grid && this.#isHopeless()) break;
       yield { done: this.#meter.done, answer: this.#answer(false) };
     }
     if (this.#levels.length === 0) throw new TooLarge();
@@ -112,12 +116,33 @@ export class Refinement<K extends QuestionKind> {
     }
   }
 
-  #canAffordMore(): boolean {
-    if (this.#levels.length < 2) return true;
+  /** How much larger each level is than the one before. */
+  get #growth(): { entries: number; work: number } {
     const [before, last] = this.#levels.slice(-2);
-    const growth = Math.max(1, last.trial.entries / before.trial.entries || 1);
-    const work = last.work * Math.max(growth, Math.min(last.work / before.work, 2 * growth));
-    return work <= this.#meter.left && last.trial.entries * growth <= MOST_ENTRIES;
+    const entries = Math.max(1, last.trial.entries / before.trial.entries || 1);
+    return { entries, work: Math.max(entries, Math.min(last.work / before.work, 2 * entries)) };
+  }
+
+  #canAffordMore(count = 1): boolean {
+    if (this.#levels.length < 2) return true;
+    const { entries, work } = this.#growth;
+    return (
+      this.#last.work * work ** count <= this.#meter.left &&
+      this.#last.trial.entries * entries ** count <= MOST_ENTRIES
+    );
+  }
+
+  /** Whether the tolerance is out of reach even at twice the order seen so far. Then the last levels, which cost the most, are spared. */
+  #isHopeless(): boolean {
+    const [before, now] = [this.#shortfalls.at(-1) ?? Infinity, this.#shortfall(false)];
+    this.#shortfalls.push(now);
+    if (
+      !(before < Infinity) ||
+      this.#meter.spent + this.#last.work * this.#growth.work < this.#meter.limit * PATIENCE
+    )
+      return false;
+    const fall = Math.max(before / now, this.#ratio) ** 2;
+    return now < Infinity && !this.#canAffordMore(Math.ceil(Math.log(now) / Math.log(fall)));
   }
 
   #errorsOf(key: string): { grid: number; range: number; all: number } {

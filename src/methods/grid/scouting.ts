@@ -30,6 +30,7 @@ const TRUSTED_STEPS = 1024;
 const RUNAWAY = 1e6;
 /** With fewer arrivals, the pilot says little of the way to the targets. */
 const ENOUGH_ARRIVALS = 32;
+const ENOUGH_WAITING = 100;
 /** How far out an event that the pilot did not see, or another well, is looked for: against the pilot's own box. */
 const [RARE_REACH, WELL_REACH] = [8, 24];
 
@@ -67,9 +68,10 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
     a < weightLabels(step).length ? interval : [start[a], start[a]],
   );
 
-  const wanted = isPassage
-    ? []
-    : bulks.filter((_, k) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1);
+  // A grid much coarser than where the mass waits would give the same wrong time at every level.
+  const waiting = seen.findLastIndex(({ n, columns }) => n > 0 && columns[0].length >= ENOUGH_WAITING);
+  const isWanted = (k: number) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1;
+  const wanted = bulks.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
   const survey = {
     start,
     visited: [
