@@ -1,5 +1,5 @@
 /** With many weights, what a person wants of a state is its cost. Each method adds it where that takes little work. */
-import { workOf } from "../formula/measure.ts";
+import { degreeIn, workOf } from "../formula/measure.ts";
 import type { Formulas } from "../kernel/backend.ts";
 import { inputsOf } from "../methods/data/transition.ts";
 import { weightLabels } from "../methods/labels.ts";
@@ -43,7 +43,7 @@ function rulesOf(inquiry: Inquiry): Formulas[] | undefined {
 
 /** The inquiry with the cost as one more expectation, if the method can take that on. */
 function expectingCost<K extends QuestionKind>(
-  { method, question }: Chosen<K>,
+  { name, method, question }: Chosen<K>,
   inquiry: Inquiry,
 ): Inquiry | undefined {
   const asked = inquiry.options.expect ?? [];
@@ -51,12 +51,12 @@ function expectingCost<K extends QuestionKind>(
   const expect = [...asked, COST];
   const step = loweredWithCost(inquiry, { expect });
   if (!step || step.approximateMeans !== inquiry.step.approximateMeans) return undefined;
+  const cost = step.expectations[asked.length].value;
+  // A covariance settles a quadratic; any other cost would have to be sampled. One path needs neither.
+  if (name !== "descent" && degreeIn(cost, inputsOf(step)) > 2) return undefined;
   const [without, withIt] = [inquiry.step, step].map((each) => method.plan(each, question));
   if ("refusal" in without || "refusal" in withIt) return undefined;
-  const added = Math.max(
-    withIt.work - without.work,
-    question.at.length * workOf([step.expectations[asked.length].value]),
-  );
+  const added = Math.max(withIt.work - without.work, question.at.length * workOf([cost]));
   return added <= Math.max(ALLOWANCE, without.work)
     ? { ...inquiry, step, options: { ...inquiry.options, expect } }
     : undefined;

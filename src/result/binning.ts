@@ -22,8 +22,12 @@ function reaching(xs: Float64Array, shares: Float64Array, q: number): number {
   ];
 }
 
-function bodyOf({ x, cumulative }: Marginal): Span {
-  const [least, low, high, most] = [TAIL, 0.1, 0.9, 1 - TAIL].map((q) => reaching(x, cumulative, q));
+function bodyOf({ kind, x, cumulative }: Marginal): Span {
+  const [least, low, high, most] = [TAIL, 0.1, 0.9, 1 - TAIL].map((q) =>
+    kind === "density"
+      ? brokenLine(cumulative, x, q * cumulative[cumulative.length - 1])
+      : reaching(x, cumulative, q),
+  );
   const reach = high > low ? MOST_WIDTHS * (high - low) : Infinity;
   return [Math.max(least, low - reach), Math.min(most, high + reach)];
 }

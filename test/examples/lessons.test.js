@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { createEngine } from "../../src/index.ts";
 import { listExamples } from "../../src/node/examples.ts";
 import { readModel } from "../../src/node/index.ts";
+import { circulationOf } from "../../src/result/circulation.ts";
 
 const engine = createEngine({ threads: 1 });
 
@@ -16,6 +17,14 @@ const near = (values, digits = 9) => values.map((value) => expect.closeTo(value,
 
 test("every example has a description", () => {
   expect(listExamples().filter(({ description }) => description === "")).toEqual([]);
+});
+
+test("probability circulates in lms-2d only if its inputs differ, and in heavy-ball", async () => {
+  const circulation = async (example, method, set) =>
+    circulationOf((await ask("equilibrium", example, method, { set, grid: 48 })).current);
+  expect(await circulation("lms-2d", "fokker-planck", { r2: 1 })).toBe(0);
+  expect(await circulation("lms-2d", "fokker-planck", { r2: 4 })).toBeGreaterThan(0);
+  expect(await circulation("heavy-ball", "exact")).toBeGreaterThan(0.5);
 });
 
 test("leaky-lms settles at r / (r + leak) of the true taps", async () => {

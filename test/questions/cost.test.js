@@ -45,9 +45,11 @@ test("methods that do not sample give its mean, and leave `expect` as it was ask
 
 test("a cost that a method cannot tell does not lose the answer", async () => {
   const quartic = bowl({ loss: "dot(w, w)^2", update: { w: "-w - x" } });
-  const [state] = (await engine.evolve(quartic, { method: "moments", at: 2 })).results.moments.snapshots;
-  expect(state.variance["w[0]"].value).toBeCloseTo(varianceAt(2), 9);
-  expect(state).not.toHaveProperty("cost");
+  const { results } = await engine.evolve(quartic, { method: ["moments", "gaussian"], at: 2 });
+  for (const [state] of [results.moments.snapshots, results.gaussian.snapshots]) {
+    expect(state.variance["w[0]"].value).toBeCloseTo(varianceAt(2), 9);
+    expect(state).not.toHaveProperty("cost");
+  }
 });
 
 test("the error covers a mean over the data that is only approximate", async () => {

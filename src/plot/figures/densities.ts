@@ -69,7 +69,7 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
     x: { label: weight, span },
     y,
     layers: [
-      ...targetBands(landscape, "x"),
+      ...targetBands(landscape, "x", span),
       ...costProfile(landscape, span, y.span[1]),
       ...layers,
       ...markers,

@@ -42,7 +42,7 @@ function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[
     ...targetBands(landscape, "x"),
     ...all.map(({ method, maps }) => curveLayer(method, pointsOf(maps.axes[0], pick(maps)))),
   ];
-  const times = all.flatMap(({ maps }) => [...maps.mean.values.filter(isTime)]);
+  const times = all.flatMap(({ maps }) => [...maps.mean.values].filter(isTime));
   const mean: Panel = {
     title: "Mean of T",
     x,

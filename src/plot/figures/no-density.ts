@@ -3,21 +3,29 @@ import type { EquilibriumResult } from "../../index.ts";
 import { marginalOf, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { compose, type Figure } from "../figure.ts";
-import { finite } from "../layers/intervals.ts";
+import { deviationLayer, finite, withDeviation } from "../layers/intervals.ts";
 import { backToFront, curveLayer, pointsIn, stemLayer } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
 import { MOST_WEIGHTS } from "./states.ts";
 
+/** Against the axis. A method that cannot tell a point is drawn as one if its spread is less. */
+const NARROW = 0.01;
+
 export function pointFigure(part: EquilibriumResult): Figure[] {
   const answers = backToFront(answersOf(part)).filter(({ answer }) => answer.exists);
   const panels = part.model.weights.map((weight): Panel => {
-    const places = answers.map(({ answer }) => finite(answer.mean[weight]));
-    const middle = places.findLast(Number.isFinite) ?? 0;
+    const middle = finite(answers.find(({ answer }) => answer.isPoint)?.answer.mean[weight]) || 0;
     const reach = Math.max(1, Math.abs(middle)) / 2;
     return {
       x: { label: weight, span: [middle - reach, middle + reach] },
       y: { label: "probability", span: [0, 1.08] },
-      layers: answers.map(({ method }, k) => stemLayer(method, [[places[k], 1]])),
+      layers: answers.map(({ method, answer }) => {
+        const interval = withDeviation(answer, weight);
+        const [mean, low] = interval;
+        return answer.isPoint || mean - low < NARROW * reach
+          ? stemLayer(method, [[mean, 1]])
+          : deviationLayer(method, interval, 0.5);
+      }),
     };
   });
   return compose({

@@ -29,8 +29,12 @@ export function costProfile(landscape: Landscape | undefined, span: Span, height
   ];
 }
 
-/** The stretches of one weight that lie in a target, as bands across the other axis. */
-export function targetBands(landscape: Landscape | undefined, along: "x" | "y"): Layer[] {
+/** The stretches of one weight that lie in a target, as bands across the other axis. None if `span` shows none. */
+export function targetBands(
+  landscape: Landscape | undefined,
+  along: "x" | "y",
+  span: Span = [-Infinity, Infinity],
+): Layer[] {
   if (landscape?.axes.length !== 1 || !landscape.target?.includes(1)) return [];
   const {
     axes: [axis],
@@ -39,6 +43,7 @@ export function targetBands(landscape: Landscape | undefined, along: "x" | "y"):
   const half = (axis[1] - axis[0]) / 2;
   const starts = axis.filter((_, i) => target[i] === 1 && target[i - 1] !== 1).map((x) => x - half);
   const ends = axis.filter((_, i) => target[i] === 1 && target[i + 1] !== 1).map((x) => x + half);
+  if (!starts.some((start, k) => start < span[1] && ends[k] > span[0])) return [];
   const extent = along === "x" ? { x1: starts, x2: ends } : { y1: starts, y2: ends };
   return [
     {
