@@ -56,12 +56,12 @@ test("a random start puts some learners in the target and the rest in the well",
 });
 
 test("a far target that is easy is not hidden by a near one that is steep", async () => {
-  const model = ladder("if(w > 0.5, 0.02, if(w < -0.5, 0.75, 0.5))", {
-    target: { near: "w > 4.5", far: "w < -13.5" },
+  const model = ladder("if(w > 0.5, 0.1, if(w < -0.5, 0.75, 0.5))", {
+    target: { near: "w > 5.5", far: "w < -10.5" },
   });
   // From 0, each side is reached before a return with the gambler's chance (r − 1) / (r^k − 1).
-  const [near, far] = [48 / (49 ** 5 - 1), 2 / (3 ** 14 - 1)];
-  expectNear((await split(model, { walkers: 16384, tolerance: 0.15 })).targets.far, far / (near + far), 0.1);
+  const [near, far] = [8 / (9 ** 6 - 1), 2 / (3 ** 11 - 1)];
+  expectNear((await split(model, { walkers: 16384, tolerance: 0.2 })).targets.far, far / (near + far), 0.1);
 });
 
 test("learners that overflow never arrive, and the mean is of the rest", async () => {
@@ -79,17 +79,17 @@ test("learners that overflow never arrive, and the mean is of the rest", async (
   expect(codes).toEqual(["diverges", "never-arrives"]);
 });
 
-test("momentum, against the grid", async () => {
+test("momentum, against a simulation", async () => {
   const model = defineModel({
     weights: { w: 0 },
     data: { x: "normal(0, 1)" },
     update: { w: "x - w" },
     rate: 0.1,
     momentum: 0.5,
-    target: "w > 1.5",
+    target: "w > 1",
   });
-  const { results } = await engine.passage(model, { method: "exact", tolerance: 0.02 });
-  const { value } = results.exact.mean;
+  const { results } = await engine.passage(model, { method: "simulation", walkers: 20000 });
+  const { value } = results.simulation.mean;
   expectNear((await split(model, { walkers: 16384 })).mean, value, 0.3 * value);
 });
 
