@@ -11,9 +11,9 @@ function figure({ id, number, title, caption, settings, svg, notebook }: Plate):
   const commands = notebook.flatMap(({ example, result }) => commandsOf(result, example));
   return markup`<figure id="${id}"><h3>Figure ${number}. ${title}</h3>
 <div class="wide">${new Markup(svg)}</div>
-<figcaption><p>${caption}</p><p class="aside">${settings}</p></figcaption></figure>
+<figcaption><p>${caption}</p><p class="aside">${settings}</p></figcaption>
 <details><summary class="aside">The commands behind it</summary><pre>${commands.join("\n\n")}</pre>
-${notebook.flatMap(({ result }) => result.warnings.map(warning))}</details>\n`;
+${notebook.flatMap(({ result }) => result.warnings.map(warning))}</details></figure>\n`;
 }
 
 export function papersPage(plates: Plate[]): string {

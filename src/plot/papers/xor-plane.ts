@@ -82,7 +82,7 @@ export async function drawPlaneDensities(laboratory: Laboratory): Promise<Drawin
   return {
     title: "Gradient descent is trapped, and noise escapes",
     caption: `XOR on a plane. In ${path.length - 1} steps true gradient descent settles in a local optimum. From the same start, the density of stochastic learners (eq. 2) spreads, then concentrates at the global optimum. ${HOW_TO_READ_SHADES}`,
-    settings: `${fitted("plane")} The rate, μ = ${rule.rate}, is ours too. The grid is fixed at ${PLANE_GRID} × ${PLANE_GRID} nodes, for speed; the faint stripes are the grid's.`,
+    settings: `${fitted("plane")} The rate, μ = ${rule.rate}, is ours too. The grid is fixed at ${PLANE_GRID} × ${PLANE_GRID} nodes, for speed; from n = 28 on, it shows as faint ripples.`,
     square: true,
     panels: [
       planePanel("True gradient descent", rule, [...targetCircles(rule), trailLayer("descent", path)]),
