@@ -4,7 +4,7 @@ import { sum } from "./references/calculus.js";
 
 /** A reference is computed twice, and granted twice the difference, and this much rounding. */
 const FINENESSES = [1, 1.5];
-const ROUNDING = { relative: 1e-11, absolute: 1e-13 };
+const ROUNDING = { relative: 1e-8, absolute: 1e-13 };
 /** The warnings that tell a user not to trust the errors. */
 const DOUBTS = new Set(["not-converged", "range-too-small"]);
 

@@ -5,7 +5,7 @@ import { diffusionEquilibrium, diffusionExit } from "../references/diffusion.js"
 import { LIGHT_LAWS, normal } from "../references/laws.js";
 import { byLevel, probesOf, stateOf } from "../references/state.js";
 import { filter } from "./filters.js";
-import { pairStates, rarePair, smoothPair, turned } from "./planes.js";
+import { bystander, pairStates, smoothPair, turned } from "./planes.js";
 import { stateTrial, targetsOn } from "./questions.js";
 import { clipped, deepWell, jumping, modelOf, smoothRule } from "./wells.js";
 
@@ -68,7 +68,8 @@ export const lineDiffusion = (random, method) =>
 /** The drift and the diffusion of u do not depend on v, so u is a diffusion by itself. */
 function planeExit(random, method) {
   const isRare = random.chance(0.3);
-  const rules = isRare ? rarePair(random, [5, 12]) : smoothPair(random);
+  const deep = deepWell(random, normal, random.scale(5, 12));
+  const rules = isRare ? [deep, bystander(random, deep.rate)] : smoothPair(random);
   return exit(random, method, rules[0], {
     model: turned(random, ...rules).model,
     name: "u",

@@ -3,7 +3,7 @@ import { short } from "../random.js";
 import { race } from "../references/arrivals.js";
 import { range } from "../references/calculus.js";
 import { processOf } from "../references/chain.js";
-import { LIGHT_LAWS, normal } from "../references/laws.js";
+import { bernoulli, LIGHT_LAWS, normal } from "../references/laws.js";
 import { chainOf, distributionAfter } from "../references/nystrom.js";
 import { probesOf, stateOf } from "../references/state.js";
 import { simulatedPassage } from "../references/walkers.js";
@@ -66,25 +66,36 @@ export const planeStates = (random) =>
     return steps.map((n) => distributionAfter(rule, chain, n));
   });
 
-/** An escape from a deep well for u, while v stays in its own. */
-export function rarePair(random, heights) {
-  const u = deepWell(random, normal, random.scale(...heights));
+/** A rule for v that keeps it near 0. Its data is a coin, which makes the product's mean over the data much cheaper. */
+export function bystander(random, rate) {
   const drift = { text: (w) => `-${w}`, at: (w) => -w };
-  return [u, additive(random, { law: normal, drift, rate: u.rate, noise: random.between(0.5, 1.5) })];
+  return additive(random, { law: bernoulli(0.5), drift, rate, noise: random.between(1, 3) });
 }
 
-/** The targets are half-planes: of u, and for a `race` of v too. */
-function halfPlanes(random, rules, isRace) {
-  const edges = rules.slice(0, isRace ? 2 : 1).map(() => [random.between(0.1, 0.8), Infinity]);
-  const target = { ...targetsOn("u", [edges[0]]), ...(isRace && { second: `v > ${edges[1][0]}` }) };
-  const processAt = (fineness) =>
-    edges.map((edge, k) => processOf(chainOf({ ...rules[k], targets: [edge] }, fineness).rows)).reduce(race);
-  return passageTrial(random, { ...turned(random, ...rules).model, target }, processAt);
+/** The target is a half-plane of u. */
+function halfPlane(random, u) {
+  const targets = [[random.between(0.1, 0.8), Infinity]];
+  const model = { ...turned(random, u, bystander(random, u.rate)).model, target: targetsOn("u", targets) };
+  return passageTrial(random, model, (fineness) => processOf(chainOf({ ...u, targets }, fineness).rows));
 }
 
-export const planePassage = (random) => halfPlanes(random, smoothPair(random), random.chance(0.5));
+/** u and v each have a target, and the two meet at a corner. */
+function corner(random) {
+  const rules = smoothPair(random);
+  const edges = rules.map(() => random.between(0.1, 0.8));
+  const model = {
+    ...turned(random, ...rules).model,
+    target: { first: `u > ${edges[0]}`, second: `v > ${edges[1]}` },
+  };
+  const alone = (k, fineness) =>
+    processOf(chainOf({ ...rules[k], targets: [[edges[k], Infinity]] }, fineness).rows);
+  return passageTrial(random, model, (fineness) => race(alone(0, fineness), alone(1, fineness)));
+}
 
-export const rarePlane = (random) => halfPlanes(random, rarePair(random, [6, 16]), false);
+export const planePassage = (random) =>
+  random.chance(0.2) ? corner(random) : halfPlane(random, smoothPair(random)[0]);
+
+export const rarePlane = (random) => halfPlane(random, deepWell(random, normal, random.scale(6, 16)));
 
 function simulatedTrial(random, model, walk) {
   const at = [random.whole(5, 20), random.whole(30, 100)];

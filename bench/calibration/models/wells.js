@@ -28,7 +28,9 @@ export function additive(random, { law, drift, rate, noise, growth = 0 }) {
   const amount = (w) => (growth ? `${noise} * (1 + ${growth} * tanh(${w}))` : noise);
   const step = rate * noise * (1 - Math.abs(growth));
   const bulk = 1.5 + 4 * noise * Math.sqrt(rate);
-  const far = law.tailIndex ? 1e3 + 10 ** (9 / law.tailIndex) : bulk + 12 * noise * Math.sqrt(rate) + 50 * rate * noise;
+  const far = law.tailIndex
+    ? 1e3 + 10 ** (9 / law.tailIndex)
+    : bulk + 12 * noise * Math.sqrt(rate) + 50 * rate * noise;
   return {
     law,
     rate,

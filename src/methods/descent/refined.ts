@@ -34,7 +34,7 @@ export async function* refined<K extends QuestionKind>(
     const values = runs.map((run) => run.quantities.get(key)?.value ?? NaN);
     // What every rule leaves unknown, or makes infinite, is not waiting for a finer one.
     const isBeyond = runs.length > 2 && !values.slice(-3).some(Number.isFinite);
-    return isExact || isBeyond ? 0 : refinementError(quantities.get(key)!, values, 2);
+    return isExact || isBeyond ? 0 : refinementError(quantities.get(key)!, values, { ratio: 2 });
   };
   let isSettled = false;
   while (!isSettled && runs.length < MOST_LEVELS && meter.left > 3 * meter.spent) {

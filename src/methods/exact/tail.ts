@@ -29,6 +29,8 @@ const MOST_POINTS = 2 ** 18;
 /** Below this index the kink of |1 + r|^α at 0 matters more than the far tail of the data. */
 const KINKED_INDEX = 5;
 const ACCURACY = 5e-4;
+/** Relative, of the root of Kesten's equation. */
+const ROOT_ACCURACY = 1e-9;
 
 /** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
 export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
@@ -48,7 +50,7 @@ export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<
   for (let fineness = 2; ; fineness *= ratio) {
     const tail = yield* tailAt(step, scale, fineness, isKinked, kernels);
     indices.push(tail.index);
-    const error = isExact(laws, fineness) ? 0 : gridError(indices, ratio);
+    const error = isExact(laws, fineness) ? 0 : gridError(indices, { ratio });
     const isLast =
       indices.length >= 3 && (isExact(laws, fineness) || pointsAt(ratio * fineness) > MOST_POINTS);
     if ((error <= ACCURACY * Math.abs(tail.index) && error < Infinity) || isLast)
@@ -107,7 +109,7 @@ function* tailAt(
   if (exponentThere === Infinity)
     return withNoise(growsWithData(step) ? { ...LIGHT_TAIL, index: NaN } : LIGHT_TAIL, step, far);
   const index = exponentThere - Math.max(far, 0);
-  const error = Math.abs(exponentThere - before) + Math.abs(far - near);
+  const error = Math.abs(exponentThere - before) + Math.abs(far - near) + ROOT_ACCURACY * exponentThere;
   return withNoise({ index, error, isExplosive: false }, step, far);
 }
 

@@ -21,25 +21,50 @@ export interface Quantity {
 
 export type Quantities = Map<string, Quantity>;
 
+/** How successive grids close in on the answer. */
+export interface Convergence {
+  /** Each grid is this many times finer than the one before. */
+  readonly ratio: number;
+  /** Whether the scheme is known to be of second order where the problem is smooth. */
+  readonly isSecondOrder?: boolean;
+}
+
 /** Differences that shrink at least as this power of the cell width show a smooth problem. */
-const STEADY_ORDER = 2.5;
+const FAST_ORDER = 2.5;
+/** Orders that are taken for the second. */
+const NEAR_SECOND = [1.6, 2.5];
 
 /**
- * The error of the last of `values`, found on grids that are each `ratio` times finer than the one before.
+ * The error of the last of `values`, from their differences d₁, d₂, …, the latest first. docs/calibration.md measures it.
  *
  * Richardson's estimate covers the truth in under a third of smooth problems, and in almost none that a target or a
  * jump cuts. So nothing is extrapolated, and convergence is taken to be of first order: the estimate is the error
- * that this implies for the grid before the last, judged by each of the last two differences. For a ratio of 2 that
- * is max(2 d₁, d₂). Only where three differences have fallen fast and steadily is second order granted.
+ * that this implies for the grid before the last, judged by each of the last differences, since with few-valued data
+ * two in a row can be small by chance. For a ratio of 2 that is max(2 d₁, d₂, d₃ / 4).
  */
-export function gridError(values: readonly number[], ratio: number): number {
-  const [d1, d2, d3] = [1, 2, 3].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
+export function gridError(values: readonly number[], { ratio, isSecondOrder }: Convergence): number {
+  const [d1, d2, d3, d4] = [1, 2, 3, 4].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
   if (!(d1 < Infinity && d2 < Infinity)) return Infinity;
-  const fall = ratio ** STEADY_ORDER;
-  if (d3 < Infinity && d2 * fall < d3 && d1 * fall < d2) {
+  const fall = ratio ** FAST_ORDER;
+  // A fast fall is believed after three differences, unless the one before them belies it.
+  if (d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * fall < d4) {
     return Math.max(d1, (d2 * d2) / d3) * Math.max(1, 1 / (ratio ** 2 - 1));
   }
-  return (ratio / (ratio - 1)) * Math.max(d1, d2 / ratio);
+  // Twice Richardson's estimate, where the order that is seen is the one that was expected.
+  if (
+    isSecondOrder &&
+    ordersOf(values.slice(-4), ratio).every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1])
+  ) {
+    return (2 * d1) / (ratio ** 2 - 1);
+  }
+  return (ratio / (ratio - 1)) * Math.max(d1, d2 / ratio, d3 < Infinity ? d3 / ratio ** 3 : 0);
+}
+
+/** The order of convergence that each three successive values show: NaN where they turn back. */
+function ordersOf(values: readonly number[], ratio: number): number[] {
+  return values
+    .slice(2)
+    .map((value, k) => Math.log((values[k + 1] - values[k]) / (value - values[k + 1])) / Math.log(ratio));
 }
 
 export function change(before: number, after: number): number {
@@ -50,12 +75,12 @@ export function change(before: number, after: number): number {
 export function refinementError(
   { kind, value, goal }: Quantity,
   values: readonly number[],
-  ratio: number,
+  convergence: Convergence,
 ): number {
-  const plain = gridError(values, ratio);
+  const plain = gridError(values, convergence);
   if (kind === "real" || kind === "size" || !(value > 0 && value < Infinity)) return plain;
   const logarithms = values.map((x) => (x > 0 ? Math.log(x) : NaN));
-  const relative = value * Math.expm1(gridError(logarithms, ratio));
+  const relative = value * Math.expm1(gridError(logarithms, convergence));
   // A tiny probability may be wrong by any factor, and still be within the tolerance.
   return kind === "probability" ? Math.min(relative, Math.max(plain, goal / 10)) : relative;
 }

@@ -149,7 +149,8 @@ export class Refinement<K extends QuestionKind> {
     const { trial } = this.#last;
     const quantity = trial.quantities.get(key)!;
     const values = this.#levels.map((level) => level.trial.quantities.get(key)?.value ?? NaN);
-    const grid = trial.isFinal || quantity.isExact ? 0 : refinementError(quantity, values, this.#ratio);
+    const convergence = { ratio: this.#ratio, isSecondOrder: this.#isDiffusive };
+    const grid = trial.isFinal || quantity.isExact ? 0 : refinementError(quantity, values, convergence);
     const range = this.#range.error(key, trial);
     return { grid, range, all: grid + range + quantity.error };
   }
