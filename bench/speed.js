@@ -10,7 +10,7 @@ const FLAGS = "-O3 -march=native -ffast-math -mrecip=none -fschedule-insns -fsch
 /** The peer is built with each of these numbers of vectors in flight, and the faster counts. */
 const VECTORS = [2, 4];
 /** The first compiles and warms up. Those of f32 are half as long. */
-const ROUNDS = { f64: 3, f32: 6 };
+const ROUNDS = { f64: 2, f32: 4 };
 /** The two statistics are independent and about as precise, so this many of the 95 % errors are four sigmas. */
 const AGREEMENT = 2 * Math.SQRT2;
 
@@ -24,12 +24,14 @@ function buildPeers(folder, precision) {
 }
 
 async function round(id, peers, ask) {
-  const runs = peers.map((binary) => jsonFrom(binary, [id, ...WORKLOADS[id].peer]));
+  const [peer] = peers
+    .map((binary) => jsonFrom(binary, [id, ...WORKLOADS[id].peer]))
+    .sort((a, b) => a.ns - b.ns);
   const { value, seconds } = await timed(ask);
   const { stat, walkerSteps } = value;
-  if (!(Math.abs(stat.value - runs[0].stat) <= AGREEMENT * stat.error))
-    throw new Error(`In ${id}, C found ${runs[0].stat}, and weightspace ${stat.value} ± ${stat.error}.`);
-  return { peer: Math.min(...runs.map(({ ns }) => ns)), ours: (1e9 * seconds) / walkerSteps };
+  if (!(Math.abs(stat.value - peer.stat) <= AGREEMENT * stat.error))
+    throw new Error(`In ${id}, C found ${peer.stat}, and weightspace ${stat.value} ± ${stat.error}.`);
+  return { peer: peer.ns, ours: (1e9 * seconds) / walkerSteps };
 }
 
 async function compare(id, precision, peers) {

@@ -1,5 +1,5 @@
 // Each workload gives the walkers and steps for peer.c, and asks weightspace for as much work and the same statistic.
-const [WALKERS, STEPS] = [4096, 10_000];
+const [WALKERS, STEPS] = [4096, 32_000];
 
 const evolving = (name, formula) => ({
   name,
@@ -17,14 +17,14 @@ const evolving = (name, formula) => ({
 });
 
 /** About as many as the peer completes. Its walkers run long, so that the passage that each leaves unfinished is little. */
-const PASSAGES = 81_920;
+const PASSAGES = 262_144;
 
 export const WORKLOADS = {
   w1: evolving("one-tap LMS", "v^2"),
   w2: evolving("XOR network", "sum(w^2)"),
   w3: {
     name: "competitive, to passage",
-    peer: [WALKERS / 16, STEPS * 16],
+    peer: [WALKERS / 2, STEPS * 2],
     async ask(engine, model, options) {
       const { results } = await engine.passage(model, { ...options, walkers: PASSAGES });
       const { value, error } = results.simulation.mean;
