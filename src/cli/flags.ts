@@ -68,7 +68,7 @@ export function questionFlags(): Option[] {
     ...group("Effort:", [
       flag(
         "--tolerance <ERROR>",
-        "the error to work towards (default: 1e-3, 1e-2 for two weights, 0.05 for splitting)",
+        "the error to work towards (default: 1e-3, 1e-2 for two weights, 0.1 for splitting)",
         number,
       ),
       flag("--grid <N[,N]>", "fix the nodes along each state variable (default: adaptive)", numbers),

@@ -16,7 +16,7 @@ import { type CheckedOptions, gridFor } from "./check.ts";
 const WALKERS = 100_000;
 /** Of a grid method: for one state variable, and for more. */
 const TOLERANCES = [1e-3, 1e-2];
-const SAMPLING_TOLERANCE = 0.05;
+const SAMPLING_TOLERANCE = 0.1;
 /** Snapshots times weights. Each has five estimates. */
 const MOST_ROWS = 2 ** 18;
 

@@ -50,7 +50,7 @@ export interface Options<M extends MethodName, R> extends ModelOptions, EngineOp
   decibels?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;
-  /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.05 for `splitting`. */
+  /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.1 for `splitting`. */
   tolerance?: number;
   /** Fixes the nodes along each state variable. One number holds for all. */
   grid?: number | readonly number[];

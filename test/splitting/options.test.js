@@ -14,14 +14,14 @@ test("the user's measure finds a target whose condition has no margin, and is re
 
 test("answers improve until they are within the default tolerance, which a rerun does not replace", async () => {
   const [errors, progress] = [[], []];
-  const { results, settings } = await engine.passage(climb(0.2, 4), {
+  const { results, settings } = await engine.passage(climb(0.2, 8), {
     method: "splitting",
     walkers: 4096,
     onResult: (result) => errors.push(result.results.splitting.mean.error),
     onProgress: ({ done }) => progress.push(done),
   });
   const { mean, effort } = results.splitting;
-  expect(mean.error).toBeLessThanOrEqual(0.05 * mean.value);
+  expect(mean.error).toBeLessThanOrEqual(0.1 * mean.value);
   expect(errors[0]).toBeGreaterThan(mean.error);
   expect(progress.length).toBeGreaterThan(effort.replicas);
   expect(effort.walkers / effort.replicas).toBe(4096 / 32);
