@@ -93,6 +93,8 @@ export interface Following {
 
 /** Against a time this long, a few steps are lost in the error. */
 const LONG = 1e5;
+/** Of a tail that no number is read from. */
+const PICTURE_ACCURACY = 0.02;
 const ROUNDING_OF_RATES = 1e-11;
 
 /** Checks are this far apart: a multiple of the short periods that a chain may have, and about a quarter of the time. */
@@ -135,8 +137,14 @@ export function* follow(
     const isSpent = Math.abs(now.mass) <= 1e-3 * accuracy * all;
     // In a periodic chain the time to go also depends on the phase, by about a step.
     const phase = now.toGo > LONG ? 4 / now.toGo : 0;
-    steadyChecks =
-      mismatch <= Math.max(accuracy, fate.error, phase, ROUNDING_OF_RATES) ? steadyChecks + 1 : 0;
+    const isAnswered = now.arrived >= Math.min(wanted.quantile, all) && now.time >= (at.at(-1) ?? 0);
+    const allowed = Math.max(
+      isAnswered ? PICTURE_ACCURACY : 10 * accuracy,
+      fate.error,
+      phase,
+      ROUNDING_OF_RATES,
+    );
+    steadyChecks = mismatch <= allowed ? steadyChecks + 1 : 0;
     if (steadyChecks === 2 || isSpent || !Number.isFinite(now.mass)) {
       arrivals.tail = { mass: Math.max(now.mass, 0), rate: rate > 0 ? rate : Infinity };
       arrivals.tailError = isSpent ? 1 : mismatch;

@@ -120,7 +120,7 @@ export class Flow implements Start {
     } else {
       const stride = powerOfTwo(this.time / 4);
       const stepping = stride * productWork(solver.chain);
-      const dissection = yield* solver.dissection(4 * stepping);
+      const dissection = yield* solver.dissection(stepping);
       if (dissection && strideWork(dissection) < stepping) this.#stride = stride;
     }
     this.#checkpoint = { time: this.time, mass: this.mass.slice() };

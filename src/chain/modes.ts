@@ -1,6 +1,6 @@
 /** The modes in which a disturbance of an equilibrium dies out. */
 import { arnoldi, type Krylov, lengthOf, type RitzPair, ritzPairs } from "../numerics/arnoldi.ts";
-import { addScaled, scaled, total } from "../numerics/arrays.ts";
+import { addScaled, dot, scaled, total } from "../numerics/arrays.ts";
 import { type Chain, productWork, type Work } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate } from "./elimination.ts";
@@ -52,7 +52,7 @@ export async function* slowModes(
     modes.push(
       ...pairs
         .filter(isFound)
-        .map(fromPower)
+        .map((pair) => fromPower(chain, pair))
         .filter(({ time }) => time > 1.01 * slowest),
     );
   }
@@ -147,9 +147,14 @@ function fromInverse({ clock }: Chain, { re, im, residual, part }: RitzPair): Mo
   };
 }
 
-/** The power hides how fast a mode turns, unless it is real. */
-function fromPower({ re, im, residual, part }: RitzPair): Mode {
-  const rate = -Math.log(Math.hypot(re, im));
-  const period = im > 0 ? (2 * Math.PI * POWER) / Math.atan2(im, re) : re < 0 ? 2 : Infinity;
-  return { time: POWER / rate, error: (residual + 1e-14) / Math.abs(rate), period, masses: part };
+function fromPower({ generator }: Chain, { re, im, residual, part }: RitzPair): Mode {
+  const rate = -Math.log(Math.hypot(re, im)) / POWER;
+  const mode = { time: 1 / rate, error: (residual + 1e-14) / Math.abs(POWER * rate), masses: part };
+  if (im === 0) return { ...mode, period: re < 0 ? 2 : Infinity };
+  // The power hides how fast a mode turns. By an angle θ and a factor r in each step, v P² + r² v = 2 r cos θ · v P.
+  const [size, before] = [Math.exp(-rate), part()];
+  const now = generator.push(before, 1);
+  const cosine =
+    (dot(generator.push(now, 1), now) + size ** 2 * dot(before, now)) / (2 * size * dot(now, now));
+  return { ...mode, period: (2 * Math.PI) / Math.acos(Math.max(-1, Math.min(cosine, 1))) };
 }

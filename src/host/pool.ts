@@ -1,9 +1,9 @@
 /** What outlasts a question: compiled kernels and workers. */
 import { createKernels } from "../kernel/kernels.ts";
-import type { Host, News, Sliced, Task } from "../methods/method.ts";
+import type { Host, News, Task } from "../methods/method.ts";
 import type { Platform } from "./protocol.ts";
 import { shareOut } from "./share-out.ts";
-import { inSlices } from "./slices.ts";
+import { inSlices, type Slices } from "./slices.ts";
 import { WorkerHandle } from "./worker.ts";
 
 /** In nanoseconds. A worker takes about 50 ms to start, and a few more to be sent a job and compile it. */
@@ -77,7 +77,7 @@ export class Pool {
     return this.#workers.slice(0, wanted);
   }
 
-  #locally<Job, Piece, Output>(task: Task<Job, Piece, Output>, job: Job): (piece: Piece) => Sliced<Output> {
+  #locally<Job, Piece, Output>(task: Task<Job, Piece, Output>, job: Job): (piece: Piece) => Slices<Output> {
     let compute: ReturnType<typeof task.prepare> | undefined;
     return (piece) => inSlices((compute ??= task.prepare(job, this.#kernels)), piece);
   }

@@ -32,7 +32,7 @@ export function serve(
     const compute = runs.get(run);
     const slices = compute && inSlices(compute, piece);
     while (slices && runs.has(run)) {
-      const slice = slices.next();
+      const slice = await slices.next();
       if (slice.done) return slice.value;
       await platform.turn();
     }

@@ -1,5 +1,6 @@
 /** Shares a run's pieces among the calling thread and its workers, and gives back the outputs in order. */
-import type { News, Sliced } from "../methods/method.ts";
+import type { News } from "../methods/method.ts";
+import type { Slices } from "./slices.ts";
 import type { Outcome, Run, WorkerHandle } from "./worker.ts";
 
 /** One piece to work on and one to go on with, since the calling thread is too busy to answer at once. */
@@ -14,7 +15,7 @@ export interface Crew<Piece, Output> {
   /** May add to `workers`. */
   recruit(): void;
   /** A piece, on the calling thread. */
-  compute(piece: Piece): Sliced<Output>;
+  compute(piece: Piece): Slices<Output>;
   /** Lets messages in, and throws if the work is no longer wanted. */
   pause(): Promise<void>;
   readonly signal: AbortSignal | undefined;
@@ -31,7 +32,7 @@ export async function* shareOut<Piece, Output>(
 ): AsyncGenerator<News<Output>> {
   const source = pieces[Symbol.iterator]();
   const slots: Slot<Output>[] = [];
-  let own: Sliced<void> | undefined;
+  let own: Slices<void> | undefined;
   let resume: (() => void) | undefined;
   let reported = performance.now();
   const wake = () => resume?.();
@@ -56,7 +57,7 @@ export async function* shareOut<Piece, Output>(
     }
   }
 
-  function* fill({ piece, slot }: { piece: Piece; slot: Slot<Output> }): Sliced<void> {
+  async function* fill({ piece, slot }: { piece: Piece; slot: Slot<Output> }): Slices<void> {
     try {
       slot.outcome = { output: yield* crew.compute(piece) };
     } catch (error) {
@@ -66,8 +67,8 @@ export async function* shareOut<Piece, Output>(
   }
 
   /** One slice of the calling thread's piece. */
-  function* work(slices: Sliced<void>): Generator<News<Output>> {
-    const { done, value } = slices.next();
+  async function* work(slices: Slices<void>): AsyncGenerator<News<Output>> {
+    const { done, value } = await slices.next();
     if (done) own = undefined;
     if (typeof value !== "number" || performance.now() - reported < REPORT_INTERVAL) return;
     reported = performance.now();

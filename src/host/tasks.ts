@@ -2,6 +2,7 @@ import { diffusionCoefficients } from "../methods/diffusion/coefficients.ts";
 import { exactRows } from "../methods/exact/rows.ts";
 import { SIMULATION_TASKS } from "../methods/simulation/index.ts";
 import { replicasTask } from "../methods/splitting/replica.ts";
+import { wholeSolve } from "../methods/whole-solve.ts";
 import type { AnyTask } from "./serve.ts";
 
 /** Every task that a method passes to `Host.map`. */
@@ -10,4 +11,5 @@ export const TASKS: readonly AnyTask[] = [
   exactRows,
   diffusionCoefficients,
   replicasTask,
+  wholeSolve,
 ];

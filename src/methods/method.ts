@@ -71,7 +71,7 @@ export type Solvers = { readonly [K in QuestionKind]?: Method<K> };
 export interface Task<Job, Piece, Output> {
   readonly name: string;
   /** Called once for a job on each thread that takes part. */
-  prepare(job: Job, kernels: Kernels): (piece: Piece) => Output | Sliced<Output>;
+  prepare(job: Job, kernels: Kernels): (piece: Piece) => Making<Output>;
 }
 
 /**
@@ -79,6 +79,15 @@ export interface Task<Job, Piece, Output> {
  * yields, if anything, says how far it has come, in a unit of its own.
  */
 export type Sliced<Output> = Generator<number | void, Output, void>;
+
+/** What a task makes of a piece: its output at once, or in slices that may also wait. */
+export type Making<Output> = Output | Sliced<Output> | AsyncGenerator<number | void, Output, void>;
+
+export function isSliced<Output>(
+  output: Making<Output>,
+): output is Sliced<Output> | AsyncGenerator<number | void, Output, void> {
+  return Object.prototype.toString.call(output).endsWith("Generator]");
+}
 
 /** A piece's output, or how far a later piece has come meanwhile. */
 export type News<Output> = { readonly output: Output } | { readonly reached: number };

@@ -7,18 +7,22 @@ import { ModelError } from "../model/error.ts";
 import type { Step } from "../model/step.ts";
 import type { InspectResult, MethodName, ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";
-import { checkPaths, fitting } from "./choose.ts";
+import { checkPaths, type Chosen, fitting } from "./choose.ts";
 import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
 import { METHODS } from "./methods.ts";
 import { scout, type Survey } from "./scout.ts";
+import { solveAhead } from "./side-by-side.ts";
 
 const KINDS = ["evolve", "equilibrium", "passage"] as const satisfies QuestionKind[];
 /** Of what a single question may spend. */
 const SHARE = 1 / 3;
+/** The limit on work is in the time of one core, and grid methods run side by side here. */
+const CORES = 2;
 const INSPECTION_SHARE = 1 / 5;
 /** In nanoseconds, for each question's simulation, unless the user fixed its size. */
-const SIMULATION_WORK = 2e9;
+const SIMULATION_WORK = 1e9;
+const EASING = 5;
 const LEAST_WALKERS = 32;
 /** Room for the passage to take longer than the survey's few walkers said. */
 const HEADROOM = 1.5;
@@ -44,13 +48,12 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
     warnings: [inspect, ...KINDS.map((kind) => parts[kind])].flatMap((part) => part?.warnings ?? []),
   });
 
-  async function include<K extends QuestionKind>(kind: K): Promise<void> {
+  function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
     const asked = questionOf(kind, inquiry, options.at ?? survey.at);
     const { walkers, share } = simulationSize(inquiry, asked, survey);
-    const question = { ...asked, walkers, share: SHARE / kinds.length };
+    const question = { ...asked, walkers, share: (CORES * SHARE) / kinds.length };
     const fits = fitting(step, question, options.method ?? usualMethods(step, question), share);
     refusals.push(...fits.refusals);
-    if (fits.chosen.length === 0) return;
     // Those that fit divide the shares of those that do not.
     const { chosen } = fitting(
       step,
@@ -58,14 +61,39 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
       fits.chosen.map(({ name }) => name),
       share,
     );
-    const keep = (part: Results[K]) => Object.assign(parts, { [kind]: part });
-    const { onResult } = options;
-    keep(await answer(inquiry, question, chosen, onResult && ((part) => (keep(part), onResult(gathered())))));
+    return { question, chosen: options.tolerance === undefined ? chosen.map(eased) : chosen };
   }
 
-  for (const kind of kinds) await include(kind);
-  if (kinds.every((kind) => !parts[kind])) throw new ModelError(refusals[0]);
+  async function include<K extends QuestionKind>({
+    question,
+    chosen,
+  }: ReturnType<typeof plan<K>>): Promise<void> {
+    const keep = (part: Results[K]) => Object.assign(parts, { [question.kind]: part });
+    const { onResult } = options;
+    keep(
+      await answer(
+        inquiry,
+        question,
+        chosen.map(answered),
+        onResult && ((part) => (keep(part), onResult(gathered()))),
+      ),
+    );
+  }
+
+  const plans = kinds.map(plan).filter(({ chosen }) => chosen.length > 0);
+  if (plans.length === 0) throw new ModelError(refusals[0]);
+  const answered = await solveAhead(
+    inquiry,
+    plans.flatMap(({ chosen }) => chosen),
+  );
+  for (const planned of plans) await include(planned);
   return gathered();
+}
+
+/** An approximation is here for its verdict, which turns on gaps of 0.05. */
+function eased<K extends QuestionKind>(chosen: Chosen<K>): Chosen<K> {
+  if (chosen.name !== "fokker-planck") return chosen;
+  return { ...chosen, question: { ...chosen.question, tolerance: EASING * chosen.question.tolerance } };
 }
 
 /** `moments` stands in where `exact` does not fit. */

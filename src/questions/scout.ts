@@ -17,7 +17,7 @@ const SHORTEST_RUN = 4;
 /** The transient is over when quantiles are this near their last values, against the distance that they cover. */
 const NEARLY_THERE = 0.1;
 /** The steps shown, as shares of the last. */
-const SHOWN = [0.02, 0.1, 0.2, 0.5, 1];
+const SHOWN = [0.1, 0.2, 0.4, 0.6, 1];
 
 export interface Survey {
   readonly at: number[];

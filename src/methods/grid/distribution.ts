@@ -18,6 +18,8 @@ export interface Distribution {
   quantile(axis: number, p: number): number;
   marginal(axis: number): Marginal;
   joint(): Surface;
+  /** For each axis, how far a sample has shown its quantiles and its probabilities to be off. */
+  readonly doubts?: readonly { distance: number; mass: number }[];
   /** How far its quantiles may be off, apart from the grid. */
   readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude. */
@@ -61,6 +63,7 @@ export function describe(
         goal: reading.tolerance * (isCondition ? 1 : size),
         error: size < Infinity ? error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size) : 0,
         isOptional: size === Infinity,
+        doubt: isCondition ? Math.max(0, ...(distribution.doubts ?? []).map(({ mass }) => mass)) : 0,
         isExact: distribution.isExact,
       });
     });
@@ -141,6 +144,7 @@ function addWeight(
       value,
       kind: "real",
       goal,
+      doubt: distribution.doubts?.[axis].distance,
       error: rounding + (distribution.blur?.(axis) ?? 0) + within(Math.min(misplaced, 0.05)),
       isExact,
     });

@@ -12,6 +12,7 @@ import { asPoint } from "./point.ts";
 import type { Problem } from "./problem.ts";
 import type { Quantities, Quantity } from "./quantity.ts";
 import type { Attempt } from "./trial.ts";
+import type { Scouting } from "./scouting.ts";
 import { IGNORED_LOSS, settle, type Settling } from "./settling.ts";
 
 type Note = Omit<Warning, "method">;
@@ -26,7 +27,10 @@ const UNKNOWN_TAIL: Tail = { index: NaN, error: 0, isExplosive: false };
 /** Under a tail this heavy, the steps that throw a far weight back to the middle need a rule of their own. */
 const HEAVY_INDEX = 5;
 
-export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilibrium"> {
+export function equilibriumOn(
+  problem: Problem<"equilibrium">,
+  { hasOverflows }: Scouting,
+): Attempt<"equilibrium"> {
   const { step, question, scheme, host } = problem;
   const { tolerance } = question;
   let far: Tail | undefined;
@@ -41,7 +45,7 @@ export function equilibriumOn(problem: Problem<"equilibrium">): Attempt<"equilib
     const tail = (far ??=
       stateSize(step) === 1 ? yield* scheme.tail(step, scale, host.kernels) : UNKNOWN_TAIL);
     const middle = tail.index < HEAVY_INDEX ? layout[0].anchor : undefined;
-    const settling = yield* settle(problem, { ...setting, middle });
+    const settling = yield* settle(problem, { ...setting, middle }, hasOverflows || layout.length === 1);
     const loss = settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1);
     isHeld ||= loss < IGNORED_LOSS || (tail.index > tail.error && tail.index < Infinity);
 

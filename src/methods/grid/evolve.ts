@@ -14,6 +14,7 @@ import type { Quantities } from "./quantity.ts";
 import type { Attempt, Findings } from "./trial.ts";
 import type { Setting, SharedWork } from "./scheme.ts";
 import type { Bulk } from "./survey.ts";
+import { type Witness, witnessed, witnessesOf } from "./witness.ts";
 
 /** Some of the snapshots. */
 interface Portion {
@@ -26,11 +27,19 @@ const LEAST_REMAINDER = 1e-9;
 
 export function evolveOn(problem: Problem<"evolve">): Attempt<"evolve"> {
   const early = new WeakMap<Opening, Portion>();
+  let witnesses: Map<number, Witness> | undefined;
   return async function* (setting, layout) {
     const opening = yield* problem.open(setting);
     const atoms = early.get(opening) ?? fromAtoms(problem, opening);
     early.set(opening, atoms);
-    const { quantities, snapshots, ...rest } = yield* fromGrid(problem, opening, setting, layout);
+    const { step, question, scheme, host } = problem;
+    const isChecked = scheme.takesSteps && !problem.isExactOn(setting);
+    witnesses ??= yield* witnessesOf(
+      step,
+      question.at.filter((n) => isChecked && !opening.atoms.has(n)),
+      host.kernels,
+    );
+    const { quantities, snapshots, ...rest } = yield* fromGrid(problem, opening, setting, layout, witnesses);
     return {
       ...rest,
       quantities: new Map([...atoms.quantities, ...quantities]),
@@ -73,6 +82,7 @@ async function* fromGrid(
   opening: Opening,
   setting: Setting,
   layout: Layout,
+  witnesses: ReadonlyMap<number, Witness>,
 ): SharedWork<Portion & Findings> {
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !opening.atoms.has(n));
@@ -92,7 +102,7 @@ async function* fromGrid(
     else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));
     const left = total(flow.mass);
     const distribution: Distribution | undefined =
-      left > LEAST_REMAINDER ? reader.read(flow.mass, n) : undefined;
+      left > LEAST_REMAINDER ? witnessed(reader.read(flow.mass, n), witnesses.get(n), finest) : undefined;
     const state = describe(distribution, reading, flow.error / left, `${n}`, quantities);
     const lost = distribution ? Math.min(Math.max(total(flow.absorbed), 0), 1) : 1;
     quantities.set(`${n} diverged`, { value: lost, kind: "probability", goal: question.tolerance, error: 0 });

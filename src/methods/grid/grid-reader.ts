@@ -98,9 +98,7 @@ export class GridReader {
         const { values, cut } = this.#sample(index, n);
         const mean = meanOf(values, masses);
         // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
-        return cut
-          ? { ...mean, error: mean.error + 2 * dot(cut, roughnessOf(space, this.#parts, masses)) }
-          : mean;
+        return cut ? { ...mean, error: mean.error + 2 * this.#roughnessAt(cut, masses) } : mean;
       },
     };
   }
@@ -157,6 +155,24 @@ export class GridReader {
 
   bulkOf(distribution: Distribution): Bulk {
     return this.#space.axes.map((_, axis) => BULK.map((p) => distribution.quantile(axis, p)));
+  }
+
+  /** Over the axes along which `cut` changes: a distribution may well be thin across the others. */
+  #roughnessAt(cut: Float64Array, masses: Float64Array): number {
+    const space = this.#space;
+    const changesAlong = (axis: number) =>
+      cut.some(
+        (amount, node) =>
+          indexAlong(space, axis, node) > 0 && Math.abs(amount - cut[node - space.strides[axis]]) > 1e-9,
+      );
+    const used = [...space.axes.keys()].filter(changesAlong);
+    const part = spaceOf(used.map((axis) => space.axes[axis]));
+    const roughness = roughnessOf(
+      part,
+      used.map((axis) => this.#parts[axis]),
+      project(space, masses, used),
+    );
+    return (dot(project(space, cut, used), roughness) * part.size) / space.size;
   }
 
   #marginal(axis: number, masses: Float64Array): Marginal {

@@ -24,6 +24,7 @@ export interface Pilot {
   readonly arrivals: readonly number[][];
   /** Whether it ran as long as was asked, or until no walker was left. */
   readonly complete: boolean;
+  readonly hasOverflows: boolean;
 }
 
 const WALKERS = 512;
@@ -73,6 +74,7 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
         sightings: sightings.filter(({ columns }) => columns[0].length > 0),
         arrivals,
         complete: n === horizon || count === 0,
+        hasOverflows: overflowed.size > 0,
       };
     }
     landed = move([...state, n], count);

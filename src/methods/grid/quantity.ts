@@ -15,6 +15,8 @@ export interface Quantity {
   readonly kind: "real" | "size" | "probability" | "time" | "step";
   /** Whether it was found without the grid. */
   readonly isExact?: boolean;
+  /** An error of the grid that is known by other means than refinement. */
+  readonly doubt?: number;
   /** Whether the answer is worth having without it. Refinement then spends little on it. */
   readonly isOptional?: boolean;
 }

@@ -7,7 +7,7 @@ import { change, type Quantity } from "./quantity.ts";
 import type { Findings } from "./trial.ts";
 
 /** Spill below this share of the tolerance is left alone, and margins that would add a thirtieth of it are trimmed. */
-const [HARMLESS, NEGLIGIBLE] = [0.01, 0.01 / 30];
+const [HARMLESS, NEGLIGIBLE] = [0.05, 0.05 / 30];
 const MOST_WIDENINGS = 14;
 /** Each widening goes further than the last, up to this factor: for one axis, and for more. */
 const MOST_FACTOR = { one: 1e4, more: 9 };

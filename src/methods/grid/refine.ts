@@ -150,7 +150,8 @@ export class Refinement<K extends QuestionKind> {
     const quantity = trial.quantities.get(key)!;
     const values = this.#levels.map((level) => level.trial.quantities.get(key)?.value ?? NaN);
     const convergence = { ratio: this.#ratio, isSecondOrder: this.#isDiffusive };
-    const grid = trial.isFinal || quantity.isExact ? 0 : refinementError(quantity, values, convergence);
+    const refined = trial.isFinal || quantity.isExact ? 0 : refinementError(quantity, values, convergence);
+    const grid = refined + (quantity.doubt ?? 0);
     const range = this.#range.error(key, trial);
     return { grid, range, all: grid + range + quantity.error };
   }

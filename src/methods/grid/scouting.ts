@@ -21,6 +21,7 @@ export interface Scouting {
   readonly mapped: Box;
   /** Whether the pilot saw all the time that is asked about. */
   readonly complete: boolean;
+  readonly hasOverflows: boolean;
 }
 
 const VISITS_PER_SIGHTING = 6;
@@ -63,7 +64,9 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
   const events = [...found, ...nearArrivals(pilot)];
   const known = hullOf([...cornersOf(box), ...events]);
   const isUnseen = isLost || (!isPassage && !pilot.complete);
-  const landmarks = [...cornersOf(known), ...(isUnseen ? await restingPoints(problem, known, start) : [])];
+  const resting = isUnseen ? await restingPoints(problem, known, start) : [];
+  const landmarks = [...cornersOf(known), ...resting];
+  const settled = isUnseen && !isPassage && resting.length === 0 ? settledBulk(seen) : undefined;
   const mapped = hinted(problem, grown(hullOf(landmarks), 1.2)).map((interval, a): Interval =>
     a < weightLabels(step).length ? interval : [start[a], start[a]],
   );
@@ -79,13 +82,22 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
       ...seen.flatMap(visitsOf).filter((point) => point.every((x, a) => x >= box[a][0] && x <= box[a][1])),
     ],
     landmarks: [...landmarks, ...(question.maps ? cornersOf(mapped) : [])],
-    bulks: [...fewOf(wanted), ...(step.startDraws.length > 0 ? bulks.slice(0, 1) : [])],
+    bulks: [
+      ...fewOf(settled ? wanted.with(-1, settled) : wanted),
+      ...(step.startDraws.length > 0 ? bulks.slice(0, 1) : []),
+    ],
     lattices: start.map((_, a) =>
       scheme.takesSteps && seen.length > 0 ? latticeSeen(step, pilot, a) : undefined,
     ),
     n: seen.at(-1)?.n ?? 0,
   };
-  return { survey, targets: isPassage ? events : [], mapped, complete: pilot.complete };
+  return {
+    survey,
+    targets: isPassage ? events : [],
+    mapped,
+    complete: pilot.complete || settled !== undefined,
+    hasOverflows: pilot.hasOverflows,
+  };
 }
 
 /** The survey, with what a first grid has found. */
@@ -155,6 +167,26 @@ function beforeRunaway(sightings: readonly Sighting[], last: number): Sighting[]
   const early = Math.max(...sizes.slice(0, 3)) || Infinity;
   const end = sightings.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
   return end < 0 ? [...sightings] : sightings.slice(0, end);
+}
+
+/** The late sightings as one distribution, if they show no more change. */
+function settledBulk(sightings: readonly Sighting[]): Bulk | undefined {
+  const last = sightings.at(-1)?.n ?? 0;
+  const pooled = (from: number, to: number) => {
+    const some = sightings.filter(({ n }) => n > from * last && n <= to * last);
+    return bulkOf({
+      n: last,
+      columns: some[0].columns.map((_, a) =>
+        Float64Array.from(some.flatMap(({ columns }) => [...columns[a]])),
+      ),
+    });
+  };
+  if (last < TRUSTED_STEPS) return undefined;
+  const [early, late] = [pooled(1 / 16, 1 / 4), pooled(1 / 4, 1)];
+  const isSteady = late.every((now, a) =>
+    [1, 3, 5].every((k) => Math.abs(now[k] - early[a][k]) < (now[5] - now[1]) / 6),
+  );
+  return isSteady ? pooled(1 / 16, 1) : undefined;
 }
 
 function bulkOf({ columns }: Sighting): Bulk {

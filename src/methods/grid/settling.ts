@@ -27,7 +27,12 @@ export interface Settling {
 export const IGNORED_LOSS = 1e-12;
 const LEAST_CLASS = 1e-9;
 
-export async function* settle(problem: Problem<"equilibrium">, setting: Setting): SharedWork<Settling> {
+/** `hasOverflows` says that some learners have been seen to blow up. */
+export async function* settle(
+  problem: Problem<"equilibrium">,
+  setting: Setting,
+  hasOverflows: boolean,
+): SharedWork<Settling> {
   const placed = yield* problem.place(yield* problem.open(setting), setting.space);
   const chain = yield* problem.chain(setting, 0);
   const solver = new Solver(chain, setting);
@@ -36,7 +41,7 @@ export async function* settle(problem: Problem<"equilibrium">, setting: Setting)
   const start = normalised(straddles ? placed.linear : placed.mass);
 
   const mayIterate =
-    count <= 1 && chain.clock === "steps" && !(yield* solver.dissection(solver.iterationWork));
+    count <= 1 && chain.clock === "steps" && !(yield* solver.dissection(solver.iterationWork / 6));
   let found = mayIterate
     ? yield* withModes(solver, { ...(yield* byIteration(solver, start)), classes }, start)
     : undefined;
@@ -50,7 +55,8 @@ export async function* settle(problem: Problem<"equilibrium">, setting: Setting)
   const losses = lossRates(chain);
   const leak = Math.abs(dot(mass, losses));
   const horizon = 1e6 * Math.max(modes[0]?.time ?? 1, 1);
-  const mayLoseEarly = found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
+  const mayLoseEarly =
+    hasOverflows && found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
   const lost = mayLoseEarly ? yield* lostWithin(solver, start, horizon) : 0;
   return {
     chain,

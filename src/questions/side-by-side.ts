@@ -1,0 +1,32 @@
+/** A grid method uses little more than one core, so where several answers are wanted they are found side by side first. */
+import type { Answer, QuestionKind, Update } from "../methods/method.ts";
+import { staysOnOneThread, wholeSolve } from "../methods/whole-solve.ts";
+import type { Chosen } from "./choose.ts";
+import type { Inquiry } from "./inquiry.ts";
+
+/** Returns a way to make a chosen method give the answer that has been found for it, if one has. */
+export async function solveAhead(
+  { step, host, options }: Inquiry,
+  all: readonly Chosen<QuestionKind>[],
+): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
+  const solves = all.flatMap((chosen) =>
+    staysOnOneThread(chosen.name) ? [{ chosen, name: chosen.name, question: chosen.question }] : [],
+  );
+  const found = new Map<unknown, unknown>();
+  // Provisional answers come only from the calling thread, and approximate means run each method twice.
+  if (solves.length > 1 && !options.onResult && !step.approximateMeans) {
+    const pieces = solves.map(({ name, question }) => ({ name, question }));
+    for await (const news of host.follow(wholeSolve, step, pieces, Infinity)) {
+      if ("output" in news) found.set(solves[found.size].chosen, news.output);
+      const next = pieces.at(found.size);
+      if (next) options.onProgress?.({ question: next.question.kind, method: next.name, done: 0 });
+    }
+  }
+  return <K extends QuestionKind>(chosen: Chosen<K>) => {
+    const answer = found.get(chosen) as Answer<K> | undefined;
+    async function* solve(): AsyncGenerator<Update<K>> {
+      yield { done: 1, answer };
+    }
+    return answer ? { ...chosen, method: { ...chosen.method, solve } } : chosen;
+  };
+}
