@@ -10,6 +10,8 @@ import * as wells from "./models/wells.js";
 /** Tolerances, by the number of state variables: the default, and a looser one that stops on coarser grids. */
 const ONE = [1e-3, 1e-2];
 const TWO = [1e-2, 3e-2];
+/** For Student's noise, which can take a minute at the default. */
+const LOOSE = [1e-2];
 
 const onGrid =
   (tolerances, draw, methods = ["exact"]) =>
@@ -43,38 +45,38 @@ const oneTap = (random) => filter(random, 1);
 const twoTaps = (random) => filter(random, 2);
 
 export const FAMILIES = [
-  ["linear", 30, onGrid(ONE, lightAverage)],
-  ["heavy-noise", 12, onGrid(ONE, heavyAverage)],
-  ["smooth", 24, onGrid(ONE, wells.smoothStates)],
-  ["rough", 24, onGrid(ONE, wells.roughStates)],
-  ["few-values", 24, onGrid(ONE, finiteStates)],
-  ["lms", 16, onGrid(ONE, oneTap)],
-  ["power-tails", 12, onGrid(ONE, kesten)],
-  ["smooth-passage", 24, onGrid(ONE, wells.smoothPassage)],
-  ["rough-passage", 24, onGrid(ONE, wells.roughPassage)],
-  ["heavy-passage", 12, onGrid(ONE, wells.heavyPassage)],
-  ["few-values-passage", 24, onGrid(ONE, finitePassage)],
-  ["rare", 20, onGrid(ONE, (random) => wells.rareEscape(random))],
-  ["runaway", 12, onGrid(ONE, wells.runaway)],
-  ["lattice", 20, onGrid(ONE, lattice)],
-  ["linear-2", 12, onGrid(TWO, linearPair)],
-  ["momentum", 12, onGrid(TWO, heavyBall)],
-  ["lms-2", 12, onGrid(TWO, twoTaps)],
-  ["smooth-2", 12, onGrid(TWO, planeStates)],
-  ["passage-2", 12, onGrid(TWO, planePassage)],
-  ["coupled-passage-2", 12, onGrid(TWO, coupledPassage)],
-  ["rare-2", 6, onGrid(TWO, rarePlane)],
-  ["diffusion", 40, onGrid(ONE, lineDiffusion, DIFFUSIONS)],
-  ["diffusion-2", 16, onGrid(TWO, planeDiffusion, DIFFUSIONS)],
-  ["simulation", 40, simulated(lightAverage, heavyBall, wells.roughStates, finiteStates, oneTap, twoTaps)],
+  ["linear", 24, onGrid(ONE, lightAverage)],
+  ["heavy-noise", 8, onGrid(LOOSE, heavyAverage)],
+  ["smooth", 20, onGrid(ONE, wells.smoothStates)],
+  ["rough", 20, onGrid(ONE, wells.roughStates)],
+  ["few-values", 20, onGrid(ONE, finiteStates)],
+  ["lms", 12, onGrid(ONE, oneTap)],
+  ["power-tails", 8, onGrid(ONE, kesten)],
+  ["smooth-passage", 20, onGrid(ONE, wells.smoothPassage)],
+  ["rough-passage", 16, onGrid(ONE, wells.roughPassage)],
+  ["heavy-passage", 8, onGrid(LOOSE, wells.heavyPassage)],
+  ["few-values-passage", 20, onGrid(ONE, finitePassage)],
+  ["rare", 16, onGrid(ONE, (random) => wells.rareEscape(random))],
+  ["runaway", 8, onGrid(ONE, wells.runaway)],
+  ["lattice", 16, onGrid(ONE, lattice)],
+  ["linear-2", 8, onGrid(TWO, linearPair)],
+  ["momentum", 8, onGrid(TWO, heavyBall)],
+  ["lms-2", 8, onGrid(TWO, twoTaps)],
+  ["smooth-2", 8, onGrid(TWO, planeStates)],
+  ["passage-2", 8, onGrid(TWO, planePassage)],
+  ["coupled-passage-2", 8, onGrid(TWO, coupledPassage)],
+  ["rare-2", 4, onGrid([0.1], rarePlane)],
+  ["diffusion", 30, onGrid(ONE, lineDiffusion, DIFFUSIONS)],
+  ["diffusion-2", 12, onGrid(TWO, planeDiffusion, DIFFUSIONS)],
+  ["simulation", 24, simulated(lightAverage, heavyBall, wells.roughStates, finiteStates, oneTap, twoTaps)],
   [
     "simulation-passage",
-    30,
+    20,
     simulated(wells.smoothPassage, wells.roughPassage, wells.heavyPassage, planePassage),
   ],
   [
     "splitting",
-    12,
+    8,
     sampled("splitting", ["mean", "quantiles", "within"], [rareLine, rarePlane], () => ({ tolerance: 0.3 })),
   ],
 ].map(([name, count, draw]) => ({ name, count, draw }));

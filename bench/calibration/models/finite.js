@@ -24,10 +24,11 @@ function finiteRule(random) {
 export function finiteStates(random) {
   const rule = finiteRule(random);
   const probes = probesOf("w", random.between(-0.5, 1), random.between(1, 4));
-  const statesAt = (steps, fineness) => {
-    const finite = steps.map((n) => Math.min(n, Math.ceil((30 * fineness) / rule.rate)));
-    return atomsAfter(rule, finite, fineness).map((w) => stateOf({ w }, probes.means(w)));
-  };
+  const statesAt = (steps, fineness) =>
+    steps.map((n) => {
+      const w = atomsAfter(rule, n < Infinity ? n : Math.ceil((30 * fineness) / rule.rate), fineness);
+      return stateOf({ w }, probes.means(w));
+    });
   const at = stepsFor(random, 3 / rule.rate).map((n) => Math.min(n, Math.ceil(20 / rule.rate)));
   const parts = { model: rule.model, at, expect: probes.formulas, statesAt };
   return stateTrial(random.pick(["evolve", "equilibrium"]), parts);

@@ -4,6 +4,7 @@ import { range } from "./calculus.js";
 import { distributionOf } from "./state.js";
 
 const BINS = 2 ** 12;
+const MOST_ATOMS = 2 ** 20;
 
 /** The first `count` atoms, merged. */
 function merged(points, masses, count, bins) {
@@ -28,8 +29,11 @@ function merged(points, masses, count, bins) {
 }
 
 /** A process in the sense of arrivals.js, whose steps also give the atoms. */
-export function atomProcess({ law, start, move, noise, targets = [] }, fineness) {
-  const bins = Math.round(BINS * fineness ** 3);
+export function atomProcess(
+  { law, start, move, noise, targets = [] },
+  fineness,
+  bins = Math.round(BINS * fineness ** 3),
+) {
   const [points, masses] = range(2, () => new Float64Array((bins + 1) * law.values.length));
   let atoms = { points: [start], masses: [1] };
   return () => {
@@ -49,17 +53,19 @@ export function atomProcess({ law, start, move, noise, targets = [] }, fineness)
         }
       }
     }
-    atoms = merged(points, masses, count, bins);
+    atoms =
+      count > bins
+        ? merged(points, masses, count, bins)
+        : { points: points.slice(0, count), masses: masses.slice(0, count) };
     return { taken, left, ...atoms };
   };
 }
 
-/** At each of the ascending `steps`. */
+/** While the atoms are few enough to be followed one by one, they are. */
 export function atomsAfter(rule, steps, fineness) {
-  const process = atomProcess(rule, fineness);
-  return steps.map((step, k) => {
-    for (let n = (steps[k - 1] ?? 0) + 1; n < step; n++) process();
-    const { points, masses } = process();
-    return distributionOf(points, masses);
-  });
+  const count = rule.law.values.length ** steps;
+  const process = atomProcess(rule, fineness, count <= MOST_ATOMS ? count : undefined);
+  for (let n = 1; n < steps; n++) process();
+  const { points, masses } = process();
+  return distributionOf(points, masses);
 }

@@ -28,18 +28,22 @@ export function stateOf(weights, expect) {
   };
 }
 
-/** Of masses at ascending points. */
+/** Of masses at points. */
 export function distributionOf(points, masses) {
-  const meanOf = (f) => sum(masses, (mass, i) => mass * f(points[i])) / sum(masses);
+  const whole = sum(masses);
+  const meanOf = (f) => sum(masses, (mass, i) => mass * f(points[i])) / whole;
   const mean = meanOf((x) => x);
   const variance = meanOf((x) => (x - mean) ** 2);
-  // By Chebyshev's inequality these hold the quantiles.
-  const span = [-4, 4].map((k) => mean + k * Math.sqrt(variance));
   return {
     mean,
     variance,
-    span,
-    below: (c) => meanOf((x) => x <= c),
+    // By Chebyshev's inequality this holds the quantiles.
+    span: [-4, 4].map((k) => mean + k * Math.sqrt(variance)),
+    below(c) {
+      let mass = 0;
+      for (let i = 0; i < points.length; i++) if (points[i] <= c) mass += masses[i];
+      return mass / whole;
+    },
     above: (c) => meanOf((x) => x > c),
     cosine: (k) => meanOf((x) => Math.cos(k * x)),
   };

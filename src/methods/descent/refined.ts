@@ -3,7 +3,7 @@ import type { Work } from "../../chain/chain.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Known } from "../../result/types.ts";
 import { Meter } from "../grid/meter.ts";
-import { estimateOf, type Quantities, refinementError } from "../grid/quantity.ts";
+import { estimateOf, type Quantities, levelsError } from "../grid/quantity.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
 
 export interface Run<K extends QuestionKind> {
@@ -30,11 +30,11 @@ export async function* refined<K extends QuestionKind>(
   const meter = new Meter(share);
   const runs: Run<K>[] = [];
   const errorOf = (key: string) => {
-    const { quantities, isExact } = runs.at(-1)!;
-    const values = runs.map((run) => run.quantities.get(key)?.value ?? NaN);
+    const levels = runs.map((run) => run.quantities);
+    const values = levels.map((level) => level.get(key)?.value ?? NaN);
     // What every rule leaves unknown, or makes infinite, is not waiting for a finer one.
     const isBeyond = runs.length > 2 && !values.slice(-3).some(Number.isFinite);
-    return isExact || isBeyond ? 0 : refinementError(quantities.get(key)!, values, { ratio: 2 });
+    return runs.at(-1)!.isExact || isBeyond ? 0 : levelsError(key, levels, { ratio: 2 });
   };
   let isSettled = false;
   while (!isSettled && runs.length < MOST_LEVELS && meter.left > 3 * meter.spent) {

@@ -133,6 +133,7 @@ function addWeight(
     isExact,
     isOptional,
   });
+  const kin = QUANTILES.map((q) => `${prefix} ${q}`);
   for (const q of QUANTILES) {
     const at = (shift: number) => distribution.quantile(axis, Number(q) + shift);
     const value = at(0);
@@ -144,6 +145,7 @@ function addWeight(
       value,
       kind: "real",
       goal,
+      kin,
       doubt: distribution.doubts?.[axis].distance,
       error: rounding + (distribution.blur?.(axis) ?? 0) + within(Math.min(misplaced, 0.05)),
       isExact,

@@ -17,6 +17,8 @@ export interface Quantity {
   readonly isExact?: boolean;
   /** An error of the grid that is known by other means than refinement. */
   readonly doubt?: number;
+  /** The keys of quantities that are read in the same way, and so are about as wrong against their goals. */
+  readonly kin?: readonly string[];
   /** Whether the answer is worth having without it. Refinement then spends little on it. */
   readonly isOptional?: boolean;
 }
@@ -74,7 +76,7 @@ export function change(before: number, after: number): number {
 }
 
 /** `gridError`, on the scale that suits the quantity. */
-export function refinementError(
+function refinementError(
   { kind, value, goal }: Quantity,
   values: readonly number[],
   convergence: Convergence,
@@ -85,6 +87,21 @@ export function refinementError(
   const relative = value * Math.expm1(gridError(logarithms, convergence));
   // A tiny probability may be wrong by any factor, and still be within the tolerance.
   return kind === "probability" ? Math.min(relative, Math.max(plain, goal / 10)) : relative;
+}
+
+/**
+ * The error from the grid of one quantity on the last of `levels`. A quantile's error depends on where in a cell it
+ * falls, so its own differences are often small by chance; those of all its kin seldom are.
+ */
+export function levelsError(key: string, levels: readonly Quantities[], convergence: Convergence): number {
+  const last = levels[levels.length - 1];
+  const errorOf = (name: string) => {
+    const values = levels.map((level) => level.get(name)?.value ?? NaN);
+    return refinementError(last.get(name)!, values, convergence);
+  };
+  const { goal, kin = [] } = last.get(key)!;
+  const borrowed = kin.map((name) => (goal * errorOf(name)) / last.get(name)!.goal);
+  return Math.max(errorOf(key), ...borrowed.filter(Number.isFinite));
 }
 
 export function estimateOf({ kind, value }: Quantity, error: number): Known {

@@ -10,7 +10,7 @@ import type { Effort } from "../../result/types.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
 import { countAt, type Layout, spaceAt } from "./layout.ts";
 import type { Meter } from "./meter.ts";
-import { estimateOf, type Quantity, refinementError } from "./quantity.ts";
+import { estimateOf, levelsError, type Quantity } from "./quantity.ts";
 import { Range } from "./range.ts";
 import type { Attempt, Trial } from "./trial.ts";
 
@@ -148,9 +148,9 @@ export class Refinement<K extends QuestionKind> {
   #errorsOf(key: string): { grid: number; range: number; all: number } {
     const { trial } = this.#last;
     const quantity = trial.quantities.get(key)!;
-    const values = this.#levels.map((level) => level.trial.quantities.get(key)?.value ?? NaN);
+    const levels = this.#levels.map((level) => level.trial.quantities);
     const convergence = { ratio: this.#ratio, isSecondOrder: this.#isDiffusive };
-    const refined = trial.isFinal || quantity.isExact ? 0 : refinementError(quantity, values, convergence);
+    const refined = trial.isFinal || quantity.isExact ? 0 : levelsError(key, levels, convergence);
     const grid = refined + (quantity.doubt ?? 0);
     const range = this.#range.error(key, trial);
     return { grid, range, all: grid + range + quantity.error };
