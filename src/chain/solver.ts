@@ -18,7 +18,7 @@ const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes. */
 const TYPICAL_PRODUCTS = 400;
 /** Of one iteration, for each node, apart from its products. */
-const ORTHOGONAL_WORK = 400;
+const ORTHOGONAL_WORK = 1000;
 /** Below 1, so that a periodic chain's powers are not I. */
 const LAZINESS = 0.9;
 /** The numbers that an iteration's basis may hold. */
@@ -73,10 +73,11 @@ export class Solver {
     return { x: this.#factors[direction](b), residual: 0 };
   }
 
-  /** A row of k moves ties k nodes together, so an elimination costs at least about k² for each row. */
+  /** A row of k moves ties k nodes together, so an elimination costs at least about k² for each row; and more in a plane. */
   #leastWork(): number {
     const { values, size } = this.chain.generator;
-    return (0.4 * values.length ** 2) / size + 60 * values.length;
+    const fill = this.chain.space.axes.length > 1 ? 0.5 * values.length ** 1.5 : 0;
+    return Math.max((0.4 * values.length ** 2) / size, fill) + 60 * values.length;
   }
 }
 

@@ -19,6 +19,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly at: readonly number[];
   /** How many simulated paths to keep. */
   readonly paths: number;
+  /** Whether anyone looks at provisional answers. */
+  readonly isWatched: boolean;
   /** Whether a passage is wanted from every start. */
   readonly maps: boolean;
   /** For a simulation of many weights: the cost of a state; and again under a coarser rule, if its mean is not exact. */

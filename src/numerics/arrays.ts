@@ -10,10 +10,16 @@ export function product(values: readonly number[]): number {
   return values.reduce((result, value) => result * value, 1);
 }
 
+/** In two sums, so that one addition need not wait for the last. */
 export function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i] * b[i];
-  return sum;
+  const count = a.length;
+  let even = 0;
+  let odd = 0;
+  for (let i = 1; i < count; i += 2) {
+    even += a[i - 1] * b[i - 1];
+    odd += a[i] * b[i];
+  }
+  return even + odd + (count % 2 === 1 ? a[count - 1] * b[count - 1] : 0);
 }
 
 /** y ← y + factor · x */

@@ -61,6 +61,7 @@ export function questionOf<K extends QuestionKind>(
     kind,
     at: kind === "equilibrium" ? [] : at,
     paths: options.paths ?? 0,
+    isWatched: options.onResult !== undefined,
     maps: kind === "passage" && (options.maps ?? false),
     steps: kind === "evolve" ? undefined : options.steps,
     tolerance: options.tolerance ?? TOLERANCES[variables > 1 ? 1 : 0],

@@ -21,7 +21,7 @@ const SHARE = 1 / 3;
 const CORES = 2;
 const INSPECTION_SHARE = 1 / 5;
 /** In nanoseconds, for each question's simulation, unless the user fixed its size. */
-const SIMULATION_WORK = 1e9;
+const SIMULATION_WORK = 6e8;
 const EASING = 5;
 const LEAST_WALKERS = 32;
 /** Room for the passage to take longer than the survey's few walkers said. */
@@ -32,7 +32,6 @@ const FARTHER = 8;
 export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
   if (options.method) checkPaths(options.paths ?? 0, options.method);
-  const inspect = await inspectionIfAny(inquiry);
   const survey = await scout(inquiry);
   const kinds = KINDS.filter((kind) => !misfit(kind, step));
   const parts: { [K in QuestionKind]: Results[K] | null } = {
@@ -82,10 +81,13 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
 
   const plans = kinds.map(plan).filter(({ chosen }) => chosen.length > 0);
   if (plans.length === 0) throw new ModelError(refusals[0]);
-  const answered = await solveAhead(
-    inquiry,
-    plans.flatMap(({ chosen }) => chosen),
-  );
+  const [answered, inspect] = await Promise.all([
+    solveAhead(
+      inquiry,
+      plans.flatMap(({ chosen }) => chosen),
+    ),
+    inspectionIfAny(inquiry),
+  ]);
   for (const planned of plans) await include(planned);
   return gathered();
 }

@@ -41,6 +41,7 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
       walkers,
       steps: reach,
       paths: 0,
+      isWatched: false,
       maps: false,
       tolerance: 1,
       samplingTolerance: 1,

@@ -9,9 +9,12 @@ export async function solveAhead(
   { step, host, options }: Inquiry,
   all: readonly Chosen<QuestionKind>[],
 ): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
-  const solves = all.flatMap((chosen) =>
-    staysOnOneThread(chosen.name) ? [{ chosen, name: chosen.name, question: chosen.question }] : [],
-  );
+  // Passages take the longest, so they go first.
+  const solves = all
+    .toReversed()
+    .flatMap((chosen) =>
+      staysOnOneThread(chosen.name) ? [{ chosen, name: chosen.name, question: chosen.question }] : [],
+    );
   const found = new Map<unknown, unknown>();
   // Provisional answers come only from the calling thread, and approximate means run each method twice.
   if (solves.length > 1 && !options.onResult && !step.approximateMeans) {

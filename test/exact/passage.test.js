@@ -48,7 +48,7 @@ describe("exact passage", () => {
       target: { disc: "norm(w - 0.5) < 0.3", strip: "w[0] < -0.9" },
     };
     const [disc, strip] = [(Math.PI * 0.09) / 4, 0.05];
-    const { mean, targets } = await passed(model);
+    const { mean, targets } = await passed(model, { tolerance: 0.03, grid: 28 });
     expectCovers(mean, 1 / (disc + strip), 0.1);
     expectCovers(targets.disc, disc / (disc + strip), 0.01);
   });

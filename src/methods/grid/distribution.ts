@@ -110,7 +110,7 @@ function addWeight(
   const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
   const spread = Math.max(
     deviation,
-    finest[axis],
+    distribution.blur ? finest[axis] / tolerance : finest[axis],
     (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
   );
   const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);

@@ -6,8 +6,9 @@ import type { Distribution } from "./distribution.ts";
 import type { Layout } from "./layout.ts";
 import { stepSizes } from "./step-size.ts";
 
-/** A step, and a spread, this small against those across the core is what rounded constants leave of none. */
+/** A step this small, against those across the core, is what rounded constants leave of none. */
 const NONE = 1e-5;
+const NARROW = 1e-4;
 
 /**
  * The distribution as a point, if it is one. No grid resolves a delta, but interpolation keeps its moments, and
@@ -21,7 +22,7 @@ export function asPoint(
 ): Distribution | undefined {
   const moments = layout.map((_, axis) => onGrid.moments(axis));
   const deviations = moments.map(({ variance }) => Math.sqrt(Math.abs(variance)));
-  if (!layout.every(({ core }, axis) => deviations[axis] <= NONE * (core[1] - core[0]))) return undefined;
+  if (!layout.every(({ core }, axis) => deviations[axis] <= NARROW * (core[1] - core[0]))) return undefined;
   const point = moments.map(({ mean }) => mean);
   const { sizes } = stepSizes(
     step,

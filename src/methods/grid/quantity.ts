@@ -61,7 +61,9 @@ export function gridError(values: readonly number[], { ratio, isSecondOrder }: C
   ) {
     return (2 * d1) / (ratio ** 2 - 1);
   }
-  return (ratio / (ratio - 1)) * Math.max(d1, d2 / ratio, d3 < Infinity ? d3 / ratio ** 3 : 0);
+  // After a steep fall, the difference before is itself a wide bound.
+  const earlier = d1 * ratio ** 4 < d2 ? (d2 * (ratio - 1)) / ratio : d2 / ratio;
+  return (ratio / (ratio - 1)) * Math.max(d1, earlier, d3 < Infinity ? d3 / ratio ** 3 : 0);
 }
 
 /** The order of convergence that each three successive values show: NaN where they turn back. */

@@ -33,6 +33,7 @@ const EXTRAS = { optional: { levels: 5, work: 1e8 }, smallProbability: { levels:
 const ACCURACY = 1 / 300;
 /** The share of the work that is spent even where the tolerance is out of reach. */
 const PATIENCE = 1 / 8;
+const LOOSE_TOLERANCE = 0.04;
 export const MOST_ENTRIES = 6e7;
 
 export class Refinement<K extends QuestionKind> {
@@ -40,6 +41,8 @@ export class Refinement<K extends QuestionKind> {
   readonly #question: Question<K>;
   readonly #meter: Meter;
   readonly #ratio: number;
+  /** The first level's resolution. A diffusion needs no cell as narrow as a step, so a loose tolerance lets it start coarser. */
+  readonly #first: number;
   readonly #range: Range;
   readonly #isDiffusive: boolean;
   readonly #levels: Level<K>[] = [];
@@ -51,6 +54,7 @@ export class Refinement<K extends QuestionKind> {
     this.#question = question;
     this.#meter = meter;
     this.#ratio = RATIOS[layout.length - 1];
+    this.#first = isDiffusive && question.tolerance >= LOOSE_TOLERANCE ? 1 / this.#ratio : 1;
     this.#range = new Range(layout, question);
     this.#isDiffusive = isDiffusive;
   }
@@ -65,7 +69,7 @@ export class Refinement<K extends QuestionKind> {
       if (isLast && this.#shortfall(true) <= 1) break;
       if (Number.isNaN(this.#shortfall(false)) && count >= MOST_BLIND_LEVELS) break;
       if (!grid && this.#isHopeless()) break;
-      yield { done: this.#meter.done, answer: this.#answer(false) };
+      yield { done: this.#meter.done, answer: this.#question.isWatched ? this.#answer(false) : undefined };
     }
     if (this.#levels.length === 0) throw new TooLarge();
     yield { done: 1, answer: this.#answer(true) };
@@ -98,7 +102,7 @@ export class Refinement<K extends QuestionKind> {
     try {
       const space = spaceAt(
         layout,
-        grid ? layout.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1)) : fineness,
+        grid ? layout.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1)) : this.#first * fineness,
       );
       const span = Math.min(...layout.map((axis) => axis.span));
       const setting = {

@@ -89,6 +89,11 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
     lattices: start.map((_, a) =>
       scheme.takesSteps && seen.length > 0 ? latticeSeen(step, pilot, a) : undefined,
     ),
+    isStepwise:
+      isPassage ||
+      resting.length > 0 ||
+      found.length > 0 ||
+      (!scheme.takesSteps && question.kind === "evolve"),
     n: seen.at(-1)?.n ?? 0,
   };
   return {

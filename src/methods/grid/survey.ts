@@ -24,6 +24,8 @@ export interface Survey {
   readonly landmarks: readonly (readonly number[])[];
   readonly bulks: readonly Bulk[];
   readonly lattices: readonly (Lattice | undefined)[];
+  /** Whether the answer turns on lengths as short as a step: at a target, over a barrier, or behind a moving front. */
+  readonly isStepwise: boolean;
   /** The step at which a schedule is looked at. */
   readonly n: number;
 }
@@ -34,6 +36,8 @@ interface Habits {
   /** The coarsest cell, in steps and in gaps between the quantiles of `BULK`. */
   readonly steps: number;
   readonly gaps: number;
+  /** In place of `steps`, where the answer is a smooth function of many of them. */
+  readonly smoothSteps: number;
   /** The fewest and the most cells that the size of a step may ask for across the core. */
   readonly cells: Interval;
   readonly slope: number;
@@ -45,9 +49,9 @@ interface Habits {
 
 /** By the number of axes: with more of them, less can be afforded. */
 const HABITS: readonly Habits[] = [
-  { steps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5, probes: 129 },
-  { steps: 1.4, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3, probes: 25 },
-  { steps: 2, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2, probes: 13 },
+  { steps: 1, smoothSteps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5, probes: 129 },
+  { steps: 1.4, smoothSteps: 2.8, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3, probes: 25 },
+  { steps: 2, smoothSteps: 3, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2, probes: 13 },
 ];
 /** The range first reaches this far past the core, against the core's width: six standard deviations in all. */
 const MARGIN = 0.5;
@@ -98,7 +102,8 @@ function axisLayout(
   typical: number,
   measure: Measure,
 ): AxisLayout {
-  const habits = HABITS[survey.start.length - 1];
+  const usual = HABITS[survey.start.length - 1];
+  const habits = survey.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
   const width = core[1] - core[0];
   const margin = Math.max(MARGIN * width, 2 * typical || 0);
   const range = wall ?? ([core[0] - margin, core[1] + margin] as const);
