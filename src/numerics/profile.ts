@@ -72,7 +72,13 @@ export function evenRule(law: ContinuousLaw, order: number): Rule {
   const count = evenCount(profile, order);
   // The midpoint rule converges faster than any power where the density fades at both ends.
   const fades = law.kind === "normal" || law.kind === "student";
-  const base = fades ? midpoints(count) : panels(Math.ceil((count * 3) / 8));
+  // Each order must have a rule of its own, or two levels would agree for no good reason.
+  const nodes = Math.ceil(0.4 * (high - low) * order);
+  const base = fades
+    ? midpoints(count)
+    : nodes <= MOST_GAUSS_NODES
+      ? gauss("uniform", nodes)
+      : panels(Math.ceil(nodes / PANEL_NODES));
   const ts = base.nodes.map((node) => low + (high - low) * node);
   return { nodes: ts.map(value), weights: normalised(ts.map((t, i) => density(t) * base.weights[i])) };
 }

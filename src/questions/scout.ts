@@ -17,7 +17,7 @@ const SHORTEST_RUN = 4;
 /** The transient is over when quantiles are this near their last values, against the distance that they cover. */
 const NEARLY_THERE = 0.1;
 /** The steps shown, as shares of the last. */
-const SHOWN = [0.1, 0.2, 0.4, 0.6, 1];
+const SHOWN = { transient: [0.02, 0.1, 0.2, 0.5, 1], passage: [0.1, 0.2, 0.4, 0.6, 1] };
 
 export interface Survey {
   readonly at: number[];
@@ -66,9 +66,10 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
 
   const passage = step.targets.length > 0 ? await run("passage", []) : undefined;
   const arrival = passage?.quantiles["0.9"]?.value ?? 2 * (passage?.quantiles["0.5"]?.value ?? Infinity);
-  const last = roundedUp(arrival > 0 && arrival < Infinity ? arrival : await transient());
+  const spansPassage = arrival > 0 && arrival < Infinity;
+  const last = roundedUp(spansPassage ? arrival : await transient());
   return {
-    at: [...new Set(SHOWN.map((share) => Math.ceil(share * last)))],
+    at: [...new Set(SHOWN[spansPassage ? "passage" : "transient"].map((share) => Math.ceil(share * last)))],
     meanPassage: passage?.mean?.value,
     reach,
   };

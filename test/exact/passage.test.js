@@ -39,18 +39,19 @@ describe("exact passage", () => {
     expect(cumulative[x.findIndex((w) => w > -0.3)]).toBeGreaterThan(0.9999);
   });
 
-  it("tells which of two targets comes first, in two weights", async () => {
+  it("tells which of two targets comes first, where each cuts another variable of the data", async () => {
+    const target = { west: "w[0] < -0.87", north: "w[1] > 0.71" };
     const model = {
       weights: { w: [0, 0] },
       data: { x: "uniform([-1, -1], 1)" },
       update: { w: "x - w" },
       rate: 1,
-      target: { disc: "norm(w - 0.5) < 0.3", strip: "w[0] < -0.9" },
+      target,
     };
-    const [disc, strip] = [(Math.PI * 0.09) / 4, 0.05];
-    const { mean, targets } = await passed(model, { tolerance: 0.03, grid: 28 });
-    expectCovers(mean, 1 / (disc + strip), 0.1);
-    expectCovers(targets.disc, disc / (disc + strip), 0.01);
+    const [west, north] = [0.065, 0.935 * 0.145];
+    const { mean, targets } = await passed(model);
+    expectCovers(mean, 1 / (west + north), 1e-4);
+    expectCovers(targets.west, west / (west + north), 1e-4);
   });
 
   it("proves that bounded noise never gets out", async () => {

@@ -136,7 +136,7 @@ describe("a report", () => {
     expect(result).toMatchObject({
       equilibrium: null,
       passage: null,
-      evolve: { settings: { method: ["simulation"] } },
+      evolve: { settings: { method: ["moments", "simulation"] } },
     });
   });
 

@@ -114,7 +114,7 @@ function addWeight(
     (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
   );
   const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
-  const error = rounding + 2 * misplaced * deviation;
+  const error = rounding + 2 * misplaced * deviation + (distribution.blur?.(axis) ?? 0) / 4;
   // Without a variance, a mean is decided so far out that it may never settle.
   const isOptional = !Number.isFinite(variance);
   quantities.set(`${prefix} mean`, {
@@ -129,7 +129,7 @@ function addWeight(
     value: variance,
     kind: "size",
     goal: tolerance * spread ** 2,
-    error: 2 * error * deviation + (distribution.blur?.(axis) ?? 0) ** 2 / 16,
+    error: 2 * error * deviation,
     isExact,
     isOptional,
   });

@@ -1,6 +1,7 @@
 /** Where the weights settle, on one grid. */
 import { currentOf } from "../../chain/current.ts";
 import { alongAxes } from "../../chain/space.ts";
+import { total } from "../../numerics/arrays.ts";
 import { formatNumber } from "../../result/format.ts";
 import type { Effort, Equilibrium, Known, Warning } from "../../result/types.ts";
 import { stateSize } from "../labels.ts";
@@ -49,28 +50,33 @@ export function equilibriumOn(
     const loss = settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1);
     isHeld ||= loss < IGNORED_LOSS || (tail.index > tail.error && tail.index < Infinity);
 
+    // Nothing holds a weight that gets far out, however slowly it spreads there.
+    const spreads = tail.index <= tail.error && massAtEnds(settling) > IGNORED_LOSS;
+    const held = isHeld && !spreads;
+
     const reader = new GridReader(step, setting.space, host.kernels);
     const onGrid = reader.read(settling.mass, 0);
-    const point = isHeld ? asPoint(step, onGrid, layout, host.kernels) : undefined;
+    const point = held ? asPoint(step, onGrid, layout, host.kernels) : undefined;
     const distribution = point ?? withHeavyTails(onGrid, tail, step, scale, host.kernels);
     const finest = layout.map((axis) => axis.finest);
     const reading = readingOf(step, tolerance, finest);
-    const quantities = rateQuantities(
-      settling,
-      point || isBounded(settling, tail) ? LIGHT_TAIL : tail,
-      tolerance,
-    );
+    const quantities = rateQuantities(settling, point || tail.index <= 0 ? LIGHT_TAIL : tail, tolerance);
     const state = describe(
-      isHeld ? distribution : undefined,
+      held ? distribution : undefined,
       reading,
-      settling.misplaced + (isHeld ? loss : 0),
+      settling.misplaced + (held ? loss : 0),
       "settled",
       quantities,
     );
     // The range is widened for as long as that halves the loss.
-    if (!isHeld)
-      quantities.set("loss", { value: Math.log(loss), kind: "real", goal: 20 * Math.LN2, error: 0 });
-    const visits = settling.mass.map((mass) => (isHeld ? VISITS * mass : loss / IGNORED_LOSS));
+    if (!held)
+      quantities.set("loss", {
+        value: spreads ? 0 : Math.log(loss),
+        kind: "real",
+        goal: 20 * Math.LN2,
+        error: 0,
+      });
+    const visits = settling.mass.map((mass) => (held ? VISITS * mass : Math.max(1, loss / IGNORED_LOSS)));
     notes ??=
       (await scheme.equilibriumWarnings?.(
         step,
@@ -93,15 +99,15 @@ export function equilibriumOn(
     };
     if (earlier?.fineness === setting.fineness) isFalling = loss < earlier.loss / 2;
     earlier = { fineness: setting.fineness, loss };
-    const [held, falls] = [isHeld, isFalling];
+    const falls = isFalling && !spreads;
     return {
       quantities,
       exposure: reader.exposure(visits, held ? distribution : undefined, 0, finest),
       entries: settling.chain.generator.values.length,
       bulks: held ? [reader.bulkOf(point ?? onGrid)] : [],
-      isFinal: problem.isExactOn(setting),
-      answer(known, effort, isCutOff) {
-        if (isCutOff && tail.index <= tail.error) return none(false, effort);
+      // A finer grid does not resolve a point any better.
+      isFinal: problem.isExactOn(setting) || (point !== undefined && setting.fineness > 1),
+      answer(known, effort) {
         if (!held) return none(falls ? null : false, effort);
         const result: Equilibrium = {
           exists: true,
@@ -124,10 +130,8 @@ export function equilibriumOn(
   };
 }
 
-/** Whether one weight never gets far enough out for the rule there to matter. */
-function isBounded({ chain, mass }: Settling, { index }: Tail): boolean {
-  const [along, ...others] = alongAxes(chain.space, mass);
-  return others.length === 0 && index <= 0 && along[0] + along[along.length - 1] === 0;
+function massAtEnds({ chain, mass }: Settling): number {
+  return total(alongAxes(chain.space, mass).map((along) => along[0] + along[along.length - 1]));
 }
 
 function rateQuantities({ modes: [slowest] }: Settling, tail: Tail, tolerance: number): Quantities {

@@ -97,6 +97,9 @@ function isSurrounded({ axes, strides }: Space, { reached }: Reach, point: reado
   return corners.every((node) => reached[node]);
 }
 
+/** Relative. A long time is a product of many rounded probabilities. */
+const roundingOf = (time: number) => ROUNDING * (1 + Math.log1p(Math.abs(time)));
+
 function quantitiesOf(journey: Journey, at: readonly number[], tolerance: number): Quantities {
   const { arrivals, targets, timeSum, underWay, solveError, flowError } = journey;
   const quantities: Quantities = new Map();
@@ -114,7 +117,7 @@ function quantitiesOf(journey: Journey, at: readonly number[], tolerance: number
   );
   if (underWay === 0) {
     const value = arrives === 0 ? Infinity : timeSum / arrives;
-    const error = arrives === 0 ? 0 : (2 * solveError + ROUNDING) * Math.abs(value);
+    const error = arrives === 0 ? 0 : (2 * solveError + roundingOf(value)) * Math.abs(value);
     quantities.set("mean", { value, kind: "time", goal: tolerance * Math.abs(value), error });
   }
   const errorAt = (n: number) => {
@@ -135,7 +138,8 @@ function quantitiesOf(journey: Journey, at: readonly number[], tolerance: number
       quantities.set(q, { value: value ?? NaN, kind: "step", goal: 0, error: 0 });
       continue;
     }
-    const error = value - (reaching(-errorAt(value)) ?? 0) + (value > 2 ** 40 ? ROUNDING * value : 0);
+    const error =
+      value - (reaching(-errorAt(value)) ?? 0) + (value > 2 ** 32 ? roundingOf(value) * value : 0);
     // It is a whole number, and on a level stretch of the curve it is as good as it can be once its probability is.
     const goal = Math.max(tolerance * value, 0.5, value - (reaching(-tolerance) ?? 0));
     quantities.set(q, { value, kind: "step", goal, error });
