@@ -44,39 +44,49 @@ const rareLine = (random) => wells.rareEscape(random, [8, 30]);
 const oneTap = (random) => filter(random, 1);
 const twoTaps = (random) => filter(random, 2);
 
+const family = (name, count, draw) => ({ name, count, draw });
+
 export const FAMILIES = [
-  ["linear", 24, onGrid(ONE, lightAverage)],
-  ["heavy-noise", 8, onGrid(LOOSE, heavyAverage)],
-  ["smooth", 20, onGrid(ONE, wells.smoothStates)],
-  ["rough", 20, onGrid(ONE, wells.roughStates)],
-  ["few-values", 20, onGrid(ONE, finiteStates)],
-  ["lms", 12, onGrid(ONE, oneTap)],
-  ["power-tails", 8, onGrid(ONE, kesten)],
-  ["smooth-passage", 20, onGrid(ONE, wells.smoothPassage)],
-  ["rough-passage", 16, onGrid(ONE, wells.roughPassage)],
-  ["heavy-passage", 8, onGrid(LOOSE, wells.heavyPassage)],
-  ["few-values-passage", 20, onGrid(ONE, finitePassage)],
-  ["rare", 16, onGrid(ONE, (random) => wells.rareEscape(random))],
-  ["runaway", 8, onGrid(ONE, wells.runaway)],
-  ["lattice", 16, onGrid(ONE, lattice)],
-  ["linear-2", 8, onGrid(TWO, linearPair)],
-  ["momentum", 8, onGrid(TWO, heavyBall)],
-  ["lms-2", 8, onGrid(TWO, twoTaps)],
-  ["smooth-2", 8, onGrid(TWO, planeStates)],
-  ["passage-2", 8, onGrid(TWO, planePassage)],
-  ["coupled-passage-2", 8, onGrid(TWO, coupledPassage)],
-  ["rare-2", 4, onGrid([0.1], rarePlane)],
-  ["diffusion", 30, onGrid(ONE, lineDiffusion, DIFFUSIONS)],
-  ["diffusion-2", 12, onGrid(TWO, planeDiffusion, DIFFUSIONS)],
-  ["simulation", 24, simulated(lightAverage, heavyBall, wells.roughStates, finiteStates, oneTap, twoTaps)],
-  [
+  family("linear", 24, onGrid(ONE, lightAverage)),
+  family("heavy-noise", 8, onGrid(LOOSE, heavyAverage)),
+  family("smooth", 20, onGrid(ONE, wells.smoothStates)),
+  family("rough", 20, onGrid(ONE, wells.roughStates)),
+  family("few-values", 20, onGrid(ONE, finiteStates)),
+  family("lms", 12, onGrid(ONE, oneTap)),
+  family("power-tails", 8, onGrid(ONE, kesten)),
+  family("smooth-passage", 20, onGrid(ONE, wells.smoothPassage)),
+  family("rough-passage", 16, onGrid(ONE, wells.roughPassage)),
+  family("heavy-passage", 8, onGrid(LOOSE, wells.heavyPassage)),
+  family("few-values-passage", 20, onGrid(ONE, finitePassage)),
+  family(
+    "rare",
+    16,
+    onGrid(ONE, (random) => wells.rareEscape(random)),
+  ),
+  family("runaway", 8, onGrid(ONE, wells.runaway)),
+  family("lattice", 16, onGrid(ONE, lattice)),
+  family("linear-2", 8, onGrid(TWO, linearPair)),
+  family("momentum", 8, onGrid(TWO, heavyBall)),
+  family("lms-2", 8, onGrid(TWO, twoTaps)),
+  family("smooth-2", 8, onGrid(TWO, planeStates)),
+  family("passage-2", 8, onGrid(TWO, planePassage)),
+  family("coupled-passage-2", 8, onGrid(TWO, coupledPassage)),
+  family("rare-2", 4, onGrid([0.1], rarePlane)),
+  family("diffusion", 30, onGrid(ONE, lineDiffusion, DIFFUSIONS)),
+  family("diffusion-2", 12, onGrid(TWO, planeDiffusion, DIFFUSIONS)),
+  family(
+    "simulation",
+    24,
+    simulated(lightAverage, heavyBall, wells.roughStates, finiteStates, oneTap, twoTaps),
+  ),
+  family(
     "simulation-passage",
     20,
     simulated(wells.smoothPassage, wells.roughPassage, wells.heavyPassage, planePassage),
-  ],
-  [
+  ),
+  family(
     "splitting",
     8,
     sampled("splitting", ["mean", "quantiles", "within"], [rareLine, rarePlane], () => ({ tolerance: 0.3 })),
-  ],
-].map(([name, count, draw]) => ({ name, count, draw }));
+  ),
+];

@@ -50,8 +50,8 @@ export function gridError(values: readonly number[], { ratio, isSecondOrder }: C
   const [d1, d2, d3, d4] = [1, 2, 3, 4].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
   if (!(d1 < Infinity && d2 < Infinity)) return Infinity;
   const fall = ratio ** FAST_ORDER;
-  // A fast fall is believed after three differences, unless the one before them belies it.
-  if (d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * fall < d4) {
+  // A fast fall is believed after three differences, if they began with a fall of first order at least.
+  if (d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4) {
     return Math.max(d1, (d2 * d2) / d3) * Math.max(1, 1 / (ratio ** 2 - 1));
   }
   // Twice Richardson's estimate, where the order that is seen is the one that was expected.
