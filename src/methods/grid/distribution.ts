@@ -147,6 +147,8 @@ function addWeight(
       goal,
       kin,
       doubt: distribution.doubts?.[axis].distance,
+      // A quantile sees every lump that a rule or a table leaves, long after the moments have settled.
+      isLenient: true,
       error: rounding + (distribution.blur?.(axis) ?? 0) + within(Math.min(misplaced, 0.05)),
       isExact,
     });

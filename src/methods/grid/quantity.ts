@@ -15,6 +15,8 @@ export interface Quantity {
   readonly kind: "real" | "size" | "probability" | "time" | "step";
   /** Whether it was found without the grid. */
   readonly isExact?: boolean;
+  /** Whether the tolerance is only asked of it while that is cheap, and a wider goal after. */
+  readonly isLenient?: boolean;
   /** An error of the grid that is known by other means than refinement. */
   readonly doubt?: number;
   /** The keys of quantities that are read in the same way, and so are about as wrong against their goals. */

@@ -28,7 +28,12 @@ const FEWEST_LEVELS = 3;
 /** It gives up on a quantity that this many levels have not been able to tell. */
 const MOST_BLIND_LEVELS = 6;
 /** What is nice to have is worth so many levels, while the last took no more than so much work. */
-const EXTRAS = { optional: { levels: 5, work: 1e8 }, smallProbability: { levels: 6, work: 3e8 } };
+const EXTRAS = {
+  optional: { levels: 5, work: 1e8 },
+  smallProbability: { levels: 6, work: 3e8 },
+  lenient: { levels: MOST_LEVELS, work: 2e8 },
+};
+const LENIENCE = 8;
 /** The error that strides and iteration may add at the first level, against the tolerance. */
 const ACCURACY = 1 / 300;
 /** The share of the work that is spent even where the tolerance is out of reach. */
@@ -161,10 +166,11 @@ export class Refinement<K extends QuestionKind> {
   }
 
   /** The error that is wanted of a quantity; with `extras`, also for what is only nice to have. */
-  #goalOf({ goal, value, kind, isOptional }: Quantity, extras: boolean): number {
+  #goalOf({ goal, value, kind, isOptional, isLenient }: Quantity, extras: boolean): number {
     const isCheap = ({ levels, work }: typeof EXTRAS.optional) =>
       extras && this.#levels.length < levels && this.#last.work < work;
     if (isOptional) return isCheap(EXTRAS.optional) && Number.isFinite(value) ? goal : Infinity;
+    if (isLenient) return isCheap(EXTRAS.lenient) ? goal : LENIENCE * goal;
     // A small probability gets digits of its own.
     return kind === "probability" && value > 0 && isCheap(EXTRAS.smallProbability)
       ? goal * Math.min(1, 20 * value)
@@ -191,7 +197,11 @@ export class Refinement<K extends QuestionKind> {
     const { result, warnings, isVoid } = trial.answer(known, effortOf(space), this.#range.isCutOff(trial));
     if (isVoid || !isLast) return { result, warnings };
     const required = [...trial.quantities].filter(([, { isOptional, isExact }]) => !isOptional && !isExact);
-    const errors = required.map(([key, quantity]) => ({ ...quantity, ...this.#errorsOf(key) }));
+    const errors = required.map(([key, quantity]) => ({
+      ...quantity,
+      goal: this.#goalOf(quantity, false),
+      ...this.#errorsOf(key),
+    }));
     const isNarrow = errors.some(({ range, goal }) => range > goal);
     const isRough = errors.some(
       ({ all, range, goal, kind }) => all > 2 * goal && range <= goal && kind !== "step",
