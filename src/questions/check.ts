@@ -1,5 +1,6 @@
 /** The door: options are checked here, once, and nothing behind it checks them again. */
 import { counted } from "../formula/wording.ts";
+import { MOST_NODES } from "../methods/grid/layout.ts";
 import { ModelError } from "../model/error.ts";
 import { product } from "../numerics/arrays.ts";
 import { stepsFrom } from "./at.ts";
@@ -7,7 +8,6 @@ import { METHOD_NAMES } from "./methods.ts";
 import type { EngineOptions, KramersMoyalOptions, Options, Progress } from "./options.ts";
 import { formulasByName, isRecord, listOf, oneOf, type Reader, reader, text, whole } from "./values.ts";
 
-const MOST_NODES = 2 ** 24;
 const LEAST_NODES = 8;
 const MOST_EXPECTATIONS = 100;
 const MOST_ORDER = 20;

@@ -4,7 +4,7 @@ import { formatNumber } from "../../result/format.ts";
 import type { Warning } from "../../result/types.ts";
 
 /** A number is printed to about six digits, and a picture shows about two. */
-export const IN_A_NUMBER = 1e-5;
+const IN_A_NUMBER = 1e-5;
 export const IN_A_PICTURE = 1e-2;
 
 export class Doubts {

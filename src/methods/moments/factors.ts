@@ -37,7 +37,7 @@ export interface Factors extends Omit<Affine, "output" | "inputs"> {
 
 export const countOf = (parts: readonly Expr[]): number => total(parts.map(({ shape }) => sizeOf(shape)));
 
-export const atZero = (value: Expr, variables: readonly Variable[]): Expr =>
+const atZero = (value: Expr, variables: readonly Variable[]): Expr =>
   substitute([value], new Map(variables.map(({ name, shape }) => [name, filled(shape, 0)])))[0];
 
 export function factorsOf({ output, inputs, ...rest }: Affine): Factors {

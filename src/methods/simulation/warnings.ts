@@ -34,7 +34,7 @@ export function unsettled(names: readonly string[], steps: number): Notice {
 
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {
   if (underWay === 0) return [];
-  const message = `${counted(underWay)} of ${counted(walkers)} learners were still under way after ${counted(steps)} steps, so the mean is unknown. Allow more steps, or use the method exact.`;
+  const message = `${counted(underWay)} of ${counted(walkers)} learners were still under way after ${counted(steps)} steps, so the mean is unknown. Allow more steps, or use the method exact or splitting.`;
   return [{ code: "censored", message }];
 }
 
