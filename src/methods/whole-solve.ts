@@ -3,6 +3,7 @@ import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import { fokkerPlanck, sde } from "./diffusion/index.ts";
 import { exact } from "./exact/index.ts";
+import { BeyondLimit } from "./grid/scheme.ts";
 import {
   type Answer,
   type Host,
@@ -21,19 +22,24 @@ export interface Solve<K extends QuestionKind = QuestionKind> {
   readonly question: Question<K>;
 }
 
-export function staysOnOneThread(name: string): name is Solve["name"] {
+export function isGridMethod(name: string): name is Solve["name"] {
   return Object.hasOwn(SOLVERS, name);
 }
 
+/** Its output is undefined where not even the first grid can be afforded. */
 export const wholeSolve: Task<Step, Solve, Answer<QuestionKind> | undefined> = {
   name: "whole-solve",
   prepare: (step, kernels) =>
     async function* <K extends QuestionKind>({ name, question }: Solve<K>) {
       const method: Method<K> | undefined = SOLVERS[name][question.kind];
       let last: Answer<K> | undefined;
-      for await (const { answer, done } of method?.solve(step, question, loneHost(kernels)) ?? []) {
-        last = answer ?? last;
-        yield done;
+      try {
+        for await (const { answer, done } of method?.solve(step, question, loneHost(kernels)) ?? []) {
+          last = answer ?? last;
+          yield done;
+        }
+      } catch (error) {
+        if (!(error instanceof BeyondLimit)) throw error;
       }
       return last;
     },

@@ -2,7 +2,7 @@
  * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
  * unit wide. That form lets an integral be cut anywhere.
  */
-import { brokenLine, evenly, normalised, runningTotal } from "./arrays.ts";
+import { countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
 import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
 import type { ContinuousLaw } from "./law.ts";
 
@@ -108,5 +108,14 @@ export function quantileFunction(law: ContinuousLaw): (probability: number) => n
   const ts = evenly(low, high, 8193);
   const cells = ts.map((t, i) => (i === 0 ? 0 : density((ts[i - 1] + t) / 2)));
   const cumulative = runningTotal(normalised(cells));
-  return (probability) => value(brokenLine(cumulative, ts, probability));
+  // Equal shares of probability lead straight to a cell, which spares most of a search.
+  const firsts = Int32Array.from(evenly(0, 1, ts.length), (share) =>
+    Math.min(countUpTo(cumulative, share), ts.length - 1),
+  );
+  return (probability) => {
+    let cell = firsts[Math.floor(probability * (ts.length - 1))];
+    while (cumulative[cell] < probability && cell < ts.length - 1) cell++;
+    const share = (cumulative[cell] - probability) / (cumulative[cell] - cumulative[cell - 1]);
+    return value(ts[cell] - share * (ts[1] - ts[0]));
+  };
 }

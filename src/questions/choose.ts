@@ -1,6 +1,7 @@
 /** Which methods answer a question, and with what share of the budget. A method's own `plan` decides whether it fits. */
 import { listed } from "../formula/wording.ts";
 import type { Method, Question, QuestionKind } from "../methods/method.ts";
+import { isGridMethod } from "../methods/whole-solve.ts";
 import { ModelError } from "../model/error.ts";
 import type { Step } from "../model/step.ts";
 import type { MethodName } from "../result/types.ts";
@@ -52,6 +53,10 @@ export function choose<K extends QuestionKind>(
 ): Chosen<K>[] {
   const { chosen, refusals } = fitting(step, question, names ?? defaultNames(step, question));
   if (refusals.length > 0) throw new ModelError(refusals[0]);
+  if (question.maps && !chosen.some(({ name }) => isGridMethod(name))) {
+    const [reason = "Add exact to the methods."] = fitting(step, question, ["exact"]).refusals;
+    throw new ModelError(`maps come from a grid method. ${reason}`);
+  }
   checkPaths(
     question.paths,
     chosen.map(({ name }) => name),

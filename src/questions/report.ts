@@ -69,14 +69,9 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   }: ReturnType<typeof plan<K>>): Promise<void> {
     const keep = (part: Results[K]) => Object.assign(parts, { [question.kind]: part });
     const { onResult } = options;
-    keep(
-      await answer(
-        inquiry,
-        question,
-        chosen.map(answered),
-        onResult && ((part) => (keep(part), onResult(gathered()))),
-      ),
-    );
+    const left = chosen.flatMap(answered);
+    if (left.length === 0) return;
+    keep(await answer(inquiry, question, left, onResult && ((part) => (keep(part), onResult(gathered())))));
   }
 
   const plans = kinds.map(plan).filter(({ chosen }) => chosen.length > 0);

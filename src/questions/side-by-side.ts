@@ -1,23 +1,23 @@
 /** A grid method uses little more than one core, so where several answers are wanted they are found side by side first. */
 import type { Answer, QuestionKind, Update } from "../methods/method.ts";
-import { staysOnOneThread, wholeSolve } from "../methods/whole-solve.ts";
+import { isGridMethod, wholeSolve } from "../methods/whole-solve.ts";
 import type { Chosen } from "./choose.ts";
 import type { Inquiry } from "./inquiry.ts";
 
-/** Returns a way to make a chosen method give the answer that has been found for it, if one has. */
+/** Returns a way to make a chosen method give the answer that has been found for it; or to drop it, if none could be afforded. */
 export async function solveAhead(
   { step, host, options }: Inquiry,
   all: readonly Chosen<QuestionKind>[],
-): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
+): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>[]> {
   // Passages take the longest, so they go first.
   const solves = all
     .toReversed()
     .flatMap((chosen) =>
-      staysOnOneThread(chosen.name) ? [{ chosen, name: chosen.name, question: chosen.question }] : [],
+      isGridMethod(chosen.name) ? [{ chosen, name: chosen.name, question: chosen.question }] : [],
     );
   const found = new Map<unknown, unknown>();
   // Provisional answers come only from the calling thread, and approximate means run each method twice.
-  if (solves.length > 1 && !options.onResult && !step.approximateMeans) {
+  if (solves.length > 0 && !options.onResult && !step.approximateMeans) {
     const pieces = solves.map(({ name, question }) => ({ name, question }));
     for await (const news of host.follow(wholeSolve, step, pieces, Infinity)) {
       if ("output" in news) found.set(solves[found.size].chosen, news.output);
@@ -30,6 +30,7 @@ export async function solveAhead(
     async function* solve(): AsyncGenerator<Update<K>> {
       yield { done: 1, answer };
     }
-    return answer ? { ...chosen, method: { ...chosen.method, solve } } : chosen;
+    if (answer) return [{ ...chosen, method: { ...chosen.method, solve } }];
+    return found.has(chosen) ? [] : [chosen];
   };
 }

@@ -91,6 +91,16 @@ describe("exact evolve", () => {
     expect(codes).toContain("diverges");
   });
 
+  it("says that a formula has no value, and answers the rest", async () => {
+    const { snapshots, codes } = await evolved(AVERAGE, { at: 30, expect: "log(w)" });
+    expect([snapshots[0].expect["log(w)"], codes]).toEqual([null, ["not-a-number"]]);
+  });
+
+  it("averages a batch of many variables", async () => {
+    const { snapshots } = await evolved({ ...LMS, rate: 0.4, batch: 4 }, { at: 30, tolerance: 0.02 });
+    expectCovers(snapshots[0].variance.v, 1 / 14, 0.002);
+  });
+
   it("says when a fixed grid is too coarse", async () => {
     const { snapshots, codes } = await evolved(
       { ...COIN, rate: 0.7 },

@@ -91,6 +91,12 @@ describe("exact passage", () => {
     expectCovers(mean, 1 + stay + stay ** 2 + 2 * stay ** 3, 3e-3);
   });
 
+  it("refuses maps that no method can draw", async () => {
+    await expect(passed(DOUBLE_WELL, { maps: true, method: "simulation" })).rejects.toThrow(
+      /maps come from a grid method/,
+    );
+  });
+
   it("maps every start", async () => {
     const model = {
       ...FRESH,

@@ -6,7 +6,7 @@ import type { Draw, Parameter } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
 import { type Cubature, isContinuous } from "../../numerics/cubature.ts";
 import { Cutter } from "./cutter.ts";
-import { isProduct, lawsOf, orderAt, ruleAt } from "./rule.ts";
+import { isProduct, lawsOf, orderAt, ruleAt, samplesInTurn } from "./rule.ts";
 import { switchesOf } from "./switches.ts";
 
 export interface Integrand {
@@ -17,6 +17,8 @@ export interface Integrand {
   readonly parameters: readonly Parameter[];
   /** Further scalars at whose zeros the integrand is not smooth. */
   readonly cuts?: readonly Expr[];
+  /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled rule. */
+  readonly turnOf?: (point: number) => number;
 }
 
 /** One point's outcomes are entries `begin` to `end − 1`. The arrays are reused for the next point. */
@@ -51,25 +53,34 @@ export function overData(
   const laws = lawsOf(draws);
   const all = [...inputs, ...draws.map((draw) => draw.variable)];
   const evaluate = kernels.evaluator({ inputs: all, outputs, parameters });
-  const rule = fixed ?? ruleAt(laws, fineness);
   const width = outputs.reduce((sum, output) => sum + sizeOf(output.shape), 0);
-  const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
-  const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
-  const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
-
-  if (!fixed && margins.length > 0 && isProduct(laws, fineness)) {
-    const evaluateMargins = kernels.evaluator({ inputs: all, outputs: margins, parameters });
-    const cutter = new Cutter(laws, orderAt(laws, fineness), evaluateMargins, margins.length);
+  /** For a rule that changes from point to point. */
+  const oneByOne = (ruleFor: (point: number[], index: number) => Omit<Cubature, "degree">): OverData => {
     let values = columnsOf(width, 0);
     return (points, count, visit) => {
       for (let index = 0; index < count; index++) {
         const point = points.map((column) => (typeof column === "number" ? column : column[index]));
-        const { size, weights, columns } = cutter.ruleAt(point) ?? rule;
+        const { size, weights, columns } = ruleFor(point, index);
         values = values.map((column) => withRoom(column, size));
         evaluate([...point, ...columns], size, values);
         visit(index, { weights, values, begin: 0, end: size });
       }
     };
+  };
+  const { turnOf } = integrand;
+  if (turnOf && !isProduct(laws, fineness)) {
+    const samples = samplesInTurn(laws, fineness);
+    return oneByOne((_, index) => samples[turnOf(index) % samples.length]);
+  }
+
+  const rule = fixed ?? ruleAt(laws, fineness);
+  const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
+  const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
+  const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
+  if (!fixed && margins.length > 0 && isProduct(laws, fineness)) {
+    const evaluateMargins = kernels.evaluator({ inputs: all, outputs: margins, parameters });
+    const cutter = new Cutter(laws, orderAt(laws, fineness), evaluateMargins, margins.length);
+    return oneByOne((point) => cutter.ruleAt(point) ?? rule);
   }
 
   const together = Math.max(1, Math.floor(BATCH / rule.size));

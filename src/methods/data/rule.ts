@@ -22,6 +22,8 @@ const FIRST_ORDERS = [1, 8, 5, 4, 3];
 const LAST_GAUSS_ORDER = 12;
 /** A product is so much more accurate that it may have this many times the points of a sample. */
 const PRODUCT_ALLOWANCE = 16;
+/** Making the points takes longer than using them, so the samples in turn are no more than this in all, or eight of them. */
+const LARGEST_POOL = 2 ** 19;
 const FIRST_SAMPLE = 1024;
 /** A sampled rule holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
@@ -68,9 +70,29 @@ export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
   const order = orderAt(laws, fineness);
   if (isProduct(laws, fineness))
     return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
-  // Each fineness has a scramble of its own, so that their differences show the error.
-  return sampledRule(laws, sampleSize(laws, fineness), Math.round(64 * Math.log2(fineness)));
+  return sampledRule(laws, sampleSize(laws, fineness), scrambleAt(fineness));
 }
+
+/**
+ * Samples that neighbouring points of a grid take in turn. Together they are one far larger Sobol rule, and a step mixes
+ * the neighbours, so the chain is about as accurate as with that rule in every row.
+ */
+export function samplesInTurn(laws: readonly Law[], fineness: number): Cubature[] {
+  const size = sampleSize(laws, fineness) / 2;
+  const pool = sampledRule(
+    laws,
+    Math.min(sampleSize(laws, 2 * fineness ** 1.5), Math.max(LARGEST_POOL, 8 * size)),
+    scrambleAt(fineness),
+  );
+  const weights = new Float64Array(size).fill(1 / size);
+  return Array.from({ length: pool.size / size }, (_, turn) => {
+    const columns = pool.columns.map((column) => column.subarray(turn * size, (turn + 1) * size));
+    return { size, weights, columns, degree: 0 };
+  });
+}
+
+/** Each fineness has a scramble of its own, so that their differences show the error. */
+const scrambleAt = (fineness: number) => Math.round(64 * Math.log2(fineness));
 
 /** About how many points `ruleAt` has, without making it. */
 export function ruleSize(laws: readonly Law[], fineness: number): number {

@@ -27,9 +27,11 @@ export const exactRows: Task<ChainRequest, Span, ExactRows> = {
   name: "exact-rows",
   prepare({ step, space, fineness, n, middle, support }, kernels) {
     const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
-    const over = overData({ ...moveOf(step), cuts }, fineness, kernels);
+    let firstRow = 0;
+    const over = overData({ ...moveOf(step), cuts, turnOf: (row) => firstRow + row }, fineness, kernels);
     const spreader = spreaderFor(space, step.targets.length + 1, support);
     return ({ first, count }) => {
+      firstRow = first;
       const writer = new RowWriter(space, spreader, first, count);
       const places = space.axes.map((_, a) =>
         Int32Array.from({ length: count }, (_, row) => indexAlong(space, a, first + row)),

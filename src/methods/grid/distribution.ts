@@ -8,6 +8,7 @@ import {
   type Quantiles,
   type State,
   type Surface,
+  type Warning,
 } from "../../result/types.ts";
 import type { Quantities } from "./quantity.ts";
 
@@ -62,7 +63,7 @@ export function describe(
         kind: isCondition ? "probability" : "real",
         goal: reading.tolerance * (isCondition ? 1 : size),
         error: size < Infinity ? error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size) : 0,
-        isOptional: size === Infinity,
+        isOptional: size === Infinity || Number.isNaN(value),
         doubt: isCondition ? Math.max(0, ...(distribution.doubts ?? []).map(({ mass }) => mass)) : 0,
         isExact: distribution.isExact,
       });
@@ -80,6 +81,20 @@ export function describe(
       ...(distribution && picturesOf(distribution, weights)),
     };
   };
+}
+
+/** For each formula that has no value where the weights are. */
+export function undefinedFormulas(
+  states: readonly Pick<State, "expect" | "mean">[],
+): Omit<Warning, "method">[] {
+  const told = states.filter(({ mean }) => Object.values(mean).every(Boolean));
+  const names = new Set(
+    told.flatMap(({ expect }) => Object.keys(expect).filter((name) => expect[name] === null)),
+  );
+  return [...names].map((name) => ({
+    code: "not-a-number",
+    message: `${name} has no mean: it has no value for some of the weights, or its tails cancel.`,
+  }));
 }
 
 export function picturesOf(

@@ -5,7 +5,7 @@ import { total } from "../../numerics/arrays.ts";
 import { formatNumber } from "../../result/format.ts";
 import type { Effort, Equilibrium, Known, Warning } from "../../result/types.ts";
 import { stateSize } from "../labels.ts";
-import { describe, type Distribution } from "./distribution.ts";
+import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
 import { LIGHT_TAIL, type Tail, withHeavyTails } from "./heavy-tails.ts";
@@ -123,7 +123,11 @@ export function equilibriumOn(
         const isSingular = mayBeSingular && reader.roughness(settling.mass) > SINGULAR_ROUGHNESS;
         return {
           result,
-          warnings: [...warningsOf(result, settling, isSingular), ...(point ? [] : (notes ?? []))],
+          warnings: [
+            ...warningsOf(result, settling, isSingular),
+            ...undefinedFormulas([result]),
+            ...(point ? [] : (notes ?? [])),
+          ],
         };
       },
     };

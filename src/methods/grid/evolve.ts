@@ -4,7 +4,7 @@ import { Solver } from "../../chain/solver.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
 import { atomsOf } from "./atoms.ts";
-import { describe, type Distribution } from "./distribution.ts";
+import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
 import type { Layout } from "./layout.ts";
@@ -49,7 +49,7 @@ export function evolveOn(problem: Problem<"evolve">): Attempt<"evolve"> {
         const message = `${Number((100 * diverged).toPrecision(3))} % of the learners have run off to infinity by step ${step}. Try a lower rate.`;
         return {
           result: { snapshots: all, effort },
-          warnings: diverged > 0 ? [{ code: "diverges", message }] : [],
+          warnings: [...(diverged > 0 ? [{ code: "diverges", message }] : []), ...undefinedFormulas(all)],
         };
       },
     };

@@ -95,7 +95,11 @@ export function* mapOver(
       const read = (name: string): Mapped => {
         const estimates = Array.from(
           inside,
-          (_, i) => known(`map ${name} ${i}`) ?? { value: Infinity, error: Infinity },
+          (_, i) =>
+            known(`map ${name} ${i}`) ?? {
+              value: name === "mean" ? Infinity : 0.5,
+              error: name === "mean" ? Infinity : 0.5,
+            },
         );
         return {
           values: Float64Array.from(estimates, ({ value }) => value),

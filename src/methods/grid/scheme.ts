@@ -2,6 +2,7 @@
 import type { Chain, Work } from "../../chain/chain.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
 import type { Warning } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
@@ -55,6 +56,9 @@ export interface Scheme {
   ): Promise<Omit<Warning, "method">[]>;
   build(request: ChainRequest, host: Host): SharedWork<Chain>;
 }
+
+/** Not even the first grid could be afforded. */
+export class BeyondLimit extends ModelError {}
 
 /** A step left what had seemed to be a lattice. */
 export class OffLattice extends Error {}

@@ -1,6 +1,5 @@
 /** A scheme's way of answering each question: scout, lay out a grid, and refine it. */
 import { TooLarge } from "../../chain/chain.ts";
-import { ModelError } from "../../model/error.ts";
 import type { Step } from "../../model/step.ts";
 import { lawsOf, ruleSize } from "../data/rule.ts";
 import { stateSize, weightLabels } from "../labels.ts";
@@ -13,7 +12,7 @@ import { passageOn } from "./passage.ts";
 import { Problem } from "./problem.ts";
 import { Refinement } from "./refine.ts";
 import type { Attempt } from "./trial.ts";
-import { OffLattice, type Scheme } from "./scheme.ts";
+import { BeyondLimit, OffLattice, type Scheme } from "./scheme.ts";
 import { revised, scout, type Scouting } from "./scouting.ts";
 import { layoutOf, type Survey } from "./survey.ts";
 
@@ -48,7 +47,7 @@ function gridMethod<K extends QuestionKind>(scheme: Scheme, attemptOf: AttemptOf
         }
       } catch (error) {
         if (!(error instanceof TooLarge)) throw error;
-        throw new ModelError(
+        throw new BeyondLimit(
           "Even the coarsest grid needs more work or memory than the limit. Ask for fewer steps or a smaller --grid, or use --method simulation.",
         );
       }
