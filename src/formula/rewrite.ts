@@ -82,3 +82,16 @@ export function sumOver(index: Variable, count: number, body: Expr): Expr {
   const fresh = variable(name);
   return loop(fresh, count, substitute([body], new Map([[index.name, fresh]]))[0]);
 }
+
+/** `roots`, with `image(node, its new arguments)` in the place of each node that has one. */
+export function replaced(
+  roots: readonly Expr[],
+  image: (node: Expr, args: Expr[]) => Expr | undefined,
+): Expr[] {
+  const images = new Map<Expr, Expr>();
+  for (const node of topological(roots)) {
+    const args = node.args.map((arg) => images.get(arg)!);
+    images.set(node, image(node, args) ?? rebuild(node, args));
+  }
+  return roots.map((root) => images.get(root)!);
+}

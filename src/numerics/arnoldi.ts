@@ -10,7 +10,7 @@ export interface RitzPair {
   /** The share of the starting vector that lies along it, by length. */
   readonly amplitude: number;
   /** That part of the starting vector. */
-  part(): Float64Array;
+  readonly part: () => Float64Array;
 }
 
 export interface Krylov {

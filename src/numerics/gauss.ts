@@ -11,8 +11,8 @@ export interface Rule {
 }
 
 interface Recurrence {
-  a(k: number): number;
-  b(k: number): number;
+  readonly a: (k: number) => number;
+  readonly b: (k: number) => number;
 }
 
 const RECURRENCES = {

@@ -9,9 +9,9 @@ import type { ContinuousLaw } from "./law.ts";
 export interface Profile {
   readonly low: number;
   readonly high: number;
-  value(t: number): number;
+  readonly value: (t: number) => number;
   /** Up to a constant factor. */
-  density(t: number): number;
+  readonly density: (t: number) => number;
 }
 
 /** The uniform law gets as many units as the bulk of a normal one. */

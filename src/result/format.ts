@@ -73,3 +73,7 @@ export function wrapped(text: string, width: number): string[] {
   const lines = oneLine(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${width}}`, "gu"));
   return lines ?? [];
 }
+
+export function percent(share: number): string {
+  return `${formatNumber(100 * share, 3)} %`;
+}

@@ -7,7 +7,7 @@ import { isExact, lawsOf, ruleSize } from "./rule.ts";
 
 export interface Averager {
   /** One column for each element of each output. */
-  means(points: Points, count: number): Float64Array[];
+  readonly means: (points: Points, count: number) => Float64Array[];
   /** Whether a finer rule would give the same. */
   readonly isExact: boolean;
   /** About how many exemplars each point takes. */

@@ -3,7 +3,7 @@ import { flatten } from "../../formula/arrays.ts";
 import { concat, mul, scalar, variable } from "../../formula/build.ts";
 import { type Expr, topological, type Variable } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
-import { dependents, dependsOn, rebuild } from "../../formula/rewrite.ts";
+import { dependents, dependsOn, replaced } from "../../formula/rewrite.ts";
 import type { Draw, Step } from "../../model/step.ts";
 
 export interface Sources {
@@ -55,19 +55,6 @@ function ofOneExemplar(outputs: readonly Expr[], step: Step): Sources | undefine
     return node.op === "take" && args[0].op === "variable" ? single.get(args[0].name) : undefined;
   };
   return { outputs: replaced(outputs, image), draws, exemplars: batch };
-}
-
-/** `roots`, with `image(node, its new arguments)` in the place of each node that has one. */
-export function replaced(
-  roots: readonly Expr[],
-  image: (node: Expr, args: Expr[]) => Expr | undefined,
-): Expr[] {
-  const images = new Map<Expr, Expr>();
-  for (const node of topological(roots)) {
-    const args = node.args.map((arg) => images.get(arg)!);
-    images.set(node, image(node, args) ?? rebuild(node, args));
-  }
-  return roots.map((root) => images.get(root)!);
 }
 
 /** All their elements, as one vector. */

@@ -2,7 +2,7 @@
 import { elements, mul, scalar, sub, variable } from "../../formula/build.ts";
 import { type Expr, type Loop, topological } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
-import { dependents, dependsOn, rebuild, substitute } from "../../formula/rewrite.ts";
+import { dependents, dependsOn, replaced, substitute } from "../../formula/rewrite.ts";
 import type { Draw, Step } from "../../model/step.ts";
 
 export interface Moves {
@@ -29,7 +29,7 @@ function ofOneExemplar(moves: readonly Expr[], draws: readonly Draw[], batch: nu
     topological(roots).filter((node): node is Loop => node.op === "loop" && random.has(node));
   const sums = sumsIn(moves);
   const standIns = sums.map(({ shape }, k) => variable(`sum:${k}`, shape));
-  const outline = replaced(moves, new Map(sums.map((sum, k) => [sum, standIns[k]])));
+  const outline = replaced(moves, (node) => standIns[sums.indexOf(node as Loop)]);
   const isAffine = outline.every((move) => degreeIn(move, standIns) <= 1) && !dependsOn(outline, drawn);
   if (!isAffine || sums.some(({ args, count }) => count !== batch || sumsIn(args).length > 0))
     return undefined;
@@ -44,18 +44,4 @@ function ofOneExemplar(moves: readonly Expr[], draws: readonly Draw[], batch: nu
     mul(scalar(batch), substitute(args, new Map(first).set(index.name, scalar(0)))[0]),
   ]);
   return { moves: substitute(outline, new Map(terms)), draws: single, copies: batch };
-}
-
-function replaced(roots: readonly Expr[], replacements: ReadonlyMap<Expr, Expr>): Expr[] {
-  const images = new Map(replacements);
-  for (const node of topological(roots))
-    if (!images.has(node))
-      images.set(
-        node,
-        rebuild(
-          node,
-          node.args.map((arg) => images.get(arg)!),
-        ),
-      );
-  return roots.map((root) => images.get(root)!);
 }

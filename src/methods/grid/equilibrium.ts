@@ -2,7 +2,7 @@
 import { currentOf } from "../../chain/current.ts";
 import { alongAxes } from "../../chain/space.ts";
 import { total } from "../../numerics/arrays.ts";
-import { formatNumber } from "../../result/format.ts";
+import { formatNumber, percent } from "../../result/format.ts";
 import type { Effort, Equilibrium, Known, Warning } from "../../result/types.ts";
 import { stateSize } from "../labels.ts";
 import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
@@ -207,7 +207,7 @@ function warningsOf(
     [
       diverged > 0,
       "diverges",
-      `${formatNumber(100 * diverged, 3)} % of the learners run off to infinity before they settle.`,
+      `${percent(diverged)} of the learners run off to infinity before they settle.`,
     ],
   ];
   return notes.flatMap(([applies, code, message]) => (applies ? [{ code, message }] : []));

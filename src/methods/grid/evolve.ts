@@ -2,6 +2,7 @@
 import { Flow } from "../../chain/flow.ts";
 import { Solver } from "../../chain/solver.ts";
 import { total } from "../../numerics/arrays.ts";
+import { percent } from "../../result/format.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
 import { atomsOf } from "./atoms.ts";
 import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
@@ -46,7 +47,7 @@ export function evolveOn(problem: Problem<"evolve">): Attempt<"evolve"> {
       answer(known, effort, isCutOff) {
         const all = [...atoms.snapshots, ...snapshots].map((snapshot) => snapshot(known, isCutOff));
         const { diverged, step } = all[all.length - 1];
-        const message = `${Number((100 * diverged).toPrecision(3))} % of the learners have run off to infinity by step ${step}. Try a lower rate.`;
+        const message = `${percent(diverged)} of the learners have run off to infinity by step ${step}. Try a lower rate.`;
         return {
           result: { snapshots: all, effort },
           warnings: [...(diverged > 0 ? [{ code: "diverges", message }] : []), ...undefinedFormulas(all)],

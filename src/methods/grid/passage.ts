@@ -4,6 +4,7 @@ import type { Reach } from "../../chain/first-passage.ts";
 import { alongAxes, type Space } from "../../chain/space.ts";
 import { countUpTo, total } from "../../numerics/arrays.ts";
 import { type ArrivalCurve, type Known, type Passage, QUANTILES, type Warning } from "../../result/types.ts";
+import { percent } from "../../result/format.ts";
 import { stepKey } from "../../result/steps.ts";
 import { weightLabels } from "../labels.ts";
 import { isProduct, isUnbounded, lawsOf } from "../data/rule.ts";
@@ -178,8 +179,6 @@ function warningsOf({ underWay, arrivals }: Journey, arrives: Known): Omit<Warni
       : `${percent(1 - arrives.value)} of the learners never arrive. The mean is that of the others.`;
   return [{ code: "never-arrives", message }];
 }
-
-const percent = (share: number) => `${Number((100 * share).toPrecision(3))} %`;
 
 /** Every step at first, and then each about this much later than the last. */
 const CURVE_GROWTH = 1.002;

@@ -5,10 +5,10 @@
 import { add, filled, mul, scalar, sum, variable } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import { type Expr, sizeOf, topological, type Variable } from "../../formula/graph.ts";
-import { dependents, dependsOn, substitute } from "../../formula/rewrite.ts";
+import { dependents, dependsOn, substitute, replaced } from "../../formula/rewrite.ts";
 import type { Draw, Parameter } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
-import { joined, replaced } from "../descent/sources.ts";
+import { joined } from "../descent/sources.ts";
 
 export interface Affine {
   /** A vector. */
