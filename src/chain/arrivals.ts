@@ -139,7 +139,7 @@ export function* follow(
     const phase = now.toGo > LONG ? 4 / now.toGo : 0;
     const isAnswered = now.arrived >= Math.min(wanted.quantile, all) && now.time >= (at.at(-1) ?? 0);
     const allowed = Math.max(
-      isAnswered ? PICTURE_ACCURACY : 10 * accuracy,
+      isAnswered ? PICTURE_ACCURACY : 30 * accuracy,
       fate.error,
       phase,
       ROUNDING_OF_RATES,
@@ -152,6 +152,29 @@ export function* follow(
     }
     before = now;
   }
+}
+
+/**
+ * A rare escape from one well is geometric from the start, which its second moment shows without a single step: for a
+ * geometric law, p · (−L⁻¹ τ) is the mean's square, and a law that is nearly so is no further from it than they differ.
+ * Returns whether that settled the tail. It cannot for steps so early that the time to leave the start matters.
+ */
+export function* assumeGeometric(
+  solver: Solver,
+  start: Float64Array,
+  fate: Fate,
+  { at, accuracy }: Following,
+  arrivals: Arrivals,
+): Work<boolean> {
+  const mass = dot(start, fate.arrives);
+  const toGo = dot(start, fate.time) / mass;
+  if (!solver.isFactored || toGo < LONG || at.some((n) => n < toGo / 100)) return false;
+  const { x: second } = yield* solver.solve("backward", fate.time);
+  const mismatch = Math.abs(dot(start, second) / mass / toGo / toGo - 1);
+  if (!(mismatch <= accuracy / 100)) return false;
+  arrivals.tail = { mass, rate: rateFor(solver.chain, toGo) };
+  arrivals.tailError = 100 * mismatch + ROUNDING_OF_RATES;
+  return true;
 }
 
 /** The rate of the geometric, or exponential, law of this mean. */

@@ -57,6 +57,11 @@ export class Solver {
     return 2 * TYPICAL_PRODUCTS * (productWork(this.chain) + 10 * this.chain.space.size);
   }
 
+  /** Whether a further solution costs next to nothing. */
+  get isFactored(): boolean {
+    return this.#factors !== undefined;
+  }
+
   /** x with −L x = b, or with −x L = b. */
   *solve(direction: Direction, b: Float64Array): Work<Solution> {
     if (!this.#factors) {

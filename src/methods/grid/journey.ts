@@ -1,12 +1,12 @@
 /** What becomes of the mass that sets out for the targets, on one grid. */
-import { Arrivals, follow } from "../../chain/arrivals.ts";
+import { Arrivals, assumeGeometric, follow } from "../../chain/arrivals.ts";
 import { fateOf, prune, type Reach } from "../../chain/first-passage.ts";
 import type { Work } from "../../chain/chain.ts";
 import { Flow } from "../../chain/flow.ts";
 import type { Start } from "../../chain/leg.ts";
 import { Solver } from "../../chain/solver.ts";
 import { alongAxes, type Space } from "../../chain/space.ts";
-import { addScaled, dot, scaled, total } from "../../numerics/arrays.ts";
+import { addScaled, dot, normalised, scaled, total } from "../../numerics/arrays.ts";
 import type { Opening, Placed } from "./opening.ts";
 import type { Problem } from "./problem.ts";
 import type { Setting, SharedWork } from "./scheme.ts";
@@ -127,12 +127,16 @@ function* steadyJourney(
 
   const flow = new Flow(start, accuracy);
   const wanted = { at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
-  if (meanToGo > 0 && fate.error < 1) yield* follow(solver, flow, fate, wanted, early.arrivals);
+  const isSolved = meanToGo > 0 && fate.error < 1;
+  const isGeometric = isSolved && (yield* assumeGeometric(solver, start.mass, fate, wanted, early.arrivals));
+  if (isSolved && !isGeometric) yield* follow(solver, flow, fate, wanted, early.arrivals);
+  // Those that wait for a rare escape are spread as their visits are.
+  const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(fate.occupancy) };
   return {
     ...early,
     targets,
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
-    survivors: flow,
+    survivors: isGeometric ? waiting : flow,
     solveError: fate.error,
     flowError: flow.error,
     exposure: exposureOf(fate.occupancy, Math.abs(lost)),

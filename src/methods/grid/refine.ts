@@ -229,7 +229,7 @@ function effortOf(space: Space): Effort {
 function excuseFor(shortfall: number, isFixed: boolean): string {
   const state =
     shortfall < Infinity
-      ? `some errors are ${formatNumber(shortfall, 2)} times the tolerance`
+      ? `some errors are ${formatNumber(shortfall, 3)} times the tolerance`
       : "some answers have not settled";
   return isFixed
     ? `On this --grid, ${state}. Raise it, or leave it out.`

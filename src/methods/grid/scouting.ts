@@ -28,6 +28,7 @@ const VISITS_PER_SIGHTING = 6;
 const MOST_BULKS = 12;
 /** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
 const TRUSTED_STEPS = 1024;
+const PASSAGE_STEPS = 3072;
 const RUNAWAY = 1e6;
 /** With fewer arrivals, the pilot says little of the way to the targets. */
 const ENOUGH_ARRIVALS = 32;
@@ -38,9 +39,10 @@ const [RARE_REACH, WELL_REACH] = [8, 24];
 export async function* scout<K extends QuestionKind>(problem: Problem<K>): SharedWork<Scouting> {
   const { step, question, scheme, host } = problem;
   const at = question.kind === "evolve" ? question.at : [];
-  const pilot = yield* pilotOf(step, at, at.at(-1) ?? Infinity, host.kernels);
   const isPassage = question.kind === "passage";
-  const isTrusted = question.kind === "evolve" || (isPassage && pilot.complete);
+  const pilot = yield* pilotOf(step, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
+  const isTrusted =
+    question.kind === "evolve" || (isPassage && (pilot.sightings.at(-1)?.n ?? 0) < PASSAGE_STEPS);
   const seen = isTrusted
     ? pilot.sightings
     : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
