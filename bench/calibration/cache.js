@@ -8,7 +8,7 @@ const FOLDER = join(import.meta.dirname, "../../node_modules/.cache/calibration"
 
 /** Any change to the benchmark's code makes a fresh start. */
 const code = readdirSync(import.meta.dirname, { recursive: true })
-  .filter((path) => path.startsWith("references/") && path.endsWith(".js"))
+  .filter((path) => path.endsWith(".js"))
   .map((path) => readFileSync(join(import.meta.dirname, path), "utf8"));
 
 export function cached(trial, compute) {

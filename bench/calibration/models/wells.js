@@ -72,7 +72,8 @@ function switching(random) {
     ];
   };
   const update = (w, x) => `${rule.update(w, x)} + ${kick} * sign(${x} - ${w})`;
-  return { ...rule, jumps: rule.law.kinks, branches, update };
+  // The jumps of its density move with the weight, so no panel can end on them, and panels must be narrow.
+  return { ...rule, jumps: rule.law.kinks, branches, update, width: (w) => rule.width(w) / 3 };
 }
 
 export function clipped(random) {
