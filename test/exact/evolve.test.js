@@ -101,6 +101,16 @@ describe("exact evolve", () => {
     expectCovers(snapshots[0].variance.v, 1 / 14, 0.002);
   });
 
+  it("gives Cauchy noise its quantiles, no mean, and an infinite variance", async () => {
+    const { snapshots, codes } = await evolved(
+      { ...AVERAGE, data: { x: "student(1)" }, rate: 0.5 },
+      { at: 5, tolerance: 0.02 },
+    );
+    const [{ mean, variance, quantiles }] = snapshots;
+    expect([mean.w, variance.w.value, codes]).toEqual([null, Infinity, ["heavy-tails"]]);
+    expectCovers(quantiles.w[0.9], 0.5 ** 5 + (1 - 0.5 ** 5) * Math.tan(0.4 * Math.PI), 0.5);
+  });
+
   it("says when a fixed grid is too coarse", async () => {
     const { snapshots, codes } = await evolved(
       { ...COIN, rate: 0.7 },

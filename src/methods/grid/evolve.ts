@@ -8,6 +8,7 @@ import { atomsOf } from "./atoms.ts";
 import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
 import { readingOf } from "./expectations.ts";
 import { GridReader } from "./grid-reader.ts";
+import { withHeavyNoise } from "./heavy-tails.ts";
 import type { Layout } from "./layout.ts";
 import type { Opening } from "./opening.ts";
 import type { Problem } from "./problem.ts";
@@ -50,12 +51,23 @@ export function evolveOn(problem: Problem<"evolve">): Attempt<"evolve"> {
         const message = `${percent(diverged)} of the learners have run off to infinity by step ${step}. Try a lower rate.`;
         return {
           result: { snapshots: all, effort },
-          warnings: [...(diverged > 0 ? [{ code: "diverges", message }] : []), ...undefinedFormulas(all)],
+          warnings: [
+            ...(diverged > 0 ? [{ code: "diverges", message }] : []),
+            ...undefinedFormulas(all),
+            ...(all.some(isHeavy) ? [HEAVY] : []),
+          ],
         };
       },
     };
   };
 }
+
+const isHeavy = ({ variance }: Snapshot) =>
+  Object.values(variance).some((estimate) => estimate?.value === Infinity);
+const HEAVY = {
+  code: "heavy-tails",
+  message: "The noise has so heavy a tail that the variance is infinite. Go by the quantiles.",
+};
 
 function fromAtoms({ step, question, host }: Problem<"evolve">, opening: Opening): Portion {
   const quantities: Quantities = new Map();
@@ -104,7 +116,8 @@ async function* fromGrid(
     const left = total(flow.mass);
     const distribution: Distribution | undefined =
       left > LEAST_REMAINDER ? witnessed(reader.read(flow.mass, n), witnesses.get(n), finest) : undefined;
-    const state = describe(distribution, reading, flow.error / left, `${n}`, quantities);
+    const tailed = distribution && n > 0 ? withHeavyNoise(distribution, step) : distribution;
+    const state = describe(tailed, reading, flow.error / left, `${n}`, quantities);
     const lost = distribution ? Math.min(Math.max(total(flow.absorbed), 0), 1) : 1;
     quantities.set(`${n} diverged`, { value: lost, kind: "probability", goal: question.tolerance, error: 0 });
     // What leaves a range that mass hardly reaches has not overflowed: it is in the error.
@@ -116,7 +129,7 @@ async function* fromGrid(
     }));
     const here = reader.exposure(
       flow.occupancy.map((visits, node) => visits + flow.mass[node]),
-      distribution,
+      tailed,
       n,
       finest,
     );

@@ -1,4 +1,6 @@
 /** A grid ends somewhere, so all its moments are finite. This puts back the ones that the tail makes infinite. */
+import { elements } from "../../formula/build.ts";
+import { degreeIn } from "../../formula/measure.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Step } from "../../model/step.ts";
 import type { Distribution } from "./distribution.ts";
@@ -49,6 +51,25 @@ export function withHeavyTails(
       });
       const beyond = sides[0] + sides[1];
       return beyond === 0 ? mean : { value: beyond, error: 0, size: Infinity };
+    },
+  };
+}
+
+/** After a step that is a polynomial in Student noise, a variable has only the moments that this noise leaves it. */
+export function withHeavyNoise(distribution: Distribution, { state, draws }: Step): Distribution {
+  const indices = state.flatMap(({ next }) =>
+    elements(next).map((value) => {
+      const own = draws.map(({ law, variable }) =>
+        law.kind === "student" ? law.df / degreeIn(value, [variable]) : Infinity,
+      );
+      return Math.min(...own.filter((index) => index > 0));
+    }),
+  );
+  return {
+    ...distribution,
+    moments(axis) {
+      const { mean, variance } = distribution.moments(axis);
+      return { mean: indices[axis] > 1 ? mean : NaN, variance: indices[axis] > 2 ? variance : Infinity };
     },
   };
 }
