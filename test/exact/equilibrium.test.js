@@ -65,6 +65,14 @@ describe("exact equilibrium", () => {
     expectCovers(quantiles.v[0.1], 0.3, 1e-6);
   });
 
+  it("is a point even where the mean runs away from it", async () => {
+    const model = { weights: { w: 1 }, data: { x: "choice([1, -2])" }, loss: "x * w^2 / 2", rate: 0.9 };
+    const { isPoint, variance, quantiles, codes } = await settled(model);
+    expect([isPoint, codes]).toEqual([true, []]);
+    expectCovers(variance.w, 0, 1e-12);
+    expectCovers(quantiles.w[0.5], 0, 1e-6);
+  });
+
   it("is uniform for a coin at rate 1/2, and has no density at rate 2/3", async () => {
     const [even, cantor] = await Promise.all(
       [1 / 2, 2 / 3].map((rate) => settled({ ...COIN, rate }, { expect: "w <= -0.2", tolerance: 1e-2 })),

@@ -4,37 +4,58 @@ import type { Step } from "../../model/step.ts";
 import { atomsOf } from "./atoms.ts";
 import type { Distribution } from "./distribution.ts";
 import type { Layout } from "./layout.ts";
-import { stepSizes } from "./step-size.ts";
+import { type StepSizes, stepSizes } from "./step-size.ts";
 
-/** A step this small, against those across the core, is what rounded constants leave of none. */
+type Moments = { mean: number; variance: number }[];
+type Measure = (points: readonly (readonly number[])[]) => StepSizes;
+
+/** A step this small, against those round about, is what rounded constants leave of none. */
 const NONE = 1e-5;
-const NARROW = 1e-4;
+/** A spread against the core, and the gap between the outer deciles against the way from the start. */
+const NARROW = { spread: 1e-4, deciles: 1e-2 };
 
-/**
- * The distribution as a point, if it is one. No grid resolves a delta, but interpolation keeps its moments, and
- * they say where it is and how narrow.
- */
+/** The distribution as a point, if it is one. */
 export function asPoint(
   step: Step,
   onGrid: Distribution,
   layout: Layout,
   kernels: Kernels,
 ): Distribution | undefined {
-  const moments = layout.map((_, axis) => onGrid.moments(axis));
-  const deviations = moments.map(({ variance }) => Math.sqrt(Math.abs(variance)));
-  if (!layout.every(({ core }, axis) => deviations[axis] <= NARROW * (core[1] - core[0]))) return undefined;
-  const point = moments.map(({ mean }) => mean);
-  const { sizes } = stepSizes(
-    step,
-    0,
-    kernels,
-  )([point, ...[0, 1].map((side) => layout.map(({ core }) => core[side]))]);
-  if (!sizes.every(([here, low, high]) => here <= NONE * Math.max(low, high))) return undefined;
-  const cloud = { columns: point.map((x) => Float64Array.of(x)), weights: Float64Array.of(1) };
+  const measure: Measure = (points) => stepSizes(step, 0, kernels)(points);
+  const moments = byMoments(onGrid, layout, measure) ?? byQuantiles(onGrid, layout, measure);
+  if (!moments) return undefined;
+  const cloud = { columns: moments.map(({ mean }) => Float64Array.of(mean)), weights: Float64Array.of(1) };
   return {
     ...atomsOf(step, cloud, 0, kernels),
     isExact: false,
     moments: (axis) => moments[axis],
-    blur: (axis) => 4 * deviations[axis],
+    blur: (axis) => 4 * Math.sqrt(Math.abs(moments[axis].variance)),
   };
+}
+
+/** No grid resolves a delta, but interpolation keeps its moments, and they say where it is and how narrow. */
+function byMoments(onGrid: Distribution, layout: Layout, measure: Measure): Moments | undefined {
+  const moments = layout.map((_, axis) => onGrid.moments(axis));
+  const isNarrow = layout.every(
+    ({ core }, axis) => Math.sqrt(Math.abs(moments[axis].variance)) <= NARROW.spread * (core[1] - core[0]),
+  );
+  if (!isNarrow) return undefined;
+  const ends = [0, 1].map((side) => layout.map(({ core }) => core[side]));
+  const { sizes } = measure([moments.map(({ mean }) => mean), ...ends]);
+  return sizes.every(([here, low, high]) => here <= NONE * Math.max(low, high)) ? moments : undefined;
+}
+
+/**
+ * Under a heavy tail the grid's own blur is thrown far out, and spoils the moments. Near a point without noise a step is
+ * in proportion to the distance, so the steps on both sides of the bulk locate it.
+ */
+function byQuantiles(onGrid: Distribution, layout: Layout, measure: Measure): Moments | undefined {
+  if (layout.length > 1) return undefined;
+  const [low, high] = [0.1, 0.9].map((p) => onGrid.quantile(0, p));
+  const gap = high - low;
+  if (!(gap > 0 && gap <= NARROW.deciles * Math.abs(low - layout[0].anchor))) return undefined;
+  const [below, above] = measure([[low - gap], [high + gap]]).sizes[0];
+  const mean = low - gap + (3 * gap * below) / (below + above);
+  const [here] = measure([[mean]]).sizes[0];
+  return here <= NONE * Math.min(below, above) ? [{ mean, variance: (NONE * gap) ** 2 }] : undefined;
 }

@@ -57,6 +57,8 @@ const HABITS: readonly Habits[] = [
 const MARGIN = 0.5;
 /** A little short of where the square of a weight overflows. */
 const WIDEST_CORE = 1e140;
+/** A length this small, against the distance from the start, is what is left on the way to a point. */
+const COLLAPSED = 1e-9;
 const NEIGHBOURS = 5;
 /** How much a step's stretch narrows the cells. */
 const [STRETCH_WEIGHT, MOST_STRETCH] = [3, 10];
@@ -65,7 +67,12 @@ const MOST_LATTICE_NODES = 2 ** 21;
 
 export function layoutOf(step: Step, survey: Survey, kernels: Kernels): Layout {
   const measure = stepSizes(step, survey.n, kernels);
-  const typical = measure(survey.visited).sizes.map((sizes) => median(sizes));
+  // Walkers that have closed in on a point take steps that say nothing of the way there.
+  const typical = measure(survey.visited).sizes.map((sizes, axis) =>
+    median(
+      sizes.filter((size, k) => !(size < COLLAPSED * Math.abs(survey.visited[k][axis] - survey.start[axis]))),
+    ),
+  );
   const walls = step.state.flatMap(({ labels, range, clipped }) =>
     labels.map((_, i) => (clipped ? range?.[i] : undefined)),
   );
@@ -187,7 +194,9 @@ function bulkNeedOf(quantiles: readonly number[], start: number, width: number, 
   const gaps = quantiles.slice(1).map((x, k) => x - quantiles[k]);
   const spread = quantiles[quantiles.length - 2] - quantiles[1];
   // A narrow bell is resolved, but not the ever narrower peak of a distribution that is closing in on a point.
-  const isBell = spread > 0 && gaps.every((gap) => gap > spread / 12 && gap < 3 * spread);
+  const isBell =
+    spread > COLLAPSED * Math.abs(quantiles[3] - start) &&
+    gaps.every((gap) => gap > spread / 12 && gap < 3 * spread);
   const own = 30 * Math.max(spread, Math.abs(quantiles[3] - start));
   const floor = isBell ? 0 : habits.point * Math.min(width, own || width);
   const places = quantiles.slice(1, -1);
