@@ -2,7 +2,7 @@
 // checks and lowers the model, and finds quantiles, densities and the cost.
 import { platform } from "../dist/lib/host/node.js";
 import { createKernels } from "../dist/lib/kernel/kernels.js";
-import { lower } from "../dist/lib/model/lower.js";
+import { lower } from "../dist/lib/model/lower/lower.js";
 import { total } from "../dist/lib/numerics/arrays.js";
 import { arrivalsOf, PASSAGES, STEPS, WALKERS } from "./workloads.js";
 

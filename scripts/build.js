@@ -54,7 +54,7 @@ const browserWorker = await build({
 });
 for (const font of FONTS) cpSync(join(root, font), join(dist, "fonts", basename(font)));
 writeNotices(dist, [...Object.keys({ ...metafile.inputs, ...browserWorker.metafile.inputs }), ...FONTS]);
-const { jsonSchema } = await import("../dist/lib/model/json-schema.js");
+const { jsonSchema } = await import("../dist/lib/model/read/json-schema.js");
 writeFileSync(join(dist, "model.schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
 await buildWorkbench(join(dist, "workbench"));
 chmodSync(join(dist, "cli.js"), 0o755);

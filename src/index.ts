@@ -1,7 +1,7 @@
 /** The public list. What is here is promised to keep working. */
 export { type Mistake, ModelError, type Position } from "./model/error.ts";
 export { checkModel, defineModel, type Model, type ModelDefinition, parseModel } from "./model/model.ts";
-export { type Vocabulary, vocabulary } from "./model/vocabulary.ts";
+export { type Vocabulary, vocabulary } from "./model/read/vocabulary.ts";
 export { describeModel, type ModelDescription, refusals } from "./questions/describe.ts";
 export {
   createEngine,
@@ -25,9 +25,10 @@ export type {
   SweepOptions,
   SweepProgress,
 } from "./questions/options.ts";
-export { summarize, type Summary } from "./result/digest.ts";
+export { summarize, type Summary } from "./result/text/digest.ts";
 export type { KramersMoyal } from "./result/inspection.ts";
-export { serialize } from "./result/serialize.ts";
+export type { Result } from "./result/parts.ts";
+export { serialize } from "./result/files/json.ts";
 export type { Barrier, SweepPoint, SweepResult } from "./result/sweep.ts";
 export type {
   Comparison,
@@ -43,7 +44,6 @@ export type {
   PassageResult,
   QuestionKind,
   ReportResult,
-  Result,
   Snapshot,
   State,
   Warning,

@@ -8,7 +8,7 @@ import { distributionOfSum } from "../bench/calibration/references/linear.js";
 import { chainOf, distributionAfter } from "../bench/calibration/references/nystrom.js";
 import { verdictOn } from "../bench/calibration/verdict.js";
 import { createEngine, defineModel } from "../src/index.ts";
-import { gridError, levelsError } from "../src/methods/quantity.ts";
+import { gridError, levelsError } from "../src/estimate/convergence.ts";
 
 const library = { defineModel, engine: createEngine({ threads: 1 }) };
 const familyNamed = (name) => FAMILIES.find((family) => family.name === name);

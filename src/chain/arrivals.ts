@@ -1,7 +1,8 @@
 /** The distribution of the passage time: P(T ≤ n), followed in time until what is left of it is geometric. */
 import { countUpTo, dot, total } from "../numerics/arrays.ts";
 import { bisected } from "../numerics/crossings.ts";
-import type { Chain, Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import type { Chain } from "./chain.ts";
 import type { Fate } from "./first-passage.ts";
 import type { Flow } from "./flow.ts";
 import type { Solver } from "./solver.ts";

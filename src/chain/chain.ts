@@ -27,9 +27,6 @@ export interface RowBlock extends Rows {
   readonly support?: Float64Array;
 }
 
-/** A computation that reports its work as it goes, in nanoseconds of one core by count, and can be left there. */
-export type Work<Result> = Generator<number, Result, void>;
-
 /** The most moves that a chain may hold. With its support, they take about 1 GB. */
 export const MOST_ENTRIES = 6e7;
 

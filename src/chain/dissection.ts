@@ -4,6 +4,7 @@
  */
 import type { FrontShape } from "../kernel/linear/fronts.ts";
 import { eachEntry } from "../kernel/linear/sparse.ts";
+import { COST } from "../numerics/costs.ts";
 import type { Chain } from "./chain.ts";
 import { indexAlong } from "./space.ts";
 
@@ -33,10 +34,6 @@ interface Group {
 const LEAF = 24;
 /** A separator that takes more of its set than this saves nothing. */
 const WIDEST_SEPARATOR = 0.6;
-/** Nanoseconds for each multiplication and addition of the dense kernel, and for each entry that is copied. */
-const [PRODUCT_WORK, COPY_WORK] = [0.4, 6];
-/** Likewise for each pivot, for each move that is gathered, and for each stored entry in a solve. */
-const [PIVOT_WORK, GATHER_WORK, SOLVE_WORK] = [1500, 20, 1.2];
 
 export function dissect(chain: Chain): Dissection {
   const groups = groupsOf(chain);
@@ -46,16 +43,19 @@ export function dissect(chain: Chain): Dissection {
   let [work, stored, widest] = [0, 0, 0];
   for (const { nodes, pivots } of fronts) {
     const [all, rest] = [nodes.length, nodes.length - pivots];
-    work += (PRODUCT_WORK * (all ** 3 - rest ** 3)) / 3 + COPY_WORK * all ** 2 + PIVOT_WORK * pivots;
+    work +=
+      (COST.elimination.product * (all ** 3 - rest ** 3)) / 3 +
+      COST.elimination.copy * all ** 2 +
+      COST.elimination.pivot * pivots;
     stored += all ** 2 - rest ** 2;
     widest = Math.max(widest, all);
   }
-  work += GATHER_WORK * chain.generator.values.length;
+  work += COST.elimination.gather * chain.generator.values.length;
   return {
     fronts,
     frontOf,
     work,
-    solveWork: SOLVE_WORK * stored + 1000,
+    solveWork: COST.elimination.solve * stored + 1000,
     bytes: 8 * (stored + 2.5 * widest ** 2),
   };
 }

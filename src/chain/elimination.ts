@@ -6,7 +6,8 @@
 import { DenseMatrix, type Span } from "../kernel/linear/dense.ts";
 import { Fronts } from "../kernel/linear/fronts.ts";
 import { eachEntry } from "../kernel/linear/sparse.ts";
-import type { Chain, Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import type { Chain } from "./chain.ts";
 import type { Dissection, Front } from "./dissection.ts";
 
 /** Solutions x of (shift · I − L) x = b, and of x (shift · I − L) = b. */

@@ -4,7 +4,8 @@
  * E[T; T < ∞] = τ with −L τ = h.
  */
 import { dot, total } from "../numerics/arrays.ts";
-import { arrivalRates, type Chain, type Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import { arrivalRates, type Chain } from "./chain.ts";
 import type { Solver } from "./solver.ts";
 import { abandon, componentsOf, confine, leadingTo, reachedFrom, structureWork } from "./structure.ts";
 

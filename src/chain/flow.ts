@@ -3,7 +3,8 @@
  * steps takes single ones at first, and strides once they are cheaper and as accurate.
  */
 import { addScaled, dot, sumOfMagnitudes, total } from "../numerics/arrays.ts";
-import { type Chain, productWork, TooLarge, type Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import { type Chain, productWork, TooLarge } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
 import { Leg, type Reading, type Start } from "./leg.ts";

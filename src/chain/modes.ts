@@ -1,8 +1,9 @@
 /** The modes in which a disturbance of an equilibrium dies out. */
 import { addScaled, dot, lengthOf, total } from "../numerics/arrays.ts";
-import { type KrylovSpace, grownSpace } from "../numerics/krylov.ts";
+import { grownSpace, type KrylovSpace } from "../numerics/krylov.ts";
 import type { Component } from "../numerics/ritz.ts";
-import { type Chain, productWork, type Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import { type Chain, productWork } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate } from "./elimination.ts";
 import type { Stationary } from "./stationary.ts";

@@ -1,7 +1,9 @@
 /** Linear systems in −L: by elimination where that is cheap or needed, and else by iteration with a checked residual. */
 import { addScaled, largestMagnitude, scaled, sumOfMagnitudes } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
 import { gmres } from "../numerics/gmres.ts";
-import { type Chain, productWork, type Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import { type Chain, productWork } from "./chain.ts";
 import { dissect, type Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
 
@@ -17,8 +19,6 @@ export type Direction = "forward" | "backward";
 const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes. */
 const TYPICAL_PRODUCTS = 400;
-/** Of one iteration, for each node, apart from its products. */
-const ORTHOGONAL_WORK = 1000;
 /** Below 1, so that a periodic chain's powers are not I. */
 const LAZINESS = 0.9;
 /** How often an iteration starts again from its residual. */
@@ -108,7 +108,7 @@ export function* iterate(
   const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
   const steps = Math.max(
     STEPS.fewest,
-    Math.min(STEPS.most, Math.round((ORTHOGONAL_WORK * space.size) / productWork(chain))),
+    Math.min(STEPS.most, Math.round((COST.orthogonalising * space.size) / productWork(chain))),
   );
   const product = new Float64Array(space.size);
   const apply = (x: Float64Array) => {

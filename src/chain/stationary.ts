@@ -4,7 +4,8 @@
  * Where mass leaks away, the same expression, normalised, is the distribution of what has not yet.
  */
 import { addScaled, dot, normalised, total } from "../numerics/arrays.ts";
-import { type Chain, lossRates, type Work } from "./chain.ts";
+import type { Work } from "../numerics/work.ts";
+import { type Chain, lossRates } from "./chain.ts";
 import { eliminate } from "./elimination.ts";
 import { iterate, type Solver } from "./solver.ts";
 import { closedClasses, componentsOf, confine, reachedFrom, structureWork } from "./structure.ts";

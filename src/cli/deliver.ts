@@ -1,8 +1,8 @@
 /** Sends a result where the flags say. */
 import type { Result } from "../index.ts";
 import { writeResult } from "../node/write-result.ts";
-import { oneLine } from "../result/format.ts";
-import { briefJson } from "../result/json.ts";
+import { briefJson } from "../result/files/json.ts";
+import { oneLine } from "../result/text/format.ts";
 import type { OutputFlags } from "./flags.ts";
 import { styleOf } from "./terminal/style.ts";
 import { summaryText, warningText } from "./terminal/summary.ts";

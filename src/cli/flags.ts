@@ -98,6 +98,7 @@ export function questionFlags(): Option[] {
         "the error to work towards (default: 1e-3, 1e-2 for several state variables, 0.1 for splitting)",
         number,
       ),
+      flag("--budget <SECONDS>", "the counted work after which a question gives up (default: 60)", number),
       flag("--grid <N[,N]>", "fix the nodes along each state variable (default: adaptive)", counts),
       flag("--walkers <N>", "the learners in a simulation (default: 100000)", count),
       flag("--steps <N>", "the longest that a simulated passage or equilibrium runs", count),

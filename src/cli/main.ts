@@ -6,8 +6,8 @@
 
 import { Command, CommanderError } from "commander";
 import { ModelError } from "../model/error.ts";
-import { printable } from "../result/format.ts";
-import { PRODUCT } from "../result/product.ts";
+import { printable } from "../result/text/format.ts";
+import { PRODUCT } from "../result/types.ts";
 import { addEquilibrium } from "./commands/equilibrium.ts";
 import { addEvolve } from "./commands/evolve.ts";
 import { addExamples } from "./commands/examples.ts";

@@ -2,14 +2,14 @@
 import {
   type Model,
   ModelError,
+  type QuestionKind,
   sweep,
   type SweepProgress,
-  type QuestionKind,
   type SweepResult,
 } from "../index.ts";
 import { sweepInStore, sweepOnSlurm } from "../node/index.ts";
 import type { SlurmOptions } from "../node/sweep/on-slurm.ts";
-import { counted, formatCount } from "../result/format.ts";
+import { counted, formatCount } from "../result/text/format.ts";
 import { modelFor } from "./answer.ts";
 import type { SweepFlags } from "./commands/sweep.ts";
 import { deliver } from "./deliver.ts";

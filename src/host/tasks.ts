@@ -1,5 +1,5 @@
-import { diffusionCoefficients } from "../methods/diffusion/coefficients.ts";
-import { exactRows } from "../methods/exact/rows.ts";
+import { diffusionCoefficients } from "../methods/grid/diffusion/coefficients.ts";
+import { exactRows } from "../methods/grid/exact/rows.ts";
 import { SIMULATION_TASKS } from "../methods/simulation/index.ts";
 import { replicasTask } from "../methods/splitting/replica.ts";
 import { wholeSolve } from "../methods/whole-solve.ts";

@@ -3,15 +3,13 @@ import { type Expr, sizeOf } from "../formula/graph.ts";
 import { workOf } from "../formula/measure.ts";
 import type { Step } from "../model/step.ts";
 import { total } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
 import { isShort } from "./lower/tensor.ts";
 
-/** For each element. These and the next were measured on the examples. */
-const ELEMENT = { inRegisters: 0.15, inMemory: 0.3, lookedUp: 1, transcendental: 3.5 };
-const DRAW = { uniform: 1.5, index: 2, exponential: 4, normal: 4.5, student: 12 };
 const TRANSCENDENTAL = new Set(["exp", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "softplus", "pow"]);
 
 const arithmetic = ({ shape }: Expr) =>
-  sizeOf(shape) * (isShort(shape) ? ELEMENT.inRegisters : ELEMENT.inMemory);
+  sizeOf(shape) * (isShort(shape) ? COST.element.inRegisters : COST.element.inMemory);
 
 function nodeWork(node: Expr): number {
   switch (node.op) {
@@ -20,7 +18,7 @@ function nodeWork(node: Expr): number {
     case "gather":
       return 0;
     case "take":
-      return sizeOf(node.shape) * ELEMENT.lookedUp;
+      return sizeOf(node.shape) * COST.element.lookedUp;
     case "put":
     case "scatter":
     case "largest":
@@ -30,7 +28,9 @@ function nodeWork(node: Expr): number {
       // A scatter is added in place, and its zeros are never made.
       return node.args.some(({ op, shape }) => op === "scatter" && sizeOf(shape) > 1) ? 0 : arithmetic(node);
     default:
-      return TRANSCENDENTAL.has(node.op) ? sizeOf(node.shape) * ELEMENT.transcendental : arithmetic(node);
+      return TRANSCENDENTAL.has(node.op)
+        ? sizeOf(node.shape) * COST.element.transcendental
+        : arithmetic(node);
   }
 }
 
@@ -39,12 +39,12 @@ export const formulaWork = (roots: readonly Expr[]): number => workOf(roots, nod
 
 /** One step of one walker. */
 export function stepWork({ state, draws }: Step): number {
-  const drawing = total(draws.map(({ variable, law }) => sizeOf(variable.shape) * DRAW[law.kind]));
+  const drawing = total(draws.map(({ variable, law }) => sizeOf(variable.shape) * COST.draw[law.kind]));
   const normals = total(
     draws.map(({ variable, law }) => (law.kind === "normal" ? sizeOf(variable.shape) : 0)),
   );
   // Normals come in pairs.
-  return Math.max(1, formulaWork(state.map(({ next }) => next)) + drawing + (normals % 2) * DRAW.normal);
+  return Math.max(1, formulaWork(state.map(({ next }) => next)) + drawing + (normals % 2) * COST.draw.normal);
 }
 
 /** The same, with the test of the targets. */

@@ -1,8 +1,8 @@
 /** What a method is asked, what it is given to work with, and what it gives back. */
-import type { Kernels } from "../kernel/kernels.ts";
 import type { BackendChoice, Formulas, Precision } from "../kernel/backend.ts";
+import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
-import type { Answers, QuestionKind, Warning } from "../result/types.ts";
+import type { Answers, Notice, QuestionKind } from "../result/types.ts";
 
 export type { Answers, QuestionKind };
 
@@ -30,12 +30,9 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly seed: number;
   readonly backend: BackendChoice;
   readonly precision: Precision;
-  /** This method's share, up to 1, of the work that a whole command may spend before it gives up. */
-  readonly share: number;
+  /** The work that this method may spend before it gives up: its part of the option `budget`, in nanoseconds. */
+  readonly budget: number;
 }
-
-/** A warning, before it is given its method's name. */
-export type Notice = Omit<Warning, "method">;
 
 export interface Answer<K extends QuestionKind> {
   readonly result: Answers[K];
@@ -88,9 +85,6 @@ export function isSliced<Output>(
 ): output is Sliced<Output> | AsyncGenerator<number | void, Output, void> {
   return Object.prototype.toString.call(output).endsWith("Generator]");
 }
-
-/** Like `Work`, where some of it is done on other threads. */
-export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
 
 /** A piece's output, or how far a later piece has come meanwhile. */
 export type News<Output> = { readonly output: Output } | { readonly reached: number };

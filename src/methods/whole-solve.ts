@@ -1,17 +1,17 @@
 /** A grid method's whole answer as one piece of work, so that several can be found side by side. */
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
-import { fokkerPlanck, sde } from "./diffusion/index.ts";
-import { exact } from "./exact/index.ts";
+import { fokkerPlanck, sde } from "./grid/diffusion/index.ts";
+import { exact } from "./grid/exact/index.ts";
 import { BeyondLimit } from "./grid/scheme.ts";
 import {
   type Answer,
   type Host,
   isSliced,
+  type Making,
   type Method,
   type Question,
   type QuestionKind,
-  type Making,
   type Task,
 } from "./method.ts";
 

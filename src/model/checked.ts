@@ -1,4 +1,4 @@
-import type { Rule } from "./rule.ts";
+import type { Rule } from "./read/rule.ts";
 
 declare const checked: unique symbol;
 

@@ -2,15 +2,14 @@
 import type { Syntax } from "../formula/syntax.ts";
 import { inTex, nameInTex } from "../formula/tex.ts";
 import type { Model } from "./checked.ts";
-import { Constants } from "./constants.ts";
-import { Draws, evaluatedTable, isDistribution } from "./draws.ts";
-import { ruleWith } from "./lower.ts";
-import { batchSizeOf, momentumOf } from "./pace.ts";
-import type { Declaration, Rule } from "./rule.ts";
-import { SOLE_TARGET } from "./rule.ts";
-import type { ModelOptions } from "./settings.ts";
-import type { Table } from "./table.ts";
-import { declare } from "./variables.ts";
+import { Constants } from "./lower/constants.ts";
+import { Draws, evaluatedTable, isDistribution } from "./lower/draws.ts";
+import { ruleWith } from "./lower/lower.ts";
+import { batchSizeOf, momentumOf } from "./lower/pace.ts";
+import { declare } from "./lower/variables.ts";
+import { type Declaration, type Rule, SOLE_TARGET } from "./read/rule.ts";
+import type { ModelOptions } from "./read/settings.ts";
+import type { Table } from "./tables/table.ts";
 
 /** The model that a result belongs to. */
 export interface ModelRecord {

@@ -1,17 +1,15 @@
 /** The ways to make a model. Each checks it whole, so that a question can fail only by its own settings. */
 import type { Model } from "./checked.ts";
-import type { ModelDefinition } from "./definition.ts";
-import type { Mistake } from "./error.ts";
-import { ModelError } from "./error.ts";
-import { lower, stepOf } from "./lower.ts";
-import { ruleOf } from "./rule.ts";
-import type { Outline } from "./schema.ts";
-import { outlineOf } from "./schema.ts";
-import { byPath, Site } from "./site.ts";
-import { readYaml } from "./yaml/read.ts";
+import { type Mistake, ModelError } from "./error.ts";
+import { lower, stepOf } from "./lower/lower.ts";
+import type { ModelDefinition } from "./read/definition.ts";
+import { ruleOf } from "./read/rule.ts";
+import { type Outline, outlineOf } from "./read/schema.ts";
+import { byPath, Site } from "./read/site.ts";
+import { readYaml } from "./read/yaml.ts";
 
 export type { Model } from "./checked.ts";
-export type { ModelDefinition } from "./definition.ts";
+export type { ModelDefinition } from "./read/definition.ts";
 
 export interface DefineOptions {
   /** Gives the text of the data file that the model's table names, or undefined if there is no such file. */

@@ -3,9 +3,12 @@
  * `state(n + 1) = next(state(n), draws(n), n)`. Momentum, batches, clipping, the sign rule and schedules are
  * already written into the expressions, so nothing downstream knows of them. It is plain data.
  */
+import { type Bindings, evaluate } from "../formula/evaluate.ts";
 import type { Expr, Variable } from "../formula/graph.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import { total } from "../numerics/arrays.ts";
 import type { Law } from "../numerics/law.ts";
-import type { Place } from "./site.ts";
+import type { Place } from "./read/site.ts";
 
 export type Interval = readonly [low: number, high: number];
 
@@ -90,4 +93,37 @@ export interface Step {
   /** Whether a target or an expectation holds a mean over all the data that a finite rule only approximates. */
   readonly approximateMeans: boolean;
   readonly origin: Origin;
+}
+
+/** What every method asks of a step's state. */
+
+export function variablesOf(step: Step): Variable[] {
+  return step.state.map(({ variable }) => variable);
+}
+
+/** They come first in the state, and results are keyed by them. */
+export function weightLabels(step: Step): string[] {
+  return step.state.flatMap(({ role, labels }) => (role === "weight" ? labels : []));
+}
+
+export function stateSize(step: Step): number {
+  return total(step.state.map(({ labels }) => labels.length));
+}
+
+/** Whether the rule itself changes with n. A target may do so without it. */
+export function isScheduled({ state, n }: Step): boolean {
+  return state.some(({ next }) => dependsOn([next], [n]));
+}
+
+/** What a step's formulas of parameters come to at its first step. */
+
+export function parameterBindings({ parameters, n }: Step): Bindings {
+  return new Map(parameters.map(({ variable, values }) => [variable.name, values])).set(
+    n.name,
+    Float64Array.of(0),
+  );
+}
+
+export function firstRate(step: Step): number {
+  return evaluate([step.rate], parameterBindings(step))[0][0];
 }

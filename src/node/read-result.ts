@@ -1,6 +1,6 @@
 import { constants } from "node:buffer";
 import { ModelError } from "../model/error.ts";
-import type { Result } from "../result/types.ts";
+import type { Result } from "../result/parts.ts";
 import { readText } from "./read-text.ts";
 
 /** The version of the format that results are written in. An older one is to be migrated here. */

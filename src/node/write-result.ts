@@ -14,8 +14,8 @@ const EACH_FIGURE = "{figure}";
 
 /** Each is loaded when it is needed: the plots alone take longer to load than a small question to answer. */
 const DOCUMENTS: Formats<Result> = new Map<string, () => Promise<Encoder<Result>>>([
-  [".json", async () => (await import("../result/json.ts")).wholeJson],
-  [".csv", async () => (await import("../result/csv.ts")).csv],
+  [".json", async () => (await import("../result/files/json.ts")).wholeJson],
+  [".csv", async () => (await import("../result/files/csv.ts")).csv],
   [".npz", async () => (await import("./formats/npz.ts")).npz],
   [".html", async () => (await import("./formats/html.ts")).html],
 ]);

@@ -1,7 +1,7 @@
 /** An axis: what it spans, whether it is logarithmic, and its ticks. */
 import type { AxisOptions, ScaleOptions } from "@observablehq/plot";
 import { extentOf, type Span, spanOf } from "../result/binning.ts";
-import { formatNumber, oneLine } from "../result/format.ts";
+import { formatNumber, oneLine } from "../result/text/format.ts";
 
 export interface Axis {
   label: string;

@@ -1,7 +1,7 @@
 /** Text and figures, one below another, as one SVG document. */
-import { oneLine, wrapped } from "../result/format.ts";
+import { oneLine, wrapped } from "../result/text/format.ts";
 import { svgDocument } from "./figure.ts";
-import { type Markup, markup } from "./markup.ts";
+import { markup, type Markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FIGURE_WIDTH } from "./theme.ts";
 
 const BORDER = 28;

@@ -1,5 +1,5 @@
 /** SVG and HTML as text, in which whatever is put in stays text unless it is markup already. */
-import { printable } from "../result/format.ts";
+import { printable } from "../result/text/format.ts";
 
 export class Markup {
   readonly text: string;

@@ -1,10 +1,10 @@
 /** One pair of axes, and the layers drawn in it. */
 import { axisX, axisY, type Markish, plot, text } from "@observablehq/plot";
 import { Document as XmlDocument, type Node as XmlNode, serializeToWellFormedString } from "slimdom";
-import { oneLine } from "../result/format.ts";
+import { oneLine } from "../result/text/format.ts";
 import { type Axis, guideOf, scaleOf } from "./axis.ts";
 import type { Key, Ramp } from "./legend.ts";
-import { Markup, markup } from "./markup.ts";
+import { markup, Markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FAINT_INK, FONT_SIZE, PAPER } from "./theme.ts";
 
 /** Something drawn, with its entry in the legend. */

@@ -2,8 +2,8 @@
 import type { Result } from "../index.ts";
 import { findingsOf } from "../result/equilibrium.ts";
 import { type Part, partsOf } from "../result/parts.ts";
-import { comparisonsOf, factsOf, HEADINGS, titleOf } from "../result/summary.ts";
-import { barrierFindings } from "../result/sweep-summary.ts";
+import { comparisonsOf, factsOf, HEADINGS, titleOf } from "../result/text/summary.ts";
+import { barrierFindings } from "../result/text/sweep-summary.ts";
 import { paragraph, space, stacked } from "./blocks.ts";
 import { figures } from "./index.ts";
 import { Markup } from "./markup.ts";

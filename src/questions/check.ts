@@ -1,11 +1,11 @@
 /** The door: options are checked here, once, and nothing behind it checks them again. */
 import { withCommas } from "../formula/wording.ts";
-import { MOST_NODES } from "../methods/grid/layout.ts";
+import { MOST_NODES } from "../methods/grid/mesh/mesh.ts";
 import { ModelError } from "../model/error.ts";
 import type { Interval } from "../model/step.ts";
 import { product } from "../numerics/arrays.ts";
-import { stepsFrom } from "./at.ts";
 import { METHOD_NAMES } from "../result/types.ts";
+import { stepsFrom } from "./at.ts";
 import type {
   EngineOptions,
   KramersMoyalOptions,
@@ -19,10 +19,10 @@ import {
   formulasByName,
   listOf,
   oneOf,
-  type Read,
   read,
-  type Reader,
+  type Read,
   reader,
+  type Reader,
   text,
   whole,
   yesOrNo,
@@ -61,6 +61,10 @@ const READERS = {
   tolerance: reader<number>(
     "a number from 1e-15 to 0.5",
     (value) => typeof value === "number" && value >= 1e-15 && value <= 0.5,
+  ),
+  budget: reader<number>(
+    "a number of seconds from 0.01 to 1e7",
+    (value) => typeof value === "number" && value >= 0.01 && value <= 1e7,
   ),
   grid: listOf(whole(LEAST_NODES, MOST_NODES)),
   walkers: whole(1, 1e12),

@@ -1,13 +1,11 @@
 /** Which methods answer a question, and with what share of the budget. A method's own `plan` decides whether it fits. */
 import { degreeIn } from "../formula/measure.ts";
 import { listed } from "../formula/wording.ts";
-import { continuousOf } from "../methods/data/rule.ts";
-import { stateSize } from "../methods/labels.ts";
-import { COMMAND_WORK } from "../methods/meter.ts";
 import type { Method, Question, QuestionKind } from "../methods/method.ts";
 import { isGridMethod } from "../methods/whole-solve.ts";
 import { ModelError } from "../model/error.ts";
-import type { Step } from "../model/step.ts";
+import { stateSize, type Step } from "../model/step.ts";
+import { continuousOf } from "../quadrature/rule.ts";
 import type { MethodName } from "../result/types.ts";
 import { WALKERS } from "./inquiry.ts";
 import { METHODS } from "./methods.ts";
@@ -49,13 +47,13 @@ export function fitting<K extends QuestionKind>(
   step: Step,
   question: Question<K>,
   names: readonly MethodName[],
-  simulationShare = 1,
+  simulationBudget = question.budget,
 ): Choice<K> {
   const choice: Choice<K> = { chosen: [], refusals: [] };
   const sharers = names.filter((name) => name !== "simulation").length;
   for (const name of names) {
     const method = solverOf(name, question.kind);
-    const own = { ...question, share: name === "simulation" ? simulationShare : question.share / sharers };
+    const own = { ...question, budget: name === "simulation" ? simulationBudget : question.budget / sharers };
     const plan = method?.plan(step, own) ?? { refusal: notAnswered(name, question.kind) };
     if ("refusal" in plan) choice.refusals.push(plan.refusal);
     else if (method) choice.chosen.push({ name, method, question: own });
@@ -104,7 +102,7 @@ function defaultNames(step: Step, question: Question): MethodName[] {
 /** Whether a grid method fits, and is wanted or should reach an error bar within the question's limit on work. */
 export function isGridPromising(name: MethodName, step: Step, question: Question): boolean {
   const work = plannedWork(name, step, question) * (step.scheduled ? 1 : REFINING);
-  return isForGrid(question) ? work < Infinity : work <= question.share * COMMAND_WORK;
+  return isForGrid(question) ? work < Infinity : work <= question.budget;
 }
 
 function isForGrid({ grid, maps }: Question): boolean {

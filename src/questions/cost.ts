@@ -1,21 +1,18 @@
 /** With many weights, what a person wants of a state is its cost. Each method adds it where that takes little work. */
 import { degreeIn, workOf } from "../formula/measure.ts";
 import type { Formulas } from "../kernel/backend.ts";
-import { inputsOf } from "../methods/data/transition.ts";
-import { weightLabels } from "../methods/labels.ts";
 import type { Answer, QuestionKind } from "../methods/method.ts";
-import { quantilesOf } from "../result/quantiles.ts";
 import { ModelError } from "../model/error.ts";
-import { type Lowering, ruleWith, stepOf } from "../model/lower.ts";
-import type { Step } from "../model/step.ts";
-import { FEW_WEIGHTS, type State } from "../result/types.ts";
+import { type Lowering, ruleWith, stepOf } from "../model/lower/lower.ts";
+import { type Step, weightLabels } from "../model/step.ts";
+import { ALLOWANCE } from "../numerics/costs.ts";
+import { inputsOf } from "../quadrature/transition.ts";
+import { FEW_WEIGHTS, quantilesOf, type State } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { type Listener, solve } from "./solve.ts";
 
 const COST = "cost";
-/** In nanoseconds: what the cost may add to a method that does not sample, unless its own work is more. */
-const ALLOWANCE = 5e8;
 
 /** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
 export function loweredWithCost({ model, options, step }: Inquiry, more: Lowering = {}): Step | undefined {
@@ -56,7 +53,7 @@ function expectingCost<K extends QuestionKind>(
   const [without, withIt] = [inquiry.step, step].map((each) => method.plan(each, question));
   if ("refusal" in without || "refusal" in withIt) return undefined;
   const added = Math.max(withIt.work - without.work, question.at.length * workOf([cost]));
-  return added <= Math.max(ALLOWANCE, without.work)
+  return added <= Math.max(ALLOWANCE.cost.unsampled, without.work)
     ? { ...inquiry, step, options: { ...inquiry.options, expect } }
     : undefined;
 }

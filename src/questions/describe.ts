@@ -1,14 +1,14 @@
 /** What can be told of a model at once, without running it: for a program that lets people ask the questions. */
 import { namesIn, type Syntax } from "../formula/syntax.ts";
 import { passageWork } from "../kernel/work.ts";
-import { stateSize } from "../methods/labels.ts";
 import type { QuestionKind } from "../methods/method.ts";
-import { Constants } from "../model/constants.ts";
 import { describe, type ModelRecord } from "../model/describe.ts";
-import { lower, ruleWith } from "../model/lower.ts";
+import { Constants } from "../model/lower/constants.ts";
+import { lower, ruleWith } from "../model/lower/lower.ts";
 import type { Model } from "../model/model.ts";
-import type { Rule } from "../model/rule.ts";
-import type { ModelOptions } from "../model/settings.ts";
+import type { Rule } from "../model/read/rule.ts";
+import type { ModelOptions } from "../model/read/settings.ts";
+import { stateSize } from "../model/step.ts";
 import { METHOD_NAMES, type MethodName, QUESTION_KINDS } from "../result/types.ts";
 import { checkOptions } from "./check.ts";
 import { fitting } from "./choose.ts";

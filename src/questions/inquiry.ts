@@ -1,16 +1,15 @@
 /** One call of the library: a model lowered under checked options, and a host to work on. */
 import { withCommas } from "../formula/wording.ts";
 import type { QuestionHost } from "../host/pool.ts";
-import { stateSize, weightLabels } from "../methods/labels.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
-import { ModelError } from "../model/error.ts";
-import { lower, ruleWith } from "../model/lower.ts";
-import type { Model } from "../model/model.ts";
 import { describe } from "../model/describe.ts";
-import { checkSchedule } from "../model/schedule.ts";
-import type { Step } from "../model/step.ts";
-import { PRODUCT } from "../result/product.ts";
-import type { MethodName, ModelRecord, Settings } from "../result/types.ts";
+import { ModelError } from "../model/error.ts";
+import { lower, ruleWith } from "../model/lower/lower.ts";
+import { checkSchedule } from "../model/lower/pace.ts";
+import type { Model } from "../model/model.ts";
+import { stateSize, type Step, weightLabels } from "../model/step.ts";
+import { DEFAULT_BUDGET } from "../numerics/costs.ts";
+import { type MethodName, type ModelRecord, PRODUCT, type Settings } from "../result/types.ts";
 import { type CheckedOptions, gridFor } from "./check.ts";
 import { refuseGpu, withGpuDefaults } from "./gpu.ts";
 
@@ -77,7 +76,7 @@ export function questionOf<K extends QuestionKind>(
     seed: options.seed ?? 1,
     backend: options.backend ?? "auto",
     precision: options.precision ?? "f64",
-    share: 1,
+    budget: options.budget === undefined ? DEFAULT_BUDGET : 1e9 * options.budget,
   };
 }
 
@@ -112,6 +111,7 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     ...(options.decibels && { decibels: true }),
     ...(steps !== undefined && { steps }),
     ...((options.tolerance !== undefined || !method.includes("splitting")) && { tolerance }),
+    ...(options.budget !== undefined && { budget: options.budget }),
     ...(grid && { grid: [...grid] }),
     walkers,
     seed,

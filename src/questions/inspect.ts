@@ -1,16 +1,15 @@
 /** The questions about the rule itself, which need no method. Their code is loaded late, for its matrix library. */
-import type { Work } from "../chain/chain.ts";
+import { SLICE } from "../numerics/costs.ts";
+import type { Work } from "../numerics/work.ts";
 import type { KramersMoyal } from "../result/inspection.ts";
 import type { InspectResult } from "../result/types.ts";
 import { headerOf, type Inquiry } from "./inquiry.ts";
 
 const USUAL_ORDER = 4;
-/** In nanoseconds: the work after which the event loop gets a turn. */
-const SLICE = 2e7;
 
 /** `share` is that of the work which it may spend when it is asked alone. */
 export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectResult> {
-  const { inspectionOf, subjectOf } = await import("../methods/inspect/index.ts");
+  const { inspectionOf, subjectOf } = await import("../inspect/index.ts");
   const { step, host, options } = inquiry;
   return {
     ...headerOf("inspect", inquiry),
@@ -20,7 +19,7 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
 }
 
 export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<KramersMoyal> {
-  const { expansionOf, subjectOf } = await import("../methods/inspect/index.ts");
+  const { expansionOf, subjectOf } = await import("../inspect/index.ts");
   return finished(expansionOf(subjectOf(inquiry.step, inquiry.host.kernels), order), inquiry);
 }
 
@@ -29,7 +28,7 @@ async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<
   for (let next = work.next(); ; next = work.next()) {
     if (next.done) return next.value;
     spent += next.value;
-    if (spent < SLICE) continue;
+    if (spent < SLICE.progress) continue;
     spent = 0;
     await host.pause();
   }

@@ -1,9 +1,9 @@
 /** The door to the closed forms of the LMS filter. */
-import { closedForms, type Filter, type Lms, type WeightError } from "../methods/inspect/lms.ts";
+import { closedForms, type Filter, type Lms, type WeightError } from "../inspect/lms.ts";
 import { ModelError } from "../model/error.ts";
 import { MOST_WEIGHTS } from "../model/limits.ts";
 import { squareRootColumns } from "../numerics/cholesky.ts";
-import { listOf, read, type Reader, reader, whole } from "./values.ts";
+import { listOf, read, reader, type Reader, whole } from "./values.ts";
 
 export type { Lms };
 

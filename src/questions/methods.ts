@@ -1,10 +1,9 @@
 /** The methods, by name. A new one is an entry here, a name in `METHOD_NAMES`, and its tasks in `host/tasks.ts`. */
+import { gaussian, moments } from "../methods/covariance/index.ts";
 import { descent } from "../methods/descent/index.ts";
-import { fokkerPlanck, sde } from "../methods/diffusion/index.ts";
-import { exact } from "../methods/exact/index.ts";
-import { gaussian } from "../methods/gaussian/index.ts";
+import { fokkerPlanck, sde } from "../methods/grid/diffusion/index.ts";
+import { exact } from "../methods/grid/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
-import { moments } from "../methods/moments/index.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { splitting } from "../methods/splitting/index.ts";
 import type { MethodName } from "../result/types.ts";

@@ -1,7 +1,8 @@
 /** The options of the questions: the command line's flags, in camel case. */
-import type { ModelOptions } from "../model/settings.ts";
+import type { ModelOptions } from "../model/read/settings.ts";
+import type { Result } from "../result/parts.ts";
 import type { SweepResult } from "../result/sweep.ts";
-import type { MethodName, QuestionKind, Result } from "../result/types.ts";
+import type { MethodName, QuestionKind } from "../result/types.ts";
 
 export interface Progress {
   question: QuestionKind;
@@ -51,6 +52,8 @@ export interface Options<M extends MethodName = MethodName, R = Result> extends 
   steps?: number;
   /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.1 for `splitting`. */
   tolerance?: number;
+  /** The work after which a question gives up, in seconds of one core. It is counted, never timed. Default 60. */
+  budget?: number;
   /** Fixes the nodes along each state variable. One number holds for all. */
   grid?: number | readonly number[];
   /** Default 100,000. */

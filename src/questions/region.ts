@@ -1,6 +1,5 @@
 /** The stretch of each weight that the answers occupy. */
-import { weightLabels } from "../methods/labels.ts";
-import type { Interval, Step } from "../model/step.ts";
+import { type Interval, type Step, weightLabels } from "../model/step.ts";
 import { countUpTo } from "../numerics/arrays.ts";
 import type { Marginal } from "../result/types.ts";
 import { type AnyAnswer, statesOf } from "./comparison.ts";

@@ -9,8 +9,8 @@ import { refuseGpu } from "./gpu.ts";
 import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
 import { scout } from "./scout.ts";
-import { solveAhead } from "./side-by-side.ts";
 import { shortSimulation } from "./short-simulation.ts";
+import { solveAhead } from "./side-by-side.ts";
 
 /** Of what a single question may spend. */
 const SHARE = 1 / 3;
@@ -42,16 +42,16 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
     const asked = questionOf(kind, inquiry, options.at ?? survey.at);
     const short = options.walkers === undefined ? shortSimulation(step, asked, survey) : asked;
-    const [walkers, share] = [short.walkers, Math.min(SHARE, short.share)];
-    const question = { ...asked, walkers, share: (CORES * SHARE) / kinds.length };
-    const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), share);
+    const [walkers, budget] = [short.walkers, Math.min(SHARE * asked.budget, short.budget)];
+    const question = { ...asked, walkers, budget: (CORES * SHARE * asked.budget) / kinds.length };
+    const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), budget);
     refusals.push(...fits.refusals);
     // Those that fit divide the shares of those that do not.
     const { chosen } = fitting(
       step,
       question,
       fits.chosen.map(({ name }) => name),
-      share,
+      budget,
     );
     return { question, chosen: options.tolerance === undefined ? chosen.map(eased) : chosen };
   }

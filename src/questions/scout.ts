@@ -3,12 +3,11 @@ import { passageWork } from "../kernel/work.ts";
 import type { Answers, Question, QuestionKind } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { total } from "../numerics/arrays.ts";
+import { ALLOWANCE, DEFAULT_BUDGET } from "../numerics/costs.ts";
 import { QUANTILES, type Snapshot } from "../result/types.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { finalAnswer } from "./solve.ts";
 
-/** In nanoseconds, for each of its runs. */
-const WORK = 3e8;
 const MOST_WALKERS = 512;
 const LEAST_WALKERS = 32;
 const FIRST_RUN = 256;
@@ -32,7 +31,7 @@ export interface Survey {
 /** The steps span the passage, if most arrive, and else the transient. They do not depend on the user's seed. */
 export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
   const step = { ...whole, expectations: [] };
-  const affordable = WORK / passageWork(step);
+  const affordable = ALLOWANCE.pilot.timeScale / passageWork(step);
   const walkers = Math.floor(Math.max(LEAST_WALKERS, Math.min(MOST_WALKERS, affordable / LONGEST_RUN)));
   const reach = Math.floor(Math.max(SHORTEST_RUN, Math.min(LONGEST_RUN, affordable / walkers)));
 
@@ -51,7 +50,7 @@ export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
       seed: 0,
       backend: "wasm",
       precision: "f64",
-      share: 1,
+      budget: DEFAULT_BUDGET,
     };
     return (await finalAnswer({ name: "simulation", method: simulation[kind], question }, { step, host }))
       .result;

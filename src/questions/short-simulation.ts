@@ -2,12 +2,11 @@
 import { passageWork, stepWork } from "../kernel/work.ts";
 import type { Question } from "../methods/method.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
-import { WALKER_STEPS } from "../methods/simulation/work.ts";
+import { WALKER_STEP } from "../methods/simulation/work.ts";
 import type { Step } from "../model/step.ts";
+import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Survey } from "./scout.ts";
 
-/** In nanoseconds, for each question. */
-const WORK = 6e8;
 const LEAST_WALKERS = 32;
 /** Room for the passage to take longer than the survey's few walkers said. */
 const HEADROOM = 1.5;
@@ -25,7 +24,7 @@ export function shortSimulation(
   step: Step,
   question: Question,
   survey: Survey,
-): Pick<Question, "walkers" | "share"> {
+): Pick<Question, "walkers" | "budget"> {
   const perStep = question.kind === "passage" ? passageWork(step) : stepWork(step);
   const passageSteps = Number.isFinite(survey.meanPassage)
     ? HEADROOM * survey.meanPassage!
@@ -35,11 +34,14 @@ export function shortSimulation(
     equilibrium: () => perStep * 2 * (question.steps ?? 0),
     passage: () => perStep * Math.min(passageSteps, question.steps ?? Infinity),
   }[question.kind]();
-  const affordable = Number((WORK / perWalker).toPrecision(2));
-  const work = question.kind === "equilibrium" ? Math.max(WORK, settlingWork(perStep, survey)) : WORK;
+  const affordable = Number((ALLOWANCE.report / perWalker).toPrecision(2));
+  const work =
+    question.kind === "equilibrium"
+      ? Math.max(ALLOWANCE.report, settlingWork(perStep, survey))
+      : ALLOWANCE.report;
   return {
     walkers: Math.min(question.walkers, Math.max(LEAST_WALKERS, affordable)),
-    share: work / (perStep * WALKER_STEPS),
+    budget: (work / perStep) * WALKER_STEP,
   };
 }
 

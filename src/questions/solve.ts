@@ -1,6 +1,6 @@
 /** Runs one method on one question. */
 import type { Answer, QuestionKind, Update } from "../methods/method.ts";
-import { lower } from "../model/lower.ts";
+import { lower } from "../model/lower/lower.ts";
 import { isRecord } from "../model/record.ts";
 import type { Estimate } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
@@ -33,7 +33,7 @@ export async function solve<K extends QuestionKind>(
   listen: Listener<K>,
 ): Promise<Answer<K>> {
   if (!inquiry.step.approximateMeans) return finalAnswer(chosen, inquiry, listen);
-  const question = { ...chosen.question, share: chosen.question.share / 2 };
+  const question = { ...chosen.question, budget: chosen.question.budget / 2 };
   const fine = await finalAnswer({ ...chosen, question }, inquiry, (update) =>
     listen({ ...update, done: update.done / 2 }),
   );

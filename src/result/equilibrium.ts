@@ -1,8 +1,8 @@
 /** What kind of equilibrium a result holds, which decides how it is told and drawn. */
 import { listed } from "../formula/wording.ts";
 import { circulationOf } from "./circulation.ts";
-import { formatEstimate, formatNumber } from "./format.ts";
 import { answersOf } from "./parts.ts";
+import { formatEstimate, formatNumber } from "./text/format.ts";
 import type { Equilibrium, EquilibriumResult } from "./types.ts";
 
 /** Whether every method that can tell finds a single point. */

@@ -1,9 +1,9 @@
 /** The few numbers of a sweep that its table and figures follow from point to point. */
-import { unitsOf } from "./decibels.ts";
-import { formatCount } from "./format.ts";
 import { answersOf, spreadOver } from "./parts.ts";
-import { keyOf, type Quantity, quantitiesOf } from "./quantities.ts";
+import { keyOf, quantitiesOf, type Quantity } from "./quantities.ts";
 import type { SweepPoint, SweepResult } from "./sweep.ts";
+import { unitsOf } from "./text/decibels.ts";
+import { formatCount } from "./text/format.ts";
 import type { Estimate, MethodName } from "./types.ts";
 
 export interface Measure {

@@ -1,13 +1,13 @@
 /** An answer as a flat list of its numbers, from which tables, files and checks are made. */
-import { counted, formatCount } from "./format.ts";
+import { counted, formatCount } from "./text/format.ts";
 import {
   type Cost,
   type Equilibrium,
   type Evolution,
   type Known,
   type Passage,
-  QUANTILES,
   type Quantiles,
+  QUANTILES,
   type State,
 } from "./types.ts";
 

@@ -4,7 +4,6 @@
  */
 import type { ModelRecord } from "../model/describe.ts";
 import type { Inspection } from "./inspection.ts";
-import type { SweepResult } from "./sweep.ts";
 
 export type { ModelRecord };
 
@@ -251,6 +250,8 @@ export interface Settings {
   steps?: number;
   /** Absent if it was left to its default and `splitting`, which has another, is among the methods. */
   tolerance?: number;
+  /** In seconds. Absent if it was left to its default. */
+  budget?: number;
   grid?: number[];
   walkers: number;
   seed: number;
@@ -304,10 +305,18 @@ export interface ReportResult extends Header<"report"> {
   passage: PassageResult | null;
 }
 
-export type Result =
-  | EvolveResult
-  | EquilibriumResult
-  | PassageResult
-  | InspectResult
-  | ReportResult
-  | SweepResult;
+export function quantilesOf(estimate: (q: number) => Known): Quantiles {
+  return Object.fromEntries(QUANTILES.map((q) => [q, estimate(Number(q))])) as Quantiles;
+}
+
+/** A whole step as a key of `within`: in full digits, 1e16 as "10000000000000000". */
+export function stepKey(step: number): string {
+  const [digits, exponent] = step.toExponential().split("e");
+  return digits.replace(".", "").padEnd(Number(exponent) + 1, "0");
+}
+
+/** As in package.json, which a browser cannot read. A test keeps the two alike. */
+export const PRODUCT = { name: "weightspace", version: "0.1.0" } as const;
+
+/** A warning, before it is given its method's name. */
+export type Notice = Omit<Warning, "method">;

@@ -14,7 +14,7 @@ import { histogramsOn } from "../../src/kernel/wgsl/histograms.ts";
 import { momentsOn } from "../../src/kernel/wgsl/moments.ts";
 import { Session } from "../../src/kernel/wgsl/session.ts";
 import { simulation } from "../../src/methods/simulation/index.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { Histogram } from "../../src/numerics/histogram.ts";
 import { momentsOf } from "../../src/numerics/moments.ts";
 import { stepOf } from "../kernel/support.js";

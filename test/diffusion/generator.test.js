@@ -5,9 +5,9 @@ import { Solver } from "../../src/chain/solver.ts";
 import { coordinatesOf, gridAxis, spaceOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { generatorOf } from "../../src/methods/diffusion/generator.ts";
-import { selling } from "../../src/methods/diffusion/selling.ts";
-import { lower } from "../../src/model/lower.ts";
+import { generatorOf } from "../../src/methods/grid/diffusion/generator.ts";
+import { selling } from "../../src/methods/grid/diffusion/selling.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { dot, evenly, total } from "../../src/numerics/arrays.ts";
 import { average } from "./support.js";
 

@@ -3,8 +3,8 @@ import { chainOf } from "../../src/chain/chain.ts";
 import { gridAxis, spaceOf } from "../../src/chain/space.ts";
 import { defineModel, equilibrium, evolve, passage } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { exactRows } from "../../src/methods/exact/rows.ts";
-import { lower } from "../../src/model/lower.ts";
+import { exactRows } from "../../src/methods/grid/exact/rows.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { evenly } from "../../src/numerics/arrays.ts";
 
 const asker = (question) => async (definition, options) => {

@@ -1,16 +1,16 @@
 import { describe, expect, test } from "vitest";
 import { defineModel, inspect, report } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { rotationAt } from "../../src/methods/inspect/curl.ts";
-import { fieldOf } from "../../src/methods/inspect/field.ts";
-import { potentialConditions } from "../../src/methods/inspect/potential.ts";
-import { subjectOf } from "../../src/methods/inspect/subject.ts";
-import { lower } from "../../src/model/lower.ts";
-import { csv } from "../../src/result/csv.ts";
+import { rotationAt } from "../../src/dynamics/curl.ts";
+import { fieldOf } from "../../src/dynamics/drift-diffusion.ts";
+import { potentialConditions } from "../../src/dynamics/potential.ts";
+import { subjectOf } from "../../src/quadrature/subject.ts";
+import { lower } from "../../src/model/lower/lower.ts";
+import { csv } from "../../src/result/files/csv.ts";
 import { html } from "../../src/node/formats/html.ts";
 import { figures } from "../../src/plot/index.ts";
-import { stabilityVerdicts } from "../../src/result/inspection-summary.ts";
-import { briefJson, wholeJson } from "../../src/result/json.ts";
+import { stabilityVerdicts } from "../../src/result/text/inspection-summary.ts";
+import { briefJson, wholeJson } from "../../src/result/files/json.ts";
 import { filter, gap, NOISE, ruleOn } from "./support.js";
 
 const codesOf = ({ warnings }) => warnings.map(({ code }) => code);

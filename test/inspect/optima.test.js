@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { defineModel, inspect } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { zerosOfDrift } from "../../src/methods/inspect/optima.ts";
-import { lower } from "../../src/model/lower.ts";
+import { zerosOfDrift } from "../../src/dynamics/fixed-points.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { readModel } from "../../src/node/index.ts";
 import { gap, NOISE, ruleOn } from "./support.js";
 

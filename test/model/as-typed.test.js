@@ -1,6 +1,6 @@
 /** Models as people type and paste them. Each must move its weights as the plain one does. */
 import { expect, test } from "vitest";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel, parseModel } from "../../src/model/model.ts";
 import { nextOf, startOf } from "./support.js";
 

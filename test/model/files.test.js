@@ -4,7 +4,7 @@ import { join } from "node:path";
 import temml from "temml";
 import { afterAll, expect, test } from "vitest";
 import { describe } from "../../src/model/describe.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
 import { exampleText, listExamples } from "../../src/node/examples.ts";
 import { readModel } from "../../src/node/read-model.ts";

@@ -1,7 +1,7 @@
 import Ajv from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { jsonSchema } from "../../src/model/json-schema.ts";
+import { jsonSchema } from "../../src/model/read/json-schema.ts";
 import { ModelError } from "../../src/model/error.ts";
 import { defineModel } from "../../src/model/model.ts";
 import { exampleNames, exampleText } from "../../src/node/examples.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel, parseModel } from "../../src/model/model.ts";
 import { nextOf, startOf, stepOf, valuesOf } from "./support.js";
 

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describe as describeModel } from "../../src/model/describe.ts";
 import { ModelError } from "../../src/model/error.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { checkModel, defineModel, parseModel } from "../../src/model/model.ts";
-import { notANumber } from "../../src/model/not-a-number.ts";
+import { notANumber } from "../../src/model/lower/not-a-number.ts";
 import { exampleNames, exampleText } from "../../src/node/examples.ts";
 import { stepOf } from "./support.js";
 

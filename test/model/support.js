@@ -1,5 +1,5 @@
 import { evaluate } from "../../src/formula/evaluate.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
 
 /** A model of one weight at rate 1, but for `keys`. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { describe as describeModel } from "../../src/model/describe.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
 import { valuesOf } from "./support.js";
 

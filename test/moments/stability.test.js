@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { stabilityOf } from "../../src/methods/inspect/stability/index.ts";
-import { lower } from "../../src/model/lower.ts";
+import { stabilityOf } from "../../src/inspect/stability/index.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { atRest, average, lms } from "./support.js";
 
 function limitsOf(definition) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { levelsError } from "../../src/methods/quantity.ts";
+import { levelsError } from "../../src/estimate/convergence.ts";
 import { average, overTime } from "../moments/support.js";
 
 function errorOf(valueAt, ratio = 2) {

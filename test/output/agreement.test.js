@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { crossCheckOf } from "../../src/result/summary.ts";
+import { crossCheckOf } from "../../src/result/text/summary.ts";
 import { estimate, evolution, passage, resultOf, snapshot } from "./support.js";
 
 const verdictOn = (exact, simulation, more) =>

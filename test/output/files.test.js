@@ -15,7 +15,7 @@ import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { ModelError } from "../../src/index.ts";
 import { writeResult } from "../../src/node/index.ts";
-import { briefJson } from "../../src/result/json.ts";
+import { briefJson } from "../../src/result/files/json.ts";
 import { scratch } from "../cli/support.js";
 import { estimate, evolution, HOSTILE, passage, resultOf, snapshot } from "./support.js";
 

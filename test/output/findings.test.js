@@ -3,14 +3,14 @@ import { unzipSync } from "fflate";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { summaryText } from "../../src/cli/terminal/summary.ts";
-import { csv } from "../../src/result/csv.ts";
+import { csv } from "../../src/result/files/csv.ts";
 import { npz } from "../../src/node/formats/npz.ts";
 import { evenly, mesh } from "../../src/numerics/arrays.ts";
 import { figures } from "../../src/plot/index.ts";
 import { LOOKS } from "../../src/plot/theme.ts";
 import { circulationOf } from "../../src/result/circulation.ts";
-import { commandsOf } from "../../src/result/command.ts";
-import { briefJson } from "../../src/result/json.ts";
+import { commandsOf } from "../../src/result/text/command.ts";
+import { briefJson } from "../../src/result/files/json.ts";
 import { lineOf, parsed, ruler, textsOf } from "./reading.js";
 import { estimate, evolution, passage, resultOf, snapshot } from "./support.js";
 

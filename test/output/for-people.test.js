@@ -7,7 +7,7 @@ import { summaryText } from "../../src/cli/terminal/summary.ts";
 import { summarize } from "../../src/index.ts";
 import { readModel, writeResult } from "../../src/node/index.ts";
 import { figures } from "../../src/plot/index.ts";
-import { comparisonsOf, factsOf } from "../../src/result/summary.ts";
+import { comparisonsOf, factsOf } from "../../src/result/text/summary.ts";
 import { scratch } from "../cli/support.js";
 import { estimate, evolution, passage, resultOf, snapshot } from "./support.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatEstimate, oneLine, wrapped } from "../../src/result/format.ts";
+import { formatEstimate, oneLine, wrapped } from "../../src/result/text/format.ts";
 
 test.each([
   [305.93, 0.2, "305.9 ± 0.2"],

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { defineModel, evolve, passage, report } from "../../src/index.ts";
 import { BeyondLimit } from "../../src/methods/grid/scheme.ts";
-import { exact } from "../../src/methods/exact/index.ts";
+import { exact } from "../../src/methods/grid/exact/index.ts";
 import { compare } from "../../src/questions/comparison.ts";
 import { average, lottery, ruin } from "../simulation/models.js";
 import { expectNear, hasNaN } from "../simulation/support.js";

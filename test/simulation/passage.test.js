@@ -4,7 +4,7 @@ import { Pool } from "../../src/host/pool.ts";
 import { defineModel, ModelError } from "../../src/index.ts";
 import { simulation } from "../../src/methods/simulation/index.ts";
 import { WALKER_STEPS } from "../../src/methods/simulation/work.ts";
-import { lower } from "../../src/model/lower.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { lottery, ruin } from "./models.js";
 import { expectCover, expectNear, hasNaN, simulate } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineModel, ModelError } from "../../src/index.ts";
-import { commandsOf } from "../../src/result/command.ts";
+import { commandsOf } from "../../src/result/text/command.ts";
 import { expectNear, hasNaN } from "../simulation/support.js";
 import { climb, climbTime, engine, split } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createEngine, defineModel, equilibrium, evolve, ModelError, sweep } from "../../src/index.ts";
-import { briefJson } from "../../src/result/json.ts";
+import { briefJson } from "../../src/result/files/json.ts";
 import { AVERAGE, varianceOf } from "./support.js";
 
 const model = defineModel(AVERAGE);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { oneLine } from "../../result/format.ts";
+import { oneLine } from "../../result/text/format.ts";
 import { exampleLines } from "../help.ts";
 import { progressBar } from "../terminal/progress.ts";
 

@@ -1,5 +1,5 @@
 import type { Span } from "../../result/binning.ts";
-import { formatNumber } from "../../result/format.ts";
+import { formatNumber } from "../../result/text/format.ts";
 
 /** Columns from one tick to the next, at least. */
 const SPACING = 9;

@@ -14,10 +14,10 @@ import {
   timeEdges,
   weightSpan,
 } from "../../result/binning.ts";
-import { decibelsOf } from "../../result/decibels.ts";
 import { isPoint, isSingular } from "../../result/equilibrium.ts";
-import { formatCount, formatNumber, oneLine } from "../../result/format.ts";
 import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
+import { decibelsOf } from "../../result/text/decibels.ts";
+import { formatCount, formatNumber, oneLine } from "../../result/text/format.ts";
 import type { Maps, Snapshot, State } from "../../result/types.ts";
 import { axisLines } from "./axis.ts";
 import { widest } from "./columns.ts";

@@ -1,7 +1,7 @@
 /** A table in fixed-width text. */
 import { LOOKS } from "../../plot/theme.ts";
-import { oneLine } from "../../result/format.ts";
-import type { Table } from "../../result/table.ts";
+import { oneLine } from "../../result/text/format.ts";
+import type { Table } from "../../result/text/table.ts";
 import type { Style } from "./style.ts";
 
 export const GAP = "   ";

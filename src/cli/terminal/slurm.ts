@@ -1,7 +1,7 @@
 /** Tells how a sweep's job arrays are doing: a line for each change, which reads as well in a log as on a terminal. */
 import { listed } from "../../formula/wording.ts";
 import { lossText, type SlurmStatus } from "../../node/sweep/survey.ts";
-import { counted, formatCount, printable } from "../../result/format.ts";
+import { counted, formatCount, printable } from "../../result/text/format.ts";
 
 /** Of one look at the queue. A cancelled array would fill the screen. */
 const MOST_LOSSES = 5;

@@ -1,8 +1,12 @@
 /** A result as the terminal shows it. */
 import type { InspectResult, Result, Warning } from "../../index.ts";
-import { oneLine, wrapped } from "../../result/format.ts";
-import { findingsOfRule, INSPECTION_HEADING, stabilityVerdicts } from "../../result/inspection-summary.ts";
 import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
+import { oneLine, wrapped } from "../../result/text/format.ts";
+import {
+  findingsOfRule,
+  INSPECTION_HEADING,
+  stabilityVerdicts,
+} from "../../result/text/inspection-summary.ts";
 import {
   comparisonsOf,
   crossCheckOf,
@@ -12,9 +16,9 @@ import {
   prefaceOf,
   titleOf,
   type Verdict,
-} from "../../result/summary.ts";
-import { sweepHeading } from "../../result/sweep-summary.ts";
-import { type Room, tableOf } from "../../result/table.ts";
+} from "../../result/text/summary.ts";
+import { sweepHeading } from "../../result/text/sweep-summary.ts";
+import { type Room, tableOf } from "../../result/text/table.ts";
 import { chartsOf } from "./charts.ts";
 import { tableLines, widest } from "./columns.ts";
 import type { Style } from "./style.ts";

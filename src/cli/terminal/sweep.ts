@@ -1,8 +1,8 @@
 /** A sweep as the terminal shows it: a row for each point and method, and as many measures as fit. */
 import type { SweepResult } from "../../index.ts";
 import { LOOKS } from "../../plot/theme.ts";
-import { oneLine, wrapped } from "../../result/format.ts";
-import { barrierFindings, type Column, sweepPreface, sweepTable } from "../../result/sweep-summary.ts";
+import { oneLine, wrapped } from "../../result/text/format.ts";
+import { barrierFindings, type Column, sweepPreface, sweepTable } from "../../result/text/sweep-summary.ts";
 import { aligned, GAP, widest } from "./columns.ts";
 import type { Style } from "./style.ts";
 

@@ -1,6 +1,6 @@
 /** Arithmetic to more than the working precision. */
+import type { Value } from "../program/builder.ts";
 import type { Format } from "../program/format.ts";
-import type { Value } from "../program/value.ts";
 
 /** A sum whose second term is much the smaller. */
 export type Pair = readonly [high: Value, low: Value];

@@ -2,8 +2,8 @@
  * Functions of eˣ = 2ᵏ·eʳ, with |r| ≤ (ln 2)/2. The diagonal Padé approximant eʳ ≈ (E + O)/(E − O), with E even and
  * O odd, takes half the terms of a polynomial, and its division is one that sigmoid and tanh need anyway.
  */
+import type { Value } from "../program/builder.ts";
 import type { Format } from "../program/format.ts";
-import type { Value } from "../program/value.ts";
 import { lnTwo, shifter } from "./exact.ts";
 import { factorial, horner } from "./polynomial.ts";
 

@@ -3,8 +3,7 @@
  * counter rules out cycles shorter than 2^64 or 2^32 words, and on average a cycle covers half of all the states.
  * It is seeded by Threefry (Salmon et al., 2011), a bijection, so that no two walkers or seeds share a state.
  */
-import type { Builder, Mutable } from "../program/builder.ts";
-import type { Value } from "../program/value.ts";
+import type { Builder, Mutable, Value } from "../program/builder.ts";
 
 export const GENERATOR_WORDS = 4;
 

@@ -1,5 +1,5 @@
 /** Polynomials that stand for power series. */
-import type { Value } from "../program/value.ts";
+import type { Value } from "../program/builder.ts";
 
 /** Every series here has converged to the last bit by then. */
 const TERMS = 20;

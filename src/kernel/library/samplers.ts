@@ -2,8 +2,8 @@
 import { ModelError } from "../../model/error.ts";
 import type { IndexLaw, Law } from "../../numerics/law.ts";
 import { fixed } from "../program/affine.ts";
+import type { Value } from "../program/builder.ts";
 import { bitsOf } from "../program/format.ts";
-import type { Value } from "../program/value.ts";
 import { aliasTable } from "./alias.ts";
 import { expm1 } from "./exponential.ts";
 import type { Generator } from "./generator.ts";

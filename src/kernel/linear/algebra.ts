@@ -1,4 +1,5 @@
 /** Products of matrices, sparse or dense, with a count of their work. */
+import { COST } from "../../numerics/costs.ts";
 import { type Matrix, rowOf, transposed, zeros } from "../../numerics/matrix.ts";
 import {
   acrossSparse,
@@ -9,8 +10,6 @@ import {
 } from "../../numerics/sparse-products.ts";
 import { DenseMatrix } from "./dense.ts";
 
-/** In nanoseconds. An `entry` of a product pays for the copies and sums that go with it, too. */
-const WORK = { call: 3000, entry: 20, term: 1.5 };
 /** How much quicker a term is in WebAssembly, and how many it takes to pay for the copying. */
 const [VECTOR_GAIN, FEWEST_VECTOR_TERMS] = [5, 4000];
 const FEWEST_SPARSE_ENTRIES = 256;
@@ -59,7 +58,7 @@ export class Algebra {
   }
 
   #counted(result: Matrix, terms: number): Matrix {
-    this.charge(WORK.call + WORK.entry * result.values.length + WORK.term * terms);
+    this.charge(COST.algebra.call + COST.algebra.entry * result.values.length + COST.algebra.term * terms);
     return result;
   }
 

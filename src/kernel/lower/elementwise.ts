@@ -3,7 +3,7 @@ import type { BinaryOp, UnaryOp } from "../../formula/graph.ts";
 import { exp, sigmoid, tanh } from "../library/exponential.ts";
 import { log, log1p, pow, softplus } from "../library/logarithm.ts";
 import { cos, sin } from "../library/trigonometric.ts";
-import type { Value } from "../program/value.ts";
+import type { Value } from "../program/builder.ts";
 
 export const holds = (condition: Value) => condition.ne(0);
 const indicator = (mask: Value) => mask.select(1, 0);

@@ -1,9 +1,8 @@
 /** Reading and writing the row of an array that is known only at run time. */
-import { sizeOf, type Put, type Take } from "../../formula/graph.ts";
+import { type Put, sizeOf, type Take } from "../../formula/graph.ts";
 import { along, combine } from "../program/affine.ts";
-import type { Row } from "../program/builder.ts";
+import type { Row, Value } from "../program/builder.ts";
 import type { Affine, Counter } from "../program/program.ts";
-import type { Value } from "../program/value.ts";
 import { eachElement, isShort, tensor, Tensor, type Term } from "./tensor.ts";
 
 export interface RowIndex {

@@ -2,11 +2,10 @@
  * An array while it is being lowered. A short one is a list of registers. A long one is a rule for its elements, so
  * that a chain of operations becomes one loop, and is stored only when it would otherwise be computed twice.
  */
-import { sizeOf, type Shape } from "../../formula/graph.ts";
+import { type Shape, sizeOf } from "../../formula/graph.ts";
 import { along, combine, fixed, stridesOf } from "../program/affine.ts";
-import type { Builder } from "../program/builder.ts";
+import type { Builder, Value } from "../program/builder.ts";
 import type { Affine } from "../program/program.ts";
-import type { Value } from "../program/value.ts";
 
 /** Longer arrays gain little by unrolling, as a loop's turn already serves several vectors. */
 const LONGEST_UNROLLED = 16;

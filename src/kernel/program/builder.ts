@@ -3,13 +3,19 @@
  * placed in the outermost scope that has its arguments, which hoists it out of the loops in which it cannot change.
  */
 import type { Precision } from "../backend.ts";
-import { finish, type Declaration } from "./finish.ts";
-import { FORMATS, type Format } from "./format.ts";
-import { operations, perform, typeOf, type Operation, type Operations, type Type } from "./operations.ts";
-import type { Address, Affine, Counter, Job, Loop, Rows, Source, Statement } from "./program.ts";
-import { simplify } from "./simplify.ts";
+import { type Declaration, finish } from "./finish.ts";
+import { type Format, FORMATS } from "./format.ts";
+import {
+  type Operation,
+  operations,
+  type Operations,
+  perform,
+  type Scalar,
+  type Type,
+  typeOf,
+} from "./operations.ts";
+import type { Address, Affine, Counter, Job, Loop, Register, Rows, Source, Statement } from "./program.ts";
 import { checkSize } from "./too-large.ts";
-import { Value, type Operand, type Origin } from "./value.ts";
 
 /** So many take about a second to build and print, and some 300 MB. */
 const MAX_REGISTERS = 200_000;
@@ -206,4 +212,166 @@ export class Builder {
 
 function address(array: number, { offset, terms }: Affine, row: Row | undefined): Address {
   return { array, offset, terms, rows: row && { count: row.count, stride: row.stride } };
+}
+
+export type Operand = Value | Scalar;
+
+export interface Origin {
+  readonly constant?: Scalar;
+  readonly operation?: Operation;
+  readonly args?: readonly Value[];
+}
+
+/** A register while a program is being built, with the operations as methods: `x.mul(x).add(1)`. */
+export class Value {
+  readonly builder: Builder;
+  readonly register: Register;
+  readonly type: Type;
+  /** Of the scope in which it is computed. */
+  readonly depth: number;
+  readonly origin: Origin;
+
+  constructor(builder: Builder, register: Register, type: Type, depth: number, origin: Origin) {
+    this.builder = builder;
+    this.register = register;
+    this.type = type;
+    this.depth = depth;
+    this.origin = origin;
+  }
+
+  /** Any operation, with this as its first argument. */
+  apply(operation: Operation, ...others: Operand[]): Value {
+    return this.builder.apply(operation, this, ...others);
+  }
+
+  add(other: Operand): Value {
+    return this.apply(this.type === "word" ? "plus" : "add", other);
+  }
+  sub(other: Operand): Value {
+    return this.apply(this.type === "word" ? "minus" : "sub", other);
+  }
+  mul(other: Operand): Value {
+    return this.apply(this.type === "word" ? "times" : "mul", other);
+  }
+  div(other: Operand): Value {
+    return this.apply("div", other);
+  }
+  /** `other − this`. */
+  subFrom(other: number): Value {
+    return this.builder.apply("sub", other, this);
+  }
+  neg(): Value {
+    return this.apply("neg");
+  }
+  abs(): Value {
+    return this.apply("abs");
+  }
+  sqrt(): Value {
+    return this.apply("sqrt");
+  }
+  nearest(): Value {
+    return this.apply("nearest");
+  }
+  /** NaN stays NaN. */
+  clamp(low: number, high: number): Value {
+    return this.apply("atLeast", low).apply("atMost", high);
+  }
+
+  lt(other: Operand): Value {
+    return this.apply("lt", other);
+  }
+  gt(other: Operand): Value {
+    return this.builder.apply("lt", other, this);
+  }
+  eq(other: Operand): Value {
+    return this.apply("eq", other);
+  }
+  ne(other: Operand): Value {
+    return this.apply("ne", other);
+  }
+  not(): Value {
+    return this.apply("not");
+  }
+  select(then: Operand, otherwise: Operand): Value {
+    return this.apply("select", then, otherwise);
+  }
+
+  and(other: Operand): Value {
+    return this.apply(this.type === "mask" ? "both" : "and", other);
+  }
+  or(other: Operand): Value {
+    return this.apply(this.type === "mask" ? "either" : "or", other);
+  }
+  xor(other: Operand): Value {
+    return this.apply("xor", other);
+  }
+  shl(by: number): Value {
+    return this.apply("shl", BigInt(by));
+  }
+  shr(by: number): Value {
+    return this.apply("shr", BigInt(by));
+  }
+
+  bits(): Value {
+    return this.apply("bits");
+  }
+  fromBits(): Value {
+    return this.apply("fromBits");
+  }
+  toWord(): Value {
+    return this.apply("toWord");
+  }
+  toReal(): Value {
+    return this.apply("toReal");
+  }
+}
+
+/** Identities that undo what lowering adds: zeros from padding, and conversions there and back. */
+
+const is = (value: Value, constant: Scalar) => value.origin.constant === constant;
+
+/** The arguments of `value`, if `operation` made it. */
+const madeBy = (value: Value, operation: Operation) =>
+  value.origin.operation === operation ? value.origin.args : undefined;
+
+/** x, or −x where `zero` is −0. */
+const withSignBit = (x: Value, zero: Value) => x.bits().xor(zero.bits()).fromBits();
+
+/** An equal value that is simpler, if there is one. Only the sign of a zero can differ. */
+function simplify(operation: Operation, [a, b, c]: readonly Value[]): Value | undefined {
+  switch (operation) {
+    case "add":
+      if (is(a, 0)) return b;
+      if (is(b, 0)) return a;
+      return madeBy(b, "neg") ? a.sub(b.neg()) : madeBy(a, "neg") && b.sub(a.neg());
+    case "sub":
+      return is(b, 0) ? a : madeBy(b, "neg") && a.add(b.neg());
+    case "mul":
+      return is(a, 1) ? b : is(b, 1) ? a : undefined;
+    case "plus":
+    case "shl":
+    case "shr":
+      return is(b, 0n) ? a : undefined;
+    case "either":
+      return is(a, false) ? b : undefined;
+    case "neg":
+    case "not":
+      return madeBy(a, operation)?.[0];
+    case "bits":
+      return madeBy(a, "fromBits")?.[0];
+    case "toWord":
+      return madeBy(a, "toReal")?.[0];
+    case "ne": {
+      const kept = madeBy(a, "keep");
+      return kept && is(kept[1], 1) && is(b, 0) ? kept[0] : undefined;
+    }
+    case "select":
+      if (is(a, true) || b === c) return b;
+      if (is(a, false)) return c;
+      if (madeBy(b, "neg")?.[0] === c) return withSignBit(c, a.apply("keep", -0));
+      if (madeBy(c, "neg")?.[0] === b) return withSignBit(b, a.select(0, -0));
+      return Object.is(c.origin.constant, 0) ? a.apply("keep", b) : undefined;
+    default:
+      return undefined;
+  }
 }

@@ -7,7 +7,7 @@ import { sample, yieldOf } from "../library/samplers.ts";
 import type { Binding } from "../lower/lower.ts";
 import { Tensor } from "../lower/tensor.ts";
 import { along, fixed } from "../program/affine.ts";
-import type { Value } from "../program/value.ts";
+import type { Value } from "../program/builder.ts";
 
 /** More samplers side by side than this run out of registers, and are slower than a loop. */
 const MOST_UNROLLED = 3;

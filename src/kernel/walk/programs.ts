@@ -9,13 +9,12 @@ import { Generator, GENERATOR_WORDS, hash } from "../library/generator.ts";
 import { cell, type Cell } from "../lower/cell.ts";
 import { columns, output } from "../lower/columns.ts";
 import { holds } from "../lower/elementwise.ts";
-import { bindParameters, lower, type Binding } from "../lower/lower.ts";
+import { type Binding, bindParameters, lower } from "../lower/lower.ts";
 import { eachElement, isShort, Tensor } from "../lower/tensor.ts";
 import { fixed } from "../program/affine.ts";
-import { Builder } from "../program/builder.ts";
+import { Builder, type Value } from "../program/builder.ts";
 import type { Counter, Job } from "../program/program.ts";
 import { scaledEarly } from "../program/scale.ts";
-import type { Value } from "../program/value.ts";
 import { bindDraws } from "./draws.ts";
 import { staysOverflowed } from "./overflow.ts";
 

@@ -1,11 +1,10 @@
 /** Takes a block through a program that takes steps, in short calls. */
+import { SLICE } from "../../numerics/costs.ts";
 import type { Block, Departures } from "../ensemble.ts";
 import { partition } from "../program/partition.ts";
 import type { Column, Kernel } from "../program/program.ts";
 import { EPOCH, UNDER_WAY } from "./programs.ts";
 
-/** V8 switches to optimised code only between calls, so one lane's share of a call is kept to this many ns. */
-const CALL_WORK = 20_000;
 /** But in fewer steps than this, copying the state in and out would take much of the time. */
 const FEWEST_STEPS = 64;
 /**
@@ -63,7 +62,7 @@ export class Stepper {
   /** Takes at most `steps`. */
   #call(block: Block, steps: number, inputs: readonly Column[], outputs: readonly Column[]): void {
     const from = block.n % EPOCH;
-    const taken = Math.min(steps, EPOCH - from, Math.max(FEWEST_STEPS, Math.floor(CALL_WORK / this.#work)));
+    const taken = Math.min(steps, EPOCH - from, Math.max(FEWEST_STEPS, Math.floor(SLICE.call / this.#work)));
     this.#kernel(inputs, block.count, outputs, [Math.floor(block.n / EPOCH), from, from + taken]);
     block.n += taken;
   }

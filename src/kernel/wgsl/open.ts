@@ -1,8 +1,7 @@
 /** Opens a device, and makes sure that its arithmetic is what the error bars assume. WGSL promises less. */
 import { ModelError } from "../../model/error.ts";
 import { fixed } from "../program/affine.ts";
-import { Builder } from "../program/builder.ts";
-import type { Value } from "../program/value.ts";
+import { Builder, type Value } from "../program/builder.ts";
 import { type Device, requestDevice } from "./device.ts";
 import { Frame } from "./frame.ts";
 import { DeviceKernel } from "./kernel.ts";

@@ -1,7 +1,6 @@
 /** The moments of an affine step over time. */
-import type { Work } from "../../chain/chain.ts";
-import type { Step } from "../../model/step.ts";
-import { isScheduled } from "../labels.ts";
+import { isScheduled, type Step } from "../../model/step.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Linear } from "./linear.ts";
 import { AffineSystem, type Setting, startMoments } from "./system.ts";
 import { stepped, travel, type Visit } from "./travel.ts";

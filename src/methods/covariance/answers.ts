@@ -1,15 +1,13 @@
 /** What `moments` and `gaussian` say, once they have their moments. */
-import type { Work } from "../../chain/chain.ts";
 import { listed } from "../../formula/wording.ts";
-import type { Step } from "../../model/step.ts";
+import { type Step, weightLabels } from "../../model/step.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
-import type { Estimate } from "../../result/types.ts";
-import { EFFORT, type Run } from "../data/refine.ts";
-import { weightLabels } from "../labels.ts";
-import type { Notice } from "../method.ts";
+import type { Work } from "../../numerics/work.ts";
+import type { Estimate, Notice } from "../../result/types.ts";
+import { EFFORT, type Run } from "../refine.ts";
 import type { Moments } from "./linear.ts";
-import type { Described, Reader } from "./reading.ts";
 import type { Tools } from "./noise/terms.ts";
+import type { Described, Reader } from "./reading.ts";
 import type { Visit } from "./travel.ts";
 
 const MOST_NAMED = 3;

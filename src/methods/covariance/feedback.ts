@@ -2,12 +2,12 @@
  * The spread of the state makes noise, which makes spread: K(C) = Σ Jᵏ noise(C) Jᵏᵀ. K keeps C positive, so its
  * largest eigenvalue, the gain, is real. The mean square is stable while the gain is below 1.
  */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
 import { KrylovSpace } from "../../numerics/krylov.ts";
 import { diagonalOf, identity, type Matrix, rescaled, zeros } from "../../numerics/matrix.ts";
 import { eigenvaluesOf, fixedPointOf } from "../../numerics/ritz.ts";
+import type { Work } from "../../numerics/work.ts";
 import { bordered, type Linear } from "./linear.ts";
 import type { Lyapunov } from "./lyapunov.ts";
 

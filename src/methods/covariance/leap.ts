@@ -1,8 +1,8 @@
 /** The moments after many steps of one linear step. With M, the square of (mean − origin, 1), beside C, all is linear. */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { concatenated, largestMagnitude, scaled } from "../../numerics/arrays.ts";
 import { applied, type Matrix, normOf, plus, rescaled, resized, times } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import { bordered, type Linear, meanChange, type Moments, spreadChange } from "./linear.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
 

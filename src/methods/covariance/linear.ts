@@ -2,10 +2,10 @@
  * A step that is linear in the state: m ← m + G m + c, and C ← (I + G) C (I + G)ᵀ + noise. It is held as G and not as
  * I + G, in which a small rate would lose its digits.
  */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled } from "../../numerics/arrays.ts";
 import { applied, type Matrix, plus, resized, times, transposed, zeros } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Noise } from "./noise/terms.ts";
 
 export interface Linear {

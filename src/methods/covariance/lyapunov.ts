@@ -1,9 +1,10 @@
 /** Lyapunov's equation C = J C Jᵀ + N, whose solution Σ Jᵏ N Jᵏᵀ is all that a steady noise N leaves behind. */
 import { EigenvalueDecomposition, Matrix as Plain } from "ml-matrix";
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
 import { diagonalOf, isDiagonal, type Matrix, normOf, plus, transposed } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import { spreadChange, symmetric } from "./linear.ts";
 import type { Powers } from "./powers.ts";
 
@@ -12,8 +13,6 @@ export type Lyapunov = (noise: Matrix) => Work<Matrix>;
 
 /** The orders at which eigenvectors pay. Below, doubling is as quick, and keeps small entries accurate too. */
 const BY_MODES = { least: 48, most: 768 };
-/** In nanoseconds, over the cube of the order. */
-const MODES_WORK = 15;
 
 /** A mode slower than the fastest by this factor may be one that stands still. */
 const SLOWEST = 1e-11;
@@ -30,7 +29,7 @@ export function* byModes(drift: Matrix, algebra: Algebra): Work<Lyapunov | undef
   const { rows: size } = drift;
   if (size < BY_MODES.least || size > BY_MODES.most) return undefined;
   if (normOf(plus(drift, transposed(drift), -1)) > 16 * Number.EPSILON * normOf(drift)) return undefined;
-  algebra.charge(MODES_WORK * size ** 3);
+  algebra.charge(COST.covariance.modes * size ** 3);
   yield algebra.bill();
   const modes = new EigenvalueDecomposition(Plain.from1DArray(size, size, drift.values), {
     assumeSymmetric: true,

@@ -3,11 +3,11 @@
  * summed by doubling within a Krylov space of r. The space needs about √(n‖A‖) directions, or fewer if A has few
  * distinct eigenvalues or x settles.
  */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled, lengthOf, scaled } from "../../numerics/arrays.ts";
 import { KrylovSpace } from "../../numerics/krylov.ts";
 import { applied, type Matrix, normOf, plusIdentity } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import { ROUNDING } from "./linear.ts";
 import { doubled } from "./powers.ts";
 

@@ -1,5 +1,4 @@
 /** The powers J, J², J⁴ … of J = I + G, and the sums over all time that they give by doubling (Smith, 1968). */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled, largestMagnitude } from "../../numerics/arrays.ts";
 import {
@@ -11,6 +10,7 @@ import {
   plusIdentity,
   times,
 } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 
 /** A power this small leaves nothing of its square. */
 const FADED = 1e-9;

@@ -3,17 +3,16 @@ import { gradient } from "../../formula/differentiate.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
-import type { Step } from "../../model/step.ts";
+import { pointwise } from "../../kernel/pointwise.ts";
+import { type Step, variablesOf } from "../../model/step.ts";
 import { squareRootColumns } from "../../numerics/cholesky.ts";
 import { diagonalOf, type Matrix, principal, rowOf, times } from "../../numerics/matrix.ts";
-import { inputsOf } from "../data/transition.ts";
-import { joined } from "../data/sources.ts";
-import { variablesOf } from "../labels.ts";
-import { pointwise } from "../pointwise.ts";
+import { joined } from "../../quadrature/sources.ts";
+import { inputsOf } from "../../quadrature/transition.ts";
 import { jacobianOf } from "./jacobian.ts";
 import { type Moments, symmetric } from "./linear.ts";
-import { type Expectation, meanErrors } from "./reading.ts";
 import type { Tools } from "./noise/terms.ts";
+import { type Expectation, meanErrors } from "./reading.ts";
 
 export function quadraticMean(step: Step, formula: Expr, { kernels, algebra }: Tools): Expectation {
   const variables = variablesOf(step);

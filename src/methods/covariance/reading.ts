@@ -1,12 +1,10 @@
 /** From moments to the quantities of a `State`. */
-import type { Step } from "../../model/step.ts";
+import type { Quantities } from "../../estimate/convergence.ts";
 import { isCondition } from "../../formula/measure.ts";
+import { type Step, weightLabels } from "../../model/step.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
-import { quantilesOf } from "../../result/quantiles.ts";
-import type { Estimate, Known, State } from "../../result/types.ts";
-import type { Quantities } from "../quantity.ts";
-import { weightLabels } from "../labels.ts";
+import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";
 import { type Moments, ROUNDING } from "./linear.ts";
 
 /** The mean of one formula at a step. `size` is about the mean of its magnitude. */

@@ -1,9 +1,9 @@
 /** The steps in which the slowest mode of the mean or of the covariance falls by e. */
-import type { Work } from "../../chain/chain.ts";
-import { KrylovSpace, grownSpace } from "../../numerics/krylov.ts";
+import { grownSpace, KrylovSpace } from "../../numerics/krylov.ts";
 import { applied, type Matrix, normOf, plus, plusIdentity } from "../../numerics/matrix.ts";
 import { randomWords } from "../../numerics/random.ts";
 import { eigenvaluesOf } from "../../numerics/ritz.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Estimate } from "../../result/types.ts";
 import { type Gain, type Loop, noiseOfSpread } from "./feedback.ts";
 import { spreadChange, symmetric } from "./linear.ts";

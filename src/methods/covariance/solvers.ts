@@ -1,12 +1,11 @@
 /** What `moments` and `gaussian` have in common as methods: their limits, and the loop that refines their rule. */
-import type { Work } from "../../chain/chain.ts";
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { withCommas } from "../../formula/wording.ts";
-import type { Step } from "../../model/step.ts";
-import { refined, type Run } from "../data/refine.ts";
-import { Meter } from "../meter.ts";
-import { isScheduled, stateSize, variablesOf } from "../labels.ts";
+import { isScheduled, stateSize, type Step, variablesOf } from "../../model/step.ts";
+import { COST } from "../../numerics/costs.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Method, Question, Solvers } from "../method.ts";
+import { refined, type Run } from "../refine.ts";
 import type { Setting } from "./system.ts";
 
 type Kind = "evolve" | "equilibrium";
@@ -16,8 +15,6 @@ type Runners = {
 
 /** A covariance of this order is 32 MB, and some dozens are held at once. */
 const MOST_VARIABLES = 2048;
-/** The least work of one step, in nanoseconds. */
-const STEP_WORK = { call: 2e4, entry: 60 };
 
 /** `misfit` ends the sentence "The method does not fit: …". `load` imports late what only a run needs. */
 export function covarianceSolvers(
@@ -30,7 +27,7 @@ export function covarianceSolvers(
       const size = stateSize(step);
       const steps = isScheduled(step) ? (question.at.at(-1) ?? 0) : 100;
       const reading = workOf(step.expectations.map(({ value }) => value)) * (size + question.at.length);
-      const work = steps * (STEP_WORK.call + STEP_WORK.entry * size ** 2) + reading;
+      const work = steps * (COST.covariance.call + COST.covariance.entry * size ** 2) + reading;
       const reason = misfit(step) ?? tooLarge(step, size, work, question);
       return reason ? { refusal: `The method ${name} does not fit: ${reason}` } : { work };
     },
@@ -40,18 +37,18 @@ export function covarianceSolvers(
       const runAt = (fineness: number) =>
         run(step, question, { kernels, algebra: new Algebra(), fineness, guess: 1 });
       const fewer = kind === "evolve" ? "earlier steps or fewer weights" : "fewer weights";
-      const tooMuch = `The method ${name} cannot answer this within its limit on work. Ask for ${fewer}, or use --method simulation.`;
+      const tooMuch = `The method ${name} cannot answer this within its budget. Raise --budget, ask for ${fewer}, or use --method simulation.`;
       yield* refined(runAt, question, tooMuch);
     },
   });
   return { evolve: method("evolve"), equilibrium: method("equilibrium") };
 }
 
-function tooLarge(step: Step, size: number, work: number, { share }: Question): string | undefined {
+function tooLarge(step: Step, size: number, work: number, { budget }: Question): string | undefined {
   if (size > MOST_VARIABLES)
     return `it holds the covariance of at most ${withCommas(MOST_VARIABLES)} state variables, and this model has ${withCommas(size)}. Use --method simulation.`;
-  if (isScheduled(step) && work > new Meter(share).left)
-    return "under a schedule it takes every step, and so many are past its limit on work. Ask for earlier steps.";
+  if (isScheduled(step) && work > budget)
+    return "under a schedule it takes every step, and so many are past its budget. Raise --budget, or ask for earlier steps.";
   return undefined;
 }
 

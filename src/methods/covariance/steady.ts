@@ -1,8 +1,8 @@
 /** Where the moments of one linear step end up. */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled, largestMagnitude, sumOfMagnitudes } from "../../numerics/arrays.ts";
 import { applied, diagonalOf, identity, normOf, plus, rowsOf, times, zeros } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Estimate } from "../../result/types.ts";
 import { balanceOf, gainOf, isUnstable, type Loop, markInfinite } from "./feedback.ts";
 import {

@@ -1,10 +1,9 @@
 /** From a step to its start's moments, and to the linear step that its moments follow. */
-import type { Work } from "../../chain/chain.ts";
 import { totalSize, type Variable } from "../../formula/graph.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import { ModelError } from "../../model/error.ts";
-import { notANumber } from "../../model/not-a-number.ts";
-import type { Step } from "../../model/step.ts";
+import { notANumber } from "../../model/lower/not-a-number.ts";
+import { type Step, variablesOf } from "../../model/step.ts";
 import {
   applied,
   columnOf,
@@ -15,13 +14,12 @@ import {
   resized,
   times,
 } from "../../numerics/matrix.ts";
-import { inputsOf } from "../data/transition.ts";
-import { joined, openMove, sourcesOf } from "../data/sources.ts";
-import { variablesOf } from "../labels.ts";
-import { averagingOf } from "./noise/averaging.ts";
+import type { Work } from "../../numerics/work.ts";
+import { joined, openMove, randomSources, randomStart, sourcesOf } from "../../quadrature/sources.ts";
+import { inputsOf } from "../../quadrature/transition.ts";
 import { jacobianOf } from "./jacobian.ts";
 import { exactly, type Linear, type Moments, symmetric } from "./linear.ts";
-import { randomSources, randomStart } from "../data/randomness.ts";
+import { averagingOf } from "./noise/averaging.ts";
 import { type Guess, withoutStudent } from "./noise/student.ts";
 import type { Average, Tools } from "./noise/terms.ts";
 

@@ -1,8 +1,8 @@
 /** The moments at given steps: one step at a time while that is cheap or the rule changes, and else by leaps. */
-import type { Work } from "../../chain/chain.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
 import { diagonalOf, times } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
 import { leapOf } from "./leap.ts";
 import { advanced, type Linear, type Moments } from "./linear.ts";
 

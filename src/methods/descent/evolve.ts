@@ -1,14 +1,13 @@
 /** Where true gradient descent is after n steps. */
-import type { Work } from "../../chain/chain.ts";
+import type { Path } from "../../dynamics/descent.ts";
+import { atomsOf } from "../../estimate/atoms.ts";
+import { change, type Quantities } from "../../estimate/convergence.ts";
+import { describe, readingOf } from "../../estimate/state.ts";
 import type { Step } from "../../model/step.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
-import { atomsOf } from "../grid/atoms.ts";
-import { describe } from "../grid/distribution.ts";
-import { readingOf } from "../grid/expectations.ts";
-import { change, type Quantities } from "../quantity.ts";
 import type { Host, Question } from "../method.ts";
-import type { Path } from "./path.ts";
-import { EFFORT, type Run } from "../data/refine.ts";
+import { EFFORT, type Run } from "../refine.ts";
 import { Shadow } from "./shadow.ts";
 
 export function* evolve(

@@ -1,11 +1,11 @@
 /** Method `descent`: the rule with H replaced by its mean, which has one path. */
-import type { Work } from "../../chain/chain.ts";
+import { Path } from "../../dynamics/descent.ts";
 import type { Step } from "../../model/step.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
+import { refined, type Run } from "../refine.ts";
 import { evolve } from "./evolve.ts";
 import { passage } from "./passage.ts";
-import { Path } from "./path.ts";
-import { refined, type Run } from "../data/refine.ts";
 
 type Runner<K extends QuestionKind> = (
   path: Path,
@@ -23,7 +23,7 @@ function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
       refined(
         (fineness) => runner(new Path(step, fineness, host.kernels), step, question, host),
         question,
-        "The method descent cannot take so many steps within its limit on work. Ask for fewer.",
+        "The method descent cannot take so many steps within its budget. Raise --budget, or ask for fewer.",
       ),
   };
 }

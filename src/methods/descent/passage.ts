@@ -1,18 +1,15 @@
 /** When true gradient descent first reaches a target. */
-import type { Work } from "../../chain/chain.ts";
+import type { Path } from "../../dynamics/descent.ts";
+import type { Quantities } from "../../estimate/convergence.ts";
 import type { Step } from "../../model/step.ts";
-import { quantilesOf } from "../../result/quantiles.ts";
-import { stepKey } from "../../result/steps.ts";
-import type { Quantities } from "../quantity.ts";
-import type { Notice, Question } from "../method.ts";
-import type { Path } from "./path.ts";
-import { EFFORT, type Run } from "../data/refine.ts";
-
-/** Without `--steps`, a passage is followed for this much work. */
-const PASSAGE_WORK = 5e9;
+import { ALLOWANCE } from "../../numerics/costs.ts";
+import type { Work } from "../../numerics/work.ts";
+import { type Notice, quantilesOf, stepKey } from "../../result/types.ts";
+import type { Question } from "../method.ts";
+import { EFFORT, type Run } from "../refine.ts";
 
 export function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
-  const last = steps ?? Math.max(Math.ceil(PASSAGE_WORK / path.work), 1000);
+  const last = steps ?? Math.max(Math.ceil(ALLOWANCE.descent / path.work), 1000);
   while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
     path.advance();
     yield path.work;

@@ -1,5 +1,5 @@
 /** What rounding has done to a path, by a second one that is put off by one rounding at every step. */
-import type { Path } from "./path.ts";
+import type { Path } from "../../dynamics/descent.ts";
 
 /** A path comes to rest within four such gaps of its limit, and a step may round several times. */
 const SAFETY = 16;

@@ -1,23 +1,21 @@
 /** Where the weights are after n steps, on one grid. */
 import { Flow } from "../../chain/flow.ts";
 import { Solver } from "../../chain/solver.ts";
+import { atomsOf } from "../../estimate/atoms.ts";
+import type { Quantities } from "../../estimate/convergence.ts";
+import { type Witness, witnessed, witnessesOf } from "../../estimate/cross-check.ts";
+import { describe, type Distribution, readingOf, undefinedFormulas } from "../../estimate/state.ts";
 import { total } from "../../numerics/arrays.ts";
-import { percent } from "../../result/format.ts";
+import type { SharedWork } from "../../numerics/work.ts";
+import { percent } from "../../result/text/format.ts";
 import type { Known, Snapshot } from "../../result/types.ts";
-import type { SharedWork } from "../method.ts";
-import { atomsOf } from "./atoms.ts";
-import { describe, type Distribution, undefinedFormulas } from "./distribution.ts";
-import { readingOf } from "./expectations.ts";
-import { GridReader } from "./grid-reader.ts";
-import { withHeavyNoise } from "./heavy-tails.ts";
-import type { Layout } from "./layout.ts";
-import type { Opening } from "./opening.ts";
+import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
+import type { Opening } from "./initial-atoms.ts";
+import type { Bulk } from "./mesh/grading.ts";
+import type { Layout } from "./mesh/mesh.ts";
 import type { Problem } from "./problem.ts";
-import type { Quantities } from "../quantity.ts";
-import type { Attempt, Findings } from "./trial.ts";
-import type { Setting } from "./scheme.ts";
-import type { Bulk } from "./survey.ts";
-import { type Witness, witnessed, witnessesOf } from "./witness.ts";
+import { GridReader } from "./readout.ts";
+import type { Attempt, Findings, Setting } from "./scheme.ts";
 
 /** Some of the snapshots. */
 interface Portion {

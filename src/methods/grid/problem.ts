@@ -5,9 +5,10 @@ import type { Start } from "../../chain/leg.ts";
 import { Solver } from "../../chain/solver.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Step } from "../../model/step.ts";
-import { isExact, lawsOf } from "../data/rule.ts";
-import type { Host, Question, QuestionKind, SharedWork } from "../method.ts";
-import { type Opening, place, type Placed } from "./opening.ts";
+import type { SharedWork } from "../../numerics/work.ts";
+import { isExact, lawsOf } from "../../quadrature/rule.ts";
+import type { Host, Question, QuestionKind } from "../method.ts";
+import { type Opening, place, type Placed } from "./initial-atoms.ts";
 import { OffLattice, type Scheme, type Setting, type Steps } from "./scheme.ts";
 
 interface Watch {

@@ -5,14 +5,14 @@
  */
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
-import { formatNumber } from "../../result/format.ts";
+import { estimateOf, levelsError, type Quantity } from "../../estimate/convergence.ts";
+import type { Meter } from "../../numerics/work.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Effort } from "../../result/types.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
-import { countAt, type Layout, spaceAt } from "./layout.ts";
-import type { Meter } from "../meter.ts";
-import { estimateOf, levelsError, type Quantity } from "../quantity.ts";
-import { Range } from "./range.ts";
-import type { Attempt, Trial } from "./trial.ts";
+import { countAt, type Layout, spaceAt } from "./mesh/mesh.ts";
+import { Range } from "./mesh/truncation.ts";
+import type { Attempt, Trial } from "./scheme.ts";
 
 interface Level<K extends QuestionKind> {
   readonly trial: Trial<K>;
@@ -236,7 +236,7 @@ function excuseFor(shortfall: number, isFixed: boolean): string {
       : "some answers have not settled";
   return isFixed
     ? `On this --grid, ${state}. Raise it, or leave it out.`
-    : `On the finest grid within the limit on work, ${state}. The errors show it; a simulation may do better.`;
+    : `On the finest grid within the budget, ${state}. The errors show it. A larger --budget, or a simulation, may do better.`;
 }
 
 const UNREFINABLE = "Some errors are above the tolerance, and a finer grid would not lower them.";

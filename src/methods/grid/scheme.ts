@@ -1,12 +1,17 @@
 /** What sets one grid method apart from another: how it begins, and how it builds its chain. */
-import type { Chain, Work } from "../../chain/chain.ts";
+import type { Chain } from "../../chain/chain.ts";
 import type { Space } from "../../chain/space.ts";
+import type { Tail } from "../../dynamics/tail-index.ts";
+import type { Quantities } from "../../estimate/convergence.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
-import type { Host, Notice, Question, QuestionKind, Refusal } from "../method.ts";
-import type { Opening } from "./opening.ts";
-import type { Tail } from "./heavy-tails.ts";
+import type { SharedWork, Work } from "../../numerics/work.ts";
+import type { Effort, Known, Notice } from "../../result/types.ts";
+import type { Answer, Host, Question, QuestionKind, Refusal } from "../method.ts";
+import type { Opening } from "./initial-atoms.ts";
+import type { Bulk } from "./mesh/grading.ts";
+import type { Layout } from "./mesh/mesh.ts";
 
 /** What one attempt at an answer works with. */
 export interface Setting {
@@ -54,10 +59,36 @@ export interface Scheme {
 export class BeyondLimit extends ModelError {
   constructor() {
     super(
-      "Even the coarsest grid needs more work or memory than the limit. Ask for fewer steps or a smaller --grid, or use --method simulation.",
+      "Even the coarsest grid needs more work than the budget, or too much memory. Raise --budget, ask for fewer steps or a smaller --grid, or use --method simulation.",
     );
   }
 }
 
 /** A step left what had seemed to be a lattice. */
 export class OffLattice extends Error {}
+
+/** One attempt at an answer, on one grid. */
+
+export interface Findings {
+  readonly quantities: Quantities;
+  /** Along each axis, the visits to each node, weighted by how much they matter. At an end it is the spill. */
+  readonly exposure: readonly Float64Array[];
+  /** Whether no finer grid or rule could change them. */
+  readonly isFinal: boolean;
+  /** How many numbers its chain held. */
+  readonly entries: number;
+  /** Whether the solution is known to have jumps. */
+  readonly isRough?: boolean;
+  /** Where it found the mass. */
+  readonly bulks: readonly Bulk[];
+}
+
+export interface Trial<K extends QuestionKind> extends Findings {
+  /**
+   * Puts the answer together, once the quantities have their errors. `isCutOff` says that mass still reaches the ends
+   * of the range. An answer that `isVoid` shows none of the quantities, so their errors need no warning.
+   */
+  answer(known: (key: string) => Known, effort: Effort, isCutOff: boolean): Answer<K> & { isVoid?: boolean };
+}
+
+export type Attempt<K extends QuestionKind> = (setting: Setting, layout: Layout) => SharedWork<Trial<K>>;

@@ -3,9 +3,7 @@ import { type Departures, OVERFLOWED } from "../../kernel/ensemble.ts";
 import { boundedProportion } from "../../numerics/confidence.ts";
 import { Histogram } from "../../numerics/histogram.ts";
 import { merged, momentsOf, momentsOfCounts, NO_MOMENTS } from "../../numerics/moments.ts";
-import { stepKey } from "../../result/steps.ts";
-import { quantilesOf } from "../../result/quantiles.ts";
-import type { ArrivalCurve, Known, Passage } from "../../result/types.ts";
+import { type ArrivalCurve, type Known, type Passage, quantilesOf, stepKey } from "../../result/types.ts";
 import { isDominated, meanOf, widened } from "./estimates.ts";
 import { censored, diverges, dominated, neverArrives, type Notice, rounded } from "./warnings.ts";
 

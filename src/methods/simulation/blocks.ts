@@ -1,7 +1,5 @@
 /** How an ensemble is cut into blocks, and their steps into slices. Both depend on the job alone. */
-import type { Formulas } from "../../kernel/backend.ts";
-import type { Block, Ensemble, EnsembleOptions } from "../../kernel/ensemble.ts";
-import type { Step } from "../../model/step.ts";
+import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { Sliced } from "../method.ts";
 
@@ -14,18 +12,6 @@ const BLOCK_NUMBERS = 2 ** 21;
 /** In nanoseconds: the work between two chances to cancel, and that of a block, unless it is of the least size. */
 const SLICE = 1e7;
 const LONGEST_BLOCK = 2e8;
-
-/** The cost under each rule for the mean over the data, and for how many of the first walkers it is wanted. */
-export interface Costing {
-  readonly rules: readonly Formulas[];
-  readonly walkers: number;
-}
-
-/** What every task of a simulation needs to make its ensemble. */
-export interface EnsembleJob extends EnsembleOptions {
-  readonly step: Step;
-  readonly costing?: Costing;
-}
 
 /** Walkers `first` … `first + count − 1`. */
 export interface Span {

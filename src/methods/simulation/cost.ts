@@ -6,18 +6,17 @@ import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { formulaWork } from "../../kernel/work.ts";
 import { columnsOf, concatenated } from "../../numerics/arrays.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
 import { momentsOf } from "../../numerics/moments.ts";
 import { Ranking } from "../../numerics/ranking.ts";
-import { quantilesOf } from "../../result/quantiles.ts";
-import type { Cost, Known } from "../../result/types.ts";
+import { type Cost, type Known, quantilesOf } from "../../result/types.ts";
 import type { Question, Sliced } from "../method.ts";
-import { type Costing, LEAST_BLOCK, picked } from "./blocks.ts";
+import type { Costing } from "../walkers.ts";
+import { LEAST_BLOCK, picked } from "./blocks.ts";
 import { meanOf, roundingOf, widened } from "./estimates.ts";
 
 /** The part of a run's work that is added for the cost. */
 const SHARE = 0.2;
-/** In nanoseconds: what any run may add, and what it may add rather than go without a cost. */
-const WORK = { free: 1e8, most: 3e9 };
 /** The costs that are kept: at one time, and in all. */
 const MOST = { walkers: 2 ** 14, values: 2 ** 21 };
 const SLICE = 4 * LEAST_BLOCK;
@@ -30,8 +29,12 @@ export function costingOf(
 ): Costing | undefined {
   if (!rules) return undefined;
   const each = times * formulaWork(rules.flatMap(({ outputs }) => outputs));
-  if (LEAST_BLOCK * each > Math.max(WORK.most, SHARE * work)) return undefined;
-  const affordable = Math.min(Math.max(WORK.free, SHARE * work) / each, MOST.walkers, MOST.values / times);
+  if (LEAST_BLOCK * each > Math.max(ALLOWANCE.cost.most, SHARE * work)) return undefined;
+  const affordable = Math.min(
+    Math.max(ALLOWANCE.cost.free, SHARE * work) / each,
+    MOST.walkers,
+    MOST.values / times,
+  );
   return {
     rules,
     walkers: Math.min(walkers, LEAST_BLOCK * Math.max(1, Math.floor(affordable / LEAST_BLOCK))),

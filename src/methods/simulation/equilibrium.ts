@@ -4,17 +4,16 @@
  * flat and at most doubles the work.
  */
 import { expectationWork, stepWork } from "../../kernel/work.ts";
-import type { Step } from "../../model/step.ts";
-import { stateSize, weightLabels } from "../labels.ts";
+import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
+import { ensembleJob } from "../walkers.ts";
 import { blockSize, shareDone, spans } from "./blocks.ts";
 import { costingOf } from "./cost.ts";
 import { halvesTask } from "./halves.ts";
 import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
-import { ensembleJob } from "./run.ts";
 import { resolutionFor } from "./shapes.ts";
-import { WALKER_STEPS } from "./work.ts";
+import { WALKER_STEP } from "./work.ts";
 
 /** Even when fewer are asked for: it takes this many to see a slow drift. */
 const PILOT = 1024;
@@ -27,24 +26,24 @@ const FIRST_RUN = 3 * MANY_LOOKS;
 const NUMBERS_A_SERIES = 6;
 
 export const equilibrium: Method<"equilibrium"> = {
-  plan(step, { steps, walkers, share }) {
+  plan(step, { steps, walkers, budget }) {
     if (steps !== undefined && steps < SHORTEST_RUN) {
       return {
         refusal: `A simulation needs at least ${SHORTEST_RUN} steps to show that it has settled. Allow more, or use evolve.`,
       };
     }
-    if (steps === undefined && WALKER_STEPS * share < PILOT * FIRST_RUN) {
+    if (steps === undefined && budget / WALKER_STEP < PILOT * FIRST_RUN) {
       return {
         refusal:
-          "A step of this model takes too long for a simulation to settle in the time allowed. Give steps.",
+          "The budget is too small for a simulation of this model to settle. Raise --budget, or give --steps.",
       };
     }
-    return { work: stepWork(step) * (steps === undefined ? WALKER_STEPS * share : 2 * steps * walkers) };
+    return { work: stepWork(step) * (steps === undefined ? budget / WALKER_STEP : 2 * steps * walkers) };
   },
 
   async *solve(step, question, host) {
     const longest = question.steps ?? Infinity;
-    let left = question.steps === undefined ? WALKER_STEPS * question.share : Infinity;
+    let left = question.steps === undefined ? question.budget / WALKER_STEP : Infinity;
     let [walkers, steps, piloting] = [PILOT, Math.min(FIRST_RUN, longest), true];
     let run: LongRun;
     for (;;) {
@@ -98,7 +97,7 @@ async function* runFor(
       count = Math.min(walkers, count + size);
     }
     const done = shareDone(walkers, size, count, "reached" in news ? news.reached / steps : 0);
-    yield { done: done * (piloting ? (PILOT * steps) / (WALKER_STEPS * question.share) : 0.9) };
+    yield { done: done * (piloting ? (PILOT * steps) / (question.budget / WALKER_STEP) : 0.9) };
   }
   return run;
 }

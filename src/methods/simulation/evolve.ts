@@ -1,6 +1,6 @@
 /** Where an ensemble is after n steps. */
 import { expectationWork, stepWork } from "../../kernel/work.ts";
-import type { Step } from "../../model/step.ts";
+import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import {
   isFiniteSample,
   merged,
@@ -9,9 +9,9 @@ import {
   standardDeviation,
 } from "../../numerics/moments.ts";
 import type { Snapshot } from "../../result/types.ts";
-import { stateSize, weightLabels } from "../labels.ts";
 import type { Answer, Method, Question } from "../method.ts";
-import { blockSize, type EnsembleJob, shareDone, spans } from "./blocks.ts";
+import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
+import { blockSize, shareDone, spans } from "./blocks.ts";
 import { costingOf, costOf, type Costs } from "./cost.ts";
 import {
   byName,
@@ -25,7 +25,7 @@ import {
   widened,
 } from "./estimates.ts";
 import { pathsOf } from "./paths.ts";
-import { effortOf, ensembleJob, milestones } from "./run.ts";
+import { milestones } from "./run.ts";
 import { resolutionFor, Shapes } from "./shapes.ts";
 import { snapshotsOnGpu } from "./snapshots-on-gpu.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";

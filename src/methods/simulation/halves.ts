@@ -3,10 +3,11 @@
  * over the halves are independent of the others', so they give both the estimates and the test of having settled.
  */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
+import { weightLabels } from "../../model/step.ts";
 import { columnsOf } from "../../numerics/arrays.ts";
-import { weightLabels } from "../labels.ts";
 import type { Sliced, Task } from "../method.ts";
-import { advanceTo, type EnsembleJob, finitePlaces, picked, type Span } from "./blocks.ts";
+import type { EnsembleJob } from "../walkers.ts";
+import { advanceTo, finitePlaces, picked, type Span } from "./blocks.ts";
 import { checkBlock } from "./breakdown.ts";
 import { type Coster, costerOf, type Costs } from "./cost.ts";
 import { type Averages, type Settling, settlingOf } from "./settling.ts";

@@ -6,8 +6,7 @@ import type { DeviceEnsemble } from "../../kernel/wgsl/ensemble.ts";
 import type { Exit } from "../../kernel/wgsl/losses.ts";
 import type { Dispatches } from "../../kernel/wgsl/session.ts";
 import type { News } from "../method.ts";
-import type { EnsembleJob } from "./blocks.ts";
-import { checkLost } from "./breakdown.ts";
+import { checkLost, type EnsembleJob } from "../walkers.ts";
 import type { Leg, LegEnd } from "./legs.ts";
 import { newsOf } from "./run.ts";
 

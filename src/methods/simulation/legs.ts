@@ -2,9 +2,9 @@
 import { type Block, type Ensemble, OVERFLOWED } from "../../kernel/ensemble.ts";
 import type { Step } from "../../model/step.ts";
 import type { Sliced, Task } from "../method.ts";
+import { checkLost, type EnsembleJob } from "../walkers.ts";
 import type { Left } from "./arrivals.ts";
-import { type EnsembleJob, joinedBlock, sliceSteps, type Span } from "./blocks.ts";
-import { checkLost } from "./breakdown.ts";
+import { joinedBlock, sliceSteps, type Span } from "./blocks.ts";
 
 export interface Leg {
   /** Walkers to start, or to resume. */

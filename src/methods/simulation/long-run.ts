@@ -1,13 +1,13 @@
 /** The tally of one run towards equilibrium, and the answer that it gives. */
+import { weightLabels } from "../../model/step.ts";
 import { isFiniteSample } from "../../numerics/moments.ts";
 import type { State } from "../../result/types.ts";
-import { weightLabels } from "../labels.ts";
 import type { Answer } from "../method.ts";
+import { effortOf } from "../walkers.ts";
 import { allowingFor, costOf } from "./cost.ts";
 import { byName } from "./estimates.ts";
 import type { Halves, HalvesJob } from "./halves.ts";
-import { effortOf } from "./run.ts";
-import { settledFormula, type SettledWeight, settledWeight, type Trouble } from "./settled.ts";
+import { settledFormula, settledWeight, type SettledWeight, type Trouble } from "./settled.ts";
 import { halvesAgree, isAtRest, mergedSettling, type Settling } from "./settling.ts";
 import { type Resolution, Shapes } from "./shapes.ts";
 import { diverges, dominated, powerTails, undefinedFormulas, unsettled } from "./warnings.ts";

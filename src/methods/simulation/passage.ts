@@ -3,22 +3,22 @@
  * the share that has arrived is P(T ≤ steps). The first leg spreads the budget evenly; later ones give what is left
  * of it to the stragglers.
  */
-import { passageWork } from "../../kernel/work.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { GENERATOR_WORDS } from "../../kernel/library/generator.ts";
 import type { DeviceEnsemble } from "../../kernel/wgsl/ensemble.ts";
-import type { Step } from "../../model/step.ts";
-import { stateSize } from "../labels.ts";
+import { passageWork } from "../../kernel/work.ts";
+import { stateSize, type Step } from "../../model/step.ts";
 import type { Answer, Host, Method, Question, Update } from "../method.ts";
+import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { Arrivals } from "./arrivals.ts";
-import { blockSize, type EnsembleJob, joinedBlock, LEAST_BLOCK, spans } from "./blocks.ts";
+import { blockSize, joinedBlock, LEAST_BLOCK, spans } from "./blocks.ts";
 import { legsOnGpu } from "./legs-on-gpu.ts";
 import { type Leg, legsTask } from "./legs.ts";
 import { pathsOf } from "./paths.ts";
 import { likelySteps } from "./pilot.ts";
 import { stretchOf } from "./resolution.ts";
-import { effortOf, ensembleJob, milestones } from "./run.ts";
-import { WALKER_STEPS } from "./work.ts";
+import { milestones } from "./run.ts";
+import { WALKER_STEP } from "./work.ts";
 
 /** The numbers that stragglers may hold between legs. If they need more, the first leg is the last. */
 const STRAGGLER_NUMBERS = 2 ** 23;
@@ -29,8 +29,8 @@ const SHORT_PASSAGE = 100;
 /** The last few walkers of a block leave most lanes idle, at the cost of some 200 more, so blocks are large. */
 const BLOCKS = { perRoot: 15, largest: 8192 };
 
-function budgetOf({ steps, walkers, share }: Question): number {
-  return steps === undefined ? WALKER_STEPS * share : steps * walkers;
+function budgetOf({ steps, walkers, budget }: Question): number {
+  return steps === undefined ? budget / WALKER_STEP : steps * walkers;
 }
 
 export const passage: Method<"passage"> = {

@@ -1,12 +1,11 @@
 /** How well single precision holds a walker's steps. A step of a few last digits is rounded the same way each time. */
 import type { Kernels } from "../../kernel/kernels.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
-import type { EnsembleJob } from "./blocks.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
+import type { EnsembleJob } from "../walkers.ts";
 import { EPSILON } from "./estimates.ts";
 
 const WALKERS = 16;
-/** In nanoseconds. */
-const MOST_WORK = 3e7;
 
 /**
  * The share by which rounding may stretch or shorten a passage of up to `steps`: half the last digit of a variable
@@ -17,7 +16,7 @@ export function stretchOf({ step, precision, seed }: EnsembleJob, steps: number,
   const ensemble = kernels.ensemble(step, { precision: "f64", seed });
   const block = ensemble.start(0, WALKERS);
   const seen = block.state.map(() => ({ size: 0, move: 0 }));
-  const last = Math.min(steps, MOST_WORK / (WALKERS * ensemble.passageWork));
+  const last = Math.min(steps, ALLOWANCE.resolution / (WALKERS * ensemble.passageWork));
   for (ensemble.pass(block, 0); block.count > 0 && block.n <= last; ensemble.pass(block, block.n)) {
     const before = block.state.map((column) => column.slice(0, block.count));
     ensemble.advance(block, 1);

@@ -1,28 +1,9 @@
 /** What the three questions share in running an ensemble. */
 import type { Dispatches } from "../../kernel/wgsl/session.ts";
-import type { Step } from "../../model/step.ts";
-import type { Effort } from "../../result/types.ts";
-import type { News, Question } from "../method.ts";
-import type { EnsembleJob } from "./blocks.ts";
+import type { News } from "../method.ts";
 
 /** In nanoseconds. An answer that comes sooner than this needs no provisional one before it. */
 const PATIENCE = 2e8;
-
-export function ensembleJob(step: Step, { precision, seed }: Question): EnsembleJob {
-  return { step, precision, seed };
-}
-
-export function effortOf(job: EnsembleJob, walkers: number, steps: number): Effort {
-  const { backend = "wasm", precision, seed, costing } = job;
-  return {
-    backend,
-    precision,
-    walkers,
-    seed,
-    steps,
-    ...(costing && { costWalkers: Math.min(walkers, costing.walkers) }),
-  };
-}
 
 /** Work on the GPU, as `Host.follow` tells of work on threads. */
 export async function* newsOf<Output>(work: Dispatches<Output>): AsyncGenerator<News<Output>> {

@@ -2,8 +2,7 @@
 import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
 import { Histogram } from "../../numerics/histogram.ts";
-import { quantilesOf } from "../../result/quantiles.ts";
-import type { State } from "../../result/types.ts";
+import { quantilesOf, type State } from "../../result/types.ts";
 import { EPSILON, widened } from "./estimates.ts";
 import { JointHistogram } from "./joint.ts";
 import { marginalOf } from "./marginal.ts";

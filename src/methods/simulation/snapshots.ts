@@ -1,9 +1,10 @@
 /** The task of `evolve`: one block, looked at after each of the steps asked for. */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
+import { weightLabels } from "../../model/step.ts";
 import { type Moments, momentsOf } from "../../numerics/moments.ts";
-import { weightLabels } from "../labels.ts";
 import type { Sliced, Task } from "../method.ts";
-import { advanceTo, type EnsembleJob, finitePlaces, picked, type Span } from "./blocks.ts";
+import type { EnsembleJob } from "../walkers.ts";
+import { advanceTo, finitePlaces, picked, type Span } from "./blocks.ts";
 import { checkBlock } from "./breakdown.ts";
 import { type Coster, costerOf, type Costs } from "./cost.ts";
 

@@ -2,8 +2,8 @@
 import { brief } from "../../formula/wording.ts";
 import type { Refusal } from "../method.ts";
 
-/** The walker-steps that a passage or an equilibrium may spend, when `steps` does not bound it. */
-export const WALKER_STEPS = 2e9;
+/** A budget buys a walker-step for each so many nanoseconds, whatever the rule: 2e9 of them by default. */
+export const WALKER_STEP = 30;
 const DAY = 86_400e9;
 const MOST_DAYS = 100;
 

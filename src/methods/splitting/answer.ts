@@ -1,7 +1,5 @@
 /** What replicas can say of a passage: all of it if they have settled, and else only what happened within their run. */
-import { quantilesOf } from "../../result/quantiles.ts";
-import { stepKey } from "../../result/steps.ts";
-import type { Estimate, Known, Passage } from "../../result/types.ts";
+import { type Estimate, type Known, type Passage, quantilesOf, stepKey } from "../../result/types.ts";
 import { isClear, type Jackknifed } from "./jackknife.ts";
 import { ANY_TARGET, type Exit, type PassageLaw, RULE_OF_THREE } from "./law.ts";
 import { MARK_SPACING, marksUpTo } from "./tally.ts";

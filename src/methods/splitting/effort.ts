@@ -1,18 +1,17 @@
 /** The size of a run, by counted work: nanoseconds of one core. */
 import { expectationWork, passageWork } from "../../kernel/work.ts";
-import type { Step } from "../../model/step.ts";
+import { stateSize, type Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
-import { stateSize } from "../labels.ts";
 import type { Question } from "../method.ts";
-import { ensembleJob } from "../simulation/run.ts";
+import { ensembleJob } from "../walkers.ts";
 import { measuresOf } from "./measures.ts";
 import { MOST_WALKERS } from "./order.ts";
 import type { ReplicaJob } from "./replica.ts";
 import { marksUpTo, type Tally } from "./tally.ts";
 
-/** About a minute on two cores, at worst. */
-const BUDGET = 8e10;
+/** Replicas run side by side, so they may spend this much more than a method on one core. */
+const SIDE_BY_SIDE = 4 / 3;
 /** The replicas that try a length, and the fewest that give an answer. */
 export const [SCOUTS, FEWEST_REPLICAS] = [8, 32];
 const FIRST_STEPS = 64;
@@ -29,7 +28,7 @@ const [PER_WALKER, PER_MEASURE, PER_ELEMENT] = [120, 100, 8];
 /** An interval makes about this many arrays beside those of the state, at this cost each. */
 const [ARRAYS, PER_ARRAY] = [40, 800];
 
-export const budgetOf = ({ share }: Question): number => BUDGET * share;
+export const budgetOf = ({ budget }: Question): number => SIDE_BY_SIDE * budget;
 
 function allowedWalkers(wanted: number, work: ReplicaJob["work"], question: Question): number {
   const affordable = budgetOf(question) / (USUAL_STEPS * work.step);

@@ -6,7 +6,7 @@ import { SplittingRun } from "./run.ts";
 const SCHEDULED =
   "The method splitting needs a rule that does not change with n, since it carries a steady rate of escape on to all later steps. Use simulation or exact, or fix the rate with --set rate=….";
 const TOO_COSTLY =
-  "One step of this model, with the test of its targets, is too costly for splitting to finish within its limit on work. Use simulation with few walkers.";
+  "One step of this model, with the test of its targets, is too costly for splitting to finish within its budget. Raise --budget, or use simulation with few walkers.";
 
 export const splitting: Solvers = {
   passage: {

@@ -3,7 +3,7 @@ import { add, binary, div, mul, neg, scalar, sub } from "../../formula/build.ts"
 import type { Expr } from "../../formula/graph.ts";
 import { substitute } from "../../formula/rewrite.ts";
 import type { Step } from "../../model/step.ts";
-import { shortfall } from "../data/shortfall.ts";
+import { shortfall } from "../../quadrature/transition.ts";
 
 /** Each measure costs a sort of the ensemble, and needs walkers of its own. */
 const MOST_MEASURES = 6;

@@ -6,8 +6,7 @@ import { type Departures, type Ensemble, OVERFLOWED } from "../../kernel/ensembl
 import { countUpTo, runningTotal, total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Sliced, Task } from "../method.ts";
-import type { EnsembleJob } from "../simulation/blocks.ts";
-import { checkLost } from "../simulation/breakdown.ts";
+import { checkLost, type EnsembleJob } from "../walkers.ts";
 import { binned, binsFor } from "./bins.ts";
 import { type Cohort, firstCohort, nextCohort, survivorsOf } from "./cohort.ts";
 import { Mobility } from "./mobility.ts";

@@ -5,7 +5,7 @@
 import type { Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { Answer, Host, Question, Update } from "../method.ts";
-import { effortOf } from "../simulation/run.ts";
+import { effortOf } from "../walkers.ts";
 import { passageOf, probabilityOf } from "./answer.ts";
 import { budgetOf, FEWEST_REPLICAS, firstJob, longerJob, SCOUTS } from "./effort.ts";
 import { OVERFLOW, PassageLaw } from "./law.ts";

@@ -1,7 +1,6 @@
 /** What splitting has to say beside its numbers. */
 import { withCommas } from "../../formula/wording.ts";
-import type { Estimate } from "../../result/types.ts";
-import type { Notice } from "../method.ts";
+import type { Estimate, Notice } from "../../result/types.ts";
 import type { Verdict } from "./verdict.ts";
 
 const BETTER_MEASURE = "--coordinate a formula that grows all along the way to the target";
@@ -25,7 +24,7 @@ export function untold({ kind }: Verdict, steps: number): Notice {
 
 export function tooWide({ value, error }: Estimate, tolerance: number): Notice[] {
   if (error <= tolerance * value) return [];
-  const message = `The limit on work came when the mean's relative error was ${rounded(error / value)}, short of the tolerance ${tolerance}.`;
+  const message = `The budget ran out when the mean's relative error was ${rounded(error / value)}, short of the tolerance ${tolerance}. Raise --budget.`;
   return [{ code: "not-converged", message }];
 }
 

@@ -3,12 +3,16 @@ import temml from "temml";
 import { stringify } from "yaml";
 import type { InspectResult, MethodName, Result, SweepResult, Warning } from "../../index.ts";
 import { type Figure, figures } from "../../plot/index.ts";
-import { Markup, markup } from "../../plot/markup.ts";
+import { markup, Markup } from "../../plot/markup.ts";
 import { LOOKS } from "../../plot/theme.ts";
-import { commandsOf } from "../../result/command.ts";
-import { counted } from "../../result/format.ts";
-import { findingsOfRule, INSPECTION_HEADING, stabilityVerdicts } from "../../result/inspection-summary.ts";
 import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
+import { commandsOf } from "../../result/text/command.ts";
+import { counted } from "../../result/text/format.ts";
+import {
+  findingsOfRule,
+  INSPECTION_HEADING,
+  stabilityVerdicts,
+} from "../../result/text/inspection-summary.ts";
 import {
   comparisonsOf,
   crossCheckOf,
@@ -18,9 +22,9 @@ import {
   prefaceOf,
   titleOf,
   type Verdict,
-} from "../../result/summary.ts";
-import { barrierFindings, sweepHeading, sweepPreface, sweepTable } from "../../result/sweep-summary.ts";
-import { type Room, type Row, type Table, tableOf } from "../../result/table.ts";
+} from "../../result/text/summary.ts";
+import { barrierFindings, sweepHeading, sweepPreface, sweepTable } from "../../result/text/sweep-summary.ts";
+import { type Room, type Row, type Table, tableOf } from "../../result/text/table.ts";
 import { PAGE_STYLE } from "./page-style.ts";
 
 const ROOM: Room = { steps: 4, weights: 3, detailed: 2 };

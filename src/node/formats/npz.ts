@@ -3,10 +3,17 @@
  * tell is NaN there, as NumPy has no null. Free text is never part of a name: it labels an axis.
  */
 import type { InspectResult, Result, SweepResult } from "../../index.ts";
-import { meshesOf, numbersOf } from "../../result/inspection-arrays.ts";
-import { withoutArrays } from "../../result/json.ts";
-import { methodsOf, type Status, statusOf } from "../../result/points.ts";
-import { answersOf, inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
+import { meshesOf, numbersOf } from "../../result/files/inspection-arrays.ts";
+import { withoutArrays } from "../../result/files/json.ts";
+import {
+  answersOf,
+  inspectionsOf,
+  methodsOf,
+  type Part,
+  partsOf,
+  type Status,
+  statusOf,
+} from "../../result/parts.ts";
 import { QUANTILES } from "../../result/types.ts";
 import { type Entry, numbers, stacked, texts, under, zipped } from "./npy.ts";
 import { answerEntries, meshEntries, type Subject } from "./npz-answer.ts";

@@ -1,8 +1,8 @@
 /** The papers' figures as one page that needs nothing else. */
+import { markup, Markup } from "../../plot/markup.ts";
 import type { Plate } from "../../plot/papers/plate.ts";
-import { Markup, markup } from "../../plot/markup.ts";
-import { commandsOf } from "../../result/command.ts";
-import { PRODUCT } from "../../result/product.ts";
+import { commandsOf } from "../../result/text/command.ts";
+import { PRODUCT } from "../../result/types.ts";
 import { page, warning } from "./html.ts";
 
 const TITLE = "Weight Space Probability Densities in Stochastic Learning";

@@ -1,6 +1,6 @@
 /** All that the points of a sweep depend on, as named facts, so that a refusal can say which one differs. */
 import { createHash } from "node:crypto";
-import type { PortableModel } from "../../model/portable.ts";
+import type { PortableModel } from "../../model/read/portable.ts";
 import type { Plan } from "../../questions/sweep/plan.ts";
 
 export type Identity = Readonly<Record<string, string | undefined>>;

@@ -3,12 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { MethodName, Model, QuestionKind, SweepResult } from "../../index.ts";
 import type { Sweep } from "../../questions/sweep/sweep.ts";
 import { callback, listOf, read, whole, yesOrNo } from "../../questions/values.ts";
-import { counted } from "../../result/format.ts";
+import { counted } from "../../result/text/format.ts";
 import { type StoreOptions, withStore } from "./in-store.ts";
 import { largestArray, sbatchOption } from "./slurm.ts";
 import type { Store } from "./store.ts";
 import { submit } from "./submission.ts";
-import { lossText, type SlurmStatus, type Survey, survey } from "./survey.ts";
+import { lossText, type SlurmStatus, survey, type Survey } from "./survey.ts";
 
 /** Many clusters let a user queue only a few hundred. */
 const USUAL_TASKS = 100;

@@ -1,7 +1,7 @@
 /** What one task of a job array does. It reads nothing but its submission and the store. */
 import { ModelError } from "../../index.ts";
-import { unpacked } from "../../model/portable.ts";
-import { counted } from "../../result/format.ts";
+import { unpacked } from "../../model/read/portable.ts";
+import { counted } from "../../result/text/format.ts";
 import { withStore } from "./in-store.ts";
 import { assignmentIn, orderIn, storeOf } from "./submission.ts";
 

@@ -1,8 +1,8 @@
 /** The passage from every start: how long it takes, and where it ends. */
 import type { MethodName, PassageResult } from "../../index.ts";
 import { type Span, spanOf } from "../../result/binning.ts";
-import { formatNumber } from "../../result/format.ts";
 import { answersOf } from "../../result/parts.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Mapped, Maps } from "../../result/types.ts";
 import { logTicks, valueAxis } from "../axis.ts";
 import { compose, type Layout } from "../figure.ts";

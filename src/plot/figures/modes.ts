@@ -2,8 +2,8 @@
 import type { EquilibriumResult, MethodName } from "../../index.ts";
 import { brokenLine, largestMagnitude, total } from "../../numerics/arrays.ts";
 import { type Span, weightSpan } from "../../result/binning.ts";
-import { formatNumber } from "../../result/format.ts";
 import { answersOf } from "../../result/parts.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Mode } from "../../result/types.ts";
 import { compose, type Layout } from "../figure.ts";
 import { colours, fieldLayer } from "../layers/field.ts";

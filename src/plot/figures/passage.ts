@@ -1,9 +1,9 @@
 /** The distribution of the passage time, and the chance of having arrived, with the methods overlaid. */
 import type { MethodName, PassageResult } from "../../index.ts";
 import { countUpTo } from "../../numerics/arrays.ts";
-import { anyArrive, arrivalsBetween, type TimeAxis, timeAxis, timeEdges } from "../../result/binning.ts";
+import { anyArrive, arrivalsBetween, timeAxis, type TimeAxis, timeEdges } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
-import { targetOf } from "../../result/summary.ts";
+import { targetOf } from "../../result/text/summary.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
 import { namedAxis, valueAxis } from "../axis.ts";
 import { compose, type Layout } from "../figure.ts";

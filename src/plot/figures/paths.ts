@@ -2,8 +2,8 @@
 import { line } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
 import { spanOf } from "../../result/binning.ts";
-import { counted } from "../../result/format.ts";
 import { answersOf, type Part } from "../../result/parts.ts";
+import { counted } from "../../result/text/format.ts";
 import { weightAxis } from "../axis.ts";
 import { compose, type Layout } from "../figure.ts";
 import { targetBands } from "../layers/landscape.ts";

@@ -1,8 +1,8 @@
 /** `evolve` and `equilibrium` both say where the weights are, at several times or at one. */
 import type { EquilibriumResult, EvolveResult, MethodName } from "../../index.ts";
 import { type Span, spanOf } from "../../result/binning.ts";
-import { formatCount } from "../../result/format.ts";
 import { answersOf, spreadOver } from "../../result/parts.ts";
+import { formatCount } from "../../result/text/format.ts";
 import type { State } from "../../result/types.ts";
 
 export type StateResult = EvolveResult | EquilibriumResult;

@@ -1,7 +1,7 @@
 /** Where the learners wait that have not yet arrived. */
 import type { PassageResult } from "../../index.ts";
-import { formatCount } from "../../result/format.ts";
 import { answersOf } from "../../result/parts.ts";
+import { formatCount } from "../../result/text/format.ts";
 import { compose, type Layout } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { densityPanels } from "./densities.ts";

@@ -2,9 +2,9 @@
 import { dot } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
 import { spanOf } from "../../result/binning.ts";
-import { decibelsOf } from "../../result/decibels.ts";
-import { counted } from "../../result/format.ts";
 import { answersOf } from "../../result/parts.ts";
+import { decibelsOf } from "../../result/text/decibels.ts";
+import { counted } from "../../result/text/format.ts";
 import type { Snapshot } from "../../result/types.ts";
 import { type Axis, LEAST_SNAPSHOTS, stepAxis, valueAxis, weightAxis } from "../axis.ts";
 import { compose, type Layout } from "../figure.ts";

@@ -1,5 +1,5 @@
 /** Fits the upright axis of a panel of distributions to what is drawn in it. */
-import { formatNumber } from "../../result/format.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Layer, Panel } from "../panel.ts";
 
 /** An upright axis ends at this many times the greatest height. */

@@ -10,7 +10,7 @@ import {
   TAIL_POINTS,
 } from "../../papers/leen-moody.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
-import { formatCount } from "../../result/format.ts";
+import { formatCount } from "../../result/text/format.ts";
 import { HEADROOM } from "../layers/heights.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";
 import { binLayer, curveLayer, lineLayer, type Point, pointsOf } from "../layers/series.ts";

@@ -6,7 +6,7 @@ import { type Laboratory, NETWORKS } from "../../papers/laboratory.ts";
 import { SIGN_RATE, signRule } from "../../papers/leen-moody.ts";
 import { lineDensities } from "../../papers/orr-leen.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
-import { formatCount } from "../../result/format.ts";
+import { formatCount } from "../../result/text/format.ts";
 import { namedAxis } from "../axis.ts";
 import { highest } from "../layers/heights.ts";
 import { pointsOf, stemLayer } from "../layers/series.ts";

@@ -10,7 +10,7 @@ import {
   searchPath,
   TARGET_RADIUS,
 } from "../../papers/orr-leen.ts";
-import { formatCount, formatEstimate } from "../../result/format.ts";
+import { formatCount, formatEstimate } from "../../result/text/format.ts";
 import { cellsOf, planePanel } from "../figures/joint.ts";
 import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
 import { lineLayer, type Point } from "../layers/series.ts";

@@ -1,11 +1,11 @@
 /** The mean passage time on a log axis against 1 / rate, where an escape over a barrier makes nearly a straight line. */
 import { evenly } from "../../numerics/arrays.ts";
 import { spanOf } from "../../result/binning.ts";
-import { formatEstimate } from "../../result/format.ts";
 import type { Measure } from "../../result/measures.ts";
-import { placeOf, type Slice } from "../../result/points.ts";
-import { isClear } from "../../result/sweep-summary.ts";
+import { placeOf, type Slice } from "../../result/parts.ts";
 import type { Barrier, SweepPoint } from "../../result/sweep.ts";
+import { formatEstimate } from "../../result/text/format.ts";
+import { isClear } from "../../result/text/sweep-summary.ts";
 import type { Axis } from "../axis.ts";
 import { lineLayer, type Point } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";

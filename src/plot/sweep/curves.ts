@@ -2,7 +2,7 @@
 import { dot, rectX, ruleX } from "@observablehq/plot";
 import { spanOf } from "../../result/binning.ts";
 import type { Measure } from "../../result/measures.ts";
-import { statusOf } from "../../result/points.ts";
+import { statusOf } from "../../result/parts.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
 import type { MethodName } from "../../result/types.ts";
 import { type Axis, valueAxis } from "../axis.ts";

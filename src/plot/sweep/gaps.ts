@@ -1,6 +1,6 @@
 /** The points that have no place on an axis or a ramp, or whose number is of the survivors alone, and how each kind is marked. */
 import type { Measure } from "../../result/measures.ts";
-import { statusOf } from "../../result/points.ts";
+import { statusOf } from "../../result/parts.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
 import type { MethodName } from "../../result/types.ts";
 import type { Key } from "../legend.ts";

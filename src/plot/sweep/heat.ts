@@ -2,9 +2,9 @@
 import { rect } from "@observablehq/plot";
 import { countUpTo, evenly } from "../../numerics/arrays.ts";
 import { spanOf } from "../../result/binning.ts";
-import { formatNumber } from "../../result/format.ts";
 import type { Measure } from "../../result/measures.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { MethodName } from "../../result/types.ts";
 import { type Band, colours } from "../layers/field.ts";
 import type { Layer, Panel } from "../panel.ts";

@@ -1,7 +1,6 @@
 /** A sweep's figures: curves for one setting, heat maps for two, and for more, a heat map for each value of the rest. */
 import { type Measure, measuresOf, whenOf } from "../../result/measures.ts";
-import { spreadOver } from "../../result/parts.ts";
-import { methodsOf, placeOf, type Slice, slicesAlong } from "../../result/points.ts";
+import { methodsOf, placeOf, type Slice, slicesAlong, spreadOver } from "../../result/parts.ts";
 import type { SweepResult } from "../../result/sweep.ts";
 import { compose, type Layout } from "../figure.ts";
 import { arrheniusPanel } from "./arrhenius.ts";

@@ -4,7 +4,7 @@
  * order μ. So the fit is repeated with each of those terms set free in turn, and the error covers where that leads.
  */
 import { addScaled, dot, scaled } from "../../numerics/arrays.ts";
-import { methodsOf, slicesAlong } from "../../result/points.ts";
+import { methodsOf, slicesAlong } from "../../result/parts.ts";
 import type { Barrier, SweepPoint, SweepResult } from "../../result/sweep.ts";
 import type { Estimate, MethodName } from "../../result/types.ts";
 

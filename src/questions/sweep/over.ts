@@ -1,11 +1,12 @@
 /** The option `over`: which settings a sweep changes, and through which values. */
-import { commaInNumber, COMMAS_SEPARATE, plainText } from "../../formula/typography.ts";
-import { withCommas, quoted } from "../../formula/wording.ts";
 import { decimalOf } from "../../formula/decimal.ts";
+import { commaInNumber, COMMAS_SEPARATE, plainText } from "../../formula/typography.ts";
+import { quoted, withCommas } from "../../formula/wording.ts";
 import { ModelError } from "../../model/error.ts";
-import { settingSuggestion, spelling } from "../../model/names.ts";
-import type { Rule } from "../../model/rule.ts";
-import { SETTABLE } from "../../model/settings.ts";
+import { spelling } from "../../model/read/names.ts";
+import type { Rule } from "../../model/read/rule.ts";
+import { settingSuggestion } from "../../model/read/schema.ts";
+import { SETTABLE } from "../../model/read/settings.ts";
 import { isRecord } from "../../model/record.ts";
 import { product } from "../../numerics/arrays.ts";
 import type { PointSettings } from "../../result/sweep.ts";

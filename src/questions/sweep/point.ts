@@ -1,7 +1,7 @@
 /** One point of a sweep. It is the single question, asked in the same way on any thread or machine. */
 import type { QuestionHost } from "../../host/pool.ts";
-import { type PortableModel, unpacked } from "../../model/portable.ts";
-import { withoutArrays } from "../../result/json.ts";
+import { type PortableModel, unpacked } from "../../model/read/portable.ts";
+import { withoutArrays } from "../../result/files/json.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
 import type { QuestionKind } from "../../result/types.ts";
 import { gather, posed } from "../ask.ts";

@@ -1,7 +1,7 @@
 /** A sweep's own warnings: one for each kind that its points have, and one for the points that failed. */
-import { counted } from "../../result/format.ts";
-import { placeOf } from "../../result/points.ts";
+import { placeOf } from "../../result/parts.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
+import { counted } from "../../result/text/format.ts";
 import type { Warning } from "../../result/types.ts";
 
 export function warningsOf(points: readonly SweepPoint[]): Warning[] {

@@ -1,6 +1,6 @@
 /** Each command's result, in format 1. */
 import * as z from "zod/mini";
-import type { Result } from "../types.ts";
+import type { Result } from "../parts.ts";
 import { ANSWERS, backend, precision } from "./answers.ts";
 import { INSPECTION } from "./inspection.ts";
 import {
@@ -49,6 +49,7 @@ const options = {
   decibels: optional(flag),
   steps: optional(real),
   tolerance: optional(real),
+  budget: optional(real),
   grid: optional(list(real)),
   walkers: real,
   seed: real,

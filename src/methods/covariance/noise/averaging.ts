@@ -1,15 +1,16 @@
 /** The mean and the noise of an affine formula, by the best way that its data allows. */
-import { totalSize, sizeOf } from "../../../formula/graph.ts";
+import { sizeOf, totalSize } from "../../../formula/graph.ts";
 import { degreeIn } from "../../../formula/measure.ts";
+import { variableNames } from "../../../formula/rewrite.ts";
+import { pointwise } from "../../../kernel/pointwise.ts";
+import { ALLOWANCE, COST } from "../../../numerics/costs.ts";
 import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
-import { variableNames } from "../../../formula/rewrite.ts";
-import { cutterOf } from "../../data/outcomes.ts";
-import { continuousOf, isExact, lawsOf, ruleAt } from "../../data/rule.ts";
-import { pointwise } from "../../pointwise.ts";
+import { cutterOf } from "../../../quadrature/outcomes.ts";
+import { continuousOf, isExact, lawsOf, ruleAt } from "../../../quadrature/rule.ts";
+import { jacobianOf } from "../jacobian.ts";
 import { byCumulants } from "./cumulants.ts";
 import { type Affine, type Factors, factorsOf } from "./factors.ts";
-import { jacobianOf } from "../jacobian.ts";
 import { leavesOf } from "./leaves.ts";
 import { byPoints } from "./points.ts";
 import type { Averaging, Tools } from "./terms.ts";
@@ -18,8 +19,6 @@ import type { Averaging, Tools } from "./terms.ts";
 const MOST_VALUES = 2 ** 24;
 /** Nor are cumulants, if their coefficients are more numbers than this. */
 const MOST_COEFFICIENTS = 2 ** 25;
-/** In nanoseconds: to make one number of a rule, and for a noise that no limit on work allows. */
-const [VALUE_WORK, HOPELESS_WORK] = [100, 1e10];
 
 export function averagingOf(
   affine: Affine,
@@ -42,7 +41,7 @@ export function averagingOf(
     isMultiplicative: factors.isMultiplicative,
     *at(values) {
       // It is told first, so that it is never begun.
-      if (random && random.work > HOPELESS_WORK) yield Infinity;
+      if (random && random.work > ALLOWANCE.noise) yield Infinity;
       const fixed = resized(slopeAt(values), sizeOf(affine.output.shape), width);
       offsetAt(values).forEach((x, i) => (fixed.values[(i + 1) * width - 1] = x));
       tools.algebra.charge(2e4 + 10 * fixed.values.length);
@@ -64,7 +63,7 @@ function randomPart(factors: Factors, fineness: number, tools: Tools): Averaging
   if (leaves) return byCumulants(factors, leaves, tools);
   const exact = polynomialRule(factors);
   const rule = exact ?? ruleAt(laws, fineness);
-  tools.algebra.charge(VALUE_WORK * rule.size * laws.length);
+  tools.algebra.charge(COST.quadrature.value * rule.size * laws.length);
   return {
     isExact: exact !== undefined || isExact(laws, fineness),
     work: factors.rank ** 2 * rule.size * sizeOf(factors.u.shape),
@@ -79,7 +78,7 @@ function cutRule(factors: Factors, plain: Cubature, fineness: number, { kernels,
   return (values: readonly number[]): Cubature => {
     const cut = cutter?.ruleAt(values);
     if (!cut) return plain;
-    algebra.charge(VALUE_WORK * cut.size * cut.columns.length);
+    algebra.charge(COST.quadrature.value * cut.size * cut.columns.length);
     const own = (column: Float64Array) => column.slice(0, cut.size);
     return { size: cut.size, weights: own(cut.weights), columns: cut.columns.map(own) };
   };

@@ -4,10 +4,10 @@
  */
 import { add, filled, mul, scalar, sum, variable } from "../../../formula/build.ts";
 import { gradient } from "../../../formula/differentiate.ts";
-import { totalSize, type Expr, sizeOf, topological, type Variable } from "../../../formula/graph.ts";
-import { dependents, dependsOn, substitute, replaced } from "../../../formula/rewrite.ts";
+import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../../formula/graph.ts";
+import { dependents, dependsOn, replaced, substitute } from "../../../formula/rewrite.ts";
 import type { Draw, Parameter } from "../../../model/step.ts";
-import { joined } from "../../data/sources.ts";
+import { joined } from "../../../quadrature/sources.ts";
 
 export interface Affine {
   /** A vector. */

@@ -3,10 +3,10 @@ import { variable } from "../../../formula/build.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { type Expr, sizeOf, topological, type Variable } from "../../../formula/graph.ts";
 import { degreeIn } from "../../../formula/measure.ts";
-import { dependents, variableNames, replaced } from "../../../formula/rewrite.ts";
+import { dependents, replaced, variableNames } from "../../../formula/rewrite.ts";
 import { concatenated } from "../../../numerics/arrays.ts";
 import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
-import { continuousOf } from "../../data/rule.ts";
+import { continuousOf } from "../../../quadrature/rule.ts";
 import type { Factors } from "./factors.ts";
 
 export interface Leaves {

@@ -9,7 +9,7 @@ import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import type { Draw } from "../../../model/step.ts";
 import { gauss, type Rule } from "../../../numerics/gauss.ts";
-import type { Random } from "../../data/randomness.ts";
+import type { Random } from "../../../quadrature/sources.ts";
 
 /** Which of the two made-up values the missing moments get. */
 export type Guess = 1 | 2;

@@ -1,9 +1,9 @@
 /** What is needed of the random matrix Ã(x) = Σₖ uₖ(x) vₖ(x)ᵀ, however the mean over the data is taken. */
-import type { Work } from "../../../chain/chain.ts";
-import type { Algebra } from "../../../kernel/linear/algebra.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
+import type { Algebra } from "../../../kernel/linear/algebra.ts";
 import { addScaled, dot } from "../../../numerics/arrays.ts";
 import { type Matrix, rowOf } from "../../../numerics/matrix.ts";
+import type { Work } from "../../../numerics/work.ts";
 
 export interface Tools {
   readonly kernels: Kernels;

@@ -1,0 +1,95 @@
+/** The path of true gradient descent: each step takes the mean of H over the data, and the mean of each state's `next`. */
+import { workOf } from "../formula/measure.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { pointwise } from "../kernel/pointwise.ts";
+import { notANumber } from "../model/lower/not-a-number.ts";
+import type { Step } from "../model/step.ts";
+import { averager } from "../quadrature/mean.ts";
+import { openMove, sourcesOf } from "../quadrature/sources.ts";
+import { inputsOf, startOf, targetIndex } from "../quadrature/transition.ts";
+import type { Notice } from "../result/types.ts";
+
+/** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
+const AT_REST = 4 * Number.EPSILON;
+
+const MEAN_START: Notice = {
+  code: "mean-start",
+  message: "The start is a distribution; true gradient descent sets out from its mean.",
+};
+
+export class Path {
+  n = 0;
+  state: number[];
+  /** The index of the target that holds the state, or −1. */
+  target = -1;
+  /** Whether the means over the data are exact. */
+  readonly isExact: boolean;
+  /** Of one step. */
+  readonly work: number;
+  /** Set once the path is known to repeat itself: 1 at a fixed point. */
+  period: number | undefined;
+  /** One step from any state. */
+  readonly next: (state: readonly number[], n: number) => number[];
+  readonly #step: Step;
+  readonly #targetOf: (state: readonly number[], n: number) => number;
+  readonly #sizes: number[];
+  #lastMove = Infinity;
+  #marker: { n: number; state: readonly number[] };
+
+  /** A start that is a distribution counts as its mean. */
+  constructor(step: Step, fineness: number, kernels: Kernels) {
+    const { parameters } = step;
+    const inputs = inputsOf(step);
+    const { outputs, draws } = sourcesOf(step);
+    const mean = averager({ inputs, draws, outputs, parameters }, fineness, kernels);
+    const { variables, next } = openMove(step);
+    const apply = pointwise(kernels, { inputs: [...inputs, ...variables], outputs: next, parameters });
+    const locate = pointwise(kernels, { inputs, outputs: [targetIndex(step)], parameters });
+    const origin = startOf(step);
+    const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, fineness, kernels);
+
+    this.#step = step;
+    this.next = (state, n) =>
+      apply([...state, n, ...mean.means([...state, n], 1).map((column) => column[0])]);
+    this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
+    this.state = start.means([], 1).map((column) => column[0]);
+    this.target = this.#targetOf(this.state, 0);
+    this.isExact = mean.isExact && start.isExact;
+    this.work = 5000 + (mean.isExact ? 1 : 10) * mean.size * (workOf(outputs) + 4 * this.state.length);
+    this.#sizes = this.state.map(Math.abs);
+    this.#marker = { n: 0, state: this.state };
+  }
+
+  get hasOverflowed(): boolean {
+    return !this.state.every(Number.isFinite);
+  }
+
+  get notices(): Notice[] {
+    return this.#step.startDraws.length > 0 ? [MEAN_START] : [];
+  }
+
+  /** The largest size that each variable has had. */
+  get sizes(): readonly number[] {
+    return this.#sizes;
+  }
+
+  advance(): void {
+    const before = this.state;
+    this.state = this.next(before, this.n);
+    const mistake =
+      this.state.some(Number.isNaN) && notANumber(this.#step, Float64Array.from(before), this.n);
+    if (mistake) throw mistake;
+    this.target = this.#targetOf(this.state, ++this.n);
+    let move = 0;
+    this.state.forEach((x, k) => {
+      this.#sizes[k] = Math.max(this.#sizes[k], Math.abs(x));
+      move = Math.max(move, Math.abs(x - before[k]) / this.#sizes[k] || 0);
+    });
+    if (this.#step.scheduled || this.hasOverflowed) return;
+    if (move <= AT_REST && move <= this.#lastMove) this.period ??= 1;
+    this.#lastMove = move;
+    // Brent's search for a cycle.
+    if (this.state.every((x, k) => x === this.#marker.state[k])) this.period ??= this.n - this.#marker.n;
+    if (this.n >= 2 * this.#marker.n) this.#marker = { n: this.n, state: this.state };
+  }
+}

@@ -1,0 +1,124 @@
+/** A small simulation that shows where to put the nodes. Its seed is fixed, and no number in an answer comes from it. */
+import type { Kernels } from "../kernel/kernels.ts";
+import { notANumber } from "../model/lower/not-a-number.ts";
+import { stateSize, type Step } from "../model/step.ts";
+import { columnsOf } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
+import { sampledRule } from "../numerics/cubature.ts";
+import { randomWords } from "../numerics/random.ts";
+import type { Work } from "../numerics/work.ts";
+import type { Integrand } from "../quadrature/outcomes.ts";
+import { lawsOf } from "../quadrature/rule.ts";
+import { moveOf, startOf } from "../quadrature/transition.ts";
+
+export interface Sighting {
+  readonly n: number;
+  /** The walkers still under way: one column for each state variable. */
+  readonly columns: readonly Float64Array[];
+}
+
+export interface Pilot {
+  /** At 0, at the steps asked for, at the last, and ever more sparsely between. Walkers that overflow are left out. */
+  readonly sightings: readonly Sighting[];
+  /** Where walkers landed in a target. */
+  readonly arrivals: readonly number[][];
+  /** Whether it ran as long as was asked, or until no walker was left. */
+  readonly complete: boolean;
+  readonly hasOverflows: boolean;
+}
+
+const WALKERS = 512;
+const FEWEST_WALKERS = 32;
+/** After this many steps, half of the walkers are dropped each time that the steps double. */
+const FULL_STEPS = 256;
+const MOST_STEPS = 8192;
+const EXEMPLARS = 4096;
+
+export function* pilotOf(step: Step, at: readonly number[], horizon: number, kernels: Kernels): Work<Pilot> {
+  const width = stateSize(step);
+  const move = stepper(moveOf(step), width, kernels);
+  let walkers = Int32Array.from({ length: WALKERS }, (_, i) => i);
+  let landed = stepper(startOf(step), width, kernels)([], WALKERS);
+  const state = columnsOf(width, WALKERS);
+  const seen: (Sighting & { walkers: Int32Array })[] = [];
+  const [arrivals, overflowed] = [[] as number[][], new Set<number>()];
+  const last = Math.min(horizon, MOST_STEPS);
+  for (let n = 0, next = 0; ; n++) {
+    const room = Math.max(FEWEST_WALKERS, WALKERS >> Math.max(0, Math.ceil(Math.log2(n / FULL_STEPS))));
+    const count = sortOut(landed, walkers, state, room, {
+      arrive: (i) => arrivals.push(state.map((_, k) => landed[k][i])),
+      overflow(i) {
+        const before = Float64Array.from(state, (column) => column[i]);
+        const mistake =
+          n > 0 &&
+          state.some((_, k) => Number.isNaN(landed[k][i])) &&
+          overflowed.size < 4 &&
+          notANumber(step, before, n - 1);
+        if (mistake) throw mistake;
+        overflowed.add(walkers[i]);
+      },
+    });
+    walkers = walkers.subarray(0, count);
+    if (n === next || n === last || at.includes(n)) {
+      seen.push({ n, walkers: walkers.slice(), columns: state.map((column) => column.slice(0, count)) });
+      yield COST.pilot.walker * count * (1 + n / 8);
+    }
+    if (n === next) next = Math.floor(1.12 * n + 1);
+    if (n === last || count === 0) {
+      const sightings = seen.map(({ n: time, walkers: numbers, columns }) => ({
+        n: time,
+        columns: columns.map((column) => column.filter((_, i) => time === 0 || !overflowed.has(numbers[i]))),
+      }));
+      return {
+        sightings: sightings.filter(({ columns }) => columns[0].length > 0),
+        arrivals,
+        complete: n === horizon || count === 0,
+        hasOverflows: overflowed.size > 0,
+      };
+    }
+    landed = move([...state, n], count);
+  }
+}
+
+/** Packs at most `room` of the walkers that are still under way into `state`, and returns their count. */
+function sortOut(
+  landed: readonly Float64Array[],
+  walkers: Int32Array,
+  state: readonly Float64Array[],
+  room: number,
+  leave: Record<"arrive" | "overflow", (index: number) => void>,
+): number {
+  const targets = landed[state.length];
+  let count = 0;
+  for (let i = 0; i < walkers.length; i++) {
+    let sum = 0;
+    for (let k = 0; k < state.length; k++) sum += landed[k][i];
+    if (!Number.isFinite(sum)) leave.overflow(i);
+    else if (targets[i] >= 0) leave.arrive(i);
+    else if (count < room) {
+      for (let k = 0; k < state.length; k++) state[k][count] = landed[k][i];
+      walkers[count++] = walkers[i];
+    }
+  }
+  return count;
+}
+
+/** Evaluates an integrand at each point with one exemplar, picked at random from a fixed sample. */
+function stepper({ inputs, draws, outputs, parameters }: Integrand, width: number, kernels: Kernels) {
+  const evaluate = kernels.evaluator({
+    inputs: [...inputs, ...draws.map((draw) => draw.variable)],
+    outputs,
+    parameters,
+  });
+  const sample = sampledRule(lawsOf(draws), EXEMPLARS, 0).columns;
+  const [data, landed] = [columnsOf(sample.length, WALKERS), columnsOf(width + 1, WALKERS)];
+  const random = randomWords(inputs.length);
+  return (point: readonly (Float64Array | number)[], count: number) => {
+    for (let i = 0; i < count; i++) {
+      const exemplar = random() & (EXEMPLARS - 1);
+      for (let k = 0; k < sample.length; k++) data[k][i] = sample[k][exemplar];
+    }
+    evaluate([...point, ...data], count, landed);
+    return landed;
+  };
+}

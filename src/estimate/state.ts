@@ -1,0 +1,236 @@
+/** What a `State` needs to know of a distribution, whether that is held as atoms or on a grid. */
+import type { Expr } from "../formula/graph.ts";
+import { isCondition } from "../formula/measure.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { type Step, weightLabels } from "../model/step.ts";
+import { brokenLine, countUpTo } from "../numerics/arrays.ts";
+import { inputsOf } from "../quadrature/transition.ts";
+import {
+  type Estimate,
+  type Known,
+  type Marginal,
+  type Notice,
+  QUANTILES,
+  quantilesOf,
+  type State,
+  type Surface,
+} from "../result/types.ts";
+import type { Quantities } from "./convergence.ts";
+
+export interface Distribution {
+  readonly isExact: boolean;
+  moments(axis: number): { mean: number; variance: number };
+  /** The least x with P(w ≤ x) ≥ p. */
+  quantile(axis: number, p: number): number;
+  marginal(axis: number): Marginal;
+  joint(): Surface;
+  /** For each axis, how far a sample has shown its quantiles and its probabilities to be off. */
+  readonly doubts?: readonly { distance: number; mass: number }[];
+  /** How far its quantiles may be off, apart from the grid. */
+  readonly blur?: (axis: number) => number;
+  /** Of one of the step's expectations. `size` is the mean of its magnitude. */
+  expectation(index: number): Estimate & { size: number };
+}
+
+export interface Reading {
+  readonly weights: readonly string[];
+  readonly expectations: readonly { name: string; isCondition: boolean }[];
+  readonly tolerance: number;
+  /** For each axis, the width below which a distribution counts as a point. */
+  readonly finest: readonly number[];
+}
+
+/** Relative, of a sum of many terms. */
+export const ROUNDING = 1e-12;
+/** Only the first few weights get a picture. */
+const PICTURED = 8;
+
+/**
+ * Adds a distribution's quantities, with keys that begin with `prefix`, and returns how to make a `State` of them.
+ * `misplaced` is mass that may be in the wrong place. Without a distribution, nothing is left to describe.
+ */
+export function describe(
+  distribution: Distribution | undefined,
+  reading: Reading,
+  misplaced: number,
+  prefix: string,
+  quantities: Quantities,
+): (known: (key: string) => Known) => Omit<State, "diverged"> {
+  const { weights, expectations } = reading;
+  if (distribution) {
+    weights.forEach((_, axis) =>
+      addWeight(distribution, reading, axis, misplaced, `${prefix} ${axis}`, quantities),
+    );
+    expectations.forEach(({ isCondition }, index) => {
+      const { value, error, size } = distribution.expectation(index);
+      quantities.set(`${prefix} expect ${index}`, {
+        value,
+        kind: isCondition ? "probability" : "real",
+        goal: reading.tolerance * (isCondition ? 1 : size),
+        error: size < Infinity ? error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size) : 0,
+        isOptional: size === Infinity || Number.isNaN(value),
+        doubt: isCondition ? Math.max(0, ...(distribution.doubts ?? []).map(({ mass }) => mass)) : 0,
+        isExact: distribution.isExact,
+      });
+    });
+  }
+  return (known) => {
+    const read = (key: string) => (distribution ? known(`${prefix} ${key}`) : null);
+    const byWeight = <T>(of: (axis: number) => T) =>
+      Object.fromEntries(weights.map((name, axis) => [name, of(axis)]));
+    return {
+      mean: byWeight((axis) => read(`${axis} mean`)),
+      variance: byWeight((axis) => read(`${axis} variance`)),
+      quantiles: byWeight((axis) => quantilesOf((q) => read(`${axis} ${q}`))),
+      expect: Object.fromEntries(expectations.map(({ name }, index) => [name, read(`expect ${index}`)])),
+      ...(distribution && picturesOf(distribution, weights)),
+    };
+  };
+}
+
+/** For each formula that has no value where the weights are. */
+export function undefinedFormulas(states: readonly Pick<State, "expect" | "mean">[]): Notice[] {
+  const told = states.filter(({ mean }) => Object.values(mean).every(Boolean));
+  const names = new Set(
+    told.flatMap(({ expect }) => Object.keys(expect).filter((name) => expect[name] === null)),
+  );
+  return [...names].map((name) => ({
+    code: "not-a-number",
+    message: `${name} has no mean: it has no value for some of the weights, or its tails cancel.`,
+  }));
+}
+
+export function picturesOf(
+  distribution: Distribution,
+  weights: readonly string[],
+): { marginals: Record<string, Marginal>; joint?: Surface } {
+  const marginals = Object.fromEntries(
+    weights.slice(0, PICTURED).map((name, axis) => [name, distribution.marginal(axis)]),
+  );
+  return weights.length === 2 ? { marginals, joint: distribution.joint() } : { marginals };
+}
+
+function addWeight(
+  distribution: Distribution,
+  { tolerance, finest }: Reading,
+  axis: number,
+  misplaced: number,
+  prefix: string,
+  quantities: Quantities,
+): void {
+  const { mean, variance } = distribution.moments(axis);
+  const { isExact } = distribution;
+  const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
+  const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
+  const spread = Math.max(
+    deviation,
+    distribution.blur ? finest[axis] / tolerance : finest[axis],
+    (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
+  );
+  const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
+  const error = rounding + 2 * misplaced * deviation + (distribution.blur?.(axis) ?? 0) / 4;
+  // Without a variance, a mean is decided so far out that it may never settle.
+  const isOptional = !Number.isFinite(variance);
+  const kin = QUANTILES.map((q) => `${prefix} ${q}`);
+  quantities.set(`${prefix} mean`, {
+    value: mean,
+    kind: "real",
+    // No variance then shows a core that is narrower than a cell, but the quantiles do.
+    ...(isOptional && { kin: [...kin, `${prefix} mean`] }),
+    goal: tolerance * spread,
+    error,
+    isExact,
+    isOptional,
+  });
+  quantities.set(`${prefix} variance`, {
+    value: variance,
+    kind: "size",
+    goal: tolerance * spread ** 2,
+    error: 2 * error * deviation,
+    isExact,
+    isOptional,
+  });
+  for (const q of QUANTILES) {
+    const at = (shift: number) => distribution.quantile(axis, Number(q) + shift);
+    const value = at(0);
+    const within = (shift: number) =>
+      isExact || shift === 0 ? 0 : Math.max(at(shift) - value, value - at(-shift));
+    // A quantile in a gap between two modes is as good as it can be once its probability is right.
+    const goal = Math.max(tolerance * spread, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
+    quantities.set(`${prefix} ${q}`, {
+      value,
+      kind: "real",
+      goal,
+      kin,
+      doubt: distribution.doubts?.[axis].distance,
+      // A quantile sees every lump that a rule or a table leaves, long after the moments have settled.
+      isLenient: true,
+      error:
+        misplaced < Math.min(Number(q), 1 - Number(q))
+          ? rounding + (distribution.blur?.(axis) ?? 0) + within(misplaced)
+          : Infinity,
+      isExact,
+    });
+  }
+}
+
+/** A probability this close to p counts as p: the sums that give it are rounded. */
+export const TIE = 1e-12;
+
+/** The quantile of a marginal. */
+export function quantileOf({ kind, x, cumulative }: Marginal, p: number): number {
+  if (kind === "density") return brokenLine(cumulative, x, p - TIE);
+  return x[Math.min(countUpTo(cumulative, p - TIE), x.length - 1)];
+}
+
+/** A marginal from its distribution function at the ascending `x`. Mass at the first point is drawn in the first cell. */
+export function densityFrom(x: Float64Array, cumulative: Float64Array): Marginal {
+  const y = x.map((_, k) => {
+    const [before, after] = [Math.max(k - 1, 0), Math.min(k + 1, x.length - 1)];
+    return (cumulative[after] - (before === 0 ? 0 : cumulative[before])) / (x[after] - x[before]) || 0;
+  });
+  return { kind: "density", x, y, cumulative };
+}
+
+/** The formulas of `--expect`. */
+
+export function readingOf(step: Step, tolerance: number, finest: readonly number[]): Reading {
+  const expectations = step.expectations.map(({ name, value }) => ({
+    name,
+    isCondition: isCondition(value),
+  }));
+  return { weights: weightLabels(step), expectations, tolerance, finest };
+}
+
+export function valuesAt(
+  step: Step,
+  formula: Expr,
+  points: readonly Float64Array[],
+  n: number,
+  kernels: Kernels,
+): Float64Array {
+  const values = new Float64Array(points[0].length);
+  const evaluate = kernels.evaluator({
+    inputs: inputsOf(step),
+    outputs: [formula],
+    parameters: step.parameters,
+  });
+  evaluate([...points, n], values.length, [values]);
+  return values;
+}
+
+/** A formula may have no value where there is this little mass: a grid reaches past where the weights go. */
+const STRAY_MASS = 1e-9;
+
+/** The mean of `values` under `masses`, which sum to 1. NaN if the formula has no value where the mass is. */
+export function meanOf(values: Float64Array, masses: Float64Array): Estimate & { size: number } {
+  let [value, size, stray] = [0, 0, 0];
+  for (let i = 0; i < masses.length; i++) {
+    if (!Number.isFinite(values[i])) stray += Math.abs(masses[i]);
+    else {
+      value += masses[i] * values[i];
+      size += Math.abs(masses[i] * values[i]);
+    }
+  }
+  return { value: stray > STRAY_MASS ? NaN : value, error: 100 * stray * size, size };
+}

@@ -1,0 +1,61 @@
+/** What cost, drift and diffusion look like. */
+import { MOST_SEARCHED } from "../dynamics/fixed-points.ts";
+import { potentialConditions } from "../dynamics/potential.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import { isScheduled, type Step } from "../model/step.ts";
+import { ALLOWANCE } from "../numerics/costs.ts";
+import type { Work } from "../numerics/work.ts";
+import type { Box, Point, Subject } from "../quadrature/subject.ts";
+import type { Inspection } from "../result/inspection.ts";
+import type { Warning } from "../result/types.ts";
+import { Doubts } from "./doubts.ts";
+import { pointOf } from "./point.ts";
+import { rangeOf } from "./range.ts";
+import { sectionsOf } from "./sections.ts";
+import { soleOptimum } from "./sole-optimum.ts";
+import { stabilityOf } from "./stability/index.ts";
+import { wellsOf } from "./wells.ts";
+
+export { expansionOf } from "./expansion.ts";
+export { subjectOf } from "../quadrature/subject.ts";
+
+/** `share` scales the work that it may spend. */
+export function* inspectionOf(subject: Subject, share: number): Work<Inspection & { warnings: Warning[] }> {
+  const { step, kernels, rate } = subject;
+  const [work, doubts] = [share * ALLOWANCE.inspect.part, new Doubts()];
+  const point = yield* pointOf(subject, work, doubts);
+  const stability = yield* stabilityOf(step, kernels);
+  const isSmall = point.at.length <= MOST_SEARCHED;
+  const sole = !isSmall && stability?.mean ? yield* soleOptimum(subject, work) : undefined;
+  const range = yield* rangeOf(subject, sole ? [sole.at] : []);
+  const wells = isSmall ? yield* wellsOf(subject, range, work, doubts) : undefined;
+  const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
+  const hasPotential = conditions?.hold && isMemoryless(step);
+  return {
+    rate,
+    point,
+    range: range.map(([low, high]) => [low, high]),
+    optima: wells?.optima ?? (sole ? [sole].filter(({ at }) => isInside(at, range)) : null),
+    potentialConditions: conditions,
+    stability,
+    ...(yield* sectionsOf(subject, range, hasPotential ? wells?.silent : undefined, 2 * work, doubts)),
+    warnings: [...doubts.warnings, ...heldWarnings(step)],
+  };
+}
+
+function isInside(point: Point, box: Box): boolean {
+  return box.every(([low, high], k) => low <= point[k] && point[k] <= high);
+}
+
+/** Eq. 11 is about a rule that depends on the weights alone. */
+function isMemoryless(step: Step): boolean {
+  return step.state.every(({ role }) => role === "weight") && !isScheduled(step);
+}
+
+function heldWarnings({ state, H, n }: Step): Warning[] {
+  const held = [...state.flatMap(({ role, variable }) => (role === "state" ? [variable] : [])), n];
+  if (!dependsOn(H, held)) return [];
+  const message =
+    "The update also depends on the model's state or on n. They are held at their start, so this describes the first step only.";
+  return [{ code: "first-step-only", message }];
+}

@@ -1,0 +1,89 @@
+/** Where to look, along the weights for which the model gives no range. */
+import { MOST_SEARCHED, zerosOfDrift } from "../dynamics/fixed-points.ts";
+import { pilotOf, type Sighting } from "../dynamics/pilot.ts";
+import { workOf } from "../formula/measure.ts";
+import { ModelError } from "../model/error.ts";
+import type { Interval } from "../model/step.ts";
+import { ALLOWANCE, COST } from "../numerics/costs.ts";
+import type { Work } from "../numerics/work.ts";
+import type { Box, Point, Subject } from "../quadrature/subject.ts";
+
+/** The share of the walkers left out on each side. */
+const STRAYS = 0.02;
+/** Walkers that spread over this many times their first step are running away. */
+const RUNAWAY = 1e5;
+/** Optima are sought this far around the walkers, against their spread or size, until some are found. */
+const REACHES = [3, 100, 1e4];
+/** More optima than this are a pattern that goes on, and no reason to widen the range. */
+const MOST_TAKEN_IN = 8;
+/** Added on each side, against the width. */
+const MARGIN = 0.3;
+/** Against its distance from 0: a narrower range would leave differences too few digits. */
+const NARROWEST = 1e-3;
+
+/** It takes in the optima that are `known`. */
+export function* rangeOf(subject: Subject, known: readonly Point[]): Work<Interval[]> {
+  const { step, start } = subject;
+  const declared = step.state.flatMap(({ role, labels, range }) =>
+    role === "weight" ? labels.map((_, i) => range?.[i]) : [],
+  );
+  if (declared.every((interval) => interval !== undefined)) return declared;
+
+  const visited = [start, ...bulkOf(yield* sightingsOf(subject))];
+  const seen = declared.map((_, k) => hull(visited, k));
+  const optima = declared.length <= MOST_SEARCHED ? optimaAround(subject, seen, declared) : known;
+  return declared.map((interval, k) => interval ?? withMargin(hull([...visited, ...optima], k)));
+}
+
+/** None, if walkers reach a place where the rule has no value: such a rule is worth a look too. */
+function* sightingsOf({ step, kernels, start }: Subject): Work<readonly Sighting[]> {
+  const steps = Math.ceil(
+    ALLOWANCE.pilot.range / (workOf(step.state.map(({ next }) => next)) + COST.pilot.weight * start.length),
+  );
+  try {
+    return (yield* pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels)).sightings;
+  } catch (error) {
+    if (error instanceof ModelError) return [];
+    throw error;
+  }
+}
+
+/** Two corners for each sighting. Of walkers that run away, only the first step counts. */
+function bulkOf(sightings: readonly Sighting[]): Point[] {
+  const corners = sightings.flatMap(({ columns }) => {
+    const sorted = columns.map((column) => column.toSorted());
+    return [STRAYS, 1 - STRAYS].map((share) =>
+      sorted.map((column) => column[Math.round(share * (column.length - 1))]),
+    );
+  });
+  const first = corners.slice(0, 4);
+  const size = (points: Point[]) => points.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 0);
+  return size(corners) > RUNAWAY * size(first) ? first : corners;
+}
+
+function optimaAround(
+  { step, kernels }: Subject,
+  seen: Box,
+  declared: readonly (Interval | undefined)[],
+): Point[] {
+  for (const reach of REACHES) {
+    const box = seen.map(([low, high], k): Interval => {
+      const by = reach * Math.max(high - low, Math.abs(low), Math.abs(high), 1);
+      return declared[k] ?? [low - by, high + by];
+    });
+    const zeros = zerosOfDrift(step, box, kernels).filter(({ stable }) => stable);
+    if (zeros.length > MOST_TAKEN_IN) return [];
+    if (zeros.length > 0) return zeros.filter(({ flat }) => !flat).map(({ at }) => at);
+  }
+  return [];
+}
+
+function hull(points: readonly Point[], axis: number): Interval {
+  const values = points.map((point) => point[axis]);
+  return [Math.min(...values), Math.max(...values)];
+}
+
+function withMargin([low, high]: Interval): Interval {
+  const margin = MARGIN * Math.max(high - low, NARROWEST * Math.abs(low)) || 1;
+  return [low - margin, high + margin];
+}

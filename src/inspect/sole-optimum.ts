@@ -1,0 +1,66 @@
+/** The optimum of an affine rule, in more weights than a search can cover: its drift A + J (w − start) has one zero. */
+import { Matrix, SingularValueDecomposition } from "ml-matrix";
+import { weightLabels } from "../model/step.ts";
+import { total } from "../numerics/arrays.ts";
+import type { Work } from "../numerics/work.ts";
+import { type Means, meansOf, picksOf } from "../quadrature/products.ts";
+import { asColumns, type Point, rowOf, type Subject } from "../quadrature/subject.ts";
+import type { Optimum } from "../result/inspection.ts";
+import { orNull } from "./point.ts";
+import { NOISE_FREE } from "./wells.ts";
+
+/** The decomposition of this many takes a tenth of a second. */
+const MOST_WEIGHTS = 128;
+/** Beyond this, with J scaled to a unit diagonal, some direction is as good as flat, and no one point is the optimum. */
+const WORST_CONDITION = 1e9;
+/** The later steps of Newton's method remove the rounding of the first. */
+const NEWTON_STEPS = 3;
+
+/**
+ * For a rule whose mean is known to be stable at some rate. Undefined unless the means over the data are exact, and
+ * within `work` nanoseconds.
+ */
+export function* soleOptimum(subject: Subject, work: number): Work<Optimum | undefined> {
+  const { H, loss } = subject.step;
+  const count = weightLabels(subject.step).length;
+  if (count > MOST_WEIGHTS) return undefined;
+  const singles = picksOf(count, 1);
+  const drift = meansOf(subject, { factors: H, picks: singles })(1);
+  const noise = meansOf(subject, { factors: H, picks: singles.map(([i]) => [i, i]) })(1);
+  const cost = loss && meansOf(subject, { factors: [loss], picks: [[0]] })(1);
+  if (!drift.isExact || drift.work * count > work) return undefined;
+
+  const at = zeroOf(drift, subject.start.slice(0, count));
+  yield drift.work * count;
+  if (!at) return undefined;
+  const [there, away] = meansAt(noise, [at, at.map((x, k) => x + k + 1)]).map(total);
+  return {
+    at,
+    cost: cost?.isExact ? orNull(meansAt(cost, [at])[0][0]) : null,
+    noiseFree: there <= NOISE_FREE * away,
+    flat: false,
+  };
+}
+
+function meansAt(means: Means, points: readonly Point[]): number[][] {
+  const { values } = means.at(asColumns(points), points.length);
+  return points.map((_, i) => rowOf(values, i));
+}
+
+function zeroOf(drift: Means, start: Point): number[] | undefined {
+  const [first, ...shifted] = meansAt(drift, [start, ...start.map((x, k) => start.with(k, x + 1))]);
+  const slopes = new Matrix(shifted).subRowVector(first).transpose();
+  // Columns of data in their own units differ by many powers of ten.
+  const scales = slopes.diag().map((slope) => Math.sqrt(Math.abs(slope)) || 1);
+  slopes.divRowVector(scales).divColumnVector(scales);
+  if (!Number.isFinite(slopes.norm())) return undefined;
+  const decomposition = new SingularValueDecomposition(slopes);
+  if (!(decomposition.condition < WORST_CONDITION)) return undefined;
+
+  let point = [...start];
+  for (let count = 0; count < NEWTON_STEPS; count++) {
+    const step = decomposition.solve(Matrix.columnVector(meansAt(drift, [point])[0]).divColumnVector(scales));
+    point = point.map((x, k) => x - step.get(k, 0) / scales[k]);
+  }
+  return point;
+}

@@ -1,0 +1,89 @@
+/** The rate at which almost every run diverges: the first zero of the top Lyapunov exponent. */
+import { NEUTRAL, ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
+import { unary } from "../../formula/build.ts";
+import { workOf } from "../../formula/measure.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { stateSize, type Step } from "../../model/step.ts";
+import type { Work } from "../../numerics/work.ts";
+import { averager } from "../../quadrature/mean.ts";
+import { finenessFor, lawsOf } from "../../quadrature/rule.ts";
+import { atRate, toSureDigits } from "./rates.ts";
+
+/** Rates are tried upwards by this factor, this many at most. */
+const SCAN = { factor: 1.2, count: 40 };
+/** A simulated limit is given only if it is confirmed to within this share. */
+const CONFIRMED = 0.05;
+/** For each rate that is tried: about this many steps of a walker, within these bounds in nanoseconds. */
+const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
+/** Of the first of three rules, each twice as fine as the last. */
+const FIRST_RULE = { points: 2 ** 11, fineness: 128 };
+const BEST_ACCURACY = 1e-6;
+
+/** NaN if it cannot be told. It is never below the mean square's. */
+export function* almostSureLimit(
+  step: Step,
+  limits: { mean: number; meanSquare: number },
+  kernels: Kernels,
+): Work<number> {
+  const from = limits.meanSquare > 0 ? limits.meanSquare : limits.mean / SCAN.factor ** (SCAN.count / 2);
+  if (!(from > 0 && from < Infinity)) return NaN;
+  return yield* (stateSize(step) === 1 ? byQuadrature : bySimulation)(step, from, kernels);
+}
+
+/** ⟨ln|M|⟩ = 0. The logarithm's pole leaves an error of the first order in the fineness, which is extrapolated away. */
+function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number> {
+  const integrand = ofFactor(step, (size) => unary("log", size));
+  const first = finenessFor(lawsOf(integrand.draws), FIRST_RULE.points, FIRST_RULE.fineness);
+  const limits: number[] = [];
+  for (const fineness of [first, 2 * first, 4 * first]) {
+    const growth = averager(integrand, fineness, kernels);
+    const exponentAt = function* (rate: number) {
+      yield 100 * growth.size;
+      return growth.means([rate], 1)[0][0];
+    };
+    const limit = yield* firstZero(exponentAt, Math.max(from, (limits[0] ?? 0) / Math.sqrt(SCAN.factor)), 8);
+    if (growth.isExact || Number.isNaN(limit)) return toSureDigits(limit, BEST_ACCURACY * limit);
+    limits.push(limit);
+  }
+  const [rough, fine] = [1, 2].map((k) => 2 * limits[k] - limits[k - 1]);
+  return toSureDigits(fine, Math.max(Math.abs(fine - rough), BEST_ACCURACY * fine));
+}
+
+function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number> {
+  const wanted = SIMULATION.steps * workOf(step.H);
+  const work = Math.min(Math.max(wanted, SIMULATION.least), SIMULATION.most);
+  const growthAt = (rate: number, seed: number) => simulatedGrowth(atRate(step, rate), work, seed, kernels);
+  const exponentAt = function* (rate: number) {
+    return (yield* growthAt(rate, 1)).value - NEUTRAL;
+  };
+  const limit = yield* firstZero(exponentAt, from, 4);
+  if (Number.isNaN(limit)) return NaN;
+  const [lower, higher] = [limit * (1 - CONFIRMED), limit * (1 + CONFIRMED)];
+  const above = yield* growthAt(higher, 2);
+  const holdsBelow = lower <= from || (yield* growthAt(lower, 2)).value <= NEUTRAL;
+  return holdsBelow && above.value > above.error ? Math.max(Number(limit.toPrecision(2)), from) : NaN;
+}
+
+/** The least rate above `from` at which the exponent turns positive: by a scan, by halving, and then along a line. */
+function* firstZero(
+  exponentAt: (rate: number) => Work<number>,
+  from: number,
+  halvings: number,
+): Work<number> {
+  const tried = function* (rate: number) {
+    return { rate, exponent: yield* exponentAt(rate) };
+  };
+  let low = { rate: from, exponent: NaN };
+  let high = yield* tried(from * SCAN.factor);
+  for (let k = 0; high.exponent <= 0; k++) {
+    if (k === SCAN.count) return NaN;
+    [low, high] = [high, yield* tried(high.rate * SCAN.factor)];
+  }
+  for (let k = 0; k < halvings; k++) {
+    const middle = yield* tried((low.rate + high.rate) / 2);
+    if (middle.exponent <= 0) low = middle;
+    else high = middle;
+  }
+  const share = low.exponent / (low.exponent - high.exponent);
+  return low.rate + (high.rate - low.rate) * (Number.isNaN(share) ? 1 / 2 : share);
+}

@@ -1,0 +1,143 @@
+/** The rates above which a rule with an affine H diverges, for exemplars that are independent from step to step. */
+import { degreeIn } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { Algebra } from "../../kernel/linear/algebra.ts";
+import { gainOf, noiseOfSpread } from "../../methods/covariance/feedback.ts";
+import type { Linear } from "../../methods/covariance/linear.ts";
+import { byModes, lyapunovOf } from "../../methods/covariance/lyapunov.ts";
+import { leakOf, powersOf } from "../../methods/covariance/powers.ts";
+import { spectrumOf } from "../../methods/covariance/relaxation.ts";
+import { linearOf, moveSlopes, type Setting, sourceAveraging } from "../../methods/covariance/system.ts";
+import { stateSize, type Step, variablesOf } from "../../model/step.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
+import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
+import type { Work } from "../../numerics/work.ts";
+import { lacksMoments, randomSources } from "../../quadrature/sources.ts";
+import type { Stability } from "../../result/inspection.ts";
+import { almostSureLimit } from "./almost-sure.ts";
+import { atRate, toSureDigits } from "./rates.ts";
+
+const MOST_EIGENVALUES = 128;
+/** Eigenvalues smaller than the largest by this factor are 0: the rule leaves such directions alone. */
+const STILL = 1e-12;
+const ACCURACY = 1e-9;
+const MOST_TRIALS = 40;
+
+/** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
+export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | null> {
+  const variables = variablesOf(step);
+  const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
+  const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
+  if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state")) return null;
+  const setting: Setting = { kernels, algebra: new Algebra(), fineness: 4, guess: 1 };
+  const first = yield* momentLimits(step, setting);
+  let { mean, meanSquare } = first;
+  if (lacksMoments(randomSources(step))) {
+    const other = yield* momentLimits(step, { ...setting, guess: 2 });
+    const isSame = (a: number, b: number) => a === b || Math.abs(a / b - 1) < 100 * ACCURACY;
+    if (!isSame(mean, other.mean)) mean = NaN;
+    if (!isSame(meanSquare, other.meanSquare) && meanSquare + other.meanSquare >= 0) meanSquare = 0;
+  }
+  if (!first.isExact) {
+    const rough = yield* momentLimits(step, { ...setting, fineness: 2 });
+    [mean, meanSquare] = [
+      toSureDigits(mean, mean - rough.mean),
+      toSureDigits(meanSquare, meanSquare - rough.meanSquare),
+    ];
+  }
+  const almostSure = first.isMultiplicative ? yield* almostSureLimit(step, first, kernels) : mean;
+  const known = (rate: number) => (Number.isNaN(rate) ? null : rate);
+  return { mean: known(mean), meanSquare: known(meanSquare), almostSure: known(almostSure) };
+}
+
+function* momentLimits(step: Step, setting: Setting) {
+  const { isExact, isMultiplicative, ...averaging } = sourceAveraging(
+    step,
+    variablesOf(step),
+    [step.n],
+    setting,
+  );
+  const average = yield* averaging.at([0]);
+  const [weights, size] = [average.mean.rows, stateSize(step)];
+  const moveAt = (rate: number) =>
+    moveSlopes(atRate(step, rate), setting)([...new Float64Array(size + 1 + weights)]);
+  const momentum = size > weights ? moveAt(1).own.values.at(-1)! : 0;
+  const mean = yield* meanLimit(resized(average.mean, weights), momentum);
+  const linearAt = (rate: number) => linearOf(moveAt(rate), average, true, setting);
+  const meanSquare =
+    isMultiplicative && mean > 0 ? yield* meanSquareLimit(linearAt, mean, setting.algebra) : mean;
+  return { mean, meanSquare, isExact, isMultiplicative };
+}
+
+/** A mode with ⟨H⟩ = −λ w is stable while rate · λ is in the ellipse of centre 1 + β and half-axes 1 + β and 1 − β. */
+function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
+  const modes = yield* spectrumOf(slopes, MOST_EIGENVALUES);
+  const largest = Math.max(...modes.map(({ re, im }) => Math.hypot(re, im)));
+  let [limit, doubt] = [Infinity, 0];
+  for (const { re, im, residual } of modes.filter((mode) => Math.hypot(mode.re, mode.im) > STILL * largest)) {
+    const [along, across] = [-re / (1 + momentum), im / (1 - momentum)];
+    const own = -re > STILL * largest ? (2 * along) / (along ** 2 + across ** 2) : 0;
+    if (own < limit) [limit, doubt] = [own, (own * residual) / Math.hypot(re, im)];
+  }
+  return toSureDigits(limit, Math.max(doubt, STILL * limit));
+}
+
+/** Where the gain is 1. Against 1 / rate, 1 / gain is nearly a line, which falls to 0 at the mean's limit. */
+function* meanSquareLimit(
+  linearAt: (rate: number) => Linear,
+  meanRate: number,
+  algebra: Algebra,
+): Work<number> {
+  const allowed = algebra.spent + ALLOWANCE.inspect.stability;
+  let [unstable, stable] = [1 / meanRate, Infinity];
+  let last = { x: unstable, y: -1 };
+  let shape: Matrix | undefined;
+  let best = NaN;
+  for (let x = 2 * unstable || 1, trial = 0; trial < MOST_TRIALS; trial++) {
+    const found = yield* within(allowed - algebra.spent, gainAt(linearAt(1 / x), shape, algebra));
+    if (!found) break;
+    if (found.leaks) return 0;
+    if (found.gain === 0) return meanRate;
+    shape = found.shape ?? shape;
+    const y = 1 / found.gain - 1;
+    if (y > 0) stable = x;
+    else unstable = x;
+    const secant = x - (y * (x - last.x)) / (y - last.y);
+    const isInside = secant >= unstable && secant <= stable;
+    const doubt = isInside ? Math.max(Math.abs(1 / secant - 1 / x), ACCURACY / x) : 1 / unstable - 1 / stable;
+    best = toSureDigits(isInside ? 1 / secant : 1 / stable || NaN, doubt);
+    if (doubt <= ACCURACY / x) break;
+    last = { x, y };
+    x = isInside ? secant : Math.min(4 * x, (unstable + stable) / 2);
+  }
+  return best;
+}
+
+function* gainAt(
+  linear: Linear,
+  guess: Matrix | undefined,
+  algebra: Algebra,
+): Work<{ gain: number; shape?: Matrix; leaks?: boolean }> {
+  const size = linear.push.length;
+  const common = { linear, origin: new Float64Array(size), algebra };
+  const direct = yield* byModes(linear.drift, algebra);
+  if (direct) return yield* gainOf({ ...common, accumulated: direct }, guess);
+  const powers = yield* powersOf(linear.drift, algebra);
+  if (powers.fate === "grows" || powers.fate === "wanders") return { gain: Infinity };
+  const loop = { ...common, accumulated: yield* lyapunovOf(powers, algebra) };
+  const leaks =
+    powers.fate === "stays" && leakOf(powers, yield* noiseOfSpread(loop, identity(size)), algebra);
+  return leaks ? { gain: Infinity, leaks: true } : yield* gainOf(loop, guess);
+}
+
+/** The result, unless it takes more than `allowed`. */
+function* within<Result>(allowed: number, work: Work<Result>): Work<Result | undefined> {
+  for (let left = allowed; left > 0;) {
+    const next = work.next();
+    if (next.done) return next.value;
+    left -= next.value;
+    yield next.value;
+  }
+  return undefined;
+}

@@ -1,0 +1,103 @@
+/** The drift a and the diffusion D of ∂P/∂n = −∇·(a P) + ∇∇:(D P), from the moments of one step's move. */
+import { mul } from "../../../formula/build.ts";
+import { workOf } from "../../../formula/measure.ts";
+import type { Kernels } from "../../../kernel/kernels.ts";
+import type { Step } from "../../../model/step.ts";
+import { concatenated } from "../../../numerics/arrays.ts";
+import { COST, SLICE } from "../../../numerics/costs.ts";
+import type { SharedWork } from "../../../numerics/work.ts";
+import { averager } from "../../../quadrature/mean.ts";
+import { isProduct, lawsOf } from "../../../quadrature/rule.ts";
+import { inputsOf } from "../../../quadrature/transition.ts";
+import type { Host, Task } from "../../method.ts";
+import { movesOf } from "./moves.ts";
+
+/** 2 D is the move's raw second moment, as in Leen and Moody's eq. 8, or its covariance. */
+export type Spread = "raw" | "covariance";
+
+export interface Equation {
+  readonly step: Step;
+  readonly spread: Spread;
+  readonly fineness: number;
+  readonly n: number;
+}
+
+/** One column for each entry, with a value for each point. `diffusion` is the upper triangle, row by row. */
+export interface Coefficients {
+  readonly drift: readonly Float64Array[];
+  readonly diffusion: readonly Float64Array[];
+}
+
+type Columns = readonly Float64Array[];
+
+/** A covariance this small against the raw moment is what rounding left of 0. */
+const CANCELLED = 1e-13;
+/** A rule that is cut at jumps has about this many times the points. */
+const CUT_FACTOR = 8;
+
+export class Field {
+  readonly at: (points: Columns) => Coefficients;
+  /** Of one point. */
+  readonly #work: number;
+  readonly #equation: Equation;
+
+  constructor(equation: Equation, kernels: Kernels) {
+    const { step, spread, fineness, n } = equation;
+    const { outputs: moves, draws, exemplars } = movesOf(step);
+    const pairs = moves.flatMap((_, i) => moves.slice(i).map((__, k) => [i, i + k]));
+    const outputs = [...moves, ...pairs.map(([i, j]) => mul(moves[i], moves[j]))];
+    // On one axis the fineness doubles at each level, and a product rule's error falls far faster than the grid's.
+    const isQuick = moves.length === 1 && isProduct(lawsOf(draws), fineness);
+    const mean = averager(
+      { inputs: inputsOf(step), draws, outputs, parameters: step.parameters },
+      isQuick ? Math.sqrt(fineness) : fineness,
+      kernels,
+    );
+    this.#equation = equation;
+    this.#work =
+      COST.diffusion.point +
+      mean.size * (mean.isExact ? 1 : CUT_FACTOR) * (COST.quadrature.exemplar + workOf(outputs));
+    this.at = (points) => {
+      const moments = mean.means([...points, n], points[0].length);
+      const drift = moments.slice(0, moves.length);
+      const diffusion = pairs.map(([i, j], k) =>
+        moments[moves.length + k].map((raw, point) => {
+          const square = drift[i][point] * drift[j][point];
+          const isNil = (i === j ? raw - square : Math.abs(raw - square)) < CANCELLED * Math.abs(raw);
+          return ((isNil ? 0 : raw - square) / exemplars + (spread === "raw" ? square : 0)) / 2;
+        }),
+      );
+      return { drift, diffusion };
+    };
+  }
+
+  workFor(count: number): number {
+    return COST.diffusion.compiling + count * this.#work;
+  }
+
+  /** The same as `at`, on other threads if there are many points. */
+  async *shared(points: Columns, host: Host): SharedWork<Coefficients> {
+    const [count, all] = [Math.ceil(SLICE.piece / this.#work), points[0].length];
+    const pieces = Array.from({ length: Math.ceil(all / count) }, (_, k) =>
+      points.map((column) => column.slice(k * count, (k + 1) * count)),
+    );
+    const found =
+      all <= count
+        ? [this.at(points)]
+        : host.map(diffusionCoefficients, this.#equation, pieces, this.#work * all);
+    const parts: Coefficients[] = [];
+    yield COST.diffusion.compiling;
+    for await (const part of found) {
+      parts.push(part);
+      yield this.#work * part.drift[0].length;
+    }
+    const joined = (name: keyof Coefficients) =>
+      parts[0][name].map((_, k) => concatenated(parts.map((part) => part[name][k])));
+    return { drift: joined("drift"), diffusion: joined("diffusion") };
+  }
+}
+
+export const diffusionCoefficients: Task<Equation, Columns, Coefficients> = {
+  name: "diffusion-coefficients",
+  prepare: (equation, kernels) => new Field(equation, kernels).at,
+};

@@ -1,0 +1,133 @@
+/** The nodes of a diffusion, and where each move from one of them ends: on another, in a target, at a wall, or lost. */
+import { indexAlong, type Space } from "../../../chain/space.ts";
+import type { Boundary } from "./boundary.ts";
+import type { Coefficients } from "./coefficients.ts";
+import type { Pair } from "./rates.ts";
+import type { Sites } from "./sites.ts";
+
+/** One of the two moves along a line. */
+export interface Arm {
+  /** A node, or past the last node the number of an exit. */
+  readonly to: number;
+  /** Of the whole move: less where a target cuts it short, and 0 where it is held back. */
+  readonly share: number;
+}
+
+/** Adds a move to the row of the node at hand. */
+export type AddMove = (to: number, rate: number) => void;
+
+/** A node on a boundary would have an infinite rate. */
+const LEAST_SHARE = 1e-9;
+/** Coefficients past this count as infinite, so that products of rates do not overflow. */
+const LARGEST = 1e100;
+
+export class Domain {
+  readonly space: Space;
+  readonly sites: readonly Sites[];
+  readonly coefficients: Coefficients;
+  readonly boundary: Boundary | undefined;
+  /** Where a move to the last exit goes. */
+  readonly loss: number;
+  readonly #isDefined: Uint8Array;
+
+  constructor(parts: Pick<Domain, "space" | "sites" | "coefficients" | "boundary">, targets: number) {
+    ({
+      space: this.space,
+      sites: this.sites,
+      coefficients: this.coefficients,
+      boundary: this.boundary,
+    } = parts);
+    this.loss = this.space.size + targets;
+    this.#isDefined = new Uint8Array(this.space.size).fill(1);
+    for (const column of [...this.coefficients.drift, ...this.coefficients.diffusion])
+      for (let node = 0; node < column.length; node++)
+        if (!(Math.abs(column[node]) < LARGEST)) this.#isDefined[node] = 0;
+  }
+
+  /** Where mass that is put on a node belongs, if not there: it may be past a wall, or in a target. */
+  homeOf(node: number): number {
+    const home = this.sites.reduce(
+      (sum, sites, axis) =>
+        sum + this.space.strides[axis] * sites.nearest(indexAlong(this.space, axis, node)),
+      0,
+    );
+    if (home !== node) return home;
+    const target = this.boundary?.targetAt(node) ?? -1;
+    return target >= 0 ? this.space.size + target : node;
+  }
+
+  /** The moves by ± `vector`, in sites. */
+  arms(node: number, vector: readonly number[]): Pair<Arm> {
+    const [ahead, behind] = [this.#neighbour(node, vector, 1), this.#neighbour(node, vector, -1)];
+    return [this.#arm(node, vector, 1, ahead, behind), this.#arm(node, vector, -1, behind, ahead)];
+  }
+
+  /** A move along an axis stops at its end. An oblique one is mirrored, so that the wall pushes along its normal. */
+  #neighbour(node: number, vector: readonly number[], sense: number): number {
+    const isOblique = vector.length > 1 && !vector.includes(0);
+    let next = 0;
+    for (let axis = 0; axis < vector.length; axis++) {
+      const index = indexAlong(this.space, axis, node) + sense * vector[axis];
+      next += this.space.strides[axis] * this.sites[axis][isOblique ? "mirrored" : "nearest"](index);
+    }
+    return next;
+  }
+
+  #arm(node: number, vector: readonly number[], sense: number, next: number, opposite: number): Arm {
+    const entry = next === node ? undefined : this.boundary?.entry(node, next, opposite);
+    if (entry) return { to: this.space.size + entry.target, share: Math.max(entry.share, LEAST_SHARE) };
+    if (next !== node && this.#isDefined[next]) return { to: next, share: 1 };
+    // Where the formulas end, mass is held, unless the mean step would land past their end.
+    const overshoots = this.sites.some((sites, axis) => {
+      const displacement = sites.displacement(indexAlong(this.space, axis, node), sense * vector[axis]);
+      return displacement !== 0 && this.coefficients.drift[axis][node] / displacement > 1;
+    });
+    return next !== node && overshoots ? { to: this.loss, share: 1 } : { to: node, share: 0 };
+  }
+
+  /**
+   * Mass is held at an end of the range, since a leak of 1e-12 a step would swamp a time of 1e16. But where the
+   * logarithm of the distance x drifts outwards, a x > D, nothing will bring it back. Nor will anything where the
+   * coefficients have overflowed.
+   */
+  runsAway(node: number): boolean {
+    if (!this.#isDefined[node]) return true;
+    const { drift, diffusion } = this.coefficients;
+    return this.sites.some(
+      (sites, axis) =>
+        drift[axis][node] * sites.outerDistance(indexAlong(this.space, axis, node)) >
+          diffusion[2 * axis][node] &&
+        (this.sites.length === 1 || this.#gathersAt(node, 1 - axis)),
+    );
+  }
+
+  /** Whether the drift along an axis leads to a node. Elsewhere on an end, mass slides on and may turn back, as with momentum. */
+  #gathersAt(node: number, axis: number): boolean {
+    const vector = this.#unit(axis);
+    return [1, -1].every((sense) => {
+      const next = this.#neighbour(node, vector, sense);
+      return next === node || !(sense * this.coefficients.drift[axis][next] > 0);
+    });
+  }
+
+  #unit(axis: number): number[] {
+    return this.sites.map((_, other) => Number(other === axis));
+  }
+
+  /** The moves to a node's neighbours on one axis, and how far each goes. */
+  alongAxis(node: number, axis: number): { arms: Pair<Arm>; distances: Pair<number> } {
+    const [sites, index] = [this.sites[axis], indexAlong(this.space, axis, node)];
+    const arms = this.arms(node, this.#unit(axis));
+    return {
+      arms,
+      distances: [
+        arms[0].share * sites.displacement(index, 1),
+        -arms[1].share * sites.displacement(index, -1),
+      ],
+    };
+  }
+}
+
+export function addPair(add: AddMove, arms: Pair<Arm>, rates: Pair<number>): void {
+  for (let side = 0; side < 2; side++) if (arms[side].share > 0) add(arms[side].to, rates[side]);
+}

@@ -1,0 +1,54 @@
+/**
+ * Methods `fokker-planck` and `sde`: the Kramers–Moyal expansion cut after its second term (Leen and Moody, eq. 8),
+ * in continuous time, with one step as its unit.
+ */
+import { withoutTies } from "../../../model/lower/lattice.ts";
+import type { Step } from "../../../model/step.ts";
+import { lacksMoments } from "../../../quadrature/sources.ts";
+import type { Refusal } from "../../method.ts";
+import { gridSolvers } from "../index.ts";
+import { openingOf } from "../initial-atoms.ts";
+import type { Scheme } from "../scheme.ts";
+import type { Spread } from "./coefficients.ts";
+import { generatorOf } from "./generator.ts";
+import { movesOf } from "./moves.ts";
+import { diffusionTail } from "./tail.ts";
+
+function schemeOf(name: string, spread: Spread): Scheme {
+  return {
+    name,
+    takesSteps: false,
+    mostVariables: 2,
+    simplified: withoutTies,
+    refusal: (step) => withoutVariance(name, step),
+    tail: (step, scale, kernels) => diffusionTail(spread, step, scale, kernels),
+    ...(spread === "raw" && { equilibriumWarnings }),
+    open: (step, { kind, at }, fineness, _, { kernels }) =>
+      openingOf(step, kind === "evolve" ? at : [], fineness, { steps: 0, atoms: 0 }, kernels),
+    async *chains(request, [first, end], host) {
+      for (let n = first; n < end; n++) yield yield* generatorOf(spread, request, n, host);
+    },
+  };
+}
+
+/** Student's law has the moments below its degrees of freedom alone. */
+function withoutVariance(name: string, step: Step): Refusal | undefined {
+  const { outputs: moves, draws } = movesOf(step);
+  if (!moves.some((output) => lacksMoments({ output, draws }))) return undefined;
+  return {
+    refusal: `The method ${name} does not fit: this Student noise gives a step an infinite variance, so no diffusion stands for it. Use --method exact or simulation.`,
+  };
+}
+
+const equilibriumWarnings: Scheme["equilibriumWarnings"] = async (step, box, kernels) => {
+  if (box.length === 1) return [];
+  const { potentialConditions } = await import("../../../dynamics/potential.ts");
+  const message =
+    "The potential conditions fail for the whole state, so a current circulates in the equilibrium, and no effective potential gives its density.";
+  return potentialConditions(step, box, kernels).hold === false
+    ? [{ code: "no-detailed-balance", message }]
+    : [];
+};
+
+export const fokkerPlanck = gridSolvers(schemeOf("fokker-planck", "raw"));
+export const sde = gridSolvers(schemeOf("sde", "covariance"));

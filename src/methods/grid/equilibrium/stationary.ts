@@ -1,0 +1,151 @@
+/** Where a chain's mass settles, and how fast, on one grid. */
+import { type Chain, lossRates, TooLarge } from "../../../chain/chain.ts";
+import { type Mode, slowModes } from "../../../chain/modes.ts";
+import { Solver } from "../../../chain/solver.ts";
+import { indexAlong } from "../../../chain/space.ts";
+import {
+  byElimination,
+  byIteration,
+  lostWithin,
+  separate,
+  type Stationary,
+} from "../../../chain/stationary.ts";
+import { seal } from "../../../chain/structure.ts";
+import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
+import type { SharedWork, Work } from "../../../numerics/work.ts";
+import type { Problem } from "../problem.ts";
+import type { Setting } from "../scheme.ts";
+import { atRest, type Trap } from "./absorbing.ts";
+
+export interface Settling {
+  readonly chain: Chain;
+  readonly mass: Float64Array;
+  /** Mass that may be in the wrong place. */
+  readonly misplaced: number;
+  /** Slowest first. */
+  readonly modes: readonly Mode[];
+  /** How many closed classes hold mass. */
+  readonly equilibria: number;
+  /** The share of the mass that is lost in each step, once it has settled. */
+  readonly leak: number;
+  /** The share that is lost before it settles. */
+  readonly lost: number;
+  /** Whether iteration was enough. */
+  readonly hasMixed: boolean;
+}
+
+/** A loss of less than this in a relaxation time is ignored: far enough out, most rules with a quartic cost blow up. */
+export const IGNORED_LOSS = 1e-12;
+const LEAST_CLASS = 1e-9;
+
+/** The residual of an iteration, against the accuracy that is asked of the mass: it is made in each step of a relaxation. */
+const RESIDUAL = 1e-4;
+/** The mass that an iteration may misplace if it only checks another. */
+const CHECKING = 1e-5;
+
+export interface Knowledge {
+  /** Some learners have been seen to blow up. */
+  readonly hasOverflows: boolean;
+  /** An earlier grid over this range has shown that it has no wells that iteration cannot join. */
+  readonly mixes: boolean;
+  readonly traps: readonly Trap[];
+}
+
+export async function* settle(
+  problem: Problem<"equilibrium">,
+  setting: Setting,
+  { hasOverflows, mixes, traps }: Knowledge,
+): SharedWork<Settling> {
+  const placed = yield* problem.place(yield* problem.open(setting), setting.space);
+  const chain = yield* problem.chain(setting);
+  for (const { node } of traps) seal(chain, node);
+  const solver = new Solver(chain, setting);
+  const { classes, count, reached } = yield* separate(chain, placed.linear);
+  const straddles = new Set(classes.filter((_, node) => placed.mass[node] !== 0)).size > 1;
+  const start = normalised(straddles ? placed.linear : placed.mass);
+
+  // The moments of a heavy tail rest on masses far below any residual.
+  const mayIterate =
+    setting.middle === undefined &&
+    count <= 1 &&
+    chain.clock === "steps" &&
+    !(yield* solver.dissection(solver.iterationWork / 6));
+  let found = mayIterate
+    ? yield* withModes(
+        solver,
+        { ...(yield* byIteration(solver, start, RESIDUAL * setting.accuracy)), classes },
+        start,
+      )
+    : undefined;
+  if (found && found.misplaced < 1 && !mixes && !(yield* isMixed(solver, found, reached)))
+    found.misplaced = 1;
+  const hasMixed = found !== undefined && found.misplaced <= setting.accuracy;
+  if (!hasMixed) {
+    const mass = yield* byElimination(solver, start);
+    if (mass) found = yield* withModes(solver, { mass, classes, residual: 0 }, start);
+  }
+  if (!found) throw new TooLarge();
+
+  const { mass, modes } = found;
+  const losses = lossRates(chain);
+  const leak = Math.abs(dot(mass, losses));
+  const horizon = 1e6 * Math.max(modes[0]?.time ?? 1, 1);
+  const mayLoseEarly =
+    hasOverflows && found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
+  const lost = mayLoseEarly ? yield* lostWithin(solver, start, horizon) : 0;
+  return {
+    chain,
+    mass: atRest(mass, traps, setting.space),
+    misplaced: found.misplaced,
+    modes,
+    equilibria: classesHolding(mass, classes),
+    leak,
+    lost,
+    hasMixed,
+  };
+}
+
+/**
+ * Between wells that exchange mass more slowly than its residual, iteration leaves the mass where it starts, and sees
+ * no slow mode. Then another start, spread over all nodes, gives another answer.
+ */
+function* isMixed(
+  solver: Solver,
+  { mass, modes, misplaced }: Pick<Settling, "mass" | "modes" | "misplaced">,
+  reached: Uint8Array,
+): Work<boolean> {
+  const residual = CHECKING / misplacedBy(1, modes);
+  const other = yield* byIteration(solver, normalised(Float64Array.from(reached)), residual);
+  const leaked = misplacedBy(Math.abs(dot(other.mass, lossRates(solver.chain))), modes);
+  addScaled(other.mass, -1, mass);
+  return sumOfMagnitudes(other.mass) <= 10 * (misplaced + CHECKING + leaked);
+}
+
+const misplacedBy = (residual: number, [slowest]: readonly Mode[]) =>
+  residual === 0 ? 0 : 4 * residual * Math.max(slowest?.time ?? Infinity, 1);
+
+async function* withModes(solver: Solver, stationary: Stationary, start: Float64Array) {
+  const { chain } = solver;
+  const dissection = stationary.residual === 0 ? yield* solver.dissection() : undefined;
+  const modes = yield* slowModes(chain, stationary, disturbanceOf(chain, stationary.mass, start), dissection);
+  return { ...stationary, modes, misplaced: misplacedBy(stationary.residual, modes) };
+}
+
+/** The start's own departure from equilibrium, and a tilt along each axis, which a start in the middle lacks. */
+function disturbanceOf({ space }: Chain, mass: Float64Array, start: Float64Array): Float64Array {
+  const disturbance = start.slice();
+  addScaled(disturbance, -1, mass);
+  space.axes.forEach((_, axis) => {
+    const tilt = mass.map((share, node) => share * indexAlong(space, axis, node));
+    addScaled(tilt, -total(tilt), mass);
+    const size = sumOfMagnitudes(tilt);
+    if (size > 1e-9) addScaled(disturbance, 1 / (size * (axis + Math.SQRT2)), tilt);
+  });
+  return disturbance;
+}
+
+function classesHolding(mass: Float64Array, classes: Int32Array): number {
+  const sums = new Map<number, number>();
+  classes.forEach((label, node) => label >= 0 && sums.set(label, (sums.get(label) ?? 0) + mass[node]));
+  return [...sums.values()].filter((sum) => sum > LEAST_CLASS).length;
+}

@@ -1,0 +1,76 @@
+/** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
+import { isOn, latticeThrough } from "../../../dynamics/lattice.ts";
+import { tailOf } from "../../../dynamics/tail-index.ts";
+import { div, scalar } from "../../../formula/build.ts";
+import { evaluate } from "../../../formula/evaluate.ts";
+import { degreeIn } from "../../../formula/measure.ts";
+import { substitute } from "../../../formula/rewrite.ts";
+import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
+import { lawsOf, ruleSize } from "../../../quadrature/rule.ts";
+import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
+import type { Refusal } from "../../method.ts";
+import { gridSolvers } from "../index.ts";
+import { openingOf } from "../initial-atoms.ts";
+import type { Scheme } from "../scheme.ts";
+import { chains } from "./chains.ts";
+
+/** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
+const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
+const MOST_OPENING_STEPS = 20_000;
+
+const scheme: Scheme = {
+  name: "exact",
+  takesSteps: true,
+  mostVariables: 3,
+  refusal: clipOffLattice,
+  simplified: pooled,
+  tail: tailOf,
+  open(step, { kind, at }, fineness, onLattice, { kernels }) {
+    const branches = ruleSize(lawsOf(step.draws), 1);
+    const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
+    const atoms = Math.max(ATOMS.usual, ...at.filter(isShown).map((n) => branches ** n));
+    const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_OPENING_STEPS);
+    const limits = { atoms, steps: onLattice || kind === "equilibrium" ? 0 : horizon };
+    return openingOf(step, kind === "evolve" ? at : [], fineness, limits, kernels);
+  },
+  chains,
+};
+
+export const exact = gridSolvers(scheme);
+
+function clipOffLattice(step: Step): Refusal | undefined {
+  if (!step.signRule || step.scheduled || step.startDraws.length > 0) return undefined;
+  for (const { start, range, clipped, labels } of step.state) {
+    if (!clipped || !range) continue;
+    const [starts] = evaluate([start], parameterBindings(step));
+    const off = labels.findIndex((_, i) =>
+      range[i].some((end) => !isOn(latticeThrough(starts[i], firstRate(step)), end)),
+    );
+    if (off < 0) continue;
+    return {
+      refusal: `The method exact does not fit: under the sign rule ${labels[off]} moves on the lattice start + k · rate, and the range that clips it ends off that lattice. Move its ends onto it, or use --method simulation.`,
+    };
+  }
+  return undefined;
+}
+
+/** The mean of B normal draws is one normal draw over √B. So a batch that is affine in normal data needs no sample. */
+
+/** A step whose `next` has the same law, over the draws of one exemplar if that can be. */
+export function pooled(step: Step): Step {
+  const { outputs, draws, exemplars } = sourcesOf(step);
+  const drawn = draws.map(({ variable }) => variable);
+  const isNormal = draws.every(({ law }) => law.kind === "normal");
+  if (exemplars === 1 || !isNormal || outputs.some((output) => degreeIn(output, drawn) > 1)) return step;
+  const root = scalar(Math.sqrt(exemplars));
+  const sources = substitute(outputs, new Map(drawn.map((draw) => [draw.name, div(draw, root)])));
+  const open = openMove(step);
+  const next = substitute(open.next, new Map(open.variables.map(({ name }, i) => [name, sources[i]])));
+  return {
+    ...step,
+    draws,
+    state: step.state.map((variable, i) => ({ ...variable, next: next[i], walked: undefined })),
+    H: sources.slice(0, step.H.length),
+    origin: { ...step.origin, batch: 1 },
+  };
+}

@@ -1,0 +1,117 @@
+/**
+ * The first steps, taken without a grid. A point start is no node, and with finite data the early density is a few
+ * atoms, on which a grid converges slowly. So atoms are followed exactly until there are too many.
+ */
+import { spreaderFor } from "../../chain/sharing.ts";
+import type { Space } from "../../chain/space.ts";
+import type { Cloud } from "../../estimate/atoms.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { stateSize, type Step } from "../../model/step.ts";
+import { columnsOf, withRoom } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
+import type { Work } from "../../numerics/work.ts";
+import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
+import { finenessFor, isExact, lawsOf, ruleSize } from "../../quadrature/rule.ts";
+import { moveOf, startOf } from "../../quadrature/transition.ts";
+
+export interface Opening {
+  readonly time: number;
+  /** What has not been absorbed by then. */
+  readonly cloud: Cloud;
+  /** For each step up to `time`, what each target has absorbed so far, and last what has overflowed. */
+  readonly absorbed: readonly Float64Array[];
+  /** The distribution at those of the steps asked for at which it is known exactly. */
+  readonly atoms: ReadonlyMap<number, Cloud>;
+  /** Whether it is the same at every fineness. */
+  readonly isExact: boolean;
+}
+
+export interface OpeningLimits {
+  readonly steps: number;
+  readonly atoms: number;
+}
+
+/** The rule of a single step can afford to be this much finer than that of every row. */
+const BOOST = { points: 4096, usual: 8, pictured: 256 };
+const MOST_POINTS = 2 ** 19;
+
+export function* openingOf(
+  step: Step,
+  at: readonly number[],
+  fineness: number,
+  limits: OpeningLimits,
+  kernels: Kernels,
+): Work<Opening> {
+  const finer = (draws: Step["draws"]) => {
+    const laws = lawsOf(draws);
+    // A density that is shown after so few steps has not yet smoothed out the rule's points.
+    const boost = finenessFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
+    return Math.min(boost * fineness, Math.max(fineness, finenessFor(laws, MOST_POINTS, 2 ** 16)));
+  };
+  const sums = new Float64Array(step.targets.length + 1);
+  const width = stateSize(step);
+  const start = overData(startOf(step), finer(step.startDraws), kernels);
+  let cloud = advance(start, [], Float64Array.of(1), width, sums);
+  let exact = isExact(lawsOf(step.startDraws), 1);
+  const [absorbed, atoms] = [[sums.slice()], new Map<number, Cloud>()];
+  const laws = lawsOf(step.draws);
+  const [isFinite, branches] = [isExact(laws, 1), ruleSize(laws, 1)];
+  let move: OverData | undefined;
+  for (let time = 0, spent = 0; ; time++) {
+    if (exact && at.includes(time)) atoms.set(time, cloud);
+    const count = cloud.weights.length;
+    spent += count * branches;
+    const fits = isFinite ? count * branches <= limits.atoms && spent <= 2 * limits.atoms : count === 1;
+    yield COST.atoms.atom * count + COST.atoms.step;
+    if (!exact || !fits || time === limits.steps || count === 0)
+      return { time, cloud, absorbed, atoms, isExact: exact };
+    move ??= overData(moveOf(step), isFinite ? 1 : finer(step.draws), kernels);
+    cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
+    absorbed.push(sums.slice());
+    exact = isFinite;
+  }
+}
+
+/** Adds what a target takes, and what overflows, to `absorbed`. */
+function advance(
+  over: OverData,
+  points: Points,
+  masses: Float64Array,
+  width: number,
+  absorbed: Float64Array,
+): Cloud {
+  let kept = columnsOf(width + 1, 0);
+  let count = 0;
+  over(points, masses.length, (point, { weights, values, begin, end }) => {
+    if (count + end - begin > kept[0].length)
+      kept = kept.map((column) => withRoom(column, count + end - begin));
+    for (let i = begin; i < end; i++) {
+      let exit = values[width][i];
+      for (let k = 0; k < width; k++)
+        if (!Number.isFinite((kept[k][count] = values[k][i]))) exit = absorbed.length - 1;
+      const mass = masses[point] * weights[i];
+      if (exit >= 0) absorbed[exit] += mass;
+      else kept[width][count++] = mass;
+    }
+  });
+  const columns = kept.map((column) => column.subarray(0, count));
+  return { columns: columns.slice(0, width), weights: columns[width] };
+}
+
+/** A cloud on the nodes of a space. */
+export interface Placed {
+  readonly mass: Float64Array;
+  /** The same masses under linear sharing. */
+  readonly linear: Float64Array;
+  /** The weight of the points that missed a lattice. */
+  readonly stray: number;
+}
+
+export function place({ columns, weights }: Cloud, space: Space): Placed {
+  const spreader = spreaderFor(space, 1, true);
+  spreader.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
+  const [mass, linear] = [spreader.masses, spreader.linear ?? spreader.masses].map((all) =>
+    all.slice(0, space.size),
+  );
+  return { mass, linear, stray: spreader.takeStray() };
+}

@@ -1,0 +1,226 @@
+/** From a pilot run to a survey of where the mass goes. */
+import { latticeSeen } from "../../../dynamics/lattice.ts";
+import { type Pilot, pilotOf, type Sighting } from "../../../dynamics/pilot.ts";
+import { findPoints } from "../../../dynamics/target-search.ts";
+import { isCondition } from "../../../formula/measure.ts";
+import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
+import type { SharedWork } from "../../../numerics/work.ts";
+import type { QuestionKind } from "../../method.ts";
+import type { Problem } from "../problem.ts";
+import { type Bulk, BULK, type Survey } from "./grading.ts";
+
+type Point = readonly number[];
+type Box = readonly Interval[];
+
+export interface Scouting {
+  readonly survey: Survey;
+  /** Points of the targets. */
+  readonly targets: readonly Point[];
+  /** The starts that a map covers. */
+  readonly mapped: Box;
+  /** Whether the pilot saw all the time that is asked about. */
+  readonly complete: boolean;
+  readonly hasOverflows: boolean;
+}
+
+const VISITS_PER_SIGHTING = 6;
+const MOST_BULKS = 12;
+/** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
+const TRUSTED_STEPS = 1024;
+const PASSAGE_STEPS = 3072;
+const RUNAWAY = 1e6;
+/** With fewer arrivals, the pilot says little of the way to the targets. */
+const ENOUGH_ARRIVALS = 32;
+const ENOUGH_WAITING = 100;
+/** How far out an event that the pilot did not see, or another well, is looked for: against the pilot's own box. */
+const [RARE_REACH, WELL_REACH] = [8, 24];
+
+export async function* scout<K extends QuestionKind>(problem: Problem<K>): SharedWork<Scouting> {
+  const { step, question, scheme, host } = problem;
+  const at = question.kind === "evolve" ? question.at : [];
+  const isPassage = question.kind === "passage";
+  const run = yield* pilotOf(step, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
+  // A diffusion may settle where the rule itself blows up. Then the pilot tells only where it starts.
+  const misleads = question.kind === "equilibrium" && !scheme.takesSteps && run.complete && run.hasOverflows;
+  const pilot = misleads ? { ...run, sightings: run.sightings.slice(0, 1), complete: false } : run;
+  const isTrusted =
+    question.kind === "evolve" || (isPassage && (pilot.sightings.at(-1)?.n ?? 0) < PASSAGE_STEPS);
+  const seen = isTrusted
+    ? pilot.sightings
+    : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
+  const bulks = seen.map(bulkOf);
+  const start =
+    bulks[0]?.map((quantiles) => quantiles[3]) ?? pilot.arrivals[0] ?? Array<number>(stateSize(step)).fill(0);
+  const box = hullOf([
+    start,
+    ...bulks.flatMap((bulk) => [0, BULK.length - 1].map((k) => bulk.map((quantiles) => quantiles[k]))),
+  ]);
+
+  const isLost = isPassage && pilot.arrivals.length < ENOUGH_ARRIVALS;
+  const conditions = [...step.targets, ...step.expectations].map(({ value }) => value).filter(isCondition);
+  const found = findPoints(
+    step,
+    conditions,
+    grown(box, 1),
+    isLost || question.maps ? Infinity : RARE_REACH,
+    host.kernels,
+  );
+  const events = [...found, ...nearArrivals(pilot)];
+  const known = hullOf([...cornersOf(box), ...events]);
+  const isUnseen = isLost || (!isPassage && !pilot.complete);
+  const resting = isUnseen ? await restingPoints(problem, known, start) : [];
+  const landmarks = [...cornersOf(known), ...resting];
+  const settled = isUnseen && !isPassage && resting.length === 0 ? settledBulk(seen) : undefined;
+  const mapped = hinted(problem, grown(hullOf(landmarks), 1.2)).map((interval, a): Interval =>
+    a < weightLabels(step).length ? interval : [start[a], start[a]],
+  );
+
+  // A grid much coarser than where the mass waits would give the same wrong time at every level.
+  const waiting = seen.findLastIndex(({ n, columns }) => n > 0 && columns[0].length >= ENOUGH_WAITING);
+  const isWanted = (k: number) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1;
+  const wanted = bulks.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
+  const survey = {
+    start,
+    visited: [
+      start,
+      ...seen.flatMap(visitsOf).filter((point) => point.every((x, a) => x >= box[a][0] && x <= box[a][1])),
+    ],
+    landmarks: [...landmarks, ...(question.maps ? cornersOf(mapped) : [])],
+    bulks: [
+      ...fewOf(settled ? wanted.with(-1, settled) : wanted),
+      ...(step.startDraws.length > 0 ? bulks.slice(0, 1) : []),
+    ],
+    lattices: start.map((_, a) =>
+      scheme.takesSteps && seen.length > 0 ? latticeSeen(step, pilot, a) : undefined,
+    ),
+    isStepwise:
+      isPassage ||
+      resting.length > 0 ||
+      found.length > 0 ||
+      (!scheme.takesSteps && question.kind === "evolve"),
+    n: seen.at(-1)?.n ?? 0,
+  };
+  return {
+    survey,
+    targets: isPassage ? events : [],
+    mapped,
+    complete: pilot.complete || settled !== undefined,
+    hasOverflows: pilot.hasOverflows,
+  };
+}
+
+/** The survey, with what a first grid has found. */
+export function revised(survey: Survey, bulks: readonly Bulk[]): Survey {
+  const points = bulks.flatMap((bulk) => BULK.map((_, k) => bulk.map((quantiles) => quantiles[k])));
+  return { ...survey, bulks: fewOf(bulks), visited: [...survey.visited, ...points] };
+}
+
+/** Mass that takes longer than the pilot goes to other wells, and by way of saddles: the zeros of the drift. */
+async function restingPoints<K extends QuestionKind>(
+  problem: Problem<K>,
+  known: Box,
+  start: Point,
+): Promise<Point[]> {
+  const { step, question, host } = problem;
+  const isPassage = question.kind === "passage";
+  // On one axis the way to a target is plain, and a given range is cheap to cover.
+  if (start.length === 1 && (isPassage || step.state[0].range))
+    return isPassage ? [] : cornersOf(hinted(problem, known));
+  const { zerosOfDrift } = await import("../../../dynamics/fixed-points.ts");
+  const longest = Math.max(...known.map(([low, high]) => high - low));
+  const square = known.map(([low, high]): Interval => [
+    (low + high - longest) / 2,
+    (low + high + longest) / 2,
+  ]);
+  const zeros = zerosOfDrift(
+    step,
+    hinted(problem, isPassage ? grown(square, 1.5) : grown(known, WELL_REACH)),
+    host.kernels,
+  );
+  const spread = known.map(([low, high]) => (high - low) / 8);
+  return zeros
+    .filter(({ flat }) => !flat && zeros.length > 1)
+    .flatMap(({ at }) => [-1, 1].map((side) => start.map((x, a) => (at[a] ?? x) + side * spread[a])));
+}
+
+/** The model's own range, where it gives one. */
+function hinted<K extends QuestionKind>({ step }: Problem<K>, box: Box): Box {
+  const ranges = step.state.flatMap(({ labels, range }) => labels.map((_, i) => range?.[i]));
+  return box.map((interval, a) => ranges[a] ?? interval);
+}
+
+function hullOf(points: readonly Point[]): Box {
+  return points[0].map((_, a) => [
+    Math.min(...points.map((point) => point[a])),
+    Math.max(...points.map((point) => point[a])),
+  ]);
+}
+
+function cornersOf(box: Box): Point[] {
+  return [0, 1].map((side) => box.map((interval) => interval[side]));
+}
+
+/** About its middle. A side of no length gets the length 2. */
+function grown(box: Box, factor: number): Box {
+  return box.map(([low, high]) => {
+    const half = factor * ((high - low) / 2 || 1);
+    return [(low + high) / 2 - half, (low + high) / 2 + half];
+  });
+}
+
+/** The sightings up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
+function beforeRunaway(sightings: readonly Sighting[], last: number): Sighting[] {
+  const sizes = sightings.map((sighting) =>
+    Math.max(...bulkOf(sighting).flatMap((quantiles) => quantiles.slice(2, -2).map(Math.abs))),
+  );
+  const early = Math.max(...sizes.slice(0, 3)) || Infinity;
+  const end = sightings.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
+  return end < 0 ? [...sightings] : sightings.slice(0, end);
+}
+
+/** The late sightings as one distribution, if they show no more change. */
+function settledBulk(sightings: readonly Sighting[]): Bulk | undefined {
+  const last = sightings.at(-1)?.n ?? 0;
+  const pooled = (from: number, to: number) => {
+    const some = sightings.filter(({ n }) => n > from * last && n <= to * last);
+    return bulkOf({
+      n: last,
+      columns: some[0].columns.map((_, a) =>
+        Float64Array.from(some.flatMap(({ columns }) => [...columns[a]])),
+      ),
+    });
+  };
+  if (last < TRUSTED_STEPS) return undefined;
+  const [early, late] = [pooled(1 / 16, 1 / 4), pooled(1 / 4, 1)];
+  const isSteady = late.every((now, a) =>
+    [1, 3, 5].every((k) => Math.abs(now[k] - early[a][k]) < (now[5] - now[1]) / 6),
+  );
+  return isSteady ? pooled(1 / 16, 1) : undefined;
+}
+
+function bulkOf({ columns }: Sighting): Bulk {
+  return columns.map((column) => {
+    const sorted = column.toSorted();
+    return BULK.map((p) => sorted[Math.round(p * (sorted.length - 1))]);
+  });
+}
+
+function visitsOf({ columns }: Sighting): Point[] {
+  const count = Math.min(VISITS_PER_SIGHTING, columns[0].length);
+  return Array.from({ length: count }, (_, i) => columns.map((column) => column[i]));
+}
+
+/** A box about most of the landings in a target: a few may have jumped far into it. */
+function nearArrivals({ arrivals }: Pilot): Point[] {
+  if (arrivals.length === 0) return [];
+  const bulk = bulkOf({
+    n: 0,
+    columns: arrivals[0].map((_, a) => Float64Array.from(arrivals, (point) => point[a])),
+  });
+  return [1, BULK.length - 2].map((k) => bulk.map((quantiles) => quantiles[k]));
+}
+
+function fewOf(bulks: readonly Bulk[]): Bulk[] {
+  const every = Math.ceil(bulks.length / MOST_BULKS);
+  return bulks.filter((_, k) => k === 0 || (bulks.length - 1 - k) % every === 0);
+}

@@ -1,0 +1,230 @@
+/** Reads masses on the nodes of a space as a distribution. */
+import {
+  averageOverCells,
+  cumulativeOver,
+  middlesOf,
+  type Parts,
+  partsOf,
+  pictureOf,
+  roughnessOf,
+} from "../../chain/density.ts";
+import {
+  alongAxes,
+  coordinatesOf,
+  indexAlong,
+  pointsOf,
+  project,
+  type Space,
+  spaceOf,
+} from "../../chain/space.ts";
+import { densityFrom, type Distribution, meanOf, quantileOf, valuesAt } from "../../estimate/state.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { type Step, variablesOf } from "../../model/step.ts";
+import {
+  dot,
+  largestMagnitude,
+  mesh,
+  normalised,
+  product,
+  runningTotal,
+  scaled,
+  total,
+} from "../../numerics/arrays.ts";
+import { switchesOf } from "../../quadrature/cutter.ts";
+import type { Marginal } from "../../result/types.ts";
+import { type Bulk, BULK } from "./mesh/grading.ts";
+
+/** A formula on the nodes. */
+interface Sampled {
+  readonly values: Float64Array;
+  /** For one that jumps: how far each node's mean is from the value at the node itself. */
+  readonly cut?: Float64Array;
+}
+
+/** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
+const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
+/** A mean keeps its relative accuracy down to this. */
+const LEAST_SIZE = 1e-100;
+const QUANTILE_PARTS = 8;
+const PICTURE_POINTS = 1024;
+
+export class GridReader {
+  readonly #step: Step;
+  readonly #space: Space;
+  readonly #kernels: Kernels;
+  readonly #coordinates: Float64Array[];
+  readonly #parts: Parts[];
+  readonly #sampled = new Map<string, Sampled>();
+
+  constructor(step: Step, space: Space, kernels: Kernels) {
+    [this.#step, this.#space, this.#kernels] = [step, space, kernels];
+    this.#coordinates = coordinatesOf(space);
+    this.#parts = space.axes.map((axis) => partsOf(axis, QUANTILE_PARTS));
+  }
+
+  /** The work of reading one distribution. */
+  get work(): number {
+    const nodes = this.#space.axes.reduce((sum, axis) => sum + axis.nodes.length, 0);
+    return 150 * this.#space.size * (1 + this.#step.expectations.length) + 600 * nodes;
+  }
+
+  read(mass: Float64Array, n: number): Distribution {
+    const space = this.#space;
+    const masses = normalised(mass);
+    const sums = space.axes.map((_, axis) => project(space, masses, [axis]));
+    const marginals = sums.map((along, axis) => this.#marginal(axis, along));
+    return {
+      isExact: false,
+      moments(axis) {
+        const { nodes } = space.axes[axis];
+        const mean = dot(sums[axis], nodes);
+        return {
+          mean,
+          variance: dot(
+            sums[axis],
+            nodes.map((x) => (x - mean) ** 2),
+          ),
+        };
+      },
+      quantile: (axis, p) => quantileOf(marginals[axis], p),
+      marginal: (axis) => thinned(marginals[axis]),
+      joint() {
+        const [x, y] = space.axes.map(pointsOf);
+        return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
+      },
+      expectation: (index) => {
+        const { values, cut } = this.#sample(index, n);
+        const mean = meanOf(values, masses);
+        // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
+        return cut ? { ...mean, error: mean.error + 2 * this.#roughnessAt(cut, masses) } : mean;
+      },
+    };
+  }
+
+  /** How much the mass on each node matters to a distribution's moments and expectations: 1 or more. */
+  stakes(distribution: Distribution | undefined, n: number, finest: readonly number[]): Float64Array {
+    const stakes = new Float64Array(this.#space.size).fill(1);
+    const weigh = (values: Float64Array, size: number) =>
+      values.forEach((value, node) => (stakes[node] = Math.max(stakes[node], Math.abs(value) / size || 0)));
+    if (distribution) {
+      this.#coordinates.forEach((column, axis) => {
+        const { mean, variance } = distribution.moments(axis);
+        if (Number.isFinite(variance))
+          weigh(
+            column.map((x) => (x - mean) ** 2),
+            Math.max(Math.abs(variance), finest[axis] ** 2),
+          );
+        else if (Number.isFinite(mean))
+          weigh(
+            column.map((x) => x - mean),
+            Math.max(distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1), finest[axis]),
+          );
+      });
+      this.#step.expectations.forEach((_, index) => {
+        weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
+      });
+    }
+    return stakes;
+  }
+
+  /** Along each axis, how much the visits to each node matter to a distribution's moments and expectations. */
+  exposure(
+    visits: Float64Array,
+    distribution: Distribution | undefined,
+    n: number,
+    finest: readonly number[],
+  ): Float64Array[] {
+    const stakes = this.stakes(distribution, n, finest);
+    return alongAxes(
+      this.#space,
+      visits.map((count, node) => count && count * stakes[node]),
+    );
+  }
+
+  /** The mass that a smooth density would not have, in the marginal where it is most. */
+  roughness(mass: Float64Array): number {
+    const space = this.#space;
+    const along = (axis: number) =>
+      roughnessOf(spaceOf([space.axes[axis]]), [this.#parts[axis]], project(space, mass, [axis]));
+    return Math.max(...space.axes.map((_, axis) => total(along(axis))));
+  }
+
+  /** Masses of either sign as a density over the distinct nodes, scaled so that its largest size is 1. */
+  shapeOf(masses: Float64Array): { axes: Float64Array[]; values: Float64Array } {
+    const space = this.#space;
+    const isInner = (node: number) =>
+      space.axes.every(
+        ({ kind, nodes }, a) => kind === "lattice" || indexAlong(space, a, node) % (nodes.length - 1) !== 0,
+      );
+    const volume = (node: number) =>
+      product(this.#parts.map(({ widths }, a) => widths[indexAlong(space, a, node)]));
+    const density = masses.map((mass, node) => mass / volume(node)).filter((_, node) => isInner(node));
+    return { axes: space.axes.map(pointsOf), values: scaled(density, 1 / (largestMagnitude(density) || 1)) };
+  }
+
+  bulkOf(distribution: Distribution): Bulk {
+    return this.#space.axes.map((_, axis) => BULK.map((p) => distribution.quantile(axis, p)));
+  }
+
+  /** Over the axes along which `cut` changes: a distribution may well be thin across the others. */
+  #roughnessAt(cut: Float64Array, masses: Float64Array): number {
+    const space = this.#space;
+    const changesAlong = (axis: number) =>
+      cut.some(
+        (amount, node) =>
+          indexAlong(space, axis, node) > 0 && Math.abs(amount - cut[node - space.strides[axis]]) > 1e-9,
+      );
+    const used = [...space.axes.keys()].filter(changesAlong);
+    const part = spaceOf(used.map((axis) => space.axes[axis]));
+    const roughness = roughnessOf(
+      part,
+      used.map((axis) => this.#parts[axis]),
+      project(space, masses, used),
+    );
+    return (dot(project(space, cut, used), roughness) * part.size) / space.size;
+  }
+
+  #marginal(axis: number, masses: Float64Array): Marginal {
+    const { kind, nodes } = this.#space.axes[axis];
+    if (kind === "grid") {
+      const cumulative = cumulativeOver(this.#parts[axis], masses);
+      return { kind: "density", x: this.#parts[axis].highs, y: cumulative, cumulative };
+    }
+    const y = normalised(masses.map((mass) => Math.max(mass, 0)));
+    return { kind: "masses", x: nodes, y, cumulative: runningTotal(y) };
+  }
+
+  #sample(index: number, n: number): Sampled {
+    const step = this.#step;
+    const formula = step.expectations[index].value;
+    const key = `${index} ${dependsOn([formula], [step.n]) ? n : ""}`;
+    const known = this.#sampled.get(key);
+    if (known) return known;
+    const atNodes = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
+    let sampled: Sampled = { values: atNodes };
+    if (!switchesOf([formula], variablesOf(step)).smooth) {
+      const { axes, size } = this.#space;
+      const perCell = Math.min(
+        MOST_PER_CELL,
+        Math.max(2, Math.floor((FINE_POINTS / size) ** (1 / axes.length))),
+      );
+      const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
+      const values = averageOverCells(axes, perCell, valuesAt(step, formula, middles, n, this.#kernels));
+      sampled = { values, cut: values.map((value, node) => Math.abs(value - atNodes[node]) || 0) };
+    }
+    this.#sampled.set(key, sampled);
+    return sampled;
+  }
+}
+
+/** Few enough points for a picture, with the density between them. */
+function thinned(marginal: Marginal): Marginal {
+  if (marginal.kind === "masses") return marginal;
+  const last = marginal.x.length - 1;
+  const every = Math.ceil(last / PICTURE_POINTS);
+  // The last two points are the same: before and after the mass on the end.
+  const keep = (values: Float64Array) =>
+    values.filter((_, k) => k === last || (k % every === 0 && k < last - 1));
+  return densityFrom(keep(marginal.x), keep(marginal.cumulative));
+}

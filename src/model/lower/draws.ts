@@ -1,0 +1,103 @@
+/** The random variables behind a model's data, or behind its start. */
+import { commonShape, sameShape, take, variable } from "../../formula/build.ts";
+import { checkArity } from "../../formula/compile.ts";
+import { type Expr, type Shape, sizeOf } from "../../formula/graph.ts";
+import { type Call, fail, type Syntax } from "../../formula/syntax.ts";
+import { listed, nearest, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
+import type { Law } from "../../numerics/law.ts";
+import { MOST_DRAWS } from "../limits.ts";
+import type { Draw } from "../step.ts";
+import { type Table, tableOf } from "../tables/table.ts";
+import type { Constants } from "./constants.ts";
+import { DISTRIBUTIONS } from "./distributions.ts";
+
+export const isDistribution = (syntax: Syntax): syntax is Call =>
+  syntax.kind === "call" && DISTRIBUTIONS.has(syntax.callee.name);
+
+/** Refuses a value that does not broadcast to `shape`. */
+export function checkFills(own: Shape, shape: Shape, at: Syntax, what: string): void {
+  const common = commonShape(own, shape);
+  if (common && sameShape(common, shape)) return;
+  fail(at, `the sizes do not fit: this is ${shapeInWords(own)}, and ${what} is ${shapeInWords(shape)}.`);
+}
+
+export class Draws {
+  readonly all: Draw[] = [];
+  readonly #prefix: string;
+  readonly #constants: Constants;
+
+  constructor(prefix: string, constants: Constants) {
+    this.#prefix = prefix;
+    this.#constants = constants;
+  }
+
+  add(shape: Shape, law: Law): Expr {
+    const draw = { variable: variable(`${this.#prefix}:${this.all.length}`, shape), law };
+    this.all.push(draw);
+    return draw.variable;
+  }
+
+  /** A distribution, in the shape that its arguments give, or drawn independently all over `shape`. */
+  sample(call: Call, shape?: Shape): Expr {
+    const constants = this.#constants;
+    const { forms, sample } = DISTRIBUTIONS.get(call.callee.name)!;
+    checkArity(call, forms.find((form) => form.length === call.args.length) ?? forms[0]);
+    const args = call.args.map((arg) => ({ ...constants.finite(arg), at: arg }));
+    return sample(args, {
+      shapeFor(own) {
+        if (shape) checkFills(own, shape, call, "what it starts");
+        constants.spend(sizeOf(shape ?? own), call);
+        return shape ?? own;
+      },
+      draw: (size, law) => {
+        if (this.all.length < MOST_DRAWS) return this.add(size, law);
+        return fail(call, `a model may have ${withCommas(MOST_DRAWS)} different distributions at most.`);
+      },
+      parameter: (size, values) => constants.derived(size, values),
+    });
+  }
+}
+
+export function evaluatedTable(constants: Constants): Table | undefined {
+  const { table } = constants.rule;
+  if (!table || !("cells" in table)) return table;
+  const columns = Array.from(table.cells, ([name, cells]) => {
+    const { shape, values } = constants.finite(cells);
+    return [name, { shape: shape.slice(1), values: values.slice() }] as const;
+  });
+  return tableOf(new Map(columns), table.standardize);
+}
+
+export interface Exemplar {
+  readonly draws: readonly Draw[];
+  /** Each name of data, as a formula of the draws. */
+  readonly data: ReadonlyMap<string, Expr>;
+}
+
+export function exemplarOf(constants: Constants): Exemplar {
+  const draws = new Draws("draw", constants);
+  const data = new Map<string, Expr>();
+  for (const [name, syntax] of constants.rule.data) {
+    data.set(name, isDistribution(syntax) ? draws.sample(syntax) : notADistribution(syntax));
+  }
+  const table = evaluatedTable(constants);
+  if (!table) return { draws: draws.all, data };
+  const row = draws.add([], table.law);
+  for (const [name, { shape, values }] of table.columns) {
+    data.set(
+      name,
+      take(constants.parameters.add(`column:${name}`, [table.law.count, ...shape], values), row),
+    );
+  }
+  return { draws: draws.all, data };
+}
+
+function notADistribution(syntax: Syntax): never {
+  const names = [...DISTRIBUTIONS.keys()];
+  const meant = syntax.kind === "call" ? nearest(syntax.callee.name, names) : undefined;
+  if (syntax.kind === "call" && meant) {
+    fail(syntax.callee, `unknown distribution ${quoted(syntax.callee.name)}. Did you mean ${quoted(meant)}?`);
+  }
+  const choices = `Data is one distribution: ${listed(names, "or")}`;
+  return fail(syntax, `this is not a distribution. ${choices}. Formulas of data go under "let".`);
+}

@@ -1,0 +1,137 @@
+/**
+ * The formulas that change as a learner runs: `let`, `loss`, `update`, `next`, targets. They are compiled once for the
+ * step, where `mean` is over the batch, and once more for what is observed, where it is over all the data.
+ */
+import { reshape } from "../../formula/build.ts";
+import { checkArity } from "../../formula/compile.ts";
+import { gradient } from "../../formula/differentiate.ts";
+import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { type Call, fail, type Name, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
+import { quoted, shapeInWords, suggestion } from "../../formula/wording.ts";
+import type { Constants } from "./constants.ts";
+import { Scope } from "./scope.ts";
+
+export interface Meanings {
+  readonly weights: readonly Variable[];
+  /** Weights, state, data, `n` and `rate`; and `cost`, if it is not to be the mean of the loss. */
+  readonly names: ReadonlyMap<string, Expr>;
+  mean(value: Expr, at: Span): Expr;
+}
+
+export class Formulas extends Scope {
+  readonly #constants: Constants;
+  readonly #meanings: Meanings;
+  readonly #order: ReadonlyMap<string, number>;
+  readonly #lets = new Map<string, Expr>();
+  /** How many of the `let`s the formula at hand may use. */
+  #visible = Infinity;
+  #isInLoss = false;
+  #meanLoss: Expr | undefined;
+  #slopes: Expr[] | undefined;
+
+  constructor(constants: Constants, meanings: Meanings) {
+    super(constants.rule, constants.parameters);
+    this.#constants = constants;
+    this.#meanings = meanings;
+    this.#order = new Map([...this.rule.lets.keys()].map((name, i) => [name, i]));
+  }
+
+  /** Compiles these `let`s and those that they use. It goes in order, as a chain may be deeper than the stack. */
+  define(names: Iterable<string>): void {
+    const needed = new Set(names);
+    const pending: [string, Syntax, number][] = [];
+    for (const name of needed) {
+      const [syntax, place] = [this.rule.lets.get(name), this.#order.get(name)!];
+      if (!syntax || this.#lets.has(name)) continue;
+      pending.push([name, syntax, place]);
+      for (const used of namesIn(syntax)) if (this.#order.get(used)! < place) needed.add(used);
+    }
+    for (const [name, syntax, place] of pending.sort((a, b) => a[2] - b[2])) {
+      if (!this.#lets.has(name)) this.#lets.set(name, this.#seeing(place, syntax));
+    }
+  }
+
+  single(syntax: Syntax, what: string, advice = "Add its elements up with sum(…), or pick one."): Expr {
+    const value = this.#seeing(Infinity, syntax);
+    if (sizeOf(value.shape) > 1)
+      fail(syntax, `${what} must be a single number, not ${shapeInWords(value.shape)}. ${advice}`);
+    return reshape(value, []);
+  }
+
+  meanLoss(user: Span, usedAs: string): Expr {
+    const { loss } = this.rule;
+    if (!loss) fail(user, `${usedAs} needs a "loss", and this model has none.`);
+    if (this.#isInLoss) fail(user, `${usedAs} is made from the loss, so the loss cannot use it.`);
+    this.#isInLoss = true;
+    this.#meanLoss ??= this.#meanings.mean(this.single(loss, "the loss"), loss);
+    this.#isInLoss = false;
+    return this.#meanLoss;
+  }
+
+  /** Of the mean loss, by each weight. */
+  slopes(user: Span): Expr[] {
+    const loss = this.meanLoss(user, "grad");
+    return (this.#slopes ??= gradient(loss, this.#meanings.weights));
+  }
+
+  #seeing(visible: number, syntax: Syntax): Expr {
+    const before = this.#visible;
+    this.#visible = visible;
+    const value = this.compile(syntax);
+    this.#visible = before;
+    return value;
+  }
+
+  protected lookUp(node: Name): Expr {
+    const { name } = node;
+    const value = this.#meanings.names.get(name) ?? this.#constants.get(name);
+    if (value) return value;
+    if (name === "cost") return this.meanLoss(node, "cost");
+    const place = this.#order.get(name) ?? this.unknownName(node);
+    if (place >= this.#visible) {
+      const advice =
+        place === this.#visible ? 'To carry a value from step to step, use "state".' : "Move it up.";
+      fail(
+        node,
+        `${quoted(name)} is not defined yet: a formula under "let" may use only those above it. ${advice}`,
+      );
+    }
+    this.define([name]);
+    return this.#lets.get(name)!;
+  }
+
+  protected override callOther(call: Call): Expr {
+    if (call.callee.name === "grad") return this.#grad(call);
+    if (call.callee.name !== "mean") return super.callOther(call);
+    checkArity(call, ["x"]);
+    const value = this.compile(call.args[0]);
+    const size = sizeOf(value.shape);
+    if (size > 1 && !this.#mayUseData(call.args[0])) {
+      fail(
+        call,
+        `mean(…) is over the data, and this has none. For the mean of its elements, write sum(…) / ${size}.`,
+      );
+    }
+    return this.#meanings.mean(value, call);
+  }
+
+  #mayUseData(syntax: Syntax): boolean {
+    const names = new Set(namesIn(syntax));
+    for (const name of names) {
+      const formula = this.rule.lets.get(name);
+      for (const used of formula ? namesIn(formula) : []) names.add(used);
+    }
+    return [...names].some((name) => name === "grad()" || this.rule.names.get(name) === "data");
+  }
+
+  #grad(call: Call): Expr {
+    checkArity(call, ["weight"]);
+    const [arg] = call.args;
+    const names = this.#meanings.weights.map(({ name }) => name);
+    if (arg.kind !== "name")
+      fail(arg, `grad takes a weight's name. For one element, write grad(${names[0]})[0].`);
+    if (!names.includes(arg.name))
+      fail(arg, `${quoted(arg.name)} is not a weight. ${suggestion(arg.name, names, "weights")}`);
+    return this.slopes(call)[names.indexOf(arg.name)];
+  }
+}

@@ -1,0 +1,164 @@
+/** A model and the settings of one question → one step of a Markov chain. */
+import { add, mul, variable } from "../../formula/build.ts";
+import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
+import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { workOf } from "../../formula/measure.ts";
+import { dependsOn, variableNames } from "../../formula/rewrite.ts";
+import { fail } from "../../formula/syntax.ts";
+import { quoted, withCommas } from "../../formula/wording.ts";
+import type { Model } from "../checked.ts";
+import { ModelError } from "../error.ts";
+import type { Rule } from "../read/rule.ts";
+import { type ModelOptions, withSettings } from "../read/settings.ts";
+import { Site } from "../read/site.ts";
+import type { Origin, StateVariable, Step } from "../step.ts";
+import { Constants } from "./constants.ts";
+import { Draws, exemplarOf } from "./draws.ts";
+import { Lattices, onLattice } from "./lattice.ts";
+import { notANumberAtStart } from "./not-a-number.ts";
+import { observablesOf, type Observation } from "./observables.ts";
+import { batchSizeOf, momentumOf, rateOf } from "./pace.ts";
+import {
+  type Advance,
+  type Batch,
+  batchOf,
+  clipped,
+  moved,
+  signedMoves,
+  stateVariable,
+  updatesOf,
+} from "./updates.ts";
+import { declare } from "./variables.ts";
+
+export interface Lowering extends ModelOptions, Observation {}
+
+/** The model's rule with these settings. */
+export function ruleWith(model: Model, settings: ModelOptions): Rule {
+  if (!((model as Model | undefined)?.rule?.site instanceof Site)) {
+    throw new ModelError("This is not a model. Make one with defineModel, parseModel or readModel.");
+  }
+  return withSettings(model.rule, settings);
+}
+
+export function lower(model: Model, settings: Lowering = {}): Step {
+  const step = stepOf(ruleWith(model, settings), settings);
+  const mistake = notANumberAtStart(step);
+  if (mistake) throw mistake;
+  return step;
+}
+
+export function stepOf(rule: Rule, observation: Observation): Step {
+  const constants = new Constants(rule);
+  const startDraws = new Draws("start", constants);
+  const { weights, state: memory } = declare(constants, startDraws);
+  const exemplar = exemplarOf(constants);
+  const batch = batchOf(batchSizeOf(constants), exemplar);
+  const n = variable("n");
+  const rate = rateOf(constants, n);
+  const momentum = momentumOf(constants);
+  const beta = momentum > 0 ? constants.derived([], Float64Array.of(momentum)) : undefined;
+
+  const own = [...weights, ...memory].map((declared): [string, Expr] => [
+    declared.variable.name,
+    declared.variable,
+  ]);
+  const meanings = {
+    weights: weights.map((weight) => weight.variable),
+    names: new Map([...own, ["n", n], ["rate", rate]]),
+  };
+  const updates = updatesOf(constants, meanings, memory, batch);
+  const { moves, draws: choice } = rule.signRule ? signedMoves(updates.H) : { moves: updates.H, draws: [] };
+  const draws = [...batch.draws, ...choice];
+  const lattices = new Lattices(
+    { weights: beta ? [] : weights, H: moves, rate, draws: [...startDraws.all, ...draws] },
+    constants,
+  );
+  const H = lattices.withTies(moves);
+
+  const plainly: Advance = (weight, velocity) => add(weight.variable, mul(rate, velocity));
+  const exactly: Advance = (weight, move) =>
+    onLattice(weight, move, rate, constants) ?? plainly(weight, move);
+  const remembered = memory.map((declared, i) => stateVariable(declared, "state", updates.next[i]));
+  const walked = weights.map((weight, i) => {
+    const sum = lattices.moved(i, H[i]);
+    return sum && { walked: clipped(weight, sum) };
+  });
+  const state = [...moved(weights, H, beta, rule.signRule && !beta ? exactly : plainly), ...remembered].map(
+    (each, i) => ({ ...each, ...walked[i] }),
+  );
+  const open = weights.map(({ variable: { name, shape } }) => variable(`H:${name}`, shape));
+  const observables = observablesOf(constants, meanings, exemplar, observation);
+  const [targets, expectations] = [observables.targets, observables.expectations].map((some) =>
+    some.map(({ name, value }) => ({ name, value: lattices.withTies([value])[0] })),
+  );
+
+  const next = state.map((each) => each.next);
+  const step: Step = {
+    state,
+    parameters: constants.parameters.all,
+    startDraws: startDraws.all,
+    draws,
+    n,
+    scheduled: dependsOn([...next, ...targets.map((target) => target.value)], [n]),
+    signRule: rule.signRule,
+    rate,
+    momentum: beta,
+    H,
+    open: {
+      variables: open,
+      next: [...moved(weights, open, beta, plainly), ...remembered].map((each) => each.next),
+    },
+    loss: updates.loss,
+    ...observables,
+    targets,
+    expectations,
+    origin: originOf(rule, state, batch),
+  };
+  return checkedForSize(pruned(step), rule);
+}
+
+function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Origin {
+  const formulas = state.map(({ variable: own, role }) => {
+    const name = own.name.replace("momentum:", "");
+    if (role === "state")
+      return { subject: `the next ${quoted(name)}`, place: rule.site.at("state", name, "next").place() };
+    if (rule.update)
+      return { subject: `the update of ${quoted(name)}`, place: rule.site.at("update", name).place() };
+    return { subject: `the derivative of the loss by ${quoted(name)}`, place: rule.site.at("loss").place() };
+  });
+  const data = Array.from(batch.data, ([name, value]) => ({ name, value }));
+  return { formulas, data, exemplar: batch.index, batch: batch.size };
+}
+
+/** Without the parameters and draws that nothing uses. */
+function pruned(step: Step): Step {
+  const { state, rate, H, loss, targets, expectations, progress, origin } = step;
+  const observed = [...targets, ...expectations].map(({ value }) => value);
+  const used = variableNames([
+    ...state.flatMap(({ start, next, walked = next }) => [start, next, walked]),
+    rate,
+    ...H,
+    ...[loss, progress].filter((formula) => formula !== undefined),
+    ...observed,
+  ]);
+  const isUsed = (each: { variable: Variable }) => used.has(each.variable.name);
+  const isAtHand = (name: string) => used.has(name) || name === origin.exemplar.name;
+  return {
+    ...step,
+    parameters: step.parameters.filter(isUsed),
+    startDraws: step.startDraws.filter(isUsed),
+    draws: step.draws.filter(isUsed),
+    origin: {
+      ...origin,
+      data: origin.data.filter(({ value }) => [...variableNames([value])].every(isAtHand)),
+    },
+  };
+}
+
+function checkedForSize(step: Step, rule: Rule): Step {
+  const drawn = step.draws.reduce((count, draw) => count + sizeOf(draw.variable.shape), 0);
+  const operations = drawn + workOf(step.state.map(({ next }) => next));
+  if (operations <= MOST_OPERATIONS) return step;
+  const culprit = step.origin.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);
+  return fail(culprit, `${TOO_MANY_OPERATIONS}, and this one would take ${withCommas(operations)}.`);
+}

@@ -1,0 +1,165 @@
+/** What one step computes from a batch: H for each weight, and the next value of what the rule remembers. */
+import {
+  add,
+  binary,
+  broadcast,
+  constant,
+  div,
+  filled,
+  mul,
+  neg,
+  numbers,
+  scalar,
+  select,
+  take,
+  unary,
+  variable,
+} from "../../formula/build.ts";
+import { clip } from "../../formula/functions.ts";
+import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
+import { fail, type Syntax } from "../../formula/syntax.ts";
+import { quoted } from "../../formula/wording.ts";
+import type { Draw, StateVariable } from "../step.ts";
+import type { Constants } from "./constants.ts";
+import { checkFills, type Exemplar } from "./draws.ts";
+import { Formulas, type Meanings } from "./formulas.ts";
+import type { Declared } from "./variables.ts";
+
+export interface Updates {
+  readonly H: Expr[];
+  /** For each variable of `state`. */
+  readonly next: Expr[];
+  /** The batch's mean. */
+  readonly loss: Expr | undefined;
+}
+
+export function updatesOf(
+  constants: Constants,
+  { weights, names }: Pick<Meanings, "weights" | "names">,
+  state: readonly Declared[],
+  batch: Batch,
+): Updates {
+  const { rule } = constants;
+  // A `let` that only a target uses may hold the cost, so it is refused only once it reaches the step.
+  const cost = variable("cost");
+  const formulas = new Formulas(constants, {
+    weights,
+    names: new Map([...names, ...batch.data, [cost.name, cost]]),
+    mean: (value) => batchMean(value, batch),
+  });
+  const checked = (value: Expr, syntax: Syntax) => {
+    if (!dependsOn([value], [cost])) return value;
+    return fail(
+      syntax,
+      '"cost" is over all the data, which a step does not see. For the batch\'s loss, name it under "let" and take its mean(…).',
+    );
+  };
+  const filling = (syntax: Syntax, { name, shape }: { name: string; shape: readonly number[] }) => {
+    const value = checked(formulas.compile(syntax), syntax);
+    checkFills(value.shape, shape, syntax, quoted(name));
+    return broadcast(value, shape);
+  };
+  formulas.define(rule.lets.keys());
+  const loss = rule.loss && checked(formulas.meanLoss(rule.loss, "the loss"), rule.loss);
+  const { update } = rule;
+  const H = update
+    ? weights.map((weight) => batchMean(filling(update.get(weight.name)!, weight), batch))
+    : formulas.slopes(rule.loss!).map(neg);
+  const next = state.map((declared) =>
+    filling(rule.state.get(declared.variable.name)!.next, declared.variable),
+  );
+  return { H, next: ofFirstExemplar(next, batch), loss };
+}
+
+/** Several exemplars a step. Draws get a leading axis, and data is that of the exemplar at one index. */
+
+export interface Batch extends Exemplar {
+  readonly size: number;
+  /** Of the exemplar that `data` belongs to. */
+  readonly index: Variable;
+}
+
+export function batchOf(size: number, exemplar: Exemplar): Batch {
+  const index = variable("batch:index");
+  if (size === 1) return { ...exemplar, size, index };
+  const draws = exemplar.draws.map(({ variable: { name, shape }, law }) => ({
+    variable: variable(name, [size, ...shape]),
+    law,
+  }));
+  const atIndex = new Map(draws.map((draw) => [draw.variable.name, take(draw.variable, index)]));
+  const values = substitute([...exemplar.data.values()], atIndex);
+  return { draws, data: new Map([...exemplar.data.keys()].map((name, i) => [name, values[i]])), size, index };
+}
+
+export function batchMean(value: Expr, { size, index }: Batch): Expr {
+  return dependsOn([value], [index]) ? div(sumOver(index, size, value), scalar(size)) : value;
+}
+
+export function ofFirstExemplar(values: readonly Expr[], { index }: Batch): Expr[] {
+  return substitute(values, new Map([[index.name, scalar(0)]]));
+}
+
+/** From H to the next state: momentum, the rate and clipping. */
+
+/** w + rate · velocity. */
+export type Advance = (weight: Declared, velocity: Expr) => Expr;
+
+export function stateVariable(declared: Declared, role: StateVariable["role"], next: Expr): StateVariable {
+  const { variable: own, labels, start } = declared;
+  // A wall on one side alone says nothing about where to look.
+  const range = declared.range?.flat().every(Number.isFinite) ? declared.range : undefined;
+  return { variable: own, role, labels, start, next, range, clipped: declared.clip && range !== undefined };
+}
+
+export function clipped({ variable: { shape }, range, clip: isClipped }: Declared, value: Expr): Expr {
+  if (!isClipped || !range) return value;
+  const [low, high] = [0, 1].map((end) =>
+    numbers(
+      Float64Array.from(range, (interval) => interval[end]),
+      shape,
+    ),
+  );
+  return clip(value, low, high);
+}
+
+/** The weights, and then their momenta if there is a β: u ← βu + H, w ← w + rate · u. */
+export function moved(
+  weights: readonly Declared[],
+  H: readonly Expr[],
+  beta: Expr | undefined,
+  advance: Advance,
+): StateVariable[] {
+  const momenta = weights.flatMap(({ variable: { name, shape }, labels }, i): StateVariable[] => {
+    if (!beta) return [];
+    const u = variable(`momentum:${name}`, shape);
+    const declared = {
+      variable: u,
+      labels: labels.map((label) => `momentum(${label})`),
+      start: filled(shape, 0),
+      range: undefined,
+      clip: false,
+    };
+    return [stateVariable(declared, "momentum", add(mul(beta, u), H[i]))];
+  });
+  const next = (weight: Declared, i: number) => clipped(weight, advance(weight, momenta.at(i)?.next ?? H[i]));
+  return [...weights.map((weight, i) => stateVariable(weight, "weight", next(weight, i))), ...momenta];
+}
+
+/** Leen and Moody's eq. 20: one weight, chosen at random, moves by rate · sign(H). */
+
+/** Each weight's move over the rate, and the draw that chooses the one that moves. */
+export function signedMoves(H: readonly Expr[]): { moves: Expr[]; draws: Draw[] } {
+  const count = H.reduce((total, { shape }) => total + sizeOf(shape), 0);
+  if (count === 1) return { moves: [unary("sign", H[0])], draws: [] };
+  const chosen = variable("sign:weight");
+  let numbered = 0;
+  const moves = H.map((h) => {
+    const numbers = constant(
+      new Float64Array(sizeOf(h.shape)).map(() => numbered++),
+      h.shape,
+    );
+    return select(binary("eq", numbers, chosen), unary("sign", h), scalar(0));
+  });
+  return { moves, draws: [{ variable: chosen, law: { kind: "index", count } }] };
+}

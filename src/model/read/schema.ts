@@ -1,0 +1,164 @@
+/** The keys of a model and the kinds of their values. What the values say is checked later. */
+import * as z from "zod/mini";
+import { nearest, quoted, suggestion } from "../../formula/wording.ts";
+import type { ModelError } from "../error.ts";
+import { MOST_MISTAKES } from "../limits.ts";
+import { isRecord } from "../record.ts";
+import type { Path, Site } from "./site.ts";
+
+const expected = (what: string) => ({
+  error: ({ input }: { input?: unknown }) =>
+    input === undefined ? `is missing. It should be ${what}.` : `should be ${what}.`,
+});
+
+/** Users' names as keys. zod's records pass over `__proto__`; its maps do not. */
+function named<Entry extends z.ZodMiniType>(entry: Entry, example: string) {
+  const asMap = z.transform((value) => (isRecord(value) ? new Map(Object.entries(value)) : value));
+  return z.pipe(asMap, z.map(z.string(), entry, expected(`names with their values, as in ${example}`)));
+}
+
+function keyed<Shape extends z.core.$ZodLooseShape>(shape: Shape, what: string) {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? unknownKey(issue.keys[0], Object.keys(shape), issue.input)
+        : expected(what).error(issue),
+  });
+}
+
+function unknownKey(key: string, keys: string[], given: Record<string, unknown> = {}): string {
+  const written = Object.keys(given);
+  const above = written[written.indexOf(key) - 1];
+  if (given[above] === null && nearest(key, keys) === undefined)
+    return `unknown key ${quoted(key)}. If it belongs under ${quoted(above)}, indent it.`;
+  const advice = /^\w+:\S/.test(key)
+    ? 'Put a space after the ":".'
+    : settingSuggestion(key, keys, "keys here");
+  return `unknown key ${quoted(key)}. ${advice}`;
+}
+
+const number = z.custom<number>((value) => typeof value === "number");
+const formula = (what = "a number or a formula") => z.union([number, z.string()], expected(what));
+const value = (what = "a number, a formula or a list") =>
+  z.union([number, z.string(), z.array(z.unknown())], expected(what));
+/** YAML reads `2007` and `true` as no strings. */
+const text = (what: string) =>
+  z.pipe(z.union([z.string(), number, z.boolean()], expected(what)), z.transform(String));
+
+const variable = {
+  start: value("a number, a list, a formula or a distribution"),
+  size: z.optional(value("a whole number, or [rows, columns]")),
+  range: z.optional(value("[low, high]")),
+};
+const weight = keyed({ ...variable, clip: z.optional(z.boolean(expected("true or false"))) }, "a start");
+const state = keyed({ ...variable, next: value("a formula") }, "{ start: …, next: … }");
+
+const header = text("a column's header");
+const equality = keyed(
+  { column: header, equals: z.union([z.string(), number, z.boolean()], expected("text or a number")) },
+  "a test",
+);
+const anyArray = z.custom<ArrayLike<unknown>>(
+  (column) => Array.isArray(column) || ArrayBuffer.isView(column),
+);
+const column = z.union(
+  [header, anyArray, equality],
+  expected("a header, a list of headers, or { column: …, equals: … }"),
+);
+const columnNames = z.array(text("a column's name"), expected("a list of columns' names, as in [x]"));
+const table = keyed(
+  {
+    columns: z.union(
+      [columnNames, named(column, "{ x: header }")],
+      expected("a list of names, or names with their headers, as in { x: header }"),
+    ),
+    rows: z.optional(z.array(z.array(z.unknown(), expected("a list of cells")), expected("a list of rows"))),
+    file: z.optional(z.string(expected("the name of a CSV file"))),
+    standardize: z.optional(columnNames),
+    missing: z.optional(z.literal("drop", expected('"drop"'))),
+  },
+  '"columns" with "rows" or "file"',
+);
+
+const condition = z.string(expected("a condition, such as w > 1"));
+
+/** The commonest keys come first, as a message lists only some. */
+const model = keyed(
+  {
+    weights: named(z.union([weight, value()], expected("a start, or { start: …, range: … }")), "{ w: 0 }"),
+    rate: formula("a positive number, or a formula of constants and n"),
+    loss: z.optional(formula("a formula")),
+    update: z.optional(named(value(), "w: x - w")),
+    data: z.nullish(named(z.string(expected("a distribution, such as normal(0, 1)")), "x: normal(0, 1)")),
+    table: z.optional(table),
+    constants: z.nullish(named(value(), "{ sigma: 1 }")),
+    let: z.nullish(named(value(), "z: w * x")),
+    target: z.optional(
+      z.union([condition, named(condition, "left: w < 0")], expected("a condition, such as w > 1")),
+    ),
+    state: z.nullish(named(state, "m: { start: 0, next: m + x }")),
+    batch: z.optional(formula("a whole number")),
+    momentum: z.optional(formula()),
+    rule: z.optional(z.enum(["gradient", "sign"], expected('"gradient" or "sign"'))),
+    name: z.nullish(text("text")),
+    description: z.nullish(text("text")),
+    version: z.optional(z.literal(1, expected("1"))),
+    $schema: z.optional(z.string(expected("the path of a JSON Schema"))),
+  },
+  'a list of keys with their values, such as "weights", "loss" and "rate"',
+);
+
+/** The parts of a model that have keys of their own. */
+export const PARTS = { model, weight, state, table, column: equality };
+/** The checks that are not zod's own. */
+export const PIECES = { number, anyArray };
+
+export type Outline = z.output<typeof model>;
+export type TableOutline = z.output<typeof table>;
+export type ColumnOutline = z.output<typeof column>;
+
+/** The definition if it has the right outline, or else all that is wrong with that. */
+export function outlineOf(definition: unknown, site: Site): Outline | ModelError[] {
+  const { version, product, command } = isRecord(definition) ? definition : ({} as Record<string, unknown>);
+  if (product && command)
+    return [site.mistake('this is a saved result, not a model. "weightspace show" opens it.')];
+  if (typeof version === "number" && version > 1)
+    return [
+      site.at("version").mistake("this model was written for a newer weightspace. Update the package."),
+    ];
+  const { data, error } = model.safeParse(definition);
+  if (data) return data;
+  // A misspelt key is also a missing one, and explains it.
+  const issues = error.issues.flatMap((issue) => causesOf(issue, []));
+  const isUnknown = (issue: z.core.$ZodIssue) => Number(issue.code === "unrecognized_keys");
+  return issues
+    .toSorted((a, b) => isUnknown(b) - isUnknown(a))
+    .slice(0, MOST_MISTAKES)
+    .map((issue) => worded(issue, site));
+}
+
+/** A union's issue is that of the choice whose type was right, if there is one. */
+function causesOf(issue: z.core.$ZodIssue, prefix: PropertyKey[]): z.core.$ZodIssue[] {
+  const path = [...prefix, ...issue.path];
+  const isDeeper = (inner: z.core.$ZodIssue) => inner.path.length > 0 || inner.code === "unrecognized_keys";
+  const meant =
+    issue.code === "invalid_union" ? issue.errors.find((issues) => issues.every(isDeeper)) : undefined;
+  return meant ? meant.flatMap((inner) => causesOf(inner, path)) : [{ ...issue, path }];
+}
+
+function worded(issue: z.core.$ZodIssue, site: Site): ModelError {
+  const path = issue.path as Path;
+  if (issue.code === "unrecognized_keys")
+    return site.at(...path, issue.keys[0]).mistake(issue.message, "key");
+  const key = path.at(-1);
+  const subject = key === undefined ? "a model" : typeof key === "number" ? "this" : quoted(key);
+  return site.at(...path).mistake(`${subject} ${issue.message}`);
+}
+
+/** What other programs call the rate. */
+const RATES = /^(learning[_ -]?rate|step[_ -]?size|lr|mu|eta|alpha|[μµηα])$/i;
+
+/** `suggestion`, for an unknown key or setting. */
+export function settingSuggestion(word: string, known: readonly string[], plural: string): string {
+  return suggestion(RATES.test(word) && known.includes("rate") ? "rate" : word, known, plural);
+}

@@ -1,0 +1,72 @@
+/**
+ * The table of costs. Work is counted and never timed, so that no digit of an answer depends on the machine. The unit is
+ * a nanosecond of one core, as measured on the examples. `kernel/work.ts` adds these up over a model's formulas.
+ */
+
+/** What a command may spend unless the option `budget` says otherwise. */
+export const DEFAULT_BUDGET = 60e9;
+
+/** What one operation costs. */
+export const COST = {
+  /** For each element of a compiled formula, in f64. */
+  element: { inRegisters: 0.15, inMemory: 0.3, lookedUp: 1, transcendental: 3.5 },
+  draw: { uniform: 1.5, index: 2, exponential: 4, normal: 4.5, student: 12 },
+  /** One call of a compiled formula. */
+  call: 2000,
+  /** Of a product of dense matrices. An `entry` also pays for the copies and sums that go with it. */
+  algebra: { call: 3000, entry: 20, term: 1.5 },
+  /** An exemplar beside its formulas, a factor of a product of them, and making one number of a quadrature. */
+  quadrature: { exemplar: 10, factor: 3, value: 100 },
+  /** One walker's step, in the pilot; and what moving one of its weights adds. */
+  pilot: { walker: 60, weight: 20 },
+  /** Beside the means at one point: of a search for fixed points, of a curl, and of the size of a step. */
+  point: { search: 3e3, curl: 3e5, stepSize: 300 },
+  /** Following one initial atom, and each step of all of them. */
+  atoms: { atom: 80, step: 5000 },
+  /** Building the exact chain. */
+  exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12 },
+  /** Finding a diffusion's coefficients. */
+  diffusion: { compiling: 3e6, point: 100 },
+  /** A dense multiply-add, a copied entry, a pivot, a gathered move, and a stored entry in a solve. */
+  elimination: { product: 0.4, copy: 6, pivot: 1500, gather: 20, solve: 1.2 },
+  /** Keeping an iteration's basis orthogonal, for each node. */
+  orthogonalising: 1000,
+  /** The least for one step of a covariance; and its eigenvectors, over the cube of its order. */
+  covariance: { call: 2e4, entry: 60, modes: 15 },
+} as const;
+
+/** What a side computation may spend. The budget limits the sum, and does not scale these. */
+export const ALLOWANCE = {
+  /** A pilot: for the steps worth showing, for the length of a passage, and for each walker that finds `inspect`'s range. */
+  pilot: { timeScale: 3e8, passage: 3e6, range: 2e5 },
+  /** A search for fixed points, and for a curl: enough to find one, though not the very largest. */
+  search: { fixedPoints: 2e7, curl: 4e7 },
+  /** Walkers that show whether a point without noise attracts, for each grid. */
+  attraction: 2e8,
+  /** Simulations of a growth rate. The long one is for close calls. */
+  growth: [1e7, 3e8],
+  /** Walkers that show how much f32 rounds off a step. */
+  resolution: 3e7,
+  /** Following true descent towards a target, or towards its rest. */
+  descent: 5e9,
+  /** Adding the cost to an answer: to any simulation, to one that would else go without, and to another method. */
+  cost: { free: 1e8, most: 3e9, unsampled: 5e8 },
+  /** Each part of `inspect`, and each search for a limit on the rate. */
+  inspect: { part: 3e8, stability: 4e9 },
+  /** Each simulation of a report. */
+  report: 6e8,
+  /** The noise of one step of a covariance. */
+  noise: 1e10,
+} as const;
+
+/** How long work is cut up. */
+export const SLICE = {
+  /** Between two reports of progress, at which work can be cancelled. */
+  progress: 2e7,
+  /** A piece that is sent to another thread. */
+  piece: 2e7,
+  /** One lane's share of a call of a kernel. V8 switches to optimised code only between calls. */
+  call: 20_000,
+  /** Most answers take less than this, so the bar of progress moves fast until then. */
+  usual: 3e9,
+} as const;

@@ -1,0 +1,46 @@
+/** Long computations, which report their work as they go. `costs.ts` has its unit. */
+import { SLICE } from "./costs.ts";
+
+/** A computation that reports its work as it goes, and can be left there. */
+export type Work<Result> = Generator<number, Result, void>;
+
+/** Like `Work`, where some of it is done on other threads. */
+export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
+
+/** Counts work against a limit. */
+export class Meter {
+  spent = 0;
+  readonly limit: number;
+  #reported = 0;
+
+  constructor(limit: number) {
+    this.limit = limit;
+  }
+
+  get left(): number {
+    return this.limit - this.spent;
+  }
+
+  /** How far it is to the tolerance is not known beforehand, so this moves fast at first, and reaches 1 at the limit. */
+  get done(): number {
+    return Math.min(1, Math.log1p(this.spent / SLICE.usual) / Math.log1p(this.limit / SLICE.usual));
+  }
+
+  /** The result, or undefined if the limit came first. */
+  async *run<Result>(
+    work: SharedWork<Result> | Work<Result>,
+  ): AsyncGenerator<{ done: number }, Result | undefined> {
+    try {
+      for (let next = await work.next(); ; next = await work.next()) {
+        if (next.done) return next.value;
+        this.spent += next.value;
+        if (this.left < 0) return undefined;
+        if (this.spent < this.#reported + SLICE.progress) continue;
+        this.#reported = this.spent;
+        yield { done: this.done };
+      }
+    } finally {
+      await work.return(undefined as never);
+    }
+  }
+}

@@ -1,0 +1,255 @@
+/**
+ * A rule for the mean over data that is cut at the integrand's switches. Where a jump in H or the edge of a target
+ * lies within one step, a Gauss rule leaves an error of up to 13 % that no finer grid removes. So the data is
+ * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
+ * panels of its own.
+ */
+import { elements, scalar, sub } from "../formula/build.ts";
+import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
+import { dependents } from "../formula/rewrite.ts";
+import type { Evaluator } from "../kernel/backend.ts";
+import { columnsOf, evenly, total, withRoom } from "../numerics/arrays.ts";
+import { type Search, searchesAlong } from "../numerics/crossings.ts";
+import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
+import { gauss } from "../numerics/gauss.ts";
+import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../numerics/profile.ts";
+
+/** Lines through the data, along one variable. */
+interface Lines {
+  readonly along: number;
+  readonly profile: Profile;
+  /** One point for each line. Its column `along` is unused. */
+  readonly across: Cubature;
+  readonly ts: Float64Array;
+  /** The data at each of `ts` on each line. */
+  readonly probes: Float64Array[];
+}
+
+interface Cut {
+  readonly line: number;
+  readonly margin: number;
+  readonly search: Search;
+}
+
+/** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
+const NEAR = 0.25;
+/** A switch that lines cross this much less squarely than others do runs along them. */
+const PARALLEL = 0.2;
+/** The first look for a switch takes so many lines across each other variable, and so many probes on each. */
+const SCOUT_LINES = 5;
+const SCOUT_PROBES = 9;
+/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
+const PANEL_SPAN = 12;
+const ONE_POINT: Law = { kind: "index", count: 1 };
+
+export class Cutter {
+  readonly #evaluate: Evaluator;
+  readonly #laws: readonly Law[];
+  readonly #outer: Cutter[] = [];
+  readonly #order: number;
+  readonly #scouts: Lines[];
+  readonly #lines: Lines[];
+  readonly #panel = gauss("uniform", PANEL_NODES);
+  #margins: Float64Array[];
+  #data: Float64Array[];
+  #weights: Float64Array = new Float64Array(0);
+
+  /** `evaluate` takes a point and then the data, and gives `marginCount` margins. */
+  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, marginCount: number) {
+    this.#evaluate = evaluate;
+    this.#laws = laws;
+    this.#order = order;
+    this.#margins = columnsOf(marginCount, 0);
+    this.#data = columnsOf(laws.length, 0);
+    const depth = depthOf(order);
+    const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depth));
+    const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
+    const without = (along: number) => laws.with(along, ONE_POINT);
+    this.#scouts = variables.map(({ along, law }) =>
+      linesOf(along, profileOf(law, depth), productRule(without(along), order, scoutRule), SCOUT_PROBES),
+    );
+    this.#lines = variables.map(({ along, law }) => {
+      const profile = profileOf(law, depth);
+      const probes = Math.ceil((2 * (profile.high - profile.low) * order) / PANEL_SPAN) + 1;
+      return linesOf(
+        along,
+        profile,
+        productRule(without(along), order, evenRule),
+        Math.max(probes, SCOUT_PROBES),
+      );
+    });
+  }
+
+  /** The rule at `point`, valid until the next call; undefined if no switch is within reach. `only` picks margins. */
+  ruleAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
+    const scores = this.#scouts.map((scouts) =>
+      this.#scores(point, scouts).map((score, k) => (only?.[k] === false ? 0 : score)),
+    );
+    const sums = scores.map(total);
+    const best = sums.indexOf(Math.max(...sums));
+    if (sums[best] === 0) return undefined;
+    let lines = this.#lines[best];
+    // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
+    const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
+    const across = alongside.includes(true) ? this.#outerCutter(best).ruleAt(point, alongside) : undefined;
+    if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
+    const cuts = this.#cuts(point, lines, only);
+    if (cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
+    const size = cuts.reduce((filled, line, index) => this.#addLine(filled, lines, index, line), 0);
+    return { size, weights: this.#weights, columns: this.#data };
+  }
+
+  /** For the other variables, with one held at the middle of its range. */
+  #outerCutter(index: number): Cutter {
+    const { along, profile } = this.#lines[index];
+    const middle = profile.value((profile.low + profile.high) / 2);
+    const evaluate: Evaluator = (inputs, count, outputs) =>
+      this.#evaluate(inputs.with(along - this.#laws.length, middle), count, outputs);
+    return (this.#outer[index] ??= new Cutter(
+      this.#laws.with(along, ONE_POINT),
+      this.#order,
+      evaluate,
+      this.#margins.length,
+    ));
+  }
+
+  #marginsAt(point: readonly number[], data: readonly Float64Array[], count: number): Float64Array[] {
+    this.#margins = this.#margins.map((column) => withRoom(column, count));
+    this.#evaluate([...point, ...data], count, this.#margins);
+    return this.#margins;
+  }
+
+  /** How squarely these lines cross each switch: a change of sign counts 1, and a near miss a little. */
+  #scores(point: readonly number[], { probes, ts }: Lines): number[] {
+    const count = probes[0].length;
+    return this.#marginsAt(point, probes, count).map((values) => {
+      let [low, high, change] = [Infinity, -Infinity, Number.MIN_VALUE];
+      for (let i = 0; i < count; i++) {
+        if (values[i] < low) low = values[i];
+        if (values[i] > high) high = values[i];
+        if (i % ts.length === 0) continue;
+        change += Math.abs(values[i] - values[i - 1]) / (Math.abs(values[i]) + Math.abs(values[i - 1])) || 0;
+      }
+      return low < NEAR * (high - low) && high > -NEAR * (high - low) ? change : 0;
+    });
+  }
+
+  /** For each line, the values of t at which a margin changes sign. */
+  #cuts(point: readonly number[], lines: Lines, only?: readonly boolean[]): number[][] {
+    const { across, ts, probes } = lines;
+    const found = Array.from({ length: across.size }, (): number[] => []);
+    let open: Cut[] = [];
+    this.#marginsAt(point, probes, probes[0].length).forEach((values, margin) => {
+      for (let line = 0; line < across.size && only?.[margin] !== false; line++) {
+        for (const search of searchesAlong(ts, values, line * ts.length)) open.push({ line, margin, search });
+      }
+    });
+    let margins = this.#margins;
+    while (open.length > 0) {
+      this.#makeRoom(open.length);
+      let count = 0;
+      open = open.filter(({ line, margin, search }, index) => {
+        const next = search.next(margins[margin][index]);
+        if (next.done) found[line].push(...next.value);
+        else this.#place(count++, lines, line, next.value);
+        return !next.done;
+      });
+      margins = this.#marginsAt(point, this.#data, count);
+    }
+    return found;
+  }
+
+  #addLine(first: number, lines: Lines, line: number, cuts: number[]): number {
+    const { profile, across } = lines;
+    const ends = [profile.low, ...cuts.sort((a, b) => a - b), profile.high];
+    let [index, sum] = [first, 0];
+    for (let piece = 1; piece < ends.length; piece++) {
+      const panels = Math.ceil(((ends[piece] - ends[piece - 1]) * this.#order) / PANEL_SPAN);
+      const width = (ends[piece] - ends[piece - 1]) / panels;
+      this.#makeRoom(index + panels * PANEL_NODES);
+      for (let panel = 0; panel < panels; panel++) {
+        for (let node = 0; node < PANEL_NODES; node++) {
+          const t = ends[piece - 1] + width * (panel + this.#panel.nodes[node]);
+          sum += this.#weights[index] = width * this.#panel.weights[node] * profile.density(t);
+          this.#place(index++, lines, line, t);
+        }
+      }
+    }
+    for (let i = first; i < index; i++) this.#weights[i] *= across.weights[line] / sum;
+    return index;
+  }
+
+  #place(index: number, { along, profile, across }: Lines, line: number, t: number): void {
+    for (let k = 0; k < this.#data.length; k++) {
+      this.#data[k][index] = k === along ? profile.value(t) : across.columns[k][line];
+    }
+  }
+
+  #makeRoom(count: number): void {
+    if (count <= this.#weights.length) return;
+    this.#weights = withRoom(this.#weights, count);
+    this.#data = this.#data.map((column) => withRoom(column, count));
+  }
+}
+
+/** Points from end to end, for looking and not for integrating. */
+function spanningRule({ low, high, value }: Profile) {
+  const nodes = evenly(low, high, SCOUT_LINES).map(value);
+  return { nodes, weights: nodes.map(() => 1 / SCOUT_LINES) };
+}
+
+function linesOf(along: number, profile: Profile, across: Cubature, count: number): Lines {
+  const ts = evenly(profile.low, profile.high, count);
+  const probes = across.columns.map((column, k) =>
+    Float64Array.from({ length: across.size * count }, (_, i) =>
+      k === along ? profile.value(ts[i % count]) : column[Math.floor(i / count)],
+    ),
+  );
+  return { along, profile, across, ts, probes };
+}
+
+/** The places where formulas jump or kink. */
+
+export interface Switches {
+  /** Scalars that change sign at each jump or kink. */
+  readonly margins: Expr[];
+  /** Whether the formulas are smooth in the variables: there is no switch, listed or not. */
+  readonly smooth: boolean;
+}
+
+/** With more switches than this, following each one costs more than a finer rule. */
+const MOST_MARGINS = 16;
+
+/** The switches in `roots` that move with `variables`. Those inside a loop have no margin of their own. */
+export function switchesOf(roots: readonly Expr[], variables: readonly Variable[]): Switches {
+  const nodes = topological(roots);
+  const moving = dependents(roots, variables);
+  const switches = nodes.filter((node) => moving.has(node)).flatMap(marginsOf);
+  const indices = nodes.flatMap((node) => (node.op === "loop" ? [node.index] : []));
+  const looped = dependents(switches, indices);
+  const free = [...new Set(switches)].filter((margin) => !looped.has(margin));
+  return {
+    margins: totalSize(free) <= MOST_MARGINS ? free.flatMap(elements) : [],
+    smooth: switches.length === 0,
+  };
+}
+
+function marginsOf(node: Expr): Expr[] {
+  switch (node.op) {
+    case "lt":
+    case "le":
+    case "eq":
+    case "ne":
+    case "min":
+    case "max":
+      return [sub(node.args[0], node.args[1])];
+    case "abs":
+    case "sign":
+      return [node.args[0]];
+    case "argmax":
+      return Array.from({ length: sizeOf(node.args[0].shape) - 1 }, (_, j) => sub(node, scalar(j + 0.5)));
+    default:
+      return [];
+  }
+}

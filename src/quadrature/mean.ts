@@ -1,0 +1,50 @@
+/** The mean over the data of some formulas. */
+import { degreeIn } from "../formula/measure.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { type Cubature, exactRule } from "../numerics/cubature.ts";
+import { type Integrand, overData, type Points } from "./outcomes.ts";
+import { continuousOf, isExact, lawsOf, ruleSize } from "./rule.ts";
+
+export interface Averager {
+  /** One column for each element of each output. */
+  readonly means: (points: Points, count: number) => Float64Array[];
+  /** Whether a finer rule would give the same. */
+  readonly isExact: boolean;
+  /** About how many exemplars each point takes. */
+  readonly size: number;
+}
+
+/** No rule that is exact for a polynomial is taken if it holds more numbers than this. */
+const MOST_VALUES = 2 ** 24;
+/** Each point counts as at least so many, for its outputs. */
+const LEAST_WIDTH = 64;
+
+/** Where the outputs are polynomials in the data, and a small rule is exact for them, `fineness` does not matter. */
+export function averager(integrand: Integrand, fineness: number, kernels: Kernels): Averager {
+  const laws = lawsOf(integrand.draws);
+  const rule = polynomialRule(integrand);
+  const over = overData(integrand, fineness, kernels, rule);
+  return {
+    isExact: rule !== undefined || isExact(laws, fineness),
+    size: rule?.size ?? ruleSize(laws, fineness),
+    means(points, count) {
+      const means: Float64Array[] = [];
+      over(points, count, (point, { weights, values, begin, end }) => {
+        for (let k = 0; k < values.length; k++) {
+          const column = values[k];
+          let sum = 0;
+          for (let i = begin; i < end; i++) sum += weights[i] * column[i];
+          (means[k] ??= new Float64Array(count))[point] = sum;
+        }
+      });
+      return means;
+    },
+  };
+}
+
+function polynomialRule({ draws, outputs }: Integrand): Cubature | undefined {
+  const continuous = continuousOf(draws);
+  const degree = Math.max(...outputs.map((output) => degreeIn(output, continuous)));
+  const laws = lawsOf(draws);
+  return exactRule(laws, degree, MOST_VALUES / Math.max(laws.length, LEAST_WIDTH));
+}

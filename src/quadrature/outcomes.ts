@@ -1,0 +1,119 @@
+/** The distribution over the data of some formulas, at many points, as weighted outcomes. */
+import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import type { Draw, Parameter } from "../model/step.ts";
+import { columnsOf, withRoom } from "../numerics/arrays.ts";
+import type { Cubature } from "../numerics/cubature.ts";
+import { Cutter, switchesOf } from "./cutter.ts";
+import { continuousOf, isProduct, lawsOf, orderAt, ruleAt, samplesInTurn } from "./rule.ts";
+
+export interface Integrand {
+  /** What a point gives values for. */
+  readonly inputs: readonly Variable[];
+  readonly draws: readonly Draw[];
+  readonly outputs: readonly Expr[];
+  readonly parameters: readonly Parameter[];
+  /** Further scalars at whose zeros the integrand is not smooth. */
+  readonly cuts?: readonly Expr[];
+  /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled rule. */
+  readonly turnOf?: (point: number) => number;
+}
+
+/** One point's outcomes are entries `begin` to `end − 1`. The arrays are reused for the next point. */
+export interface Outcomes {
+  readonly weights: Float64Array;
+  /** One column for each element of each output. */
+  readonly values: readonly Float64Array[];
+  readonly begin: number;
+  readonly end: number;
+}
+
+/** One column for each element of each input. A number holds for all points. */
+export type Points = readonly (Float64Array | number)[];
+
+export type OverData = (
+  points: Points,
+  count: number,
+  visit: (point: number, outcomes: Outcomes) => void,
+) => void;
+
+/** Outcomes for one call of the kernel: enough to hide its cost, few enough to stay in cache. */
+const BATCH = 2048;
+
+/** `fixed` takes the place of the rule of this fineness. */
+export function overData(
+  integrand: Integrand,
+  fineness: number,
+  kernels: Kernels,
+  fixed?: Cubature,
+): OverData {
+  const { inputs, draws, outputs, parameters } = integrand;
+  const laws = lawsOf(draws);
+  const all = [...inputs, ...draws.map((draw) => draw.variable)];
+  const evaluate = kernels.evaluator({ inputs: all, outputs, parameters });
+  const width = totalSize(outputs);
+  /** For a rule that changes from point to point. */
+  const oneByOne = (ruleFor: (point: number[], index: number) => Cubature): OverData => {
+    let values = columnsOf(width, 0);
+    return (points, count, visit) => {
+      for (let index = 0; index < count; index++) {
+        const point = points.map((column) => (typeof column === "number" ? column : column[index]));
+        const { size, weights, columns } = ruleFor(point, index);
+        values = values.map((column) => withRoom(column, size));
+        evaluate([...point, ...columns], size, values);
+        visit(index, { weights, values, begin: 0, end: size });
+      }
+    };
+  };
+  const { turnOf } = integrand;
+  if (turnOf && !isProduct(laws, fineness)) {
+    const samples = samplesInTurn(laws, fineness);
+    return oneByOne((_, index) => samples[turnOf(index) % samples.length]);
+  }
+
+  const rule = fixed ?? ruleAt(laws, fineness);
+  const cutter = fixed ? undefined : cutterOf(integrand, fineness, kernels);
+  if (cutter) return oneByOne((point) => cutter.ruleAt(point) ?? rule);
+
+  const together = Math.max(1, Math.floor(BATCH / rule.size));
+  const [weights, ...data] = [rule.weights, ...rule.columns].map((column) => repeated(column, together));
+  const values = columnsOf(width, together * rule.size);
+  const spread: Float64Array[] = [];
+  return (points, count, visit) => {
+    for (let first = 0; first < count; first += together) {
+      const some = Math.min(together, count - first);
+      const columns = points.map((column, k) => {
+        if (typeof column === "number") return column;
+        if (some === 1) return column[first];
+        const target = (spread[k] ??= new Float64Array(weights.length));
+        for (let i = 0, at = 0; i < some; i++)
+          for (let j = 0; j < rule.size; j++) target[at++] = column[first + i];
+        return target;
+      });
+      evaluate([...columns, ...data], some * rule.size, values);
+      for (let i = 0; i < some; i++) {
+        visit(first + i, { weights, values, begin: i * rule.size, end: (i + 1) * rule.size });
+      }
+    }
+  };
+}
+
+/** Undefined if the integrand has no switch to cut at, or if the rule of this fineness is a sample. */
+export function cutterOf(integrand: Integrand, fineness: number, kernels: Kernels): Cutter | undefined {
+  const { draws, outputs, parameters } = integrand;
+  const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
+  const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
+  const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
+  if (margins.length === 0 || !isProduct(laws, fineness)) return undefined;
+  const inputs = [...integrand.inputs, ...draws.map((draw) => draw.variable)];
+  const evaluate = kernels.evaluator({ inputs, outputs: margins, parameters });
+  return new Cutter(laws, orderAt(laws, fineness), evaluate, margins.length);
+}
+
+function repeated(column: Float64Array, times: number): Float64Array {
+  if (times === 1) return column;
+  const result = new Float64Array(column.length * times);
+  for (let i = 0; i < times; i++) result.set(column, i * column.length);
+  return result;
+}

@@ -1,0 +1,122 @@
+/** The rule for the mean over data, at any fineness. */
+import { sizeOf, type Variable } from "../formula/graph.ts";
+import type { Draw } from "../model/step.ts";
+import { product } from "../numerics/arrays.ts";
+import {
+  type Cubature,
+  finiteCombinations,
+  isContinuous,
+  productRule,
+  sampledRule,
+} from "../numerics/cubature.ts";
+import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import { evenRule, evenSize, smoothRule } from "../numerics/profile.ts";
+
+/** With more continuous variables than this, a product rule grows too fast to be refined. */
+const MOST_PRODUCT_VARIABLES = 4;
+/** Finite data with no more combinations than this is always summed exactly. */
+const ALWAYS_SUMMED = 4096;
+/** The first order, by the number of continuous variables: 6 to 8 Gauss nodes gave 2e-6 on an escape of 1e16 steps. */
+const FIRST_ORDERS = [1, 8, 5, 4, 3];
+/** A Gauss rule of higher order spends its nodes on the far tails, and hardly closes up in the middle. */
+const LAST_GAUSS_ORDER = 12;
+/** A product is so much more accurate that it may have this many times the points of a sample. */
+const PRODUCT_ALLOWANCE = 16;
+/** Making the points takes longer than using them, so the samples in turn are no more than this in all, or eight of them. */
+const LARGEST_POOL = 2 ** 19;
+/** The points of a sampled rule at fineness 1. */
+const FIRST_SAMPLE = 1024;
+/** A sampled rule holds at most this many numbers. */
+const MOST_SAMPLED_VALUES = 2 ** 24;
+
+/** One law for each scalar that is drawn. */
+export function lawsOf(draws: readonly Draw[]): Law[] {
+  return draws.flatMap(({ variable, law }) => Array.from({ length: sizeOf(variable.shape) }, () => law));
+}
+
+export function continuousOf(draws: readonly Draw[]): Variable[] {
+  return draws.filter(({ law }) => isContinuous(law)).map(({ variable }) => variable);
+}
+
+/**
+ * The order of the rule for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as
+ * 1 / fineness: as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points. The steps of a
+ * single variable close up as fast as a grid's nodes.
+ */
+export function orderAt(laws: readonly Law[], fineness: number): number {
+  const count = Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES);
+  return Math.round(FIRST_ORDERS[count] * fineness ** (count === 1 ? 1 : 2 / 3));
+}
+
+function sampleSize(laws: readonly Law[], fineness: number): number {
+  const most = Math.floor(Math.log2(MOST_SAMPLED_VALUES / Math.max(laws.length, 1)));
+  return 2 ** Math.min(Math.round(Math.log2(FIRST_SAMPLE * fineness ** 2)), most);
+}
+
+/** Whether the rule is a full product, and not a sample. */
+export function isProduct(laws: readonly Law[], fineness: number): boolean {
+  const continuous = laws.filter(isContinuous).length;
+  if (continuous === 0)
+    return finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, fineness));
+  return (
+    continuous <= MOST_PRODUCT_VARIABLES &&
+    productSize(laws, fineness) <= PRODUCT_ALLOWANCE * sampleSize(laws, fineness)
+  );
+}
+
+function productSize(laws: readonly Law[], fineness: number): number {
+  const order = orderAt(laws, fineness);
+  const sizeOfRule = (law: ContinuousLaw) =>
+    order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order;
+  return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
+}
+
+export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
+  const order = orderAt(laws, fineness);
+  if (isProduct(laws, fineness))
+    return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
+  return sampledRule(laws, sampleSize(laws, fineness), scrambleAt(fineness));
+}
+
+/**
+ * Samples that neighbouring points of a grid take in turn. Together they are one far larger Sobol rule, and a step mixes
+ * the neighbours, so the chain is about as accurate as with that rule in every row.
+ */
+export function samplesInTurn(laws: readonly Law[], fineness: number): Cubature[] {
+  const size = sampleSize(laws, fineness) / 2;
+  const pool = sampledRule(
+    laws,
+    Math.min(sampleSize(laws, 2 * fineness ** 1.5), Math.max(LARGEST_POOL, 8 * size)),
+    scrambleAt(fineness),
+  );
+  const weights = new Float64Array(size).fill(1 / size);
+  return Array.from({ length: pool.size / size }, (_, turn) => {
+    const columns = pool.columns.map((column) => column.subarray(turn * size, (turn + 1) * size));
+    return { size, weights, columns };
+  });
+}
+
+/** Each fineness has a scramble of its own, so that their differences show the error. */
+const scrambleAt = (fineness: number) => Math.round(64 * Math.log2(fineness));
+
+/** About how many points `ruleAt` has, without making it. */
+export function ruleSize(laws: readonly Law[], fineness: number): number {
+  return (isProduct(laws, fineness) ? productSize : sampleSize)(laws, fineness);
+}
+
+/** Whether the rule sums the data exactly. */
+export function isExact(laws: readonly Law[], fineness: number): boolean {
+  return !laws.some(isContinuous) && isProduct(laws, fineness);
+}
+
+/** Whether data can be larger than any finite rule reaches. */
+export function isUnbounded(laws: readonly Law[]): boolean {
+  return laws.some((law) => law.kind !== "index" && law.kind !== "uniform");
+}
+
+/** The greatest fineness, up to `limit`, whose rule has at most `points` points. */
+export function finenessFor(laws: readonly Law[], points: number, limit: number): number {
+  let fineness = 1;
+  while (2 * fineness <= limit && ruleSize(laws, 2 * fineness) <= points) fineness *= 2;
+  return fineness;
+}

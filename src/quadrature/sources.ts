@@ -1,0 +1,92 @@
+/** A step in two parts: its sources (H, and each `state`'s next), which see the data, and the move that they make. */
+import { flatten } from "../formula/arrays.ts";
+import { concat, mul, scalar, variable } from "../formula/build.ts";
+import { type Expr, topological, type Variable } from "../formula/graph.ts";
+import { degreeIn } from "../formula/measure.ts";
+import { dependents, dependsOn, replaced } from "../formula/rewrite.ts";
+import type { Draw, Step } from "../model/step.ts";
+
+const memoriesOf = (step: Step) => step.state.filter(({ role }) => role === "state");
+
+/** As the step has them, over its whole batch. */
+export const rawSourcesOf = (step: Step): Expr[] => [...step.H, ...memoriesOf(step).map(({ next }) => next)];
+
+/** Those of one exemplar, if the batch does no more than average them. */
+export function sourcesOf(step: Step): Sources {
+  return overFewestDraws(rawSourcesOf(step), step);
+}
+
+/** The next state, with `variables` standing for the sources. */
+export function openMove(step: Step): { variables: Variable[]; next: Expr[] } {
+  const memories = memoriesOf(step);
+  const standIns = memories.map(({ variable: { name, shape } }) => variable(`next:${name}`, shape));
+  return {
+    variables: [...step.open.variables, ...standIns],
+    next: step.state.map((own, i) => standIns[memories.indexOf(own)] ?? step.open.next[i]),
+  };
+}
+
+/** All their elements, as one vector. */
+export const joined = (parts: readonly Expr[]): Expr => concat(parts.map(flatten));
+
+/** Where a batch does no more than average its exemplars, one of them tells its mean and its covariance. */
+
+export interface Sources {
+  readonly outputs: readonly Expr[];
+  readonly draws: readonly Draw[];
+  /** What was asked for is the mean of this many independent copies of `outputs`. */
+  readonly exemplars: number;
+}
+
+/** Over the draws of one exemplar, if `outputs` are affine in sums over the batch whose terms each see one alone. */
+export function overFewestDraws(outputs: readonly Expr[], { draws, origin: { batch } }: Step): Sources {
+  const whole = { outputs, draws, exemplars: 1 };
+  if (batch === 1) return whole;
+  const drawn = draws.map((draw) => draw.variable);
+  const random = dependents(outputs, drawn);
+  const isSum = (node: Expr) => node.op === "loop" && random.has(node);
+  const sums = new Map([...random].filter(isSum).map((node, k) => [node, variable(`sum:${k}`, node.shape)]));
+  const outline = replaced(outputs, (node) => sums.get(node));
+  const isAverage =
+    !dependsOn(outline, drawn) &&
+    outline.every((output) => degreeIn(output, [...sums.values()]) <= 1) &&
+    ![...sums.keys()].some(({ args }) => topological(args).some(isSum));
+  if (!isAverage) return whole;
+
+  const single = draws.map(({ variable: { name, shape }, law }) => ({
+    variable: variable(name, shape.slice(1)),
+    law,
+  }));
+  const named = new Map(single.map((draw) => [draw.variable.name, draw.variable]));
+  const image = (node: Expr, args: Expr[]) => {
+    if (isSum(node)) return mul(scalar(batch), args[0]);
+    return node.op === "take" && args[0].op === "variable" ? named.get(args[0].name) : undefined;
+  };
+  return { outputs: replaced(outputs, image), draws: single, exemplars: batch };
+}
+
+/** The two random vectors of a step: its start, and its sources. */
+
+export interface Random {
+  readonly output: Expr;
+  readonly draws: readonly Draw[];
+}
+
+export const randomStart = (step: Step): Random => ({
+  output: joined(step.state.map(({ start }) => start)),
+  draws: step.startDraws,
+});
+
+export function randomSources(step: Step): Random & { exemplars: number } {
+  const { outputs, ...rest } = sourcesOf(step);
+  return { output: joined(outputs), ...rest };
+}
+
+/** Whether a Student draw may leave it without a variance. */
+export function lacksMoments({ output, draws }: Random): boolean {
+  return draws.some(({ law, variable }) => {
+    if (law.kind !== "student") return false;
+    const degree = degreeIn(output, [variable]);
+    return degree < Infinity && 2 * degree >= law.df;
+  });
+}

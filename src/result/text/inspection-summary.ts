@@ -1,0 +1,134 @@
+/** What the terminal and the page say about an inspection, as text without any styling. */
+import { listed } from "../../formula/wording.ts";
+import type { Optimum } from "../inspection.ts";
+import type { InspectResult } from "../types.ts";
+import { counted, formatNumber } from "./format.ts";
+import type { Verdict } from "./summary.ts";
+import { ALL_WEIGHTS } from "./table.ts";
+
+export const INSPECTION_HEADING = "What the rule looks like";
+
+/** A list is cut short after this many numbers, and the optima after this many lines. */
+const MOST = { numbers: 3, optima: 12, inBrief: 4 };
+/** Against the range: a coordinate is shown to this. */
+const RESOLUTION = 1e-5;
+
+/** A label is empty where its text goes on from the line before. */
+export type Finding = [label: string, text: string];
+
+function listOf(texts: string[], most = MOST.numbers): string {
+  if (texts.length === 1) return texts[0];
+  return `(${(texts.length > most ? [...texts.slice(0, MOST.numbers), "…"] : texts).join(", ")})`;
+}
+
+const formatted = (values: number[]) => values.map((value) => formatNumber(value));
+const numbers = (values: number[]) => listOf(formatted(values));
+
+function placeOf({ model, range }: InspectResult, at: number[]): string {
+  const rounded = at.map((x, k) => {
+    const unit = 10 ** Math.floor(Math.log10(RESOLUTION * (range[k][1] - range[k][0])));
+    return Math.round(x / unit) * unit;
+  });
+  return `${listOf(model.weights, ALL_WEIGHTS)} = ${listOf(formatted(rounded), ALL_WEIGHTS)}`;
+}
+
+function pointFindings(result: InspectResult): Finding[] {
+  const { at, cost, drift, diffusion, meanSquare, moments } = result.point;
+  const isSmall = diffusion !== null && at.length <= MOST.numbers;
+  const rows = isSmall ? diffusion.map(numbers) : [`${numbers(meanSquare)} on the diagonal`];
+  const higher = moments?.slice(2).map((moment) => (moment === null ? "—" : formatNumber(moment)));
+  return [
+    ["start", `${listOf(result.model.weights)} = ${numbers(at)}`],
+    ...labelled("cost there", cost === null ? [] : [formatNumber(cost)]),
+    ["drift <H>", numbers(drift)],
+    ...labelled(at.length === 1 ? "diffusion <H²>" : "diffusion <H Hᵀ>", rows),
+    ...labelled("<H³> to <H⁶>", higher ? [higher.join(", ")] : []),
+  ];
+}
+
+function labelled(label: string, texts: string[]): Finding[] {
+  return texts.map((text, k) => [k === 0 ? label : "", text]);
+}
+
+function optimumText(result: InspectResult, { at, cost, noiseFree, flat }: Optimum): string {
+  const facts = [
+    placeOf(result, at),
+    cost !== null && `cost ${formatNumber(cost)}`,
+    noiseFree && "free of noise",
+    flat && "in a flat region",
+  ];
+  return facts.filter(Boolean).join(", ");
+}
+
+/** Where there is no room for all, those of lowest cost are shown. */
+function optimumFindings(result: InspectResult, most: number): Finding[] {
+  const { optima } = result;
+  if (!optima) return [];
+  if (optima.length === 0) return [["optima", "none in the range"]];
+  const best = optima.toSorted((a, b) => (a.cost ?? 0) - (b.cost ?? 0)).slice(0, most);
+  const texts = optima
+    .filter((optimum) => best.includes(optimum))
+    .map((optimum) => optimumText(result, optimum));
+  const rest = optima.length > most ? [`and ${counted(optima.length - most, "other")}`] : [];
+  return labelled(optima.length === 1 ? "optimum" : "optima", [...texts, ...rest]);
+}
+
+function potentialText({ potentialConditions, model }: InspectResult): string[] {
+  if (!potentialConditions) return [];
+  const { hold, curl } = potentialConditions;
+  if (hold)
+    return [
+      model.weights.length === 1
+        ? "hold, as always for one weight without momentum or state"
+        : "hold: Z has no curl",
+    ];
+  if (curl === null) return ["do not apply: some direction has no noise, so Z does not exist"];
+  return [`fail: the curl of Z reaches ${formatNumber(curl, 2)}`];
+}
+
+/** With what each is the limit for. */
+function limitsOf({ stability }: InspectResult): { name: string; limit: number | null }[] {
+  if (!stability) return [];
+  const { mean, meanSquare, almostSure } = stability;
+  const limits = { "the mean": mean, "the mean square": meanSquare, "single runs": almostSure };
+  return Object.entries(limits).map(([name, limit]) => ({ name, limit }));
+}
+
+function limitText(limit: number | null): string {
+  if (limit === null) return "not known";
+  if (limit === 0) return "none";
+  return limit === Infinity ? "all" : `up to ${formatNumber(limit)}`;
+}
+
+/** A report is `brief`: it leaves out the start and the range. */
+export function findingsOfRule(result: InspectResult, brief: boolean): Finding[] {
+  const range = result.range.map((interval) => interval.map((end) => formatNumber(end, 3)).join(" to "));
+  return [
+    ...(brief ? [] : [...pointFindings(result), ...labelled("range", [listOf(range)])]),
+    ...optimumFindings(result, brief ? MOST.inBrief : MOST.optima),
+    ...labelled("potential conditions", potentialText(result)),
+    ...labelled(
+      "stable rates",
+      limitsOf(result).map(({ name, limit }) => `${limitText(limit)} for ${name}`),
+    ),
+  ];
+}
+
+/** On which side of each limit the rate lies. One verdict, or none if no limit is known. */
+export function stabilityVerdicts(result: InspectResult): Verdict[] {
+  const { rate } = result;
+  const where = (side: (limit: number) => boolean) =>
+    limitsOf(result).flatMap(({ name, limit }) => (limit !== null && side(limit) ? name : []));
+  const [below, above] = [where((limit) => rate < limit), where((limit) => rate >= limit)];
+  if (below.length + above.length === 0) return [];
+  const clauses = [
+    ...(below.length > 0 ? [`stable for ${listed(below)}`] : []),
+    ...(above.length > 0 ? [`unstable for ${listed(above)}`] : []),
+  ];
+  // A rate that is stable for the mean alone may be far too high.
+  const isOpen = above.length === 0 && result.stability?.meanSquare === null;
+  const doubt = isOpen ? " Whether it is for the mean square is not known." : "";
+  const grade = above.length === 0 && !isOpen ? "good" : below.length === 0 ? "poor" : "fair";
+  const text = `The rate ${formatNumber(rate)} is ${clauses.join(", but ")}.${doubt} This assumes that the inputs are independent from step to step.`;
+  return [{ grade, text }];
+}
