@@ -23,8 +23,8 @@ const onGrid =
 /** A sampling method is asked only for the `fields` that it offers. */
 const sampled = (method, fields, draws, effort) => (random) => {
   const trial = random.pick(draws)(random);
-  const truth = (fineness) =>
-    Object.fromEntries(Object.entries(trial.truth(fineness)).filter(([field]) => fields.includes(field)));
+  const truth = (refinement) =>
+    Object.fromEntries(Object.entries(trial.truth(refinement)).filter(([field]) => fields.includes(field)));
   return { ...trial, truth, settings: { method, seed: random.whole(0, 1e9), ...effort(random) } };
 };
 

@@ -4,7 +4,7 @@ import { Unsettled } from "./references/arrivals.js";
 import { sum } from "./references/calculus.js";
 
 /** A reference is computed twice, and granted twice the difference, and this much rounding. */
-const FINENESSES = [1, 1.5];
+const REFINEMENTES = [1, 1.5];
 const ROUNDING = { relative: 1e-8, absolute: 1e-13 };
 /** The warnings that tell a user not to trust the errors. */
 const DOUBTS = new Set(["not-converged", "range-too-small"]);
@@ -32,7 +32,7 @@ const follow = (tree, path) => path.reduce((branch, key) => branch?.[key], tree)
 const distance = (a, b) => (a === b ? 0 : Math.abs(a - b));
 
 export function referencesOf({ truth, question }) {
-  const [coarse, fine] = FINENESSES.map((fineness) => truth(fineness));
+  const [coarse, fine] = REFINEMENTES.map((refinement) => truth(refinement));
   return leavesOf(fine).map(([path, leaf]) => {
     if (typeof leaf !== "number") return { path, ...leaf };
     if (Number.isNaN(leaf)) throw new Error(`The reference for ${path.join(" ")} is NaN.`);

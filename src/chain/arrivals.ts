@@ -3,7 +3,7 @@ import { countUpTo, dot, total } from "../numerics/arrays.ts";
 import { bisected } from "../numerics/crossings.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
-import type { Fate } from "./first-passage.ts";
+import type { Absorption } from "./first-passage.ts";
 import type { Flow } from "./flow.ts";
 import type { Solver } from "./solver.ts";
 
@@ -110,12 +110,12 @@ const checkAfter = (time: number) => time + 12 * Math.ceil((time + 1) / 48);
 export function* follow(
   solver: Solver,
   flow: Flow,
-  fate: Fate,
+  absorption: Absorption,
   wanted: Following,
   arrivals: Arrivals,
 ): Work<void> {
   const { at, accuracy } = wanted;
-  const left = () => dot(flow.mass, fate.arrives);
+  const left = () => dot(flow.mass, absorption.arrives);
   const all = arrivals.latest + left();
   const enough = Math.max(wanted.share * all, wanted.quantile < all ? wanted.quantile : 0);
   let steadyChecks = 0;
@@ -129,7 +129,7 @@ export function* follow(
       time: flow.time,
       arrived: arrivals.latest,
       mass: left(),
-      toGo: dot(flow.mass, fate.time) / left(),
+      toGo: dot(flow.mass, absorption.time) / left(),
     };
     const rate = rateFor(solver.chain, now.toGo);
     const predicted = -before.mass * Math.expm1(-rate * (now.time - before.time));
@@ -143,7 +143,7 @@ export function* follow(
     const isAnswered = now.arrived >= Math.min(wanted.quantile, all) && now.time >= (at.at(-1) ?? 0);
     const allowed = Math.max(
       isAnswered ? PICTURE_ACCURACY : TAIL_ACCURACY * accuracy,
-      fate.error,
+      absorption.error,
       phase,
       ROUNDING_OF_RATES,
     );
@@ -165,14 +165,14 @@ export function* follow(
 export function* assumeGeometric(
   solver: Solver,
   start: Float64Array,
-  fate: Fate,
+  absorption: Absorption,
   { at, accuracy }: Following,
   arrivals: Arrivals,
 ): Work<boolean> {
-  const mass = dot(start, fate.arrives);
-  const toGo = dot(start, fate.time) / mass;
+  const mass = dot(start, absorption.arrives);
+  const toGo = dot(start, absorption.time) / mass;
   if (!solver.isFactored || toGo < LONG || at.some((n) => n < toGo / MARGIN)) return false;
-  const { x: second } = yield* solver.solve("backward", fate.time);
+  const { x: second } = yield* solver.solve("backward", absorption.time);
   const mismatch = Math.abs(dot(start, second) / mass / toGo / toGo - 1);
   if (!(mismatch <= accuracy / MARGIN)) return false;
   arrivals.tail = { mass, rate: rateFor(solver.chain, toGo) };

@@ -3,7 +3,7 @@
  * node is that mass over ∫ Lⱼ, and Σ Pⱼ Lⱼ is a density of the same order of accuracy, and of the same total.
  */
 import { product, runningTotal, total } from "../numerics/arrays.ts";
-import { cellsOf, STENCIL } from "./sharing.ts";
+import { cellsOf, STENCIL } from "./interpolation.ts";
 import { type Axis, pointsOf, type Space } from "./space.ts";
 
 /** A picture's negative masses above the first are rounding. The others are paid off from at most so many nodes away. */

@@ -33,7 +33,7 @@ export function* prune(chain: Chain, start: Float64Array): Work<Reach> {
   };
 }
 
-export interface Fate {
+export interface Absorption {
   /** The expected number of visits to each node. */
   readonly occupancy: Float64Array;
   /** The mass that leaves by each exit. */
@@ -50,7 +50,7 @@ export interface Fate {
 const WANDERING = 30;
 
 /** The chain must have been pruned. */
-export function* fateOf(solver: Solver, start: Float64Array): Work<Fate> {
+export function* absorptionOf(solver: Solver, start: Float64Array): Work<Absorption> {
   const { chain } = solver;
   const visits = yield* solver.solve("forward", start);
   const exits = Float64Array.from(chain.absorbed, (rates) => dot(visits.x, rates));

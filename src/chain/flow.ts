@@ -7,7 +7,7 @@ import type { Work } from "../numerics/work.ts";
 import { type Chain, productWork, TooLarge } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
-import { Leg, type Reading, type Start } from "./leg.ts";
+import { Leg, type Reading, type Start } from "./segment.ts";
 import type { Solver } from "./solver.ts";
 import { shiftFor, STRIDE_TERMS } from "./stride.ts";
 

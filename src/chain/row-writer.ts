@@ -1,12 +1,12 @@
 /** Turns the points at which a node's mass lands into a row of the chain. */
-import type { Spreader } from "../kernel/linear/spreader.ts";
+import type { Deposition } from "../kernel/linear/deposition.ts";
 import { columnsOf, mesh, withRoom } from "../numerics/arrays.ts";
 import type { RowBlock } from "./chain.ts";
-import { STENCIL } from "./sharing.ts";
+import { STENCIL } from "./interpolation.ts";
 import type { Space } from "./space.ts";
 
 export class RowWriter {
-  readonly #spreader: Spreader;
+  readonly #deposition: Deposition;
   readonly #first: number;
   /** From a block's first node to the start of each of its lines, and a line's length. */
   readonly #lines: Int32Array;
@@ -21,7 +21,7 @@ export class RowWriter {
   #ends: Int32Array = new Int32Array(0);
 
   /** For `count` rows from node `first` on. */
-  constructor(space: Space, spreader: Spreader, first: number, count: number) {
+  constructor(space: Space, deposition: Deposition, first: number, count: number) {
     const widths = space.axes.map(({ kind }) => (kind === "grid" ? STENCIL : 1));
     const offsets = mesh(
       widths.slice(0, -1).map((length, a) => Float64Array.from({ length }, (_, k) => k * space.strides[a])),
@@ -30,16 +30,16 @@ export class RowWriter {
       offsets.reduce((sum, column) => sum + column[i], 0),
     );
     this.#width = widths[widths.length - 1];
-    this.#spreader = spreader;
+    this.#deposition = deposition;
     this.#first = first;
     this.#firstRun = new Int32Array(count + 1);
     this.#firstValue = new Int32Array(count + 1);
-    this.#absorbed = columnsOf(spreader.absorbed.length, count);
+    this.#absorbed = columnsOf(deposition.absorbed.length, count);
   }
 
-  /** Makes what the spreader holds the next row, and empties the spreader. */
+  /** Makes what the deposition holds the next row, and empties the deposition. */
   write(row: number): void {
-    const { masses, linear, absorbed } = this.#spreader;
+    const { masses, linear, absorbed } = this.#deposition;
     for (let exit = 0; exit < absorbed.length; exit++) this.#absorbed[exit][row] = absorbed[exit];
     absorbed.fill(0);
     masses[this.#first + row] = 0;
@@ -68,14 +68,14 @@ export class RowWriter {
       firstValue: this.#firstValue,
       runs: this.#runs.slice(0, 2 * runs),
       values: this.#values.slice(0, values),
-      support: this.#spreader.linear && this.#support.slice(0, values),
+      support: this.#deposition.linear && this.#support.slice(0, values),
       absorbed: this.#absorbed,
     };
   }
 
   /** Leaves the union of the blocks that got a share in `#starts` and `#ends`, and returns its number of runs. */
   #findRuns(): number {
-    const corners = this.#spreader.takeCorners();
+    const corners = this.#deposition.takeCorners();
     const lines = this.#lines;
     const starts = (this.#starts = withRoom(this.#starts, corners.length * lines.length));
     const ends = (this.#ends = withRoom(this.#ends, corners.length * lines.length));

@@ -37,16 +37,16 @@ export class Path {
   #marker: { n: number; state: readonly number[] };
 
   /** A start that is a distribution counts as its mean. */
-  constructor(step: Step, fineness: number, kernels: Kernels) {
+  constructor(step: Step, refinement: number, kernels: Kernels) {
     const { parameters } = step;
     const inputs = inputsOf(step);
     const { outputs, draws } = sourcesOf(step);
-    const mean = averager({ inputs, draws, outputs, parameters }, fineness, kernels);
+    const mean = averager({ inputs, draws, outputs, parameters }, refinement, kernels);
     const { variables, next } = openMove(step);
     const apply = pointwise(kernels, { inputs: [...inputs, ...variables], outputs: next, parameters });
     const locate = pointwise(kernels, { inputs, outputs: [targetIndex(step)], parameters });
     const origin = startOf(step);
-    const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, fineness, kernels);
+    const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, refinement, kernels);
 
     this.#step = step;
     this.next = (state, n) =>

@@ -16,7 +16,7 @@ export function fieldPicks(dimensions: number): Products["picks"] {
 }
 
 /** Over the weights, or with more `dimensions` than those, over the whole state. */
-export function fieldOf(subject: Subject, dimensions: number): (fineness: number) => Means {
+export function fieldOf(subject: Subject, dimensions: number): (refinement: number) => Means {
   const factors = updateOf(subject.step, dimensions > weightLabels(subject.step).length);
   return meansOf(subject, { factors, picks: fieldPicks(dimensions) });
 }

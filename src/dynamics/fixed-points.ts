@@ -40,7 +40,7 @@ export interface Zero {
 
 /** Of the rule for the data, and in nanoseconds. */
 interface Care {
-  readonly fineness: number;
+  readonly refinement: number;
   readonly work: number;
 }
 
@@ -52,13 +52,13 @@ export function zerosOfDrift(
   step: Step,
   box: Box,
   kernels: Kernels,
-  care: Care = { fineness: 1, work: ALLOWANCE.search.fixedPoints },
+  care: Care = { refinement: 1, work: ALLOWANCE.search.fixedPoints },
 ): Zero[] {
   const own = box.slice(0, weightLabels(step).length);
   const subject = subjectOf(step, kernels);
   const fieldAt = fieldOf(subject, own.length);
-  const field = fieldAt(care.fineness);
-  const finer = field.isExact ? field : fieldAt(FINER * care.fineness);
+  const field = fieldAt(care.refinement);
+  const finer = field.isExact ? field : fieldAt(FINER * care.refinement);
   const affordable = care.work / (field.work + COST.point.search);
   const side = sideFor(affordable, own.length, LEAST_SIDES[own.length - 1], MOST_SIDES[own.length - 1]);
   const search: Search = {

@@ -2,7 +2,7 @@
  * Variables that only ever move by whole multiples of one spacing, as under the sign rule (Leen and Moody, eq. 21).
  * Their lattice needs no interpolation, and no refinement.
  */
-import { LATTICE_SLACK } from "../kernel/linear/spreader.ts";
+import { LATTICE_SLACK } from "../kernel/linear/deposition.ts";
 import { firstRate, type Interval, type Step } from "../model/step.ts";
 import type { Pilot } from "./pilot.ts";
 
@@ -29,9 +29,9 @@ export function isOn({ density, phase }: Lattice, x: number): boolean {
 
 /** The lattice on which the pilot found one state variable, if it found one. The chain's rows then check it. */
 export function latticeSeen(step: Step, pilot: Pilot, axis: number): Lattice | undefined {
-  const origin = pilot.sightings[0].columns[axis][0];
+  const origin = pilot.snapshots[0].columns[axis][0];
   const rate = firstRate(step);
-  const distances = pilot.sightings.flatMap(({ columns }) =>
+  const distances = pilot.snapshots.flatMap(({ columns }) =>
     Array.from(columns[axis], (x) => Math.abs(x - origin)),
   );
   const farthest = distances.reduce((a, b) => Math.max(a, b), 0);

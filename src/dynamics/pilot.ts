@@ -7,11 +7,11 @@ import { COST } from "../numerics/costs.ts";
 import { sampledRule } from "../numerics/cubature.ts";
 import { randomWords } from "../numerics/random.ts";
 import type { Work } from "../numerics/work.ts";
+import { lawsOf } from "../quadrature/nodes.ts";
 import type { Integrand } from "../quadrature/outcomes.ts";
-import { lawsOf } from "../quadrature/rule.ts";
 import { moveOf, startOf } from "../quadrature/transition.ts";
 
-export interface Sighting {
+export interface PilotSnapshot {
   readonly n: number;
   /** The walkers still under way: one column for each state variable. */
   readonly columns: readonly Float64Array[];
@@ -19,7 +19,7 @@ export interface Sighting {
 
 export interface Pilot {
   /** At 0, at the steps asked for, at the last, and ever more sparsely between. Walkers that overflow are left out. */
-  readonly sightings: readonly Sighting[];
+  readonly snapshots: readonly PilotSnapshot[];
   /** Where walkers landed in a target. */
   readonly arrivals: readonly number[][];
   /** Whether it ran as long as was asked, or until no walker was left. */
@@ -40,7 +40,7 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
   let walkers = Int32Array.from({ length: WALKERS }, (_, i) => i);
   let landed = stepper(startOf(step), width, kernels)([], WALKERS);
   const state = columnsOf(width, WALKERS);
-  const seen: (Sighting & { walkers: Int32Array })[] = [];
+  const seen: (PilotSnapshot & { walkers: Int32Array })[] = [];
   const [arrivals, overflowed] = [[] as number[][], new Set<number>()];
   const last = Math.min(horizon, MOST_STEPS);
   for (let n = 0, next = 0; ; n++) {
@@ -65,12 +65,12 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
     }
     if (n === next) next = Math.floor(1.12 * n + 1);
     if (n === last || count === 0) {
-      const sightings = seen.map(({ n: time, walkers: numbers, columns }) => ({
+      const snapshots = seen.map(({ n: time, walkers: numbers, columns }) => ({
         n: time,
         columns: columns.map((column) => column.filter((_, i) => time === 0 || !overflowed.has(numbers[i]))),
       }));
       return {
-        sightings: sightings.filter(({ columns }) => columns[0].length > 0),
+        snapshots: snapshots.filter(({ columns }) => columns[0].length > 0),
         arrivals,
         complete: n === horizon || count === 0,
         hasOverflows: overflowed.size > 0,

@@ -12,8 +12,8 @@ import { dot } from "../numerics/arrays.ts";
 import { rootOf } from "../numerics/crossings.ts";
 import { finiteCombinations, isContinuous, productRule } from "../numerics/cubature.ts";
 import { MOST_GAUSS_NODES } from "../numerics/gauss.ts";
+import { isExact, isProduct, isUnbounded, lawsOf, orderAt, quadratureSize } from "../quadrature/nodes.ts";
 import { overData } from "../quadrature/outcomes.ts";
-import { isExact, isProduct, isUnbounded, lawsOf, orderAt, ruleSize } from "../quadrature/rule.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 
 /** α in P(|w| > x) ~ x^−α, for one weight. */
@@ -52,20 +52,21 @@ export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<
   const isKinked = (yield* tailAt(step, scale, 2, false, kernels)).index < KINKED_INDEX;
   // A Gauss rule gains a digit with every few nodes, and has few orders to spare.
   const ratio = isKinked || !isProduct(laws, 2) ? 2 : Math.SQRT2;
-  const pointsAt = (fineness: number) => {
-    if (!isProduct(laws, fineness)) return ruleSize(laws, fineness) * Math.max(1, laws.length / CHEAP_DRAWS);
-    if (isKinked) return ruleSize(laws, fineness);
-    const order = orderAt(laws, fineness);
+  const pointsAt = (refinement: number) => {
+    if (!isProduct(laws, refinement))
+      return quadratureSize(laws, refinement) * Math.max(1, laws.length / CHEAP_DRAWS);
+    if (isKinked) return quadratureSize(laws, refinement);
+    const order = orderAt(laws, refinement);
     return order > MOST_GAUSS_NODES
       ? Infinity
       : finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
   };
-  for (let fineness = 2; ; fineness *= ratio) {
-    const tail = yield* tailAt(step, scale, fineness, isKinked, kernels);
+  for (let refinement = 2; ; refinement *= ratio) {
+    const tail = yield* tailAt(step, scale, refinement, isKinked, kernels);
     indices.push(tail.index);
-    const error = isExact(laws, fineness) ? 0 : gridError(indices, { ratio });
+    const error = isExact(laws, refinement) ? 0 : gridError(indices, { ratio });
     const isLast =
-      indices.length >= 3 && (isExact(laws, fineness) || pointsAt(ratio * fineness) > MOST_POINTS);
+      indices.length >= 3 && (isExact(laws, refinement) || pointsAt(ratio * refinement) > MOST_POINTS);
     // Of a negative index only the sign is used.
     const goal = tail.index < 0 ? -tail.index / 2 : ACCURACY * tail.index;
     if ((error <= goal && error < Infinity) || isLast) return { ...tail, error: tail.error + error };
@@ -75,7 +76,7 @@ export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<
 function* tailAt(
   step: Step,
   scale: number,
-  fineness: number,
+  refinement: number,
   isKinked: boolean,
   kernels: Kernels,
 ): Generator<number, Tail> {
@@ -90,10 +91,10 @@ function* tailAt(
       parameters: step.parameters,
       cuts: isKinked ? [next] : [],
     },
-    fineness,
+    refinement,
     kernels,
     // A high moment is decided far out in the data, where only a Gauss rule looks.
-    isKinked || !isProduct(laws, fineness) ? undefined : productRule(laws, orderAt(laws, fineness)),
+    isKinked || !isProduct(laws, refinement) ? undefined : productRule(laws, orderAt(laws, refinement)),
   );
   const stepsAt = (w: number): FarSteps => {
     let steps = { ratios: new Float64Array(0), weights: new Float64Array(0) };

@@ -4,7 +4,7 @@ import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Interval, Step } from "../model/step.ts";
 import { columnsOf, evenly, mesh } from "../numerics/arrays.ts";
-import { inputsOf, shortfall } from "../quadrature/transition.ts";
+import { inputsOf, marginOf } from "../quadrature/transition.ts";
 
 /** Points along each axis of one scan, by the number of axes. */
 const SCAN = [0, 513, 49, 17];
@@ -21,7 +21,7 @@ export function findPoints(
   kernels: Kernels,
 ): number[][] {
   return conditions.flatMap((value) => {
-    const outputs = [value, shortfall(value)];
+    const outputs = [value, marginOf(value)];
     const evaluate = kernels.evaluator({ inputs: inputsOf(step), outputs, parameters: step.parameters });
     const middle = box.map(([low, high]) => (low + high) / 2);
     for (let growths = 0; growths <= MOST_GROWTHS && GROWTH ** (growths - 1) < reach; growths++) {

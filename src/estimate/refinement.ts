@@ -4,7 +4,7 @@ import type { Points } from "../quadrature/outcomes.ts";
 import type { Averages, Means } from "../quadrature/products.ts";
 
 /** A rule this fine has thousands of nodes along each variable. */
-const MOST_FINENESS = 512;
+const MOST_REFINEMENT = 512;
 /** A sampled rule with this many numbers takes a third of a second to make. */
 const MOST_NUMBERS = 2 ** 21;
 
@@ -16,29 +16,29 @@ interface Aim {
 }
 
 export interface Refined extends Averages {
-  readonly fineness: number;
+  readonly refinement: number;
   readonly means: Means;
   /** For each product, the most that the last refinement changed it, against its largest size. */
   readonly changes: number[];
 }
 
 export function* refined(
-  meansAt: (fineness: number) => Means,
+  meansAt: (refinement: number) => Means,
   points: Points,
   count: number,
   aim: Aim,
 ): Work<Refined> {
   let last: Refined | undefined;
-  for (let fineness = 1; ; fineness *= 2) {
-    const means = meansAt(fineness);
-    const isTooFine = means.work > aim.work || means.numbers > MOST_NUMBERS || fineness > MOST_FINENESS;
-    if (last && fineness > 2 && isTooFine) return last;
+  for (let refinement = 1; ; refinement *= 2) {
+    const means = meansAt(refinement);
+    const isTooFine = means.work > aim.work || means.numbers > MOST_NUMBERS || refinement > MOST_REFINEMENT;
+    if (last && refinement > 2 && isTooFine) return last;
     const now = means.at(points, count);
     yield means.work * count;
     const changes = now.values.map((values, k) =>
       means.isExact ? 0 : changeOf(values, last?.values[k], now.sizes[k]),
     );
-    last = { ...now, fineness, means, changes };
+    last = { ...now, refinement, means, changes };
     if (changes.every((change) => change <= aim.tolerance)) return last;
   }
 }

@@ -43,7 +43,7 @@ export type BinaryOp =
   | "or";
 
 /** Element (i, j, …) of one array is element `offset + i·strides[0] + j·strides[1] + …` of another, read flat. */
-export interface Layout {
+export interface Strides {
   readonly offset: number;
   readonly strides: readonly number[];
 }
@@ -72,10 +72,10 @@ export interface Binary extends Node<BinaryOp, readonly [Expr, Expr]> {}
 export interface Select extends Node<"select", readonly [Expr, Expr, Expr]> {}
 
 /** A strided read, with one stride for each axis of the node: broadcast, slice, index, transpose, reshape. */
-export interface Gather extends Node<"gather", readonly [Expr]>, Layout {}
+export interface Gather extends Node<"gather", readonly [Expr]>, Strides {}
 
 /** The adjoint of `Gather`, with one stride for each axis of the argument: adds into zeros. Sum, pad. */
-export interface Scatter extends Node<"scatter", readonly [Expr]>, Layout {}
+export interface Scatter extends Node<"scatter", readonly [Expr]>, Strides {}
 
 /** `array[index]` along the first axis, for a scalar index known only at run time. NaN if there is no such row. */
 export interface Take extends Node<"take", readonly [array: Expr, index: Expr]> {}

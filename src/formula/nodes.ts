@@ -1,6 +1,13 @@
 /** The leaves of the graph, and the nodes that move elements about. `build.ts` exports them all. */
-import type { Constant, Expr, Layout, Loop, Shape, Variable } from "./graph.ts";
-import { sizeOf } from "./graph.ts";
+import {
+  type Constant,
+  type Expr,
+  type Loop,
+  type Shape,
+  sizeOf,
+  type Strides,
+  type Variable,
+} from "./graph.ts";
 import { compute } from "./operations.ts";
 
 export function constant(values: ArrayLike<number>, shape: Shape = [values.length]): Constant {
@@ -55,16 +62,16 @@ export function fold(node: Exclude<Expr, Variable | Loop>): Expr {
 }
 
 /** The layout of a whole array, read in order. */
-export function rowMajor(shape: Shape, offset = 0): Layout {
+export function rowMajor(shape: Shape, offset = 0): Strides {
   return { offset, strides: shape.map((_, axis) => sizeOf(shape.slice(axis + 1))) };
 }
 
-function isIdentity(from: Shape, to: Shape, { offset, strides }: Layout): boolean {
+function isIdentity(from: Shape, to: Shape, { offset, strides }: Strides): boolean {
   const whole = rowMajor(to).strides;
   return offset === 0 && sameShape(from, to) && to.every((n, i) => n === 1 || strides[i] === whole[i]);
 }
 
-export function gather(a: Expr, shape: Shape, layout: Layout): Expr {
+export function gather(a: Expr, shape: Shape, layout: Strides): Expr {
   const source = spreadScalar(a) ?? a;
   if (source.shape.length === 0) {
     if (shape.length === 0) return source;
@@ -76,7 +83,7 @@ export function gather(a: Expr, shape: Shape, layout: Layout): Expr {
   return a.op === "constant" && sizeOf(shape) > sizeOf(a.shape) ? node : fold(node);
 }
 
-export function scatter(a: Expr, shape: Shape, layout: Layout): Expr {
+export function scatter(a: Expr, shape: Shape, layout: Strides): Expr {
   if (isIdentity(a.shape, shape, layout)) return a;
   return fold({ op: "scatter", shape, args: [a], offset: layout.offset, strides: layout.strides });
 }

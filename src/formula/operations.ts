@@ -1,6 +1,14 @@
 /** What each node of the graph means, in numbers. */
-import type { BinaryOp, Expr, Layout, Loop, Shape, UnaryOp, Variable } from "./graph.ts";
-import { sizeOf } from "./graph.ts";
+import {
+  type BinaryOp,
+  type Expr,
+  type Loop,
+  type Shape,
+  sizeOf,
+  type Strides,
+  type UnaryOp,
+  type Variable,
+} from "./graph.ts";
 
 function roundToEven(x: number): number {
   const nearest = Math.round(x);
@@ -41,7 +49,7 @@ export const BINARY: Readonly<Record<BinaryOp, (a: number, b: number) => number>
 };
 
 /** For each element of an array of this shape, its flat place in the other array. */
-export function places(shape: Shape, { offset, strides }: Layout): Int32Array {
+export function places(shape: Shape, { offset, strides }: Strides): Int32Array {
   const all = new Int32Array(sizeOf(shape));
   all[0] = offset;
   let filled = 1;

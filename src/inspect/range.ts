@@ -1,6 +1,6 @@
 /** Where to look, along the weights for which the model gives no range. */
 import { MOST_SEARCHED, zerosOfDrift } from "../dynamics/fixed-points.ts";
-import { pilotOf, type Sighting } from "../dynamics/pilot.ts";
+import { pilotOf, type PilotSnapshot } from "../dynamics/pilot.ts";
 import { workOf } from "../formula/measure.ts";
 import { ModelError } from "../model/error.ts";
 import type { Interval } from "../model/step.ts";
@@ -36,21 +36,21 @@ export function* rangeOf(subject: Subject, known: readonly Point[]): Work<Interv
 }
 
 /** None, if walkers reach a place where the rule has no value: such a rule is worth a look too. */
-function* sightingsOf({ step, kernels, start }: Subject): Work<readonly Sighting[]> {
+function* sightingsOf({ step, kernels, start }: Subject): Work<readonly PilotSnapshot[]> {
   const steps = Math.ceil(
     ALLOWANCE.pilot.range / (workOf(step.state.map(({ next }) => next)) + COST.pilot.weight * start.length),
   );
   try {
-    return (yield* pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels)).sightings;
+    return (yield* pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels)).snapshots;
   } catch (error) {
     if (error instanceof ModelError) return [];
     throw error;
   }
 }
 
-/** Two corners for each sighting. Of walkers that run away, only the first step counts. */
-function bulkOf(sightings: readonly Sighting[]): Point[] {
-  const corners = sightings.flatMap(({ columns }) => {
+/** Two corners for each snapshot. Of walkers that run away, only the first step counts. */
+function bulkOf(snapshots: readonly PilotSnapshot[]): Point[] {
+  const corners = snapshots.flatMap(({ columns }) => {
     const sorted = columns.map((column) => column.toSorted());
     return [STRAYS, 1 - STRAYS].map((share) =>
       sorted.map((column) => column[Math.round(share * (column.length - 1))]),

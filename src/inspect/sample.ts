@@ -51,7 +51,7 @@ export function* sampleOf(
   const pointsOf = (axes: Float64Array[]) => [...subject.start.slice(0, first), ...mesh(axes)];
   const aim = { tolerance: TOLERANCE, work: work / ENOUGH_POINTS[m - 1] };
   const probes = pointsOf(axesOf(box, PROBE_SIDES[m - 1]));
-  const settled = (meansAt: (fineness: number) => Means) =>
+  const settled = (meansAt: (refinement: number) => Means) =>
     refined(meansAt, probes, PROBE_SIDES[m - 1] ** m, aim);
 
   // Each is averaged apart, as a lower degree may have an exact rule where a higher has none.

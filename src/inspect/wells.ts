@@ -37,14 +37,14 @@ export function* wellsOf(subject: Subject, box: Box, work: number, doubts: Doubt
     work: work / SEARCH_POINTS,
   });
   // The refinement ends one rule beyond the first that is good enough.
-  const found = zerosOfDrift(step, box, kernels, { fineness: Math.max(1, search.fineness / 2), work });
+  const found = zerosOfDrift(step, box, kernels, { refinement: Math.max(1, search.refinement / 2), work });
   yield work;
   if (found.length === 0) return { optima: [], silent: [] };
 
   const aim = { tolerance: POLISH_TOLERANCE, work: work / (POLISH_POINTS * found.length) };
   const polish = yield* refined(fieldAt, asColumns(found.map(({ at }) => at)), found.length, aim);
   const zeros = found.map((zero) =>
-    zero.stable && polish.fineness > 1 ? polished(zero, polish.means, box) : zero,
+    zero.stable && polish.refinement > 1 ? polished(zero, polish.means, box) : zero,
   );
   const points = asColumns(zeros.map(({ at }) => at));
   const costs =

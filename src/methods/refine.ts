@@ -24,7 +24,7 @@ const UNSETTLED = {
 
 /** `tooMuch` is the refusal where not even the first run ends within the limit on work. */
 export async function* refined<K extends QuestionKind>(
-  runAt: (fineness: number) => Work<Run<K>>,
+  runAt: (refinement: number) => Work<Run<K>>,
   { budget }: Question,
   tooMuch: string,
 ): AsyncGenerator<Update<K>> {

@@ -1,11 +1,11 @@
 /** Panels in a grid under their legend, as one SVG document. */
 import { legend } from "./legend.ts";
-import { type Markup, markup } from "./markup.ts";
+import { markup, type Markup } from "./markup.ts";
 import { drawPanel, MARGIN, type Panel } from "./panel.ts";
 import { FIGURE_WIDTH, FONT, FONT_SIZE, INK, PAPER } from "./theme.ts";
 import type { Figure } from "./types.ts";
 
-export interface Layout extends Pick<Figure, "id" | "title" | "caption"> {
+export interface Composition extends Pick<Figure, "id" | "title" | "caption"> {
   /** Row by row. */
   panels: Panel[];
   /** Default: as many as leave the rows evenly filled, up to four. */
@@ -31,7 +31,7 @@ export function svgDocument(title: string, width: number, height: number, conten
 const LABEL = 20;
 
 function placePanels(
-  { id, panels, columns, square }: Layout,
+  { id, panels, columns, square }: Composition,
   room: number,
 ): { height: number; drawing: Markup } {
   const wanted = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
@@ -54,12 +54,12 @@ function placePanels(
 }
 
 /** One layout, or none if it has no panels. */
-export function compose(layout: Layout): Layout[] {
+export function compose(layout: Composition): Composition[] {
   return layout.panels.length > 0 ? [layout] : [];
 }
 
 /** A narrower figure has larger type, once it is scaled to fill a slide. */
-export function draw(layout: Layout, width = FIGURE_WIDTH): Figure {
+export function draw(layout: Composition, width = FIGURE_WIDTH): Figure {
   const { id, title, caption, panels } = layout;
   const keys = panels.flatMap(({ layers }) => layers.flatMap(({ key }) => key ?? []));
   const [above, grid] = [legend(keys, width - MARGIN.left), placePanels(layout, width)];

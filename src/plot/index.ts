@@ -2,8 +2,7 @@
 import type { EquilibriumResult, EvolveResult, Result } from "../index.ts";
 import { isPoint, isSingular } from "../result/equilibrium.ts";
 import { inspectionsOf, type Part, partsOf } from "../result/parts.ts";
-import { draw, type Layout } from "./figure.ts";
-import type { Figure } from "./types.ts";
+import { type Composition, draw } from "./figure.ts";
 import { currentFigure } from "./figures/current.ts";
 import { densityMapFigure } from "./figures/density-map.ts";
 import { mapFigure } from "./figures/maps.ts";
@@ -19,6 +18,7 @@ import { inspectionFigures } from "./inspection/index.ts";
 import { checkFigureOptions, type FigureOptions } from "./options.ts";
 import { inScheme } from "./scheme.ts";
 import { sweepFigures } from "./sweep/index.ts";
+import type { Figure } from "./types.ts";
 
 export { type Palette, palette, type Scheme } from "./scheme.ts";
 export type { Figure, FigureOptions };
@@ -29,13 +29,13 @@ type Wish = (...ids: string[]) => boolean;
 const weightsIf = (isWanted: Wish, part: EquilibriumResult | EvolveResult) =>
   isWanted("profile", "joint", "densities") ? weightFigures(part) : [];
 
-function equilibriumFigures(part: EquilibriumResult, isWanted: Wish): Layout[] {
+function equilibriumFigures(part: EquilibriumResult, isWanted: Wish): Composition[] {
   if (isPoint(part)) return pointFigure(part);
   if (isSingular(part)) return [...cumulativeFigure(part), ...tailFigure(part)];
   return [...weightsIf(isWanted, part), ...currentFigure(part), ...tailFigure(part), ...modeFigure(part)];
 }
 
-function distributionFigures(part: Part, only: readonly string[] | undefined): Layout[] {
+function distributionFigures(part: Part, only: readonly string[] | undefined): Composition[] {
   const isWanted: Wish = (...ids) => !only || ids.some((id) => only.includes(`${part.command}-${id}`));
   if (part.command === "passage")
     return [

@@ -7,18 +7,18 @@ import { workOf } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import { matchedWeights, momentsOfMean, monomials } from "../numerics/moment-matching.ts";
+import { isProduct, lawsOf, quadratureSize } from "./nodes.ts";
 import { type Integrand, overData, type OverData } from "./outcomes.ts";
-import { isProduct, lawsOf, ruleSize } from "./rule.ts";
 import { rawSourcesOf, sourcesOf } from "./sources.ts";
 
 /** By the number of state variables. The work for each point of the sample is the square of the number of moments. */
 const DEGREES = [4, 3, 2];
-/** A row's sample then grows as this power of the fineness squared, and that of all rows in turn as the square. */
+/** A row's sample then grows as this power of the refinement squared, and that of all rows in turn as the square. */
 const THINNING = 2 / 3;
 
 export interface Matching {
-  /** The fineness of the sample. */
-  readonly fineness: number;
+  /** The refinement of the sample. */
+  readonly refinement: number;
   /** What it adds to each row, in nanoseconds. */
   readonly work: number;
   /** Like `overData`, for an integrand over the step's state and draws. */
@@ -40,23 +40,23 @@ export const isDeficient = (variances: Variances) =>
   variances.some(([truth, sampled]) => sampled < LEAST_SEEN * truth);
 
 /** Undefined unless the batch is sampled, and the moments of one exemplar exist and can be summed. */
-export function matchingOf(step: Step, fineness: number): Matching | undefined {
+export function matchingOf(step: Step, refinement: number): Matching | undefined {
   const { outputs, draws, exemplars } = sourcesOf(step);
   const [laws, width] = [lawsOf(draws), totalSize(outputs)];
-  if (exemplars === 1 || isProduct(lawsOf(step.draws), fineness)) return undefined;
-  if (!isProduct(laws, fineness) || laws.some(({ kind }) => kind === "student")) return undefined;
+  if (exemplars === 1 || isProduct(lawsOf(step.draws), refinement)) return undefined;
+  if (!isProduct(laws, refinement) || laws.some(({ kind }) => kind === "student")) return undefined;
 
   const terms = monomials(width, DEGREES[width - 1]);
   const squares = terms.flatMap(([a, b, c], k) => (b !== undefined && a === b && c === undefined ? [k] : []));
-  const thinned = fineness ** THINNING;
+  const thinned = refinement ** THINNING;
   const work =
-    ruleSize(laws, fineness) * (workOf(outputs) + 4 * terms.length) +
-    ruleSize(lawsOf(step.draws), thinned) * terms.length ** 2;
+    quadratureSize(laws, refinement) * (workOf(outputs) + 4 * terms.length) +
+    quadratureSize(lawsOf(step.draws), thinned) * terms.length ** 2;
 
   function over(integrand: Integrand, kernels: Kernels, onRow: (variances: Variances) => void): OverData {
     const ofOne = overData(
       { inputs: integrand.inputs, parameters: step.parameters, outputs, draws },
-      fineness,
+      refinement,
       kernels,
     );
     const sampled = overData(
@@ -86,5 +86,5 @@ export function matchingOf(step: Step, fineness: number): Matching | undefined {
       });
     };
   }
-  return { fineness: thinned, work, over };
+  return { refinement: thinned, work, over };
 }

@@ -82,7 +82,7 @@ export class Cutter {
   }
 
   /** The rule at `point`, valid until the next call; undefined if no switch is within reach. `only` picks margins. */
-  ruleAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
+  quadratureAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
     const scores = this.#scouts.map((scouts) =>
       this.#scores(point, scouts).map((score, k) => (only?.[k] === false ? 0 : score)),
     );
@@ -92,7 +92,9 @@ export class Cutter {
     let lines = this.#lines[best];
     // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
     const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
-    const across = alongside.includes(true) ? this.#outerCutter(best).ruleAt(point, alongside) : undefined;
+    const across = alongside.includes(true)
+      ? this.#outerCutter(best).quadratureAt(point, alongside)
+      : undefined;
     if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
     const cuts = this.#cuts(point, lines, only);
     if (cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;

@@ -2,8 +2,8 @@
 import { degreeIn } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Cubature, exactRule } from "../numerics/cubature.ts";
+import { continuousOf, isExact, lawsOf, quadratureSize } from "./nodes.ts";
 import { type Integrand, overData, type Points } from "./outcomes.ts";
-import { continuousOf, isExact, lawsOf, ruleSize } from "./rule.ts";
 
 export interface Averager {
   /** One column for each element of each output. */
@@ -19,14 +19,14 @@ const MOST_VALUES = 2 ** 24;
 /** Each point counts as at least so many, for its outputs. */
 const LEAST_WIDTH = 64;
 
-/** Where the outputs are polynomials in the data, and a small rule is exact for them, `fineness` does not matter. */
-export function averager(integrand: Integrand, fineness: number, kernels: Kernels): Averager {
+/** Where the outputs are polynomials in the data, and a small rule is exact for them, `refinement` does not matter. */
+export function averager(integrand: Integrand, refinement: number, kernels: Kernels): Averager {
   const laws = lawsOf(integrand.draws);
   const rule = polynomialRule(integrand);
-  const over = overData(integrand, fineness, kernels, rule);
+  const over = overData(integrand, refinement, kernels, rule);
   return {
-    isExact: rule !== undefined || isExact(laws, fineness),
-    size: rule?.size ?? ruleSize(laws, fineness),
+    isExact: rule !== undefined || isExact(laws, refinement),
+    size: rule?.size ?? quadratureSize(laws, refinement),
     means(points, count) {
       const means: Float64Array[] = [];
       over(points, count, (point, { weights, values, begin, end }) => {

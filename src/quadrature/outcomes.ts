@@ -6,7 +6,7 @@ import type { Draw, Parameter } from "../model/step.ts";
 import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
-import { continuousOf, isProduct, lawsOf, orderAt, ruleAt, samplesInTurn } from "./rule.ts";
+import { continuousOf, isProduct, lawsOf, orderAt, quadratureAt, samplesInTurn } from "./nodes.ts";
 
 export interface Integrand {
   /** What a point gives values for. */
@@ -41,10 +41,10 @@ export type OverData = (
 /** Outcomes for one call of the kernel: enough to hide its cost, few enough to stay in cache. */
 const BATCH = 2048;
 
-/** `fixed` takes the place of the rule of this fineness. */
+/** `fixed` takes the place of the rule of this refinement. */
 export function overData(
   integrand: Integrand,
-  fineness: number,
+  refinement: number,
   kernels: Kernels,
   fixed?: Cubature,
 ): OverData {
@@ -67,14 +67,14 @@ export function overData(
     };
   };
   const { turnOf } = integrand;
-  if (turnOf && !isProduct(laws, fineness)) {
-    const samples = samplesInTurn(laws, fineness);
+  if (turnOf && !isProduct(laws, refinement)) {
+    const samples = samplesInTurn(laws, refinement);
     return oneByOne((_, index) => samples[turnOf(index) % samples.length]);
   }
 
-  const rule = fixed ?? ruleAt(laws, fineness);
-  const cutter = fixed ? undefined : cutterOf(integrand, fineness, kernels);
-  if (cutter) return oneByOne((point) => cutter.ruleAt(point) ?? rule);
+  const rule = fixed ?? quadratureAt(laws, refinement);
+  const cutter = fixed ? undefined : cutterOf(integrand, refinement, kernels);
+  if (cutter) return oneByOne((point) => cutter.quadratureAt(point) ?? rule);
 
   const together = Math.max(1, Math.floor(BATCH / rule.size));
   const [weights, ...data] = [rule.weights, ...rule.columns].map((column) => repeated(column, together));
@@ -99,16 +99,16 @@ export function overData(
   };
 }
 
-/** Undefined if the integrand has no switch to cut at, or if the rule of this fineness is a sample. */
-export function cutterOf(integrand: Integrand, fineness: number, kernels: Kernels): Cutter | undefined {
+/** Undefined if the integrand has no switch to cut at, or if the rule of this refinement is a sample. */
+export function cutterOf(integrand: Integrand, refinement: number, kernels: Kernels): Cutter | undefined {
   const { draws, outputs, parameters } = integrand;
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
   const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
   const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
-  if (margins.length === 0 || !isProduct(laws, fineness)) return undefined;
+  if (margins.length === 0 || !isProduct(laws, refinement)) return undefined;
   const inputs = [...integrand.inputs, ...draws.map((draw) => draw.variable)];
   const evaluate = kernels.evaluator({ inputs, outputs: margins, parameters });
-  return new Cutter(laws, orderAt(laws, fineness), evaluate, margins.length);
+  return new Cutter(laws, orderAt(laws, refinement), evaluate, margins.length);
 }
 
 function repeated(column: Float64Array, times: number): Float64Array {

@@ -8,8 +8,8 @@ import type { Law } from "../numerics/law.ts";
 import { monomials } from "../numerics/moment-matching.ts";
 import { PAIR_DEGREE, pairRule } from "../numerics/pair-rule.ts";
 import { batchMoments, isAffordable } from "./batch-moments.ts";
+import { continuousOf, isExact, isProduct, lawsOf, quadratureAt, quadratureSize } from "./nodes.ts";
 import { type Outcomes, overData, type OverData, type Points } from "./outcomes.ts";
-import { continuousOf, isExact, isProduct, lawsOf, ruleAt, ruleSize } from "./rule.ts";
 import { overFewestDraws } from "./sources.ts";
 import type { Subject } from "./subject.ts";
 import { inputsOf } from "./transition.ts";
@@ -50,8 +50,8 @@ export function picksOf(count: number, order: number): Products["picks"] {
   return monomials(count, order).filter(({ length }) => length === order);
 }
 
-/** The means at any fineness of the rule for the data. */
-export function meansOf(subject: Subject, products: Products): (fineness: number) => Means {
+/** The means at any refinement of the rule for the data. */
+export function meansOf(subject: Subject, products: Products): (refinement: number) => Means {
   const { step, kernels, start } = subject;
   const { parameters } = step;
   const {
@@ -73,21 +73,21 @@ export function meansOf(subject: Subject, products: Products): (fineness: number
   const each =
     workOf(factors) + laws.length + COST.quadrature.factor * picks.flat().length + COST.quadrature.exemplar;
 
-  return (fineness) => {
+  return (refinement) => {
     let scratch = new Float64Array(0);
     let over: OverData | undefined;
-    const size = exact?.size ?? ruleSize(laws, fineness);
+    const size = exact?.size ?? quadratureSize(laws, refinement);
     const work = each * size;
     return {
-      isExact: exact !== undefined || isExact(laws, fineness),
+      isExact: exact !== undefined || isExact(laws, refinement),
       numbers: size * laws.length,
       work: isCut ? CUTTING.work + CUTTING.factor * work : work,
       at(points, count) {
         over ??= overData(
           { inputs: inputsOf(step), draws, outputs: factors, parameters },
-          fineness,
+          refinement,
           kernels,
-          exact ?? sampleAt(subject, laws, fineness),
+          exact ?? sampleAt(subject, laws, refinement),
         );
         const averages = { values: columnsOf(picks.length, count), sizes: columnsOf(picks.length, count) };
         over([...points, ...start.slice(points.length), 0], count, (point, outcomes) => {
@@ -103,9 +103,9 @@ export function meansOf(subject: Subject, products: Products): (fineness: number
 }
 
 /** Undefined if the rule is a product. */
-function sampleAt({ samples }: Subject, laws: readonly Law[], fineness: number): Cubature | undefined {
-  const key = `${laws.length} ${fineness}`;
-  if (!isProduct(laws, fineness) && !samples.has(key)) samples.set(key, ruleAt(laws, fineness));
+function sampleAt({ samples }: Subject, laws: readonly Law[], refinement: number): Cubature | undefined {
+  const key = `${laws.length} ${refinement}`;
+  if (!isProduct(laws, refinement) && !samples.has(key)) samples.set(key, quadratureAt(laws, refinement));
   return samples.get(key);
 }
 

@@ -8,7 +8,7 @@ import { averager } from "./mean.ts";
 import { startOf } from "./transition.ts";
 
 /** A start that is a distribution gets the mean of a rule this fine. */
-const START_FINENESS = 8;
+const START_REFINEMENT = 8;
 
 export type Point = readonly number[];
 export type Box = readonly Interval[];
@@ -20,14 +20,14 @@ export interface Subject {
   readonly start: Point;
   /** At n = 0. */
   readonly rate: number;
-  /** The sampled rules for the data made so far, by their number of draws and fineness. Making one costs more than using it. */
+  /** The sampled rules for the data made so far, by their number of draws and refinement. Making one costs more than using it. */
   readonly samples: Map<string, Cubature>;
 }
 
 export function subjectOf(step: Step, kernels: Kernels): Subject {
   const origin = startOf(step);
   const outputs = [...origin.outputs.slice(0, -1), step.rate];
-  const mean = averager({ ...origin, inputs: [step.n], outputs }, START_FINENESS, kernels);
+  const mean = averager({ ...origin, inputs: [step.n], outputs }, START_REFINEMENT, kernels);
   const values = rowOf(mean.means([0], 1), 0);
   return { step, kernels, start: values.slice(0, -1), rate: values[values.length - 1], samples: new Map() };
 }

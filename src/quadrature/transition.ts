@@ -40,17 +40,17 @@ export function startOf(step: Step): Integrand {
 /** How far a state is from meeting a condition. */
 
 /** Negative where `condition` holds and positive where it does not; continuous, if it compares continuous formulas. */
-export function shortfall(condition: Expr): Expr {
+export function marginOf(condition: Expr): Expr {
   switch (condition.op) {
     case "lt":
     case "le":
       return sub(condition.args[0], condition.args[1]);
     case "and":
-      return binary("max", shortfall(condition.args[0]), shortfall(condition.args[1]));
+      return binary("max", marginOf(condition.args[0]), marginOf(condition.args[1]));
     case "or":
-      return binary("min", shortfall(condition.args[0]), shortfall(condition.args[1]));
+      return binary("min", marginOf(condition.args[0]), marginOf(condition.args[1]));
     case "not":
-      return neg(shortfall(condition.args[0]));
+      return neg(marginOf(condition.args[0]));
     default:
       return select(condition, scalar(-1), scalar(1));
   }

@@ -5,7 +5,7 @@ import type { Method, Question, QuestionKind } from "../methods/method.ts";
 import { isGridMethod } from "../methods/whole-solve.ts";
 import { ModelError } from "../model/error.ts";
 import { stateSize, type Step } from "../model/step.ts";
-import { continuousOf } from "../quadrature/rule.ts";
+import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
 import { WALKERS } from "./inquiry.ts";
 import { METHODS } from "./methods.ts";

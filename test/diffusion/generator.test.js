@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { fateOf } from "../../src/chain/first-passage.ts";
+import { absorptionOf } from "../../src/chain/first-passage.ts";
 import { Solver } from "../../src/chain/solver.ts";
 import { coordinatesOf, gridAxis, spaceOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
@@ -24,7 +24,7 @@ function chainFor(definition, axes, kind) {
   const request = {
     step: lower(defineModel(definition)),
     space: spaceOf(axes.map(gridAxis)),
-    fineness: 1,
+    refinement: 1,
     kind,
   };
   return finished(generatorOf("covariance", request, 0, host));
@@ -35,7 +35,9 @@ async function meanTime(definition, axes) {
   const chain = await chainFor(definition, axes, "passage");
   const columns = coordinatesOf(chain.space);
   const start = columns[0].map((_, node) => columns.every((column) => Math.abs(column[node]) < 1e-12));
-  const { time } = await finished(fateOf(new Solver(chain, { mostWork: Infinity, accuracy: 1e-9 }), start));
+  const { time } = await finished(
+    absorptionOf(new Solver(chain, { mostWork: Infinity, accuracy: 1e-9 }), start),
+  );
   return dot(start, time);
 }
 

@@ -4,7 +4,7 @@ import { average, overTime } from "../moments/support.js";
 
 function errorOf(valueAt, ratio = 2) {
   const levels = Array.from({ length: 6 }, (_, level) => ratio ** level).map(
-    (fineness) => new Map([["x", { value: valueAt(fineness), goal: 1e-3, error: 0, kind: "real" }]]),
+    (refinement) => new Map([["x", { value: valueAt(refinement), goal: 1e-3, error: 0, kind: "real" }]]),
   );
   return { value: levels.at(-1).get("x").value, error: levelsError("x", levels, { ratio }) };
 }
@@ -13,7 +13,7 @@ test.each([2, Math.SQRT2])(
   "on grids that grow by %d, an error covers a fall slower than first order",
   (ratio) => {
     for (const order of [0.02, 0.2, 0.5, 0.9]) {
-      const { value, error } = errorOf((fineness) => fineness ** -order, ratio);
+      const { value, error } = errorOf((refinement) => refinement ** -order, ratio);
       expect(error).toBeGreaterThan(value);
       expect(error).toBeLessThan(3 * value);
     }
@@ -22,7 +22,7 @@ test.each([2, Math.SQRT2])(
 
 test("values that grow without end have no finite error, unless it is rounding that grows", () => {
   expect(errorOf(Math.log2).error).toBe(Infinity);
-  expect(errorOf((fineness) => 1e-15 * fineness).error).toBeLessThan(1e-12);
+  expect(errorOf((refinement) => 1e-15 * refinement).error).toBeLessThan(1e-12);
 });
 
 // Each is Pareto's law of index 1/p, whose square has the mean 1 / (1 − 2p).

@@ -14,8 +14,8 @@ const anyRule = (random) => random.pick([smoothRule, smoothRule, jumping, clippe
 function settled(random, method) {
   const rule = anyRule(random);
   const probes = probesOf("w", random.between(-1, 2.5), random.between(1, 4));
-  const statesAt = (_, fineness) => {
-    const w = diffusionEquilibrium(rule, method, fineness);
+  const statesAt = (_, refinement) => {
+    const w = diffusionEquilibrium(rule, method, refinement);
     return [stateOf({ w }, probes.means(w))];
   };
   return stateTrial("equilibrium", { model: modelOf(rule), expect: probes.formulas, statesAt });
@@ -26,8 +26,8 @@ function exit(random, method, rule, { model, name, mayFall }) {
   const high = random.between(0.1, 0.9);
   const low = mayFall && random.chance(0.5) ? short(rule.start - random.between(0.2, 0.8)) : -Infinity;
   const targets = [[high, Infinity], ...(low > -Infinity ? [[-Infinity, low]] : [])];
-  const truth = (fineness) => {
-    const { mean, upwards } = diffusionExit(rule, method, [low, high], fineness);
+  const truth = (refinement) => {
+    const { mean, upwards } = diffusionExit(rule, method, [low, high], refinement);
     return { mean, targets: low > -Infinity ? { first: upwards } : {} };
   };
   return { question: "passage", model: { ...model, target: targetsOn(name, targets) }, options: {}, truth };
@@ -80,7 +80,9 @@ function planeExit(random, method) {
 /** The raw moment ties u to v, so only under the SDE are they independent. */
 const planeSettled = (random, method) =>
   method === "sde"
-    ? pairStates(random, "equilibrium", (rule, _, fineness) => [diffusionEquilibrium(rule, method, fineness)])
+    ? pairStates(random, "equilibrium", (rule, _, refinement) => [
+        diffusionEquilibrium(rule, method, refinement),
+      ])
     : filter(random, 2, method);
 
 export const planeDiffusion = (random, method) =>

@@ -85,8 +85,8 @@ export function kesten(random) {
       inputs.values.map((s, k) => ({ chance: inputs.chances[k], centre: (1 - s * s) * w, scale: s })),
   };
   const variance = tailIndex > 2 ? meanOf((s) => s * s) / (1 - meanOf((s) => (1 - s * s) ** 2)) : Infinity;
-  const statesAt = (_, fineness) => {
-    const { below } = distributionAfter(rule, chainOf(rule, fineness), Infinity);
+  const statesAt = (_, refinement) => {
+    const { below } = distributionAfter(rule, chainOf(rule, refinement), Infinity);
     return [stateOf({ w: { below, span: [-1e3, 1e3], variance, mean: tailIndex > 2 ? 0 : undefined } })];
   };
   return stateTrial("equilibrium", { model, statesAt, settled: { tailIndex } });

@@ -24,9 +24,9 @@ function finiteRule(random) {
 export function finiteStates(random) {
   const rule = finiteRule(random);
   const probes = probesOf("w", random.between(-0.5, 1), random.between(1, 4));
-  const statesAt = (steps, fineness) =>
+  const statesAt = (steps, refinement) =>
     steps.map((n) => {
-      const w = atomsAfter(rule, n < Infinity ? n : Math.ceil((30 * fineness) / rule.rate), fineness);
+      const w = atomsAfter(rule, n < Infinity ? n : Math.ceil((30 * refinement) / rule.rate), refinement);
       return stateOf({ w }, probes.means(w));
     });
   const at = stepsFor(random, 3 / rule.rate).map((n) => Math.min(n, Math.ceil(20 / rule.rate)));
@@ -42,5 +42,5 @@ export function finitePassage(random) {
   const targets = targetsFor(random, rule);
   if (!targets.every(isReached)) return finitePassage(random);
   const model = { ...rule.model, target: targetsOn("w", targets) };
-  return passageTrial(random, model, (fineness) => atomProcess({ ...rule, targets }, fineness), 1e-4);
+  return passageTrial(random, model, (refinement) => atomProcess({ ...rule, targets }, refinement), 1e-4);
 }

@@ -57,14 +57,14 @@ function signRule(random) {
 function latticeStates(random, rule) {
   const probes = probesOf("a", random.between(-1, 1.5), random.between(1, 4));
   const { points, rows } = latticeChain(rule, () => false);
-  const stateAt = (n, fineness) => {
-    const steps = n < Infinity ? [n] : range(2, (k) => Math.round(SETTLED * fineness ** 2) + k);
+  const stateAt = (n, refinement) => {
+    const steps = n < Infinity ? [n] : range(2, (k) => Math.round(SETTLED * refinement ** 2) + k);
     const masses = steps.flatMap((count) => [...massesAfter(rows, count)]);
     const along = (i) => steps.flatMap(() => points.map((point) => point[i]));
     const laws = rule.names.map((name, i) => [name, distributionOf(along(i), masses)]);
     return stateOf(Object.fromEntries(laws), probes.means(laws[0][1]));
   };
-  const statesAt = (steps, fineness) => steps.map((n) => stateAt(n, fineness));
+  const statesAt = (steps, refinement) => steps.map((n) => stateAt(n, refinement));
   const parts = { model: rule.model, at: stepsFor(random, 5 / rule.rate), expect: probes.formulas, statesAt };
   return stateTrial(random.pick(["evolve", "equilibrium"]), parts);
 }

@@ -18,17 +18,17 @@ function linearTrial(random, question, model, system, settled = {}) {
   const names = Object.keys(model.weights);
   const memory = memoryOf(system.stepAt(0).matrix);
   const at = stepsFor(random, Math.max(memory, 2));
-  const along = (k, n, fineness) => {
+  const along = (k, n, refinement) => {
     const direction = system.start.shift.map((_, i) => Number(i === k));
     const steps = Math.min(n, Math.ceil(40 * memory) + (n < Infinity ? n : 0));
-    return distributionOfSum(projectionAfter(system, direction, steps), fineness);
+    return distributionOfSum(projectionAfter(system, direction, steps), refinement);
   };
   const [low, high] = along(0, question === "evolve" ? at[1] : Infinity, 0.1).span;
   const threshold = Number((low + (high - low) * random.between(0.3, 0.95)).toPrecision(6));
   const probes = probesOf(names[0], threshold, short(8 / (high - low)));
-  const statesAt = (steps, fineness) =>
+  const statesAt = (steps, refinement) =>
     steps.map((n) => {
-      const laws = names.map((_, k) => along(k, n, fineness));
+      const laws = names.map((_, k) => along(k, n, refinement));
       return stateOf(Object.fromEntries(names.map((name, k) => [name, laws[k]])), probes.means(laws[0]));
     });
   return stateTrial(question, {

@@ -43,13 +43,13 @@ export function smoothPair(random) {
   return range(2, () => smoothRule(random, random.pick([normal, ...LIGHT_LAWS]), rate));
 }
 
-/** `lawsAt(rule, steps, fineness)` gives the distributions of one of the two. */
+/** `lawsAt(rule, steps, refinement)` gives the distributions of one of the two. */
 export function pairStates(random, question, lawsAt) {
   const rules = smoothPair(random);
   const { model, weightsOf } = turned(random, ...rules);
   const probes = probesOf("u", random.between(-1, 1.5), random.between(1, 3));
-  const statesAt = (steps, fineness) => {
-    const [us, vs] = rules.map((rule) => lawsAt(rule, steps, fineness));
+  const statesAt = (steps, refinement) => {
+    const [us, vs] = rules.map((rule) => lawsAt(rule, steps, refinement));
     return us.map((u, k) => stateOf(weightsOf([u, vs[k]]), probes.means(u)));
   };
   return stateTrial(question, {
@@ -61,8 +61,8 @@ export function pairStates(random, question, lawsAt) {
 }
 
 export const planeStates = (random) =>
-  pairStates(random, random.pick(["evolve", "equilibrium"]), (rule, steps, fineness) => {
-    const chain = chainOf(rule, fineness);
+  pairStates(random, random.pick(["evolve", "equilibrium"]), (rule, steps, refinement) => {
+    const chain = chainOf(rule, refinement);
     return steps.map((n) => distributionAfter(rule, chain, n));
   });
 
@@ -76,7 +76,7 @@ export function bystander(random, rate) {
 function halfPlane(random, u) {
   const targets = [[random.between(0.1, 0.8), Infinity]];
   const model = { ...turned(random, u, bystander(random, u.rate)).model, target: targetsOn("u", targets) };
-  return passageTrial(random, model, (fineness) => processOf(chainOf({ ...u, targets }, fineness).rows));
+  return passageTrial(random, model, (refinement) => processOf(chainOf({ ...u, targets }, refinement).rows));
 }
 
 /** u and v each have a target, and the two meet at a corner. */
@@ -87,9 +87,9 @@ function corner(random) {
     ...turned(random, ...rules).model,
     target: { first: `u > ${edges[0]}`, second: `v > ${edges[1]}` },
   };
-  const alone = (k, fineness) =>
-    processOf(chainOf({ ...rules[k], targets: [[edges[k], Infinity]] }, fineness).rows);
-  return passageTrial(random, model, (fineness) => race(alone(0, fineness), alone(1, fineness)));
+  const alone = (k, refinement) =>
+    processOf(chainOf({ ...rules[k], targets: [[edges[k], Infinity]] }, refinement).rows);
+  return passageTrial(random, model, (refinement) => race(alone(0, refinement), alone(1, refinement)));
 }
 
 export const planePassage = (random) =>

@@ -1,4 +1,4 @@
-// A trial is { question, model, options, truth }. `truth(fineness)` has the shape of a method's result, with a number
+// A trial is { question, model, options, truth }. `truth(refinement)` has the shape of a method's result, with a number
 // for each estimate that it knows. These are the parts that several families share.
 import { short } from "../random.js";
 import { passageOf } from "../references/arrivals.js";
@@ -11,17 +11,17 @@ export function stepsFor(random, memory) {
   return [early, early + Math.ceil(memory * random.scale(0.5, 5))];
 }
 
-/** `statesAt(steps, fineness)` gives a state for each step, of which the last may be infinite. */
+/** `statesAt(steps, refinement)` gives a state for each step, of which the last may be infinite. */
 export function stateTrial(question, { model, at, expect = [], statesAt, settled }) {
   if (question === "evolve") {
     return {
       question,
       model,
       options: { at, expect },
-      truth: (fineness) => ({ snapshots: statesAt(at, fineness) }),
+      truth: (refinement) => ({ snapshots: statesAt(at, refinement) }),
     };
   }
-  const truth = (fineness) => ({ ...statesAt([Infinity], fineness)[0], ...settled });
+  const truth = (refinement) => ({ ...statesAt([Infinity], refinement)[0], ...settled });
   return { question, model, options: { expect }, truth };
 }
 
@@ -32,7 +32,7 @@ export function passageTrial(random, model, processAt, steadiness = 1e-8) {
   const at = [random.scale(0.01, 0.3), random.scale(0.5, 3)].map(
     (share, k) => Math.ceil(short(share * mean)) + k,
   );
-  const truth = (fineness) => passageOf(processAt(fineness), names, at, steadiness / fineness ** 6);
+  const truth = (refinement) => passageOf(processAt(refinement), names, at, steadiness / refinement ** 6);
   return { question: "passage", model, options: { at }, truth };
 }
 

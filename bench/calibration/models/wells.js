@@ -93,8 +93,8 @@ export function modelOf({ law, rate, start, update, walls, span }) {
 
 function states(random, rule) {
   const probes = probesOf("w", random.between(-1, 2.5), random.between(1, 4));
-  const statesAt = (steps, fineness) => {
-    const chain = chainOf(rule, fineness);
+  const statesAt = (steps, refinement) => {
+    const chain = chainOf(rule, refinement);
     const laws = steps.map((n) => distributionAfter(rule, chain, n));
     return laws.map((w) => stateOf({ w }, probes.means(w)));
   };
@@ -127,7 +127,9 @@ export function targetsFor(random, { start, walls }) {
 
 function passage(random, rule, targets = targetsFor(random, rule)) {
   const model = { ...modelOf(rule), target: targetsOn("w", targets) };
-  return passageTrial(random, model, (fineness) => processOf(chainOf({ ...rule, targets }, fineness).rows));
+  return passageTrial(random, model, (refinement) =>
+    processOf(chainOf({ ...rule, targets }, refinement).rows),
+  );
 }
 
 export const smoothStates = (random) => states(random, smoothRule(random));
@@ -165,5 +167,5 @@ export function runaway(random) {
   const targets = [[random.between(-0.3, 0.8), Infinity]];
   const model = { ...modelOf(rule), target: targetsOn("w", targets) };
   const withLoss = { ...rule, targets: [...targets, [-Infinity, -25]] };
-  return passageTrial(random, model, (fineness) => processOf(chainOf(withLoss, fineness).rows));
+  return passageTrial(random, model, (refinement) => processOf(chainOf(withLoss, refinement).rows));
 }

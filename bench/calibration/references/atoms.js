@@ -31,8 +31,8 @@ function merged(points, masses, count, bins) {
 /** A process in the sense of arrivals.js, whose steps also give the atoms. */
 export function atomProcess(
   { law, start, move, noise, targets = [] },
-  fineness,
-  bins = Math.round(BINS * fineness ** 3),
+  refinement,
+  bins = Math.round(BINS * refinement ** 3),
 ) {
   const [points, masses] = range(2, () => new Float64Array((bins + 1) * law.values.length));
   let atoms = { points: [start], masses: [1] };
@@ -62,9 +62,9 @@ export function atomProcess(
 }
 
 /** While the atoms are few enough to be followed one by one, they are. */
-export function atomsAfter(rule, steps, fineness) {
+export function atomsAfter(rule, steps, refinement) {
   const count = rule.law.values.length ** steps;
-  const process = atomProcess(rule, fineness, count <= MOST_ATOMS ? count : undefined);
+  const process = atomProcess(rule, refinement, count <= MOST_ATOMS ? count : undefined);
   for (let n = 1; n < steps; n++) process();
   const { points, masses } = process();
   return distributionOf(points, masses);

@@ -7,8 +7,8 @@ const CELLS = 20_000;
 /** The raw second moment grows with the drift, which gives the Fokker–Planck equation a power tail. */
 const FAR = 1e5;
 
-function cellsOf({ law, branches, jumps = [] }, method, [low, high], marks, fineness) {
-  const inner = evenly(Math.asinh(low), Math.asinh(high), Math.round(CELLS * fineness)).map(Math.sinh);
+function cellsOf({ law, branches, jumps = [] }, method, [low, high], marks, refinement) {
+  const inner = evenly(Math.asinh(low), Math.asinh(high), Math.round(CELLS * refinement)).map(Math.sinh);
   const edges = [...inner, ...[...jumps, ...marks].filter((x) => x > low && x < high)].sort((a, b) => a - b);
   let level = 0;
   const cells = edges.slice(1).map((end, k) => {
@@ -31,8 +31,8 @@ function cellsOf({ law, branches, jumps = [] }, method, [low, high], marks, fine
 
 const spanOf = ({ walls, span }) => (walls ? span : [-FAR, FAR]);
 
-export function diffusionEquilibrium(rule, method, fineness) {
-  const cells = cellsOf(rule, method, spanOf(rule), [], fineness).filter(({ mass }) => mass > 0);
+export function diffusionEquilibrium(rule, method, refinement) {
+  const cells = cellsOf(rule, method, spanOf(rule), [], refinement).filter(({ mass }) => mass > 0);
   const whole = sum(cells, ({ mass }) => mass);
   const share = (side, c) =>
     sum(cells, ({ w, width, mass }) => mass * Math.min(Math.max(0.5 + (side * (w - c)) / width, 0), 1)) /
@@ -48,9 +48,9 @@ export function diffusionEquilibrium(rule, method, fineness) {
 }
 
 /** The mean time to leave (low, high), and the chance that it is left upwards. `low` may be infinite. */
-export function diffusionExit(rule, method, [low, high], fineness) {
+export function diffusionExit(rule, method, [low, high], refinement) {
   const { start } = rule;
-  const cells = cellsOf(rule, method, [Math.max(low, spanOf(rule)[0]), high], [start], fineness);
+  const cells = cellsOf(rule, method, [Math.max(low, spanOf(rule)[0]), high], [start], refinement);
   const scaleOf = ({ width, psi }) => width * Math.exp(-psi);
   const [behind, ahead] = [cells.filter(({ w }) => w < start), cells.filter(({ w }) => w > start)];
   const [back, forth] = [sum(behind, scaleOf), sum(ahead, scaleOf)];

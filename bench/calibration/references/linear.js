@@ -30,14 +30,18 @@ function transformOf({ constant, draws }, t) {
   return [re, im];
 }
 
-export function distributionOfSum(form, fineness) {
+export function distributionOfSum(form, refinement) {
   const draws = form.draws.filter(({ factor }) => factor !== 0);
   const mean = form.constant + sum(draws, ({ law, factor }) => factor * law.mean);
   const variance = sum(draws, ({ law, factor }) => factor ** 2 * law.variance);
   const spread = variance < Infinity ? Math.sqrt(variance) : sum(draws, ({ factor }) => Math.abs(factor));
   const waves = [];
-  const width = 0.5 / (spread * fineness);
-  for (let t = 0, size = 1; size > 1e-8 ** fineness && t * spread < LAST_FREQUENCY * fineness; t += width) {
+  const width = 0.5 / (spread * refinement);
+  for (
+    let t = 0, size = 1;
+    size > 1e-8 ** refinement && t * spread < LAST_FREQUENCY * refinement;
+    t += width
+  ) {
     const panel = panelsOver([t, t + width]).map((node) => ({ ...node, value: transformOf(form, node.at) }));
     size = Math.max(...panel.map(({ value }) => Math.hypot(...value)));
     waves.push(...panel);

@@ -27,7 +27,7 @@ function echoesOf({ law, branches }, marks) {
   );
 }
 
-function panelsOf(rule, fineness) {
+function panelsOf(rule, refinement) {
   const { span, jumps = [], targets = [], width } = rule;
   const edges = [...span, ...jumps, ...targets.flat()];
   const echoes = echoesOf(rule, edges);
@@ -40,7 +40,7 @@ function panelsOf(rule, fineness) {
     const low = marks[k];
     if (targets.some(([from, to]) => from <= low && high <= to)) return [];
     const halves = (a, b) => {
-      const room = Math.min(...evenly(a, b, 4).map(width)) / fineness;
+      const room = Math.min(...evenly(a, b, 4).map(width)) / refinement;
       if (b - a > 4 * room) return [...halves(a, (a + b) / 2), ...halves((a + b) / 2, b)];
       const ends = evenly(a, b, Math.ceil((b - a) / room));
       return ends.slice(1).map((end, i) => [ends[i], end]);
@@ -91,9 +91,9 @@ function landing(law, { chance = 1, centre, scale, from = -Infinity, to = Infini
 }
 
 /** The states are the start, the two ends, and the nodes. What passes an end is held on it. */
-export function chainOf(rule, fineness) {
+export function chainOf(rule, refinement) {
   const { law, branches, span, targets = [], start } = rule;
-  const panels = panelsOf(rule, fineness);
+  const panels = panelsOf(rule, refinement);
   const points = [start, ...span, ...panels.flatMap((panel) => panelsOver(panel).map(({ at }) => at))];
   const states = Int32Array.from(points.keys());
   const beyond = [

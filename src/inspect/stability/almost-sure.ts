@@ -6,7 +6,7 @@ import type { Kernels } from "../../kernel/kernels.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/mean.ts";
-import { finenessFor, lawsOf } from "../../quadrature/rule.ts";
+import { lawsOf, refinementFor } from "../../quadrature/nodes.ts";
 import { atRate, toSureDigits } from "./rates.ts";
 
 /** Rates are tried upwards by this factor, this many at most. */
@@ -16,7 +16,7 @@ const CONFIRMED = 0.05;
 /** For each rate that is tried: about this many steps of a walker, within these bounds in nanoseconds. */
 const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
 /** Of the first of three rules, each twice as fine as the last. */
-const FIRST_RULE = { points: 2 ** 11, fineness: 128 };
+const FIRST_RULE = { points: 2 ** 11, refinement: 128 };
 const BEST_ACCURACY = 1e-6;
 
 /** NaN if it cannot be told. It is never below the mean square's. */
@@ -30,13 +30,13 @@ export function* almostSureLimit(
   return yield* (stateSize(step) === 1 ? byQuadrature : bySimulation)(step, from, kernels);
 }
 
-/** ⟨ln|M|⟩ = 0. The logarithm's pole leaves an error of the first order in the fineness, which is extrapolated away. */
+/** ⟨ln|M|⟩ = 0. The logarithm's pole leaves an error of the first order in the refinement, which is extrapolated away. */
 function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number> {
   const integrand = ofFactor(step, (size) => unary("log", size));
-  const first = finenessFor(lawsOf(integrand.draws), FIRST_RULE.points, FIRST_RULE.fineness);
+  const first = refinementFor(lawsOf(integrand.draws), FIRST_RULE.points, FIRST_RULE.refinement);
   const limits: number[] = [];
-  for (const fineness of [first, 2 * first, 4 * first]) {
-    const growth = averager(integrand, fineness, kernels);
+  for (const refinement of [first, 2 * first, 4 * first]) {
+    const growth = averager(integrand, refinement, kernels);
     const exponentAt = function* (rate: number) {
       yield 100 * growth.size;
       return growth.means([rate], 1)[0][0];

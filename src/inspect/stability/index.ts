@@ -30,7 +30,7 @@ export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | nul
   const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
   const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
   if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state")) return null;
-  const setting: Setting = { kernels, algebra: new Algebra(), fineness: 4, guess: 1 };
+  const setting: Setting = { kernels, algebra: new Algebra(), refinement: 4, guess: 1 };
   const first = yield* momentLimits(step, setting);
   let { mean, meanSquare } = first;
   if (lacksMoments(randomSources(step))) {
@@ -40,7 +40,7 @@ export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | nul
     if (!isSame(meanSquare, other.meanSquare) && meanSquare + other.meanSquare >= 0) meanSquare = 0;
   }
   if (!first.isExact) {
-    const rough = yield* momentLimits(step, { ...setting, fineness: 2 });
+    const rough = yield* momentLimits(step, { ...setting, refinement: 2 });
     [mean, meanSquare] = [
       toSureDigits(mean, mean - rough.mean),
       toSureDigits(meanSquare, meanSquare - rough.meanSquare),

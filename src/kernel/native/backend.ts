@@ -2,7 +2,7 @@
 import { ModelError } from "../../model/error.ts";
 import type { Backend, Column, Kernel, Partition, Program } from "../program/program.ts";
 import { keepingRecent } from "../program/recent.ts";
-import { layoutOf } from "./layout.ts";
+import { vectorPlanOf } from "./layout.ts";
 import { PARTITION, PARTITION_PROTOTYPE } from "./partition.ts";
 import { print, PROTOTYPE } from "./print.ts";
 import type { Toolchain } from "./toolchain.ts";
@@ -19,7 +19,7 @@ export function createNativeBackend(toolchain: Toolchain): Backend {
   let widths = new Int8Array(0);
 
   const compile = keepingRecent((program: Program) => {
-    const layout = layoutOf(program, toolchain.macros());
+    const layout = vectorPlanOf(program, toolchain.macros());
     if (layout.length > MOST_STATEMENTS || layout.workBytes > MOST_WORK_BYTES)
       throw new ModelError("This model's formulas are too large for the back end native. Use wasm.");
     const [run, partition] = toolchain.load(print(program, layout) + PARTITION, [

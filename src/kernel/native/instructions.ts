@@ -2,7 +2,7 @@
  * What the vector extensions of GCC and Clang cannot say, or say slowly, as C with a line of assembly each. No header
  * is included for it: `immintrin.h` alone takes longer to read than a kernel takes to compile.
  */
-import type { InstructionSet, Layout } from "./layout.ts";
+import type { InstructionSet, VectorPlan } from "./layout.ts";
 
 /** For each function, the statements that set its result `y`. */
 type Bodies = Record<keyof typeof SIGNATURES, string>;
@@ -88,7 +88,7 @@ const SETS: Record<InstructionSet, Record<32 | 64, () => [masks: string, Bodies]
 };
 
 /** Defines the type `masks`, and a function for each of the signatures. */
-export function instructions({ set, format }: Layout): string {
+export function instructions({ set, format }: VectorPlan): string {
   const [masks, bodies] = SETS[set][format.bits]();
   const functions = Object.entries(SIGNATURES).map(
     ([name, [type, parameters]]) =>

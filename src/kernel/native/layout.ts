@@ -1,7 +1,7 @@
 /** How a program's lanes are laid out in the processor's vectors. */
 import { ModelError } from "../../model/error.ts";
-import { FORMATS, type Format } from "../program/format.ts";
-import { statementsOf, type Program } from "../program/program.ts";
+import { type Format, FORMATS } from "../program/format.ts";
+import { type Program, statementsOf } from "../program/program.ts";
 
 export type InstructionSet = "avx512" | "avx2" | "sse2" | "neon";
 
@@ -18,7 +18,7 @@ const CACHE_BYTES = 2 ** 18;
 /** Past so many statements of C, more vectors in flight only slow the compiler. */
 const MOST_INTERLEAVED = 2000;
 
-export interface Layout {
+export interface VectorPlan {
   readonly set: InstructionSet;
   readonly format: Format;
   readonly vectorBytes: number;
@@ -32,7 +32,7 @@ export interface Layout {
   readonly workBytes: number;
 }
 
-export function layoutOf(program: Program, macros: ReadonlySet<string>): Layout {
+export function vectorPlanOf(program: Program, macros: ReadonlySet<string>): VectorPlan {
   const found = INSTRUCTION_SETS.find(({ macro }) => macros.has(macro));
   if (!found) throw new ModelError("The back end native runs on x86-64 and 64-bit Arm alone. Use wasm.");
   const { set, vectorBytes } = found;

@@ -1,11 +1,11 @@
 /** The C that every kernel begins with: its types, and the functions that statements are printed as. */
 import { instructions } from "./instructions.ts";
-import type { Layout } from "./layout.ts";
+import type { VectorPlan } from "./layout.ts";
 
 const repeated = (count: number, text: (i: number) => string, separator = " ") =>
   Array.from({ length: count }, (_, i) => text(i)).join(separator);
 
-function types({ format, vectorBytes, lanes, vectors }: Layout): string {
+function types({ format, vectorBytes, lanes, vectors }: VectorPlan): string {
   const [real, integer] = format.bits === 32 ? ["float", "int"] : ["double", "long long"];
   const vector = `__attribute__((vector_size(${vectorBytes})))`;
   return `
@@ -23,7 +23,7 @@ typedef long long doublewords ${vector};
 }
 
 /** Adding SHIFTER to a smaller number rounds it to a whole one, and larger ones are whole already. */
-const arithmetic = ({ lanes }: Layout) => `
+const arithmetic = ({ lanes }: VectorPlan) => `
 INLINE reals spread(real x) { return (reals){${repeated(lanes, () => "x", ", ")}}; }
 INLINE reals magnitude(reals a) { return (reals)((words)a & ~SIGN); }
 INLINE reals nearest(reals a) {
@@ -32,7 +32,7 @@ INLINE reals nearest(reals a) {
 }`;
 
 /** Each lane has its own offset. A lane's own arrays are interleaved with its neighbours', which `step` says. */
-const rows = ({ lanes }: Layout) => `
+const rows = ({ lanes }: VectorPlan) => `
 static inline reals gather(const real *cells, words offsets, int step) {
   return (reals){${repeated(lanes, (i) => `cells[offsets[${i}] + ${i} * step]`, ", ")}};
 }
@@ -49,7 +49,7 @@ static inline void scatter(real *cells, words offsets, reals x) {
  * Copying a group of lanes from and to a caller's column, which may hold doubles where the program has floats. Spare
  * lanes repeat the first: what was left there could be subnormal and slow them all, or name a row that is not there.
  */
-const columns = ({ vectors }: Layout) => `
+const columns = ({ vectors }: VectorPlan) => `
 typedef words unaligned __attribute__((aligned(4)));
 typedef double doubles __attribute__((vector_size(8 * LANES), aligned(8)));
 
@@ -75,5 +75,5 @@ INLINE void deliver(const reals *from, double *wide, word *same, int is_wide, lo
 }
 #define LANES_OF(i) (double *)arrays[i] + first, (word *)arrays[i] + first, is_wide[i], count - first`;
 
-export const prelude = (layout: Layout): string =>
+export const prelude = (layout: VectorPlan): string =>
   [types, instructions, arithmetic, rows, columns].map((part) => part(layout)).join("\n");

@@ -4,15 +4,15 @@ import type { Scalar } from "../program/operations.ts";
 import {
   type Address,
   type Definition,
-  statementsOf,
   type Loop,
   type Program,
   type Register,
   type Statement,
+  statementsOf,
 } from "../program/program.ts";
 import { uniformRegisters } from "../program/uniform.ts";
 import { constant, expression } from "./expressions.ts";
-import type { Layout } from "./layout.ts";
+import type { VectorPlan } from "./layout.ts";
 import { prelude } from "./prelude.ts";
 
 /**
@@ -24,13 +24,13 @@ export const PROTOTYPE =
 
 class Printer {
   readonly #program: Program;
-  readonly #layout: Layout;
+  readonly #layout: VectorPlan;
   readonly #uniform: ReadonlySet<Register>;
   readonly #constants = new Map<Register, Scalar>();
   /** The columns of tiny tables, each of which is kept in a vector. */
   readonly #packed: string[] = [];
 
-  constructor(program: Program, layout: Layout) {
+  constructor(program: Program, layout: VectorPlan) {
     this.#program = program;
     this.#layout = layout;
     this.#uniform = uniformRegisters(program);
@@ -177,4 +177,4 @@ function tablesOf(program: Program): number[] {
   return indices(arrays.length).filter((array) => read.has(array) && arrays[array].space === "table");
 }
 
-export const print = (program: Program, layout: Layout): string => new Printer(program, layout).print();
+export const print = (program: Program, layout: VectorPlan): string => new Printer(program, layout).print();

@@ -1,7 +1,7 @@
 /** Prints a program's loads and stores. */
 import type { Address, Counter, Program, Rows } from "../program/program.ts";
-import { get, i32, lane, memory, memoryLane, op, set, type Code, type ValueType } from "./assembler.ts";
-import { ADDRESS_BYTES, VECTOR_BYTES, type Layout } from "./layout.ts";
+import { type Code, get, i32, lane, memory, memoryLane, op, set, type ValueType } from "./assembler.ts";
+import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
 
 type Location = [offset: number, pointer: Code];
 
@@ -16,14 +16,14 @@ export class Access {
   /** To be run once, before all else. */
   readonly prologue: Code[] = [];
   readonly #arrays: Program["arrays"];
-  readonly #layout: Layout;
+  readonly #layout: LanePlan;
   readonly #locals: Locals;
   /** The local that holds each table's address. */
   readonly #tables = new Map<number, number>();
   /** By their first cell, the locals that hold the columns of tiny tables. */
   readonly #packed = new Map<string, number>();
 
-  constructor({ arrays }: Program, layout: Layout, locals: Locals) {
+  constructor({ arrays }: Program, layout: LanePlan, locals: Locals) {
     this.#arrays = arrays;
     this.#layout = layout;
     this.#locals = locals;

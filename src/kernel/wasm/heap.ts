@@ -5,7 +5,7 @@
 import { total } from "../../numerics/arrays.ts";
 import type { Job } from "../program/program.ts";
 import { PAGE_BYTES } from "./assembler.ts";
-import { ADDRESS_BYTES, type Layout, VECTOR_BYTES } from "./layout.ts";
+import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
 
 /** Addresses are computed in signed 32-bit integers. */
 export const MAX_BYTES = 2 ** 31;
@@ -14,7 +14,7 @@ const ROOM = 4;
 
 const aligned = (bytes: number) => Math.ceil(bytes / VECTOR_BYTES) * VECTOR_BYTES;
 
-export const tableBytes = ({ tables }: Job, { bytes }: Layout) =>
+export const tableBytes = ({ tables }: Job, { bytes }: LanePlan) =>
   total(tables.map(({ values }) => aligned(values.length * bytes)));
 
 export interface Views {
@@ -32,7 +32,7 @@ export class Heap {
   #end = 0;
 
   /** Lays out the work area for `job`, with the address of each of its tables in the directory. */
-  admit(job: Job, layout: Layout, constants: Uint8Array): Views {
+  admit(job: Job, layout: LanePlan, constants: Uint8Array): Views {
     this.#makeRoom(job, layout);
     const { buffer } = this.memory;
     const reals = layout.bytes === 4 ? new Float32Array(buffer) : new Float64Array(buffer);
@@ -51,7 +51,7 @@ export class Heap {
     return { reals, words };
   }
 
-  #makeRoom(job: Job, layout: Layout): void {
+  #makeRoom(job: Job, layout: LanePlan): void {
     const here = this.#addresses.get(layout.bytes);
     const absent = { ...job, tables: job.tables.filter(({ values }) => !here?.has(values)) };
     const room = Math.max(this.#end - this.#start, PAGE_BYTES, ROOM * tableBytes(job, layout));

@@ -1,6 +1,6 @@
 /** How a program's lanes and spaces are laid out in vectors and in memory. */
-import { FORMATS, type Format } from "../program/format.ts";
-import { statementsOf, type Program, type Space } from "../program/program.ts";
+import { type Format, FORMATS } from "../program/format.ts";
+import { type Program, type Space, statementsOf } from "../program/program.ts";
 
 export const VECTOR_BYTES = 16;
 export const ADDRESS_BYTES = 4;
@@ -11,7 +11,7 @@ const MAX_CAPACITY = 512;
 /** Past so many instructions, more vectors in flight only slow the compiler. */
 const MAX_INSTRUCTIONS = 6000;
 
-export interface Layout {
+export interface LanePlan {
   readonly format: Format;
   /** Of a real or a word. */
   readonly bytes: number;
@@ -29,7 +29,7 @@ export interface Layout {
   readonly end: number;
 }
 
-export function layoutOf(program: Program): Layout {
+export function lanePlanOf(program: Program): LanePlan {
   const { sizes } = program;
   const statements = statementsOf(program);
   const format = FORMATS[program.precision];

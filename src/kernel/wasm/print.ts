@@ -14,14 +14,26 @@ import {
 import { checkSize } from "../program/too-large.ts";
 import { uniformRegisters } from "../program/uniform.ts";
 import { Access } from "./access.ts";
-import { assemble, doWhile, forRange, get, i32, memory, op, set, tee, when } from "./assembler.ts";
-import type { Code, ValueType } from "./assembler.ts";
+import {
+  assemble,
+  type Code,
+  doWhile,
+  forRange,
+  get,
+  i32,
+  memory,
+  op,
+  set,
+  tee,
+  type ValueType,
+  when,
+} from "./assembler.ts";
 import { instruction } from "./instructions.ts";
-import { layoutOf, VECTOR_BYTES, type Layout } from "./layout.ts";
+import { type LanePlan, lanePlanOf, VECTOR_BYTES } from "./layout.ts";
 
 export interface Printed {
   readonly binary: Uint8Array<ArrayBuffer>;
-  readonly layout: Layout;
+  readonly layout: LanePlan;
   /** To be put at address 0. Loading a constant is faster than `v128.const`. */
   readonly constants: Uint8Array;
 }
@@ -42,7 +54,7 @@ function checkBranches(program: Program, locals: number): void {
 
 class Printer {
   readonly #program: Program;
-  readonly #layout: Layout;
+  readonly #layout: LanePlan;
   readonly #access: Access;
   readonly #local: (type: ValueType) => number;
   readonly #constants: ReadonlyMap<Register, { readonly value: Scalar; readonly address: number }>;
@@ -57,7 +69,7 @@ class Printer {
 
   constructor(
     program: Program,
-    layout: Layout,
+    layout: LanePlan,
     constants: readonly Constant[],
     local: (type: ValueType) => number,
   ) {
@@ -171,7 +183,7 @@ function constantPool(constants: readonly Constant[], format: Format): Uint8Arra
 }
 
 export function print(program: Program): Printed {
-  const layout = layoutOf(program);
+  const layout = lanePlanOf(program);
   const constants = program.setup.filter((statement) => statement.kind === "constant");
   const parameters = indices(1 + program.argumentCount).map(() => "i32" as const);
   const binary = assemble([

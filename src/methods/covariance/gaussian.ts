@@ -39,7 +39,7 @@ function onPath(distance: Moments, path: Path): Moments {
 const centred = (moments: Moments): Moments => ({ ...moments, mean: new Float64Array(moments.mean.length) });
 
 function* followDescent(step: Step, at: readonly number[], visit: Visit, setting: Setting): Work<boolean> {
-  const path = new Path(step, setting.fineness, setting.kernels);
+  const path = new Path(step, setting.refinement, setting.kernels);
   const tangent = tangentOf(step, setting);
   const start = yield* startMoments(step, setting);
   const visitOnPath: Visit = (moments, n) => visit(onPath(moments, path), n);
@@ -98,7 +98,7 @@ function* restOfAffine(step: Step, start: Moments, setting: Setting): Rest {
 }
 
 function* restOfDescent(step: Step, start: Moments, setting: Setting): Rest {
-  const path = new Path(step, setting.fineness, setting.kernels);
+  const path = new Path(step, setting.refinement, setting.kernels);
   while (!path.period && !path.hasOverflowed && path.n * path.work < ALLOWANCE.descent) {
     path.advance();
     yield path.work;

@@ -1,4 +1,4 @@
-/** One run of the method `moments`, at one fineness of the rule for the data. */
+/** One run of the method `moments`, at one refinement of the rule for the data. */
 import { ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { firstRate, type Step } from "../../model/step.ts";
@@ -18,7 +18,7 @@ import { type Steady, steadyOf } from "./steady.ts";
 import { AffineSystem, type Setting, startMoments } from "./system.ts";
 
 /** Of the rule for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
-const FACTOR_FINENESS = 8;
+const FACTOR_REFINEMENT = 8;
 
 function readerOf(step: Step, { tolerance }: Question, setting: Setting): Reader {
   const expectations = step.expectations.map(({ value }) => quadraticMean(step, value, setting));
@@ -81,7 +81,7 @@ function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boo
 function lacksMean(step: Step, { mean, covariance }: Moments, kernels: Kernels): boolean {
   if (mean.length > 1 || covariance.values[0] < Infinity) return false;
   const size = ofFactor(step, (factor) => factor);
-  return averager(size, FACTOR_FINENESS, kernels).means([firstRate(step)], 1)[0][0] >= 1;
+  return averager(size, FACTOR_REFINEMENT, kernels).means([firstRate(step)], 1)[0][0] >= 1;
 }
 
 /** Where runs diverge, no finite number holds. */

@@ -31,7 +31,7 @@ export function normalLaw(step: Step, setting: Setting): Law {
 }
 
 /** The state is m + A ξ, with A Aᵀ = C over the variables that the formula uses. */
-function integratedMean(step: Step, formula: Expr, { fineness, kernels, algebra }: Setting): Expectation {
+function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebra }: Setting): Expectation {
   const used = variablesOf(step).filter((own) => dependsOn([formula], [own]));
   const places = step.state
     .flatMap(({ variable: own, labels }) => labels.map(() => used.includes(own)))
@@ -62,7 +62,7 @@ function integratedMean(step: Step, formula: Expr, { fineness, kernels, algebra 
       outputs: [value, unary("abs", value)],
       parameters: [...step.parameters, ...own.filter((each) => each.values.length > 0)],
     };
-    const over = averager(integrand, fineness, kernels);
+    const over = averager(integrand, refinement, kernels);
     const [[result], [size]] = over.means([n], 1);
     algebra.charge(1e6 + over.size * (workOf([value]) + 100 * columns.length));
     return {

@@ -34,8 +34,8 @@ export function covarianceSolvers(
     async *solve(step, question, { kernels }) {
       const [runners, { Algebra }] = await Promise.all([load(), import("../../kernel/linear/algebra.ts")]);
       const run: Runners[K] = runners[kind];
-      const runAt = (fineness: number) =>
-        run(step, question, { kernels, algebra: new Algebra(), fineness, guess: 1 });
+      const runAt = (refinement: number) =>
+        run(step, question, { kernels, algebra: new Algebra(), refinement, guess: 1 });
       const fewer = kind === "evolve" ? "earlier steps or fewer weights" : "fewer weights";
       const tooMuch = `The method ${name} cannot answer this within its budget. Raise --budget, ask for ${fewer}, or use --method simulation.`;
       yield* refined(runAt, question, tooMuch);

@@ -25,7 +25,7 @@ import type { Average, Tools } from "./noise/terms.ts";
 
 /** How the means over the data are taken. */
 export interface Setting extends Tools {
-  readonly fineness: number;
+  readonly refinement: number;
   readonly guess: Guess;
 }
 
@@ -33,7 +33,7 @@ export function* startMoments(step: Step, setting: Setting): Work<Moments & { is
   const random = withoutStudent(randomStart(step), setting.guess);
   const averaging = averagingOf(
     { ...random, inputs: [], context: [], parameters: step.parameters },
-    setting.fineness,
+    setting.refinement,
     setting,
   );
   const { mean, noise } = yield* averaging.at([]);
@@ -45,7 +45,7 @@ export function* startMoments(step: Step, setting: Setting): Work<Moments & { is
 export function sourceAveraging(step: Step, inputs: Variable[], context: Variable[], setting: Setting) {
   const sources = randomSources(step);
   const affine = { ...withoutStudent(sources, setting.guess), inputs, context, parameters: step.parameters };
-  const averaging = averagingOf(affine, setting.fineness, setting);
+  const averaging = averagingOf(affine, setting.refinement, setting);
   return {
     ...averaging,
     *at(values: readonly number[]): Work<Average> {

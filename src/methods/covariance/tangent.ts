@@ -22,7 +22,7 @@ export function tangentOf(step: Step, setting: Setting): Tangent {
   const { output, draws } = randomSources(step);
   const { probe, slopes } = probed(output, variablesOf(step));
   const integrand = { inputs: [...inputs, probe], draws, outputs: slopes, parameters: step.parameters };
-  const meanSlopes = averager(integrand, setting.fineness, setting.kernels);
+  const meanSlopes = averager(integrand, setting.refinement, setting.kernels);
   const sources = sourceAveraging(step, [], inputs, setting);
   const move = moveSlopes(step, setting);
   const [count] = output.shape;

@@ -21,7 +21,7 @@ function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
     plan: (_, { at }) => ({ work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) }),
     solve: (step, question, host) =>
       refined(
-        (fineness) => runner(new Path(step, fineness, host.kernels), step, question, host),
+        (refinement) => runner(new Path(step, refinement, host.kernels), step, question, host),
         question,
         "The method descent cannot take so many steps within its budget. Raise --budget, or ask for fewer.",
       ),

@@ -2,7 +2,7 @@
 import { TooLarge } from "../../chain/chain.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import { Meter } from "../../numerics/work.ts";
-import { lawsOf, ruleSize } from "../../quadrature/rule.ts";
+import { lawsOf, quadratureSize } from "../../quadrature/nodes.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
 import { equilibriumOn } from "./equilibrium/index.ts";
 import { evolveOn } from "./evolve.ts";
@@ -73,7 +73,9 @@ function refusalOf(scheme: Scheme, step: Step, { maps }: Question): Refusal | un
 function usualWork(step: Step, { kind, at }: Question): number {
   const count = stateSize(step);
   const chains = step.scheduled ? USUAL_LEVELS * (kind === "evolve" ? (at.at(-1) ?? 1) : USUAL_PASSAGE) : 1;
-  return chains * (5e6 + USUAL_NODES[count] * (2000 + ruleSize(lawsOf(step.draws), 2) * (20 + 6 ** count)));
+  return (
+    chains * (5e6 + USUAL_NODES[count] * (2000 + quadratureSize(lawsOf(step.draws), 2) * (20 + 6 ** count)))
+  );
 }
 
 const MOST_REVISIONS = 4;
@@ -98,7 +100,7 @@ async function* refineFrom<K extends QuestionKind>(
       layout.map(({ clipped }) => [!clipped, !clipped]),
       layout.length > 1 ? 4 : 30,
     );
-    const setting = { space: spaceAt(wide, 1), fineness: 1, accuracy: 1e-4, mostWork: meter.left };
+    const setting = { space: spaceAt(wide, 1), refinement: 1, accuracy: 1e-4, mostWork: meter.left };
     const bulks = (yield* meter.run(attempt(setting, wide)))?.bulks.filter((bulk) =>
       bulk.flat().every(Number.isFinite),
     );

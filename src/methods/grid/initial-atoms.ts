@@ -2,7 +2,7 @@
  * The first steps, taken without a grid. A point start is no node, and with finite data the early density is a few
  * atoms, on which a grid converges slowly. So atoms are followed exactly until there are too many.
  */
-import { spreaderFor } from "../../chain/sharing.ts";
+import { depositionFor } from "../../chain/interpolation.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Cloud } from "../../estimate/atoms.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -10,8 +10,8 @@ import { stateSize, type Step } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
+import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature/nodes.ts";
 import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
-import { finenessFor, isExact, lawsOf, ruleSize } from "../../quadrature/rule.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
 
 export interface Opening {
@@ -22,7 +22,7 @@ export interface Opening {
   readonly absorbed: readonly Float64Array[];
   /** The distribution at those of the steps asked for at which it is known exactly. */
   readonly atoms: ReadonlyMap<number, Cloud>;
-  /** Whether it is the same at every fineness. */
+  /** Whether it is the same at every refinement. */
   readonly isExact: boolean;
 }
 
@@ -38,15 +38,15 @@ const MOST_POINTS = 2 ** 19;
 export function* openingOf(
   step: Step,
   at: readonly number[],
-  fineness: number,
+  refinement: number,
   limits: OpeningLimits,
   kernels: Kernels,
 ): Work<Opening> {
   const finer = (draws: Step["draws"]) => {
     const laws = lawsOf(draws);
     // A density that is shown after so few steps has not yet smoothed out the rule's points.
-    const boost = finenessFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
-    return Math.min(boost * fineness, Math.max(fineness, finenessFor(laws, MOST_POINTS, 2 ** 16)));
+    const boost = refinementFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
+    return Math.min(boost * refinement, Math.max(refinement, refinementFor(laws, MOST_POINTS, 2 ** 16)));
   };
   const sums = new Float64Array(step.targets.length + 1);
   const width = stateSize(step);
@@ -55,7 +55,7 @@ export function* openingOf(
   let exact = isExact(lawsOf(step.startDraws), 1);
   const [absorbed, atoms] = [[sums.slice()], new Map<number, Cloud>()];
   const laws = lawsOf(step.draws);
-  const [isFinite, branches] = [isExact(laws, 1), ruleSize(laws, 1)];
+  const [isFinite, branches] = [isExact(laws, 1), quadratureSize(laws, 1)];
   let move: OverData | undefined;
   for (let time = 0, spent = 0; ; time++) {
     if (exact && at.includes(time)) atoms.set(time, cloud);
@@ -108,10 +108,10 @@ export interface Placed {
 }
 
 export function place({ columns, weights }: Cloud, space: Space): Placed {
-  const spreader = spreaderFor(space, 1, true);
-  spreader.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
-  const [mass, linear] = [spreader.masses, spreader.linear ?? spreader.masses].map((all) =>
+  const deposition = depositionFor(space, 1, true);
+  deposition.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
+  const [mass, linear] = [deposition.masses, deposition.linear ?? deposition.masses].map((all) =>
     all.slice(0, space.size),
   );
-  return { mass, linear, stray: spreader.takeStray() };
+  return { mass, linear, stray: deposition.takeStray() };
 }

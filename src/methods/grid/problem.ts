@@ -1,12 +1,12 @@
 /** What every question on a grid is given, and the steps that they share. */
 import type { Chain } from "../../chain/chain.ts";
 import type { Flow, Observer } from "../../chain/flow.ts";
-import type { Start } from "../../chain/leg.ts";
+import type { Start } from "../../chain/segment.ts";
 import { Solver } from "../../chain/solver.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Step } from "../../model/step.ts";
 import type { SharedWork } from "../../numerics/work.ts";
-import { isExact, lawsOf } from "../../quadrature/rule.ts";
+import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Host, Question, QuestionKind } from "../method.ts";
 import { type Opening, place, type Placed } from "./initial-atoms.ts";
 import { OffLattice, type Scheme, type Setting, type Steps } from "./scheme.ts";
@@ -31,11 +31,11 @@ export class Problem<K extends QuestionKind> {
     [this.question, this.scheme, this.host] = [question, scheme, host];
   }
 
-  async *open({ fineness, space }: Setting): SharedWork<Opening> {
+  async *open({ refinement, space }: Setting): SharedWork<Opening> {
     const onLattice = isLattice(space);
     const known = this.#openings.get(onLattice);
     if (known?.isExact) return known;
-    const opening = yield* this.scheme.open(this.step, this.question, fineness, onLattice, this.host);
+    const opening = yield* this.scheme.open(this.step, this.question, refinement, onLattice, this.host);
     this.#openings.set(onLattice, opening);
     return opening;
   }
@@ -49,11 +49,11 @@ export class Problem<K extends QuestionKind> {
     return { ...placed, mass, time: opening.time, absorbed: opening.absorbed[opening.time] };
   }
 
-  async *#chains({ space, fineness, middle, span }: Setting, steps: Steps): AsyncGenerator<Chain | number> {
+  async *#chains({ space, refinement, middle, span }: Setting, steps: Steps): AsyncGenerator<Chain | number> {
     const { step } = this;
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    const request = { step, space, fineness, middle, span, kind, support };
+    const request = { step, space, refinement, middle, span, kind, support };
     for await (const built of this.scheme.chains(request, steps, this.host)) {
       if (typeof built !== "number" && built.isBlind) this.blind.add(space);
       yield built;
@@ -90,10 +90,10 @@ export class Problem<K extends QuestionKind> {
   }
 
   /** Whether the chain on this space is the rule itself. */
-  isExactOn({ space, fineness }: Setting): boolean {
+  isExactOn({ space, refinement }: Setting): boolean {
     return (
       isLattice(space) &&
-      isExact(lawsOf(this.step.draws), fineness) &&
+      isExact(lawsOf(this.step.draws), refinement) &&
       isExact(lawsOf(this.step.startDraws), 1)
     );
   }

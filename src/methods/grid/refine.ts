@@ -100,20 +100,20 @@ export class Refinement<K extends QuestionKind> {
 
   async *#solve(layout: Layout): AsyncGenerator<Update<K>, Level<K> | undefined> {
     const { grid } = this.#question;
-    const fineness = this.#ratio ** this.#levels.length;
-    const toFinest = fineness / this.#ratio ** (FEWEST_LEVELS - 1);
+    const refinement = this.#ratio ** this.#levels.length;
+    const toFinest = refinement / this.#ratio ** (FEWEST_LEVELS - 1);
     const before = this.#meter.spent;
     try {
       const space = spaceAt(
         layout,
-        grid ? layout.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1)) : this.#first * fineness,
+        grid ? layout.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1)) : this.#first * refinement,
       );
       const span = Math.min(...layout.map((axis) => axis.span));
       const setting = {
         space,
-        fineness,
+        refinement,
         span,
-        accuracy: (ACCURACY * this.#range.tolerance) / fineness,
+        accuracy: (ACCURACY * this.#range.tolerance) / refinement,
         mostWork: this.#meter.left,
       };
       const trial = yield* this.#meter.run(this.#attempt(setting, layout));

@@ -17,7 +17,7 @@ import type { Layout } from "./mesh/mesh.ts";
 export interface Setting {
   readonly space: Space;
   /** Of the rule for the mean over data. */
-  readonly fineness: number;
+  readonly refinement: number;
   /** How many cells of the first grid a typical step spans. */
   readonly span?: number;
   /** The relative error that integration over time may add. */
@@ -28,7 +28,7 @@ export interface Setting {
   readonly mostWork: number;
 }
 
-export interface ChainRequest extends Pick<Setting, "space" | "fineness" | "span" | "middle"> {
+export interface ChainRequest extends Pick<Setting, "space" | "refinement" | "span" | "middle"> {
   readonly step: Step;
   readonly kind: QuestionKind;
   /** Whether the chain's `support` is needed. */
@@ -46,7 +46,7 @@ export interface Scheme {
   refusal(step: Step): Refusal | undefined;
   /** A step of the same law that suits it better. */
   simplified?(step: Step): Step;
-  open(step: Step, question: Question, fineness: number, onLattice: boolean, host: Host): Work<Opening>;
+  open(step: Step, question: Question, refinement: number, onLattice: boolean, host: Host): Work<Opening>;
   /** Of the equilibrium of one weight, of about this `scale`. */
   tail(step: Step, scale: number, kernels: Kernels): Work<Tail>;
   /** What a user should know of an equilibrium that lies in this box. */

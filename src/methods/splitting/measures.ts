@@ -3,7 +3,7 @@ import { add, binary, div, mul, neg, scalar, sub } from "../../formula/build.ts"
 import type { Expr } from "../../formula/graph.ts";
 import { substitute } from "../../formula/rewrite.ts";
 import type { Step } from "../../model/step.ts";
-import { shortfall } from "../../quadrature/transition.ts";
+import { marginOf } from "../../quadrature/transition.ts";
 
 /** Each measure costs a sort of the ensemble, and needs walkers of its own. */
 const MOST_MEASURES = 6;
@@ -15,7 +15,7 @@ function margins(condition: Expr): Expr[] {
     const [small, large] = condition.args;
     if (large.op === "abs") return [large.args[0], neg(large.args[0])].map((side) => sub(side, small));
   }
-  return [neg(shortfall(condition))];
+  return [neg(marginOf(condition))];
 }
 
 function measuresAtRest({ progress, targets }: Step): Expr[] {

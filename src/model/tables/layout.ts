@@ -3,7 +3,7 @@ import Papa from "papaparse";
 import { listed, nearest, quoted } from "../../formula/wording.ts";
 import { type DataFile, type Header, tidied } from "./cell.ts";
 
-export interface Layout {
+export interface Dialect {
   readonly delimiter: string;
   /** Of the headers, from 0. */
   readonly row: number;
@@ -55,7 +55,7 @@ function* candidatesIn(text: string): Generator<Candidate> {
   }
 }
 
-export function layoutOf(file: DataFile, wanted: readonly Header[]): Layout {
+export function layoutOf(file: DataFile, wanted: readonly Header[]): Dialect {
   const headers = new Set(wanted.map(({ header }) => plain(header)));
   let likeliest: { candidate: Candidate; score: number } | undefined;
   for (const candidate of candidatesIn(file.text)) {

@@ -1,7 +1,7 @@
 /** Numbers with decimal points or decimal commas, and with marks between their thousands. */
 import { decimalOf, decimalWith, isAmbiguous, type Mark } from "../../formula/decimal.ts";
 import { type Cell, cellMistake, type DataFile, tidied } from "./cell.ts";
-import type { Layout } from "./layout.ts";
+import type { Dialect } from "./layout.ts";
 
 const OTHER = { ".": ",", ",": "." } as const;
 
@@ -30,14 +30,14 @@ class Evidence {
 
 export class NumberReader {
   readonly #file: DataFile;
-  readonly #layout: Layout;
+  readonly #layout: Dialect;
   readonly #thousands: Mark | undefined;
   readonly #evidence = new Evidence();
   /** For each mark, the first cell in which it is ambiguous. */
   readonly #doubts = new Map<Mark, Cell>();
 
   /** An ambiguous mark is taken to be decimal, unless it is `thousands`. */
-  constructor(file: DataFile, layout: Layout, thousands?: Mark) {
+  constructor(file: DataFile, layout: Dialect, thousands?: Mark) {
     this.#file = file;
     this.#layout = layout;
     this.#thousands = thousands;

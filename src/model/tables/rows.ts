@@ -3,7 +3,7 @@ import Papa from "papaparse";
 import { decimalOf } from "../../formula/decimal.ts";
 import { quoted } from "../../formula/wording.ts";
 import type { DataFile } from "./cell.ts";
-import { DELIMITERS, type Layout } from "./layout.ts";
+import { DELIMITERS, type Dialect } from "./layout.ts";
 
 /** What spreadsheets and their users call a row that sums up the others. */
 const SUMMARY =
@@ -13,13 +13,13 @@ const isFilled = (cell: string) => cell.trim() !== "";
 const isSummary = (cells: string[]) => SUMMARY.test(cells[0].trim());
 
 /** For a row that lacks a value. */
-export function gapAdvice(cells: string[], { width }: Layout): string {
+export function gapAdvice(cells: string[], { width }: Dialect): string {
   const drop = 'To skip such rows, add "missing: drop" to the table.';
   if (cells.length === 1 && width > 1) return `The row has only ${quoted(cells[0].trim())}. ${drop}`;
   return isSummary(cells) ? `If the row sums up the others, remove it. ${drop}` : drop;
 }
 
-function tooManyCells({ width }: Layout): string {
+function tooManyCells({ width }: Dialect): string {
   const commas =
     width === 1
       ? 'For decimal commas in a single column, put ";" after its header.'
@@ -28,7 +28,7 @@ function tooManyCells({ width }: Layout): string {
 }
 
 /** A row of data under another separator would pass for a note, and be dropped. */
-function hasOtherSeparator(cells: string[], { named, places }: Layout): boolean {
+function hasOtherSeparator(cells: string[], { named, places }: Dialect): boolean {
   if (cells.length > 1 || named === 1) return false;
   return DELIMITERS.map((other) => cells[0].split(other)).some(
     (pieces) => pieces.length === named && places.some((place) => !Number.isNaN(decimalOf(pieces[place]))),
@@ -37,7 +37,7 @@ function hasOtherSeparator(cells: string[], { named, places }: Layout): boolean 
 
 export function forEachRow(
   file: DataFile,
-  layout: Layout,
+  layout: Dialect,
   use: (cells: string[], row: number) => void,
 ): void {
   const { width, named, places } = layout;

@@ -5,7 +5,7 @@ import { largestMagnitude, mesh } from "../../numerics/arrays.ts";
 import { circulationOf, speedsOf } from "../../result/circulation.ts";
 import { answersOf } from "../../result/parts.ts";
 import type { Current } from "../../result/types.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { heatLayer, ranked } from "../layers/heat.ts";
 import type { Layer } from "../panel.ts";
 import { INK } from "../theme.ts";
@@ -38,7 +38,7 @@ export function arrowLayer({ axes, components }: Pick<Current, "axes" | "compone
   return { marks: arrows };
 }
 
-export function currentFigure(part: EquilibriumResult): Layout[] {
+export function currentFigure(part: EquilibriumResult): Composition[] {
   const panels = answersOf(part).flatMap(({ method, answer: { current, joint } }) => {
     if (!current || circulationOf(current) === 0) return [];
     const { names, spans } = planeOf(part, current.axes);

@@ -6,7 +6,7 @@ import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.
 import { answersOf } from "../../result/parts.ts";
 import type { Snapshot } from "../../result/types.ts";
 import { type Axis, scaleOf, stepAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { curveLayer } from "../layers/series.ts";
@@ -29,7 +29,7 @@ function shadesOf(snapshots: Snapshot[], weight: string, time: Axis, span: Span)
   });
 }
 
-export function densityMapFigure(part: EvolveResult): Layout[] {
+export function densityMapFigure(part: EvolveResult): Composition[] {
   const [weight, ...others] = part.model.weights;
   const answers = answersOf(part).filter(({ answer }) => answer.snapshots.length >= LEAST_COLUMNS);
   if (others.length > 0 || answers.length === 0) return [];

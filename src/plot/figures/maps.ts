@@ -5,7 +5,7 @@ import { answersOf } from "../../result/parts.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Mapped, Maps } from "../../result/types.ts";
 import { logTicks, valueAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { type Band, colours, fieldLayer, maskLayer } from "../layers/field.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { curveLayer, pointsOf } from "../layers/series.ts";
@@ -128,7 +128,7 @@ function planePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel
   });
 }
 
-export function mapFigure(part: PassageResult): Layout[] {
+export function mapFigure(part: PassageResult): Composition[] {
   const all = answersOf(part).flatMap(({ method, answer: { maps } }) => (maps ? [{ method, maps }] : []));
   const dimensions = all.at(0)?.maps.axes.length;
   if (dimensions !== 1 && dimensions !== 2) return [];

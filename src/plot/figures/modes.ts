@@ -5,7 +5,7 @@ import { type Span, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Mode } from "../../result/types.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { colours, fieldLayer } from "../layers/field.ts";
 import { curveLayer, pointsIn, zeroLayer } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
@@ -46,7 +46,7 @@ function linePanel(found: Found[], label: string, span: Span): Panel {
   };
 }
 
-export function modeFigure(part: EquilibriumResult): Layout[] {
+export function modeFigure(part: EquilibriumResult): Composition[] {
   // Where the relaxation time did not converge, the modes belong to the grid and not to the rule.
   const answers = answersOf(part).filter(({ answer }) => answer.relaxation && answer.modes?.length);
   if (answers.length === 0) return [];

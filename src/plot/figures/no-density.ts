@@ -2,7 +2,7 @@
 import type { EquilibriumResult } from "../../index.ts";
 import { marginalOf, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { HEADROOM } from "../layers/heights.ts";
 import { deviationLayer, finite, withDeviation } from "../layers/intervals.ts";
 import { backToFront, curveLayer, pointsIn, stemLayer } from "../layers/series.ts";
@@ -12,7 +12,7 @@ import { MOST_WEIGHTS } from "./states.ts";
 /** Against the axis. A method that cannot tell a point is drawn as one if its spread is less. */
 const NARROW = 0.01;
 
-export function pointFigure(part: EquilibriumResult): Layout[] {
+export function pointFigure(part: EquilibriumResult): Composition[] {
   const answers = backToFront(answersOf(part)).filter(({ answer }) => answer.exists);
   const panels = part.model.weights.map((weight): Panel => {
     const middle = finite(answers.find(({ answer }) => answer.isPoint)?.answer.mean[weight]) || 0;
@@ -37,7 +37,7 @@ export function pointFigure(part: EquilibriumResult): Layout[] {
   });
 }
 
-export function cumulativeFigure(part: EquilibriumResult): Layout[] {
+export function cumulativeFigure(part: EquilibriumResult): Composition[] {
   const answers = backToFront(answersOf(part));
   const panels = part.model.weights.slice(0, MOST_WEIGHTS).map((weight): Panel => {
     const span = weightSpan(

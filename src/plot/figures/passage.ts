@@ -6,7 +6,7 @@ import { answersOf } from "../../result/parts.ts";
 import { targetOf } from "../../result/text/summary.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
 import { namedAxis, valueAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { fitHeight, highest } from "../layers/heights.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";
 import {
@@ -132,7 +132,7 @@ function meanPanels(part: PassageResult): Panel[] {
   ];
 }
 
-export function passageFigure(part: PassageResult): Layout[] {
+export function passageFigure(part: PassageResult): Composition[] {
   const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean, effort } }) =>
     curve
       ? [

@@ -5,7 +5,7 @@ import { spanOf } from "../../result/binning.ts";
 import { answersOf, type Part } from "../../result/parts.ts";
 import { counted } from "../../result/text/format.ts";
 import { weightAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, type Point, pointsOf, ringLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
@@ -78,7 +78,7 @@ function trailPanel({ model: { weights }, landscape }: Part, tracks: Track[]): P
   );
 }
 
-export function pathFigure(part: Part): Layout[] {
+export function pathFigure(part: Part): Composition[] {
   const tracks = backToFront(answersOf(part)).flatMap(({ method, answer: { paths } }) =>
     paths?.learners.length
       ? [{ method, steps: paths.steps, learners: paths.learners.slice(0, MOST_PATHS) }]

@@ -1,7 +1,7 @@
 /** Every weight's mean and standard deviation at one time: what can be shown of many weights, or without densities. */
 import { spanOf } from "../../result/binning.ts";
 import { type Axis, namedAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { bandLayer, whiskerLayer, withDeviation } from "../layers/intervals.ts";
 import { backToFront, curveLayer } from "../layers/series.ts";
 import type { Moment, StateResult } from "./states.ts";
@@ -14,7 +14,7 @@ const DODGE = 0.5;
 export function profileFigure(
   { command, model: { weights } }: StateResult,
   { when, states }: Moment,
-): Layout[] {
+): Composition[] {
   const profiles = backToFront(states)
     .map(({ method, state }) => ({
       method,

@@ -2,12 +2,12 @@
 import type { PassageResult } from "../../index.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatCount } from "../../result/text/format.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { densityPanels } from "./densities.ts";
 import { jointPanels } from "./joint.ts";
 
-export function survivorFigure(part: PassageResult): Layout[] {
+export function survivorFigure(part: PassageResult): Composition[] {
   const unknown = Object.fromEntries(part.model.weights.map((weight) => [weight, null]));
   const blank = { mean: unknown, variance: unknown, quantiles: {}, expect: {}, diverged: 0 };
   const states = answersOf(part).flatMap(({ method, answer: { survivors } }) =>

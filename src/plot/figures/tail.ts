@@ -6,7 +6,7 @@ import { extentOf, marginalOf, type Span } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Equilibrium, Marginal } from "../../result/types.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { backToFront, curveLayer, type Point } from "../layers/series.ts";
 import type { Layer } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
@@ -92,7 +92,7 @@ function centreOf(part: EquilibriumResult, weight: string): { method: MethodName
     .at(0);
 }
 
-export function tailFigure(part: EquilibriumResult): Layout[] {
+export function tailFigure(part: EquilibriumResult): Composition[] {
   const [weight] = part.model.weights;
   const centre = centreOf(part, weight);
   if (!centre) return [];

@@ -7,7 +7,7 @@ import { decibelsOf } from "../../result/text/decibels.ts";
 import { counted } from "../../result/text/format.ts";
 import type { Snapshot } from "../../result/types.ts";
 import { type Axis, LEAST_SNAPSHOTS, stepAxis, valueAxis, weightAxis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { bandLayer, finite, type Interval, withDeviation, withError } from "../layers/intervals.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
@@ -52,7 +52,7 @@ function trendPanels(trends: Trend[], y: Axis, backdrop: Layer[] = []): Panel[] 
   return [{ x: stepAxis(trends[0].steps), y, layers: [...backdrop, ...bands, ...lines, ...dots] }];
 }
 
-export function spreadFigure(part: EvolveResult): Layout[] {
+export function spreadFigure(part: EvolveResult): Composition[] {
   const { weights } = part.model;
   const hasQuantiles = answersOf(part).every(({ answer }) =>
     answer.snapshots.some(({ quantiles }) => quantiles[weights[0]]["0.1"]),
@@ -83,7 +83,7 @@ function powerPanels({ settings }: EvolveResult, label: string, linear: Trend[],
   return trendPanels(trends, { label: `${label}, dB`, span: spanOf(trends.flatMap(pick)) });
 }
 
-export function costFigure(part: EvolveResult): Layout[] {
+export function costFigure(part: EvolveResult): Composition[] {
   const trends = trendsOf(part, ({ cost }) => [
     finite(cost?.mean),
     finite(cost?.quantiles["0.1"]),
@@ -101,7 +101,7 @@ export function costFigure(part: EvolveResult): Layout[] {
   });
 }
 
-export function expectationFigure(part: EvolveResult): Layout[] {
+export function expectationFigure(part: EvolveResult): Composition[] {
   const panels = part.settings.expect.slice(0, MOST_FORMULAS).flatMap((formula) => {
     const trends = trendsOf(part, ({ expect }) => withError(expect[formula]));
     return powerPanels(part, "mean over all learners", trends).map((panel) => ({ ...panel, title: formula }));

@@ -1,5 +1,5 @@
 /** Where the weights are: together and one by one, at one time or at several. */
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { densityPanels } from "./densities.ts";
 import { jointPanels } from "./joint.ts";
@@ -9,7 +9,7 @@ import { type Moment, momentsOf, MOST_WEIGHTS, type StateResult, whichWeights } 
 /** With several weights, each gets one row of panels. */
 const MOST_TIMES = { oneWeight: 6, more: 4 };
 
-function atOneTime(part: StateResult, moment: Moment, subject: string): Layout[] {
+function atOneTime(part: StateResult, moment: Moment, subject: string): Composition[] {
   const joint = jointPanels(part, [moment]);
   const single = densityPanels(part, [{ states: moment.states }]);
   const meaning = moment.when ? "Over all learners." : "The long-run average from the start.";
@@ -22,7 +22,7 @@ function atOneTime(part: StateResult, moment: Moment, subject: string): Layout[]
   });
 }
 
-function distributionFigures(part: StateResult): Layout[] {
+function distributionFigures(part: StateResult): Composition[] {
   const { weights } = part.model;
   const moments = momentsOf(part, weights.length === 1 ? MOST_TIMES.oneWeight : MOST_TIMES.more);
   const subject = weights.length <= 2 ? weights.join(" and ") : "the weights";
@@ -47,7 +47,7 @@ function distributionFigures(part: StateResult): Layout[] {
   ];
 }
 
-export function weightFigures(part: StateResult): Layout[] {
+export function weightFigures(part: StateResult): Composition[] {
   const distributions = distributionFigures(part);
   if (distributions.length > 0 && part.model.weights.length <= MOST_WEIGHTS) return distributions;
   return [...momentsOf(part, 1).flatMap((last) => profileFigure(part, last)), ...distributions];

@@ -3,7 +3,7 @@ import { line } from "@observablehq/plot";
 import { brokenLine, evenly, mesh } from "../../numerics/arrays.ts";
 import type { Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { arrowLayer } from "../figures/current.ts";
 import { planePanel } from "../figures/joint.ts";
 import { lineLayer, type Point, zeroLayer } from "../layers/series.ts";
@@ -102,7 +102,7 @@ function planePanels(result: InspectResult, section: Section): Panel[] {
   return [panel("drift", driftArrows(section)), panel("diffusion matrix", diffusionEllipses(section))];
 }
 
-export function coefficientFigure(result: InspectResult): Layout[] {
+export function coefficientFigure(result: InspectResult): Composition[] {
   const [first] = result.sections;
   const common = {
     id: "inspect-coefficients",

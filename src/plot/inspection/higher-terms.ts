@@ -3,7 +3,7 @@ import { rect } from "@observablehq/plot";
 import type { Span } from "../../result/binning.ts";
 import type { HigherTerms, Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { planePanel } from "../figures/joint.ts";
 import { colours, fieldLayer } from "../layers/field.ts";
 import { HEADROOM } from "../layers/heights.ts";
@@ -60,7 +60,7 @@ function mapPanel(result: InspectResult, section: Section, { third, fourth }: Hi
   return { ...panel, layers: [shades, ...panel.layers] };
 }
 
-export function higherTermsFigure(result: InspectResult): Layout[] {
+export function higherTermsFigure(result: InspectResult): Composition[] {
   const [section] = result.sections;
   const { higherTerms } = section;
   if (!higherTerms) return [];

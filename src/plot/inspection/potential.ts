@@ -3,7 +3,7 @@ import type { Span } from "../../result/binning.ts";
 import type { Densities, Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
 import type { Axis } from "../axis.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { HEADROOM } from "../layers/heights.ts";
 import { costProfile } from "../layers/landscape.ts";
 import { lineLayer } from "../layers/series.ts";
@@ -82,7 +82,7 @@ function densityPanels(weights: string[], densities: Densities): Panel[] {
   ];
 }
 
-export function potentialFigure(result: InspectResult): Layout[] {
+export function potentialFigure(result: InspectResult): Composition[] {
   const {
     sections: [section],
     densities,

@@ -1,10 +1,10 @@
 /** One of the papers' figures, with the words that must travel with it. */
 import type { Entry, Laboratory } from "../../papers/laboratory.ts";
 import { paragraph, space, stacked } from "../blocks.ts";
-import { draw, type Layout } from "../figure.ts";
-import type { Figure } from "../types.ts";
+import { type Composition, draw } from "../figure.ts";
 import { Markup } from "../markup.ts";
 import { FAINT_INK, INK } from "../theme.ts";
+import type { Figure } from "../types.ts";
 
 /** Narrower than other figures, so that the type can be read from the back of a room. */
 const WIDTH = 800;
@@ -16,7 +16,7 @@ export interface Paper {
   title: string;
 }
 
-export interface Drawing extends Omit<Layout, "id"> {
+export interface Drawing extends Omit<Composition, "id"> {
   /** Which of its settings are our reconstruction. */
   settings: string;
 }

@@ -2,7 +2,7 @@
 import { type Measure, measuresOf, whenOf } from "../../result/measures.ts";
 import { methodsOf, placeOf, type Slice, slicesAlong, spreadOver } from "../../result/parts.ts";
 import type { SweepResult } from "../../result/sweep.ts";
-import { compose, type Layout } from "../figure.ts";
+import { compose, type Composition } from "../figure.ts";
 import { arrheniusPanel } from "./arrhenius.ts";
 import { curvePanel } from "./curves.ts";
 import { bandsOf, heatPanel } from "./heat.ts";
@@ -24,7 +24,7 @@ function someOf(slices: Slice[], room: number): { slices: Slice[]; remark: strin
   return { slices: spreadOver(slices, room), remark };
 }
 
-function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting): Layout[] {
+function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting): Composition[] {
   const methods = methodsOf(sweep);
   const panels = measures
     .slice(0, MOST_CURVES)
@@ -38,7 +38,7 @@ function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting):
   });
 }
 
-function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): Layout[] {
+function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): Composition[] {
   const longest = all.toSorted((a, b) => b.count - a.count).slice(0, 2);
   const settings = all.filter((setting) => longest.includes(setting));
   const names = settings.map(({ name }) => name);
@@ -66,7 +66,7 @@ function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): L
   });
 }
 
-function arrheniusFigure(sweep: SweepResult, measures: Measure[], settings: Setting[]): Layout[] {
+function arrheniusFigure(sweep: SweepResult, measures: Measure[], settings: Setting[]): Composition[] {
   const mean = measures.find(({ kind }) => kind === "mean");
   const hasRates = settings.some(({ name, count }) => name === "rate" && count > 1);
   if (sweep.question !== "passage" || !mean || !hasRates) return [];
@@ -81,7 +81,7 @@ function arrheniusFigure(sweep: SweepResult, measures: Measure[], settings: Sett
   });
 }
 
-export function sweepFigures(sweep: SweepResult): Layout[] {
+export function sweepFigures(sweep: SweepResult): Composition[] {
   const [measures, settings] = [measuresOf(sweep), settingsOf(sweep)];
   return [
     ...arrheniusFigure(sweep, measures, settings),

@@ -6,8 +6,8 @@ import { pointwise } from "../../../kernel/pointwise.ts";
 import { ALLOWANCE, COST } from "../../../numerics/costs.ts";
 import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
+import { continuousOf, isExact, lawsOf, quadratureAt } from "../../../quadrature/nodes.ts";
 import { cutterOf } from "../../../quadrature/outcomes.ts";
-import { continuousOf, isExact, lawsOf, ruleAt } from "../../../quadrature/rule.ts";
 import { jacobianOf } from "../jacobian.ts";
 import { byCumulants } from "./cumulants.ts";
 import { type Affine, type Factors, factorsOf } from "./factors.ts";
@@ -22,7 +22,7 @@ const MOST_COEFFICIENTS = 2 ** 25;
 
 export function averagingOf(
   affine: Affine,
-  fineness: number,
+  refinement: number,
   tools: Tools,
 ): Averaging & { isMultiplicative: boolean } {
   const { inputs, context, parameters } = affine;
@@ -33,7 +33,7 @@ export function averagingOf(
   });
   const slopeAt = jacobianOf(factors.slope, inputs, { inputs: context, parameters }, tools.kernels);
   const offsetAt = pointwise(tools.kernels, { inputs: context, outputs: [factors.offset], parameters });
-  const random = factors.rank > 0 ? randomPart(factors, fineness, tools) : undefined;
+  const random = factors.rank > 0 ? randomPart(factors, refinement, tools) : undefined;
   const width = totalSize(inputs) + 1;
   return {
     isExact: random?.isExact ?? true,
@@ -56,27 +56,27 @@ export function averagingOf(
   };
 }
 
-function randomPart(factors: Factors, fineness: number, tools: Tools): Averaging {
+function randomPart(factors: Factors, refinement: number, tools: Tools): Averaging {
   const laws = lawsOf(factors.draws);
   const fits = factors.rank * totalSize([factors.u, factors.v]) * laws.length <= MOST_COEFFICIENTS;
   const leaves = fits ? leavesOf(factors) : undefined;
   if (leaves) return byCumulants(factors, leaves, tools);
   const exact = polynomialRule(factors);
-  const rule = exact ?? ruleAt(laws, fineness);
+  const rule = exact ?? quadratureAt(laws, refinement);
   tools.algebra.charge(COST.quadrature.value * rule.size * laws.length);
   return {
-    isExact: exact !== undefined || isExact(laws, fineness),
+    isExact: exact !== undefined || isExact(laws, refinement),
     work: factors.rank ** 2 * rule.size * sizeOf(factors.u.shape),
-    at: byPoints(factors, exact ? () => exact : cutRule(factors, rule, fineness, tools), tools),
+    at: byPoints(factors, exact ? () => exact : cutRule(factors, rule, refinement, tools), tools),
   };
 }
 
-/** A `plain` rule may step over a rare event at every fineness alike, so it is cut where the factors switch. */
-function cutRule(factors: Factors, plain: Cubature, fineness: number, { kernels, algebra }: Tools) {
+/** A `plain` rule may step over a rare event at every refinement alike, so it is cut where the factors switch. */
+function cutRule(factors: Factors, plain: Cubature, refinement: number, { kernels, algebra }: Tools) {
   const { context, u, v } = factors;
-  const cutter = cutterOf({ ...factors, inputs: context, outputs: [u, v] }, fineness, kernels);
+  const cutter = cutterOf({ ...factors, inputs: context, outputs: [u, v] }, refinement, kernels);
   return (values: readonly number[]): Cubature => {
-    const cut = cutter?.ruleAt(values);
+    const cut = cutter?.quadratureAt(values);
     if (!cut) return plain;
     algebra.charge(COST.quadrature.value * cut.size * cut.columns.length);
     const own = (column: Float64Array) => column.slice(0, cut.size);

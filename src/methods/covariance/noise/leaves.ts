@@ -6,7 +6,7 @@ import { degreeIn } from "../../../formula/measure.ts";
 import { dependents, replaced, variableNames } from "../../../formula/rewrite.ts";
 import { concatenated } from "../../../numerics/arrays.ts";
 import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
-import { continuousOf } from "../../../quadrature/rule.ts";
+import { continuousOf } from "../../../quadrature/nodes.ts";
 import type { Factors } from "./factors.ts";
 
 export interface Leaves {

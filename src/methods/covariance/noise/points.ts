@@ -22,10 +22,10 @@ const BLOCK = { points: 512, values: 2 ** 22 };
 /** The covariance of Ã's entries is worth holding if it costs as much as some dozens of sweeps, and fits in cache. */
 const TABULATED = { entriesForEachPair: 160, entries: 1100 };
 
-/** `ruleAt` takes the values of the context. */
+/** `quadratureAt` takes the values of the context. */
 export function byPoints(
   factors: Factors,
-  ruleAt: (values: readonly number[]) => Cubature,
+  quadratureAt: (values: readonly number[]) => Cubature,
   tools: Tools,
 ): Averaging["at"] {
   const { rank, term, context, draws, u, v, parameters } = factors;
@@ -53,7 +53,7 @@ export function byPoints(
   }
 
   return function* (values) {
-    const rule = ruleAt(values);
+    const rule = quadratureAt(values);
     const sweep: Sweep = function* (part) {
       const sum = part(blockAt(rule, 0, values));
       for (let first = length; first < rule.size; first += length) {

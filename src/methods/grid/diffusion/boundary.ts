@@ -8,7 +8,7 @@ import type { Step } from "../../../model/step.ts";
 import { columnsOf } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import { rootsAlong } from "../../../numerics/crossings.ts";
-import { inputsOf, shortfall } from "../../../quadrature/transition.ts";
+import { inputsOf, marginOf } from "../../../quadrature/transition.ts";
 
 export interface Entry {
   readonly target: number;
@@ -18,7 +18,7 @@ export interface Entry {
 
 /** Shares of the way. Those beyond its ends show a dip that is next to a node. */
 const PROBES = [-0.5, 0, 0.5, 1, 1.5];
-/** A shortfall that is convex, and reaches 0 within a move, changes by itself over that move or the opposite one. */
+/** A marginOf that is convex, and reaches 0 within a move, changes by itself over that move or the opposite one. */
 const NEAR = 3;
 /** Entries closer than this are the same, and the first target wins. */
 const TIE = 1e-7;
@@ -35,7 +35,7 @@ export class Boundary {
   readonly #tried: Float64Array[];
 
   constructor(step: Step, points: readonly Float64Array[], n: number, kernels: Kernels) {
-    const outputs = step.targets.map(({ value }) => shortfall(value));
+    const outputs = step.targets.map(({ value }) => marginOf(value));
     this.#evaluate = kernels.evaluator({ inputs: inputsOf(step), outputs, parameters: step.parameters });
     [this.#points, this.#n] = [points, n];
     this.#shortfalls = columnsOf(outputs.length, points[0].length);

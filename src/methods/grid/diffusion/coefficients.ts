@@ -7,7 +7,7 @@ import { concatenated } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import { averager } from "../../../quadrature/mean.ts";
-import { isProduct, lawsOf } from "../../../quadrature/rule.ts";
+import { isProduct, lawsOf } from "../../../quadrature/nodes.ts";
 import { inputsOf } from "../../../quadrature/transition.ts";
 import type { Host, Task } from "../../method.ts";
 import { movesOf } from "./moves.ts";
@@ -18,7 +18,7 @@ export type Spread = "raw" | "covariance";
 export interface Equation {
   readonly step: Step;
   readonly spread: Spread;
-  readonly fineness: number;
+  readonly refinement: number;
   readonly n: number;
 }
 
@@ -42,15 +42,15 @@ export class Field {
   readonly #equation: Equation;
 
   constructor(equation: Equation, kernels: Kernels) {
-    const { step, spread, fineness, n } = equation;
+    const { step, spread, refinement, n } = equation;
     const { outputs: moves, draws, exemplars } = movesOf(step);
     const pairs = moves.flatMap((_, i) => moves.slice(i).map((__, k) => [i, i + k]));
     const outputs = [...moves, ...pairs.map(([i, j]) => mul(moves[i], moves[j]))];
-    // On one axis the fineness doubles at each level, and a product rule's error falls far faster than the grid's.
-    const isQuick = moves.length === 1 && isProduct(lawsOf(draws), fineness);
+    // On one axis the refinement doubles at each level, and a product rule's error falls far faster than the grid's.
+    const isQuick = moves.length === 1 && isProduct(lawsOf(draws), refinement);
     const mean = averager(
       { inputs: inputsOf(step), draws, outputs, parameters: step.parameters },
-      isQuick ? Math.sqrt(fineness) : fineness,
+      isQuick ? Math.sqrt(refinement) : refinement,
       kernels,
     );
     this.#equation = equation;

@@ -32,10 +32,10 @@ export async function* generatorOf(
   n: number,
   host: Host,
 ): SharedWork<Chain> {
-  const { step, space, fineness, kind } = request;
+  const { step, space, refinement, kind } = request;
   const row = ROW[space.axes.length - 1];
   if (row.entries * space.size > MOST_ENTRIES) throw new TooLarge();
-  const field = new Field({ step, spread, fineness, n }, host.kernels);
+  const field = new Field({ step, spread, refinement, n }, host.kernels);
   const sites = wallsOf(step).map((walls, axis) => new Sites(space.axes[axis], walls));
   const pointsNow = () => mesh(sites.map(({ positions }) => positions));
   const coefficients = yield* field.shared(pointsNow(), host);

@@ -23,8 +23,8 @@ function schemeOf(name: string, spread: Spread): Scheme {
     refusal: (step) => withoutVariance(name, step),
     tail: (step, scale, kernels) => diffusionTail(spread, step, scale, kernels),
     ...(spread === "raw" && { equilibriumWarnings }),
-    open: (step, { kind, at }, fineness, _, { kernels }) =>
-      openingOf(step, kind === "evolve" ? at : [], fineness, { steps: 0, atoms: 0 }, kernels),
+    open: (step, { kind, at }, refinement, _, { kernels }) =>
+      openingOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),
     async *chains(request, [first, end], host) {
       for (let n = first; n < end; n++) yield yield* generatorOf(spread, request, n, host);
     },

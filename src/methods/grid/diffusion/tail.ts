@@ -13,7 +13,7 @@ import { wallsOf } from "./sites.ts";
 /** Against the size of the weight, each ten times the last. */
 const DISTANCES = [1e4, 1e5, 1e6];
 /** Of the rules for the data. */
-const FINENESSES = [4, 8];
+const REFINEMENTES = [4, 8];
 /** An index that grows by this factor from one distance to the next grows without bound. */
 const UNBOUNDED = 1.5;
 const LIGHT = { index: Infinity, error: 0 };
@@ -23,8 +23,8 @@ export function* diffusionTail(spread: Spread, step: Step, scale: number, kernel
     .filter((wall) => !Number.isFinite(wall))
     .map(Math.sign);
   const found: Omit<Tail, "isExplosive">[] = [];
-  for (const fineness of FINENESSES) {
-    const field = new Field({ step, spread, fineness, n: 0 }, kernels);
+  for (const refinement of REFINEMENTES) {
+    const field = new Field({ step, spread, refinement, n: 0 }, kernels);
     const sides = openSides.map((side) => indexTowards(field, side * scale));
     found.push(sides.reduce((a, b) => (b.index < a.index ? b : a), LIGHT));
     yield field.workFor(2 * DISTANCES.length);

@@ -46,8 +46,8 @@ export function trapFinder(
   const ensemble = once(() => kernels.ensemble(step, { precision: "f64", seed: 0 }));
   // A zero looks the same at every scale, so the coarsest grids tell whether there is any.
   let hasDips = false;
-  return function* ({ space, fineness }, layout) {
-    if (layout.some((axis) => axis.lattice) || (fineness > 1 && !hasDips)) return { traps: [], dips: [] };
+  return function* ({ space, refinement }, layout) {
+    if (layout.some((axis) => axis.lattice) || (refinement > 1 && !hasDips)) return { traps: [], dips: [] };
     const sizesAt: Sizes = (points) => {
       const { sizes } = measure(points);
       const widths = layout.map(({ core }) => core[1] - core[0]);

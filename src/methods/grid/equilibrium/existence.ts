@@ -35,7 +35,7 @@ export class Existence {
   #isFalling = false;
   /** Whether the loss seems to be the grid's own, over the edge of where the rule stays. */
   #isLeaking = false;
-  #earlier: { fineness: number; loss: number } | undefined;
+  #earlier: { refinement: number; loss: number } | undefined;
 
   /** `hasOverflows` says whether some learners have been seen to blow up. */
   constructor(hasOverflows: boolean) {
@@ -43,12 +43,12 @@ export class Existence {
   }
 
   /** For each grid in turn. */
-  judge(settling: Settling, tail: Tail, fineness: number): Judgement {
+  judge(settling: Settling, tail: Tail, refinement: number): Judgement {
     const loss = settling.leak * Math.max(settling.modes[0]?.time ?? 1, 1);
     const earlier = this.#earlier;
-    this.#earlier = { fineness, loss };
+    this.#earlier = { refinement, loss };
     this.#isHeld ||= loss < IGNORED_LOSS || (tail.index > tail.error && tail.index < Infinity);
-    if (earlier?.fineness === fineness) this.#isFalling = loss < earlier.loss / 2;
+    if (earlier?.refinement === refinement) this.#isFalling = loss < earlier.loss / 2;
     else if (earlier && !this.#hasOverflows)
       this.#isLeaking = loss < SHRINKING * earlier.loss || (tail.isExplosive && settling.leak > PLAIN_LEAK);
 

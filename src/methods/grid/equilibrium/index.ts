@@ -47,7 +47,7 @@ export function equilibriumOn(
   let mixed: Layout | undefined;
   const existence = new Existence(hasOverflows);
   /** What the last grid found, and the last that was coarser. */
-  let latest = { fineness: 0, time: NaN, isPoint: false };
+  let latest = { refinement: 0, time: NaN, isPoint: false };
   let coarser = latest;
   const compiled = once(() => stepSizes(step, 0, host.kernels));
   const measure: Measure = (points) => compiled()(points);
@@ -65,7 +65,7 @@ export function equilibriumOn(
     const knowledge = { hasOverflows: hasOverflows || layout.length === 1, mixes: mixes === true, traps };
     const settling = yield* settle(problem, { ...setting, middle }, knowledge);
     if (settling.hasMixed) mixed = layout;
-    const { loss, spreads, denial } = existence.judge(settling, tail, setting.fineness);
+    const { loss, spreads, denial } = existence.judge(settling, tail, setting.refinement);
     const held = denial === undefined;
 
     const reader = new GridReader(step, setting.space, host.kernels);
@@ -92,8 +92,8 @@ export function equilibriumOn(
       tolerance,
     );
     const relaxation = quantities.get("relaxation")!;
-    if (latest.fineness < setting.fineness) coarser = latest;
-    latest = { fineness: setting.fineness, time: relaxation.value, isPoint: point !== undefined };
+    if (latest.refinement < setting.refinement) coarser = latest;
+    latest = { refinement: setting.refinement, time: relaxation.value, isPoint: point !== undefined };
     // A point ends the refinement before that has told how the time changes with the grid.
     if (point) quantities.set("relaxation", { ...relaxation, doubt: 4 * change(coarser.time, latest.time) });
     const state = describe(
@@ -141,7 +141,7 @@ export function equilibriumOn(
           ...(point || traps.length > 0 ? {} : dynamicsOf(settling, reader, onGrid)),
           effort,
         };
-        const mayBeSingular = !point && setting.fineness >= 4 && scheme.takesSteps;
+        const mayBeSingular = !point && setting.refinement >= 4 && scheme.takesSteps;
         const isSingular = mayBeSingular && reader.roughness(settling.mass) > SINGULAR_ROUGHNESS;
         return {
           result,

@@ -1,11 +1,11 @@
 /** The exact chain of each step, put together from blocks of rows that any thread may build. */
 import { type Chain, chainOf, MOST_ENTRIES, TooLarge } from "../../../chain/chain.ts";
-import { STENCIL } from "../../../chain/sharing.ts";
+import { STENCIL } from "../../../chain/interpolation.ts";
 import { workOf } from "../../../formula/measure.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
 import { isDeficient, matchingOf, sumOf } from "../../../quadrature/batch.ts";
-import { isExact, lawsOf, ruleSize } from "../../../quadrature/rule.ts";
+import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
 import type { Host } from "../../method.ts";
 import { type ChainRequest, OffLattice, type Steps } from "../scheme.ts";
@@ -14,9 +14,9 @@ import { exactRows, type ExactRows, type Span } from "./rows.ts";
 const MOST_BOOST = 12;
 
 /** The steps of a single variable must lie as close as the nodes, or the density shows them as a comb. */
-function finenessOf({ step, kind, fineness, span = 1 }: ChainRequest): number {
+function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): number {
   const isCombed = kind !== "passage" && lawsOf(step.draws).filter(isContinuous).length === 1;
-  return fineness * (isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
+  return refinement * (isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
 }
 
 function* spansOf([from, end]: Steps, size: number, count: number): Generator<Span> {
@@ -31,22 +31,24 @@ export async function* chains(
   host: Host,
 ): AsyncGenerator<Chain | number> {
   const { step, space, support } = request;
-  const [laws, fineness] = [lawsOf(step.draws), finenessOf(request)];
+  const [laws, refinement] = [lawsOf(step.draws), refinementOf(request)];
   const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
   const outcomeWork =
     20 * space.axes.length + nodesTouched * (support ? 0.8 : 0.6) + workOf(moveOf(step).outputs);
-  const matching = matchingOf(step, fineness);
+  const matching = matchingOf(step, refinement);
   const ownWork = COST.exact.row + (matching?.work ?? 0);
   const rowWork =
     ownWork +
-    ruleSize(laws, matching?.fineness ?? fineness) * outcomeWork * (isExact(laws, fineness) ? 1 : 2);
+    quadratureSize(laws, matching?.refinement ?? refinement) *
+      outcomeWork *
+      (isExact(laws, refinement) ? 1 : 2);
   const count = Math.ceil(SLICE.piece / rowWork);
   const spans = spansOf(steps, space.size, count);
   const work = rowWork * space.size * (steps[1] - steps[0]);
   let blocks: ExactRows[] = [];
   let entries = 0;
   yield COST.exact.compiling;
-  for await (const block of host.map(exactRows, { ...request, fineness }, spans, work)) {
+  for await (const block of host.map(exactRows, { ...request, refinement }, spans, work)) {
     if (block.strays) throw new OffLattice();
     if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
     yield (

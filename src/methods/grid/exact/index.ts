@@ -6,7 +6,7 @@ import { evaluate } from "../../../formula/evaluate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
-import { lawsOf, ruleSize } from "../../../quadrature/rule.ts";
+import { lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
 import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
@@ -25,13 +25,13 @@ const scheme: Scheme = {
   refusal: clipOffLattice,
   simplified: pooled,
   tail: tailOf,
-  open(step, { kind, at }, fineness, onLattice, { kernels }) {
-    const branches = ruleSize(lawsOf(step.draws), 1);
+  open(step, { kind, at }, refinement, onLattice, { kernels }) {
+    const branches = quadratureSize(lawsOf(step.draws), 1);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
     const atoms = Math.max(ATOMS.usual, ...at.filter(isShown).map((n) => branches ** n));
     const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_OPENING_STEPS);
     const limits = { atoms, steps: onLattice || kind === "equilibrium" ? 0 : horizon };
-    return openingOf(step, kind === "evolve" ? at : [], fineness, limits, kernels);
+    return openingOf(step, kind === "evolve" ? at : [], refinement, limits, kernels);
   },
   chains,
 };

@@ -3,8 +3,8 @@
  * landing point is tested against the targets, and what no target takes is shared among the nodes about it.
  */
 import type { RowBlock } from "../../../chain/chain.ts";
+import { depositionFor } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/row-writer.ts";
-import { spreaderFor } from "../../../chain/sharing.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
 import { matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";
@@ -30,17 +30,18 @@ export interface ExactRows extends RowBlock {
 
 export const exactRows: Task<ChainRequest, Span, ExactRows> = {
   name: "exact-rows",
-  prepare({ step, space, fineness, middle, support }, kernels) {
+  prepare({ step, space, refinement, middle, support }, kernels) {
     const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
     let firstRow = 0;
     const move = { ...moveOf(step), cuts, turnOf: (row: number) => firstRow + row };
     let variances: Variances = [];
     const onRow = (own: Variances) => (variances = sumOf(variances, own));
-    const over = matchingOf(step, fineness)?.over(move, kernels, onRow) ?? overData(move, fineness, kernels);
-    const spreader = spreaderFor(space, step.targets.length + 1, support);
+    const over =
+      matchingOf(step, refinement)?.over(move, kernels, onRow) ?? overData(move, refinement, kernels);
+    const deposition = depositionFor(space, step.targets.length + 1, support);
     return ({ n, first, count }) => {
       [firstRow, variances] = [first, []];
-      const writer = new RowWriter(space, spreader, first, count);
+      const writer = new RowWriter(space, deposition, first, count);
       const places = space.axes.map((_, a) =>
         Int32Array.from({ length: count }, (_, row) => indexAlong(space, a, first + row)),
       );
@@ -53,11 +54,11 @@ export const exactRows: Task<ChainRequest, Span, ExactRows> = {
           const isEnd = places[a][row] === 0 || places[a][row] === space.axes[a].nodes.length - 1;
           if (isEnd) loseRunaways(landed, space, a, step.targets.length);
         }
-        spreader.add([...landed.values, landed.weights], landed.begin, landed.end);
+        deposition.add([...landed.values, landed.weights], landed.begin, landed.end);
         writer.write(row);
         outcomes += landed.end - landed.begin;
       });
-      return { ...writer.finish(), strays: spreader.takeStray() > 0, outcomes, variances };
+      return { ...writer.finish(), strays: deposition.takeStray() > 0, outcomes, variances };
     };
   },
 };

@@ -1,6 +1,6 @@
 /** From a pilot run to a survey of where the mass goes. */
 import { latticeSeen } from "../../../dynamics/lattice.ts";
-import { type Pilot, pilotOf, type Sighting } from "../../../dynamics/pilot.ts";
+import { type Pilot, pilotOf, type PilotSnapshot } from "../../../dynamics/pilot.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { isCondition } from "../../../formula/measure.ts";
 import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
@@ -23,7 +23,7 @@ export interface Scouting {
   readonly hasOverflows: boolean;
 }
 
-const VISITS_PER_SIGHTING = 6;
+const VISITS_PER_SNAPSHOT = 6;
 const MOST_BULKS = 12;
 /** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
 const TRUSTED_STEPS = 1024;
@@ -42,12 +42,12 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
   const run = yield* pilotOf(step, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
   // A diffusion may settle where the rule itself blows up. Then the pilot tells only where it starts.
   const misleads = question.kind === "equilibrium" && !scheme.takesSteps && run.complete && run.hasOverflows;
-  const pilot = misleads ? { ...run, sightings: run.sightings.slice(0, 1), complete: false } : run;
+  const pilot = misleads ? { ...run, snapshots: run.snapshots.slice(0, 1), complete: false } : run;
   const isTrusted =
-    question.kind === "evolve" || (isPassage && (pilot.sightings.at(-1)?.n ?? 0) < PASSAGE_STEPS);
+    question.kind === "evolve" || (isPassage && (pilot.snapshots.at(-1)?.n ?? 0) < PASSAGE_STEPS);
   const seen = isTrusted
-    ? pilot.sightings
-    : beforeRunaway(pilot.sightings, isPassage ? TRUSTED_STEPS : Infinity);
+    ? pilot.snapshots
+    : beforeRunaway(pilot.snapshots, isPassage ? TRUSTED_STEPS : Infinity);
   const bulks = seen.map(bulkOf);
   const start =
     bulks[0]?.map((quantiles) => quantiles[3]) ?? pilot.arrivals[0] ?? Array<number>(stateSize(step)).fill(0);
@@ -168,21 +168,21 @@ function grown(box: Box, factor: number): Box {
   });
 }
 
-/** The sightings up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
-function beforeRunaway(sightings: readonly Sighting[], last: number): Sighting[] {
-  const sizes = sightings.map((sighting) =>
-    Math.max(...bulkOf(sighting).flatMap((quantiles) => quantiles.slice(2, -2).map(Math.abs))),
+/** The snapshots up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
+function beforeRunaway(snapshots: readonly PilotSnapshot[], last: number): PilotSnapshot[] {
+  const sizes = snapshots.map((snapshot) =>
+    Math.max(...bulkOf(snapshot).flatMap((quantiles) => quantiles.slice(2, -2).map(Math.abs))),
   );
   const early = Math.max(...sizes.slice(0, 3)) || Infinity;
-  const end = sightings.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
-  return end < 0 ? [...sightings] : sightings.slice(0, end);
+  const end = snapshots.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
+  return end < 0 ? [...snapshots] : snapshots.slice(0, end);
 }
 
-/** The late sightings as one distribution, if they show no more change. */
-function settledBulk(sightings: readonly Sighting[]): Bulk | undefined {
-  const last = sightings.at(-1)?.n ?? 0;
+/** The late snapshots as one distribution, if they show no more change. */
+function settledBulk(snapshots: readonly PilotSnapshot[]): Bulk | undefined {
+  const last = snapshots.at(-1)?.n ?? 0;
   const pooled = (from: number, to: number) => {
-    const some = sightings.filter(({ n }) => n > from * last && n <= to * last);
+    const some = snapshots.filter(({ n }) => n > from * last && n <= to * last);
     return bulkOf({
       n: last,
       columns: some[0].columns.map((_, a) =>
@@ -198,15 +198,15 @@ function settledBulk(sightings: readonly Sighting[]): Bulk | undefined {
   return isSteady ? pooled(1 / 16, 1) : undefined;
 }
 
-function bulkOf({ columns }: Sighting): Bulk {
+function bulkOf({ columns }: PilotSnapshot): Bulk {
   return columns.map((column) => {
     const sorted = column.toSorted();
     return BULK.map((p) => sorted[Math.round(p * (sorted.length - 1))]);
   });
 }
 
-function visitsOf({ columns }: Sighting): Point[] {
-  const count = Math.min(VISITS_PER_SIGHTING, columns[0].length);
+function visitsOf({ columns }: PilotSnapshot): Point[] {
+  const count = Math.min(VISITS_PER_SNAPSHOT, columns[0].length);
   return Array.from({ length: count }, (_, i) => columns.map((column) => column[i]));
 }
 

@@ -6,7 +6,7 @@ import type { Quantities } from "../../../estimate/convergence.ts";
 import { picturesOf, ROUNDING, TIE } from "../../../estimate/state.ts";
 import { weightLabels } from "../../../model/step.ts";
 import { countUpTo, total } from "../../../numerics/arrays.ts";
-import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/rule.ts";
+import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
 import { percent } from "../../../result/text/format.ts";
 import {
   type ArrivalCurve,
@@ -82,12 +82,12 @@ export function passageOn(
  */
 function provesBlocked(
   { step, scheme }: Problem<"passage">,
-  { space, fineness }: Setting,
+  { space, refinement }: Setting,
   { blocked, exposure }: Journey,
   landmarks: readonly (readonly number[])[],
 ): boolean {
   const laws = lawsOf(step.draws);
-  if (!blocked || (scheme.takesSteps && (isUnbounded(laws) || !isProduct(laws, fineness)))) return false;
+  if (!blocked || (scheme.takesSteps && (isUnbounded(laws) || !isProduct(laws, refinement)))) return false;
   if (landmarks.length === 0) return exposure.every((along) => along[0] + along[along.length - 1] === 0);
   return (
     space.axes.every(({ kind }) => kind === "lattice") ||

@@ -1,8 +1,8 @@
 /** What becomes of the mass that sets out for the targets, on one grid. */
 import { Arrivals, assumeGeometric, follow } from "../../../chain/arrivals.ts";
-import { fateOf, prune, type Reach } from "../../../chain/first-passage.ts";
+import { absorptionOf, prune, type Reach } from "../../../chain/first-passage.ts";
 import { Flow } from "../../../chain/flow.ts";
-import type { Start } from "../../../chain/leg.ts";
+import type { Start } from "../../../chain/segment.ts";
 import { Solver } from "../../../chain/solver.ts";
 import { alongAxes, type Space } from "../../../chain/space.ts";
 import { addScaled, dot, normalised, scaled, total } from "../../../numerics/arrays.ts";
@@ -116,30 +116,31 @@ function* steadyJourney(
 
   const straddles = placed.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
   const start = { ...placed, mass: straddles ? placed.linear : placed.mass };
-  const fate = yield* fateOf(solver, start.mass);
-  const exits = fate.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
+  const absorption = yield* absorptionOf(solver, start.mass);
+  const exits = absorption.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
   const late = exits.slice(0, -1);
   const lost = exits[late.length];
   const arriving = lost === 0 ? total(start.mass) : total(late);
   const targets = scaled(late, arriving / total(late));
   addScaled(targets, 1, early.targets);
-  const meanToGo = dot(start.mass, fate.time) / dot(start.mass, fate.arrives);
+  const meanToGo = dot(start.mass, absorption.time) / dot(start.mass, absorption.arrives);
 
   const flow = new Flow(start, accuracy);
   const wanted = { at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
-  const isSolved = meanToGo > 0 && fate.error < 1;
-  const isGeometric = isSolved && (yield* assumeGeometric(solver, start.mass, fate, wanted, early.arrivals));
-  if (isSolved && !isGeometric) yield* follow(solver, flow, fate, wanted, early.arrivals);
+  const isSolved = meanToGo > 0 && absorption.error < 1;
+  const isGeometric =
+    isSolved && (yield* assumeGeometric(solver, start.mass, absorption, wanted, early.arrivals));
+  if (isSolved && !isGeometric) yield* follow(solver, flow, absorption, wanted, early.arrivals);
   // Those that wait for a rare escape are spread as their visits are.
-  const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(fate.occupancy) };
+  const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(absorption.occupancy) };
   return {
     ...early,
     targets,
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
     survivors: isGeometric ? waiting : flow,
-    solveError: fate.error,
+    solveError: absorption.error,
     flowError: flow.error,
-    exposure: exposureOf(fate.occupancy, Math.abs(lost)),
+    exposure: exposureOf(absorption.occupancy, Math.abs(lost)),
     entries,
   };
 }

@@ -1,7 +1,19 @@
 /** Shares weighted points among the nodes of a grid, by piecewise polynomials along each axis. */
 import { indices } from "../../numerics/arrays.ts";
-import { f64, forRange, get, i32, lane, memory, op, set, when } from "../wasm/assembler.ts";
-import type { Code, ValueType, WasmFunction } from "../wasm/assembler.ts";
+import {
+  type Code,
+  f64,
+  forRange,
+  get,
+  i32,
+  lane,
+  memory,
+  op,
+  set,
+  type ValueType,
+  type WasmFunction,
+  when,
+} from "../wasm/assembler.ts";
 import { advance, multiplyAdd, plus, type Routine, times, Workspace } from "./workspace.ts";
 
 /** One axis, cut into cells. A point x in a cell has the local coordinate s = (x − origin) · scale. */
@@ -46,7 +58,7 @@ interface Addresses {
   readonly cornerCount: number;
 }
 
-export class Spreader {
+export class Deposition {
   /** What each node has been given. */
   readonly masses: Float64Array;
   /** The same under linear sharing, if that was asked for. */

@@ -1,4 +1,4 @@
-/** The rule for the mean over data, at any fineness. */
+/** The rule for the mean over data, at any refinement. */
 import { sizeOf, type Variable } from "../formula/graph.ts";
 import type { Draw } from "../model/step.ts";
 import { product } from "../numerics/arrays.ts";
@@ -24,7 +24,7 @@ const LAST_GAUSS_ORDER = 12;
 const PRODUCT_ALLOWANCE = 16;
 /** Making the points takes longer than using them, so the samples in turn are no more than this in all, or eight of them. */
 const LARGEST_POOL = 2 ** 19;
-/** The points of a sampled rule at fineness 1. */
+/** The points of a sampled rule at refinement 1. */
 const FIRST_SAMPLE = 1024;
 /** A sampled rule holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
@@ -39,55 +39,55 @@ export function continuousOf(draws: readonly Draw[]): Variable[] {
 }
 
 /**
- * The order of the rule for each continuous variable. `fineness` starts at 1, and a rule's error falls at least as
- * 1 / fineness: as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points. The steps of a
+ * The order of the rule for each continuous variable. `refinement` starts at 1, and a rule's error falls at least as
+ * 1 / refinement: as order^−1.5 where the integrand has kinks, and as points^−0.5 for sampled points. The steps of a
  * single variable close up as fast as a grid's nodes.
  */
-export function orderAt(laws: readonly Law[], fineness: number): number {
+export function orderAt(laws: readonly Law[], refinement: number): number {
   const count = Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES);
-  return Math.round(FIRST_ORDERS[count] * fineness ** (count === 1 ? 1 : 2 / 3));
+  return Math.round(FIRST_ORDERS[count] * refinement ** (count === 1 ? 1 : 2 / 3));
 }
 
-function sampleSize(laws: readonly Law[], fineness: number): number {
+function sampleSize(laws: readonly Law[], refinement: number): number {
   const most = Math.floor(Math.log2(MOST_SAMPLED_VALUES / Math.max(laws.length, 1)));
-  return 2 ** Math.min(Math.round(Math.log2(FIRST_SAMPLE * fineness ** 2)), most);
+  return 2 ** Math.min(Math.round(Math.log2(FIRST_SAMPLE * refinement ** 2)), most);
 }
 
 /** Whether the rule is a full product, and not a sample. */
-export function isProduct(laws: readonly Law[], fineness: number): boolean {
+export function isProduct(laws: readonly Law[], refinement: number): boolean {
   const continuous = laws.filter(isContinuous).length;
   if (continuous === 0)
-    return finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, fineness));
+    return finiteCombinations(laws) <= Math.max(ALWAYS_SUMMED, sampleSize(laws, refinement));
   return (
     continuous <= MOST_PRODUCT_VARIABLES &&
-    productSize(laws, fineness) <= PRODUCT_ALLOWANCE * sampleSize(laws, fineness)
+    productSize(laws, refinement) <= PRODUCT_ALLOWANCE * sampleSize(laws, refinement)
   );
 }
 
-function productSize(laws: readonly Law[], fineness: number): number {
-  const order = orderAt(laws, fineness);
+function productSize(laws: readonly Law[], refinement: number): number {
+  const order = orderAt(laws, refinement);
   const sizeOfRule = (law: ContinuousLaw) =>
     order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order;
   return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
 }
 
-export function ruleAt(laws: readonly Law[], fineness: number): Cubature {
-  const order = orderAt(laws, fineness);
-  if (isProduct(laws, fineness))
+export function quadratureAt(laws: readonly Law[], refinement: number): Cubature {
+  const order = orderAt(laws, refinement);
+  if (isProduct(laws, refinement))
     return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
-  return sampledRule(laws, sampleSize(laws, fineness), scrambleAt(fineness));
+  return sampledRule(laws, sampleSize(laws, refinement), scrambleAt(refinement));
 }
 
 /**
  * Samples that neighbouring points of a grid take in turn. Together they are one far larger Sobol rule, and a step mixes
  * the neighbours, so the chain is about as accurate as with that rule in every row.
  */
-export function samplesInTurn(laws: readonly Law[], fineness: number): Cubature[] {
-  const size = sampleSize(laws, fineness) / 2;
+export function samplesInTurn(laws: readonly Law[], refinement: number): Cubature[] {
+  const size = sampleSize(laws, refinement) / 2;
   const pool = sampledRule(
     laws,
-    Math.min(sampleSize(laws, 2 * fineness ** 1.5), Math.max(LARGEST_POOL, 8 * size)),
-    scrambleAt(fineness),
+    Math.min(sampleSize(laws, 2 * refinement ** 1.5), Math.max(LARGEST_POOL, 8 * size)),
+    scrambleAt(refinement),
   );
   const weights = new Float64Array(size).fill(1 / size);
   return Array.from({ length: pool.size / size }, (_, turn) => {
@@ -96,17 +96,17 @@ export function samplesInTurn(laws: readonly Law[], fineness: number): Cubature[
   });
 }
 
-/** Each fineness has a scramble of its own, so that their differences show the error. */
-const scrambleAt = (fineness: number) => Math.round(64 * Math.log2(fineness));
+/** Each refinement has a scramble of its own, so that their differences show the error. */
+const scrambleAt = (refinement: number) => Math.round(64 * Math.log2(refinement));
 
-/** About how many points `ruleAt` has, without making it. */
-export function ruleSize(laws: readonly Law[], fineness: number): number {
-  return (isProduct(laws, fineness) ? productSize : sampleSize)(laws, fineness);
+/** About how many points `quadratureAt` has, without making it. */
+export function quadratureSize(laws: readonly Law[], refinement: number): number {
+  return (isProduct(laws, refinement) ? productSize : sampleSize)(laws, refinement);
 }
 
 /** Whether the rule sums the data exactly. */
-export function isExact(laws: readonly Law[], fineness: number): boolean {
-  return !laws.some(isContinuous) && isProduct(laws, fineness);
+export function isExact(laws: readonly Law[], refinement: number): boolean {
+  return !laws.some(isContinuous) && isProduct(laws, refinement);
 }
 
 /** Whether data can be larger than any finite rule reaches. */
@@ -114,9 +114,9 @@ export function isUnbounded(laws: readonly Law[]): boolean {
   return laws.some((law) => law.kind !== "index" && law.kind !== "uniform");
 }
 
-/** The greatest fineness, up to `limit`, whose rule has at most `points` points. */
-export function finenessFor(laws: readonly Law[], points: number, limit: number): number {
-  let fineness = 1;
-  while (2 * fineness <= limit && ruleSize(laws, 2 * fineness) <= points) fineness *= 2;
-  return fineness;
+/** The greatest refinement, up to `limit`, whose rule has at most `points` points. */
+export function refinementFor(laws: readonly Law[], points: number, limit: number): number {
+  let refinement = 1;
+  while (2 * refinement <= limit && quadratureSize(laws, 2 * refinement) <= points) refinement *= 2;
+  return refinement;
 }

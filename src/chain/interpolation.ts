@@ -3,7 +3,7 @@
  * near an end. Read backwards, the same weights interpolate. They keep the first five moments of every step, whereas
  * linear sharing adds a diffusion of h²/6 that makes an escape of 1e16 steps 70 % too fast.
  */
-import { type Cells, Spreader } from "../kernel/linear/spreader.ts";
+import { type Cells, Deposition } from "../kernel/linear/deposition.ts";
 import type { Axis, Space } from "./space.ts";
 
 export const STENCIL = 6;
@@ -12,8 +12,8 @@ export function cellsOf({ kind, nodes }: Axis): Cells {
   return kind === "grid" ? gridCells(nodes) : latticeCells(nodes);
 }
 
-export function spreaderFor({ axes, strides, size }: Space, exits: number, linear: boolean): Spreader {
-  return new Spreader(axes.map(cellsOf), strides, size, exits, linear);
+export function depositionFor({ axes, strides, size }: Space, exits: number, linear: boolean): Deposition {
+  return new Deposition(axes.map(cellsOf), strides, size, exits, linear);
 }
 
 /** Cell c lies between nodes c and c + 1. The first and the last reach to infinity, and give all to the end node. */
