@@ -57,7 +57,7 @@ export function balance({ generator, absorbed }: Chain, node: number): void {
 
 /** The work of one product with the generator: so much for each move, each run of moves, each row and the call. */
 export function productWork({ generator }: Chain): number {
-  return 0.8 * generator.values.length + 1.5 * generator.runs.length + 6 * generator.size + 500;
+  return 0.8 * generator.entries + 1.5 * generator.runs.length + 6 * generator.size + 500;
 }
 
 /** The rate at which each node is absorbed by any target. */

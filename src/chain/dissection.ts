@@ -50,7 +50,7 @@ export function dissect(chain: Chain): Dissection {
     stored += all ** 2 - rest ** 2;
     widest = Math.max(widest, all);
   }
-  work += COST.elimination.gather * chain.generator.values.length;
+  work += COST.elimination.gather * chain.generator.entries;
   return {
     fronts,
     frontOf,

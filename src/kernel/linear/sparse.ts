@@ -65,6 +65,11 @@ export class SparseMatrix implements Rows {
     blocks.reduce((row, block) => this.#append(row, block), 0);
   }
 
+  /** How many values it stores. */
+  get entries(): number {
+    return this.values.length;
+  }
+
   #append(row: number, block: Rows): number {
     const [run, value] = [this.firstRun[row], this.firstValue[row]];
     this.runs.set(block.runs, 2 * run);

@@ -111,7 +111,7 @@ async function* fromGrid(
   );
   const overflowed = total(flow.absorbed);
   const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting), setting);
-  let entries = solver?.chain.generator.values.length ?? 0;
+  let entries = solver?.chain.generator.entries ?? 0;
   for (const n of steps) {
     if (solver) yield* flow.advance(solver, n);
     else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));

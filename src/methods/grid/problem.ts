@@ -83,7 +83,7 @@ export class Problem<K extends QuestionKind> {
       }
       flow.forgetChain();
       yield* flow.advance(new Solver(built, setting), flow.time + 1, watch?.observe);
-      entries = built.generator.values.length;
+      entries = built.generator.entries;
       if (watch?.isOver()) break;
     }
     return entries;

@@ -125,7 +125,7 @@ export function equilibriumOn(
     return {
       quantities,
       exposure: reader.exposure(visits, held ? distribution : undefined, 0, finest),
-      entries: settling.chain.generator.values.length,
+      entries: settling.chain.generator.entries,
       bulks: held ? [reader.bulkOf(point ?? onGrid)] : [],
       // A finer grid does not resolve a point any better, but a single one may show a point by chance.
       isFinal: problem.isExactOn(setting) || (latest.isPoint && coarser.isPoint),

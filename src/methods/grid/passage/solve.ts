@@ -103,7 +103,7 @@ function* steadyJourney(
 ): Work<Journey> {
   const { chain, accuracy } = solver;
   const { space } = chain;
-  const entries = chain.generator.values.length;
+  const entries = chain.generator.entries;
   // Mass that is stuck near an end of the range might have found its way on a wider one.
   const exposureOf = (visits: Float64Array, lost: number) =>
     alongAxes(
