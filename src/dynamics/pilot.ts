@@ -1,8 +1,11 @@
-/** A small simulation that shows where to put the nodes. Its seed is fixed, and no number in an answer comes from it. */
+/**
+ * The pilot: a small simulation that shows where learners go, so that a method can place its nodes or choose a range.
+ * Its seed is fixed, and no number in an answer comes from it.
+ */
 import type { Kernels } from "../kernel/kernels.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import { stateSize, type Step } from "../model/step.ts";
-import { columnsOf } from "../numerics/arrays.ts";
+import { columnsOf, concatenated } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { sampledRule } from "../numerics/cubature.ts";
 import { randomWords } from "../numerics/random.ts";
@@ -26,6 +29,18 @@ export interface Pilot {
   readonly complete: boolean;
   readonly hasOverflows: boolean;
 }
+
+/** For each state variable, its quantiles at some ascending levels. */
+export type QuantileSummary = readonly (readonly number[])[];
+
+/** The levels of a `QuantileSummary`, unless others are asked for. */
+export const SUMMARY_LEVELS = [0.004, 0.1, 0.3, 0.5, 0.7, 0.9, 0.996];
+const CENTRAL_LEVELS = [0.3, 0.5, 0.7];
+/** Walkers have run away once they are this many times as far from 0 as in the first `EARLY_SNAPSHOTS`. */
+const RUNAWAY = 1e6;
+const EARLY_SNAPSHOTS = 3;
+/** A shorter pilot cannot show that it has settled. */
+const LEAST_SETTLED_STEPS = 1024;
 
 const WALKERS = 512;
 const FEWEST_WALKERS = 32;
@@ -78,6 +93,52 @@ export function* pilotOf(step: Step, at: readonly number[], horizon: number, ker
     }
     landed = move([...state, n], count);
   }
+}
+
+export function summaryOf(
+  { columns }: Pick<PilotSnapshot, "columns">,
+  levels: readonly number[] = SUMMARY_LEVELS,
+): QuantileSummary {
+  return columns.map((column) => {
+    const sorted = column.toSorted();
+    return levels.map((p) => sorted[Math.round(p * (sorted.length - 1))]);
+  });
+}
+
+/** Of summaries at successive times, the index of the first whose quantiles have run away, or Infinity. */
+export function firstRunaway(summaries: readonly QuantileSummary[]): number {
+  const sizes = summaries.map((summary) =>
+    summary.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 0),
+  );
+  const early = Math.max(...sizes.slice(0, EARLY_SNAPSHOTS)) || Infinity;
+  const index = sizes.findIndex((size) => size > RUNAWAY * early);
+  return index < 0 ? Infinity : index;
+}
+
+/** The snapshots up to step `last`, and before the middle of the ensemble runs away. */
+export function beforeRunaway(snapshots: readonly PilotSnapshot[], last = Infinity): PilotSnapshot[] {
+  const end = firstRunaway(snapshots.map((snapshot) => summaryOf(snapshot, CENTRAL_LEVELS)));
+  return snapshots.filter(({ n }, k) => k < end && n <= last);
+}
+
+/**
+ * The late snapshots as one distribution, if they have stopped changing: from the steps in (1/16, 1/4] of the run to
+ * those after, the 10, 50 and 90 % points move by less than a sixth of the distance between the outer two.
+ */
+export function settledSummary(snapshots: readonly PilotSnapshot[]): QuantileSummary | undefined {
+  const last = snapshots.at(-1)?.n ?? 0;
+  if (last < LEAST_SETTLED_STEPS) return undefined;
+  const pooled = (from: number, to: number) => {
+    const some = snapshots.filter(({ n }) => n > from * last && n <= to * last);
+    return { columns: some[0].columns.map((_, a) => concatenated(some.map(({ columns }) => columns[a]))) };
+  };
+  const [early, late] = [pooled(1 / 16, 1 / 4), pooled(1 / 4, 1)].map((part) =>
+    summaryOf(part, [0.1, 0.5, 0.9]),
+  );
+  const isSteady = late.every((points, a) =>
+    points.every((x, k) => Math.abs(x - early[a][k]) < (points[2] - points[0]) / 6),
+  );
+  return isSteady ? summaryOf(pooled(1 / 16, 1)) : undefined;
 }
 
 /** Packs at most `room` of the walkers that are still under way into `state`, and returns their count. */

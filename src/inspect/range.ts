@@ -1,6 +1,6 @@
 /** Where to look, along the weights for which the model gives no range. */
 import { MOST_SEARCHED, zerosOfDrift } from "../dynamics/fixed-points.ts";
-import { pilotOf, type PilotSnapshot } from "../dynamics/pilot.ts";
+import { firstRunaway, pilotOf, type PilotSnapshot, summaryOf } from "../dynamics/pilot.ts";
 import { workOf } from "../formula/measure.ts";
 import { ModelError } from "../model/error.ts";
 import type { Interval } from "../model/step.ts";
@@ -10,8 +10,6 @@ import type { Box, Point, Subject } from "../quadrature/subject.ts";
 
 /** The share of the walkers left out on each side. */
 const STRAYS = 0.02;
-/** Walkers that spread over this many times their first step are running away. */
-const RUNAWAY = 1e5;
 /** Optima are sought this far around the walkers, against their spread or size, until some are found. */
 const REACHES = [3, 100, 1e4];
 /** More optima than this are a pattern that goes on, and no reason to widen the range. */
@@ -29,14 +27,14 @@ export function* rangeOf(subject: Subject, known: readonly Point[]): Work<Interv
   );
   if (declared.every((interval) => interval !== undefined)) return declared;
 
-  const visited = [start, ...bulkOf(yield* sightingsOf(subject))];
+  const visited = [start, ...cornersOf(yield* pilotSnapshots(subject))];
   const seen = declared.map((_, k) => hull(visited, k));
   const optima = declared.length <= MOST_SEARCHED ? optimaAround(subject, seen, declared) : known;
   return declared.map((interval, k) => interval ?? withMargin(hull([...visited, ...optima], k)));
 }
 
 /** None, if walkers reach a place where the rule has no value: such a rule is worth a look too. */
-function* sightingsOf({ step, kernels, start }: Subject): Work<readonly PilotSnapshot[]> {
+function* pilotSnapshots({ step, kernels, start }: Subject): Work<readonly PilotSnapshot[]> {
   const steps = Math.ceil(
     ALLOWANCE.pilot.range / (workOf(step.state.map(({ next }) => next)) + COST.pilot.weight * start.length),
   );
@@ -49,16 +47,10 @@ function* sightingsOf({ step, kernels, start }: Subject): Work<readonly PilotSna
 }
 
 /** Two corners for each snapshot. Of walkers that run away, only the first step counts. */
-function bulkOf(snapshots: readonly PilotSnapshot[]): Point[] {
-  const corners = snapshots.flatMap(({ columns }) => {
-    const sorted = columns.map((column) => column.toSorted());
-    return [STRAYS, 1 - STRAYS].map((share) =>
-      sorted.map((column) => column[Math.round(share * (column.length - 1))]),
-    );
-  });
-  const first = corners.slice(0, 4);
-  const size = (points: Point[]) => points.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 0);
-  return size(corners) > RUNAWAY * size(first) ? first : corners;
+function cornersOf(snapshots: readonly PilotSnapshot[]): Point[] {
+  const summaries = snapshots.map((snapshot) => summaryOf(snapshot, [STRAYS, 1 - STRAYS]));
+  const kept = firstRunaway(summaries) < Infinity ? summaries.slice(0, 2) : summaries;
+  return kept.flatMap((summary) => [0, 1].map((side) => summary.map((ends) => ends[side])));
 }
 
 function optimaAround(

@@ -7,7 +7,7 @@ const UNGUIDED = 0.01;
 /** Groups of values, each of which lies within one cell: how many it has, and its least and greatest. */
 export type Cells = Readonly<Record<"counts" | "lows" | "highs", ArrayLike<number>>>;
 
-function bulkOf(edges: Float64Array): [low: number, high: number] {
+function guidedRange(edges: Float64Array): [low: number, high: number] {
   const skipped = Math.floor(UNGUIDED * edges.length);
   return [edges[skipped], edges[edges.length - 1 - skipped]];
 }
@@ -24,7 +24,7 @@ export class Histogram {
   readonly #bucketsPerUnit: number;
 
   /** It is quickest for values from `low` to `high`. */
-  constructor(edges: Float64Array, [low, high] = bulkOf(edges)) {
+  constructor(edges: Float64Array, [low, high] = guidedRange(edges)) {
     this.edges = edges;
     this.#counts = new Float64Array(edges.length + 1);
     this.#lows = new Float64Array(edges.length + 1).fill(Infinity);

@@ -3,12 +3,12 @@ import { BeyondLimit } from "../methods/grid/scheme.ts";
 import type { Answer, Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../result/types.ts";
-import { type Chosen, choose } from "./choose.ts";
+import { choose, type Chosen } from "./choose.ts";
 import { compare } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
 import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
-import { scout } from "./scout.ts";
+import { timeScaleOf } from "./time-scale.ts";
 
 export interface Results<M extends MethodName = MethodName> {
   evolve: EvolveResult<M>;
@@ -22,7 +22,7 @@ export async function posed<K extends QuestionKind>(kind: K, inquiry: Inquiry): 
   return questionOf(
     kind,
     inquiry,
-    inquiry.options.at ?? (kind === "evolve" ? (await scout(inquiry)).at : []),
+    inquiry.options.at ?? (kind === "evolve" ? (await timeScaleOf(inquiry)).at : []),
   );
 }
 

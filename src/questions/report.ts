@@ -8,9 +8,9 @@ import { checkPaths, type Chosen, fitting, isGridPromising } from "./choose.ts";
 import { refuseGpu } from "./gpu.ts";
 import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
-import { scout } from "./scout.ts";
 import { shortSimulation } from "./short-simulation.ts";
 import { solveAhead } from "./side-by-side.ts";
+import { timeScaleOf } from "./time-scale.ts";
 
 /** Of what a single question may spend. */
 const SHARE = 1 / 3;
@@ -23,7 +23,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
   refuseGpu("report", options);
   if (options.method) checkPaths(options.paths ?? 0, options.method);
-  const survey = await scout(inquiry);
+  const timeScale = await timeScaleOf(inquiry);
   const inspect = await inspectionIfAny(inquiry);
   const kinds = QUESTION_KINDS.filter((kind) => !misfit(kind, step));
   const parts: { [K in QuestionKind]: Results[K] | null } = {
@@ -40,8 +40,8 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   });
 
   function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
-    const asked = questionOf(kind, inquiry, options.at ?? survey.at);
-    const short = options.walkers === undefined ? shortSimulation(step, asked, survey) : asked;
+    const asked = questionOf(kind, inquiry, options.at ?? timeScale.at);
+    const short = options.walkers === undefined ? shortSimulation(step, asked, timeScale) : asked;
     const [walkers, budget] = [short.walkers, Math.min(SHARE * asked.budget, short.budget)];
     const question = { ...asked, walkers, budget: (CORES * SHARE * asked.budget) / kinds.length };
     const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), budget);

@@ -1,20 +1,20 @@
-/** The size of a report's simulations: what takes about a second, by what the survey saw of the model. */
+/** The size of a report's simulations: what takes about a second, given the model's time scale. */
 import { passageWork, stepWork } from "../kernel/work.ts";
 import type { Question } from "../methods/method.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
 import { WALKER_STEP } from "../methods/simulation/work.ts";
 import type { Step } from "../model/step.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
-import type { Survey } from "./scout.ts";
+import type { TimeScale } from "./time-scale.ts";
 
 const LEAST_WALKERS = 32;
-/** Room for the passage to take longer than the survey's few walkers said. */
+/** Room for the passage to take longer than the time scale's few walkers said. */
 const HEADROOM = 1.5;
-/** Where the survey saw no end, each walker gets this many times its steps. */
+/** Where not all of those arrived, each walker gets this many times their steps. */
 const FARTHER = 8;
 /**
  * An equilibrium that has not settled says nothing, so it may take up to `mostWork` if that could be enough. Its pilot
- * of a thousand walkers doubles its run until that is a few times the survey's steps: for each of those, it `needs`
+ * of a thousand walkers doubles its run until that is a few times the time scale: for each of those, it `needs`
  * between so many walker-steps.
  */
 const SETTLING = { needs: [6000, 12_000], mostWork: 4e9 };
@@ -23,12 +23,12 @@ const SETTLING = { needs: [6000, 12_000], mostWork: 4e9 };
 export function shortSimulation(
   step: Step,
   question: Question,
-  survey: Survey,
+  timeScale: TimeScale,
 ): Pick<Question, "walkers" | "budget"> {
   const perStep = question.kind === "passage" ? passageWork(step) : stepWork(step);
-  const passageSteps = Number.isFinite(survey.meanPassage)
-    ? HEADROOM * survey.meanPassage!
-    : FARTHER * survey.reach;
+  const passageSteps = Number.isFinite(timeScale.meanPassage)
+    ? HEADROOM * timeScale.meanPassage!
+    : FARTHER * timeScale.reach;
   const perWalker = {
     evolve: () => evolveWork(step, { at: question.at, walkers: 1 }),
     equilibrium: () => perStep * 2 * (question.steps ?? 0),
@@ -37,7 +37,7 @@ export function shortSimulation(
   const affordable = Number((ALLOWANCE.report / perWalker).toPrecision(2));
   const work =
     question.kind === "equilibrium"
-      ? Math.max(ALLOWANCE.report, settlingWork(perStep, survey))
+      ? Math.max(ALLOWANCE.report, settlingWork(perStep, timeScale))
       : ALLOWANCE.report;
   return {
     walkers: Math.min(question.walkers, Math.max(LEAST_WALKERS, affordable)),
@@ -45,7 +45,7 @@ export function shortSimulation(
   };
 }
 
-function settlingWork(perStep: number, { at }: Survey): number {
+function settlingWork(perStep: number, { at }: TimeScale): number {
   const [least, most] = SETTLING.needs.map((walkerSteps) => perStep * walkerSteps * (at.at(-1) ?? 0));
   return least <= SETTLING.mostWork ? Math.min(most, SETTLING.mostWork) : 0;
 }

@@ -14,11 +14,11 @@ const BODY = { strays: 0.1, reach: 5 };
 const MARGIN = 0.2;
 /** A span grows by at most this many times its width on each side, or divergence would leave nothing to see. */
 const MOST_GROWTH = 1.5;
-/** Enough of all the points of the paths to find their bulk. */
+/** Enough of all the points of the paths to find their span. */
 const SAMPLE = 4000;
 
 /** Where the paths start, and where they spend their time. */
-function bulkOf({ learners }: Paths, weight: string): Span {
+function visitedSpan({ learners }: Paths, weight: string): Span {
   const paths = learners.map((learner) => learner[weight]);
   const stride = Math.ceil((paths.length * Math.max(...paths.map(({ length }) => length))) / SAMPLE);
   const visits = paths.flatMap((path, k) => range(k % stride, path.length, stride).map((i) => path[i]));
@@ -74,7 +74,7 @@ export async function survey(
     return {
       weight,
       at: centres[k],
-      span: own?.every(Number.isFinite) ? own : padded(bulkOf(paths!, weight)),
+      span: own?.every(Number.isFinite) ? own : padded(visitedSpan(paths!, weight)),
     };
   };
   return { steps: snapshots.at(-1)!.step, starts: isDrawn ? written.weights.map(startOf) : [] };
@@ -82,10 +82,10 @@ export async function survey(
 
 /** Widened in steps of a quarter, where the learners leave it. */
 export function spanAround(paths: Paths, weight: string, usual: Span | undefined): Span {
-  const bulk = bulkOf(paths, weight);
-  const [low, high] = usual ?? padded(bulk);
+  const visited = visitedSpan(paths, weight);
+  const [low, high] = usual ?? padded(visited);
   const width = high - low;
   const growth = (excess: number) =>
     width * Math.min(MOST_GROWTH, Math.ceil((4 * Math.max(0, excess)) / width) / 4);
-  return [low - growth(low - bulk[0]), high + growth(bulk[1] - high)];
+  return [low - growth(low - visited[0]), high + growth(visited[1] - high)];
 }

@@ -1,4 +1,5 @@
-/** A small simulation that finds the time scale of a model: which steps are worth showing. */
+/** Which steps of a model are worth showing, from a short run of the method `simulation`. */
+import { firstRunaway, type QuantileSummary } from "../dynamics/pilot.ts";
 import { passageWork } from "../kernel/work.ts";
 import type { Answers, Question, QuestionKind } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
@@ -15,21 +16,19 @@ const LONGEST_RUN = 16_384;
 const SHORTEST_RUN = 4;
 /** The transient is over when quantiles are this near their last values, against the distance that they cover. */
 const NEARLY_THERE = 0.1;
-/** Learners that overflow in the end have run away once they are so many times as far out as they were at first. */
-const RUNAWAY = 1e3;
 /** The steps shown, as shares of the last. */
 const SHOWN = { transient: [0.02, 0.1, 0.2, 0.5, 1], passage: [0.1, 0.2, 0.4, 0.6, 1] };
 
-export interface Survey {
+export interface TimeScale {
   readonly at: number[];
   /** The mean passage time, if the model has a target and every walker reached it. */
   readonly meanPassage: number | undefined;
-  /** How many steps the survey could afford. */
+  /** How many steps the run could afford. */
   readonly reach: number;
 }
 
 /** The steps span the passage, if most arrive, and else the transient. They do not depend on the user's seed. */
-export async function scout({ step: whole, host }: Inquiry): Promise<Survey> {
+export async function timeScaleOf({ step: whole, host }: Inquiry): Promise<TimeScale> {
   const step = { ...whole, expectations: [] };
   const affordable = ALLOWANCE.pilot.timeScale / passageWork(step);
   const walkers = Math.floor(Math.max(LEAST_WALKERS, Math.min(MOST_WALKERS, affordable / LONGEST_RUN)));
@@ -84,24 +83,20 @@ function geometricSteps(last: number): number[] {
   return [...new Set([0, ...steps.toReversed()])];
 }
 
-/** Later steps would show only how large a number can be. */
+function summariesOf(snapshots: readonly Snapshot[]): QuantileSummary[] {
+  return snapshots.map(({ quantiles }) =>
+    Object.values(quantiles).map((weight) => QUANTILES.map((q) => weight[q]?.value ?? 0)),
+  );
+}
+
+/** The last step before learners run away or overflow. Later steps would show only how large a number can be. */
 function startOfRunaway(snapshots: readonly Snapshot[]): number {
-  const sizes = snapshots.map(({ quantiles }) =>
-    Math.max(
-      ...Object.values(quantiles).flatMap((weight) => QUANTILES.map((q) => Math.abs(weight[q]?.value ?? 0))),
-    ),
-  );
-  const first = sizes.find((size, i) => i > 0 && size > 0) ?? 0;
-  const gone = snapshots.findIndex(
-    ({ diverged }, i) => diverged > 0 || sizes[i] > RUNAWAY * Math.max(sizes[0], first),
-  );
-  return snapshots[gone - 1]?.step || 1;
+  const overflow = snapshots.findIndex(({ diverged }) => diverged > 0);
+  return snapshots[Math.min(overflow, firstRunaway(summariesOf(snapshots))) - 1]?.step || 1;
 }
 
 function endOfTransient(snapshots: readonly Snapshot[]): number {
-  const tracks = snapshots.map(({ quantiles }) =>
-    Object.values(quantiles).map((weight) => QUANTILES.map((q) => weight[q]?.value ?? 0)),
-  );
+  const tracks = summariesOf(snapshots);
   const last = tracks[tracks.length - 1];
   const gaps = tracks.map((track) =>
     track.map((weight, i) => Math.hypot(...weight.map((x, q) => x - last[i][q]))),
