@@ -63,6 +63,6 @@ export function ofFactor(step: Step, of: (size: Expr) => Expr): Integrand {
   const rate = variable("factor:rate");
   const [slope] = gradient(sum(step.H[0]), [step.state[0].variable]);
   const outputs = [of(unary("abs", add(scalar(1), mul(rate, slope))))];
-  const draws = step.draws.filter((draw) => dependsOn(outputs, [draw.variable]));
+  const draws = step.data.draws.filter((draw) => dependsOn(outputs, [draw.variable]));
   return { inputs: [rate], draws, outputs, parameters: step.parameters };
 }

@@ -24,7 +24,12 @@ export function stepSizes(step: Step, n: number, kernels: Kernels): Measure {
   );
   const outputs = [...[...moves, ...slopes].map((value) => mul(value, value)), targetIndex(step)];
   const { means } = averager(
-    { inputs: inputsOf(step), draws: step.draws.map(withoutHeavyTail), outputs, parameters: step.parameters },
+    {
+      inputs: inputsOf(step),
+      draws: step.data.draws.map(withoutHeavyTail),
+      outputs,
+      parameters: step.parameters,
+    },
     1,
     kernels,
   );

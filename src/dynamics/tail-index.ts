@@ -47,7 +47,7 @@ const ROOT_ACCURACY = 1e-9;
 /** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
 export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
   if (step.state[0].clipped) return LIGHT_TAIL;
-  const laws = lawsOf(step.draws);
+  const laws = lawsOf(step.data.draws);
   const indices: number[] = [];
   const isKinked = (yield* tailAt(step, scale, 2, false, kernels)).index < KINKED_INDEX;
   // A Gauss rule gains a digit with every few nodes, and has few orders to spare.
@@ -81,12 +81,12 @@ function* tailAt(
   kernels: Kernels,
 ): Generator<number, Tail> {
   const [{ variable, next }] = step.state;
-  const laws = lawsOf(step.draws);
+  const laws = lawsOf(step.data.draws);
   const outputs = [div(sub(next, variable), variable)];
   const over = overData(
     {
       inputs: inputsOf(step),
-      draws: step.draws,
+      draws: step.data.draws,
       outputs,
       parameters: step.parameters,
       cuts: isKinked ? [next] : [],
@@ -129,14 +129,14 @@ function* tailAt(
   return withNoise({ index, error, isExplosive: false }, step, far);
 }
 
-function growsWithData({ state: [{ variable, next }], draws }: Step): boolean {
+function growsWithData({ state: [{ variable, next }], data: { draws } }: Step): boolean {
   const unbounded = draws.filter(({ law }) => isUnbounded([law])).map((draw) => draw.variable);
   const [alone, together] = [degreeIn(next, unbounded), degreeIn(next, [...unbounded, variable])];
   return alone > 0 && alone < Infinity && together > Math.max(alone, degreeIn(next, [variable]));
 }
 
 /** Student noise has a power tail of its own, which the weight inherits. `slowing` is γ. */
-function withNoise(tail: Tail, { state: [{ next }], draws }: Step, slowing: number): Tail {
+function withNoise(tail: Tail, { state: [{ next }], data: { draws } }: Step, slowing: number): Tail {
   const heavy = draws.flatMap(({ law, variable }) =>
     law.kind === "student" ? [{ df: law.df, degree: degreeIn(next, [variable]) }] : [],
   );

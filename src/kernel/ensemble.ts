@@ -55,7 +55,7 @@ export interface Breakdown {
   /** One value for each element of each state variable, before the step and after it. */
   readonly before: Float64Array;
   readonly after: Float64Array;
-  /** What was drawn in that step, for each of `step.draws`. */
+  /** What was drawn in that step, for each of `step.data.draws`. */
   readonly draws: readonly Float64Array[];
 }
 

@@ -38,7 +38,7 @@ function nodeWork(node: Expr): number {
 export const formulaWork = (roots: readonly Expr[]): number => workOf(roots, nodeWork);
 
 /** One step of one walker. */
-export function stepWork({ state, draws }: Step): number {
+export function stepWork({ state, data: { draws } }: Step): number {
   const drawing = total(draws.map(({ variable, law }) => sizeOf(variable.shape) * COST.draw[law.kind]));
   const normals = total(
     draws.map(({ variable, law }) => (law.kind === "normal" ? sizeOf(variable.shape) : 0)),

@@ -54,6 +54,13 @@ export interface Origin {
   /** The data that the step uses, of the exemplar at `exemplar` in the batch. */
   readonly data: readonly { readonly name: string; readonly value: Expr }[];
   readonly exemplar: Variable;
+}
+
+/** Where a step's data comes from. It does not see the state, and each step's draws are independent of all others. */
+export interface DataProcess {
+  /** With a batch, an exemplar's draws have a leading axis of its length. */
+  readonly draws: readonly Draw[];
+  /** The number of exemplars in one step. */
   readonly batch: number;
 }
 
@@ -63,8 +70,7 @@ export interface Step {
   readonly parameters: readonly Parameter[];
   /** Drawn once, for the start. */
   readonly startDraws: readonly Draw[];
-  /** Drawn afresh at each step. With a batch they have a leading axis of its length. */
-  readonly draws: readonly Draw[];
+  readonly data: DataProcess;
   /** The step's number, 0 at the first update. */
   readonly n: Variable;
   /** Whether any `next` or target depends on `n`. */
@@ -95,8 +101,6 @@ export interface Step {
   readonly origin: Origin;
 }
 
-/** What every method asks of a step's state. */
-
 export function variablesOf(step: Step): Variable[] {
   return step.state.map(({ variable }) => variable);
 }
@@ -115,8 +119,7 @@ export function isScheduled({ state, n }: Step): boolean {
   return state.some(({ next }) => dependsOn([next], [n]));
 }
 
-/** What a step's formulas of parameters come to at its first step. */
-
+/** The parameters' values, with n at 0. */
 export function parameterBindings({ parameters, n }: Step): Bindings {
   return new Map(parameters.map(({ variable, values }) => [variable.name, values])).set(
     n.name,

@@ -43,7 +43,7 @@ export const isDeficient = (variances: Variances) =>
 export function matchingOf(step: Step, refinement: number): Matching | undefined {
   const { outputs, draws, exemplars } = sourcesOf(step);
   const [laws, width] = [lawsOf(draws), totalSize(outputs)];
-  if (exemplars === 1 || isProduct(lawsOf(step.draws), refinement)) return undefined;
+  if (exemplars === 1 || isProduct(lawsOf(step.data.draws), refinement)) return undefined;
   if (!isProduct(laws, refinement) || laws.some(({ kind }) => kind === "student")) return undefined;
 
   const terms = monomials(width, DEGREES[width - 1]);
@@ -51,7 +51,7 @@ export function matchingOf(step: Step, refinement: number): Matching | undefined
   const thinned = refinement ** THINNING;
   const work =
     quadratureSize(laws, refinement) * (workOf(outputs) + 4 * terms.length) +
-    quadratureSize(lawsOf(step.draws), thinned) * terms.length ** 2;
+    quadratureSize(lawsOf(step.data.draws), thinned) * terms.length ** 2;
 
   function over(integrand: Integrand, kernels: Kernels, onRow: (variances: Variances) => void): OverData {
     const ofOne = overData(

@@ -60,7 +60,7 @@ export function meansOf(subject: Subject, products: Products): (refinement: numb
     exemplars,
   } = isAffordable(products.picks)
     ? overFewestDraws(products.factors, step)
-    : { outputs: products.factors, draws: step.draws, exemplars: 1 };
+    : { outputs: products.factors, draws: step.data.draws, exemplars: 1 };
   const { picks, combine } = batchMoments(products.picks, exemplars);
   const laws = lawsOf(draws);
   const continuous = continuousOf(draws);

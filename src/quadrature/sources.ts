@@ -39,7 +39,7 @@ export interface Sources {
 }
 
 /** Over the draws of one exemplar, if `outputs` are affine in sums over the batch whose terms each see one alone. */
-export function overFewestDraws(outputs: readonly Expr[], { draws, origin: { batch } }: Step): Sources {
+export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch } }: Step): Sources {
   const whole = { outputs, draws, exemplars: 1 };
   if (batch === 1) return whole;
   const drawn = draws.map((draw) => draw.variable);

@@ -27,7 +27,7 @@ function landing(step: Step, state: readonly Expr[], n: Expr): Expr[] {
 export function moveOf(step: Step): Integrand {
   const next = step.state.map((variable) => variable.next);
   const outputs = landing(step, next, add(step.n, scalar(1)));
-  return { inputs: inputsOf(step), draws: step.draws, outputs, parameters: step.parameters };
+  return { inputs: inputsOf(step), draws: step.data.draws, outputs, parameters: step.parameters };
 }
 
 /** From nothing: the first state, and then its `targetIndex`. */

@@ -116,7 +116,7 @@ function isForSimulation({ paths, walkers, steps, backend, precision }: Question
 
 /** Whether `moments` is exact, and less work. The means of what is no polynomial in continuous data would be sampled. */
 function doMomentsSpare(usual: MethodName, step: Step, question: Question): boolean {
-  const continuous = continuousOf(step.draws);
+  const continuous = continuousOf(step.data.draws);
   return (
     plannedWork("moments", step, question) < plannedWork(usual, step, question) &&
     step.state.every(({ next }) => degreeIn(next, continuous) < Infinity)

@@ -14,12 +14,12 @@ export function tabulate(backend, precision, formulas, columns) {
 }
 
 /** As much of a `Step` as the kernels read. `state` holds `[variable, start, next]`. */
-export function stepOf({ state, targets = [], expectations = [], ...rest }) {
+export function stepOf({ state, targets = [], expectations = [], draws = [], ...rest }) {
   const observables = (values) => values.map((value) => ({ name: "", value }));
   return {
     parameters: [],
     startDraws: [],
-    draws: [],
+    data: { draws, batch: 1 },
     n: variable("n"),
     state: state.map(([name, start, next]) => ({ variable: name, start, next })),
     targets: observables(targets),

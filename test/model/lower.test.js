@@ -115,7 +115,7 @@ describe("the sign rule", () => {
 
   test("moves one scalar weight, and each as often", () => {
     const step = stepOf({ weights: { a: 0, b: [0, 0] }, update: { a: 7, b: [-2, 3] }, rule: "sign" });
-    expect(step.draws.map(({ law }) => law)).toEqual([{ kind: "index", count: 3 }]);
+    expect(step.data.draws.map(({ law }) => law)).toEqual([{ kind: "index", count: 3 }]);
     expect([0, 1, 2].map((k) => nextOf(step, { draws: [k] }))).toEqual([
       [1, 0, 0],
       [0, -1, 0],
@@ -179,7 +179,7 @@ test("constants and the rate are parameters, so a new value leaves the graph as 
   };
   const [before, after] = [stepOf(keys), stepOf(keys, { set: { sd: 3, rate: 0.5 } })];
   expect(after.state).toEqual(before.state);
-  expect(after.draws).toHaveLength(1);
+  expect(after.data.draws).toHaveLength(1);
   expect(after.parameters.map(({ variable }) => variable.name)).not.toContain("unused");
   expect(nextOf(after, { draws: [1] })).toEqual([-3]);
 });

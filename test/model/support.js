@@ -11,7 +11,7 @@ export function valuesOf(step, roots, { state = {}, draws = [], startDraws = [],
   const bindings = new Map(step.parameters.map(({ variable, values }) => [variable.name, values]));
   const bind = (name, values) => bindings.set(name, Float64Array.from([values].flat()));
   bind("n", n);
-  draws.forEach((values, i) => bind(step.draws[i].variable.name, values));
+  draws.forEach((values, i) => bind(step.data.draws[i].variable.name, values));
   startDraws.forEach((values, i) => bind(step.startDraws[i].variable.name, values));
   for (const { variable, start } of step.state) {
     bind(

@@ -18,7 +18,9 @@ function modelOf(table, { text, names = Object.keys(table.columns), constants } 
 function rowsOf(model, settings) {
   const step = lower(model, settings);
   const data = step.origin.data.map(({ value }) => value);
-  return Array.from({ length: step.draws[0].law.count }, (_, row) => valuesOf(step, data, { draws: [row] }));
+  return Array.from({ length: step.data.draws[0].law.count }, (_, row) =>
+    valuesOf(step, data, { draws: [row] }),
+  );
 }
 
 const fromCsv = (text, keys) =>
@@ -192,7 +194,7 @@ describe("columns as arrays", () => {
   });
 
   test("equal rows are pooled on the first", () => {
-    const lawOf = (x, y) => lower(modelOf({ columns: { x, y } })).draws[0].law;
+    const lawOf = (x, y) => lower(modelOf({ columns: { x, y } })).data.draws[0].law;
     expect([...lawOf([1, 2, 1, 1], [0, 0, 0, 5]).pooled]).toEqual([0.5, 0.25, 0, 0.25]);
     expect(lawOf([1, 2], [2, 1])).toEqual({ kind: "index", count: 2 });
   });

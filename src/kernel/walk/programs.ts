@@ -59,7 +59,7 @@ export function startProgram(step: Step, precision: Precision): Job {
 export function drawsProgram(step: Step, precision: Precision): Job {
   const builder = new Builder(precision);
   const generator = new Generator(generatorColumns(builder).words);
-  for (const [, { tensor }] of bindDraws(generator, step.draws)) output(tensor);
+  for (const [, { tensor }] of bindDraws(generator, step.data.draws)) output(tensor);
   return builder.finish();
 }
 
@@ -107,9 +107,9 @@ class Walker {
 
   /** Takes the steps that the arguments ask for, and builds `after` to follow each. */
   walk(after?: (i: Counter) => void): void {
-    const { state, draws } = this.#step;
+    const { state, data } = this.#step;
     this.builder.loop([ARGUMENT_FROM, ARGUMENT_TO], (i) => {
-      const drawn = bindDraws(this.#generator, draws);
+      const drawn = bindDraws(this.#generator, data.draws);
       const next = lower(
         this.builder,
         state.map((variable) => variable.walked ?? variable.next),

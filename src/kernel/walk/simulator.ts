@@ -80,7 +80,7 @@ export function createEnsemble(
   }
 
   function nextDraws(block: Block): Float64Array[] {
-    const draws = step.draws.map(({ variable }) => new Float64Array(sizeOf(variable.shape)));
+    const draws = step.data.draws.map(({ variable }) => new Float64Array(sizeOf(variable.shape)));
     const columns = draws.flatMap((values) => Array.from(values, (_, i) => values.subarray(i, i + 1)));
     drawer()(block.generator, 1, columns, []);
     return draws;

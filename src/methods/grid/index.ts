@@ -74,7 +74,8 @@ function usualWork(step: Step, { kind, at }: Question): number {
   const count = stateSize(step);
   const chains = step.scheduled ? USUAL_LEVELS * (kind === "evolve" ? (at.at(-1) ?? 1) : USUAL_PASSAGE) : 1;
   return (
-    chains * (5e6 + USUAL_NODES[count] * (2000 + quadratureSize(lawsOf(step.draws), 2) * (20 + 6 ** count)))
+    chains *
+    (5e6 + USUAL_NODES[count] * (2000 + quadratureSize(lawsOf(step.data.draws), 2) * (20 + 6 ** count)))
   );
 }
 

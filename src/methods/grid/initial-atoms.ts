@@ -42,7 +42,7 @@ export function* openingOf(
   limits: OpeningLimits,
   kernels: Kernels,
 ): Work<Opening> {
-  const finer = (draws: Step["draws"]) => {
+  const finer = (draws: Step["data"]["draws"]) => {
     const laws = lawsOf(draws);
     // A density that is shown after so few steps has not yet smoothed out the rule's points.
     const boost = refinementFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
@@ -54,7 +54,7 @@ export function* openingOf(
   let cloud = advance(start, [], Float64Array.of(1), width, sums);
   let exact = isExact(lawsOf(step.startDraws), 1);
   const [absorbed, atoms] = [[sums.slice()], new Map<number, Cloud>()];
-  const laws = lawsOf(step.draws);
+  const laws = lawsOf(step.data.draws);
   const [isFinite, branches] = [isExact(laws, 1), quadratureSize(laws, 1)];
   let move: OverData | undefined;
   for (let time = 0, spent = 0; ; time++) {
@@ -65,7 +65,7 @@ export function* openingOf(
     yield COST.atoms.atom * count + COST.atoms.step;
     if (!exact || !fits || time === limits.steps || count === 0)
       return { time, cloud, absorbed, atoms, isExact: exact };
-    move ??= overData(moveOf(step), isFinite ? 1 : finer(step.draws), kernels);
+    move ??= overData(moveOf(step), isFinite ? 1 : finer(step.data.draws), kernels);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
     exact = isFinite;

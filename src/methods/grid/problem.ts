@@ -93,7 +93,7 @@ export class Problem<K extends QuestionKind> {
   isExactOn({ space, refinement }: Setting): boolean {
     return (
       isLattice(space) &&
-      isExact(lawsOf(this.step.draws), refinement) &&
+      isExact(lawsOf(this.step.data.draws), refinement) &&
       isExact(lawsOf(this.step.startDraws), 1)
     );
   }

@@ -97,7 +97,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     state,
     parameters: constants.parameters.all,
     startDraws: startDraws.all,
-    draws,
+    data: { draws, batch: batch.size },
     n,
     scheduled: dependsOn([...next, ...targets.map((target) => target.value)], [n]),
     signRule: rule.signRule,
@@ -127,7 +127,7 @@ function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Or
     return { subject: `the derivative of the loss by ${quoted(name)}`, place: rule.site.at("loss").place() };
   });
   const data = Array.from(batch.data, ([name, value]) => ({ name, value }));
-  return { formulas, data, exemplar: batch.index, batch: batch.size };
+  return { formulas, data, exemplar: batch.index };
 }
 
 /** Without the parameters and draws that nothing uses. */
@@ -147,7 +147,7 @@ function pruned(step: Step): Step {
     ...step,
     parameters: step.parameters.filter(isUsed),
     startDraws: step.startDraws.filter(isUsed),
-    draws: step.draws.filter(isUsed),
+    data: { ...step.data, draws: step.data.draws.filter(isUsed) },
     origin: {
       ...origin,
       data: origin.data.filter(({ value }) => [...variableNames([value])].every(isAtHand)),
@@ -156,9 +156,9 @@ function pruned(step: Step): Step {
 }
 
 function checkedForSize(step: Step, rule: Rule): Step {
-  const drawn = step.draws.reduce((count, draw) => count + sizeOf(draw.variable.shape), 0);
+  const drawn = step.data.draws.reduce((count, draw) => count + sizeOf(draw.variable.shape), 0);
   const operations = drawn + workOf(step.state.map(({ next }) => next));
   if (operations <= MOST_OPERATIONS) return step;
-  const culprit = step.origin.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);
+  const culprit = step.data.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);
   return fail(culprit, `${TOO_MANY_OPERATIONS}, and this one would take ${withCommas(operations)}.`);
 }

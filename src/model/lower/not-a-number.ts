@@ -33,7 +33,7 @@ export function notANumber(
   if (!state.every((x) => Math.abs(x) <= LARGEST_ORDINARY)) return undefined;
   let offset = 0;
   const values = step.state.map(({ labels }) => state.subarray(offset, (offset += labels.length)));
-  const given = draws && [new Map(step.draws.map(({ variable }, i) => [variable.name, draws[i]]))];
+  const given = draws && [new Map(step.data.draws.map(({ variable }, i) => [variable.name, draws[i]]))];
   const bindings = firstFailure(step, values, n, given ?? affordableTrials(step, EFFORT_AFTER_NAN));
   return bindings && !overflows(nextOf(step), bindings) ? worded(step, bindings) : undefined;
 }
@@ -57,13 +57,13 @@ function* affordableTrials(step: Step, effort: number): Generator<Bindings> {
     nextOf(step),
     (node) => 1 + (node.op === "variable" ? 0 : sizeOf(node.shape) / ELEMENTS_PER_NODE),
   );
-  const drawing = step.draws.reduce(
+  const drawing = step.data.draws.reduce(
     (all, { variable }) => all + sizeOf(variable.shape) / ELEMENTS_PER_NODE,
     0,
   );
   let left = Math.floor(effort / (evaluating + drawing));
   if (left === 0) return;
-  for (const drawn of trials(step.draws, step.origin.batch)) {
+  for (const drawn of trials(step.data.draws, step.data.batch)) {
     yield drawn;
     if (--left === 0) return;
   }
@@ -106,10 +106,10 @@ function overflows(roots: Expr[], bindings: Bindings): boolean {
 
 /** The place in the batch of an exemplar that gives NaN by itself. */
 function guiltyExemplar(step: Step, next: Expr, bindings: Bindings): number {
-  const { batch } = step.origin;
+  const { batch } = step.data;
   const only = (from: number, to: number) => {
     const narrowed = new Map(bindings);
-    for (const { variable } of step.draws.filter((draw) => draw.variable.shape[0] === batch)) {
+    for (const { variable } of step.data.draws.filter((draw) => draw.variable.shape[0] === batch)) {
       const all = bindings.get(variable.name)!;
       const width = all.length / batch;
       narrowed.set(

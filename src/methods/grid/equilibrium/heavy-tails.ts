@@ -72,7 +72,7 @@ export function unseenMass(
  * that starts so keeps that tail, unless the step flattens it.
  */
 export function withHeavyNoise(distribution: Distribution, step: Step, n: number): Distribution {
-  const indexOf = (value: Expr, draws: Step["draws"]) =>
+  const indexOf = (value: Expr, draws: Step["data"]["draws"]) =>
     Math.min(
       ...draws
         .map(({ law, variable }) =>
@@ -86,7 +86,7 @@ export function withHeavyNoise(distribution: Distribution, step: Step, n: number
       const first = indexOf(starts[i], step.startDraws);
       if (n === 0) return first;
       const degree = degreeIn(value, [variable]);
-      return Math.min(indexOf(value, step.draws), degree > 0 && degree < Infinity ? first : Infinity);
+      return Math.min(indexOf(value, step.data.draws), degree > 0 && degree < Infinity ? first : Infinity);
     });
   });
   return {

@@ -15,7 +15,7 @@ const MOST_BOOST = 12;
 
 /** The steps of a single variable must lie as close as the nodes, or the density shows them as a comb. */
 function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): number {
-  const isCombed = kind !== "passage" && lawsOf(step.draws).filter(isContinuous).length === 1;
+  const isCombed = kind !== "passage" && lawsOf(step.data.draws).filter(isContinuous).length === 1;
   return refinement * (isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
 }
 
@@ -31,7 +31,7 @@ export async function* chains(
   host: Host,
 ): AsyncGenerator<Chain | number> {
   const { step, space, support } = request;
-  const [laws, refinement] = [lawsOf(step.draws), refinementOf(request)];
+  const [laws, refinement] = [lawsOf(step.data.draws), refinementOf(request)];
   const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
   const outcomeWork =
     20 * space.axes.length + nodesTouched * (support ? 0.8 : 0.6) + workOf(moveOf(step).outputs);

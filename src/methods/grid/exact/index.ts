@@ -26,7 +26,7 @@ const scheme: Scheme = {
   simplified: pooled,
   tail: tailOf,
   open(step, { kind, at }, refinement, onLattice, { kernels }) {
-    const branches = quadratureSize(lawsOf(step.draws), 1);
+    const branches = quadratureSize(lawsOf(step.data.draws), 1);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
     const atoms = Math.max(ATOMS.usual, ...at.filter(isShown).map((n) => branches ** n));
     const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_OPENING_STEPS);
@@ -68,9 +68,8 @@ export function pooled(step: Step): Step {
   const next = substitute(open.next, new Map(open.variables.map(({ name }, i) => [name, sources[i]])));
   return {
     ...step,
-    draws,
+    data: { draws, batch: 1 },
     state: step.state.map((variable, i) => ({ ...variable, next: next[i], walked: undefined })),
     H: sources.slice(0, step.H.length),
-    origin: { ...step.origin, batch: 1 },
   };
 }

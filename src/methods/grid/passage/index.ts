@@ -44,7 +44,7 @@ export function passageOn(
       entries: journey.entries,
       bulks: [],
       // Each exemplar of finite data carries a target's edge to another place.
-      isRough: problem.scheme.takesSteps && isExact(lawsOf(step.draws), 1),
+      isRough: problem.scheme.takesSteps && isExact(lawsOf(step.data.draws), 1),
       isFinal: !isBlind && problem.isExactOn(setting),
       answer(known, effort) {
         const mean = journey.underWay > 0 ? null : known("mean");
@@ -86,7 +86,7 @@ function provesBlocked(
   { blocked, exposure }: Journey,
   landmarks: readonly (readonly number[])[],
 ): boolean {
-  const laws = lawsOf(step.draws);
+  const laws = lawsOf(step.data.draws);
   if (!blocked || (scheme.takesSteps && (isUnbounded(laws) || !isProduct(laws, refinement)))) return false;
   if (landmarks.length === 0) return exposure.every((along) => along[0] + along[along.length - 1] === 0);
   return (
