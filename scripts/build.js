@@ -5,6 +5,7 @@ import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { buildWorkbench } from "./build-workbench.js";
+import { directImports } from "./direct-imports.js";
 import { writeNotices } from "./notices.js";
 
 const root = join(import.meta.dirname, "..");
@@ -32,6 +33,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20",
   conditions: ["weightspace-source"],
+  plugins: [directImports],
   external: ["@resvg/resvg-js"],
   // Bundled CommonJS packages still call require() for Node's own modules.
   banner: {

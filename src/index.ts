@@ -1,7 +1,9 @@
 /** The public list. What is here is promised to keep working. */
+export { parseNumber } from "./formula/decimal.ts";
 export { type Mistake, ModelError, type Position } from "./model/error.ts";
 export { checkModel, defineModel, type Model, type ModelDefinition, parseModel } from "./model/model.ts";
 export { type Vocabulary, vocabulary } from "./model/read/vocabulary.ts";
+export { describeTable, type TableDescription } from "./model/tables/read.ts";
 export { describeModel, type ModelDescription, refusals } from "./questions/describe.ts";
 export {
   createEngine,
@@ -26,6 +28,8 @@ export type {
   SweepProgress,
 } from "./questions/options.ts";
 export { summarize, type Summary } from "./result/text/digest.ts";
+export { printable } from "./result/text/format.ts";
+export { methodNames, version } from "./result/types.ts";
 export type { KramersMoyal } from "./result/inspection.ts";
 export type { Result } from "./result/parts.ts";
 export { serialize } from "./result/files/json.ts";

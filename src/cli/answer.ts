@@ -1,11 +1,8 @@
 /** Asks the library, and sends the result where the flags say. */
 import { equilibrium, evolve, inspect, type Model, passage, report, type Result } from "../index.ts";
-import { checkNotInput } from "../node/inputs.ts";
-import { readModel } from "../node/read-model.ts";
-import { checkOutput } from "../node/write-result.ts";
-import { deliver } from "./deliver.ts";
+import { checkOutput, printResult, readModel } from "../node/index.ts";
 import type { Flags, OutputFlags } from "./flags.ts";
-import { progressBar } from "./terminal/progress.ts";
+import { progressBar } from "./progress.ts";
 
 const QUESTIONS = { equilibrium, evolve, inspect, passage, report };
 
@@ -17,10 +14,7 @@ const SOONER = {
 /** Refuses now the outputs that could not be written after the work. */
 export async function modelFor(source: string, { out = [], width }: OutputFlags): Promise<Model> {
   const model = await readModel(source);
-  for (const path of out) {
-    checkOutput(path, { width });
-    checkNotInput(path, source, model);
-  }
+  for (const path of out) checkOutput(path, { width, model });
   return model;
 }
 
@@ -35,5 +29,5 @@ export async function answer(
   const watched = { ...options, onProgress: bar?.update };
   const asked: Promise<Result> = QUESTIONS[question](model, watched);
   const result = await asked.finally(bar?.clear);
-  await deliver(result, { json, out, width });
+  await printResult(result, { json, out, width });
 }

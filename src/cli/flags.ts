@@ -1,10 +1,7 @@
 /** The questions' flags. They only turn text into the library's options, and the library judges the values. */
 import { InvalidArgumentError, Option } from "commander";
-import { decimalOf, decimalWith } from "../formula/decimal.ts";
-import { commaInNumber, plainText } from "../formula/typography.ts";
-import { listed } from "../formula/wording.ts";
-import type { MethodName, Options } from "../index.ts";
-import { METHOD_NAMES } from "../result/types.ts";
+import { type MethodName, methodNames, type Options, parseNumber } from "../index.ts";
+import { listed } from "./wording.ts";
 
 /** Where the answer goes. */
 export interface OutputFlags {
@@ -17,21 +14,17 @@ export interface Flags extends Omit<Options<MethodName, never>, "onResult">, Out
 
 type Assignments = Record<string, number | string>;
 
-function number(text: string): number {
-  const value = decimalOf(plainText(text).trim());
+function number(text: string, whole = false): number {
+  const value = parseNumber(text, { whole });
   if (Number.isNaN(value)) throw new InvalidArgumentError("Write a number, such as 500, 0.01 or 1e-3.");
   return value;
 }
 
-/** A whole number has no decimal mark, so `100,000`, `100.000` and `100 000` all mean the same. */
-export function count(text: string): number {
-  const plain = plainText(text).trim();
-  const value = decimalWith(/^\d+(\.\d{3})+$/.test(plain) ? "," : ".", plain);
-  return Number.isNaN(value) ? number(text) : value;
-}
+const real = (text: string) => number(text);
+export const count = (text: string) => number(text, true);
 
 function counts(text: string): number[] {
-  if (commaInNumber(text))
+  if (/\d,0\d/.test(text))
     throw new InvalidArgumentError("A comma separates two numbers. Write 1000, not 1,000.");
   return text.split(",").map(count);
 }
@@ -50,7 +43,7 @@ function soleTarget(text: string, earlier?: string): string {
 function assignment(text: string, earlier: Assignments = {}): Assignments {
   const [, name, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (name === undefined) throw new InvalidArgumentError("Write NAME=VALUE, with no spaces around the =.");
-  const plain = decimalOf(value.trim());
+  const plain = parseNumber(value);
   return { ...earlier, [name.trim()]: Number.isNaN(plain) ? value : plain };
 }
 
@@ -68,7 +61,7 @@ export function questionFlags(): Option[] {
     ...group("The question:", [
       flag(
         "--method <A,B>",
-        `${listed(METHOD_NAMES, "or")}; several run side by side (default: the best that fits)`,
+        `${listed(methodNames, "or")}; several run side by side (default: the best that fits)`,
         names,
       ),
       flag("--at <STEPS>", "the steps to report, as 10,100 or low:high:count", steps),
@@ -96,9 +89,9 @@ export function questionFlags(): Option[] {
       flag(
         "--tolerance <ERROR>",
         "the error to work towards (default: 1e-3, 1e-2 for several state variables, 0.1 for splitting)",
-        number,
+        real,
       ),
-      flag("--budget <SECONDS>", "the counted work after which a question gives up (default: 60)", number),
+      flag("--budget <SECONDS>", "the counted work after which a question gives up (default: 60)", real),
       flag("--grid <N[,N]>", "fix the nodes along each state variable (default: adaptive)", counts),
       flag("--walkers <N>", "the learners in a simulation (default: 100000)", count),
       flag("--steps <N>", "the longest that a simulated passage or equilibrium runs", count),

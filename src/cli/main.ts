@@ -5,9 +5,7 @@
  */
 
 import { Command, CommanderError } from "commander";
-import { ModelError } from "../model/error.ts";
-import { printable } from "../result/text/format.ts";
-import { PRODUCT } from "../result/types.ts";
+import { ModelError, printable, version } from "../index.ts";
 import { addEquilibrium } from "./commands/equilibrium.ts";
 import { addEvolve } from "./commands/evolve.ts";
 import { addExamples } from "./commands/examples.ts";
@@ -59,7 +57,7 @@ function program(): Command {
       "Where the weights of a stochastic learning rule go, where they settle, and how long they take.\n" +
         "MODEL is a model file, or the name of a shipped example.",
     )
-    .version(PRODUCT.version, "--version", "print the version")
+    .version(version, "--version", "print the version")
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [COMMAND]", "print a command's flags and examples")
     .configureHelp({

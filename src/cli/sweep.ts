@@ -7,14 +7,12 @@ import {
   type SweepProgress,
   type SweepResult,
 } from "../index.ts";
-import { sweepInStore, sweepOnSlurm } from "../node/index.ts";
-import type { SlurmOptions } from "../node/sweep/on-slurm.ts";
-import { counted, formatCount } from "../result/text/format.ts";
+import { printResult, type SlurmOptions, sweepInStore, sweepOnSlurm } from "../node/index.ts";
 import { modelFor } from "./answer.ts";
 import type { SweepFlags } from "./commands/sweep.ts";
-import { deliver } from "./deliver.ts";
-import { progressBar } from "./terminal/progress.ts";
-import { slurmReporter } from "./terminal/slurm.ts";
+import { progressBar } from "./progress.ts";
+import { slurmReporter } from "./slurm.ts";
+import { counted, formatCount } from "./wording.ts";
 
 /** In milliseconds, between two lines of progress where standard error is no terminal. */
 const LOG_INTERVAL = 10_000;
@@ -36,7 +34,7 @@ export async function answerSweep(question: QuestionKind, source: string, flags:
     ? await onSlurm(question, model, options as SlurmOptions, json)
     : await here(question, model, options);
   if (!result) return;
-  await deliver(result, { json, out, width });
+  await printResult(result, { json, out, width });
   if (result.points.every(({ failure }) => failure !== undefined)) throw new Error("no point has an answer.");
 }
 

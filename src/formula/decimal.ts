@@ -1,4 +1,5 @@
 /** A number on its own, as in a cell of a data file or in a flag. */
+import { plainText } from "./typography.ts";
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const [MINUS, POINT, ZERO] = ["-", ".", "0"].map((character) => character.charCodeAt(0));
@@ -42,3 +43,12 @@ export function decimalWith(mark: Mark, text: string): number {
 
 /** `1,234` and `1.234`: the mark may be the decimal one, or set off the thousands. */
 export const isAmbiguous = (text: string): boolean => /^[+-]?[1-9]\d{0,2}[.,]\d{3}$/.test(text);
+
+/**
+ * The number that a person typed or pasted, or NaN.
+ * A `whole` number has no decimal mark, so `100,000`, `100.000` and `100 000` then all mean the same.
+ */
+export function parseNumber(text: string, { whole = false }: { whole?: boolean } = {}): number {
+  const plain = plainText(text).trim();
+  return whole ? decimalWith(/^\d+(\.\d{3})+$/.test(plain) ? "," : ".", plain) : decimalOf(plain);
+}

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { packagePath } from "../host/node-package.ts";
 import { quoted, suggestion } from "../formula/wording.ts";
+import { packagePath } from "../host/node-package.ts";
 import { ModelError } from "../model/error.ts";
 
 export interface Example {
@@ -31,6 +31,7 @@ export function exampleNames(): string[] {
   return files.map((file) => file.slice(0, -EXTENSION.length)).sort();
 }
 
+/** The text of a shipped model's file. */
 export function exampleText(name: string): string {
   const path = examplePath(name);
   if (!path)

@@ -1,7 +1,10 @@
+/** The files that a model was read from, which no output may replace. Both kinds may be `.json` or `.csv`. */
 import { statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { type Model, ModelError } from "../index.ts";
-import { modelFile } from "./read-model.ts";
+import type { Model } from "../model/checked.ts";
+import { ModelError } from "../model/error.ts";
+
+/** The model's own file comes first. */
+export const INPUTS = new WeakMap<Model, readonly string[]>();
 
 /** The same for every name and link of one file. */
 function identity(path: string): string | undefined {
@@ -9,15 +12,11 @@ function identity(path: string): string | undefined {
   return file?.isFile() ? `${file.dev}:${file.ino}` : undefined;
 }
 
-/** Refuses an output that would replace the model file at `source`, or its data. Both may be `.json` or `.csv`. */
-export function checkNotInput(output: string, source: string, model: Model): void {
-  const [target, own] = [identity(output), modelFile(source)];
-  if (!target) return;
-  const { file } = (model.definition.table ?? {}) as { file?: string };
-  const isData = file !== undefined && identity(resolve(dirname(own), file)) === target;
-  if (isData || identity(own) === target) {
-    throw new ModelError(
-      `cannot write ${output}: it is the model's ${isData ? "data" : "own"} file. Choose another name.`,
-    );
-  }
+export function checkNotInput(output: string, model: Model): void {
+  const target = identity(output);
+  const which = (INPUTS.get(model) ?? []).map(identity).indexOf(target);
+  if (!target || which < 0) return;
+  throw new ModelError(
+    `cannot write ${output}: it is the model's ${which > 0 ? "data" : "own"} file. Choose another name.`,
+  );
 }

@@ -5,6 +5,7 @@ import { ModelError } from "../model/error.ts";
 import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE, LONGEST_MODEL, MODEL_TOO_LONG } from "../model/limits.ts";
 import { type Model, parseModel } from "../model/model.ts";
 import { exampleNames, examplePath, shippedFile } from "./examples.ts";
+import { INPUTS } from "./inputs.ts";
 import { readText } from "./read-text.ts";
 
 const DATA_FILE = /\.(csv|tsv|xlsx?)$/i;
@@ -14,6 +15,8 @@ export interface ModelSource {
   readonly file: string;
   readonly text: string;
   readonly readFile: (name: string) => string;
+  /** The paths that were read so far. */
+  readonly inputs: readonly string[];
 }
 
 /**
@@ -22,9 +25,11 @@ export interface ModelSource {
  * @throws ModelError at the first mistake.
  */
 export async function readModel(path: string): Promise<Model> {
-  const { text, ...options } = readSource(path);
-  const model = parseModel(text, options);
-  return { ...model, name: model.name ?? basename(options.file, extname(options.file)) };
+  const { text, file, readFile, inputs } = readSource(path);
+  const parsed = parseModel(text, { file, readFile });
+  const model = { ...parsed, name: parsed.name ?? basename(file, extname(file)) };
+  INPUTS.set(model, inputs);
+  return model;
 }
 
 export function readSource(path: string): ModelSource {
@@ -36,11 +41,16 @@ export function readSource(path: string): ModelSource {
   const file = modelFile(path);
   const text = readText(file, LONGEST_MODEL, MODEL_TOO_LONG);
   if (text === undefined) throw noSuchModel(path);
-  return { file, text, readFile: (name) => readData(resolve(dirname(file), name)) };
+  const inputs = [resolve(file)];
+  function readFile(name: string): string {
+    inputs.push(resolve(dirname(file), name));
+    return readData(inputs.at(-1)!);
+  }
+  return { file, text, readFile, inputs };
 }
 
 /** `path`, or the shipped example that it names if it is no file. */
-export function modelFile(path: string): string {
+function modelFile(path: string): string {
   const example = examplePath(path);
   if (!example) return path;
   const own = statSync(path, { throwIfNoEntry: false });

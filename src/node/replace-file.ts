@@ -4,7 +4,7 @@ import { rename, writeFile } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { onExit } from "signal-exit";
-import { ModelError } from "../index.ts";
+import { ModelError } from "../model/error.ts";
 
 export function causeOf(error: unknown): string {
   const { errno = 0, message } = error as NodeJS.ErrnoException;

@@ -1,7 +1,7 @@
 /** Serves the workbench, and one model with its data, to this machine alone. */
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
 import { packagePath } from "../host/node-package.ts";
@@ -70,8 +70,17 @@ function responder(contents: ReturnType<typeof contentsOf>) {
   };
 }
 
-/** Resolves to the page's address once it is being served. Port 0 is any that is free. */
-export async function serveWorkbench(model: string | undefined, port: number): Promise<string> {
+export interface Workbench {
+  url: string;
+  close(): void;
+}
+
+/** `model` is a file to open, or the name of an example. Without a `port`, any that is free is taken. */
+export async function serveWorkbench({
+  model,
+  port = 0,
+}: { model?: string; port?: number } = {}): Promise<Workbench> {
+  const { createServer } = await import("node:http");
   if (model !== undefined) readSource(model);
   const server = createServer(responder(contentsOf(model))).listen(port, LOOPBACK);
   try {
@@ -83,5 +92,6 @@ export async function serveWorkbench(model: string | undefined, port: number): P
       code === "EADDRINUSE" ? "is in use, perhaps by another workbench" : "is not open to this user";
     throw new ModelError(`Port ${port} ${fault}. Choose another with --port, or any free one with --port 0.`);
   }
-  return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/`;
+  const url = `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/`;
+  return { url, close: () => server.close().closeAllConnections() };
 }

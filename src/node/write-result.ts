@@ -1,6 +1,8 @@
 import { extname } from "node:path";
-import { ModelError, type Result } from "../index.ts";
+import type { Model, Result } from "../index.ts";
+import { ModelError } from "../model/error.ts";
 import { checkFigureOptions, type FigureOptions } from "../plot/options.ts";
+import { checkNotInput } from "./inputs.ts";
 import { checkWritable, replaceFile } from "./replace-file.ts";
 
 /** `width` is that of the figures in an `.svg` or a `.png`. */
@@ -27,13 +29,20 @@ const PICTURES: Formats<string> = new Map<string, () => Promise<Encoder<string>>
 
 const extensionOf = (path: string) => extname(path).toLowerCase();
 
-/** Throws now what `writeResult` would throw after the work is done. */
-export function checkOutput(path: string, options: WriteOptions = {}): void {
+/**
+ * Throws now what `writeResult` would throw after the work is done.
+ * Given a `model` from `readModel`, it also refuses to replace that model's file or its data.
+ */
+export function checkOutput(
+  path: string,
+  { model, ...options }: WriteOptions & { model?: Model } = {},
+): void {
   const known = [...(path.includes(EACH_FIGURE) ? [] : DOCUMENTS.keys()), ...PICTURES.keys()];
   if (!known.includes(extensionOf(path)))
     throw new ModelError(`cannot write ${path}: its name must end in one of ${known.join(", ")}.`);
   checkFigureOptions(options);
   checkWritable(path);
+  if (model) checkNotInput(path, model);
 }
 
 /**

@@ -318,5 +318,9 @@ export function stepKey(step: number): string {
 /** As in package.json, which a browser cannot read. A test keeps the two alike. */
 export const PRODUCT = { name: "weightspace", version: "0.1.0" } as const;
 
+/** The two as they are published, with types that stay the same when a method or a version is added. */
+export const version: string = PRODUCT.version;
+export const methodNames: readonly MethodName[] = METHOD_NAMES;
+
 /** A warning, before it is given its method's name. */
 export type Notice = Omit<Warning, "method">;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { progressBar } from "../../src/cli/terminal/progress.ts";
+import { progressBar } from "../../src/cli/progress.ts";
 
 test("a method that takes long gets its advice once, and a quick one none", () => {
   vi.useFakeTimers();

@@ -2,7 +2,7 @@
 import { unzipSync } from "fflate";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
-import { summaryText } from "../../src/cli/terminal/summary.ts";
+import { summaryText } from "../../src/node/terminal/summary.ts";
 import { csv } from "../../src/result/files/csv.ts";
 import { npz } from "../../src/node/formats/npz.ts";
 import { evenly, mesh } from "../../src/numerics/arrays.ts";

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "fast-png";
 import { describe, expect, test } from "vitest";
-import { summaryText } from "../../src/cli/terminal/summary.ts";
+import { summaryText } from "../../src/node/terminal/summary.ts";
 import { summarize } from "../../src/index.ts";
 import { readModel, writeResult } from "../../src/node/index.ts";
 import { figures } from "../../src/plot/index.ts";

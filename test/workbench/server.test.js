@@ -27,10 +27,10 @@ async function project(model = MODEL) {
 
 test("it listens on the loopback address alone", async () => {
   const listen = vi.spyOn(Server.prototype, "listen");
-  const address = await serveWorkbench(undefined, 0);
+  const { url: address, close } = await serveWorkbench();
   const [server] = listen.mock.contexts;
   listen.mockRestore();
-  onTestFinished(() => server.close());
+  onTestFinished(close);
   expect(server.address().address).toBe("127.0.0.1");
   expect(address).toBe(`http://127.0.0.1:${server.address().port}/`);
 });

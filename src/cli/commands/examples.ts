@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Example } from "../../node/examples.ts";
+import type { Example } from "../../node/index.ts";
 import { exampleLines } from "../help.ts";
 
 function listing(examples: Example[]): string {
@@ -19,7 +19,7 @@ export function addExamples(program: Command): void {
       exampleLines({ "examples double-well > my-rule.yaml": "Start a model of your own" }),
     )
     .action(async (name?: string) => {
-      const { exampleText, listExamples } = await import("../../node/examples.ts");
+      const { exampleText, listExamples } = await import("../../node/index.ts");
       process.stdout.write(name === undefined ? listing(listExamples()) : exampleText(name));
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { oneLine } from "../../result/text/format.ts";
+import { printable } from "../../index.ts";
 import { exampleLines } from "../help.ts";
-import { progressBar } from "../terminal/progress.ts";
+import { progressBar } from "../progress.ts";
 
 export function addFigures(program: Command): void {
   program
@@ -21,9 +21,9 @@ export function addFigures(program: Command): void {
       }),
     )
     .action(async (names: string[], { out }: { out: string }) => {
-      const { writeFigures } = await import("../../node/write-figures.ts");
+      const { writePaperFigures } = await import("../../node/index.ts");
       const bar = progressBar(process.stderr);
-      const page = await writeFigures(out, names, bar?.update).finally(bar?.clear);
-      process.stderr.write(`wrote ${oneLine(page)}, and beside it each figure as SVG and PNG\n`);
+      const page = await writePaperFigures(out, { only: names, onProgress: bar?.update }).finally(bar?.clear);
+      process.stderr.write(`wrote ${printable(page)}, and beside it each figure as SVG and PNG\n`);
     });
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { ModelError } from "../../model/error.ts";
-import { type OutputFlags, outputFlags } from "../flags.ts";
+import { ModelError } from "../../index.ts";
+import { outputFlags, type OutputFlags } from "../flags.ts";
 import { exampleLines } from "../help.ts";
 
 export function addShow(program: Command): void {
@@ -14,11 +14,9 @@ export function addShow(program: Command): void {
     .argument("<RESULT>", "the saved file")
     .addHelpText("after", exampleLines({ "show escape.json --out escape.png": "Draw yesterday's long run" }))
     .action(async (path: string, { json, out = [], width }: OutputFlags) => {
-      const { readResult } = await import("../../node/read-result.ts");
-      const { checkOutput } = await import("../../node/write-result.ts");
-      const { deliver } = await import("../deliver.ts");
+      const { checkOutput, printResult, readResult } = await import("../../node/index.ts");
       for (const name of out) checkOutput(name, { width });
-      await deliver(await readResult(path), { json, out, width }).catch((error: unknown) => {
+      await printResult(await readResult(path), { json, out, width }).catch((error: unknown) => {
         // Reading checks the kind of each field, but not that the lengths and names in one match those in another.
         if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
         throw new ModelError(

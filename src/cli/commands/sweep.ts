@@ -1,5 +1,5 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
-import { QUESTION_KINDS, type QuestionKind } from "../../result/types.ts";
+import type { QuestionKind } from "../../index.ts";
 import { count, flag, type Flags, group, questionFlags, repeated } from "../flags.ts";
 import { exampleLines } from "../help.ts";
 
@@ -49,7 +49,13 @@ export function addSweep(program: Command): void {
     .description(
       "Asks one question at every combination of the values in --over. A point that fails or diverges is recorded as such, and the rest go on.",
     )
-    .addArgument(new Argument("<COMMAND>", "the question").choices(QUESTION_KINDS))
+    .addArgument(
+      new Argument("<COMMAND>", "the question").choices([
+        "evolve",
+        "equilibrium",
+        "passage",
+      ] satisfies QuestionKind[]),
+    )
     .argument("<MODEL>", "a model file, or the name of a shipped example")
     .addHelpText(
       "after",
@@ -70,7 +76,7 @@ export function addSweep(program: Command): void {
 
   // What --slurm has each task run. Its output is the task's log.
   program.command("sweep-task <FOLDER>", { hidden: true }).action(async (folder: string) => {
-    const { runTask } = await import("../../node/sweep/task.ts");
-    await runTask(folder, (line) => process.stderr.write(`${line}\n`));
+    const { runSlurmTask } = await import("../../node/index.ts");
+    await runSlurmTask(folder, (line) => process.stderr.write(`${line}\n`));
   });
 }

@@ -28,9 +28,8 @@ export function addWorkbench(program: Command): void {
       }),
     )
     .action(async (model: string | undefined, { port }: { port: number }) => {
-      const { serveWorkbench } = await import("../../node/workbench.ts");
-      process.stdout.write(
-        `The workbench is at ${await serveWorkbench(model, port)} until you press Ctrl-C.\n`,
-      );
+      const { serveWorkbench } = await import("../../node/index.ts");
+      const { url } = await serveWorkbench({ model, port });
+      process.stdout.write(`The workbench is at ${url} until you press Ctrl-C.\n`);
     });
 }

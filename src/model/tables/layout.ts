@@ -1,5 +1,6 @@
 /** The headers that a model wants settle a file's layout: the first row and separator under which all are found. */
 import Papa from "papaparse";
+import { decimalOf } from "../../formula/decimal.ts";
 import { listed, nearest, quoted } from "../../formula/wording.ts";
 import { type DataFile, type Header, tidied } from "./cell.ts";
 
@@ -53,6 +54,18 @@ function* candidatesIn(text: string): Generator<Candidate> {
       yield { delimiter: DELIMITERS[k], row, rows, found };
     }
   }
+}
+
+/** The headers of a file of which no model has said anything: the row above the first number, under the separator that finds the most. */
+export function headersIn(text: string): string[] {
+  const best = new Map<string, { headers: string[]; numbers: number }>();
+  const isNumber = (cell: string) => !Number.isNaN(decimalOf(tidied(cell).replace(",", ".")));
+  for (const candidate of candidatesIn(text)) {
+    const { delimiter, row, rows } = candidate;
+    const numbers = rows[row + 1]?.filter(isNumber).length;
+    if (numbers && !best.has(delimiter)) best.set(delimiter, { headers: wordsOf(candidate), numbers });
+  }
+  return [...best.values()].toSorted((a, b) => b.headers.length - a.headers.length)[0]?.headers ?? [];
 }
 
 export function layoutOf(file: DataFile, wanted: readonly Header[]): Dialect {

@@ -1,9 +1,11 @@
 /** The numbers in a CSV or TSV file. */
 import { withCommas } from "../../formula/wording.ts";
+import { ModelError } from "../error.ts";
 import { LONGEST_LINE, MOST_LINES } from "../limits.ts";
+import { byPath, Site } from "../read/site.ts";
 import { cellMistake, type DataFile, type Header, tidied } from "./cell.ts";
 import { Matcher, type Test } from "./equals.ts";
-import { layoutOf } from "./layout.ts";
+import { headersIn, layoutOf } from "./layout.ts";
 import { NumberReader } from "./numbers.ts";
 import { forEachRow, gapAdvice } from "./rows.ts";
 
@@ -46,6 +48,30 @@ export function readFields(source: DataFile, fields: readonly Field[], dropMissi
     throw file.site.mistake(`${file.name} has no ${dropMissing ? "complete " : ""}rows under its headers.`);
   matchers.forEach((matcher, i) => matcher?.check(fields[i].header));
   return columns;
+}
+
+export interface TableDescription {
+  /** `isNumeric` if a model could read the column as numbers, and `hasGaps` if it would then need `missing: drop`. */
+  columns: { header: string; isNumeric: boolean; hasGaps: boolean }[];
+}
+
+/** A first look at a data file, from its first rows, for a program that helps to write a model's `table`. */
+export function describeTable(data: string): TableDescription {
+  const site = new Site(byPath());
+  const text = data.length > 2 ** 17 ? data.slice(0, data.lastIndexOf("\n", 2 ** 17) + 1) : data;
+  function isRead(header: string, dropMissing: boolean): boolean {
+    try {
+      return readFields({ name: "", text, site }, [{ header, site }], dropMissing).length > 0;
+    } catch (error) {
+      if (error instanceof ModelError) return false;
+      throw error;
+    }
+  }
+  const columns = headersIn(text.replace(/\r(?!\n)/g, "\n")).map((header) => {
+    const isNumeric = isRead(header, true);
+    return { header, isNumeric, hasGaps: isNumeric && !isRead(header, false) };
+  });
+  return { columns };
 }
 
 /** Memory goes by the cells of a row and by the rows, which a file's size alone does not bound well enough. */

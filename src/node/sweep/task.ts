@@ -5,7 +5,8 @@ import { counted } from "../../result/text/format.ts";
 import { withStore } from "./in-store.ts";
 import { assignmentIn, orderIn, storeOf } from "./submission.ts";
 
-export async function runTask(folder: string, log: (line: string) => void): Promise<void> {
+/** `sweepOnSlurm` has each task call this, by way of the command, with the folder of its submission. */
+export async function runSlurmTask(folder: string, log: (line: string) => void): Promise<void> {
   const { SLURM_ARRAY_TASK_ID, SLURM_CPUS_ON_NODE = 1 } = process.env;
   const [order, points] = [orderIn(folder), assignmentIn(folder)?.tasks[Number(SLURM_ARRAY_TASK_ID)]];
   if (!order || !points) {

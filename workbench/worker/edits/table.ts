@@ -2,9 +2,8 @@
  * A dropped file becomes the model's table. A name that the rule already draws keeps its column if the file has it.
  * The old table's other names take the file's unused columns, in order. A rule that draws none of them gets them all.
  */
-import { vocabulary } from "weightspace";
+import { describeTable, vocabulary } from "weightspace";
 import type { Edit, TextFile } from "../../protocol.ts";
-import { type Headers, headersOf } from "./headers.ts";
 import { keysOf, withKey } from "./text.ts";
 
 /** Name → a header, several, or a test of one. */
@@ -21,7 +20,22 @@ function headersIn(column: unknown): string[] {
   return [(column as { column?: unknown } | null)?.column ?? column].flat().map(String);
 }
 
-function rebound(old: [string, unknown][], drawn: string[], { all, numeric }: Headers): Columns {
+function headersOf(file: TextFile) {
+  const { columns } = describeTable(file.text);
+  const where = (key: "isNumeric" | "hasGaps") =>
+    columns.filter((each) => each[key]).map(({ header }) => header);
+  return {
+    all: columns.map(({ header }) => header),
+    numeric: where("isNumeric"),
+    incomplete: where("hasGaps"),
+  };
+}
+
+function rebound(
+  old: [string, unknown][],
+  drawn: string[],
+  { all, numeric }: ReturnType<typeof headersOf>,
+): Columns {
   const own = (header: string) => all.find((each) => plain(each) === plain(header));
   const kept = (name: string, column: unknown) => (headersIn(column).every(own) ? column : own(name));
   const used = [...old.map(([name, column]) => kept(name, column)), ...drawn].flatMap(headersIn).map(plain);
@@ -53,7 +67,7 @@ function named(headers: string[], keys: Record<string, unknown>): Columns {
 }
 
 export function withTable(text: string, file: TextFile): Edit {
-  const [keys, headers] = [keysOf(text), headersOf(file.text)];
+  const [keys, headers] = [keysOf(text), headersOf(file)];
   if (!keys) return { notice: `Mend the model first, and then drop ${file.name} again.` };
   if (headers.numeric.length === 0)
     return { notice: `${file.name} has no column of numbers under a header, so the model is as it was.` };

@@ -1,7 +1,7 @@
 /** Tells how a sweep's job arrays are doing: a line for each change, which reads as well in a log as on a terminal. */
-import { listed } from "../../formula/wording.ts";
-import { lossText, type SlurmStatus } from "../../node/sweep/survey.ts";
-import { counted, formatCount, printable } from "../../result/text/format.ts";
+import { printable } from "../index.ts";
+import type { SlurmStatus } from "../node/index.ts";
+import { counted, formatCount, listed } from "./wording.ts";
 
 /** Of one look at the queue. A cancelled array would fill the screen. */
 const MOST_LOSSES = 5;
@@ -30,8 +30,8 @@ export function slurmReporter(stream: NodeJS.WriteStream): SlurmReporter {
     update(status) {
       const losses = status.lost.filter(({ task }) => !told.has(task));
       for (const { task } of losses) told.add(task);
-      for (const loss of losses.slice(0, MOST_LOSSES))
-        say(`a task ended with points undone: ${lossText(loss)}`);
+      for (const { task, state, log } of losses.slice(0, MOST_LOSSES))
+        say(`a task ended with points undone: ${task} (${state}${log ? `, see ${log}` : ""})`);
       if (losses.length > MOST_LOSSES) say(`and so did ${formatCount(losses.length - MOST_LOSSES)} more`);
       if (!last || statusText(last) !== statusText(status)) say(statusText(status));
       last = status;

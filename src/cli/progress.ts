@@ -1,5 +1,5 @@
 /** A progress bar on one line. It never hides the cursor, so the terminal is sound wherever Ctrl-C falls. */
-import type { MethodName, Progress } from "../../index.ts";
+import type { MethodName, Progress } from "../index.ts";
 
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MS = 400;

@@ -1,14 +1,21 @@
-/** Sends a result where the flags say. */
 import type { Result } from "../index.ts";
-import { writeResult } from "../node/write-result.ts";
 import { briefJson } from "../result/files/json.ts";
 import { oneLine } from "../result/text/format.ts";
-import type { OutputFlags } from "./flags.ts";
 import { styleOf } from "./terminal/style.ts";
-import { summaryText, warningText } from "./terminal/summary.ts";
+import { type WriteOptions, writeResult } from "./write-result.ts";
 
-export async function deliver(result: Result, { json, out = [], width }: OutputFlags): Promise<void> {
+export interface PrintOptions extends WriteOptions {
+  /** Prints JSON, without the arrays, in place of the tables and charts. */
+  json?: boolean;
+  /** Files to write as well, as by `writeResult`. */
+  out?: readonly string[];
+}
+
+/** Prints a result as the command does: the answer on standard output, and the warnings on standard error. */
+export async function printResult(result: Result, options: PrintOptions = {}): Promise<void> {
+  const { json, out = [], width } = options;
   const { stdout, stderr } = process;
+  const { summaryText, warningText } = await import("./terminal/summary.ts");
   stdout.write(json ? briefJson(result) : summaryText(result, styleOf(stdout), out.length === 0));
   for (const warning of result.warnings) stderr.write(warningText(warning, styleOf(stderr)));
   for (const path of out) {
