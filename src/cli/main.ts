@@ -6,17 +6,13 @@
 
 import { Command, CommanderError } from "commander";
 import { ModelError, printable, version } from "../index.ts";
-import { addEquilibrium } from "./commands/equilibrium.ts";
-import { addEvolve } from "./commands/evolve.ts";
 import { addExamples } from "./commands/examples.ts";
 import { addFigures } from "./commands/figures.ts";
-import { addInspect } from "./commands/inspect.ts";
-import { addPassage } from "./commands/passage.ts";
-import { addReport } from "./commands/report.ts";
+import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
 import { addWorkbench } from "./commands/workbench.ts";
-import { exampleLines } from "./help.ts";
+import { exampleLines } from "./wording.ts";
 
 const ANSWERED = 0;
 const FAILED = 1;
@@ -73,19 +69,7 @@ function program(): Command {
         "examples double-well > my-rule.yaml": "Start a model of your own",
       }),
     );
-  for (const add of [
-    addReport,
-    addEvolve,
-    addEquilibrium,
-    addPassage,
-    addInspect,
-    addSweep,
-    addShow,
-    addWorkbench,
-    addFigures,
-    addExamples,
-  ])
-    add(command);
+  for (const add of [addQuestions, addSweep, addShow, addWorkbench, addFigures, addExamples]) add(command);
   return command;
 }
 

@@ -9,3 +9,9 @@ export const formatCount = (count: number) => count.toLocaleString("en");
 /** "1 point", "1,024 points". */
 export const counted = (count: number, noun: string) =>
   `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The end of a help page, from arguments → what they answer. */
+export function exampleLines(examples: Record<string, string>): string {
+  const entries = Object.entries(examples).map(([args, purpose]) => `  # ${purpose}\n  weightspace ${args}`);
+  return `\nExamples:\n${entries.join("\n\n")}`;
+}

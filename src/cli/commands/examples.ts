@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Example } from "../../node/index.ts";
-import { exampleLines } from "../help.ts";
+import { exampleLines } from "../wording.ts";
 
 function listing(examples: Example[]): string {
   const width = Math.max(...examples.map(({ name }) => name.length));

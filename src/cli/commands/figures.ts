@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../../index.ts";
-import { exampleLines } from "../help.ts";
 import { progressBar } from "../progress.ts";
+import { exampleLines } from "../wording.ts";
 
 export function addFigures(program: Command): void {
   program

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { ModelError } from "../../index.ts";
 import { outputFlags, type OutputFlags } from "../flags.ts";
-import { exampleLines } from "../help.ts";
+import { exampleLines } from "../wording.ts";
 
 export function addShow(program: Command): void {
   const command = program

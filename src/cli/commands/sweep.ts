@@ -1,7 +1,7 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { QuestionKind } from "../../index.ts";
 import { count, flag, type Flags, group, questionFlags, repeated } from "../flags.ts";
-import { exampleLines } from "../help.ts";
+import { exampleLines } from "../wording.ts";
 
 export interface SweepFlags extends Omit<Flags, "onProgress"> {
   over: Record<string, string>;

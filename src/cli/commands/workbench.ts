@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { exampleLines } from "../help.ts";
+import { exampleLines } from "../wording.ts";
 
 /** The year of the two papers. A port that stays the same keeps bookmarks working. */
 const USUAL_PORT = 1992;
