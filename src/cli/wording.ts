@@ -1,10 +1,10 @@
-/** Phrases of the command's own messages. */
+/** Phrases of the command's own messages and help. */
 
 /** `a, b and c`. */
 export const listed = (items: readonly string[], conjunction = "and") =>
   items.join(", ").replace(/, (?=[^,]*$)/, ` ${conjunction} `);
 
-export const formatCount = (count: number) => count.toLocaleString("en");
+export const formatCount = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** "1 point", "1,024 points". */
 export const counted = (count: number, noun: string) =>
