@@ -13,7 +13,7 @@ interface Tail {
   readonly rate: number;
 }
 
-/** They find a quantile to rounding. */
+/** So many bisections find a quantile to rounding. */
 const HALVINGS = 50;
 
 export class Arrivals {
@@ -47,7 +47,7 @@ export class Arrivals {
     return times[k] === n ? arrived[k] : this.#between(k, n);
   }
 
-  /** What strides have put into P(T ≤ n). It matters where that is tiny and rises fast. */
+  /** The error that implicit time steps have put into P(T ≤ n). It matters where that is tiny and rises fast. */
   errorAt(n: number): number {
     return this.#errors[countUpTo(this.times, n) - 1] ?? 0;
   }
@@ -90,12 +90,12 @@ export interface Following {
   readonly accuracy: number;
 }
 
-/** Against a time this long, a few steps are lost in the error. */
+/** Beyond a mean time this long, a shift of a few steps is within the error. */
 const LONG = 1e5;
-/** Of a tail that no number is read from. */
+/** The accuracy of a tail that is only drawn, and from which no number is read. */
 const PICTURE_ACCURACY = 0.02;
 const ROUNDING_OF_RATES = 1e-11;
-/** Against the accuracy of a stride: the mismatch of a tail that is read, and the mass that is as good as none. */
+/** In units of the flow's accuracy: the mismatch allowed in a tail that is read, and a mass that counts as none. */
 const [TAIL_ACCURACY, SPENT] = [30, 1e-3];
 /** The margin by which a law must be geometric from the start: on its mismatch, and on the earliest step that is read. */
 const MARGIN = 100;

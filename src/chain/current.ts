@@ -2,7 +2,6 @@
  * The probability current of a chain's masses (Leen and Moody, eq. 9). Each move carries its mass over its
  * displacement, and is counted at its midpoint; so under detailed balance opposite moves cancel exactly.
  */
-import { eachEntry } from "../kernel/linear/sparse.ts";
 import { columnsOf, dot, evenly, normalised, product } from "../numerics/arrays.ts";
 import type { Current } from "../result/types.ts";
 import type { Chain } from "./chain.ts";
@@ -59,30 +58,31 @@ function fluxesOn(
   const volume = product(spacings);
   const least = NEGLIGIBLE / space.size;
   const [place, flux] = [new Float64Array(box.length), new Float64Array(box.length)];
-  /** Shares `flux` among the mesh's points about `place`. */
-  const share = (field: Float64Array[], axis: number, index: number, weight: number): void => {
+  /** Deposits `flux` on the mesh's points about `place`, by linear interpolation. */
+  const deposit = (field: Float64Array[], axis: number, index: number, weight: number): void => {
     if (axis === box.length) return flux.forEach((amount, a) => (field[a][index] += weight * amount));
     const position = (place[axis] - box[axis][0]) / spacings[axis];
     const below = Math.floor(position);
     if (below >= 0 && below < count)
-      share(field, axis + 1, index * count + below, weight * (1 + below - position));
+      deposit(field, axis + 1, index * count + below, weight * (1 + below - position));
     if (below >= -1 && below < count - 1)
-      share(field, axis + 1, index * count + below + 1, weight * (position - below));
+      deposit(field, axis + 1, index * count + below + 1, weight * (position - below));
   };
   for (let node = 0; node < space.size; node++) {
     if (!(Math.abs(mass[node]) > least)) continue;
-    const pull = new Float64Array(box.length);
-    eachEntry(generator, node, (next, index) => {
-      if (generator.values[index] === 0) return;
+    const meanMove = new Float64Array(box.length);
+    const { count: moves, nodes, rates } = generator.row(node);
+    for (let k = 0; k < moves; k++) {
+      const next = nodes[k];
       for (let a = 0; a < box.length; a++) {
-        pull[a] += flux[a] = generator.values[index] * (coordinates[a][next] - coordinates[a][node]);
+        meanMove[a] += flux[a] = rates[k] * (coordinates[a][next] - coordinates[a][node]);
         place[a] = (coordinates[a][next] + coordinates[a][node]) / 2;
       }
-      share(components, 0, 0, mass[node] / volume);
-    });
-    flux.set(pull);
+      deposit(components, 0, 0, mass[node] / volume);
+    }
+    flux.set(meanMove);
     coordinates.forEach((column, a) => (place[a] = column[node]));
-    share(drift, 0, 0, mass[node] / volume);
+    deposit(drift, 0, 0, mass[node] / volume);
   }
   return { components, drift };
 }

@@ -4,10 +4,12 @@
  */
 import { product, runningTotal, total } from "../numerics/arrays.ts";
 import { cellsOf, STENCIL } from "./interpolation.ts";
-import { type Axis, pointsOf, type Space } from "./space.ts";
+import { type Axis, indexAlong, neighbourAlong, pointsOf, type Space } from "./space.ts";
 
-/** A picture's negative masses above the first are rounding. The others are paid off from at most so many nodes away. */
-const [LEAST_DEBT, FARTHEST_LENDER] = [1e-15, 3];
+/** In a picture, a negative mass smaller than this is rounding. */
+const ROUNDING = 1e-15;
+/** A larger one is cancelled against positive masses at most so many nodes away. */
+const FARTHEST_DONOR = 3;
 
 /** An axis cut into parts, each with its share of each nearby node's mass. A wall or a lattice node is a part of no width. */
 export interface Parts {
@@ -150,21 +152,21 @@ export function roughnessOf(space: Space, parts: readonly Parts[], masses: Float
   const roughness = new Float64Array(space.size);
   space.axes.forEach(({ kind, nodes }, axis) => {
     if (kind === "lattice") return;
-    const [stride, { widths }] = [space.strides[axis], parts[axis]];
+    const { widths } = parts[axis];
     for (let node = 0; node < space.size; node++) {
-      const j = Math.floor(node / stride) % nodes.length;
+      const j = indexAlong(space, axis, node);
       if (j < 2 || j > nodes.length - 3) continue;
       const share = (nodes[j] - nodes[j - 1]) / (nodes[j + 1] - nodes[j - 1]);
       const smooth =
-        ((1 - share) * masses[node - stride]) / widths[j - 1] +
-        (share * masses[node + stride]) / widths[j + 1];
+        ((1 - share) * masses[neighbourAlong(space, axis, node, -1)]) / widths[j - 1] +
+        (share * masses[neighbourAlong(space, axis, node, 1)]) / widths[j + 1];
       roughness[node] = Math.max(roughness[node], Math.abs(masses[node] - smooth * widths[j]));
     }
   });
   return roughness;
 }
 
-/** A density over the distinct nodes of two axes, for a picture. Negative masses are paid off by their neighbours. */
+/** A density over the distinct nodes of two axes, for a picture. Negative masses are cancelled against their neighbours. */
 export function pictureOf(axes: readonly [Axis, Axis], masses: Float64Array): Float64Array {
   const [xs, ys] = axes.map(pointsOf);
   const values = new Float64Array(xs.length * ys.length);
@@ -174,7 +176,7 @@ export function pictureOf(axes: readonly [Axis, Axis], masses: Float64Array): Fl
   masses.forEach((mass, node) => {
     values[rowOf[Math.floor(node / columnOf.length)] * ys.length + columnOf[node % columnOf.length]] += mass;
   });
-  for (let reach = 1; reach <= FARTHEST_LENDER; reach++) payOff(values, xs.length, ys.length, reach);
+  for (let reach = 1; reach <= FARTHEST_DONOR; reach++) cancelNegatives(values, xs.length, ys.length, reach);
   const positive = values.map((mass) => Math.max(mass, 0));
   const all = total(positive);
   const [heights, widths] = [xs, ys].map((points) =>
@@ -183,19 +185,19 @@ export function pictureOf(axes: readonly [Axis, Axis], masses: Float64Array): Fl
   return positive.map((mass, k) => mass / (all * heights[Math.floor(k / ys.length)] * widths[k % ys.length]));
 }
 
-function payOff(masses: Float64Array, rows: number, columns: number, reach: number): void {
+function cancelNegatives(masses: Float64Array, rows: number, columns: number, reach: number): void {
   for (let node = 0; node < masses.length; node++) {
-    if (!(masses[node] < -LEAST_DEBT)) continue;
+    if (!(masses[node] < -ROUNDING)) continue;
     const [row, column] = [Math.floor(node / columns), node % columns];
-    const lenders: number[] = [];
+    const donors: number[] = [];
     for (let i = Math.max(0, row - reach); i <= Math.min(rows - 1, row + reach); i++) {
       for (let j = Math.max(0, column - reach); j <= Math.min(columns - 1, column + reach); j++) {
-        if (masses[i * columns + j] > 0) lenders.push(i * columns + j);
+        if (masses[i * columns + j] > 0) donors.push(i * columns + j);
       }
     }
-    const funds = lenders.reduce((sum, lender) => sum + masses[lender], 0);
-    const paid = Math.min(funds, -masses[node]);
-    for (const lender of lenders) masses[lender] *= 1 - paid / funds;
-    masses[node] += paid;
+    const available = donors.reduce((sum, donor) => sum + masses[donor], 0);
+    const taken = Math.min(available, -masses[node]);
+    for (const donor of donors) masses[donor] *= 1 - taken / available;
+    masses[node] += taken;
   }
 }

@@ -3,7 +3,6 @@
  * each half is eliminated in the same way, and the separator comes last. Each separator is a dense front.
  */
 import type { FrontShape } from "../kernel/linear/fronts.ts";
-import { eachEntry } from "../kernel/linear/sparse.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Chain } from "./chain.ts";
 import { indexAlong } from "./space.ts";
@@ -81,15 +80,16 @@ function groupsOf(chain: Chain): Group[] {
   return groups;
 }
 
-/** For each node, the least and the greatest place that it moves to. */
+/** For each node, the least and the greatest index along an axis that it moves to. `place` has each node's own index. */
 function reachAlong({ generator }: Chain, place: Int32Array): [Int32Array, Int32Array] {
   const [least, greatest] = [place.slice(), place.slice()];
   for (let node = 0; node < place.length; node++) {
-    eachEntry(generator, node, (next, index) => {
-      if (generator.values[index] === 0) return;
-      if (place[next] < least[node]) least[node] = place[next];
-      if (place[next] > greatest[node]) greatest[node] = place[next];
-    });
+    const { count, nodes } = generator.row(node);
+    for (let k = 0; k < count; k++) {
+      const next = place[nodes[k]];
+      if (next < least[node]) least[node] = next;
+      if (next > greatest[node]) greatest[node] = next;
+    }
   }
   return [least, greatest];
 }
@@ -118,11 +118,12 @@ function cut(
   for (const node of members) {
     if (least[node] >= middle || greatest[node] < middle) continue;
     const other = side[node] & LEFT ? RIGHT : LEFT;
-    eachEntry(generator, node, (next, index) => {
-      if (generator.values[index] === 0 || !(side[next] & other)) return;
+    const { count, nodes } = generator.row(node);
+    for (let k = 0; k < count; k++) {
+      if (!(side[nodes[k]] & other)) continue;
       side[node] |= SENDS;
-      side[next] |= RECEIVES;
-    });
+      side[nodes[k]] |= RECEIVES;
+    }
   }
   const sizes = COVERS.map((covers) =>
     members.reduce((count, node) => count + Number(covers(side[node])), 0),
@@ -136,15 +137,19 @@ function cut(
   return [...halves, separator];
 }
 
-function frontsOf({ generator }: Chain, groups: readonly Group[], frontOf: Int32Array): Front[] {
-  const { values, size } = generator;
+function frontsOf(
+  { generator, space: { size } }: Chain,
+  groups: readonly Group[],
+  frontOf: Int32Array,
+): Front[] {
   const sources = groups.map((): number[] => []);
   for (let node = 0; node < size; node++) {
-    eachEntry(generator, node, (next, index) => {
-      if (values[index] === 0 || frontOf[next] >= frontOf[node]) return;
-      const list = sources[frontOf[next]];
+    const { count, nodes } = generator.row(node);
+    for (let k = 0; k < count; k++) {
+      if (frontOf[nodes[k]] >= frontOf[node]) continue;
+      const list = sources[frontOf[nodes[k]]];
       if (list[list.length - 1] !== node) list.push(node);
-    });
+    }
   }
   const seenBy = new Int32Array(size).fill(-1);
   const pending: Int32Array[] = [];
@@ -156,7 +161,10 @@ function frontsOf({ generator }: Chain, groups: readonly Group[], frontOf: Int32
     };
     for (const remainder of pending.splice(pending.length - children)) remainder.forEach(tie);
     sources[front].forEach(tie);
-    for (const node of members) eachEntry(generator, node, (next, index) => values[index] !== 0 && tie(next));
+    for (const node of members) {
+      const row = generator.row(node);
+      for (let k = 0; k < row.count; k++) tie(row.nodes[k]);
+    }
     const nodes = new Int32Array(members.length + later.length);
     nodes.set(members);
     nodes.set(Int32Array.from(later).sort(), members.length);

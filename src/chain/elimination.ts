@@ -5,7 +5,6 @@
  */
 import { DenseMatrix, type Span } from "../kernel/linear/dense.ts";
 import { Fronts } from "../kernel/linear/fronts.ts";
-import { eachEntry } from "../kernel/linear/sparse.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import type { Dissection, Front } from "./dissection.ts";
@@ -69,13 +68,13 @@ function gatherMoves(
   shift: number,
   { values, stride }: DenseMatrix,
 ): void {
-  const moves = generator.values;
   const copyRow = (node: number, latest: number) => {
     const row = place[node] * stride;
-    eachEntry(generator, node, (next, index) => {
-      if (moves[index] !== 0 && lateness(next) >= 0 && lateness(next) <= latest)
-        values[row + place[next]] += moves[index];
-    });
+    const moves = generator.row(node);
+    for (let k = 0; k < moves.count; k++) {
+      const next = moves.nodes[k];
+      if (lateness(next) >= 0 && lateness(next) <= latest) values[row + place[next]] += moves.rates[k];
+    }
   };
   for (let i = 0; i < pivots; i++) {
     copyRow(nodes[i], Infinity);

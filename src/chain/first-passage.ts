@@ -1,11 +1,8 @@
-/**
- * The fate of a chain's mass, by linear systems. With F(n) = 1 − G(n) of Orr and Leen's eq. 8, the backward recursion
- * is F(n + 1) = a + P F(n), for the absorption a. Its limit h solves −L h = a, and summing eq. 11 over n gives
- * E[T; T < ∞] = τ with −L τ = h.
- */
+/** The absorption probabilities and the mean passage time of a chain, by the linear systems of `equations.ts`. */
 import { dot, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { arrivalRates, type Chain } from "./chain.ts";
+import { arrivalProbability, occupationMeasure, passageTime } from "./equations.ts";
 import type { Solver } from "./solver.ts";
 import { abandon, componentsOf, confine, leadingTo, reachedFrom, structureWork } from "./structure.ts";
 
@@ -40,27 +37,28 @@ export interface Absorption {
   readonly exits: Float64Array;
   /** From each node, the probability of arriving, h. */
   readonly arrives: Float64Array;
-  /** From each node, τ. */
+  /** From each node, τ = E[T; T < ∞]. */
   readonly time: Float64Array;
   /** A bound on the error of `exits`, and on the relative error of `time`. */
   readonly error: number;
 }
 
-/** What is lost may first have wandered for this many mean times. */
+/** Mass that is lost may first have wandered for this many mean times, which taking h = 1 would count as passage time. */
 const WANDERING = 30;
 
 /** The chain must have been pruned. */
 export function* absorptionOf(solver: Solver, start: Float64Array): Work<Absorption> {
   const { chain } = solver;
-  const visits = yield* solver.solve("forward", start);
+  const visits = yield* occupationMeasure(solver, start);
   const exits = Float64Array.from(chain.absorbed, (rates) => dot(visits.x, rates));
-  const doubt = WANDERING * Math.abs(exits[exits.length - 1] / total(start));
-  const isCertain = doubt <= solver.accuracy;
+  const lossError = WANDERING * Math.abs(exits[exits.length - 1] / total(start));
+  // Where next to nothing is lost, h is 1 and needs no solve.
+  const isCertain = lossError <= solver.accuracy;
   const arrives = isCertain
-    ? { x: new Float64Array(start.length).fill(1), residual: doubt }
-    : yield* solver.solve("backward", arrivalRates(chain));
-  const time = yield* solver.solve("backward", arrives.x);
-  // The two directions reach the probability of arriving by different ways.
+    ? { x: new Float64Array(start.length).fill(1), residual: lossError }
+    : yield* arrivalProbability(solver);
+  const time = yield* passageTime(solver, arrives.x);
+  // The forward and the backward system each give the probability of arriving, so their difference is a cross-check.
   const arriving = dot(start, arrives.x);
   const mismatch = Math.abs(total(exits.subarray(0, -1)) - arriving) / Math.abs(arriving);
   const error = Math.max(

@@ -1,43 +1,43 @@
 /**
- * The Kolmogorov equation, p(n + 1) = p(n) P (Leen and Moody, eq. 4), or its like in continuous time. A chain in
- * steps takes single ones at first, and strides once they are cheaper and as accurate.
+ * Follows a chain's masses in time. A chain in steps takes Kolmogorov's step at first, and implicit time steps once they
+ * are cheaper and as accurate. A chain in continuous time takes implicit ones throughout.
  */
 import { addScaled, dot, sumOfMagnitudes, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
-import { type Chain, productWork, TooLarge } from "./chain.ts";
+import { type Chain, TooLarge } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
-import { Leg, type Reading, type Start } from "./segment.ts";
+import { arrivalStep, kolmogorovStep } from "./equations.ts";
+import { type Reading, Segment, SERIES_TERMS, shiftFor, type Start } from "./segment.ts";
 import type { Solver } from "./solver.ts";
-import { shiftFor, STRIDE_TERMS } from "./stride.ts";
 
 /** Is told what each exit has absorbed, at ascending times. */
 export type Observer = (time: number, absorbed: Float64Array, error?: Reading["error"]) => void;
 
-/** Given the masses, how much that on each node matters to what will be read from them. */
-export type Stakes = (mass: Float64Array) => Float64Array;
+/** Given the masses, the weight of an error on each node in the moments that will be read from them. */
+type ErrorWeights = (mass: Float64Array) => Float64Array;
 
-/** In the bulk the stakes are of this order at most, so they only count where a far tail carries a moment. */
-const USUAL_STAKES = 10;
-/** Below this, the series of a chain in steps has no advantage. */
-const SHORTEST_STRIDE = 16;
-/** The fewest strides in a full leg of continuous time. The first leg is no longer than this either. */
-const LEG = 16;
+/** Error weights are of this order at most where most mass is, so they only count where a far tail carries a moment. */
+const USUAL_WEIGHT = 10;
+/** For a chain in steps, a shorter implicit step has no advantage over single ones. */
+const SHORTEST_TIME_STEP = 16;
+/** The fewest time steps in a full segment of continuous time. The first segment is no longer than this either. */
+const SEGMENT = 16;
 /**
- * A leg that lasts this many times longer than all before it may try strides as much longer than are safe at its start.
+ * A segment that lasts this many times longer than all before it may try time steps as much longer than are safe at its start.
  * Much longer ones would damp an oscillation before its error could be seen.
  */
 const BOLDNESS = 4;
-/** The most by which a stride grows or shrinks at once. */
+/** The most by which a time step grows or shrinks at once. */
 const MOST_GROWTH = 256;
-const ORDER = STRIDE_TERMS - 1;
-/** The last term is a difference of masses, and so no smaller than their rounding. */
+const ORDER = SERIES_TERMS - 1;
+/** The error estimate, which is the series' last term, is a difference of masses, and so no smaller than their rounding. */
 const FINEST_ACCURACY = 1e-13;
 /** Single steps are reported in lots of about this much work. */
 const LOT = 2e6;
-/** The fewest single steps between two looks for a faster way on. */
+/** The fewest single steps between two reviews of whether single steps are still the fastest way. */
 const SHORTEST_WINDOW = 64;
-/** A new stride is this share of the one whose error would just be allowed. */
+/** A new time step is this share of the one whose error would just be allowed. */
 const SAFETY = 0.8;
 
 export class Flow implements Start {
@@ -46,24 +46,24 @@ export class Flow implements Start {
   readonly absorbed: Float64Array;
   /** The sum of the masses over all times so far. */
   readonly occupancy: Float64Array;
-  /** An estimate of the mass that strides and jumps have misplaced. */
+  /** An estimate of the mass that time steps and jumps have misplaced. */
   error = 0;
   /** In continuous time, ∫ t dF over the arrivals F that have been observed. */
   timeSum = 0;
   readonly #accuracy: number;
-  readonly #stakes: Stakes | undefined;
+  readonly #errorWeights: ErrorWeights | undefined;
   /** 0 while it takes single steps. */
-  #stride = 0;
-  /** The longest stride that the last one showed to be accurate. */
-  #safeStride = 0;
+  #timeStep = 0;
+  /** The longest time step that the last one showed to be accurate. */
+  #safeTimeStep = 0;
   #hasFailed = false;
-  #factors: { stride: number; factors: Factors } | undefined;
+  #factors: { timeStep: number; factors: Factors } | undefined;
   #checkpoint: Pick<Start, "time" | "mass">;
-  #absorbing: { chain: Chain; nodes: Int32Array[] } | undefined;
+  #arrival: { chain: Chain; step: ReturnType<typeof arrivalStep> } | undefined;
 
-  /** `accuracy` is the share of the mass that one stride may misplace. */
-  constructor({ time, mass, absorbed }: Start, accuracy: number, stakes?: Stakes) {
-    this.#stakes = stakes;
+  /** `accuracy` is the share of the mass that one time step may misplace. */
+  constructor({ time, mass, absorbed }: Start, accuracy: number, errorWeights?: ErrorWeights) {
+    this.#errorWeights = errorWeights;
     this.time = time;
     this.mass = mass.slice();
     this.absorbed = absorbed.slice();
@@ -76,49 +76,43 @@ export class Flow implements Start {
   *advance(solver: Solver, end: number, observe?: Observer): Work<void> {
     const isContinuous = solver.chain.clock === "continuous";
     while (this.time < end) {
-      if (isContinuous || (this.#stride > 0 && end - this.time >= SHORTEST_STRIDE))
-        yield* this.#takeLeg(solver, end, observe);
+      if (isContinuous || (this.#timeStep > 0 && end - this.time >= SHORTEST_TIME_STEP))
+        yield* this.#takeSegment(solver, end, observe);
       else if (this.time + 1 === this.time) this.time = end;
       else {
         const review = Math.max(2 * this.#checkpoint.time, this.#checkpoint.time + SHORTEST_WINDOW);
-        const lot = Math.ceil(LOT / productWork(solver.chain));
+        const lot = Math.ceil(LOT / solver.chain.generator.productWork);
         yield this.#takeSteps(
           solver.chain,
           Math.min(end, Math.max(review, this.time + 1), this.time + lot),
           observe,
         );
-        if (this.time >= review && this.#stride === 0) yield* this.#review(solver, end, !observe);
+        if (this.time >= review && this.#timeStep === 0) yield* this.#review(solver, end, !observe);
       }
     }
   }
 
-  /** For a chain that differs from the last one. */
+  /** Must be called before it advances on another chain, as under a schedule. */
   forgetChain(): void {
     this.#factors = undefined;
     this.#checkpoint = { time: this.time, mass: this.mass.slice() };
   }
 
   #takeSteps(chain: Chain, end: number, observe?: Observer): number {
-    if (this.#absorbing?.chain !== chain)
-      this.#absorbing = { chain, nodes: chain.absorbed.map(nonzeroPlaces) };
+    if (this.#arrival?.chain !== chain) this.#arrival = { chain, step: arrivalStep(chain) };
     const { mass, absorbed } = this;
-    const work = (end - this.time) * productWork(chain);
+    const work = (end - this.time) * chain.generator.productWork;
     while (this.time < end) {
-      this.#absorbing.nodes.forEach((nodes, exit) => {
-        const rates = chain.absorbed[exit];
-        let flux = 0;
-        for (let k = 0; k < nodes.length; k++) flux += mass[nodes[k]] * rates[nodes[k]];
-        absorbed[exit] += flux;
-      });
+      this.#arrival.step(mass, absorbed);
       addScaled(this.occupancy, 1, mass);
-      chain.generator.push(mass, 1, mass);
+      kolmogorovStep(chain, mass);
       this.time++;
       observe?.(this.time, absorbed);
     }
     return work;
   }
 
-  /** Each time that the steps have doubled, looks for a faster way on. */
+  /** Each time that the steps have doubled, skips ahead if the masses have settled, or turns to implicit steps if they pay. */
   *#review(solver: Solver, end: number, mayJump: boolean): Work<void> {
     const window = this.time - this.#checkpoint.time;
     const change = this.mass.slice();
@@ -131,82 +125,83 @@ export class Flow implements Start {
       this.error += drift;
       this.time = end - ((end - this.time) % window);
     } else {
-      const stride = powerOfTwo(this.time / 4);
-      const stepping = stride * productWork(solver.chain);
+      const timeStep = powerOfTwo(this.time / 4);
+      const stepping = timeStep * solver.chain.generator.productWork;
       const dissection = yield* solver.dissection(stepping);
-      if (dissection && strideWork(dissection) < stepping) this.#stride = stride;
+      if (dissection && timeStepWork(dissection) < stepping) this.#timeStep = timeStep;
     }
     this.#checkpoint = { time: this.time, mass: this.mass.slice() };
   }
 
-  *#takeLeg(solver: Solver, end: number, observe?: Observer): Work<void> {
+  *#takeSegment(solver: Solver, end: number, observe?: Observer): Work<void> {
     const { chain } = solver;
     const dissection = yield* solver.dissection();
     if (!dissection) throw new TooLarge();
-    // A point that has spread for m strides has an error of about m^−5 in the last.
-    const count = chain.clock === "steps" ? 1 : Math.ceil(Math.max(LEG, this.#accuracy ** (-1 / ORDER)));
-    const stride = (this.#stride = this.#nextStride(dissection, end - this.time, count));
-    if (this.#factors?.stride !== stride) {
+    // A point that has spread for m time steps has an error of about m^−5 in the last.
+    const count = chain.clock === "steps" ? 1 : Math.ceil(Math.max(SEGMENT, this.#accuracy ** (-1 / ORDER)));
+    const timeStep = (this.#timeStep = this.#nextTimeStep(dissection, end - this.time, count));
+    if (this.#factors?.timeStep !== timeStep) {
       this.#factors = undefined;
-      this.#factors = { stride, factors: yield* eliminate(chain, dissection, shiftFor(stride)) };
+      this.#factors = { timeStep, factors: yield* eliminate(chain, dissection, shiftFor(timeStep)) };
     }
-    const leg = new Leg(this, chain, this.#factors.factors, stride);
-    for (let taken = 0; taken < count && leg.time < end; taken++) {
-      leg.extend(end, observe !== undefined);
-      yield strideWork(dissection);
+    const segment = new Segment(this, chain, this.#factors.factors, timeStep);
+    for (let taken = 0; taken < count && segment.time < end; taken++) {
+      segment.extend(end, observe !== undefined);
+      yield timeStepWork(dissection);
     }
     const allowed = this.#accuracy * Math.max(sumOfMagnitudes(this.mass), Math.sqrt(this.#accuracy));
-    const strideError = this.#sizeOf(leg.misplaced, leg.mass);
-    const excess = Math.max(strideError, leg.readingError / count) / allowed;
+    const stepError = this.#sizeOf(segment.misplaced, segment.mass);
+    const excess = Math.max(stepError, segment.readingError / count) / allowed;
     const safeFor = (ratio: number) =>
-      stride * Math.min(powerOfTwo(SAFETY / ratio ** (1 / ORDER)), MOST_GROWTH) || stride;
-    if (excess > 1) return this.#shorten(chain, dissection, Math.max(safeFor(excess), stride / MOST_GROWTH));
-    this.#safeStride = safeFor(strideError / allowed);
-    for (const { time, absorbed, error } of leg.readings) observe?.(time, absorbed, error);
-    [this.time, this.mass] = [leg.time, leg.mass];
-    this.absorbed.set(leg.absorbed);
-    addScaled(this.occupancy, 1, leg.occupancy);
-    this.timeSum += leg.timeSum;
-    this.error += strideError * leg.length;
+      timeStep * Math.min(powerOfTwo(SAFETY / ratio ** (1 / ORDER)), MOST_GROWTH) || timeStep;
+    if (excess > 1)
+      return this.#shorten(chain, dissection, Math.max(safeFor(excess), timeStep / MOST_GROWTH));
+    this.#safeTimeStep = safeFor(stepError / allowed);
+    for (const { time, absorbed, error } of segment.readings) observe?.(time, absorbed, error);
+    [this.time, this.mass] = [segment.time, segment.mass];
+    this.absorbed.set(segment.absorbed);
+    addScaled(this.occupancy, 1, segment.occupancy);
+    this.timeSum += segment.timeSum;
+    this.error += stepError * segment.length;
   }
 
-  /** Of an error in `mass`. A variance can grow without end on masses that sum to nothing. */
+  /** The norm of an error in `mass`. It is weighted, since a negligible mass far out can carry a variance. */
   #sizeOf(error: Float64Array, mass: Float64Array): number {
     const sizes = error.map(Math.abs);
-    return Math.max(total(sizes), this.#stakes ? dot(sizes, this.#stakes(mass)) / USUAL_STAKES : 0);
+    return Math.max(
+      total(sizes),
+      this.#errorWeights ? dot(sizes, this.#errorWeights(mass)) / USUAL_WEIGHT : 0,
+    );
   }
 
-  /** A new stride needs a new elimination, which must pay for itself. */
-  #nextStride(dissection: Dissection, ahead: number, count: number): number {
-    if (this.#stride === 0) return powerOfTwo(Math.min(ahead, LEG) / count);
-    const bold = Math.min(BOLDNESS * this.#safeStride, powerOfTwo(ahead / count));
+  /** A new time step needs a new elimination, which must pay for itself. */
+  #nextTimeStep(dissection: Dissection, ahead: number, count: number): number {
+    if (this.#timeStep === 0) return powerOfTwo(Math.min(ahead, SEGMENT) / count);
+    const bold = Math.min(BOLDNESS * this.#safeTimeStep, powerOfTwo(ahead / count));
     const mayBeBold = count > 1 && this.time > 0 && !this.#hasFailed && bold * count >= BOLDNESS * this.time;
     const longest = powerOfTwo(2 * Math.max(ahead, this.time));
-    const stride = Math.max(Math.min(this.#safeStride, longest), mayBeBold ? bold : 0);
-    const saved = Math.max(ahead, this.time) * (1 / this.#stride - 1 / Math.min(stride, ahead));
-    return !this.#factors || saved * strideWork(dissection) > dissection.work
-      ? Math.max(stride, this.#stride)
-      : this.#stride;
+    const timeStep = Math.max(Math.min(this.#safeTimeStep, longest), mayBeBold ? bold : 0);
+    const saved = Math.max(ahead, this.time) * (1 / this.#timeStep - 1 / Math.min(timeStep, ahead));
+    return !this.#factors || saved * timeStepWork(dissection) > dissection.work
+      ? Math.max(timeStep, this.#timeStep)
+      : this.#timeStep;
   }
 
-  /** After a leg that erred too much. A chain in steps may go back to single ones. */
-  #shorten(chain: Chain, dissection: Dissection, stride: number): void {
-    const paysOff = stride >= SHORTEST_STRIDE && strideWork(dissection) < stride * productWork(chain);
-    this.#stride = this.#safeStride = chain.clock === "continuous" || paysOff ? stride : 0;
+  /** After a segment that erred too much. A chain in steps may go back to single ones. */
+  #shorten(chain: Chain, dissection: Dissection, timeStep: number): void {
+    const paysOff =
+      timeStep >= SHORTEST_TIME_STEP && timeStepWork(dissection) < timeStep * chain.generator.productWork;
+    this.#timeStep = this.#safeTimeStep = chain.clock === "continuous" || paysOff ? timeStep : 0;
     this.#hasFailed ||= this.time > 0;
-    if (this.#stride === 0) this.#checkpoint = { time: this.time, mass: this.mass.slice() };
+    if (this.#timeStep === 0) this.#checkpoint = { time: this.time, mass: this.mass.slice() };
   }
 }
 
-/** The greatest that is no more than `x`. */
+/** The greatest power of two that is no more than `x`. */
 function powerOfTwo(x: number): number {
   return 2 ** Math.floor(Math.log2(x));
 }
 
-function strideWork({ solveWork }: Dissection): number {
-  return 1.5 * STRIDE_TERMS * solveWork;
-}
-
-function nonzeroPlaces(values: Float64Array): Int32Array {
-  return Int32Array.from(values.keys()).filter((place) => values[place] !== 0);
+function timeStepWork({ solveWork }: Dissection): number {
+  return 1.5 * SERIES_TERMS * solveWork;
 }

@@ -1,7 +1,7 @@
 /**
- * How a point between nodes is shared among them: by the Lagrange polynomials of the six nearest, or of four or two
+ * How a mass between nodes is deposited on them: by the Lagrange polynomials of the six nearest, or of four or two
  * near an end. Read backwards, the same weights interpolate. They keep the first five moments of every step, whereas
- * linear sharing adds a diffusion of h²/6 that makes an escape of 1e16 steps 70 % too fast.
+ * linear interpolation adds a diffusion of h²/6 that makes an escape of 1e16 steps 70 % too fast.
  */
 import { type Cells, Deposition } from "../kernel/linear/deposition.ts";
 import type { Axis, Space } from "./space.ts";

@@ -3,9 +3,10 @@ import { addScaled, dot, lengthOf, total } from "../numerics/arrays.ts";
 import { grownSpace, type KrylovSpace } from "../numerics/krylov.ts";
 import type { Component } from "../numerics/ritz.ts";
 import type { Work } from "../numerics/work.ts";
-import { type Chain, productWork } from "./chain.ts";
+import type { Chain } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate } from "./elimination.ts";
+import { kolmogorovStep } from "./equations.ts";
 import type { Stationary } from "./stationary.ts";
 
 export interface Mode {
@@ -20,16 +21,18 @@ export interface Mode {
 
 /** A mode that is less of the disturbance than this lives where the weights do not go. */
 const LEAST_AMPLITUDE = 1e-5;
-/** Against its eigenvalue. */
+/** The largest residual of a mode that counts as found, relative to its eigenvalue. */
 const WORST_RESIDUAL = 1e-3;
 /** The products that each Krylov space takes. */
 const BASIS = { inverse: 24, power: 36 };
 /** Odd, so that a mode that alternates keeps its sign. */
 const POWER = 7;
-/** What rounding leaves of no disturbance; of an eigenvalue 0, against the largest; and in any eigenvalue of a power. */
+/** The rounding in a disturbance, in an eigenvalue of the inverse relative to the largest, and in one of a power. */
 const ROUNDING = { disturbance: 1e-12, inverse: 1e-9, power: 1e-14 };
-/** In steps. Powers find no mode that is slower than the first, and an oscillation as slow as the second never falls. */
-const [BEYOND_POWERS, ENDLESS] = [1e4, 1e9];
+/** Powers of P find no mode that takes more steps than this. */
+const BEYOND_POWERS = 1e4;
+/** An oscillation that takes more steps than this to decay is the period of the chain, and no mode. */
+const ENDLESS = 1e9;
 /** A mode of the powers is a new one if it is slower than the inverse's by this factor. */
 const DISTINCT = 1.01;
 
@@ -126,10 +129,10 @@ function* powerSpace(
 ): Work<KrylovSpace> {
   const power = (x: Float64Array) => {
     const result = x.slice();
-    for (let step = 0; step < POWER; step++) chain.generator.push(result, 1, result);
+    for (let step = 0; step < POWER; step++) kolmogorovStep(chain, result);
     return deflate(result);
   };
-  return yield* grownSpace(power, start, BASIS.power, POWER * productWork(chain));
+  return yield* grownSpace(power, start, BASIS.power, POWER * chain.generator.productWork);
 }
 
 /** An eigenvalue θ of −L⁻¹ belongs to λ = −1 / θ. */

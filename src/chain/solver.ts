@@ -3,7 +3,7 @@ import { addScaled, largestMagnitude, scaled, sumOfMagnitudes } from "../numeric
 import { COST } from "../numerics/costs.ts";
 import { gmres } from "../numerics/gmres.ts";
 import type { Work } from "../numerics/work.ts";
-import { type Chain, productWork } from "./chain.ts";
+import type { Chain } from "./chain.ts";
 import { dissect, type Dissection } from "./dissection.ts";
 import { eliminate, type Factors } from "./elimination.ts";
 
@@ -19,15 +19,18 @@ export type Direction = "forward" | "backward";
 const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes. */
 const TYPICAL_PRODUCTS = 400;
-/** Below 1, so that a periodic chain's powers are not I. */
+/** The ω of `iterate`. It is below 1, so that no power of a periodic chain is I. */
 const LAZINESS = 0.9;
 /** How often an iteration starts again from its residual. */
 const MOST_ROUNDS = 8;
 /** An iteration's basis may hold this many numbers, within these bounds on its vectors. */
 const BASIS = { numbers: 3e7, fewest: 20, most: 120 };
-/** Of the chain, in one product of an iteration. */
+/** How many steps of the chain make one product of an iteration. */
 const STEPS = { fewest: 2, most: 24 };
-/** A round aims this far below the accuracy, since it sees its residual by length, but never lowers it by more than that. */
+/**
+ * GMRES measures its residual in the Euclidean norm, so a round aims `AIM` times below the accuracy. It never tries to
+ * lower the residual by a factor beyond `DEEPEST_FALL`.
+ */
 const [AIM, DEEPEST_FALL] = [30, 1e-9];
 /** A residual within this many times the accuracy is not worth an elimination. */
 const NEAR_ENOUGH = 10;
@@ -53,7 +56,7 @@ export class Solver {
     if (!this.#dissection) {
       if (this.#leastWork() > limit) return undefined;
       this.#dissection = dissect(this.chain);
-      yield 40 * productWork(this.chain);
+      yield 40 * this.chain.generator.productWork;
     }
     const { work, bytes } = this.#dissection;
     return work <= limit && bytes <= MOST_BYTES ? this.#dissection : undefined;
@@ -61,7 +64,7 @@ export class Solver {
 
   /** About what two solutions by iteration cost. An elimination that costs less is preferred. */
   get iterationWork(): number {
-    return 2 * TYPICAL_PRODUCTS * (productWork(this.chain) + 10 * this.chain.space.size);
+    return 2 * TYPICAL_PRODUCTS * (this.chain.generator.productWork + 10 * this.chain.space.size);
   }
 
   /** Whether a further solution costs next to nothing. */
@@ -87,9 +90,9 @@ export class Solver {
 
   /** A row of k moves ties k nodes together, so an elimination costs at least about k² for each row; and more in a plane. */
   #leastWork(): number {
-    const { values, size } = this.chain.generator;
-    const fill = this.chain.space.axes.length > 1 ? 0.5 * values.length ** 1.5 : 0;
-    return Math.max((0.4 * values.length ** 2) / size, fill) + 60 * values.length;
+    const [{ entries }, { axes, size }] = [this.chain.generator, this.chain.space];
+    const fill = axes.length > 1 ? 0.5 * entries ** 1.5 : 0;
+    return Math.max((0.4 * entries ** 2) / size, fill) + 60 * entries;
   }
 }
 
@@ -108,7 +111,7 @@ export function* iterate(
   const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
   const steps = Math.max(
     STEPS.fewest,
-    Math.min(STEPS.most, Math.round((COST.orthogonalising * space.size) / productWork(chain))),
+    Math.min(STEPS.most, Math.round((COST.orthogonalising * space.size) / chain.generator.productWork)),
   );
   const product = new Float64Array(space.size);
   const apply = (x: Float64Array) => {
@@ -141,7 +144,8 @@ export function* iterate(
   ) {
     const progress = gmres(change, rest, Math.max(accuracy / (AIM * residual), DEEPEST_FALL), most);
     let next = progress.next();
-    for (; !next.done; next = progress.next()) yield steps * productWork(chain) + 4 * space.size * next.value;
+    for (; !next.done; next = progress.next())
+      yield steps * chain.generator.productWork + 4 * space.size * next.value;
     advanced(next.value, x);
     rest = apply(x).slice();
     addScaled(rest, 1, b);

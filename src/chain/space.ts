@@ -1,4 +1,8 @@
-/** The nodes of a chain: every combination of one node from each axis, the last axis changing fastest. */
+/**
+ * The set of a chain's nodes, numbered from 0. Each lies on one node of each axis. Algorithms ask the functions here
+ * where a node is and which is beside it, and so do not rely on the set being a whole box. Only deposition, which finds
+ * the nodes about a point, numbers them itself.
+ */
 import { countUpTo, mesh, product } from "../numerics/arrays.ts";
 
 export interface Axis {
@@ -13,10 +17,12 @@ export interface Axis {
 
 export interface Space {
   readonly axes: readonly Axis[];
+  /** Of the box that the axes span, in which the last axis changes fastest. */
   readonly strides: readonly number[];
   readonly size: number;
 }
 
+/** Every combination of one node from each axis. */
 export function spaceOf(axes: readonly Axis[]): Space {
   const lengths = axes.map(({ nodes }) => nodes.length);
   return { axes, strides: lengths.map((_, a) => product(lengths.slice(a + 1))), size: product(lengths) };
@@ -36,6 +42,11 @@ export function pointsOf({ kind, nodes }: Axis): Float64Array {
 
 export function indexAlong({ axes, strides }: Space, axis: number, node: number): number {
   return Math.floor(node / strides[axis]) % axes[axis].nodes.length;
+}
+
+/** The node that lies `offset` places further along an axis. The axis must reach that far. */
+export function neighbourAlong({ strides }: Space, axis: number, node: number, offset: number): number {
+  return node + offset * strides[axis];
 }
 
 /** One column for each axis. */

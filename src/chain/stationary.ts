@@ -1,12 +1,8 @@
-/**
- * The long-run average of a chain from its start: ε p (ε I − L)⁻¹ as ε → 0. An elimination that never subtracts can
- * take that limit literally, and it then settles periodic chains, transient parts and several closed classes alike.
- * Where mass leaks away, the same expression, normalised, is the distribution of what has not yet.
- */
+/** The ways to solve the stationary equation of `equations.ts`, and the closed classes that its solution lives on. */
 import { addScaled, dot, normalised, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { type Chain, lossRates } from "./chain.ts";
-import { eliminate } from "./elimination.ts";
+import { discountedOccupation, stationaryDistribution } from "./equations.ts";
 import { iterate, type Solver } from "./solver.ts";
 import { closedClasses, componentsOf, confine, reachedFrom, structureWork } from "./structure.ts";
 
@@ -17,9 +13,6 @@ export interface Stationary {
   /** 0 after an elimination. Times the relaxation time, it bounds the misplaced mass. */
   readonly residual: number;
 }
-
-/** The ε above. Its reciprocal still leaves room below overflow. */
-const VANISHING = 1e-200;
 
 interface Separation {
   readonly classes: Int32Array;
@@ -45,9 +38,7 @@ export function* separate(chain: Chain, start: Float64Array): Work<Separation> {
 /** Undefined if the chain is too large to eliminate. */
 export function* byElimination(solver: Solver, start: Float64Array): Work<Float64Array | undefined> {
   const dissection = yield* solver.dissection();
-  if (!dissection) return undefined;
-  const factors = yield* eliminate(solver.chain, dissection, VANISHING);
-  return normalised(factors.forward(start));
+  return dissection && (yield* stationaryDistribution(solver.chain, dissection, start));
 }
 
 /** For a chain with one closed class. Adding −(Σ x) · start to x L makes the system regular. */
@@ -66,6 +57,6 @@ export function* byIteration(
 export function* lostWithin(solver: Solver, start: Float64Array, horizon: number): Work<number> {
   const dissection = yield* solver.dissection();
   if (!dissection) return NaN;
-  const factors = yield* eliminate(solver.chain, dissection, 1 / horizon);
-  return dot(factors.forward(start), lossRates(solver.chain));
+  const visits = yield* discountedOccupation(solver.chain, dissection, start, 1 / horizon);
+  return dot(visits, lossRates(solver.chain));
 }

@@ -2,8 +2,7 @@
  * What can be reached from where. This is decided on the chain's support, since interpolation's negative weights put
  * mass where no step leads: where escape is impossible they give times such as 7e13 or −8e78.
  */
-import { eachEntry } from "../kernel/linear/sparse.ts";
-import { balance, type Chain, productWork } from "./chain.ts";
+import type { Chain } from "./chain.ts";
 
 /** The strongly connected components. One only leads to those of lower number. */
 export interface Components {
@@ -13,33 +12,31 @@ export interface Components {
   readonly order: Int32Array;
 }
 
-/** Of finding the components, and what leads where among them. */
-export const structureWork = (chain: Chain) => 20 * productWork(chain);
+/** The work of finding the components, and what leads where among them. */
+export const structureWork = (chain: Chain) => 20 * chain.generator.productWork;
 
 /** Tarjan's algorithm, without recursion. */
-export function componentsOf({ generator, support }: Chain): Components {
-  const { size, runs, firstRun, firstValue } = generator;
-  const [of, visited, lowest, order, waiting, path, run, place] = Array.from(
-    { length: 8 },
+export function componentsOf({ generator, space: { size } }: Chain): Components {
+  const [of, visited, lowest, order, waiting, path, place] = Array.from(
+    { length: 7 },
     () => new Int32Array(size),
   );
-  const value = firstValue.slice();
   let [count, visits, ordered, waits, depth] = [0, 0, 0, 0, 0];
   of.fill(-1);
   const enter = (node: number) => {
     visited[node] = lowest[node] = ++visits;
-    run[node] = firstRun[node];
     waiting[waits++] = path[depth++] = node;
   };
   /** The node's next neighbour that has not been visited, or −1. */
   const unvisited = (node: number): number => {
-    for (; run[node] < firstRun[node + 1]; run[node]++, place[node] = 0) {
-      while (place[node] < runs[2 * run[node] + 1]) {
-        const next = runs[2 * run[node]] + place[node]++;
-        if (!(support[value[node]++] > 0)) continue;
-        if (visited[next] === 0) return next;
-        if (of[next] < 0) lowest[node] = Math.min(lowest[node], visited[next]);
+    const { count: moves, nodes } = generator.support(node);
+    for (let k = place[node]; k < moves; k++) {
+      const next = nodes[k];
+      if (visited[next] === 0) {
+        place[node] = k + 1;
+        return next;
       }
+      if (of[next] < 0 && visited[next] < lowest[node]) lowest[node] = visited[next];
     }
     return -1;
   };
@@ -60,8 +57,9 @@ export function componentsOf({ generator, support }: Chain): Components {
   return { of, count, order };
 }
 
-function eachStep({ generator, support }: Chain, node: number, visit: (next: number) => void): void {
-  eachEntry(generator, node, (next, index) => support[index] > 0 && visit(next));
+function eachStep({ generator }: Chain, node: number, visit: (next: number) => void): void {
+  const { count, nodes } = generator.support(node);
+  for (let k = 0; k < count; k++) visit(nodes[k]);
 }
 
 /** 1 at the nodes from which some node with a positive `goal` can be reached. */
@@ -97,37 +95,25 @@ export function closedClasses(chain: Chain, { of, count }: Components): Int32Arr
   return of.map((component) => (open[component] ? -1 : component));
 }
 
-/** Gives its linear moves to each row that has a move to a node of another label. */
-export function confine(chain: Chain, labels: ArrayLike<number>): void {
-  const { generator, support } = chain;
-  const { values, firstValue } = generator;
-  if (support === values) return;
-  for (let node = 0; node < generator.size; node++) {
-    let crosses = false;
-    eachEntry(
-      generator,
-      node,
-      (next, index) => (crosses ||= values[index] !== 0 && labels[next] !== labels[node]),
-    );
-    if (!crosses) continue;
-    values.set(support.subarray(firstValue[node], firstValue[node + 1]), firstValue[node]);
-    balance(chain, node);
+/** Keeps interpolation from moving mass between nodes of different labels: a row that would gets its support instead. */
+export function confine({ generator, space }: Chain, labels: ArrayLike<number>): void {
+  if (!generator.isInterpolated) return;
+  for (let node = 0; node < space.size; node++) {
+    const { count, nodes } = generator.row(node);
+    let k = 0;
+    while (k < count && labels[nodes[k]] === labels[node]) k++;
+    if (k < count) generator.useSupport(node);
   }
 }
 
 /** Makes a node lose all its mass, at once. */
-export function abandon(chain: Chain, node: number): void {
-  const { generator, absorbed } = chain;
-  generator.values.fill(0, generator.firstValue[node], generator.firstValue[node + 1]);
+export function abandon({ generator, absorbed }: Chain, node: number): void {
   absorbed.forEach((rates, exit) => (rates[node] = Number(exit === absorbed.length - 1)));
-  balance(chain, node);
+  generator.clear(node);
 }
 
 /** Makes a node keep all its mass. */
-export function seal(chain: Chain, node: number): void {
-  const { generator, support, absorbed } = chain;
-  for (const moves of [generator.values, support])
-    moves.fill(0, generator.firstValue[node], generator.firstValue[node + 1]);
+export function seal({ generator, absorbed }: Chain, node: number): void {
   for (const rates of absorbed) rates[node] = 0;
-  balance(chain, node);
+  generator.clear(node);
 }

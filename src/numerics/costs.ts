@@ -27,6 +27,8 @@ export const COST = {
   exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12 },
   /** Finding a diffusion's coefficients. */
   diffusion: { compiling: 3e6, point: 100 },
+  /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
+  product: { entry: 0.8, run: 3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, and a stored entry in a solve. */
   elimination: { product: 0.4, copy: 6, pivot: 1500, gather: 20, solve: 1.2 },
   /** Keeping an iteration's basis orthogonal, for each node. */

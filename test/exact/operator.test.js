@@ -48,14 +48,12 @@ describe("the exact operator", () => {
     );
   });
 
-  it("has a support that is never negative, and that leaves no more than all", () => {
-    expect(Math.min(...plane.support)).toBeGreaterThanOrEqual(0);
-    const { firstValue } = plane.generator;
-    const outflows = plane.absorbed[0].map(
-      (_, node) =>
-        total(plane.support.subarray(firstValue[node], firstValue[node + 1])) +
-        total(plane.absorbed.map((rates) => rates[node])),
-    );
+  it("has a support that moves some of each mass, and no more than all", () => {
+    const outflows = plane.absorbed[0].map((_, node) => {
+      const { count, rates } = plane.generator.support(node);
+      return total(rates.subarray(0, count)) + total(plane.absorbed.map((exit) => exit[node]));
+    });
+    expect(Math.min(...outflows)).toBeGreaterThan(0);
     expect(Math.max(...outflows)).toBeLessThan(1 + 1e-12);
   });
 

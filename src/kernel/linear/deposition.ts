@@ -1,4 +1,4 @@
-/** Shares weighted points among the nodes of a grid, by piecewise polynomials along each axis. */
+/** Deposits weighted points on the nodes of a grid, by piecewise polynomials along each axis. */
 import { indices } from "../../numerics/arrays.ts";
 import {
   type Code,
@@ -18,7 +18,7 @@ import { advance, multiplyAdd, plus, type Routine, times, Workspace } from "./wo
 
 /** One axis, cut into cells. A point x in a cell has the local coordinate s = (x − origin) · scale. */
 export interface Cells {
-  /** How many nodes a cell's point is shared among: an even number, or 1 on a lattice. */
+  /** How many nodes a cell's point is deposited on: an even number, or 1 on a lattice. */
   readonly width: number;
   /** The least x of each cell but the first. */
   readonly edges: Float64Array;
@@ -26,7 +26,7 @@ export interface Cells {
   readonly scale: Float64Array;
   /** The first of its `width` nodes. */
   readonly first: Int32Array;
-  /** The node that gets 1 − s under linear sharing; the next gets s. */
+  /** The node that gets 1 − s under linear interpolation; the next gets s. */
   readonly lower: Int32Array;
   /** For each cell, for each power of s from 0 to width − 1, its coefficient in each node's share. */
   readonly coefficients: Float64Array;
@@ -61,7 +61,7 @@ interface Addresses {
 export class Deposition {
   /** What each node has been given. */
   readonly masses: Float64Array;
-  /** The same under linear sharing, if that was asked for. */
+  /** The same under linear interpolation, if that was asked for. */
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
@@ -81,7 +81,7 @@ export class Deposition {
     linear: boolean,
   ) {
     const workspace = new Workspace();
-    // Linear sharing at the last node adds zeros one line further on.
+    // Linear interpolation at the last node adds zeros one line further on.
     const padded = size + 2 * strides[0] + 2;
     const at: Addresses = {
       axes: axes.map((cells, a) => reserveAxis(workspace, cells, strides[a])),
@@ -166,7 +166,7 @@ function copyAxis(workspace: Workspace, cells: Cells, at: AxisAddresses): void {
 type Local = (type: ValueType) => number;
 
 /** A node's share along one axis, as vectors: a pair of adjacent nodes in each on the last axis, else one in both lanes. */
-interface Sharing {
+interface Stencil {
   readonly shares: readonly Code[];
   readonly stride: number;
 }
@@ -257,9 +257,9 @@ function locate(axis: AxisAddresses, point: number, last: boolean, local: Local)
     halvings,
     set(s, op("f64.mul", op("f64.sub", get(x), real(axis.origin)), real(axis.scale))),
   ];
-  const sharing = (shares: Code[]): Sharing => ({ shares, stride: last ? 2 : axis.stride });
+  const stencil = (shares: Code[]): Stencil => ({ shares, stride: last ? 2 : axis.stride });
   if (axis.width === 1) {
-    const whole = sharing([last ? pair(f64(1), f64(0)) : splat(f64(1))]);
+    const whole = stencil([last ? pair(f64(1), f64(0)) : splat(f64(1))]);
     const missed = op("f64.gt", op("f64.abs", get(s)), f64(LATTICE_SLACK));
     return { cell, code: search, full: whole, linear: whole, missed };
   }
@@ -280,8 +280,8 @@ function locate(axis: AxisAddresses, point: number, last: boolean, local: Local)
   return {
     cell,
     code: [search, set(table, times(get(cell), 8 * axis.width ** 2)), horner],
-    full: sharing(last ? pairs.map(get) : lanes),
-    linear: sharing(last ? [pair(rest, get(s))] : [splat(rest), splat(get(s))]),
+    full: stencil(last ? pairs.map(get) : lanes),
+    linear: stencil(last ? [pair(rest, get(s))] : [splat(rest), splat(get(s))]),
     missed: undefined,
   };
 }
@@ -291,7 +291,7 @@ function deposit(
   address: number,
   corner: number,
   weight: Code,
-  axes: readonly Sharing[],
+  axes: readonly Stencil[],
   local: Local,
 ): Code {
   const [{ shares, stride }, ...rest] = axes;

@@ -2,8 +2,20 @@
  * Products with a sparse matrix whose rows are runs of adjacent columns. Interpolation makes such runs, and they
  * need one index for many values.
  */
-import { doWhile, f64, forRange, get, i32, lane, memory, op, set, when } from "../wasm/assembler.ts";
-import type { Code, WasmFunction } from "../wasm/assembler.ts";
+import {
+  type Code,
+  doWhile,
+  f64,
+  forRange,
+  get,
+  i32,
+  lane,
+  memory,
+  op,
+  set,
+  type WasmFunction,
+  when,
+} from "../wasm/assembler.ts";
 import { advance, multiplyAdd, plus, type Routine, times, Workspace } from "./workspace.ts";
 
 export interface Rows {
@@ -63,11 +75,6 @@ export class SparseMatrix implements Rows {
     this.#input = workspace.reals(at.input, size);
     this.#output = workspace.reals(at.output, size);
     blocks.reduce((row, block) => this.#append(row, block), 0);
-  }
-
-  /** How many values it stores. */
-  get entries(): number {
-    return this.values.length;
   }
 
   #append(row: number, block: Rows): number {
@@ -206,14 +213,4 @@ function pullRoutine(at: Addresses): WasmFunction {
       );
     },
   };
-}
-
-/** Calls `visit` with the column of each stored value of a row, and that value's index. Some of the values are 0. */
-export function eachEntry(rows: Rows, row: number, visit: (column: number, index: number) => void): void {
-  const { runs, firstRun } = rows;
-  let index = rows.firstValue[row];
-  for (let run = firstRun[row]; run < firstRun[row + 1]; run++) {
-    const end = runs[2 * run] + runs[2 * run + 1];
-    for (let column = runs[2 * run]; column < end; column++) visit(column, index++);
-  }
 }

@@ -4,7 +4,7 @@
  */
 import type { RowBlock } from "../../../chain/chain.ts";
 import { depositionFor } from "../../../chain/interpolation.ts";
-import { RowWriter } from "../../../chain/row-writer.ts";
+import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
 import { matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";

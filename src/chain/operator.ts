@@ -1,0 +1,245 @@
+/**
+ * The generator L of a chain, as algorithms see it: its products with a vector, and its rows. Only this file knows that
+ * the rows are stored as runs of adjacent columns.
+ */
+import type { Deposition } from "../kernel/linear/deposition.ts";
+import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
+import { columnsOf, concatenated, mesh, withRoom } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
+import { STENCIL } from "./interpolation.ts";
+import type { Space } from "./space.ts";
+
+/** The first `count` entries of the arrays. They hold until the operator is next asked for a row. */
+export interface Row {
+  readonly count: number;
+  readonly nodes: Int32Array;
+  readonly rates: Float64Array;
+}
+
+export interface Operator {
+  /** How many numbers it stores, and the work of one product. */
+  readonly entries: number;
+  readonly productWork: number;
+  /** For each node, minus the sum of its moves and its absorption. */
+  readonly diagonal: Float64Array;
+  /** Whether the moves stand for interpolation, so that they may be negative and differ from the support. */
+  readonly isInterpolated: boolean;
+  /** x (L + shift · I), which moves masses forward. `result` may be x itself. */
+  push(x: Float64Array, shift: number, result?: Float64Array): Float64Array;
+  /** (L + shift · I) x, which takes expectations backward. */
+  pull(x: Float64Array, shift: number, result?: Float64Array): Float64Array;
+  /** A node's moves to other nodes, without those of rate 0. */
+  row(node: number): Row;
+  /** Its moves under linear interpolation. They are positive, so they show where a step can really lead. */
+  support(node: number): Row;
+  /** Replaces a node's moves by its support. */
+  useSupport(node: number): void;
+  /** Removes a node's moves. If its absorption changes too, that must be set first. */
+  clear(node: number): void;
+}
+
+/** Consecutive rows of a chain. */
+export interface RowBlock extends Rows {
+  readonly absorbed: readonly Float64Array[];
+  /** The rates of the support, in the places of `values`. Absent if `values` serve. */
+  readonly support?: Float64Array;
+}
+
+export class SparseOperator extends SparseMatrix implements Operator {
+  readonly entries = this.values.length;
+  readonly productWork =
+    COST.product.entry * this.entries +
+    COST.product.run * (this.runs.length / 2) +
+    COST.product.row * this.size +
+    COST.product.call;
+  readonly isInterpolated: boolean;
+  readonly #support: Float64Array;
+  readonly #absorbed: readonly Float64Array[];
+  readonly #row: { count: number; nodes: Int32Array; rates: Float64Array };
+
+  /** `absorbed` is the chain's, for all the blocks. */
+  constructor(blocks: readonly RowBlock[], absorbed: readonly Float64Array[]) {
+    super(blocks);
+    this.isInterpolated = blocks[0].support !== undefined;
+    this.#support = this.isInterpolated
+      ? concatenated(blocks.map((block) => block.support ?? block.values))
+      : this.values;
+    this.#absorbed = absorbed;
+    let longest = 0;
+    for (let node = 0; node < this.size; node++) {
+      longest = Math.max(longest, this.firstValue[node + 1] - this.firstValue[node]);
+      this.#setDiagonal(node);
+    }
+    this.#row = { count: 0, nodes: new Int32Array(longest), rates: new Float64Array(longest) };
+  }
+
+  row(node: number): Row {
+    return this.#unpack(this.values, node, -Infinity);
+  }
+
+  support(node: number): Row {
+    return this.#unpack(this.#support, node, 0);
+  }
+
+  useSupport(node: number): void {
+    const first = this.firstValue[node];
+    this.values.set(this.#support.subarray(first, this.firstValue[node + 1]), first);
+    this.#setDiagonal(node);
+  }
+
+  clear(node: number): void {
+    for (const rates of [this.values, this.#support])
+      rates.fill(0, this.firstValue[node], this.firstValue[node + 1]);
+    this.#setDiagonal(node);
+  }
+
+  #setDiagonal(node: number): void {
+    const { values, firstValue } = this;
+    let outflow = 0;
+    for (const rates of this.#absorbed) outflow += rates[node];
+    for (let k = firstValue[node]; k < firstValue[node + 1]; k++) outflow += values[k];
+    this.diagonal[node] = -outflow;
+  }
+
+  /** The entries of a row that are neither 0 nor below `least`. */
+  #unpack(values: Float64Array, node: number, least: number): Row {
+    const { runs, firstRun } = this;
+    const { nodes, rates } = this.#row;
+    let count = 0;
+    for (let run = firstRun[node], k = this.firstValue[node]; run < firstRun[node + 1]; run++) {
+      const end = runs[2 * run] + runs[2 * run + 1];
+      for (let next = runs[2 * run]; next < end; next++, k++) {
+        if (values[k] === 0 || values[k] < least) continue;
+        nodes[count] = next;
+        rates[count++] = values[k];
+      }
+    }
+    this.#row.count = count;
+    return this.#row;
+  }
+}
+
+/** Turns the points at which a node's mass lands into a row of the chain. */
+export class RowWriter {
+  readonly #deposition: Deposition;
+  readonly #first: number;
+  /** From a block's first node to the start of each of its lines, and a line's length. */
+  readonly #lines: Int32Array;
+  readonly #width: number;
+  readonly #firstRun: Int32Array;
+  readonly #firstValue: Int32Array;
+  readonly #absorbed: Float64Array[];
+  #runs: Int32Array = new Int32Array(0);
+  #values: Float64Array = new Float64Array(0);
+  #support: Float64Array = new Float64Array(0);
+  #starts: Int32Array = new Int32Array(0);
+  #ends: Int32Array = new Int32Array(0);
+
+  /** For `count` rows from node `first` on. */
+  constructor(space: Space, deposition: Deposition, first: number, count: number) {
+    const widths = space.axes.map(({ kind }) => (kind === "grid" ? STENCIL : 1));
+    const offsets = mesh(
+      widths.slice(0, -1).map((length, a) => Float64Array.from({ length }, (_, k) => k * space.strides[a])),
+    );
+    this.#lines = Int32Array.from(offsets[0] ?? [0], (_, i) =>
+      offsets.reduce((sum, column) => sum + column[i], 0),
+    );
+    this.#width = widths[widths.length - 1];
+    this.#deposition = deposition;
+    this.#first = first;
+    this.#firstRun = new Int32Array(count + 1);
+    this.#firstValue = new Int32Array(count + 1);
+    this.#absorbed = columnsOf(deposition.absorbed.length, count);
+  }
+
+  /** Makes what the deposition holds the next row, and empties the deposition. */
+  write(row: number): void {
+    const { masses, linear, absorbed } = this.#deposition;
+    for (let exit = 0; exit < absorbed.length; exit++) this.#absorbed[exit][row] = absorbed[exit];
+    absorbed.fill(0);
+    masses[this.#first + row] = 0;
+    if (linear) linear[this.#first + row] = 0;
+
+    const count = this.#findRuns();
+    let [run, value] = [this.#firstRun[row], this.#firstValue[row]];
+    this.#runs = withRoom(this.#runs, 2 * (run + count));
+    for (let k = 0; k < count; k++) {
+      const start = this.#starts[k];
+      const length = (this.#ends[k] - start + 1) & ~1;
+      this.#values = move(masses, start, length, this.#values, value);
+      if (linear) this.#support = move(linear, start, length, this.#support, value);
+      this.#runs[2 * run] = start;
+      this.#runs[2 * run++ + 1] = length;
+      value += length;
+    }
+    this.#firstRun[row + 1] = run;
+    this.#firstValue[row + 1] = value;
+  }
+
+  finish(): RowBlock {
+    const [runs, values] = [this.#firstRun.at(-1) ?? 0, this.#firstValue.at(-1) ?? 0];
+    return {
+      firstRun: this.#firstRun,
+      firstValue: this.#firstValue,
+      runs: this.#runs.slice(0, 2 * runs),
+      values: this.#values.slice(0, values),
+      support: this.#deposition.linear && this.#support.slice(0, values),
+      absorbed: this.#absorbed,
+    };
+  }
+
+  /** Leaves the union of the blocks that received mass in `#starts` and `#ends`, and returns its number of runs. */
+  #findRuns(): number {
+    const corners = this.#deposition.takeCorners();
+    const lines = this.#lines;
+    const starts = (this.#starts = withRoom(this.#starts, corners.length * lines.length));
+    const ends = (this.#ends = withRoom(this.#ends, corners.length * lines.length));
+    for (let k = 0; k < corners.length; k++) ends[k] = (starts[k] = corners[k]) + this.#width;
+    const count = unite(starts, ends, corners.length);
+    if (lines.length === 1) return count;
+    for (let line = 1, k = count; line < lines.length; line++) {
+      for (let j = 0; j < count; j++, k++) {
+        starts[k] = starts[j] + lines[line];
+        ends[k] = ends[j] + lines[line];
+      }
+    }
+    return unite(starts, ends, count * lines.length);
+  }
+}
+
+function move(
+  source: Float64Array,
+  from: number,
+  length: number,
+  target: Float64Array,
+  to: number,
+): Float64Array {
+  const roomy = withRoom(target, to + length);
+  for (let k = 0; k < length; k++) {
+    roomy[to + k] = source[from + k];
+    source[from + k] = 0;
+  }
+  return roomy;
+}
+
+/** Replaces `count` intervals by their union. That depends only on the sorted starts and the sorted ends. */
+function unite(starts: Int32Array, ends: Int32Array, count: number): number {
+  sortFirst(starts, count);
+  sortFirst(ends, count);
+  let kept = 0;
+  for (let k = 0; k < count; k++) {
+    if (k === 0 || starts[k] > ends[kept - 1]) starts[kept++] = starts[k];
+    ends[kept - 1] = ends[k];
+  }
+  return kept;
+}
+
+function sortFirst(values: Int32Array, count: number): void {
+  if (count > 32) return void values.subarray(0, count).sort();
+  for (let k = 1; k < count; k++) {
+    const value = values[k];
+    let j = k;
+    for (; j > 0 && values[j - 1] > value; j--) values[j] = values[j - 1];
+    values[j] = value;
+  }
+}
