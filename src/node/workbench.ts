@@ -72,7 +72,7 @@ function responder(contents: ReturnType<typeof contentsOf>) {
 
 export interface Workbench {
   url: string;
-  close(): void;
+  close: () => void;
 }
 
 /** `model` is a file to open, or the name of an example. Without a `port`, any that is free is taken. */
