@@ -105,13 +105,13 @@ export function summaryOf(
   });
 }
 
-/** Of summaries at successive times, the index of the first whose quantiles have run away, or Infinity. */
-export function firstRunaway(summaries: readonly QuantileSummary[]): number {
+/** Of summaries at successive times, the index of the first that is `factor` times as far out, or Infinity. */
+export function firstRunaway(summaries: readonly QuantileSummary[], factor = RUNAWAY): number {
   const sizes = summaries.map((summary) =>
     summary.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 0),
   );
   const early = Math.max(...sizes.slice(0, EARLY_SNAPSHOTS)) || Infinity;
-  const index = sizes.findIndex((size) => size > RUNAWAY * early);
+  const index = sizes.findIndex((size) => size > factor * early);
   return index < 0 ? Infinity : index;
 }
 

@@ -16,7 +16,7 @@ import type { WebGpu } from "./wgsl/open.ts";
 export interface Kernels {
   evaluator(formulas: Formulas): Evaluator;
   ensemble(step: Step, options: EnsembleOptions): Ensemble;
-  /** Its calls must be awaited, so it has ensembles of its own. For `gpu`, `ensemble` gives one that replays their walkers. */
+  /** Gives an `AsyncEnsemble`. For the back end `gpu`, `ensemble` gives one on the processor that replays its walkers. */
   readonly gpu: Gpu;
   /** Where `load` is to run. It throws if that was asked for by name, and is absent. */
   backendFor(step: Step, asked: { backend: BackendChoice; precision: Precision }, load: Load): BackendName;

@@ -35,7 +35,7 @@ export function effortOf(job: EnsembleJob, walkers: number, steps: number): Effo
 }
 
 /** A replay uses one lane of the kernel, so only a few of a block's walkers get one. */
-const REPLAYS = 2;
+export const REPLAYS = 2;
 
 /** Throws if one of the first of these walkers, all lost within `steps`, became NaN with no overflow to blame. */
 export function checkLost(

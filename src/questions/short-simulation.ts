@@ -1,8 +1,8 @@
 /** The size of a report's simulations: what takes about a second, given the model's time scale. */
 import { passageWork, stepWork } from "../kernel/work.ts";
 import type { Question } from "../methods/method.ts";
+import { WALKER_STEP } from "../methods/simulation/blocks.ts";
 import { evolveWork } from "../methods/simulation/evolve.ts";
-import { WALKER_STEP } from "../methods/simulation/work.ts";
 import type { Step } from "../model/step.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import type { TimeScale } from "./time-scale.ts";

@@ -16,6 +16,8 @@ const LONGEST_RUN = 16_384;
 const SHORTEST_RUN = 4;
 /** The transient is over when quantiles are this near their last values, against the distance that they cover. */
 const NEARLY_THERE = 0.1;
+/** Learners that overflow in the end are shown until they are this many times as far out as at first. */
+const MOST_GROWTH_SHOWN = 1e3;
 /** The steps shown, as shares of the last. */
 const SHOWN = { transient: [0.02, 0.1, 0.2, 0.5, 1], passage: [0.1, 0.2, 0.4, 0.6, 1] };
 
@@ -92,7 +94,9 @@ function summariesOf(snapshots: readonly Snapshot[]): QuantileSummary[] {
 /** The last step before learners run away or overflow. Later steps would show only how large a number can be. */
 function startOfRunaway(snapshots: readonly Snapshot[]): number {
   const overflow = snapshots.findIndex(({ diverged }) => diverged > 0);
-  return snapshots[Math.min(overflow, firstRunaway(summariesOf(snapshots))) - 1]?.step || 1;
+  return (
+    snapshots[Math.min(overflow, firstRunaway(summariesOf(snapshots), MOST_GROWTH_SHOWN)) - 1]?.step || 1
+  );
 }
 
 function endOfTransient(snapshots: readonly Snapshot[]): number {

@@ -1,6 +1,5 @@
 // The GPU, behind the calls that the suite makes of every back end.
 import { dawn } from "../../src/host/node-gpu.ts";
-import { OVERFLOWED } from "../../src/kernel/ensemble.ts";
 import { evaluatorJob } from "../../src/kernel/evaluator.ts";
 import { downloaded } from "../../src/kernel/wgsl/block.ts";
 import { requestDevice } from "../../src/kernel/wgsl/device.ts";
@@ -43,20 +42,18 @@ export function ensemble(step, { seed }, on = device) {
     },
     async expectations(block) {
       const there = gpu.resume(block);
-      await finished(gpu.survey(there, 1));
+      await finished(gpu.moments(there, 1));
       return gpu.expectations(there, block.count);
     },
     /** It counts those that leave, and does not say who they are. */
     async pass(block, steps) {
       const [there, n, left] = [gpu.resume(block), block.n + steps, []];
-      do left.push(...(await finished(gpu.round(there, n))).exits);
+      do left.push(await finished(gpu.round(there, n)));
       while (there.count > 0 && there.n < n);
       Object.assign(block, await downloaded(there), { n });
-      const each = left.flatMap((exit) => Array(exit.count).fill(exit));
-      return {
-        times: each.map(({ time, target }) => (target === OVERFLOWED ? Infinity : time)),
-        targets: each.map(({ target }) => target),
-      };
+      const each = (key) =>
+        left.flatMap((exits) => [...exits[key]].flatMap((x, i) => Array(exits.counts[i]).fill(x)));
+      return { times: each("times"), targets: each("targets") };
     },
   };
 }

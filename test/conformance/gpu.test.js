@@ -120,7 +120,7 @@ withGpu("reductions", () => {
 
   test("stragglers go on where they stopped, and arrive when they do in WebAssembly", async () => {
     const pool = new Pool(platform);
-    const question = { at: [100], paths: 0, walkers: 2000, seed: 1, precision: "f32", share: 1.5e-4 };
+    const question = { at: [100], paths: 0, walkers: 2000, seed: 1, precision: "f32", budget: 9e6 };
     async function final(backend) {
       let last;
       for await (const { answer } of simulation.passage.solve(
@@ -133,7 +133,7 @@ withGpu("reductions", () => {
     }
     const [got, wanted] = [await final("gpu"), await final("wasm")];
     pool.close();
-    // The first leg is 150 steps.
+    // The first segment is 150 steps.
     expect(got.effort.steps).toBeGreaterThan(600);
     expect([got.curve, got.quantiles]).toEqual([wanted.curve, wanted.quantiles]);
     expect(got.mean.value).toBeCloseTo(wanted.mean.value, 10);

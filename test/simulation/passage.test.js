@@ -3,7 +3,7 @@ import { platform } from "../../src/host/node.ts";
 import { Pool } from "../../src/host/pool.ts";
 import { defineModel, ModelError } from "../../src/index.ts";
 import { simulation } from "../../src/methods/simulation/index.ts";
-import { WALKER_STEPS } from "../../src/methods/simulation/work.ts";
+import { WALKER_STEP } from "../../src/methods/simulation/blocks.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { lottery, ruin } from "./models.js";
 import { expectCover, expectNear, hasNaN, simulate } from "./support.js";
@@ -17,7 +17,7 @@ async function withBudget(model, walkers, walkerSteps) {
     seed: 1,
     backend: "wasm",
     precision: "f64",
-    share: walkerSteps / WALKER_STEPS,
+    budget: walkerSteps * WALKER_STEP,
   };
   let answer;
   for await (const update of simulation.passage.solve(

@@ -5,10 +5,11 @@
 import { sizeOf } from "../../formula/graph.ts";
 import type { Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
+import type { Running } from "../async-ensemble.ts";
 import type { Block } from "../ensemble.ts";
 import { GENERATOR_WORDS } from "../library/generator.ts";
 import { Frame, realsOf } from "./frame.ts";
-import type { Dispatches, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import { shader } from "./shader.ts";
 
 /** A passage returns how it stands, and since when. */
@@ -60,7 +61,7 @@ export async function* unstarted(
   session: Session,
   columns: Columns,
   { first, count, seed }: { first: number; count: number; seed: number },
-): Dispatches<DeviceBlock> {
+): Running<DeviceBlock> {
   const frame = new Frame(session, "walkers", columns.count, count);
   const halves = { walkerLow: first, walkerHigh: highHalf(first), seedLow: seed, seedHigh: highHalf(seed) };
   yield* session.run(naming(), {

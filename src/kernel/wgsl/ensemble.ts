@@ -2,33 +2,26 @@
 import type { Step } from "../../model/step.ts";
 import type { Cells } from "../../numerics/histogram.ts";
 import type { Moments } from "../../numerics/moments.ts";
+import type { AsyncEnsemble, Exits, Running } from "../async-ensemble.ts";
 import type { Block } from "../ensemble.ts";
 import { evaluatorJob } from "../evaluator.ts";
-import { advanceProgram, EPOCH, passageProgram, startProgram } from "../walk/programs.ts";
 import { once } from "../program/recent.ts";
+import { advanceProgram, EPOCH, passageProgram, startProgram } from "../walk/programs.ts";
 import { expectationFormulas } from "../walk/simulator.ts";
-import { type Columns, columnsOfWalker, type DeviceBlock, unstarted, uploaded } from "./block.ts";
+import { type Columns, columnsOfWalker, type DeviceBlock, downloaded, unstarted, uploaded } from "./block.ts";
 import type { Device } from "./device.ts";
 import { type Binning, histogramsOn, jointOn } from "./histograms.ts";
 import { checkWords, DeviceKernel } from "./kernel.ts";
-import { type Exits, markLost, sift } from "./losses.ts";
+import { markLost, sift } from "./losses.ts";
 import { momentsOn } from "./moments.ts";
-import { type Dispatches, Session } from "./session.ts";
+import { Session } from "./session.ts";
 
 /** Walkers that have arrived ride along until the round ends: this many steps, or this share of those so far. */
 const [SHORTEST_ROUND, ROUND_SHARE] = [64, 1 / 8];
 /** A round's tally has a word for each step and each target. */
 const TALLY_WORDS = 2 ** 16;
 
-/** Of the walkers that have not overflowed. */
-export interface Survey {
-  /** For each of the first elements of the state, and then each expectation. */
-  readonly moments: Moments[];
-  /** The first walker whose state has a NaN, if any has. */
-  readonly lost: readonly number[];
-}
-
-export class DeviceEnsemble {
+export class DeviceEnsemble implements AsyncEnsemble<DeviceBlock> {
   /** The most walkers that a block should have. */
   readonly capacity: number;
   readonly #session: Session;
@@ -53,8 +46,7 @@ export class DeviceEnsemble {
     };
   }
 
-  /** Walkers `first` … `first + count − 1`, at n = 0. */
-  async *start(first: number, count: number): Dispatches<DeviceBlock> {
+  async *start(first: number, count: number): Running<DeviceBlock> {
     // Formulas that do not fit are refused now, and not after all the steps.
     if (this.#step.expectations.length > 0) this.#kernels.observe();
     const block = yield* unstarted(this.#session, this.#columns, { first, count, seed: this.#seed });
@@ -66,24 +58,25 @@ export class DeviceEnsemble {
     return uploaded(this.#session, this.#columns, block);
   }
 
-  /** To the step `until`, heedless of targets. Yields the step that it has reached. */
-  async *advance(block: DeviceBlock, until: number): Dispatches {
+  save(block: DeviceBlock, count?: number): Promise<Block> {
+    return downloaded(block, count);
+  }
+
+  async *advance(block: DeviceBlock, until: number): Running {
     while (block.n < until) {
       yield* this.#walk(this.#kernels.advance(), block, until - block.n);
       yield block.n;
     }
   }
 
-  /** One round of a passage, which ends by the step `until`. Those that arrive or overflow leave the block. */
-  async *round(block: DeviceBlock, until: number): Dispatches<Exits> {
+  async *round(block: DeviceBlock, until: number): Running<Exits & { lost: Float64Array }> {
     const [began, targets] = [block.n, this.#step.targets.length];
     const length = Math.min(Math.max(SHORTEST_ROUND, began * ROUND_SHARE), TALLY_WORDS / (targets + 1));
     yield* this.#walk(this.#kernels.pass(), block, Math.min(until - began, Math.ceil(length)));
     return yield* sift(this.#session, block, { began, targets });
   }
 
-  /** The moments of the first `elements` of the state, and of the expectations. */
-  async *survey(block: DeviceBlock, elements: number): Dispatches<Survey> {
+  async *moments(block: DeviceBlock, elements: number): Running<{ moments: Moments[]; lost: Float64Array }> {
     const { frame, count: lanes, columns } = block;
     const expectations = this.#step.expectations.length;
     const lost = yield* markLost(this.#session, block);
@@ -95,12 +88,10 @@ export class DeviceEnsemble {
     return { moments: [...moments, ...(yield* of(columns.results + 1, expectations))], lost };
   }
 
-  /** After a survey: the expectations of the first `count` walkers. */
   expectations({ frame, columns }: DeviceBlock, count: number): Promise<Float64Array[]> {
     return frame.reals(columns.results + 1, this.#step.expectations.length, 0, count);
   }
 
-  /** After a survey: the first `elements` of the state, of those in lanes `from` … `to − 1` that are not lost. */
   async values(
     { frame, columns }: DeviceBlock,
     elements: number,
@@ -112,13 +103,11 @@ export class DeviceEnsemble {
     return state.map((column) => column.filter((_, lane) => lost[lane] === 0));
   }
 
-  /** After a survey: histograms of the first elements of the state, from the lane `from` on. */
-  histograms(block: DeviceBlock, from: number, edges: readonly Float64Array[]): Dispatches<Cells[]> {
+  histograms(block: DeviceBlock, from: number, edges: readonly Float64Array[]): Running<Cells[]> {
     return histogramsOn(this.#session, binningOf(block, from, edges));
   }
 
-  /** The same for the first two together. */
-  joint(block: DeviceBlock, from: number, edges: readonly Float64Array[]): Dispatches<Uint32Array> {
+  joint(block: DeviceBlock, from: number, edges: readonly Float64Array[]): Running<Uint32Array> {
     return jointOn(this.#session, binningOf(block, from, edges));
   }
 
@@ -127,7 +116,7 @@ export class DeviceEnsemble {
   }
 
   /** Takes some steps, and no more than `most`. */
-  async *#walk(kernel: DeviceKernel, block: DeviceBlock, most: number): Dispatches {
+  async *#walk(kernel: DeviceKernel, block: DeviceBlock, most: number): Running {
     const from = block.n % EPOCH;
     const steps = Math.min(most, EPOCH - from, kernel.longestRun(block.count));
     const args = [Math.floor(block.n / EPOCH), from, from + steps];

@@ -1,10 +1,11 @@
 /** Histograms of columns on the device. Counts, minima and maxima of words do not depend on the order of the lanes. */
 import { concatenated } from "../../numerics/arrays.ts";
 import type { Cells } from "../../numerics/histogram.ts";
+import type { Running } from "../async-ensemble.ts";
 import { ACCESS_WORK } from "./kernel.ts";
 import { KEYS, keysBelow, valuesOfKeys } from "./keys.ts";
 import type { Selection } from "./moments.ts";
-import type { Dispatches, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import { shader } from "./shader.ts";
 
 /** A bisection of some thousand edges, and three atomic operations. */
@@ -68,7 +69,7 @@ async function* tally(
   counting: ReturnType<typeof binning>,
   { frame, first, lost, firstLane, lanes, edges }: Binning,
   { items, words }: { items: number; words: number },
-): Dispatches<Uint32Array> {
+): Running<Uint32Array> {
   const keys = keysBelow(concatenated(edges));
   const buffers = {
     frame: frame.buffer,
@@ -89,7 +90,7 @@ async function* tally(
 }
 
 /** For each column, what falls into the cells of a `Histogram` with those edges. */
-export async function* histogramsOn(session: Session, wanted: Binning): Dispatches<Cells[]> {
+export async function* histogramsOn(session: Session, wanted: Binning): Running<Cells[]> {
   const { edges, lanes } = wanted;
   const size = edges[0].length + 1;
   const all = yield* tally(session, binning(), wanted, {
@@ -105,7 +106,7 @@ export async function* histogramsOn(session: Session, wanted: Binning): Dispatch
 }
 
 /** For two columns, the counts between their edges, row by row. */
-export function jointOn(session: Session, wanted: Binning): Dispatches<Uint32Array> {
+export function jointOn(session: Session, wanted: Binning): Running<Uint32Array> {
   return tally(session, binningPairs(), wanted, {
     items: wanted.lanes,
     words: (wanted.edges[0].length - 1) ** 2,

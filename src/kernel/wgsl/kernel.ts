@@ -2,11 +2,12 @@
 import { withCommas } from "../../formula/wording.ts";
 import { ModelError } from "../../model/error.ts";
 import { total } from "../../numerics/arrays.ts";
+import type { Running } from "../async-ensemble.ts";
 import { flatten, type Job, type Statement } from "../program/program.ts";
 import { WORD_BYTES } from "./device.ts";
 import type { Frame } from "./frame.ts";
 import { print, type ProgramShader } from "./print.ts";
-import type { Dispatches, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 
 /** In operations, a load or a store. */
 export const ACCESS_WORK = 8;
@@ -88,7 +89,7 @@ export class DeviceKernel {
     return Math.max(1, Math.floor(Math.min(together, LANE_WORK / step)));
   }
 
-  run(frame: Frame, { lanes, firstColumn = 0, args = [], steps = 0 }: Call): Dispatches {
+  run(frame: Frame, { lanes, firstColumn = 0, args = [], steps = 0 }: Call): Running {
     const session = this.#session;
     const slots = Math.min(lanes, Math.floor(session.limits.workingWords / this.#scratchWords));
     const scratch = session.buffer("scratch", slots * this.#scratchWords);

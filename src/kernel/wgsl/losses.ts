@@ -1,16 +1,17 @@
 /** Which walkers are lost, and which have left. Both go by counts of words, which no order of the lanes changes. */
+import type { Exits, Running } from "../async-ensemble.ts";
 import { OVERFLOWED } from "../ensemble.ts";
 import { UNDER_WAY } from "../walk/programs.ts";
 import type { DeviceBlock } from "./block.ts";
 import { INFINITY, MAGNITUDE } from "./expressions.ts";
 import { Frame } from "./frame.ts";
 import { ACCESS_WORK } from "./kernel.ts";
-import type { Dispatches, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import { shader } from "./shader.ts";
 
 /** A shader keeps the least of some places as the greatest complement, so that 0 stands for none. */
 const walkersAt = (block: DeviceBlock, complement: number) =>
-  complement === 0 ? [] : [block.walkerAt(~complement >>> 0)];
+  complement === 0 ? new Float64Array(0) : Float64Array.of(block.walkerAt(~complement >>> 0));
 
 const marking = () =>
   shader({
@@ -27,7 +28,7 @@ const marking = () =>
   });
 
 /** Fills the columns `lost` and n. Returns the first walker whose state has a NaN, if any has. */
-export async function* markLost(session: Session, block: DeviceBlock): Dispatches<number[]> {
+export async function* markLost(session: Session, block: DeviceBlock): Running<Float64Array> {
   const { frame, columns, count } = block;
   const firstNaN = session.zeros("tally", 1);
   const [n] = new Uint32Array(Float32Array.of(block.n).buffer);
@@ -64,24 +65,12 @@ const sifting = () =>
   });
 
 /** So many walkers left at this step, for this target or as `OVERFLOWED`. */
-export interface Exit {
-  readonly time: number;
-  readonly target: number;
-  readonly count: number;
-}
-
-export interface Exits {
-  readonly exits: readonly Exit[];
-  /** The first walker that overflowed, if any did. */
-  readonly lost: readonly number[];
-}
-
 /** After a passage's program has run from the step `began`: counts those that left, and closes the ranks. */
 export async function* sift(
   session: Session,
   block: DeviceBlock,
   { began, targets }: { began: number; targets: number },
-): Dispatches<Exits> {
+): Running<Exits & { lost: Float64Array }> {
   const { frame, columns } = block;
   const ways = targets - OVERFLOWED;
   const words = HEADER + (block.n - began + 1) * ways;
@@ -95,9 +84,15 @@ export async function* sift(
   });
   const counts = await session.read(tally, [{ start: 0, words }]);
   [block.frame, block.count] = [kept, counts[0]];
-  const exits: Exit[] = [];
-  counts.subarray(HEADER).forEach((count, i) => {
-    if (count > 0) exits.push({ time: began + Math.floor(i / ways), target: (i % ways) + OVERFLOWED, count });
-  });
-  return { exits, lost: walkersAt(block, counts[1]) };
+  const cells = counts.subarray(HEADER);
+  const used = [...cells.keys()].filter((i) => cells[i] > 0);
+  const exitOf = (i: number) => (i % ways) + OVERFLOWED;
+  return {
+    times: Float64Array.from(used, (i) =>
+      exitOf(i) === OVERFLOWED ? Infinity : began + Math.floor(i / ways),
+    ),
+    targets: Int32Array.from(used, exitOf),
+    counts: Float64Array.from(used, (i) => cells[i]),
+    lost: walkersAt(block, counts[1]),
+  };
 }

@@ -4,10 +4,11 @@
  * the spread, however many walkers there are, and however far their mean is from zero.
  */
 import { fromSums, merged, type Moments, NO_MOMENTS, unitOf } from "../../numerics/moments.ts";
+import type { Running } from "../async-ensemble.ts";
 import { type Frame, realsOf } from "./frame.ts";
 import { ACCESS_WORK } from "./kernel.ts";
 import { KEYS, valuesOfKeys } from "./keys.ts";
-import type { Dispatches, Session } from "./session.ts";
+import type { Session } from "./session.ts";
 import { shader } from "./shader.ts";
 
 /** Shorter chunks would leave the host more to merge than the device has to sum. */
@@ -91,7 +92,7 @@ export interface Selection {
   readonly lanes: number;
 }
 
-export async function* momentsOn(session: Session, selection: Selection): Dispatches<Moments[]> {
+export async function* momentsOn(session: Session, selection: Selection): Running<Moments[]> {
   const { frame, first, columns, lost, lanes } = selection;
   const chunks = Math.ceil(lanes / CHUNK);
   const words = columns * chunks * SUMMARY_WORDS;

@@ -3,6 +3,7 @@
  * reads as zeros. So every command is watched here, and nothing is read before all that led to it has succeeded.
  */
 import { total } from "../../numerics/arrays.ts";
+import type { Running } from "../async-ensemble.ts";
 import { type Device, type Limits, WORD_BYTES } from "./device.ts";
 import { type Shader, WORKGROUP_SIZE } from "./shader.ts";
 
@@ -11,9 +12,6 @@ const USAGE = { mapRead: 0x1, copySource: 0x4, copyTarget: 0x8, uniform: 0x40, s
 const MAP_READ = 0x1;
 const CALL_WORDS = 16;
 const ERRORS: readonly GPUErrorFilter[] = ["validation", "out-of-memory", "internal"];
-
-/** Work on the device. It yields after each dispatch, where it may be given up, and may say how far it has come. */
-export type Dispatches<Output = void> = AsyncGenerator<number | void, Output, void>;
 
 export interface Launch<Buffer extends string, Argument extends string> {
   readonly buffers: Readonly<Record<Buffer, GPUBuffer>>;
@@ -69,7 +67,7 @@ export class Session {
   async *run<Buffer extends string, Argument extends string>(
     shader: Shader<Buffer, Argument>,
     { buffers, args, items, work, slots = Infinity }: Launch<Buffer, Argument>,
-  ): Dispatches {
+  ): Running {
     const pipeline = await this.#awaited(this.#device.pipeline(shader.code));
     const call = this.buffer("call", CALL_WORDS, USAGE.uniform);
     const entries = [call, ...shader.buffers.map((name) => buffers[name])].map((buffer, binding) => ({

@@ -1,21 +1,24 @@
 /** The tally of a passage, and the answer that it gives. */
-import { type Departures, OVERFLOWED } from "../../kernel/ensemble.ts";
+import type { Exits } from "../../kernel/async-ensemble.ts";
+import { OVERFLOWED } from "../../kernel/ensemble.ts";
 import { boundedProportion } from "../../numerics/confidence.ts";
 import { Histogram } from "../../numerics/histogram.ts";
 import { merged, momentsOf, momentsOfCounts, NO_MOMENTS } from "../../numerics/moments.ts";
-import { type ArrivalCurve, type Known, type Passage, quantilesOf, stepKey } from "../../result/types.ts";
+import {
+  type ArrivalCurve,
+  type Known,
+  type Notice,
+  type Passage,
+  quantilesOf,
+  stepKey,
+} from "../../result/types.ts";
 import { isDominated, meanOf, widened } from "./estimates.ts";
-import { censored, diverges, dominated, neverArrives, type Notice, rounded } from "./warnings.ts";
+import { censored, diverges, dominated, neverArrives, rounded } from "./warnings.ts";
 
 /** Each step has a cell of its own at first; later a cell is this share of its step wide. */
 const CELL_WIDTH = 1 / 1024;
 /** The same for the points of the curve. */
 const CURVE_SPACING = 1 / 256;
-
-/** Walkers that have left: one for each entry, or as many as `counts` says. */
-export interface Left extends Omit<Departures, "walkers"> {
-  readonly counts?: Float64Array;
-}
 
 export class Arrivals {
   #times = NO_MOMENTS;
@@ -42,7 +45,7 @@ export class Arrivals {
     return Math.max(0, this.#times.high);
   }
 
-  add({ times, targets, counts }: Left): void {
+  add({ times, targets, counts }: Exits): void {
     if (counts) return this.#addCounted(times, targets, counts);
     const lostBefore = this.#lost;
     for (let i = 0; i < targets.length; i++) {

@@ -1,17 +1,28 @@
-/** How an ensemble is cut into blocks, and their steps into slices. Both depend on the job alone. */
-import type { Block, Ensemble } from "../../kernel/ensemble.ts";
-import { total } from "../../numerics/arrays.ts";
-import type { Sliced } from "../method.ts";
+/**
+ * How an ensemble is cut into blocks, and where they run. The cut depends on the job alone, so the digits do not depend
+ * on the threads. Work is in nanoseconds of one core.
+ */
+import { brief } from "../../formula/wording.ts";
+import type { AsyncEnsemble, Running } from "../../kernel/async-ensemble.ts";
+import type { Ensemble } from "../../kernel/ensemble.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
+import { onProcessor } from "../../kernel/walk/processor.ts";
+import type { Host, News, Refusal, Task } from "../method.ts";
+import type { EnsembleJob } from "../walkers.ts";
 
-/** Fewer walkers than this take as long as this many: the kernel works on several vectors at once. */
-export const LEAST_BLOCK = 32;
 /** Blocks grow with the root of the ensemble: larger ones waste less, and more of them keep more cores busy. */
 const USUAL_BLOCKS = { perRoot: 6, largest: 2048 };
 /** The numbers that a block may hold, or hand back. */
 const BLOCK_NUMBERS = 2 ** 21;
-/** In nanoseconds: the work between two chances to cancel, and that of a block, unless it is of the least size. */
-const SLICE = 1e7;
+/** The work of a block, unless it is of the least size. */
 const LONGEST_BLOCK = 2e8;
+/** An answer that takes less work than this needs no provisional one before it. */
+const PATIENCE = 2e8;
+/** A budget buys a walker-step for each so many nanoseconds, whatever the rule: 2e9 of them by default. */
+export const WALKER_STEP = 30;
+const DAY = 86_400e9;
+const MOST_DAYS = 100;
 
 /** Walkers `first` … `first + count − 1`. */
 export interface Span {
@@ -39,59 +50,83 @@ export function shareDone(walkers: number, size: number, count: number, part: nu
   return (count + part * Math.min(size, walkers - count)) / walkers;
 }
 
-/** The steps of the block's next slice on the way to step `until`, when one costs a walker `work`. */
-export function sliceSteps(work: number, block: Block, until: number): number {
-  return Math.min(until - block.n, Math.ceil(SLICE / (work * Math.max(block.count, LEAST_BLOCK))));
-}
-
-/** Yields the step that it has reached. */
-export function* advanceTo(ensemble: Ensemble, block: Block, until: number): Sliced<void> {
-  while (block.n < until) {
-    ensemble.advance(block, sliceSteps(ensemble.work, block, until));
-    yield block.n;
-  }
-}
-
-/** The places in the block of the walkers whose whole state is finite. */
-export function finitePlaces({ state, count }: Block): Uint32Array {
-  const lost = new Uint8Array(count);
-  for (const column of state) for (let i = 0; i < count; i++) if (!Number.isFinite(column[i])) lost[i] = 1;
-  const places = new Uint32Array(count);
-  let kept = 0;
-  for (let i = 0; i < count; i++) if (!lost[i]) places[kept++] = i;
-  return places.subarray(0, kept);
-}
-
-/** The column itself, if all of it is picked. */
-export function picked(column: Float64Array, places: Uint32Array): Float64Array {
-  if (places.length === column.length) return column;
-  const values = new Float64Array(places.length);
-  for (let i = 0; i < places.length; i++) values[i] = column[places[i]];
-  return values;
-}
-
-/** One block of all the walkers in `blocks`, which have taken the same number of steps. */
-export function joinedBlock(blocks: readonly Block[]): Block {
-  const count = total(blocks.map((block) => block.count));
-  function join<T extends Float64Array | Uint32Array>(
-    Column: new (length: number) => T,
-    columnOf: (block: Block) => T,
-  ): T {
-    const width = columnOf(blocks[0]).length / blocks[0].walkers.length;
-    const joined = new Column(width * count);
-    let offset = 0;
-    for (const block of blocks) {
-      joined.set(columnOf(block).subarray(0, width * block.count), offset);
-      offset += width * block.count;
-    }
-    return joined;
-  }
-  const [{ n, state, generator }] = blocks;
+/** Work that is certain to be spent is refused if nobody would wait for it. */
+export function planFor(work: number): Refusal | { work: number } {
+  if (work <= MOST_DAYS * DAY) return { work };
+  const days = brief(Number((work / DAY).toPrecision(1)));
   return {
-    n,
-    count,
-    walkers: join<Float64Array>(Float64Array, (block) => block.walkers),
-    state: state.map((_, i) => join<Float64Array>(Float64Array, (block) => block.state[i])),
-    generator: generator.map((_, i) => join<Uint32Array>(Uint32Array, (block) => block.generator[i])),
+    refusal: `This simulation would take about ${days} days of one core, and the limit is ${MOST_DAYS}. Use fewer walkers or steps.`,
   };
+}
+
+/** Says, as walkers come in, when a provisional answer is due: each time that its error has halved. */
+export function milestones(walkers: number, work: number): (done: number) => boolean {
+  let next = work < PATIENCE ? Infinity : 0;
+  return (done) => {
+    if (done < next || done >= walkers) return false;
+    next = 4 * done;
+    return true;
+  };
+}
+
+interface Tools {
+  readonly ensemble: AsyncEnsemble;
+  /** The same walkers on the processor, where one can be replayed and formulas are evaluated in f64. */
+  readonly replayer: Ensemble;
+  readonly kernels: Kernels;
+}
+
+/** A task that is written once for both kinds of ensemble. Worker threads call `prepare`, which takes the processor's. */
+export interface EnsembleTask<Job, Piece, Output> extends Task<Job, Piece, Output> {
+  on(job: Job, tools: Tools): (piece: Piece) => Running<Output>;
+}
+
+export function ensembleTask<Job extends EnsembleJob, Piece, Output>(
+  name: string,
+  on: EnsembleTask<Job, Piece, Output>["on"],
+): EnsembleTask<Job, Piece, Output> {
+  return {
+    name,
+    on,
+    prepare(job, kernels) {
+      const replayer = kernels.ensemble(job.step, job);
+      return on(job, { ensemble: onProcessor(replayer), replayer, kernels });
+    },
+  };
+}
+
+/** Runs a job's tasks on its back end: on the host's threads, or on the GPU from the calling thread. */
+export interface Runner {
+  /** The walkers in a block, if the back end decides that. Then tasks run on the calling thread. */
+  readonly capacity?: number;
+  /** As `Host.follow`. */
+  follow<Job extends EnsembleJob, Piece, Output>(
+    task: EnsembleTask<Job, Piece, Output>,
+    job: Job,
+    pieces: Iterable<Piece>,
+    work: number,
+  ): AsyncGenerator<News<Output>>;
+  close(): void;
+}
+
+export async function runnerFor({ step, seed, backend }: EnsembleJob, host: Host): Promise<Runner> {
+  if (backend !== "gpu") return { follow: (...args) => host.follow(...args), close() {} };
+  const { kernels } = host;
+  const gpu = await kernels.gpu.ensemble(step, seed);
+  return {
+    capacity: gpu.capacity,
+    async *follow(task, job, pieces) {
+      const run = task.on(job, { ensemble: gpu, replayer: kernels.ensemble(job.step, job), kernels });
+      for (const piece of pieces) yield* newsOf(run(piece));
+    },
+    close: () => gpu.close(),
+  };
+}
+
+async function* newsOf<Output>(work: Running<Output>): AsyncGenerator<News<Output>> {
+  let reached = 0;
+  for (let slice = await work.next(); ; slice = await work.next()) {
+    if (slice.done) return yield { output: slice.value };
+    yield { reached: (reached = slice.value ?? reached) };
+  }
 }

@@ -4,6 +4,7 @@
  */
 import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { formulaWork } from "../../kernel/work.ts";
 import { columnsOf, concatenated } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
@@ -12,8 +13,8 @@ import { Ranking } from "../../numerics/ranking.ts";
 import { type Cost, type Known, quantilesOf } from "../../result/types.ts";
 import type { Question, Sliced } from "../method.ts";
 import type { Costing } from "../walkers.ts";
-import { LEAST_BLOCK, picked } from "./blocks.ts";
-import { meanOf, roundingOf, widened } from "./estimates.ts";
+import { meanOf, widened } from "./estimates.ts";
+import { roundingError } from "./rounding.ts";
 
 /** The part of a run's work that is added for the cost. */
 const SHARE = 0.2;
@@ -41,29 +42,21 @@ export function costingOf(
   };
 }
 
-/** One column for each rule. */
+/** One column for each quadrature over the data. */
 export type Costs = readonly Float64Array[];
 
-/** Costs those of a block's `places` that are costed at all. The block starts at the walker `first`. */
-export type Coster = (
-  state: readonly Float64Array[],
-  n: number,
-  places: Uint32Array,
-  first: number,
-) => Sliced<Costs>;
+/** Costs the walkers whose state is in these columns, at step n. */
+export type Coster = (state: readonly Float64Array[], n: number) => Sliced<Costs>;
 
 export function costerOf(costing: Costing | undefined, kernels: Kernels): Coster {
-  const { rules = [], walkers = 0 } = costing ?? {};
-  const evaluators = rules.map((rule) => kernels.evaluator(rule));
-  return function* (state, n, places, first) {
-    const costed = places.filter((place) => first + place < walkers);
-    const costs = columnsOf(rules.length, costed.length);
-    for (let from = 0; from < costed.length; from += SLICE) {
-      const slice = costed.subarray(from, from + SLICE);
-      const inputs = [...state.map((column) => picked(column, slice)), n];
-      evaluators.forEach((evaluate, k) =>
-        evaluate(inputs, slice.length, [costs[k].subarray(from, from + SLICE)]),
-      );
+  const evaluators = (costing?.rules ?? []).map((rule) => kernels.evaluator(rule));
+  return function* (state, n) {
+    const count = state[0].length;
+    const costs = columnsOf(evaluators.length, count);
+    for (let from = 0; from < count; from += SLICE) {
+      const to = Math.min(count, from + SLICE);
+      const inputs = [...state.map((column) => column.subarray(from, to)), n];
+      evaluators.forEach((evaluate, k) => evaluate(inputs, to - from, [costs[k].subarray(from, to)]));
       yield;
     }
     return costs;
@@ -82,7 +75,7 @@ function estimatesOf(blocks: readonly Costs[], rule: number, steps: number, prec
       values.map(() => 1),
     ),
   ];
-  const rounding = roundingOf(sample, steps, precision);
+  const rounding = roundingError(sample, steps, precision);
   return {
     mean: widened(meanOf(sample), rounding),
     quantiles: quantilesOf((q) => widened(ranking.quantile(q), rounding)),
@@ -103,7 +96,7 @@ export function allowingFor(cost: Cost, other: Cost, factor: number): Cost {
   };
 }
 
-/** From the blocks' costs after `steps`. Twice the change under a coarser rule is added to each error. */
+/** From the blocks' costs after `steps`. Twice the change under a coarser quadrature is added to each error. */
 export function costOf(
   blocks: readonly Costs[],
   { rules }: Costing,

@@ -7,13 +7,12 @@ import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
 import { ensembleJob } from "../walkers.ts";
-import { blockSize, shareDone, spans } from "./blocks.ts";
+import { blockSize, shareDone, spans, WALKER_STEP } from "./blocks.ts";
 import { costingOf } from "./cost.ts";
 import { halvesTask } from "./halves.ts";
 import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
 import { resolutionFor } from "./shapes.ts";
-import { WALKER_STEP } from "./work.ts";
 
 /** Even when fewer are asked for: it takes this many to see a slow drift. */
 const PILOT = 1024;

@@ -1,22 +1,12 @@
-/** From a sample's moments to estimates whose errors hold, or that say that they cannot. */
-import type { Precision } from "../../kernel/backend.ts";
+/** Estimates from a sample's moments, with their sampling errors. An error is infinite if the sample sets no bound. */
 import { boundedMean, boundedProportion, boundedVariance } from "../../numerics/confidence.ts";
-import {
-  isFiniteSample,
-  largestShare,
-  type Moments,
-  rootMeanSquare,
-  standardDeviation,
-  unitOf,
-} from "../../numerics/moments.ts";
+import { isFiniteSample, largestShare, type Moments, unitOf } from "../../numerics/moments.ts";
 import type { Known } from "../../result/types.ts";
 
-export const EPSILON: Readonly<Record<Precision, number>> = { f32: 2 ** -23, f64: 2 ** -52 };
-
 /**
- * A moment rests on one walker when that makes up more of its sum than `share`, and more than `walkers` typical
- * ones. Then those that were not drawn matter as much, and the sample sets no bound. The figures let Student's t
- * with 3 degrees of freedom keep its mean, and stop a log-normal's where its interval begins to miss.
+ * A moment is dominated if one walker makes up more of its sum than `share`, and more than `walkers` typical walkers
+ * do. Values that were not drawn may then matter as much, and the sample sets no bound. With these figures, Student's t
+ * with 3 degrees of freedom keeps its mean, and a log-normal loses its bound where its interval begins to miss.
  */
 const DOMINANCE = { 1: { share: 0.02, walkers: 40 }, 2: { share: 0.05, walkers: 200 } } as const;
 
@@ -62,22 +52,6 @@ export function expectationOf(sample: Moments): Known {
   return isIndicator(sample)
     ? boundedProportion(Math.round(sample.mean * sample.count), sample.count)
     : meanOf(sample);
-}
-
-/**
- * What rounding may have added to a value in `steps`. Where a step's noise exceeds the last digit the roundings are
- * independent and grow as √steps. Where it does not they may all lean one way, as when a small update is lost whole.
- */
-export function roundingOf(sample: Moments, steps: number, precision: Precision): number {
-  if (!isFiniteSample(sample)) return 0;
-  const lastDigit = EPSILON[precision] * rootMeanSquare(sample);
-  const independent = 2 * Math.sqrt(steps + 1) * lastDigit;
-  return standardDeviation(sample) > 2 * independent ? independent : (steps + 2) * lastDigit;
-}
-
-/** How far a variance moves when each value moves by `shift` at most. */
-export function varianceSlack(deviation: number, shift: number): number {
-  return shift === 0 ? 0 : shift * (2 * deviation + shift);
 }
 
 /** A name with no estimate gets null. */

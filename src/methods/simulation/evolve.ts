@@ -8,29 +8,17 @@ import {
   NO_MOMENTS,
   standardDeviation,
 } from "../../numerics/moments.ts";
-import type { Snapshot } from "../../result/types.ts";
+import type { Notice, Snapshot } from "../../result/types.ts";
 import type { Answer, Method, Question } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
-import { blockSize, shareDone, spans } from "./blocks.ts";
+import { blockSize, milestones, planFor, runnerFor, shareDone, spans } from "./blocks.ts";
 import { costingOf, costOf, type Costs } from "./cost.ts";
-import {
-  byName,
-  expectationOf,
-  isDominated,
-  isIndicator,
-  meanOf,
-  roundingOf,
-  varianceOf,
-  varianceSlack,
-  widened,
-} from "./estimates.ts";
+import { byName, expectationOf, isDominated, isIndicator, meanOf, varianceOf, widened } from "./estimates.ts";
 import { pathsOf } from "./paths.ts";
-import { milestones } from "./run.ts";
+import { roundingError, varianceShift } from "./rounding.ts";
 import { resolutionFor, Shapes } from "./shapes.ts";
-import { snapshotsOnGpu } from "./snapshots-on-gpu.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
-import { diverges, dominated, type Notice, undefinedFormulas } from "./warnings.ts";
-import { planFor } from "./work.ts";
+import { diverges, dominated, undefinedFormulas } from "./warnings.ts";
 
 /** In nanoseconds: putting one value into a histogram, and into moments. */
 const BINNING = 50;
@@ -41,7 +29,7 @@ interface Tally {
   /** For each weight, and then each expectation. */
   moments: readonly Moments[];
   /** For each expectation, the largest of the blocks'. */
-  shortfalls: readonly number[];
+  evaluationErrors: readonly number[];
   readonly shapes: Shapes;
   readonly costs: Costs[];
 }
@@ -69,15 +57,11 @@ export const evolve: Method<"evolve"> = {
       binned: resolution.weights,
       costing: costingOf(question, at.length, work),
     };
-    const { kernels } = host;
-    const gpu = job.backend === "gpu" ? await kernels.gpu.ensemble(step, job.seed) : undefined;
-    const size =
-      gpu?.capacity ?? blockSize(walkers, stateSize(step) + at.length * job.binned, work / walkers);
     const shapes = at.map(() => new Shapes(resolution));
     const tallies = at.map((n, i): Tally => ({
       n,
       moments: [],
-      shortfalls: [],
+      evaluationErrors: [],
       shapes: shapes[i],
       costs: [],
     }));
@@ -92,49 +76,50 @@ export const evolve: Method<"evolve"> = {
     });
 
     const due = milestones(walkers, work);
-    let count = 0;
-    const blocks = spans(walkers, size);
-    const running = gpu
-      ? snapshotsOnGpu(job, blocks, shapes, { gpu, kernels })
-      : host.follow(snapshotsTask, job, blocks, work);
-    for await (const news of running) {
-      if ("reached" in news) {
-        yield { done: shareDone(walkers, size, count, news.reached / steps) };
-        continue;
+    const runner = await runnerFor(job, host);
+    try {
+      const size =
+        runner.capacity ?? blockSize(walkers, stateSize(step) + at.length * job.binned, work / walkers);
+      const sent = runner.capacity ? { ...job, shapes } : job;
+      let count = 0;
+      for await (const news of runner.follow(snapshotsTask, sent, spans(walkers, size), work)) {
+        if ("reached" in news) {
+          yield { done: shareDone(walkers, size, count, news.reached / steps) };
+          continue;
+        }
+        tallies.forEach((tally, i) => include(tally, news.output[i]));
+        count = Math.min(walkers, count + size);
+        yield { done: count / walkers, answer: count === walkers || due(count) ? answer(count) : undefined };
       }
-      const isCosted = count < (job.costing?.walkers ?? 0);
-      tallies.forEach((tally, i) => include(tally, news.output[i], isCosted));
-      count = Math.min(walkers, count + size);
-      yield { done: count / walkers, answer: count === walkers || due(count) ? answer(count) : undefined };
+    } finally {
+      runner.close();
     }
   },
 };
 
-function include(
-  tally: Tally,
-  { moments, columns, costs, shortfalls = [] }: Sample,
-  isCosted: boolean,
-): void {
+function include(tally: Tally, { moments, columns, costs, evaluationErrors }: Sample): void {
   tally.moments = moments.map((sample, i) => merged(tally.moments[i] ?? NO_MOMENTS, sample));
-  tally.shortfalls = shortfalls.map((shortfall, i) => Math.max(shortfall, tally.shortfalls[i] ?? 0));
+  tally.evaluationErrors = evaluationErrors.map((error, i) =>
+    Math.max(error, tally.evaluationErrors[i] ?? 0),
+  );
   if (columns) tally.shapes.add(columns);
-  if (isCosted) tally.costs.push(costs);
+  if (costs) tally.costs.push(costs);
 }
 
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
-  { n, moments, shortfalls, shapes, costs }: Tally,
+  { n, moments, evaluationErrors, shapes, costs }: Tally,
   walkers: number,
 ): Snapshot {
   const labels = weightLabels(step);
-  const rounding = moments.map((sample) => roundingOf(sample, n, precision));
+  const rounding = moments.map((sample) => roundingError(sample, n, precision));
   const variances = labels.map((_, i) =>
-    widened(varianceOf(moments[i]), varianceSlack(standardDeviation(moments[i]), rounding[i])),
+    widened(varianceOf(moments[i]), varianceShift(standardDeviation(moments[i]), rounding[i])),
   );
   const expectations = moments
     .map((sample, i) => widened(expectationOf(sample), rounding[i]))
     .slice(labels.length)
-    .map((estimate, i) => widened(estimate, shortfalls[i] ?? 0));
+    .map((estimate, i) => widened(estimate, evaluationErrors[i] ?? 0));
   return {
     step: n,
     mean: byName(

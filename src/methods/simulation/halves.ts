@@ -3,15 +3,15 @@
  * over the halves are independent of the others', so they give both the estimates and the test of having settled.
  */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
+import { finitePlaces, picked, walkersWithNaN } from "../../kernel/walk/block.ts";
+import { advanceTo, observe } from "../../kernel/walk/processor.ts";
 import { weightLabels } from "../../model/step.ts";
 import { columnsOf } from "../../numerics/arrays.ts";
 import type { Sliced, Task } from "../method.ts";
-import type { EnsembleJob } from "../walkers.ts";
-import { advanceTo, finitePlaces, picked, type Span } from "./blocks.ts";
-import { checkBlock } from "./breakdown.ts";
+import { checkLost, type EnsembleJob } from "../walkers.ts";
+import type { Span } from "./blocks.ts";
 import { type Coster, costerOf, type Costs } from "./cost.ts";
 import { type Averages, type Settling, settlingOf } from "./settling.ts";
-import { observe } from "./snapshots.ts";
 
 export interface HalvesJob extends EnsembleJob {
   /** At least three times `looks`. */
@@ -48,10 +48,15 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
   const weights = weightLabels(job.step).length;
   const start = observe(ensemble, block, weights).map((column) => column.slice(0, block.count));
   const length = looks * Math.floor(steps / (3 * looks));
-  const isCosted = block.walkers[0] < (job.costing?.walkers ?? 0);
+  const costed = (job.costing?.walkers ?? 0) - block.walkers[0];
   /** Each walker's state at one look of the latest half. */
-  const columns = columnsOf(isCosted ? block.state.length : job.binned, block.count);
-  const costs = () => coster(columns, block.n, finitePlaces(block), block.walkers[0]);
+  const columns = columnsOf(costed > 0 ? block.state.length : job.binned, block.count);
+
+  function costs(): Sliced<Costs> {
+    const places = finitePlaces(block).filter((place) => place < costed);
+    const state = columns.map((column) => picked(column, places));
+    return coster(state, block.n);
+  }
 
   /** Look j falls on a step that is j modulo `looks`, so a chain whose period divides `looks` is seen in each phase alike. */
   function* half(): Sliced<Averages[]> {
@@ -79,8 +84,8 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
   yield* advanceTo(ensemble, block, steps - 2 * length);
   const afterBurnIn = finitePlaces(block).length;
   const [first, early, second, late] = [yield* half(), yield* costs(), yield* half(), yield* costs()];
-  checkBlock(job.step, ensemble, block);
   const places = finitePlaces(block);
+  checkLost(job.step, ensemble, walkersWithNaN(block, places), block.n);
   const kept = ({ mean, variance }: Averages) => ({
     mean: picked(mean, places),
     variance: picked(variance, places),

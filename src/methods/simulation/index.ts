@@ -3,11 +3,11 @@ import type { Method, QuestionKind } from "../method.ts";
 import { equilibrium } from "./equilibrium.ts";
 import { evolve } from "./evolve.ts";
 import { halvesTask } from "./halves.ts";
-import { legsTask } from "./legs.ts";
 import { passage } from "./passage.ts";
 import { pathsTask } from "./paths.ts";
+import { segmentsTask } from "./segments.ts";
 import { snapshotsTask } from "./snapshots.ts";
 
 export const simulation: { readonly [K in QuestionKind]: Method<K> } = { evolve, equilibrium, passage };
 
-export const SIMULATION_TASKS = [snapshotsTask, halvesTask, legsTask, pathsTask];
+export const SIMULATION_TASKS = [snapshotsTask, halvesTask, segmentsTask, pathsTask];

@@ -1,28 +1,26 @@
 /**
  * How long an ensemble takes to arrive. All walkers under way have always taken the same number of steps, so that
- * the share that has arrived is P(T ≤ steps). The first leg spreads the budget evenly; later ones give what is left
+ * the share that has arrived is P(T ≤ steps). The first segment spreads the budget evenly; later ones give what is left
  * of it to the stragglers.
  */
 import type { Block } from "../../kernel/ensemble.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
 import { GENERATOR_WORDS } from "../../kernel/library/generator.ts";
-import type { DeviceEnsemble } from "../../kernel/wgsl/ensemble.ts";
+import { joinedBlock, LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { passageWork } from "../../kernel/work.ts";
 import { stateSize, type Step } from "../../model/step.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Answer, Host, Method, Question, Update } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { Arrivals } from "./arrivals.ts";
-import { blockSize, joinedBlock, LEAST_BLOCK, spans } from "./blocks.ts";
-import { legsOnGpu } from "./legs-on-gpu.ts";
-import { type Leg, legsTask } from "./legs.ts";
+import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP } from "./blocks.ts";
 import { pathsOf } from "./paths.ts";
-import { likelySteps } from "./pilot.ts";
-import { stretchOf } from "./resolution.ts";
-import { milestones } from "./run.ts";
-import { WALKER_STEP } from "./work.ts";
+import { passageStretch } from "./rounding.ts";
+import { type Segment, segmentsTask, stepsOf } from "./segments.ts";
 
-/** The numbers that stragglers may hold between legs. If they need more, the first leg is the last. */
+/** The numbers that stragglers may hold between segments. If they need more, the first segment is the last. */
 const STRAGGLER_NUMBERS = 2 ** 23;
-/** A leg that would lengthen the run by less than this share is not worth taking. */
+/** A segment that would lengthen the run by less than this share is not worth taking. */
 const LEAST_GAIN = 0.01;
 /** The steps that the host is told to expect of a walker. It calls in more threads if that proves too few. */
 const SHORT_PASSAGE = 100;
@@ -35,8 +33,40 @@ function budgetOf({ steps, walkers, budget }: Question): number {
 
 export const passage: Method<"passage"> = {
   plan: (step, question) => ({ work: budgetOf(question) * passageWork(step) }),
-  solve: (step, question, host) => new PassageRun(step, question, host).solve(),
+  async *solve(step, question, host) {
+    const job = jobOf({ ...step, expectations: [] }, question, host.kernels);
+    const runner = await runnerFor(job, host);
+    try {
+      yield* new PassageRun(job, question, host, runner).solve();
+    } finally {
+      runner.close();
+    }
+  },
 };
+
+function jobOf(step: Step, question: Question, kernels: Kernels): EnsembleJob {
+  const [job, budget] = [ensembleJob(step, question), budgetOf(question)];
+  const steps = question.backend === "auto" ? likelySteps(job, question.walkers, budget, kernels) : budget;
+  return {
+    ...job,
+    backend: kernels.backendFor(step, question, { call: "pass", work: steps * passageWork(step) }),
+  };
+}
+
+/**
+ * The walker-steps that a run will take of its `budget`, which decide whether native code is worth compiling. For
+ * exponential passage times, the mean is one small block's time at risk divided by its number of exits.
+ */
+function likelySteps(job: EnsembleJob, walkers: number, budget: number, kernels: Kernels): number {
+  const ensemble = kernels.ensemble(job.step, job);
+  const block = ensemble.start(0, Math.min(walkers, LEAST_BLOCK));
+  const steps = Math.ceil(
+    Math.min(budget / walkers, ALLOWANCE.pilot.passage / (LEAST_BLOCK * ensemble.passageWork)),
+  );
+  const exits = ensemble.pass(block, steps);
+  const timeAtRisk = stepsOf(exits, 0, steps) + block.count * steps;
+  return exits.times.length > 0 ? Math.min(budget, (walkers * timeAtRisk) / exits.times.length) : budget;
+}
 
 class PassageRun {
   readonly #question: Question;
@@ -45,52 +75,38 @@ class PassageRun {
   readonly #arrivals: Arrivals;
   readonly #budget: number;
   readonly #stretch: number;
-  #gpu: DeviceEnsemble | undefined;
-  /** Undefined if the first leg is the last. */
+  readonly #runner: Runner;
+  /** Undefined if the first segment is the last. */
   #stragglers: Block[] | undefined;
   #underWay = 0;
   #spent = 0;
-  /** The step that the present leg runs to, and the last at which a walker was running. */
+  /** The step that the present segment runs to, and the last at which a walker was running. */
   #until: number;
   #longest = 0;
 
-  constructor(step: Step, question: Question, host: Host) {
+  constructor(job: EnsembleJob, question: Question, host: Host, runner: Runner) {
     this.#question = question;
     this.#host = host;
     this.#budget = budgetOf(question);
-    const job = ensembleJob(step, question);
-    const isOpen = question.backend === "auto";
-    const steps = isOpen ? likelySteps(job, question.walkers, this.#budget, host.kernels) : this.#budget;
-    const load = { call: "pass", work: steps * passageWork(step) } as const;
-    this.#job = { ...job, backend: host.kernels.backendFor(step, question, load) };
-    this.#stretch = stretchOf(job, question.steps ?? Infinity, host.kernels);
+    this.#job = job;
+    this.#runner = runner;
+    this.#stretch = passageStretch(job, question.steps ?? Infinity, host.kernels);
     this.#until =
       question.steps ?? Math.max(1, Math.floor(this.#budget / Math.max(question.walkers, LEAST_BLOCK)));
     this.#stragglers = question.steps === undefined ? [] : undefined;
     this.#arrivals = new Arrivals(
-      step.targets.map(({ name }) => name),
+      job.step.targets.map(({ name }) => name),
       question.at,
       this.#budget,
     );
   }
 
   async *solve(): AsyncGenerator<Update<"passage">> {
-    const { step, seed, backend } = this.#job;
-    if (backend === "gpu")
-      this.#gpu = await this.#host.kernels.gpu.ensemble({ ...step, expectations: [] }, seed);
-    try {
-      yield* this.#run();
-    } finally {
-      this.#gpu?.close();
-    }
-  }
-
-  async *#run(): AsyncGenerator<Update<"passage">> {
     const { walkers, paths, isWatched } = this.#question;
     const size = this.#blockSize(walkers);
     const due = milestones(walkers, this.#budget * passageWork(this.#job.step));
     let count = 0;
-    for await (const news of this.#leg(
+    for await (const news of this.#segment(
       spans(walkers, size),
       walkers * Math.min(this.#until, SHORT_PASSAGE),
     )) {
@@ -99,7 +115,7 @@ class PassageRun {
         continue;
       }
       count = Math.min(walkers, count + size);
-      // If none is under way this leg is the last; if all are, it spends the whole budget.
+      // If none is under way this segment is the last; if all are, it spends the whole budget.
       const done = this.#underWay > 0 ? this.#spent / this.#budget : (0.9 * count) / walkers;
       yield { done, answer: isWatched && due(count) ? this.#answer(count) : undefined };
     }
@@ -116,7 +132,7 @@ class PassageRun {
     };
   }
 
-  /** Each leg at most doubles the run, so that the few that are left are gathered into full blocks again. */
+  /** Each segment at most doubles the run, so that the few that are left are gathered into full blocks again. */
   async *#followStragglers(): AsyncGenerator<Update<"passage">> {
     while (this.#stragglers && this.#underWay > 0) {
       const lanes = Math.max(this.#underWay, LEAST_BLOCK);
@@ -127,47 +143,48 @@ class PassageRun {
       // Idle lanes cost as much as busy ones.
       this.#spent += (lanes - this.#underWay) * steps;
       [this.#stragglers, this.#underWay, this.#until] = [[], 0, this.#until + steps];
-      for await (const news of this.#leg(blocks, lanes * steps))
+      for await (const news of this.#segment(blocks, lanes * steps))
         yield news ?? { done: this.#spent / this.#budget };
     }
   }
 
-  /** Yields nothing after each block, and the share of the budget that is spent during a long one. */
-  async *#leg(starts: Iterable<Leg["from"]>, walkerSteps: number): AsyncGenerator<Update<"passage"> | void> {
-    const [job, until] = [this.#job, this.#until];
-    function* legs(): Generator<Leg> {
-      for (const from of starts) yield { from, until };
-    }
-    const [gpu, host] = [this.#gpu, this.#host];
-    const running = gpu
-      ? legsOnGpu(job, legs(), (more) => this.#keeps(more), { gpu, kernels: host.kernels })
-      : host.follow(legsTask, job, legs(), walkerSteps * passageWork(job.step));
-    for await (const news of running) {
+  /** Runs blocks to the step `#until`. Yields nothing after each, and the share of the budget spent during a long one. */
+  async *#segment(
+    starts: Iterable<Segment["from"]>,
+    walkerSteps: number,
+  ): AsyncGenerator<Update<"passage"> | void> {
+    const work = walkerSteps * passageWork(this.#job.step);
+    for await (const news of this.#runner.follow(segmentsTask, this.#job, this.#segmentsFrom(starts), work)) {
       if ("reached" in news) {
         yield { done: (this.#spent + news.reached) / this.#budget };
         continue;
       }
-      const { departures, underWay, n, rest, spent } = news.output;
-      if (!this.#keeps(underWay)) this.#stragglers = undefined;
-      if (rest && underWay > 0) this.#stragglers?.push(rest);
-      this.#arrivals.add(departures);
+      const { exits, underWay, n, rest, spent } = news.output;
+      if (underWay > this.#room) this.#stragglers = undefined;
+      if (rest) this.#stragglers?.push(rest);
+      this.#arrivals.add(exits);
       this.#spent += spent;
       this.#underWay += underWay;
-      const overflowed = departures.times.includes(Infinity);
+      const overflowed = exits.times.includes(Infinity);
       this.#longest = Math.max(this.#longest, underWay > 0 || overflowed ? n : this.#arrivals.latest);
       yield;
     }
   }
 
-  /** Whether there is room for so many more stragglers. */
-  #keeps(more: number): boolean {
-    const numbers = (this.#underWay + more) * (stateSize(this.#job.step) + GENERATOR_WORDS);
-    return this.#stragglers !== undefined && numbers <= STRAGGLER_NUMBERS;
+  /** A thread may take its segment early, when `room` is larger than it will be, so the room is tested again at its end. */
+  *#segmentsFrom(starts: Iterable<Segment["from"]>): Generator<Segment> {
+    for (const from of starts) yield { from, until: this.#until, room: this.#room };
+  }
+
+  /** How many more stragglers can be kept. */
+  get #room(): number {
+    if (!this.#stragglers) return 0;
+    return STRAGGLER_NUMBERS / (stateSize(this.#job.step) + GENERATOR_WORDS) - this.#underWay;
   }
 
   #blockSize(walkers: number): number {
     return (
-      this.#gpu?.capacity ??
+      this.#runner.capacity ??
       blockSize(walkers, stateSize(this.#job.step), passageWork(this.#job.step), BLOCKS)
     );
   }

@@ -1,11 +1,11 @@
 /** The first few walkers, run again and written down on the way. */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
+import { advanceTo, sliceSteps } from "../../kernel/walk/processor.ts";
 import { weightLabels } from "../../model/step.ts";
 import { columnsOf, evenly } from "../../numerics/arrays.ts";
 import type { Paths } from "../../result/types.ts";
 import type { Host, Sliced, Task } from "../method.ts";
 import type { EnsembleJob } from "../walkers.ts";
-import { advanceTo, sliceSteps } from "./blocks.ts";
 
 const POINTS = 1001;
 /** All paths together. Beyond it, only the first weights are kept. */

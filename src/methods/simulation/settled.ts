@@ -6,8 +6,9 @@ import { boundedMean, boundedVariance } from "../../numerics/confidence.ts";
 import { isFiniteSample, standardDeviation } from "../../numerics/moments.ts";
 import { type Existence, momentExists } from "../../numerics/tail.ts";
 import type { Known } from "../../result/types.ts";
-import { expectationOf, isDominated, meanOf, roundingOf, varianceSlack, widened } from "./estimates.ts";
+import { expectationOf, isDominated, meanOf, widened } from "./estimates.ts";
 import type { HalvesJob } from "./halves.ts";
+import { roundingError, varianceShift } from "./rounding.ts";
 import { isAtRest, motionOf, type Settling } from "./settling.ts";
 
 export type Trouble = "power tail" | "dominated" | "undefined";
@@ -30,7 +31,7 @@ export function settledWeight(series: Settling, job: HalvesJob): SettledWeight {
   const average = atRest ? boundedMean : meanOf;
   const value = variance.level.mean + standardDeviation(mean.level) ** 2;
   const error = Math.max(average(square.level)?.error ?? Infinity, boundedVariance(mean.level).error);
-  const slack = Math.abs(square.change.mean) / 2 + varianceSlack(Math.sqrt(value), shift);
+  const slack = Math.abs(square.change.mean) / 2 + varianceShift(Math.sqrt(value), shift);
   const hasVariance = existenceOf(series, 2);
   return {
     mean: existenceOf(series, 1) === "yes" ? widened(average(mean.level), shift + drift) : null,
@@ -56,7 +57,7 @@ export function settledFormula(series: Settling, job: HalvesJob): Settled {
 
 /** How far every value may be from its limit. */
 function shiftOf(series: Settling, { steps, precision }: HalvesJob): number {
-  return roundingOf(series.mean.level, steps, precision) + (isAtRest(series) ? motionOf(series) : 0);
+  return roundingError(series.mean.level, steps, precision) + (isAtRest(series) ? motionOf(series) : 0);
 }
 
 function existenceOf(series: Settling, order: number): Existence {

@@ -3,9 +3,10 @@ import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
 import { Histogram } from "../../numerics/histogram.ts";
 import { quantilesOf, type State } from "../../result/types.ts";
-import { EPSILON, widened } from "./estimates.ts";
+import { widened } from "./estimates.ts";
 import { JointHistogram } from "./joint.ts";
 import { marginalOf } from "./marginal.ts";
+import { EPSILON } from "./rounding.ts";
 
 /** The cells of all histograms together, over weights and snapshots. */
 const ALL_CELLS = 2 ** 21;

@@ -1,8 +1,6 @@
 /** What a simulation has to say beside its numbers. */
-import { withCommas, listed } from "../../formula/wording.ts";
-import type { Warning } from "../../result/types.ts";
-
-export type Notice = Omit<Warning, "method">;
+import { listed, withCommas } from "../../formula/wording.ts";
+import type { Notice } from "../../result/types.ts";
 
 export function diverges(lost: number, walkers: number, steps: number): Notice[] {
   if (lost === 0) return [];
