@@ -11,6 +11,8 @@ import type { Notice } from "../result/types.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
 const AT_REST = 4 * Number.EPSILON;
+/** A path comes to rest within four such gaps of its limit, and a step may round several times. */
+const SAFETY = 16;
 
 const MEAN_START: Notice = {
   code: "mean-start",
@@ -91,5 +93,28 @@ export class Path {
     // Brent's search for a cycle.
     if (this.state.every((x, k) => x === this.#marker.state[k])) this.period ??= this.n - this.#marker.n;
     if (this.n >= 2 * this.#marker.n) this.#marker = { n: this.n, state: this.state };
+  }
+}
+
+/** The rounding error of a path, from a second path that is perturbed by one rounding at every step. */
+export class Shadow {
+  /** For each variable, a bound on the path's error so far. Where descent is chaotic it grows to the path's size. */
+  readonly doubts: number[];
+  readonly #path: Path;
+  #state: readonly number[];
+
+  constructor(path: Path) {
+    this.#path = path;
+    this.#state = path.state;
+    this.doubts = path.state.map(() => 0);
+  }
+
+  /** Takes the step that the path has just taken. The nudge is away from 0, so that symmetries are kept. */
+  follow(): void {
+    const { next, n, state, sizes } = this.#path;
+    this.#state = next(this.#state, n - 1).map((x, k) => x + Math.sign(x) * Number.EPSILON * sizes[k]);
+    this.#state.forEach((x, k) => {
+      this.doubts[k] = Math.max(this.doubts[k], SAFETY * Math.abs(x - state[k]));
+    });
   }
 }

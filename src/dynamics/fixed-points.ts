@@ -1,15 +1,21 @@
 /** The zeros of the drift in a box: a mesh shows where they may be, and a search from there finds each. */
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, weightLabels } from "../model/step.ts";
-import { total } from "../numerics/arrays.ts";
+import { evenly, mesh, total } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Means } from "../quadrature/products.ts";
 import { asColumns, type Box, type Point, rowOf, subjectOf } from "../quadrature/subject.ts";
 import { spreadOver } from "../result/parts.ts";
-import { drawsBack, isStable, steadyJacobian } from "./attraction.ts";
 import { coefficientsAt, fieldOf, sideFor } from "./drift-diffusion.ts";
-import { seedGroups } from "./seeds.ts";
-import { distance, type Drift, followed, newton } from "./zero-search.ts";
+import {
+  distance,
+  drawsBack,
+  type Drift,
+  followed,
+  isStable,
+  newton,
+  steadyJacobian,
+} from "./zero-search.ts";
 
 /** The most weights over which zeros are sought. */
 export const MOST_SEARCHED = 3;
@@ -140,4 +146,52 @@ function zerosFrom(seeds: readonly Point[], { drift, finer, widths, cell }: Sear
 function distinct(zeros: readonly Zero[], cell: number): Zero[] {
   const isSame = (a: Zero, b: Zero) => a.stable === b.stable && distance(a.at, b.at) < cell / 2;
   return zeros.filter((zero, i) => zeros.findIndex((other) => isSame(zero, other)) === i);
+}
+
+/**
+ * The centres of the cells in which every component of the drift changes sign or is zero, in groups that touch.
+ * A flat valley or a plateau makes one group. The mesh has `side` nodes along each axis of the unit cube, and
+ * reaches a little beyond it, so that a zero on a face is found.
+ */
+function seedGroups(
+  drift: (points: readonly Float64Array[]) => Float64Array[],
+  dimensions: number,
+  side: number,
+): Point[][] {
+  const cell = 1 / (side - 2);
+  const axes = Array.from({ length: dimensions }, () => evenly(-cell / 3, 1 + (2 * cell) / 3, side));
+  const nodes = mesh(axes);
+  const values = drift(nodes);
+  const offsets = (shifts: number[]) =>
+    axes.reduce((sums) => sums.flatMap((sum) => shifts.map((shift) => sum * side + shift)), [0]);
+  const corners = offsets([0, 1]);
+  const open = new Set<number>();
+  for (const node of nodes[0].keys()) {
+    const isCell = nodes.every((column) => column[node] < 1);
+    if (isCell && values.every((column) => spansZero(column, node, corners))) open.add(node);
+  }
+  return touching(open, offsets([-1, 0, 1])).map((group) =>
+    group.map((node) => rowOf(nodes, node).map((x) => x + cell / 2)),
+  );
+}
+
+function spansZero(values: Float64Array, node: number, corners: readonly number[]): boolean {
+  return (
+    corners.some((corner) => values[node + corner] <= 0) &&
+    corners.some((corner) => values[node + corner] >= 0)
+  );
+}
+
+/** Empties `open` into its connected groups. The last node of an axis is no cell, so nothing wraps around. */
+function touching(open: Set<number>, neighbours: readonly number[]): number[][] {
+  const groups: number[][] = [];
+  for (const first of open) {
+    const group = [first];
+    open.delete(first);
+    for (const node of group) {
+      for (const shift of neighbours) if (open.delete(node + shift)) group.push(node + shift);
+    }
+    groups.push(group);
+  }
+  return groups;
 }

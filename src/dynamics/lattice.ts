@@ -1,6 +1,9 @@
 /**
- * Variables that only ever move by whole multiples of one spacing, as under the sign rule (Leen and Moody, eq. 21).
- * Their lattice needs no interpolation, and no refinement.
+ * Variables that only ever move by whole multiples of one spacing, as under the sign rule (Leen and Moody, eq. 21). A
+ * grid on such a lattice needs no interpolation and no refinement.
+ *
+ * The lattice is read from a pilot's positions, so it is also found for momentum, for `state`, and where the formulas
+ * do not prove it. It is a conjecture, which the rows of a chain then check.
  */
 import { LATTICE_SLACK } from "../kernel/linear/deposition.ts";
 import { firstRate, type Interval, type Step } from "../model/step.ts";

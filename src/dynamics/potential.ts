@@ -1,12 +1,17 @@
-/** The potential conditions, Leen and Moody's eq. 10: whether Z has no curl over a box. */
+/**
+ * The potential conditions, Leen and Moody's eq. 10: whether Z = B⁻¹ Y, with Y = (μ/2) ∇·B − A, has no curl over a
+ * box.
+ */
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
-import { evenly, mesh } from "../numerics/arrays.ts";
+import { evenly, mesh, total } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
+import { determinantOf, inverseOf } from "../numerics/decompositions.ts";
+import { applied, diagonalOf, fromRows, type Matrix, rescaled } from "../numerics/matrix.ts";
+import type { Means } from "../quadrature/products.ts";
 import { type Box, type Point, rowOf, subjectOf } from "../quadrature/subject.ts";
 import type { PotentialConditions } from "../result/inspection.ts";
-import { rotationAt } from "./curl.ts";
-import { axesOf, fieldOf, sideFor } from "./drift-diffusion.ts";
+import { axesOf, coefficientsAt, fieldOf, sideFor } from "./drift-diffusion.ts";
 
 const SIDES = { least: 3, most: 21 };
 /** Of the differences, against the box. Rounding then errs by 1e-10, and so does truncation after extrapolation. */
@@ -18,6 +23,8 @@ const CLEAR = 10;
 const NEGLIGIBLE = 1e-6;
 /** The search for the largest curl halves its stride this often. */
 const ZOOMS = 4;
+/** B is singular if its determinant is this small against the product of its diagonal. */
+const SINGULAR = 1e-9;
 
 interface Probe {
   readonly point: Point;
@@ -96,4 +103,62 @@ function prober(step: Step, box: Box, kernels: Kernels) {
       return [...points[0].keys()].flatMap((index) => probe(rowOf(points, index)));
     },
   };
+}
+
+interface Rotation {
+  /** ∂ᵢZⱼ − ∂ⱼZᵢ for each i < j. */
+  readonly curl: number[];
+  /** The size of the derivatives that cancel in it. */
+  readonly scale: number;
+}
+
+/** B⁻¹, or undefined where some direction has no noise. */
+function inverted(B: Matrix): Matrix | undefined {
+  const scales = diagonalOf(B).map((variance) => 1 / Math.sqrt(variance));
+  const correlation = rescaled(B, scales);
+  return determinantOf(correlation) > SINGULAR ? rescaled(inverseOf(correlation), scales) : undefined;
+}
+
+/**
+ * The curl of Z, by central differences over `spacing`, so it errs as its square. The means are differenced, since
+ * they are smooth even where H jumps. Undefined where B is singular.
+ */
+export function rotationAt(field: Means, rate: number, point: Point, spacing: Point): Rotation | undefined {
+  const axes = [...point.keys()];
+  const { drift, diffusion } = coefficientsAt(
+    field,
+    mesh(axes.map((k) => Float64Array.of(-1, 0, 1).map((s) => point[k] + s * spacing[k]))),
+  );
+  const centre = (3 ** axes.length - 1) / 2;
+  const stride = (k: number) => 3 ** (axes.length - 1 - k);
+  const slope = (f: Float64Array, k: number, at = centre) =>
+    (f[at + stride(k)] - f[at - stride(k)]) / (2 * spacing[k]);
+  const bend = (f: Float64Array, k: number, l: number) =>
+    k === l
+      ? (f[centre + stride(k)] - 2 * f[centre] + f[centre - stride(k)]) / spacing[k] ** 2
+      : (slope(f, k, centre + stride(l)) - slope(f, k, centre - stride(l))) / (2 * spacing[l]);
+  const halfRateSum = (i: number, term: (f: Float64Array, j: number) => number) =>
+    (rate / 2) * total(diffusion[i].map(term));
+
+  const reciprocal = inverted(fromRows(diffusion.map((row) => rowOf(row, centre))));
+  if (!reciprocal) return undefined;
+  const Y = Float64Array.from(axes, (i) => halfRateSum(i, (f, j) => slope(f, j)) - drift[i][centre]);
+  const Z = applied(reciprocal, Y);
+  // ∂ₗZ = B⁻¹ (∂ₗY − ∂ₗB Z)
+  const slopes = axes.map((l) => {
+    const ofY = axes.map((i) => halfRateSum(i, (f, j) => bend(f, j, l)) - slope(drift[i], l));
+    const ofB = fromRows(diffusion.map((row) => row.map((f) => slope(f, l))));
+    return applied(
+      reciprocal,
+      applied(ofB, Z).map((x, i) => ofY[i] - x),
+    );
+  });
+  const pairs = axes.flatMap((i) => axes.slice(i + 1).map((j) => [i, j]));
+  const sizes = pairs.map(
+    ([i, j]) => Math.sqrt(Math.abs(slopes[i][i] * slopes[j][j])) + Math.abs(slopes[i][j]),
+  );
+  const scale = Math.hypot(...sizes);
+  return Number.isFinite(scale)
+    ? { curl: pairs.map(([i, j]) => slopes[i][j] - slopes[j][i]), scale }
+    : undefined;
 }

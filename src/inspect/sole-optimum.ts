@@ -1,13 +1,14 @@
 /** The optimum of an affine rule, in more weights than a search can cover: its drift A + J (w − start) has one zero. */
-import { Matrix, SingularValueDecomposition } from "ml-matrix";
+import { NOISE_FREE } from "../dynamics/noise-free-points.ts";
 import { weightLabels } from "../model/step.ts";
 import { total } from "../numerics/arrays.ts";
+import { singularSystemOf } from "../numerics/decompositions.ts";
+import { fromRows } from "../numerics/matrix.ts";
 import type { Work } from "../numerics/work.ts";
 import { type Means, meansOf, picksOf } from "../quadrature/products.ts";
 import { asColumns, type Point, rowOf, type Subject } from "../quadrature/subject.ts";
 import type { Optimum } from "../result/inspection.ts";
 import { orNull } from "./point.ts";
-import { NOISE_FREE } from "./wells.ts";
 
 /** The decomposition of this many takes a tenth of a second. */
 const MOST_WEIGHTS = 128;
@@ -49,18 +50,18 @@ function meansAt(means: Means, points: readonly Point[]): number[][] {
 
 function zeroOf(drift: Means, start: Point): number[] | undefined {
   const [first, ...shifted] = meansAt(drift, [start, ...start.map((x, k) => start.with(k, x + 1))]);
-  const slopes = new Matrix(shifted).subRowVector(first).transpose();
+  const slope = (i: number, k: number) => shifted[k][i] - first[i];
   // Columns of data in their own units differ by many powers of ten.
-  const scales = slopes.diag().map((slope) => Math.sqrt(Math.abs(slope)) || 1);
-  slopes.divRowVector(scales).divColumnVector(scales);
-  if (!Number.isFinite(slopes.norm())) return undefined;
-  const decomposition = new SingularValueDecomposition(slopes);
+  const scales = first.map((_, i) => Math.sqrt(Math.abs(slope(i, i))) || 1);
+  const slopes = fromRows(scales.map((row, i) => scales.map((column, k) => slope(i, k) / column / row)));
+  if (!slopes.values.every(Number.isFinite)) return undefined;
+  const decomposition = singularSystemOf(slopes);
   if (!(decomposition.condition < WORST_CONDITION)) return undefined;
 
   let point = [...start];
   for (let count = 0; count < NEWTON_STEPS; count++) {
-    const step = decomposition.solve(Matrix.columnVector(meansAt(drift, [point])[0]).divColumnVector(scales));
-    point = point.map((x, k) => x - step.get(k, 0) / scales[k]);
+    const step = decomposition.solve(meansAt(drift, [point])[0].map((x, i) => x / scales[i]));
+    point = point.map((x, k) => x - step[k] / scales[k]);
   }
   return point;
 }

@@ -1,6 +1,7 @@
 /** The optima in the range, polished, with their cost and their noise. */
 import { axesOf, coefficientsAt, fieldOf, sideFor } from "../dynamics/drift-diffusion.ts";
 import { polished, type Zero, zerosOfDrift } from "../dynamics/fixed-points.ts";
+import { NOISE_FREE } from "../dynamics/noise-free-points.ts";
 import { largestChange, refined } from "../estimate/refinement.ts";
 import { mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
@@ -10,8 +11,6 @@ import type { Optimum } from "../result/inspection.ts";
 import type { Doubts } from "./doubts.ts";
 import { orNull } from "./point.ts";
 
-/** Against the largest diffusion in the range. */
-export const NOISE_FREE = 1e-10;
 /** The rule for the search must only show which zeros there are; that for the polish gives their digits. */
 const SEARCH_TOLERANCE = 1e-4;
 const POLISH_TOLERANCE = 1e-9;

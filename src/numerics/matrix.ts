@@ -11,6 +11,12 @@ export function zeros(rows: number, columns = rows): Matrix {
   return { rows, columns, values: new Float64Array(rows * columns) };
 }
 
+export function fromRows(rows: readonly ArrayLike<number>[]): Matrix {
+  const result = zeros(rows.length, rows[0].length);
+  rows.forEach((row, i) => result.values.set(row, i * result.columns));
+  return result;
+}
+
 export function identity(size: number): Matrix {
   return plusIdentity(zeros(size));
 }

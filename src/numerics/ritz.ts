@@ -1,6 +1,7 @@
-/** What a Krylov space tells of its map. Import it late: ml-matrix takes a tenth of a second to load. */
-import { EigenvalueDecomposition, LuDecomposition, Matrix, QrDecomposition } from "ml-matrix";
+/** What a Krylov space tells of its map. Import it late, like the decompositions that it uses. */
+import { eigensystemOf, solvedByLu, solvedByQr } from "./decompositions.ts";
 import type { KrylovSpace } from "./krylov.ts";
+import { columnOf, identity, plus } from "./matrix.ts";
 
 export interface Eigenvalue {
   readonly re: number;
@@ -19,20 +20,21 @@ export interface Component extends Omit<Eigenvalue, "coordinates"> {
   readonly part: () => Float64Array;
 }
 
-const reducedMap = (space: KrylovSpace) => Matrix.from1DArray(space.size, space.size, space.reduced().values);
+/** The starting vector over its length, in the basis of the space. */
+const firstUnit = ({ size }: KrylovSpace) => new Float64Array(size).fill(1, 0, 1);
 
 /** Undefined if there is no product, or if one has overflowed. */
 function decomposed(space: KrylovSpace) {
   const { size } = space;
   if (size === 0 || !space.reduced().values.every(Number.isFinite)) return undefined;
   const scale = space.scale || 1;
-  const found = new EigenvalueDecomposition(reducedMap(space).div(scale));
-  const vectors = found.eigenvectorMatrix;
-  const pairs = found.realEigenvalues.map((re, k) => {
-    const im = found.imaginaryEigenvalues[k];
-    // A conjugate pair's vector is held as its real part and then its imaginary part.
+  const map = space.reduced();
+  const found = eigensystemOf({ ...map, values: map.values.map((x) => x / scale) });
+  const { vectors } = found;
+  const pairs = found.re.map((re, k) => {
+    const im = found.im[k];
     const places = im === 0 ? [k] : [k, k + Math.sign(im)];
-    const columns = places.map((place) => vectors.getColumn(place));
+    const columns = places.map((place) => [...columnOf(vectors, place)]);
     const tail = Math.hypot(...columns.map((column) => column[size - 1])) / Math.hypot(...columns.flat());
     return { re: scale * re, im: scale * im, residual: space.remainder * tail, places, columns };
   });
@@ -49,9 +51,8 @@ export function eigenvaluesOf(space: KrylovSpace): Eigenvalue[] {
 /** The starting vector as a sum of eigenvectors. None if those do not span the space. */
 export function componentsOf(space: KrylovSpace): Component[] {
   const found = decomposed(space);
-  const factors = found && new QrDecomposition(found.vectors);
-  if (!found || !factors?.isFullRank()) return [];
-  const weights = factors.solve(Matrix.eye(space.size, 1)).getColumn(0);
+  const weights = found && solvedByQr(found.vectors, firstUnit(space));
+  if (!found || !weights) return [];
   return found.pairs
     .filter(({ im }) => im >= 0)
     .map(({ re, im, residual, places, columns }) => {
@@ -66,9 +67,8 @@ export function componentsOf(space: KrylovSpace): Component[] {
 export function fixedPointOf(space: KrylovSpace): { coordinates: number[]; residual: number } {
   const { size } = space;
   if (size === 0) return { coordinates: [], residual: 0 };
-  const factors = new LuDecomposition(Matrix.eye(size).sub(reducedMap(space)));
-  if (factors.isSingular()) return { coordinates: [], residual: Infinity };
-  const unit = factors.solve(Matrix.eye(size, 1)).getColumn(0);
+  const unit = solvedByLu(plus(identity(size), space.reduced(), -1), firstUnit(space));
+  if (!unit) return { coordinates: [], residual: Infinity };
   return {
     coordinates: unit.map((x) => x * space.length),
     residual: space.remainder * Math.abs(unit[size - 1]),

@@ -15,6 +15,19 @@ import { gauss } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../numerics/profile.ts";
 
+/** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
+const NEAR = 0.25;
+/** A switch that lines cross this much less squarely than others do runs along them. */
+const PARALLEL = 0.2;
+/** The first look for a switch takes so many lines across each other variable, and so many probes on each. */
+const SCOUT_LINES = 5;
+const SCOUT_PROBES = 9;
+/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
+const PANEL_SPAN = 12;
+const ONE_POINT: Law = { kind: "index", count: 1 };
+/** With more switches than this, following each one costs more than a finer rule. */
+const MOST_MARGINS = 16;
+
 /** Lines through the data, along one variable. */
 interface Lines {
   readonly along: number;
@@ -31,17 +44,6 @@ interface Cut {
   readonly margin: number;
   readonly search: Search;
 }
-
-/** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
-const NEAR = 0.25;
-/** A switch that lines cross this much less squarely than others do runs along them. */
-const PARALLEL = 0.2;
-/** The first look for a switch takes so many lines across each other variable, and so many probes on each. */
-const SCOUT_LINES = 5;
-const SCOUT_PROBES = 9;
-/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
-const PANEL_SPAN = 12;
-const ONE_POINT: Law = { kind: "index", count: 1 };
 
 export class Cutter {
   readonly #evaluate: Evaluator;
@@ -212,16 +214,12 @@ function linesOf(along: number, profile: Profile, across: Cubature, count: numbe
 }
 
 /** The places where formulas jump or kink. */
-
 export interface Switches {
   /** Scalars that change sign at each jump or kink. */
   readonly margins: Expr[];
   /** Whether the formulas are smooth in the variables: there is no switch, listed or not. */
   readonly smooth: boolean;
 }
-
-/** With more switches than this, following each one costs more than a finer rule. */
-const MOST_MARGINS = 16;
 
 /** The switches in `roots` that move with `variables`. Those inside a loop have no margin of their own. */
 export function switchesOf(roots: readonly Expr[], variables: readonly Variable[]): Switches {

@@ -1,8 +1,7 @@
 /** The mean over the data of some formulas. */
 import { degreeIn } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import { type Cubature, exactRule } from "../numerics/cubature.ts";
-import { continuousOf, isExact, lawsOf, quadratureSize } from "./nodes.ts";
+import { continuousOf, isExact, lawsOf, polynomialRule, quadratureSize } from "./nodes.ts";
 import { type Integrand, overData, type Points } from "./outcomes.ts";
 
 export interface Averager {
@@ -14,15 +13,15 @@ export interface Averager {
   readonly size: number;
 }
 
-/** No rule that is exact for a polynomial is taken if it holds more numbers than this. */
-const MOST_VALUES = 2 ** 24;
-/** Each point counts as at least so many, for its outputs. */
-const LEAST_WIDTH = 64;
+/** About how many numbers the outputs take at each point. */
+const POINT_WIDTH = 64;
 
 /** Where the outputs are polynomials in the data, and a small rule is exact for them, `refinement` does not matter. */
 export function averager(integrand: Integrand, refinement: number, kernels: Kernels): Averager {
   const laws = lawsOf(integrand.draws);
-  const rule = polynomialRule(integrand);
+  const continuous = continuousOf(integrand.draws);
+  const degree = Math.max(...integrand.outputs.map((output) => degreeIn(output, continuous)));
+  const rule = polynomialRule(laws, degree, { width: POINT_WIDTH });
   const over = overData(integrand, refinement, kernels, rule);
   return {
     isExact: rule !== undefined || isExact(laws, refinement),
@@ -40,11 +39,4 @@ export function averager(integrand: Integrand, refinement: number, kernels: Kern
       return means;
     },
   };
-}
-
-function polynomialRule({ draws, outputs }: Integrand): Cubature | undefined {
-  const continuous = continuousOf(draws);
-  const degree = Math.max(...outputs.map((output) => degreeIn(output, continuous)));
-  const laws = lawsOf(draws);
-  return exactRule(laws, degree, MOST_VALUES / Math.max(laws.length, LEAST_WIDTH));
 }

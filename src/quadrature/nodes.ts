@@ -4,12 +4,14 @@ import type { Draw } from "../model/step.ts";
 import { product } from "../numerics/arrays.ts";
 import {
   type Cubature,
+  exactRule,
   finiteCombinations,
   isContinuous,
   productRule,
   sampledRule,
 } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import { PAIR_DEGREE, pairRule } from "../numerics/pair-rule.ts";
 import { evenRule, evenSize, smoothRule } from "../numerics/profile.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */
@@ -28,6 +30,8 @@ const LARGEST_POOL = 2 ** 19;
 const FIRST_SAMPLE = 1024;
 /** A sampled rule holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
+/** No quadrature that is exact for a polynomial is taken if it holds more numbers than this. */
+const MOST_EXACT_VALUES = 2 ** 24;
 
 /** One law for each scalar that is drawn. */
 export function lawsOf(draws: readonly Draw[]): Law[] {
@@ -94,6 +98,22 @@ export function samplesInTurn(laws: readonly Law[], refinement: number): Cubatur
     const columns = pool.columns.map((column) => column.subarray(turn * size, (turn + 1) * size));
     return { size, weights, columns };
   });
+}
+
+/**
+ * A small quadrature that is exact for polynomials of this total degree in the continuous draws, if one fits in memory.
+ * The caller keeps `width` numbers for each point. One that only sums may allow negative weights, which save many
+ * points at degrees 4 and 5.
+ */
+export function polynomialRule(
+  laws: readonly Law[],
+  degree: number,
+  { width, allowsNegative = false }: { width: number; allowsNegative?: boolean },
+): Cubature | undefined {
+  const points = MOST_EXACT_VALUES / Math.max(laws.length, width);
+  const isPaired = allowsNegative && degree > 3 && degree <= PAIR_DEGREE;
+  // The rule of pairs is built from a list of its nodes, which takes as much memory again.
+  return (isPaired ? pairRule(laws, points / 2) : undefined) ?? exactRule(laws, degree, points);
 }
 
 /** Each refinement has a scramble of its own, so that their differences show the error. */

@@ -1,25 +1,31 @@
 /** Means over the data of products of a few formulas, such as <H₁ H₂²>, at many points. */
 import { type Expr, sizeOf } from "../formula/graph.ts";
 import { degreeIn, hasKinks, workOf } from "../formula/measure.ts";
-import { columnsOf, total, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, product, total, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { type Cubature, exactRule } from "../numerics/cubature.ts";
+import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import { monomials } from "../numerics/moment-matching.ts";
-import { PAIR_DEGREE, pairRule } from "../numerics/pair-rule.ts";
-import { batchMoments, isAffordable } from "./batch-moments.ts";
-import { continuousOf, isExact, isProduct, lawsOf, quadratureAt, quadratureSize } from "./nodes.ts";
+import {
+  continuousOf,
+  isExact,
+  isProduct,
+  lawsOf,
+  polynomialRule,
+  quadratureAt,
+  quadratureSize,
+} from "./nodes.ts";
 import { type Outcomes, overData, type OverData, type Points } from "./outcomes.ts";
 import { overFewestDraws } from "./sources.ts";
 import type { Subject } from "./subject.ts";
 import { inputsOf } from "./transition.ts";
 
-/** No rule that is exact for a polynomial is taken if it holds more numbers than this. */
-const MOST_VALUES = 2 ** 23;
 /** What cutting a quadrature at switches adds to its work, and multiplies it by. */
 const CUTTING = { work: 5e4, factor: 10 };
 /** A mean this small against the size of its terms is what rounding leaves of a sum that cancels. */
 const CANCELLED = 1e-14;
+/** Of all products together. They then take a few tens of megabytes. */
+const MOST_PARTITIONS = 2e5;
 
 export interface Products {
   readonly factors: readonly Expr[];
@@ -68,7 +74,7 @@ export function meansOf(subject: Subject, products: Products): (refinement: numb
     Array<number>(sizeOf(factor.shape)).fill(degreeIn(factor, continuous)),
   );
   const degree = picks.reduce((most, pick) => Math.max(most, total(pick.map((k) => degrees[k]))), 0);
-  const exact = polynomialRule(laws, degree);
+  const exact = polynomialRule(laws, degree, { width: 8, allowsNegative: true });
   const isCut = !exact && factors.some((factor) => hasKinks(factor, continuous));
   const each =
     workOf(factors) + laws.length + COST.quadrature.factor * picks.flat().length + COST.quadrature.exemplar;
@@ -109,12 +115,6 @@ function sampleAt({ samples }: Subject, laws: readonly Law[], refinement: number
   return samples.get(key);
 }
 
-function polynomialRule(laws: readonly Law[], degree: number): Cubature | undefined {
-  const points = MOST_VALUES / Math.max(laws.length, 8);
-  const paired = degree > 3 && degree <= PAIR_DEGREE ? pairRule(laws, points) : undefined;
-  return paired ?? exactRule(laws, degree, points);
-}
-
 /** `scratch` has room for the outcomes. Short loops over one column each are the ones that V8 makes fast. */
 function addUp(
   outcomes: Outcomes,
@@ -136,4 +136,66 @@ function addUp(
     size += Math.abs(terms[i] * first[i]);
   }
   return [Math.abs(sum) < CANCELLED * size ? 0 : sum, size];
+}
+
+type Pick = readonly number[];
+
+/** One way to partition a product's factors among exemplars. */
+interface Partition {
+  readonly groups: readonly Pick[];
+  readonly chance: number;
+}
+
+interface BatchMoments {
+  /** The products of one exemplar that are needed. */
+  readonly picks: readonly Pick[];
+  /** From one column of means for each of those, one for each product of the batch. */
+  combine(this: void, columns: readonly Float64Array[]): Float64Array[];
+}
+
+/** There are at most k! ways to partition k factors. */
+function isAffordable(picks: readonly Pick[]): boolean {
+  return total(picks.map((pick) => product(pick.map((_, k) => k + 1)))) <= MOST_PARTITIONS;
+}
+
+/**
+ * The moments of a mean over b independent exemplars, from those of one. Each factor of a product comes from any of
+ * the b with equal chance, and factors from different exemplars are independent: <X̄ Ȳ> = <XY>/b + (1 − 1/b)<X><Y>.
+ */
+function batchMoments(picks: readonly Pick[], exemplars: number): BatchMoments {
+  if (exemplars === 1) return { picks, combine: (columns) => [...columns] };
+  const needed: Pick[] = [];
+  const places = new Map<string, number>();
+  function placeOf(group: Pick): number {
+    const place = places.get(group.join()) ?? needed.push(group) - 1;
+    places.set(group.join(), place);
+    return place;
+  }
+  const sums = picks.map((pick) =>
+    partitionsOf(pick, exemplars).map(({ groups, chance }) => ({ factors: groups.map(placeOf), chance })),
+  );
+  return {
+    picks: needed,
+    combine: (columns) =>
+      sums.map((terms) =>
+        columns[0].map((_, point) =>
+          terms.reduce(
+            (sum, { factors, chance }) => sum + factors.reduce((term, k) => term * columns[k][point], chance),
+            0,
+          ),
+        ),
+      ),
+  };
+}
+
+/** The last factor joins the exemplar of one of the groups, or has one to itself. */
+function partitionsOf(pick: Pick, exemplars: number): Partition[] {
+  const last = pick.at(-1);
+  if (last === undefined) return [{ groups: [], chance: 1 }];
+  return partitionsOf(pick.slice(0, -1), exemplars)
+    .flatMap(({ groups, chance }) => [
+      ...groups.map((group, k) => ({ groups: groups.with(k, [...group, last]), chance: chance / exemplars })),
+      { groups: [...groups, [last]], chance: chance * (1 - groups.length / exemplars) },
+    ])
+    .filter(({ chance }) => chance > 0);
 }

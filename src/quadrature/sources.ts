@@ -30,7 +30,6 @@ export function openMove(step: Step): { variables: Variable[]; next: Expr[] } {
 export const joined = (parts: readonly Expr[]): Expr => concat(parts.map(flatten));
 
 /** Where a batch does no more than average its exemplars, one of them tells its mean and its covariance. */
-
 export interface Sources {
   readonly outputs: readonly Expr[];
   readonly draws: readonly Draw[];
@@ -65,8 +64,7 @@ export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch
   return { outputs: replaced(outputs, image), draws: single, exemplars: batch };
 }
 
-/** The two random vectors of a step: its start, and its sources. */
-
+/** A random vector, such as a step's start or its sources. */
 export interface Random {
   readonly output: Expr;
   readonly draws: readonly Draw[];

@@ -37,8 +37,6 @@ export function startOf(step: Step): Integrand {
   return { inputs: [], draws: step.startDraws, outputs, parameters: step.parameters };
 }
 
-/** How far a state is from meeting a condition. */
-
 /** Negative where `condition` holds and positive where it does not; continuous, if it compares continuous formulas. */
 export function marginOf(condition: Expr): Expr {
   switch (condition.op) {

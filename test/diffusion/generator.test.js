@@ -6,7 +6,7 @@ import { coordinatesOf, gridAxis, spaceOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { generatorOf } from "../../src/methods/grid/diffusion/generator.ts";
-import { selling } from "../../src/methods/grid/diffusion/selling.ts";
+import { selling } from "../../src/methods/grid/diffusion/plane.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { dot, evenly, total } from "../../src/numerics/arrays.ts";
 import { average } from "./support.js";

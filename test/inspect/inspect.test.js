@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { defineModel, inspect, report } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { rotationAt } from "../../src/dynamics/curl.ts";
+import { rotationAt } from "../../src/dynamics/potential.ts";
 import { fieldOf } from "../../src/dynamics/drift-diffusion.ts";
 import { potentialConditions } from "../../src/dynamics/potential.ts";
 import { subjectOf } from "../../src/quadrature/subject.ts";

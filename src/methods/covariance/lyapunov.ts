@@ -1,21 +1,34 @@
 /** Lyapunov's equation C = J C Jᵀ + N, whose solution Σ Jᵏ N Jᵏᵀ is all that a steady noise N leaves behind. */
-import { EigenvalueDecomposition, Matrix as Plain } from "ml-matrix";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
-import { largestMagnitude } from "../../numerics/arrays.ts";
+import { addScaled, largestMagnitude } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
-import { diagonalOf, isDiagonal, type Matrix, normOf, plus, transposed } from "../../numerics/matrix.ts";
+import { eigensystemOf } from "../../numerics/decompositions.ts";
+import {
+  applied,
+  diagonalOf,
+  isDiagonal,
+  type Matrix,
+  normOf,
+  plus,
+  plusIdentity,
+  times,
+  transposed,
+} from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { spreadChange, symmetric } from "./linear.ts";
-import type { Powers } from "./powers.ts";
-
-/** From N to C. */
-export type Lyapunov = (noise: Matrix) => Work<Matrix>;
 
 /** The orders at which eigenvectors pay. Below, doubling is as quick, and keeps small entries accurate too. */
 const BY_MODES = { least: 48, most: 768 };
-
 /** A mode slower than the fastest by this factor may be one that stands still. */
 const SLOWEST = 1e-11;
+/** A power this small leaves nothing of its square. */
+const FADED = 1e-9;
+/** A mode slower than ‖G‖ by this factor cannot be told from one that stands still. */
+const HORIZON = 1e14;
+const GROWN = { clearly: 1e6, most: 1e30 };
+
+/** From N to C. */
+export type Lyapunov = (noise: Matrix) => Work<Matrix>;
 
 export function* lyapunovOf({ fate, levels }: Powers, algebra: Algebra): Work<Lyapunov> {
   if (fate !== "fades") return byDoubling(levels, algebra);
@@ -31,11 +44,8 @@ export function* byModes(drift: Matrix, algebra: Algebra): Work<Lyapunov | undef
   if (normOf(plus(drift, transposed(drift), -1)) > 16 * Number.EPSILON * normOf(drift)) return undefined;
   algebra.charge(COST.covariance.modes * size ** 3);
   yield algebra.bill();
-  const modes = new EigenvalueDecomposition(Plain.from1DArray(size, size, drift.values), {
-    assumeSymmetric: true,
-  });
-  const vectors = { ...drift, values: Float64Array.from(modes.eigenvectorMatrix.to1DArray()) };
-  const [inverse, solve] = [transposed(vectors), byEntries(Float64Array.from(modes.realEigenvalues))];
+  const { re, vectors } = eigensystemOf(drift, true);
+  const [inverse, solve] = [transposed(vectors), byEntries(Float64Array.from(re))];
   if (!solve) return undefined;
   return function* (noise) {
     return symmetric(algebra.sandwich(vectors, yield* solve(algebra.sandwich(inverse, noise))));
@@ -64,4 +74,57 @@ function byDoubling(levels: readonly Matrix[], algebra: Algebra): Lyapunov {
     }
     return sum;
   };
+}
+
+/** The powers J, J², J⁴ … of J = I + G, which give sums over all time by doubling (Smith, 1968). */
+export interface Powers {
+  /** Jⁿ tends to 0; tends to a projection; grows; or does none of these, as in a cycle. */
+  readonly fate: "fades" | "stays" | "grows" | "wanders";
+  /** Entry k is J^(2^k) − I. */
+  readonly levels: readonly Matrix[];
+  /** The last power. */
+  readonly limit: Matrix;
+}
+
+/** (I + G)² − I */
+export const doubled = (change: Matrix, algebra: Algebra): Matrix =>
+  plus(algebra.product(change, change), change, 2);
+
+export function* powersOf(drift: Matrix, algebra: Algebra): Work<Powers> {
+  const levels = [drift];
+  const pace = normOf(drift);
+  let plateau: number | undefined;
+  for (;;) {
+    const last = levels[levels.length - 1];
+    const limit = plusIdentity(last);
+    const size = normOf(limit);
+    if (size < FADED) return { fate: "fades", levels, limit };
+    const isEnd = pace === 0 || 2 ** levels.length * pace > HORIZON;
+    if (!(size < GROWN.most) || (isEnd && size > GROWN.clearly && !plateau))
+      return { fate: "grows", levels, limit };
+    if (isEnd) break;
+    levels.push(doubled(last, algebra));
+    if (normOf(plus(levels[levels.length - 1], last, -1)) <= FADED * normOf(last)) plateau ??= levels.length;
+    yield algebra.bill();
+  }
+  const kept = levels.slice(0, plateau);
+  const limit = plusIdentity(kept[kept.length - 1]);
+  const isFixed = normOf(algebra.product(drift, limit)) <= FADED * pace * normOf(limit);
+  return { fate: pace === 0 || (plateau && isFixed) ? "stays" : "wanders", levels: kept, limit };
+}
+
+/** Σ Jᵏ r */
+export function summed({ levels }: Powers, first: Float64Array): Float64Array {
+  return levels.reduce((sum, level) => {
+    const next = applied(level, sum);
+    addScaled(next, 2, sum);
+    return next;
+  }, first);
+}
+
+/** What of this noise falls where nothing brings the state back, if that is more than rounding. */
+export function leakOf({ fate, limit }: Powers, noise: Matrix, algebra: Algebra): Float64Array | undefined {
+  if (fate === "fades") return undefined;
+  const leak = diagonalOf(algebra.sandwich(times(limit, 1 / normOf(limit)), noise));
+  return largestMagnitude(leak) > FADED * largestMagnitude(noise.values) ? leak : undefined;
 }

@@ -3,22 +3,25 @@ import { ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { firstRate, type Step } from "../../model/step.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
+import { diagonalOf } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/mean.ts";
+import { lacksMoments, randomSources, randomStart } from "../../quadrature/sources.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { followAffine } from "./affine-path.ts";
 import { evolution, settlement, unbounded } from "./answers.ts";
 import type { Moments } from "./linear.ts";
-import { type Outline, outlineOf, secondGuess, whereAgreed } from "./missing.ts";
-import { quadraticMean } from "./quadratic.ts";
-import { Reader } from "./reading.ts";
+import { quadraticMean, Reader } from "./reading.ts";
 import { type Steady, steadyOf } from "./steady.ts";
 import { AffineSystem, type Setting, startMoments } from "./system.ts";
+import { followAffine } from "./travel.ts";
 
 /** Of the rule for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
 const FACTOR_REFINEMENT = 8;
+const VERDICTS = { settles: true, escapes: false, unknown: null };
+/** Two results that are further apart than this many times their rounding rest on a moment that was made up. */
+const APART = 16;
 
 function readerOf(step: Step, { tolerance }: Question, setting: Setting): Reader {
   const expectations = step.expectations.map(({ value }) => quadraticMean(step, value, setting));
@@ -58,8 +61,6 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
     warnings: warningsOf(unbounded(step, moments), exists),
   });
 }
-
-const VERDICTS = { settles: true, escapes: false, unknown: null };
 
 function* settle(step: Step, setting: Setting): Work<Steady & { isExact: boolean; feedsBack: boolean }> {
   const system = new AffineSystem(step, setting);
@@ -110,4 +111,38 @@ function warningsOf(heavy: string, exists: boolean | null): Notice[] {
         "The moments do not settle, and do not show whether single runs do. Use the method simulation, or evolve.",
     });
   return notices;
+}
+
+/**
+ * Moments that a Student draw lacks are made up, in two ways, and a result that differs between the two does not
+ * exist. This is the second way. Undefined if nothing has to be made up.
+ */
+function secondGuess(step: Step, setting: Setting): Setting | undefined {
+  return [randomSources(step), randomStart(step)].some(lacksMoments) ? { ...setting, guess: 2 } : undefined;
+}
+
+export type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };
+
+const outlineOf = ({ mean, covariance }: Moments): Outline => ({
+  mean,
+  variances: diagonalOf(covariance),
+});
+
+/** With the means that depend on a made-up moment unknown, and such variances infinite. */
+function whereAgreed(moments: Moments, other: Outline | undefined): Moments {
+  if (!other) return moments;
+  const { rounding, unsolved, floor } = moments;
+  const own = outlineOf(moments);
+  const differs = (a: number, b: number, slack: number) => !(Math.abs(a - b) <= APART * slack);
+  const values = moments.covariance.values.slice();
+  own.variances.forEach((variance, i) => {
+    const slack = (rounding + unsolved) * variance + floor.covariance;
+    if (differs(variance, other.variances[i], slack) && !Number.isNaN(variance))
+      values[i * (own.mean.length + 1)] = Infinity;
+  });
+  const mean = own.mean.map((x, i) => {
+    const scale = Math.abs(x) + (own.variances[i] < Infinity ? Math.sqrt(own.variances[i]) : 1);
+    return differs(x, other.mean[i], rounding * scale + floor.mean) ? NaN : x;
+  });
+  return { ...moments, mean, covariance: { ...moments.covariance, values } };
 }

@@ -11,8 +11,7 @@ import { diagonalOf, principal } from "../../numerics/matrix.ts";
 import { averager } from "../../quadrature/mean.ts";
 import type { Marginal, State, Surface } from "../../result/types.ts";
 import type { Moments } from "./linear.ts";
-import { quadraticMean } from "./quadratic.ts";
-import type { Expectation, Law } from "./reading.ts";
+import { type Expectation, type Law, quadraticMean } from "./reading.ts";
 import type { Setting } from "./system.ts";
 
 /** The standard normal's 90 % point. */

@@ -9,7 +9,7 @@ import { KrylovSpace } from "../../numerics/krylov.ts";
 import { applied, type Matrix, normOf, plusIdentity } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { ROUNDING } from "./linear.ts";
-import { doubled } from "./powers.ts";
+import { doubled } from "./lyapunov.ts";
 
 export interface Orbit {
   /** The most steps, up to those asked for, that it can tell. */

@@ -1,11 +1,20 @@
 /** From moments to the quantities of a `State`. */
 import type { Quantities } from "../../estimate/convergence.ts";
-import { isCondition } from "../../formula/measure.ts";
-import { type Step, weightLabels } from "../../model/step.ts";
+import { gradient } from "../../formula/differentiate.ts";
+import type { Expr } from "../../formula/graph.ts";
+import { isCondition, workOf } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import { pointwise } from "../../kernel/pointwise.ts";
+import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
-import { diagonalOf } from "../../numerics/matrix.ts";
+import { squareRootColumns } from "../../numerics/cholesky.ts";
+import { diagonalOf, type Matrix, principal, rowOf, times } from "../../numerics/matrix.ts";
+import { joined } from "../../quadrature/sources.ts";
+import { inputsOf } from "../../quadrature/transition.ts";
 import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";
-import { type Moments, ROUNDING } from "./linear.ts";
+import { jacobianOf } from "./jacobian.ts";
+import { type Moments, ROUNDING, symmetric } from "./linear.ts";
+import type { Tools } from "./noise/terms.ts";
 
 /** The mean of one formula at a step. `size` is about the mean of its magnitude. */
 export type Expectation = (moments: Moments, n: number) => Estimate & { size: number; isExact: boolean };
@@ -22,7 +31,7 @@ export interface Law {
 export type Described = (known: (key: string) => Known) => Omit<State, "diverged">;
 
 /** The rounding of one mean reaches the others, so each is held against the largest, and against its own spread. */
-export function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
+function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
   const largest = largestMagnitude(mean.subarray(0, weightLabels(step).length).filter(Number.isFinite));
   return diagonalOf(covariance).map((variance, i) => {
     const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : 0;
@@ -109,4 +118,63 @@ export class Reader {
       });
     }
   }
+}
+
+/** The mean of a formula of at most the second degree: f(m) + ½ tr(f″ C). */
+export function quadraticMean(step: Step, formula: Expr, { kernels, algebra }: Tools): Expectation {
+  const variables = variablesOf(step);
+  const slopes = joined(gradient(formula, variables));
+  const formulas = { inputs: inputsOf(step), parameters: step.parameters };
+  const valueAt = pointwise(kernels, { ...formulas, outputs: [formula, slopes] });
+  const curvatureAt = jacobianOf(slopes, variables, formulas, kernels);
+  const changes = dependsOn([formula], [step.n]);
+  const work = workOf([slopes]);
+  let curvature: Matrix | undefined;
+  return (moments, n) => {
+    const { mean, covariance, rounding, unsolved, floor } = moments;
+    const point = [...mean.map((x) => x || 0), n];
+    if (!curvature || changes) {
+      curvature = curvatureAt(point);
+      algebra.charge(work * mean.length);
+    }
+    const [atMean, ...slope] = valueAt(point);
+    algebra.charge(2 * work + 4 * curvature.values.length);
+    const beyond = withoutFiniteMean(moments, slope, curvature);
+    if (beyond !== undefined) return { value: beyond, error: 0, size: 0, isExact: true };
+    let [value, size, error] = [atMean, Math.abs(atMean), 0];
+    const errors = meanErrors(moments, step).map((x) => x || 0);
+    for (let i = 0, k = 0; i < mean.length; i++) {
+      if (slope[i] !== 0) error += Math.abs(slope[i]) * errors[i];
+      for (let j = 0; j < mean.length; j++, k++) {
+        const half = curvature.values[k] / 2;
+        if (half === 0) continue;
+        value += half * covariance.values[k];
+        size += Math.abs(half * covariance.values[k]);
+        error += Math.abs(half) * (floor.covariance + errors[i] * errors[j]);
+      }
+    }
+    return { value, size, error: error + (rounding + unsolved) * size, isExact: true };
+  };
+}
+
+/** Infinite if the formula grows as the square in all directions of infinite variance; NaN if it needs what is unknown. */
+function withoutFiniteMean(
+  { mean, covariance }: Moments,
+  slope: number[],
+  curvature: Matrix,
+): number | undefined {
+  const variances = diagonalOf(covariance);
+  const curved = [...mean.keys()].filter((i) => rowOf(curvature, i).some((x) => x !== 0));
+  const infinite = curved.filter((i) => variances[i] === Infinity);
+  if (infinite.length > 0) {
+    const block = symmetric(principal(curvature, infinite));
+    const sign = Math.sign(block.values[0]);
+    return squareRootColumns(times(block, sign).values, block.rows)?.length === block.rows
+      ? sign * Infinity
+      : NaN;
+  }
+  const isUnknown =
+    curved.some((i) => Number.isNaN(variances[i] + mean[i])) ||
+    mean.some((x, i) => Number.isNaN(x) && slope[i] !== 0);
+  return isUnknown ? NaN : undefined;
 }

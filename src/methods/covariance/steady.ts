@@ -1,10 +1,32 @@
 /** Where the moments of one linear step end up. */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled, largestMagnitude, sumOfMagnitudes } from "../../numerics/arrays.ts";
-import { applied, diagonalOf, identity, normOf, plus, rowsOf, times, zeros } from "../../numerics/matrix.ts";
+import { grownSpace, KrylovSpace } from "../../numerics/krylov.ts";
+import {
+  applied,
+  diagonalOf,
+  identity,
+  type Matrix,
+  normOf,
+  plus,
+  plusIdentity,
+  rowsOf,
+  times,
+  zeros,
+} from "../../numerics/matrix.ts";
+import { randomWords } from "../../numerics/random.ts";
+import { eigenvaluesOf } from "../../numerics/ritz.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Estimate } from "../../result/types.ts";
-import { balanceOf, gainOf, isUnstable, type Loop, markInfinite } from "./feedback.ts";
+import {
+  balanceOf,
+  type Gain,
+  gainOf,
+  isUnstable,
+  type Loop,
+  markInfinite,
+  noiseOfSpread,
+} from "./feedback.ts";
 import {
   bordered,
   exactly,
@@ -12,12 +34,21 @@ import {
   meanChange,
   type Moments,
   ROUNDING,
+  spreadChange,
   symmetric,
   unknownMoments,
 } from "./linear.ts";
-import { lyapunovOf } from "./lyapunov.ts";
-import { leakOf, type Powers, powersOf, summed } from "./powers.ts";
-import { relaxationOf } from "./relaxation.ts";
+import { leakOf, lyapunovOf, type Powers, powersOf, summed } from "./lyapunov.ts";
+
+/** A push smaller than this against its parts is rounding. */
+const BALANCED = 1e-9;
+const MOST_PRODUCTS = { mean: 64, covariance: 30 };
+/** A double eigenvalue, as at critical damping, is known to the root of the rounding. */
+const ACCURACY = 1e-7;
+/** The power of J that is looked at is the last one of this size: its modes are far apart, and still accurate. */
+const LEAST_POWER = 1e-4;
+/** Below the gain at which it can be the slower for a symmetric J, this many products show whether it is. */
+const FIRST_LOOK = 8;
 
 export interface Steady {
   /**
@@ -30,9 +61,6 @@ export interface Steady {
   /** Whether some direction keeps its start for ever. */
   readonly remembersStart?: boolean;
 }
-
-/** A push smaller than this against its parts is rounding. */
-const BALANCED = 1e-9;
 
 export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Work<Steady> {
   const size = start.mean.length;
@@ -110,4 +138,55 @@ function* isRandom(linear: Linear, mean: Float64Array): Work<boolean> {
 function* moves(linear: Linear, { mean, covariance }: Moments): Work<boolean> {
   if (largestMagnitude(covariance.values) > 0 || largestMagnitude(meanChange(linear, mean)) > 0) return true;
   return largestMagnitude((yield* linear.noise(mean, bordered(covariance, 1))).values) > 0;
+}
+
+/** The eigenvalues of a matrix, or with more rows than `most` the outer ones. */
+export function* spectrumOf(matrix: Matrix, most: number) {
+  const random = randomWords(1);
+  const start = new Float64Array(matrix.rows).map(() => 1 + random() / 2 ** 32);
+  const space = yield* grownSpace((x) => applied(matrix, x), start, most, 2 * matrix.values.length);
+  yield 50 * space.size ** 3;
+  return eigenvaluesOf(space);
+}
+
+/** `steps` / −ln(factor), for a factor 1 + `change`. */
+function timeOf(change: number, doubt: number, steps: number): Estimate {
+  const [value, longest] = [change, change + doubt].map((x) =>
+    x < 0 ? steps / -Math.log1p(Math.max(x, -1)) : Infinity,
+  );
+  return { value, error: longest - value + ACCURACY * value };
+}
+
+function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate> {
+  const fading = (level: Matrix) =>
+    fate === "stays" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
+  const k = Math.max(
+    0,
+    levels.findLastIndex((level) => normOf(fading(level)) > LEAST_POWER),
+  );
+  const modes = yield* spectrumOf(fading(levels[k]), MOST_PRODUCTS.mean);
+  const slowest = modes.reduce((a, b) => (Math.hypot(a.re, a.im) >= Math.hypot(b.re, b.im) ? a : b));
+  return timeOf(Math.hypot(slowest.re, slowest.im) - 1, slowest.residual + Number.EPSILON, 2 ** k);
+}
+
+/**
+ * The steps in which the slowest mode of the mean or of the covariance falls by e.
+ * Where J is symmetric with radius ρ, the covariance is the slower only at a gain above ρ / (1 + ρ). It is looked at
+ * from half of that on.
+ */
+function* relaxationOf(loop: Loop, powers: Powers, { gain, shape }: Gain): Work<Estimate> {
+  const ofMean = yield* meanRelaxation(powers);
+  const radius = Math.exp(-1 / ofMean.value);
+  if (gain <= radius / (1 + radius) / 2) return ofMean;
+  const space = new KrylovSpace(symmetric(shape).values);
+  const isDone = ([top] = eigenvaluesOf(space)) => top && top.residual <= ACCURACY * Math.abs(top.re);
+  while (!space.isClosed && space.size < MOST_PRODUCTS.covariance && !isDone()) {
+    const spread = { ...shape, values: space.newest };
+    const change = spreadChange(loop.linear.drift, spread, loop.algebra, yield* noiseOfSpread(loop, spread));
+    yield loop.algebra.bill() + space.extend(change.values);
+    if (gain <= radius / (1 + radius) && space.size === FIRST_LOOK) break;
+  }
+  const [{ re, residual }] = eigenvaluesOf(space);
+  const ofSpread = timeOf(re, residual, 1);
+  return ofSpread.value > ofMean.value ? ofSpread : ofMean;
 }

@@ -1,11 +1,14 @@
 /** Method `descent`: the rule with H replaced by its mean, which has one path. */
-import { Path } from "../../dynamics/descent.ts";
+import { Path, Shadow } from "../../dynamics/descent.ts";
+import { atomsOf } from "../../estimate/atoms.ts";
+import { change, type Quantities } from "../../estimate/convergence.ts";
+import { describe, readingOf } from "../../estimate/state.ts";
 import type { Step } from "../../model/step.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
+import { type Known, type Notice, quantilesOf, type Snapshot, stepKey } from "../../result/types.ts";
 import type { Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
-import { refined, type Run } from "../refine.ts";
-import { evolve } from "./evolve.ts";
-import { passage } from "./passage.ts";
+import { EFFORT, refined, type Run } from "../refine.ts";
 
 type Runner<K extends QuestionKind> = (
   path: Path,
@@ -26,4 +29,106 @@ function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
         "The method descent cannot take so many steps within its budget. Raise --budget, or ask for fewer.",
       ),
   };
+}
+
+/** Where true gradient descent is after n steps. */
+export function* evolve(
+  path: Path,
+  step: Step,
+  { at, tolerance }: Question,
+  { kernels }: Host,
+): Work<Run<"evolve">> {
+  const shadow = new Shadow(path);
+  const [quantities, shifted]: Quantities[] = [new Map(), new Map()];
+  const snapshots: ((known: (key: string) => Known) => Snapshot)[] = [];
+
+  function read(state: readonly number[], n: number, into: Quantities) {
+    const point = { columns: state.map((x) => Float64Array.of(x)), weights: Float64Array.of(1) };
+    const distribution = state.every(Number.isFinite) ? atomsOf(step, point, n, kernels) : undefined;
+    const finest = path.sizes.map((size) => size / 10);
+    return describe(distribution, readingOf(step, tolerance, finest), 0, `${n}`, into);
+  }
+
+  for (const n of at) {
+    yield* advanceTo(n, path, shadow);
+    const [state, diverged] = [read(path.state, n, quantities), Number(path.hasOverflowed)];
+    const perturbed = path.state.map((x, k) => x + shadow.doubts[k]);
+    read(perturbed, n, shifted);
+    snapshots.push((known) => ({ step: n, ...state(known), diverged }));
+  }
+  for (const [key, quantity] of quantities) {
+    const rounding = change(quantity.value, shifted.get(key)?.value ?? NaN);
+    quantities.set(key, { ...quantity, error: quantity.error + rounding });
+  }
+  const message = `True gradient descent overflows at step ${path.n}. Try a lower rate.`;
+  return {
+    quantities,
+    isExact: path.isExact,
+    answer: (known) => ({
+      result: { snapshots: snapshots.map((snapshot) => snapshot(known)), effort: EFFORT },
+      warnings: [...(path.hasOverflowed ? [{ code: "diverges", message }] : []), ...path.notices],
+    }),
+  };
+}
+
+/** Whole periods are skipped. */
+function* advanceTo(n: number, path: Path, shadow: Shadow): Work<void> {
+  while (path.n < n && !path.hasOverflowed) {
+    if (path.period) path.n = n - ((n - path.n) % path.period);
+    if (path.n === n) return;
+    path.advance();
+    shadow.follow();
+    yield 2 * path.work;
+  }
+}
+
+/** When true gradient descent first reaches a target. */
+export function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
+  const last = steps ?? Math.max(Math.ceil(ALLOWANCE.descent / path.work), 1000);
+  while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
+    path.advance();
+    yield path.work;
+  }
+  const isCensored = path.target < 0 && !path.period && !path.hasOverflowed;
+  const time = path.target >= 0 ? path.n : Infinity;
+  const quantities: Quantities = new Map([
+    ["time", { value: time, kind: "step", goal: tolerance * time, error: 0 }],
+  ]);
+  const whether = (key: string, holds: boolean) =>
+    quantities.set(key, { value: Number(holds), kind: "real", goal: 0, error: 0 });
+  whether("arrives", time < Infinity);
+  step.targets.forEach((_, k) => whether(`target ${k}`, path.target === k));
+  for (const n of at) whether(`within ${n}`, time <= n);
+  const turns = time < Infinity ? [...new Set([0, Math.max(time - 1, 0), time])] : [0, path.n];
+  const curve = {
+    steps: Float64Array.from(turns),
+    arrived: Float64Array.from(turns, (n) => Number(n >= time)),
+  };
+  return {
+    quantities,
+    isExact: path.isExact,
+    answer(known) {
+      const final = (key: string) => (isCensored ? null : known(key));
+      const result = {
+        arrives: final("arrives"),
+        mean: final("time"),
+        quantiles: quantilesOf(() => final("time")),
+        within: Object.fromEntries(at.map((n) => [stepKey(n), (n <= path.n ? known : final)(`within ${n}`)])),
+        targets: Object.fromEntries(step.targets.map(({ name }, k) => [name, final(`target ${k}`)])),
+        curve,
+        effort: { ...EFFORT, steps: path.n },
+      };
+      return { result, warnings: [...(time < Infinity ? [] : [outside(path, isCensored)]), ...path.notices] };
+    },
+  };
+}
+
+function outside({ n, hasOverflowed }: Path, isCensored: boolean): Notice {
+  if (isCensored)
+    return {
+      code: "censored",
+      message: `True gradient descent is still under way at step ${n}. Raise --steps.`,
+    };
+  const outcome = hasOverflowed ? "overflows" : "is trapped";
+  return { code: "never-arrives", message: `True gradient descent ${outcome} outside the target.` };
 }

@@ -10,6 +10,9 @@ import type { Declared } from "./variables.ts";
 
 /** Fractions that are closer than this are equal. It is far below their spacing, and far above what f64 rounds off. */
 const TIE = { name: "lattice:tie", value: 1e-10 };
+/** Past this, a weight times its denominator would not be a whole number in single precision for long. */
+const LARGEST_DENOMINATOR = 1e7;
+const WHOLE = new Set<Expr["op"]>(["sign", "round", "not", "lt", "le", "eq", "ne", "and", "or", "argmax"]);
 
 /** For a method whose weights leave the lattice: its boundaries are then where they were written. */
 export function withoutTies(step: Step): Step {
@@ -20,26 +23,6 @@ export function withoutTies(step: Step): Step {
 }
 
 const wallsOf = ({ clip, range }: Declared) => (clip ? (range?.flat().filter(Number.isFinite) ?? []) : []);
-
-/**
- * w + rate · move, counted in whole units so that a place on the lattice has one value whatever the path to it.
- * Where the rate and the start are fractions, that value is the fraction's: 0.3 and seven steps of 0.1 make exactly 1.
- * Undefined if there is no lattice.
- */
-export function onLattice(weight: Declared, move: Expr, rate: Expr, constants: Constants): Expr | undefined {
-  const [step] = constants.parameters.valuesOf(rate) ?? [];
-  const starts = constants.parameters.valuesOf(weight.start);
-  if (step === undefined || !starts) return undefined;
-  const parameter = (value: number) => constants.derived([], Float64Array.of(value));
-  const denominator = commonDenominator([step, ...starts, ...wallsOf(weight)]);
-  if (denominator !== undefined) {
-    const [units, stride] = [parameter(denominator), parameter(Math.round(step * denominator))];
-    return div(add(unary("round", mul(weight.variable, units)), mul(stride, move)), units);
-  }
-  if (weight.clip) return undefined;
-  const steps = unary("round", div(sub(weight.variable, weight.start), rate));
-  return add(weight.start, mul(add(steps, move), rate));
-}
 
 interface Rule {
   /** Those that move by rate · H alone. */
@@ -82,17 +65,25 @@ export class Lattices {
     });
   }
 
-  /** Weight i after the update H, counted in whole units. Undefined if it has no lattice. */
+  /**
+   * w + rate · H for weight i, counted in whole units so that a point of the lattice has one value whatever the path to
+   * it. Where the rate and the start are fractions, that value is the fraction's: 0.3 and seven steps of 0.1 make
+   * exactly 1. Otherwise the units are counted from the start. Undefined if the weight has no lattice.
+   */
   moved(i: number, H: Expr): Expr | undefined {
     const { weights, rate } = this.#rule;
     const parts = this.#partsOfH.at(i);
     if (!parts) return undefined;
-    const common = this.#parts.get(weights[i].variable.name);
+    const { variable, start, clip } = weights[i];
+    const common = this.#parts.get(variable.name);
     const units = this.#constants.derived([], Float64Array.of(common ?? parts));
     const counted = (value: Expr) => unary("round", mul(value, units));
-    return common
-      ? div(add(counted(weights[i].variable), counted(mul(rate, H))), units)
-      : onLattice(weights[i], counted(H), div(rate, units), this.#constants);
+    if (common) return div(add(counted(variable), counted(mul(rate, H))), units);
+    const { parameters } = this.#constants;
+    if (clip || !parameters.isFixed(rate) || !parameters.isFixed(start)) return undefined;
+    const spacing = div(rate, units);
+    const steps = unary("round", div(sub(variable, start), spacing));
+    return add(start, mul(add(steps, counted(H)), spacing));
   }
 
   /** The same formulas, in which 0.3 − 3 · 0.1 is 0 to a comparison and to `sign`. */
@@ -123,11 +114,6 @@ const TIED: Partial<Record<Expr["op"], (args: Expr[], tie: Expr) => Expr>> = {
   sign: ([a], tie) => select(isWithin(a, tie), filled(a.shape, 0), unary("sign", a)),
 };
 
-/** Numbers and formulas whose values are all multiples of one fraction 1/q. */
-
-/** Past this, a weight times its denominator would not be a whole number in single precision for long. */
-const LARGEST_DENOMINATOR = 1e7;
-
 /** The least q for which q · x is whole, by x's continued fraction. Infinite if q is too large. */
 function denominatorOf(x: number): number {
   let [before, denominator, rest] = [0, 1, Math.abs(x)];
@@ -139,7 +125,7 @@ function denominatorOf(x: number): number {
   return denominator;
 }
 
-export function commonDenominator(numbers: Iterable<number>): number | undefined {
+function commonDenominator(numbers: Iterable<number>): number | undefined {
   let common = 1;
   for (const x of numbers) {
     common *= denominatorOf(x * common);
@@ -147,8 +133,6 @@ export function commonDenominator(numbers: Iterable<number>): number | undefined
   }
   return common;
 }
-
-const WHOLE = new Set<Expr["op"]>(["sign", "round", "not", "lt", "le", "eq", "ne", "and", "or", "argmax"]);
 
 /** The arguments whose fractions make up a node's. Undefined if it may take any value. */
 function termsOf(node: Expr): readonly Expr[] | undefined {
@@ -160,11 +144,7 @@ function termsOf(node: Expr): readonly Expr[] | undefined {
 }
 
 /** A q for which q · `root` is always whole. `given` has such a q for some variables. */
-export function partsOf(
-  root: Expr,
-  given: ReadonlyMap<string, number>,
-  parameters: Parameters,
-): number | undefined {
+function partsOf(root: Expr, given: ReadonlyMap<string, number>, parameters: Parameters): number | undefined {
   const givenFor = (node: Expr) => (node.op === "variable" ? given.get(node.name) : undefined);
   const order = topological([root]);
   const terms = new Map<Expr, readonly Expr[]>([[root, []]]);

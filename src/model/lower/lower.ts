@@ -1,5 +1,5 @@
 /** A model and the settings of one question → one step of a Markov chain. */
-import { add, mul, variable } from "../../formula/build.ts";
+import { variable } from "../../formula/build.ts";
 import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
 import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
@@ -14,20 +14,11 @@ import { Site } from "../read/site.ts";
 import type { Origin, StateVariable, Step } from "../step.ts";
 import { Constants } from "./constants.ts";
 import { Draws, exemplarOf } from "./draws.ts";
-import { Lattices, onLattice } from "./lattice.ts";
+import { Lattices } from "./lattice.ts";
 import { notANumberAtStart } from "./not-a-number.ts";
 import { observablesOf, type Observation } from "./observables.ts";
 import { batchSizeOf, momentumOf, rateOf } from "./pace.ts";
-import {
-  type Advance,
-  type Batch,
-  batchOf,
-  clipped,
-  moved,
-  signedMoves,
-  stateVariable,
-  updatesOf,
-} from "./updates.ts";
+import { type Batch, batchOf, clipped, moved, signedMoves, stateVariable, updatesOf } from "./updates.ts";
 import { declare } from "./variables.ts";
 
 export interface Lowering extends ModelOptions, Observation {}
@@ -75,17 +66,13 @@ export function stepOf(rule: Rule, observation: Observation): Step {
   );
   const H = lattices.withTies(moves);
 
-  const plainly: Advance = (weight, velocity) => add(weight.variable, mul(rate, velocity));
-  const exactly: Advance = (weight, move) =>
-    onLattice(weight, move, rate, constants) ?? plainly(weight, move);
   const remembered = memory.map((declared, i) => stateVariable(declared, "state", updates.next[i]));
-  const walked = weights.map((weight, i) => {
-    const sum = lattices.moved(i, H[i]);
-    return sum && { walked: clipped(weight, sum) };
+  const state = [...moved(weights, H, rate, beta), ...remembered].map((each, i): StateVariable => {
+    const counted = lattices.moved(i, H[i]);
+    if (!counted) return each;
+    const walked = clipped(weights[i], counted);
+    return { ...each, walked, next: rule.signRule ? walked : each.next };
   });
-  const state = [...moved(weights, H, beta, rule.signRule && !beta ? exactly : plainly), ...remembered].map(
-    (each, i) => ({ ...each, ...walked[i] }),
-  );
   const open = weights.map(({ variable: { name, shape } }) => variable(`H:${name}`, shape));
   const observables = observablesOf(constants, meanings, exemplar, observation);
   const [targets, expectations] = [observables.targets, observables.expectations].map((some) =>
@@ -106,7 +93,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     H,
     open: {
       variables: open,
-      next: [...moved(weights, open, beta, plainly), ...remembered].map((each) => each.next),
+      next: [...moved(weights, open, rate, beta), ...remembered].map((each) => each.next),
     },
     loss: updates.loss,
     ...observables,

@@ -73,7 +73,6 @@ export function updatesOf(
 }
 
 /** Several exemplars a step. Draws get a leading axis, and data is that of the exemplar at one index. */
-
 export interface Batch extends Exemplar {
   readonly size: number;
   /** Of the exemplar that `data` belongs to. */
@@ -92,18 +91,13 @@ export function batchOf(size: number, exemplar: Exemplar): Batch {
   return { draws, data: new Map([...exemplar.data.keys()].map((name, i) => [name, values[i]])), size, index };
 }
 
-export function batchMean(value: Expr, { size, index }: Batch): Expr {
+function batchMean(value: Expr, { size, index }: Batch): Expr {
   return dependsOn([value], [index]) ? div(sumOver(index, size, value), scalar(size)) : value;
 }
 
-export function ofFirstExemplar(values: readonly Expr[], { index }: Batch): Expr[] {
+function ofFirstExemplar(values: readonly Expr[], { index }: Batch): Expr[] {
   return substitute(values, new Map([[index.name, scalar(0)]]));
 }
-
-/** From H to the next state: momentum, the rate and clipping. */
-
-/** w + rate · velocity. */
-export type Advance = (weight: Declared, velocity: Expr) => Expr;
 
 export function stateVariable(declared: Declared, role: StateVariable["role"], next: Expr): StateVariable {
   const { variable: own, labels, start } = declared;
@@ -127,8 +121,8 @@ export function clipped({ variable: { shape }, range, clip: isClipped }: Declare
 export function moved(
   weights: readonly Declared[],
   H: readonly Expr[],
+  rate: Expr,
   beta: Expr | undefined,
-  advance: Advance,
 ): StateVariable[] {
   const momenta = weights.flatMap(({ variable: { name, shape }, labels }, i): StateVariable[] => {
     if (!beta) return [];
@@ -142,13 +136,15 @@ export function moved(
     };
     return [stateVariable(declared, "momentum", add(mul(beta, u), H[i]))];
   });
-  const next = (weight: Declared, i: number) => clipped(weight, advance(weight, momenta.at(i)?.next ?? H[i]));
+  const next = (weight: Declared, i: number) =>
+    clipped(weight, add(weight.variable, mul(rate, momenta.at(i)?.next ?? H[i])));
   return [...weights.map((weight, i) => stateVariable(weight, "weight", next(weight, i))), ...momenta];
 }
 
-/** Leen and Moody's eq. 20: one weight, chosen at random, moves by rate · sign(H). */
-
-/** Each weight's move over the rate, and the draw that chooses the one that moves. */
+/**
+ * Leen and Moody's eq. 20: one weight, chosen at random, moves by rate · sign(H). Returns each weight's move over the
+ * rate, and the draw that chooses.
+ */
 export function signedMoves(H: readonly Expr[]): { moves: Expr[]; draws: Draw[] } {
   const count = H.reduce((total, { shape }) => total + sizeOf(shape), 0);
   if (count === 1) return { moves: [unary("sign", H[0])], draws: [] };

@@ -4,9 +4,9 @@ import { degreeIn } from "../../../formula/measure.ts";
 import { variableNames } from "../../../formula/rewrite.ts";
 import { pointwise } from "../../../kernel/pointwise.ts";
 import { ALLOWANCE, COST } from "../../../numerics/costs.ts";
-import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
+import type { Cubature } from "../../../numerics/cubature.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
-import { continuousOf, isExact, lawsOf, quadratureAt } from "../../../quadrature/nodes.ts";
+import { continuousOf, isExact, lawsOf, polynomialRule, quadratureAt } from "../../../quadrature/nodes.ts";
 import { cutterOf } from "../../../quadrature/outcomes.ts";
 import { jacobianOf } from "../jacobian.ts";
 import { byCumulants } from "./cumulants.ts";
@@ -15,8 +15,6 @@ import { leavesOf } from "./leaves.ts";
 import { byPoints } from "./points.ts";
 import type { Averaging, Tools } from "./terms.ts";
 
-/** No exact rule is taken if it holds more numbers than this. */
-const MOST_VALUES = 2 ** 24;
 /** Nor are cumulants, if their coefficients are more numbers than this. */
 const MOST_COEFFICIENTS = 2 ** 25;
 
@@ -61,7 +59,10 @@ function randomPart(factors: Factors, refinement: number, tools: Tools): Averagi
   const fits = factors.rank * totalSize([factors.u, factors.v]) * laws.length <= MOST_COEFFICIENTS;
   const leaves = fits ? leavesOf(factors) : undefined;
   if (leaves) return byCumulants(factors, leaves, tools);
-  const exact = polynomialRule(factors);
+  const continuous = continuousOf(factors.draws);
+  // The noise is quadratic in Ã, and so in the product of its factors.
+  const degree = 2 * (degreeIn(factors.u, continuous) + degreeIn(factors.v, continuous));
+  const exact = polynomialRule(laws, degree, { width: 4 });
   const rule = exact ?? quadratureAt(laws, refinement);
   tools.algebra.charge(COST.quadrature.value * rule.size * laws.length);
   return {
@@ -82,12 +83,4 @@ function cutRule(factors: Factors, plain: Cubature, refinement: number, { kernel
     const own = (column: Float64Array) => column.slice(0, cut.size);
     return { size: cut.size, weights: own(cut.weights), columns: cut.columns.map(own) };
   };
-}
-
-/** One that is exact for the square of Ã. */
-function polynomialRule({ draws, u, v }: Factors): Cubature | undefined {
-  const continuous = continuousOf(draws);
-  const laws = lawsOf(draws);
-  const degree = 2 * (degreeIn(u, continuous) + degreeIn(v, continuous));
-  return exactRule(laws, degree, MOST_VALUES / Math.max(laws.length, 4));
 }

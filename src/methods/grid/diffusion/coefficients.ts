@@ -1,5 +1,5 @@
 /** The drift a and the diffusion D of ∂P/∂n = −∇·(a P) + ∇∇:(D P), from the moments of one step's move. */
-import { mul } from "../../../formula/build.ts";
+import { elements, mul, sub } from "../../../formula/build.ts";
 import { workOf } from "../../../formula/measure.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
@@ -8,9 +8,14 @@ import { COST, SLICE } from "../../../numerics/costs.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import { averager } from "../../../quadrature/mean.ts";
 import { isProduct, lawsOf } from "../../../quadrature/nodes.ts";
+import { overFewestDraws, type Sources } from "../../../quadrature/sources.ts";
 import { inputsOf } from "../../../quadrature/transition.ts";
 import type { Host, Task } from "../../method.ts";
-import { movesOf } from "./moves.ts";
+
+/** A covariance this small against the raw moment is what rounding left of 0. */
+const CANCELLED = 1e-13;
+/** A rule that is cut at jumps has about this many times the points. */
+const CUT_FACTOR = 8;
 
 /** 2 D is the move's raw second moment, as in Leen and Moody's eq. 8, or its covariance. */
 export type Spread = "raw" | "covariance";
@@ -29,11 +34,6 @@ export interface Coefficients {
 }
 
 type Columns = readonly Float64Array[];
-
-/** A covariance this small against the raw moment is what rounding left of 0. */
-const CANCELLED = 1e-13;
-/** A rule that is cut at jumps has about this many times the points. */
-const CUT_FACTOR = 8;
 
 export class Field {
   readonly at: (points: Columns) => Coefficients;
@@ -101,3 +101,13 @@ export const diffusionCoefficients: Task<Equation, Columns, Coefficients> = {
   name: "diffusion-coefficients",
   prepare: (equation, kernels) => new Field(equation, kernels).at,
 };
+
+/** Each state variable's move, over as few draws as its covariance needs. Walls reflect, so clipping is no part of it. */
+export function movesOf(step: Step): Sources {
+  const { state, rate, H } = step;
+  const momenta = state.filter(({ role }) => role === "momentum");
+  const moves = state.flatMap(({ variable, next, role }, i) =>
+    elements(role === "weight" ? mul(rate, momenta.at(i)?.next ?? H[i]) : sub(next, variable)),
+  );
+  return overFewestDraws(moves, step);
+}

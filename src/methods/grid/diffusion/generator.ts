@@ -6,13 +6,10 @@ import type { Host } from "../../method.ts";
 import type { ChainRequest } from "../scheme.ts";
 import { Boundary } from "./boundary.ts";
 import { Field, type Spread } from "./coefficients.ts";
-import { type AddMove, Domain } from "./domain.ts";
-import { averageJumps } from "./jumps.ts";
-import { cellPoints, lineRows } from "./line.ts";
+import { type AddMove, Domain, Sites, wallsOf } from "./domain.ts";
+import { averageJumps, cellPoints, keepsItsSide, lineRows, markRestPoints } from "./line.ts";
 import { planeRows } from "./plane.ts";
 import { centredRates, fittedRates } from "./rates.ts";
-import { keepsItsSide, markRestPoints } from "./rest-points.ts";
-import { Sites, wallsOf } from "./sites.ts";
 
 type Rows = (node: number, add: AddMove) => void;
 

@@ -9,9 +9,8 @@ import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { openingOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import type { Spread } from "./coefficients.ts";
+import { movesOf, type Spread } from "./coefficients.ts";
 import { generatorOf } from "./generator.ts";
-import { movesOf } from "./moves.ts";
 import { diffusionTail } from "./tail.ts";
 
 function schemeOf(name: string, spread: Spread): Scheme {

@@ -5,7 +5,6 @@
 import { indexAlong } from "../../../chain/space.ts";
 import { type AddMove, addPair, type Domain } from "./domain.ts";
 import { centredRates, type Rates } from "./rates.ts";
-import { type Direction, selling, type Symmetric, type Vector } from "./selling.ts";
 
 /** On N by N nodes, the noise's correlation is at most 1 − this / N, and its slope in cells at most 1 + N / that. */
 const [DECORRELATION, NODES_PER_REACH] = [2, 16];
@@ -73,4 +72,43 @@ function speedAlong({ vector, weight }: Direction, [xx, xy, yy]: Symmetric, [ax,
   const [overX, overY] = [xy / xx, xy / yy];
   const slope = vector[0] * ((ax - overY * ay) / xx) + vector[1] * ((ay - overX * ax) / yy);
   return weight * Math.max(-MOST_PECLET, Math.min(slope / (1 - overX * overY) || 0, MOST_PECLET));
+}
+
+export type Vector = readonly [number, number];
+
+/** The entries (0, 0), (0, 1) and (1, 1) of a symmetric matrix. */
+export type Symmetric = readonly [number, number, number];
+
+export interface Direction {
+  readonly vector: Vector;
+  readonly weight: number;
+}
+
+/**
+ * Selling's decomposition of a positive definite matrix as Σ weight · vector vectorᵀ, with no weight negative.
+ * Three vectors that sum to 0 and span the lattice
+ * are exchanged, one at a time, until each two make an obtuse angle under the matrix. The vectors' length grows with
+ * the root of its condition number at worst.
+ */
+export function selling([xx, xy, yy]: Symmetric): Direction[] {
+  const inner = (u: Vector, v: Vector) =>
+    xx * u[0] * v[0] + xy * (u[0] * v[1] + u[1] * v[0]) + yy * u[1] * v[1];
+  let u: Vector = [1, 0];
+  let v: Vector = [0, 1];
+  let w: Vector = [-1, -1];
+  const directions: Direction[] = [];
+  while (directions.length < 3) {
+    const weight = -inner(u, v);
+    if (weight >= 0) {
+      directions.push({ vector: [-w[1], w[0]], weight });
+      [u, v, w] = [v, w, u];
+    } else {
+      directions.length = 0;
+      [u, w] = [
+        [-u[0], -u[1]],
+        [u[0] - v[0], u[1] - v[1]],
+      ];
+    }
+  }
+  return directions;
 }

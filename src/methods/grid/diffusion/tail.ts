@@ -8,12 +8,12 @@ import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { Field, type Spread } from "./coefficients.ts";
-import { wallsOf } from "./sites.ts";
+import { wallsOf } from "./domain.ts";
 
 /** Against the size of the weight, each ten times the last. */
 const DISTANCES = [1e4, 1e5, 1e6];
 /** Of the rules for the data. */
-const REFINEMENTES = [4, 8];
+const REFINEMENTS = [4, 8];
 /** An index that grows by this factor from one distance to the next grows without bound. */
 const UNBOUNDED = 1.5;
 const LIGHT = { index: Infinity, error: 0 };
@@ -23,7 +23,7 @@ export function* diffusionTail(spread: Spread, step: Step, scale: number, kernel
     .filter((wall) => !Number.isFinite(wall))
     .map(Math.sign);
   const found: Omit<Tail, "isExplosive">[] = [];
-  for (const refinement of REFINEMENTES) {
+  for (const refinement of REFINEMENTS) {
     const field = new Field({ step, spread, refinement, n: 0 }, kernels);
     const sides = openSides.map((side) => indexTowards(field, side * scale));
     found.push(sides.reduce((a, b) => (b.index < a.index ? b : a), LIGHT));

@@ -1,21 +1,22 @@
 /**
- * Places at which no exemplar moves the weights, and on which they close in. A grid cannot follow them all the way, so
- * its chain leaks from each such place, and in the long run the leaks alone would share the mass out among them.
+ * Near a point that attracts the weights and has no noise, a grid leaks probability, since it cannot follow them all
+ * the way in. With several such points, the leaks alone would decide how the mass is shared in the long run. The
+ * nearest nodes are therefore made absorbing.
  */
 import { coordinatesOf, indexAlong, type Space } from "../../../chain/space.ts";
+import { dipsOf, restingPlaces, type Sizes } from "../../../dynamics/noise-free-points.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
-import type { Ensemble } from "../../../kernel/ensemble.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import { once } from "../../../kernel/program/recent.ts";
 import type { Step } from "../../../model/step.ts";
 import { addScaled, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
-import { ALLOWANCE, COST } from "../../../numerics/costs.ts";
+import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { place } from "../initial-atoms.ts";
 import type { Layout } from "../mesh/mesh.ts";
 import type { Setting } from "../scheme.ts";
 
-/** A node that keeps what reaches it, and where that comes to rest. */
+/** An absorbing node, and the noise-free point that it stands for. */
 export interface Trap {
   readonly node: number;
   readonly point: readonly number[];
@@ -28,15 +29,8 @@ export interface Stillness {
   readonly dips: readonly number[];
 }
 
-type Sizes = (points: readonly (readonly number[])[]) => Float64Array;
-
-/** Beside a zero of the step, a node's other neighbour has three times its step. */
-const CONTRAST = 2;
-/** Against its first step, that of a walker that has come to rest, and of one that has left. */
-const [RESTING, LEAVING] = [1e-6, 100];
-/** Walkers set out from each node, and rest within so many cells of it. */
-const [WALKERS, NEAR] = [8, 3];
-const FIRST_STEPS = 64;
+/** A point belongs to a node if it lies within so many cells of it. */
+const NEAR = 3;
 
 export function trapFinder(
   step: Step,
@@ -65,11 +59,16 @@ export function trapFinder(
 
     const sizes = sizesAt(Array.from({ length: space.size }, (_, node) => pointOf(node)));
     yield COST.point.stepSize * space.size;
-    const dips = dipsOf(sizes, space, layout);
+    // At an open end the step may only be fading away, so the outermost inner node is not looked at.
+    const searched = space.axes.map(({ nodes: { length } }, axis) => {
+      const first = layout[axis].clipped ? 1 : 2;
+      return { length, first, last: length - 1 - first };
+    });
+    const dips = dipsOf(sizes, searched);
     const starts = dips.map((node) => ({ node, point: pointOf(node) }));
     hasDips ||= dips.length > 0;
     if (!areApart(starts)) return { traps: [], dips };
-    const ends = yield* restingPlaces(starts, ensemble(), sizesAt);
+    const ends = yield* restingPlaces(dips.map(pointOf), ensemble(), sizesAt);
     const traps = dips.flatMap((node, k) => {
       const points = ends[k].filter((point) => isNear(node, point));
       return points.length > 0 ? [{ node, point: points[0] }] : [];
@@ -102,40 +101,4 @@ export function lingering(mass: Float64Array, { traps, dips }: Stillness, { axes
     dips.map((node) => sumOfMagnitudes(mass.subarray(Math.max(node - NEAR, 0), node + NEAR + 1))),
   );
   return near < 1 / 2 ? near : 0;
-}
-
-/** The nodes at which the step is far smaller than next door. At an open end it may only be fading away. */
-function dipsOf(sizes: Float64Array, space: Space, layout: Layout): number[] {
-  return [...sizes.keys()].filter((node) =>
-    space.axes.some(({ nodes }, axis) => {
-      const [index, margin] = [indexAlong(space, axis, node), layout[axis].clipped ? 1 : 2];
-      if (index < margin || index >= nodes.length - margin) return false;
-      const beside = [-1, 1].map((side) => sizes[node + side * space.strides[axis]]);
-      return sizes[node] <= Math.min(...beside) && CONTRAST * sizes[node] < Math.max(...beside);
-    }),
-  );
-}
-
-/** For each start, where those of its walkers that came to rest did so. */
-function* restingPlaces(starts: readonly Trap[], ensemble: Ensemble, sizesAt: Sizes): Work<number[][][]> {
-  const block = ensemble.start(0, WALKERS * starts.length);
-  const startOf = (walker: number) => Math.floor(walker / WALKERS);
-  block.state.forEach((column, axis) => {
-    for (let walker = 0; walker < block.count; walker++) column[walker] = starts[startOf(walker)].point[axis];
-  });
-  const first = sizesAt(starts.map(({ point }) => point));
-  for (let steps = FIRST_STEPS; ; steps *= 2) {
-    ensemble.advance(block, steps);
-    const work = steps * block.count * ensemble.work;
-    yield work + COST.point.stepSize * block.count;
-    const points = Array.from({ length: block.count }, (_, walker) =>
-      block.state.map((column) => column[walker]),
-    );
-    const shares = sizesAt(points).map((size, walker) => size && size / first[startOf(walker)]);
-    const isOpen = shares.some((share) => share > RESTING && share < LEAVING);
-    if (isOpen && 4 * work < ALLOWANCE.attraction) continue;
-    return starts.map((_, k) =>
-      points.slice(k * WALKERS, (k + 1) * WALKERS).filter((_point, i) => shares[k * WALKERS + i] <= RESTING),
-    );
-  }
 }
