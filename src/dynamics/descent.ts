@@ -11,7 +11,7 @@ import type { Notice } from "../result/types.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
 const AT_REST = 4 * Number.EPSILON;
-/** A path comes to rest within four such gaps of its limit, and a step may round several times. */
+/** A path comes to rest within four roundings of its limit, and a step may round several times. */
 const SAFETY = 16;
 
 const MEAN_START: Notice = {
@@ -26,7 +26,7 @@ export class Path {
   target = -1;
   /** Whether the means over the data are exact. */
   readonly isExact: boolean;
-  /** Of one step. */
+  /** The work of one step, in nanoseconds. */
   readonly work: number;
   /** Set once the path is known to repeat itself: 1 at a fixed point. */
   period: number | undefined;
@@ -97,16 +97,16 @@ export class Path {
 }
 
 /** The rounding error of a path, from a second path that is perturbed by one rounding at every step. */
-export class Shadow {
+export class RoundingError {
   /** For each variable, a bound on the path's error so far. Where descent is chaotic it grows to the path's size. */
-  readonly doubts: number[];
+  readonly bounds: number[];
   readonly #path: Path;
   #state: readonly number[];
 
   constructor(path: Path) {
     this.#path = path;
     this.#state = path.state;
-    this.doubts = path.state.map(() => 0);
+    this.bounds = path.state.map(() => 0);
   }
 
   /** Takes the step that the path has just taken. The nudge is away from 0, so that symmetries are kept. */
@@ -114,7 +114,7 @@ export class Shadow {
     const { next, n, state, sizes } = this.#path;
     this.#state = next(this.#state, n - 1).map((x, k) => x + Math.sign(x) * Number.EPSILON * sizes[k]);
     this.#state.forEach((x, k) => {
-      this.doubts[k] = Math.max(this.doubts[k], SAFETY * Math.abs(x - state[k]));
+      this.bounds[k] = Math.max(this.bounds[k], SAFETY * Math.abs(x - state[k]));
     });
   }
 }

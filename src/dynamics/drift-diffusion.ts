@@ -1,8 +1,8 @@
 /** The drift A = <H> and the diffusion B = <H Hᵀ> of Leen and Moody's eq. 8, over a few weights. */
 import { weightLabels } from "../model/step.ts";
 import { evenly } from "../numerics/arrays.ts";
+import { type Box, type FrozenStep, updateOf } from "../quadrature/frozen-step.ts";
 import { type Averages, type Means, meansOf, picksOf, type Products } from "../quadrature/products.ts";
-import { type Box, type Subject, updateOf } from "../quadrature/subject.ts";
 
 /** One column for each weight, and for each pair of weights. */
 export interface Coefficients {
@@ -16,9 +16,9 @@ export function fieldPicks(dimensions: number): Products["picks"] {
 }
 
 /** Over the weights, or with more `dimensions` than those, over the whole state. */
-export function fieldOf(subject: Subject, dimensions: number): (refinement: number) => Means {
-  const factors = updateOf(subject.step, dimensions > weightLabels(subject.step).length);
-  return meansOf(subject, { factors, picks: fieldPicks(dimensions) });
+export function fieldOf(frozen: FrozenStep, dimensions: number): (refinement: number) => Means {
+  const factors = updateOf(frozen.step, dimensions > weightLabels(frozen.step).length);
+  return meansOf(frozen, { factors, picks: fieldPicks(dimensions) });
 }
 
 /** The rows of a symmetric matrix, from its entries in the order of `picksOf(size, 2)`. */

@@ -3,8 +3,8 @@ import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, weightLabels } from "../model/step.ts";
 import { evenly, mesh, total } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
+import { asColumns, type Box, frozenAtStart, type Point, rowOf } from "../quadrature/frozen-step.ts";
 import type { Means } from "../quadrature/products.ts";
-import { asColumns, type Box, type Point, rowOf, subjectOf } from "../quadrature/subject.ts";
 import { spreadOver } from "../result/parts.ts";
 import { coefficientsAt, fieldOf, sideFor } from "./drift-diffusion.ts";
 import {
@@ -26,13 +26,13 @@ const MOST_SIDES = [4096, 128, 32];
 const MOST_SEEDS = 48;
 /** A search moves at most this many cells at a time. */
 const REACH = 2;
-/** The rule for the data that a Jacobian is checked against, over the one in use. */
+/** A Jacobian is checked against a quadrature this many times finer. */
 const FINER = 2;
-/** Against the box: two zeros this near are one, and so are a zero and a face. */
+/** As a share of the box: two zeros this near are one, and a zero this near to a face lies on it. */
 const SAME = 1e-5;
-/** Against the box: how far a finer rule may move a zero. */
+/** As a share of the box: how far a finer quadrature may move a zero. */
 const POLISH_REACH = 0.02;
-/** Against the box: a coordinate this small is 0. */
+/** As a share of the box: a coordinate this small is 0. */
 const ROUNDING = 1e-13;
 
 export interface Zero {
@@ -44,8 +44,8 @@ export interface Zero {
   readonly flat: boolean;
 }
 
-/** Of the rule for the data, and in nanoseconds. */
-interface Care {
+/** The refinement of the quadrature, and the work allowed, in nanoseconds. */
+interface SearchEffort {
   readonly refinement: number;
   readonly work: number;
 }
@@ -58,14 +58,14 @@ export function zerosOfDrift(
   step: Step,
   box: Box,
   kernels: Kernels,
-  care: Care = { refinement: 1, work: ALLOWANCE.search.fixedPoints },
+  effort: SearchEffort = { refinement: 1, work: ALLOWANCE.search.fixedPoints },
 ): Zero[] {
   const own = box.slice(0, weightLabels(step).length);
-  const subject = subjectOf(step, kernels);
-  const fieldAt = fieldOf(subject, own.length);
-  const field = fieldAt(care.refinement);
-  const finer = field.isExact ? field : fieldAt(FINER * care.refinement);
-  const affordable = care.work / (field.work + COST.point.search);
+  const frozen = frozenAtStart(step, kernels);
+  const fieldAt = fieldOf(frozen, own.length);
+  const field = fieldAt(effort.refinement);
+  const finer = field.isExact ? field : fieldAt(FINER * effort.refinement);
+  const affordable = effort.work / (field.work + COST.point.search);
   const side = sideFor(affordable, own.length, LEAST_SIDES[own.length - 1], MOST_SIDES[own.length - 1]);
   const search: Search = {
     drift: pointwise(field, own),
@@ -81,7 +81,7 @@ export function zerosOfDrift(
     .map((zero) => ({ ...zero, at: zero.at.map((x, k) => inBox(x, own[k])) }));
 }
 
-/** The same zero under a finer rule for the data, or where it was if it is lost there. */
+/** The same zero under a finer quadrature, or where it was if it is lost there. */
 export function polished(zero: Zero, field: Means, box: Box): Zero {
   const drift = pointwise(field, box);
   const seed = zero.at.map((x, k) => (x - box[k][0]) / (box[k][1] - box[k][0]));

@@ -7,7 +7,7 @@ import type { Ensemble } from "../kernel/ensemble.ts";
 import { product } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Point } from "../quadrature/subject.ts";
+import type { Point } from "../quadrature/frozen-step.ts";
 
 /** A mean square step below this share of its usual size is 0. */
 export const NOISE_FREE = 1e-10;

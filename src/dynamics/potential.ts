@@ -8,15 +8,15 @@ import { evenly, mesh, total } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import { determinantOf, inverseOf } from "../numerics/decompositions.ts";
 import { applied, diagonalOf, fromRows, type Matrix, rescaled } from "../numerics/matrix.ts";
+import { type Box, frozenAtStart, type Point, rowOf } from "../quadrature/frozen-step.ts";
 import type { Means } from "../quadrature/products.ts";
-import { type Box, type Point, rowOf, subjectOf } from "../quadrature/subject.ts";
 import type { PotentialConditions } from "../result/inspection.ts";
 import { axesOf, coefficientsAt, fieldOf, sideFor } from "./drift-diffusion.ts";
 
 const SIDES = { least: 3, most: 21 };
-/** Of the differences, against the box. Rounding then errs by 1e-10, and so does truncation after extrapolation. */
+/** The spacing of the differences, as a share of the box. Rounding then errs by 1e-10, and so does truncation after extrapolation. */
 const SPACING = 1e-3;
-/** The rule for the data that the first is checked against. */
+/** The curl is checked against a quadrature this many times finer. */
 const FINER = 2;
 /** A curl counts if it is this many times its own error, and this large against the terms that cancel in it. */
 const CLEAR = 10;
@@ -78,16 +78,16 @@ function largestOf(probes: readonly Probe[]): Probe {
 }
 
 function prober(step: Step, box: Box, kernels: Kernels) {
-  const subject = subjectOf(step, kernels);
-  const fieldAt = fieldOf(subject, box.length);
+  const frozen = frozenAtStart(step, kernels);
+  const fieldAt = fieldOf(frozen, box.length);
   const coarse = fieldAt(1);
   const field = coarse.isExact ? coarse : fieldAt(FINER);
   const spacing = (times: number) => box.map(([low, high]) => times * SPACING * (high - low));
 
   function probe(point: Point): Probe[] {
-    const near = rotationAt(field, subject.rate, point, spacing(1));
-    const wide = near && rotationAt(field, subject.rate, point, spacing(2));
-    const rough = field === coarse ? near : rotationAt(coarse, subject.rate, point, spacing(1));
+    const near = rotationAt(field, frozen.rate, point, spacing(1));
+    const wide = near && rotationAt(field, frozen.rate, point, spacing(2));
+    const rough = field === coarse ? near : rotationAt(coarse, frozen.rate, point, spacing(1));
     if (!near || !wide || !rough) return [];
     const gap = (other: number[]) => Math.hypot(...near.curl.map((x, k) => x - other[k]));
     // Richardson's extrapolation.

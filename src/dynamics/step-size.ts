@@ -9,7 +9,7 @@ import { inputsOf, targetIndex } from "../quadrature/transition.ts";
 export interface StepSizes {
   /** For each axis, at each point: the root mean square of one step. */
   readonly sizes: Float64Array[];
-  /** Likewise, of how much one step stretches the axis. What is smooth after a step is that much rougher before it. */
+  /** Likewise of the step's slope along the axis. A solution one step earlier varies faster by that share. */
   readonly stretches: Float64Array[];
   /** At each point, the index of the target that holds it, or −1. */
   readonly targets: Float64Array;

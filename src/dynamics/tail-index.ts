@@ -15,6 +15,7 @@ import { MOST_GAUSS_NODES } from "../numerics/gauss.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, orderAt, quadratureSize } from "../quadrature/nodes.ts";
 import { overData } from "../quadrature/outcomes.ts";
 import { inputsOf } from "../quadrature/transition.ts";
+import { heavyTermsOf } from "./heavy-noise.ts";
 
 /** α in P(|w| > x) ~ x^−α, for one weight. */
 export interface Tail {
@@ -36,7 +37,7 @@ interface FarSteps {
 /** The distances at which the rule is looked at, against the width of the core. Rounding forbids much more. */
 const DISTANCES = [1e3, 1e4, 1e5];
 const MOST_POINTS = 2 ** 18;
-/** A sampled point counts once for every so many of its draws. */
+/** The work of a sampled point counts as that of one point for every so many of its draws. */
 const CHEAP_DRAWS = 4;
 /** Below this index the kink of |1 + r|^α at 0 matters more than the far tail of the data. */
 const KINKED_INDEX = 5;
@@ -44,7 +45,7 @@ const ACCURACY = 5e-4;
 /** Relative, of the root of Kesten's equation. */
 const ROOT_ACCURACY = 1e-9;
 
-/** For a weight of about this `scale`. The rule for the data is refined until the index stops changing. */
+/** For a weight of about this `scale`. The quadrature is refined until the index stops changing. */
 export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
   if (step.state[0].clipped) return LIGHT_TAIL;
   const laws = lawsOf(step.data.draws);
@@ -136,11 +137,11 @@ function growsWithData({ state: [{ variable, next }], data: { draws } }: Step): 
 }
 
 /** Student noise has a power tail of its own, which the weight inherits. `slowing` is γ. */
-function withNoise(tail: Tail, { state: [{ next }], data: { draws } }: Step, slowing: number): Tail {
-  const heavy = draws.flatMap(({ law, variable }) =>
-    law.kind === "student" ? [{ df: law.df, degree: degreeIn(next, [variable]) }] : [],
-  );
-  if (heavy.every(({ degree }) => degree === 0)) return tail;
+function withNoise(tail: Tail, step: Step, slowing: number): Tail {
+  const heavy = heavyTermsOf(step, [step.state[0].next], step.data.draws)
+    .map(({ df, degrees: [degree] }) => ({ df, degree }))
+    .filter(({ degree }) => degree > 0);
+  if (heavy.length === 0) return tail;
   const isPlain = Math.abs(slowing) < 0.01 && heavy.every(({ degree }) => degree < Infinity);
   const own = Math.min(...heavy.map(({ df, degree }) => df / degree));
   if (!isPlain) return { ...tail, index: NaN };

@@ -12,9 +12,9 @@ import {
   times,
   transposed,
 } from "../numerics/matrix.ts";
-import { type Point, rowOf } from "../quadrature/subject.ts";
+import { type Point, rowOf } from "../quadrature/frozen-step.ts";
 
-/** Of the differences for a Jacobian. */
+/** The spacing of the differences for a Jacobian. */
 const SPACING = 1e-5;
 /** A direction whose slope is this small against the steepest is flat. */
 const FLAT = 1e-9;
@@ -26,7 +26,7 @@ const MOST_SETBACKS = 4;
 /** An ellipsoid shrinks to about this size. */
 const SMALLEST_ELLIPSOID = 1e-9;
 const MOST_ELLIPSOIDS = 4;
-/** A Jacobian is real if wider differences and a finer rule change its determinant by less than this share. */
+/** A Jacobian is real if wider differences and a finer quadrature change its determinant by less than this share. */
 const STEADY = 0.25;
 const WIDER = 4;
 /** The drift is first tried this far from a zero that has no Jacobian. */

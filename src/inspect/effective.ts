@@ -12,16 +12,16 @@ const OCCUPIED = 1e-12;
 const RESOLVED = 0.6;
 
 /**
- * 0 at its lowest. No learner diffuses across a `silent` point, so nothing ties F on one side of it to the other:
+ * 0 at its lowest. No learner diffuses across a `noiseFree` point, so nothing ties F on one side of it to the other:
  * with one weight the two are joined level, and with two there is no answer.
  */
 export function effectivePotential(
   sample: Sample,
   rate: number,
-  silent: readonly Zero[],
+  noiseFree: readonly Zero[],
 ): Float64Array | undefined {
-  if (sample.axes.length === 2 && silent.length > 0) return undefined;
-  const F = sample.axes.length === 1 ? alongLine(sample, rate, silent) : overPlane(sample, rate);
+  if (sample.axes.length === 2 && noiseFree.length > 0) return undefined;
+  const F = sample.axes.length === 1 ? alongLine(sample, rate, noiseFree) : overPlane(sample, rate);
   const lowest = F && lowestOf(F);
   return lowest !== undefined && lowest < Infinity ? F?.map((value) => value - lowest) : undefined;
 }
@@ -37,10 +37,10 @@ function lowestOf(values: Float64Array): number {
 function alongLine(
   { axes, drift: [A], diffusion: [[B]] }: Sample,
   rate: number,
-  silent: readonly Zero[],
+  noiseFree: readonly Zero[],
 ): Float64Array {
   const pull = A.map((a, k) => a / B[k]);
-  for (const { at } of silent) {
+  for (const { at } of noiseFree) {
     const next = countUpTo(axes[0], at[0]);
     pull.fill(NaN, Math.max(0, next - 1), next + 1);
   }

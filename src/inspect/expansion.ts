@@ -4,8 +4,8 @@ import { ModelError } from "../model/error.ts";
 import { product } from "../numerics/arrays.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
+import { type FrozenStep, updateOf } from "../quadrature/frozen-step.ts";
 import { picksOf } from "../quadrature/products.ts";
-import { type Subject, updateOf } from "../quadrature/subject.ts";
 import type { KramersMoyal, KramersMoyalTerm } from "../result/inspection.ts";
 import { atStart, undefinedAtStart } from "./point.ts";
 
@@ -13,20 +13,20 @@ const MOST_TERMS = 20_000;
 
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i + 1);
 
-export function* expansionOf(subject: Subject, order: number): Work<KramersMoyal> {
-  const { step, start, rate } = subject;
+export function* expansionOf(frozen: FrozenStep, order: number): Work<KramersMoyal> {
+  const { step, start, rate } = frozen;
   checkSize(start.length, order);
   const terms: KramersMoyalTerm[] = [];
   for (const k of upTo(order)) {
     const picks = picksOf(start.length, k);
     const { values, sizes, changes } = yield* atStart(
-      subject,
+      frozen,
       { factors: updateOf(step, true), picks },
       ALLOWANCE.inspect.part,
     );
     picks.forEach((pick, i) => {
       const [moment] = values[i];
-      if (!Number.isFinite(moment)) throw undefinedAtStart(subject);
+      if (!Number.isFinite(moment)) throw undefinedAtStart(frozen);
       const powers = start.map((_, variable) => pick.filter((each) => each === variable).length);
       const coefficient = (rate ** k * moment) / product(powers.flatMap(upTo));
       terms.push({ powers, moment, coefficient, error: changes[i] * sizes[i][0] });

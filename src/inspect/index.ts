@@ -5,11 +5,11 @@ import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Box, Point, Subject } from "../quadrature/subject.ts";
+import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
 import type { Inspection } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
-import { Doubts } from "./doubts.ts";
 import { pointOf } from "./point.ts";
+import { QuadratureErrors } from "./quadrature-errors.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
 import { soleOptimum } from "./sole-optimum.ts";
@@ -17,18 +17,18 @@ import { stabilityOf } from "./stability/index.ts";
 import { wellsOf } from "./wells.ts";
 
 export { expansionOf } from "./expansion.ts";
-export { subjectOf } from "../quadrature/subject.ts";
+export { frozenAtStart } from "../quadrature/frozen-step.ts";
 
 /** `share` scales the work that it may spend. */
-export function* inspectionOf(subject: Subject, share: number): Work<Inspection & { warnings: Warning[] }> {
-  const { step, kernels, rate } = subject;
-  const [work, doubts] = [share * ALLOWANCE.inspect.part, new Doubts()];
-  const point = yield* pointOf(subject, work, doubts);
+export function* inspectionOf(frozen: FrozenStep, share: number): Work<Inspection & { warnings: Warning[] }> {
+  const { step, kernels, rate } = frozen;
+  const [work, errors] = [share * ALLOWANCE.inspect.part, new QuadratureErrors()];
+  const point = yield* pointOf(frozen, work, errors);
   const stability = yield* stabilityOf(step, kernels);
   const isSmall = point.at.length <= MOST_SEARCHED;
-  const sole = !isSmall && stability?.mean ? yield* soleOptimum(subject, work) : undefined;
-  const range = yield* rangeOf(subject, sole ? [sole.at] : []);
-  const wells = isSmall ? yield* wellsOf(subject, range, work, doubts) : undefined;
+  const sole = !isSmall && stability?.mean ? yield* soleOptimum(frozen, work) : undefined;
+  const range = yield* rangeOf(frozen, sole ? [sole.at] : []);
+  const wells = isSmall ? yield* wellsOf(frozen, range, work, errors) : undefined;
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
   const hasPotential = conditions?.hold && isMemoryless(step);
   return {
@@ -38,8 +38,8 @@ export function* inspectionOf(subject: Subject, share: number): Work<Inspection 
     optima: wells?.optima ?? (sole ? [sole].filter(({ at }) => isInside(at, range)) : null),
     potentialConditions: conditions,
     stability,
-    ...(yield* sectionsOf(subject, range, hasPotential ? wells?.silent : undefined, 2 * work, doubts)),
-    warnings: [...doubts.warnings, ...heldWarnings(step)],
+    ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),
+    warnings: [...errors.warnings, ...heldWarnings(step)],
   };
 }
 

@@ -6,25 +6,25 @@ import { ModelError } from "../model/error.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import { weightLabels } from "../model/step.ts";
 import type { Work } from "../numerics/work.ts";
+import { type FrozenStep, rowOf } from "../quadrature/frozen-step.ts";
 import { meansOf, picksOf, type Products } from "../quadrature/products.ts";
-import { rowOf, type Subject } from "../quadrature/subject.ts";
 import type { InspectedPoint } from "../result/inspection.ts";
-import type { Doubts } from "./doubts.ts";
+import type { QuadratureErrors } from "./quadrature-errors.ts";
 
 const TOLERANCE = 1e-11;
 /** With more weights than this, only the diagonal of the diffusion is given. */
 const MOST_WHOLE = 64;
 const HIGHER_ORDERS = [4, 6];
-/** A higher moment that a finer rule still changes by this share is not given: it may not exist. */
+/** A higher moment that a finer quadrature still changes by this share is not given: it may not exist. */
 const UNSETTLED = 0.1;
 
-/** `work` is for one rule, in nanoseconds. */
-export function* atStart(subject: Subject, products: Products, work: number): Work<Refined> {
-  return yield* refined(meansOf(subject, products), [], 1, { tolerance: TOLERANCE, work });
+/** `work` is for one quadrature, in nanoseconds. */
+export function* atStart(frozen: FrozenStep, products: Products, work: number): Work<Refined> {
+  return yield* refined(meansOf(frozen, products), [], 1, { tolerance: TOLERANCE, work });
 }
 
 /** The error for means of H that are not numbers. */
-export function undefinedAtStart({ step, start }: Subject): ModelError {
+export function undefinedAtStart({ step, start }: FrozenStep): ModelError {
   return (
     notANumber(step, Float64Array.from(start), 0) ??
     new ModelError(
@@ -33,12 +33,12 @@ export function undefinedAtStart({ step, start }: Subject): ModelError {
   );
 }
 
-export function* pointOf(subject: Subject, work: number, doubts: Doubts): Work<InspectedPoint> {
-  const { H, loss } = subject.step;
-  const count = weightLabels(subject.step).length;
+export function* pointOf(frozen: FrozenStep, work: number, errors: QuadratureErrors): Work<InspectedPoint> {
+  const { H, loss } = frozen.step;
+  const count = weightLabels(frozen.step).length;
   function* mean(name: string, factors: readonly Expr[], picks: Products["picks"]) {
-    const found = yield* atStart(subject, { factors, picks }, work);
-    doubts.note(`${name} at the start`, largestChange(found));
+    const found = yield* atStart(frozen, { factors, picks }, work);
+    errors.note(`${name} at the start`, largestChange(found));
     return { values: rowOf(found.values, 0), change: largestChange(found) };
   }
 
@@ -50,7 +50,7 @@ export function* pointOf(subject: Subject, work: number, doubts: Doubts): Work<I
     H,
     isWhole ? picksOf(count, 2) : singles.map(([i]) => [i, i]),
   );
-  if ([...drift, ...second].some(Number.isNaN)) throw undefinedAtStart(subject);
+  if ([...drift, ...second].some(Number.isNaN)) throw undefinedAtStart(frozen);
   const diffusion = isWhole ? symmetric(second, count) : null;
   const cost = loss ? (yield* mean("the cost", [loss], [[0]])).values[0] : NaN;
   const moments: (number | null)[] = [drift[0], second[0]];
@@ -61,7 +61,7 @@ export function* pointOf(subject: Subject, work: number, doubts: Doubts): Work<I
     moments.push(...values.map((value) => (change < UNSETTLED ? orNull(value) : null)));
   }
   return {
-    at: subject.start.slice(0, count),
+    at: frozen.start.slice(0, count),
     cost: orNull(cost),
     drift,
     diffusion,

@@ -6,7 +6,7 @@ import { ModelError } from "../model/error.ts";
 import type { Interval } from "../model/step.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Box, Point, Subject } from "../quadrature/subject.ts";
+import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
 
 /** The share of the walkers left out on each side. */
 const STRAYS = 0.02;
@@ -20,21 +20,21 @@ const MARGIN = 0.3;
 const NARROWEST = 1e-3;
 
 /** It takes in the optima that are `known`. */
-export function* rangeOf(subject: Subject, known: readonly Point[]): Work<Interval[]> {
-  const { step, start } = subject;
+export function* rangeOf(frozen: FrozenStep, known: readonly Point[]): Work<Interval[]> {
+  const { step, start } = frozen;
   const declared = step.state.flatMap(({ role, labels, range }) =>
     role === "weight" ? labels.map((_, i) => range?.[i]) : [],
   );
   if (declared.every((interval) => interval !== undefined)) return declared;
 
-  const visited = [start, ...cornersOf(yield* pilotSnapshots(subject))];
+  const visited = [start, ...cornersOf(yield* pilotSnapshots(frozen))];
   const seen = declared.map((_, k) => hull(visited, k));
-  const optima = declared.length <= MOST_SEARCHED ? optimaAround(subject, seen, declared) : known;
+  const optima = declared.length <= MOST_SEARCHED ? optimaAround(frozen, seen, declared) : known;
   return declared.map((interval, k) => interval ?? withMargin(hull([...visited, ...optima], k)));
 }
 
 /** None, if walkers reach a place where the rule has no value: such a rule is worth a look too. */
-function* pilotSnapshots({ step, kernels, start }: Subject): Work<readonly PilotSnapshot[]> {
+function* pilotSnapshots({ step, kernels, start }: FrozenStep): Work<readonly PilotSnapshot[]> {
   const steps = Math.ceil(
     ALLOWANCE.pilot.range / (workOf(step.state.map(({ next }) => next)) + COST.pilot.weight * start.length),
   );
@@ -54,7 +54,7 @@ function cornersOf(snapshots: readonly PilotSnapshot[]): Point[] {
 }
 
 function optimaAround(
-  { step, kernels }: Subject,
+  { step, kernels }: FrozenStep,
   seen: Box,
   declared: readonly (Interval | undefined)[],
 ): Point[] {

@@ -9,18 +9,18 @@ import {
 import { largestChange, refined, type Refined } from "../estimate/refinement.ts";
 import { concatenated, mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
+import { type Box, type FrozenStep, scalarsOf } from "../quadrature/frozen-step.ts";
 import { type Averages, type Means, meansOf } from "../quadrature/products.ts";
-import { type Box, scalarsOf, type Subject } from "../quadrature/subject.ts";
-import { type Doubts, IN_A_PICTURE } from "./doubts.ts";
+import { IN_A_PICTURE, type QuadratureErrors } from "./quadrature-errors.ts";
 
 /** Points along each axis, for one weight and for two: always odd, so that the middle is one of them. */
 const LEAST_SIDES = [17, 17];
 const MOST_SIDES = [2001, 101];
-/** The rule for the data is refined only while this many points can be afforded, and is tried at this many. */
+/** The quadrature is refined only while this many points can be afforded, and is tried at this many. */
 const ENOUGH_POINTS = [100, 1500];
 const PROBE_SIDES = [7, 4];
 const TOLERANCE = 1e-6;
-/** The higher moments serve an estimate of size, but are left out if a finer rule changes them by this share. */
+/** The higher moments serve an estimate of size, but are left out if a finer quadrature changes them by this share. */
 const ROUGHEST = 0.2;
 /** In nanoseconds: the work between two pauses. */
 const SLICE = 5e7;
@@ -39,27 +39,27 @@ export interface Higher {
 
 /** Samples the weights from `first` on, one for each interval of `box`. `work` is in nanoseconds. */
 export function* sampleOf(
-  subject: Subject,
+  frozen: FrozenStep,
   first: number,
   box: Box,
   work: number,
-  doubts: Doubts,
+  errors: QuadratureErrors,
 ): Work<Sample> {
-  const { H, loss } = subject.step;
+  const { H, loss } = frozen.step;
   const m = box.length;
   const factors = scalarsOf(H).slice(first, first + m);
-  const pointsOf = (axes: Float64Array[]) => [...subject.start.slice(0, first), ...mesh(axes)];
+  const pointsOf = (axes: Float64Array[]) => [...frozen.start.slice(0, first), ...mesh(axes)];
   const aim = { tolerance: TOLERANCE, work: work / ENOUGH_POINTS[m - 1] };
   const probes = pointsOf(axesOf(box, PROBE_SIDES[m - 1]));
   const settled = (meansAt: (refinement: number) => Means) =>
     refined(meansAt, probes, PROBE_SIDES[m - 1] ** m, aim);
 
   // Each is averaged apart, as a lower degree may have an exact rule where a higher has none.
-  const field = yield* settled(meansOf(subject, { factors, picks: fieldPicks(m) }));
-  const cost = loss && (yield* settled(meansOf(subject, { factors: [loss], picks: [[0]] })));
+  const field = yield* settled(meansOf(frozen, { factors, picks: fieldPicks(m) }));
+  const cost = loss && (yield* settled(meansOf(frozen, { factors: [loss], picks: [[0]] })));
   for (const found of cost ? [field, cost] : [field])
-    doubts.note("the arrays over the range", largestChange(found), IN_A_PICTURE);
-  const powersAt = meansOf(subject, {
+    errors.note("the arrays over the range", largestChange(found), IN_A_PICTURE);
+  const powersAt = meansOf(frozen, {
     factors,
     picks: [3, 4].flatMap((order) => factors.map((_, i) => Array<number>(order).fill(i))),
   });

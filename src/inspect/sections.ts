@@ -2,11 +2,11 @@
 import type { Zero } from "../dynamics/fixed-points.ts";
 import { weightLabels } from "../model/step.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Box, Subject } from "../quadrature/subject.ts";
+import type { Box, FrozenStep } from "../quadrature/frozen-step.ts";
 import type { Densities, HigherTerms, Inspection, Section } from "../result/inspection.ts";
-import type { Doubts } from "./doubts.ts";
 import { densitiesOf, effectivePotential, isResolved, occupiedBy } from "./effective.ts";
 import { higherTermsOf } from "./higher-terms.ts";
+import type { QuadratureErrors } from "./quadrature-errors.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 
 /** Up to this many weights share one section. Of more, the first few have one each. */
@@ -18,46 +18,51 @@ const MANY = 32;
 const SPARSE = 0.5;
 const MOST_ZOOMS = 4;
 
-/** `silent` lists the zeros that are free of noise, and is undefined if the rule has no effective potential. */
+/** `noiseFree` lists the zeros that are free of noise, and is undefined if the rule has no effective potential. */
 export function* sectionsOf(
-  subject: Subject,
+  frozen: FrozenStep,
   range: Box,
-  silent: readonly Zero[] | undefined,
+  noiseFree: readonly Zero[] | undefined,
   work: number,
-  doubts: Doubts,
+  errors: QuadratureErrors,
 ): Work<Pick<Inspection, "sections" | "densities">> {
-  const { step, rate } = subject;
+  const { step, rate } = frozen;
   const labels = weightLabels(step);
   if (range.length > MOST_TOGETHER) {
     const sections: Section[] = [];
     const count = range.length > MANY ? 1 : MOST_SECTIONS;
     for (const [first, interval] of range.slice(0, count).entries()) {
-      const sample = yield* sampleOf(subject, first, [interval], work / count, doubts);
+      const sample = yield* sampleOf(frozen, first, [interval], work / count, errors);
       sections.push(sectionOf([labels[first]], sample, rate));
     }
     return { sections };
   }
 
-  const sample = yield* sampleOf(subject, 0, range, work, doubts);
+  const sample = yield* sampleOf(frozen, 0, range, work, errors);
   const section = sectionOf(labels, sample, rate);
-  const potential = silent && effectivePotential(sample, rate, silent);
+  const potential = noiseFree && effectivePotential(sample, rate, noiseFree);
   if (!potential) return { sections: [section] };
   const sections = [{ ...section, potential: withoutNaN(potential) }];
-  if (silent.length > 0 || potential.includes(-Infinity)) return { sections };
-  const densities = yield* zoomed(subject, densitiesOf(sample, potential, rate), work, doubts);
+  if (noiseFree.length > 0 || potential.includes(-Infinity)) return { sections };
+  const densities = yield* zoomed(frozen, densitiesOf(sample, potential, rate), work, errors);
   return { sections, ...(isResolved(densities) && { densities }) };
 }
 
-function* zoomed(subject: Subject, whole: Densities, work: number, doubts: Doubts): Work<Densities> {
+function* zoomed(
+  frozen: FrozenStep,
+  whole: Densities,
+  work: number,
+  errors: QuadratureErrors,
+): Work<Densities> {
   let densities = whole;
   for (let zoom = 0; zoom < MOST_ZOOMS; zoom++) {
     const box = occupiedBy(densities);
     const widths = densities.axes.map((axis) => axis[axis.length - 1] - axis[0]);
     if (box.every(([low, high], i) => high - low > SPARSE * widths[i])) break;
-    const sample = yield* sampleOf(subject, 0, box, work, doubts);
-    const potential = effectivePotential(sample, subject.rate, []);
+    const sample = yield* sampleOf(frozen, 0, box, work, errors);
+    const potential = effectivePotential(sample, frozen.rate, []);
     if (!potential) break;
-    densities = densitiesOf(sample, potential, subject.rate);
+    densities = densitiesOf(sample, potential, frozen.rate);
   }
   return densities;
 }

@@ -5,8 +5,8 @@ import { total } from "../numerics/arrays.ts";
 import { singularSystemOf } from "../numerics/decompositions.ts";
 import { fromRows } from "../numerics/matrix.ts";
 import type { Work } from "../numerics/work.ts";
+import { asColumns, type FrozenStep, type Point, rowOf } from "../quadrature/frozen-step.ts";
 import { type Means, meansOf, picksOf } from "../quadrature/products.ts";
-import { asColumns, type Point, rowOf, type Subject } from "../quadrature/subject.ts";
 import type { Optimum } from "../result/inspection.ts";
 import { orNull } from "./point.ts";
 
@@ -21,17 +21,17 @@ const NEWTON_STEPS = 3;
  * For a rule whose mean is known to be stable at some rate. Undefined unless the means over the data are exact, and
  * within `work` nanoseconds.
  */
-export function* soleOptimum(subject: Subject, work: number): Work<Optimum | undefined> {
-  const { H, loss } = subject.step;
-  const count = weightLabels(subject.step).length;
+export function* soleOptimum(frozen: FrozenStep, work: number): Work<Optimum | undefined> {
+  const { H, loss } = frozen.step;
+  const count = weightLabels(frozen.step).length;
   if (count > MOST_WEIGHTS) return undefined;
   const singles = picksOf(count, 1);
-  const drift = meansOf(subject, { factors: H, picks: singles })(1);
-  const noise = meansOf(subject, { factors: H, picks: singles.map(([i]) => [i, i]) })(1);
-  const cost = loss && meansOf(subject, { factors: [loss], picks: [[0]] })(1);
+  const drift = meansOf(frozen, { factors: H, picks: singles })(1);
+  const noise = meansOf(frozen, { factors: H, picks: singles.map(([i]) => [i, i]) })(1);
+  const cost = loss && meansOf(frozen, { factors: [loss], picks: [[0]] })(1);
   if (!drift.isExact || drift.work * count > work) return undefined;
 
-  const at = zeroOf(drift, subject.start.slice(0, count));
+  const at = zeroOf(drift, frozen.start.slice(0, count));
   yield drift.work * count;
   if (!at) return undefined;
   const [there, away] = meansAt(noise, [at, at.map((x, k) => x + k + 1)]).map(total);

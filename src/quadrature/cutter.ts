@@ -1,5 +1,5 @@
 /**
- * A rule for the mean over data that is cut at the integrand's switches. Where a jump in H or the edge of a target
+ * A quadrature that is cut at the integrand's switches. Where a jump in H or the edge of a target
  * lies within one step, a Gauss rule leaves an error of up to 13 % that no finer grid removes. So the data is
  * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
  * panels of its own.
@@ -25,7 +25,7 @@ const SCOUT_PROBES = 9;
 /** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
 const PANEL_SPAN = 12;
 const ONE_POINT: Law = { kind: "index", count: 1 };
-/** With more switches than this, following each one costs more than a finer rule. */
+/** With more switches than this, following each one costs more than a finer quadrature. */
 const MOST_MARGINS = 16;
 
 /** Lines through the data, along one variable. */

@@ -7,7 +7,7 @@ import { type Integrand, overData, type Points } from "./outcomes.ts";
 export interface Averager {
   /** One column for each element of each output. */
   readonly means: (points: Points, count: number) => Float64Array[];
-  /** Whether a finer rule would give the same. */
+  /** Whether a finer quadrature would give the same. */
   readonly isExact: boolean;
   /** About how many exemplars each point takes. */
   readonly size: number;

@@ -1,4 +1,4 @@
-/** The rule for the mean over data, at any refinement. */
+/** The quadrature, at any refinement. */
 import { sizeOf, type Variable } from "../formula/graph.ts";
 import type { Draw } from "../model/step.ts";
 import { product } from "../numerics/arrays.ts";
@@ -26,9 +26,9 @@ const LAST_GAUSS_ORDER = 12;
 const PRODUCT_ALLOWANCE = 16;
 /** Making the points takes longer than using them, so the samples in turn are no more than this in all, or eight of them. */
 const LARGEST_POOL = 2 ** 19;
-/** The points of a sampled rule at refinement 1. */
+/** The points of a sampled quadrature at refinement 1. */
 const FIRST_SAMPLE = 1024;
-/** A sampled rule holds at most this many numbers. */
+/** A sampled quadrature holds at most this many numbers. */
 const MOST_SAMPLED_VALUES = 2 ** 24;
 /** No quadrature that is exact for a polynomial is taken if it holds more numbers than this. */
 const MOST_EXACT_VALUES = 2 ** 24;

@@ -16,7 +16,7 @@ export interface Integrand {
   readonly parameters: readonly Parameter[];
   /** Further scalars at whose zeros the integrand is not smooth. */
   readonly cuts?: readonly Expr[];
-  /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled rule. */
+  /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled quadrature. */
   readonly turnOf?: (point: number) => number;
 }
 

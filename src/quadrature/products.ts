@@ -6,6 +6,7 @@ import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import { monomials } from "../numerics/moment-matching.ts";
+import type { FrozenStep } from "./frozen-step.ts";
 import {
   continuousOf,
   isExact,
@@ -17,7 +18,6 @@ import {
 } from "./nodes.ts";
 import { type Outcomes, overData, type OverData, type Points } from "./outcomes.ts";
 import { overFewestDraws } from "./sources.ts";
-import type { Subject } from "./subject.ts";
 import { inputsOf } from "./transition.ts";
 
 /** What cutting a quadrature at switches adds to its work, and multiplies it by. */
@@ -43,7 +43,7 @@ export interface Averages {
 export interface Means {
   /** `points` are the leading scalars of the state. The first call compiles. */
   at(points: Points, count: number): Averages;
-  /** Whether a finer rule would give the same. */
+  /** Whether a finer quadrature would give the same. */
   readonly isExact: boolean;
   /** Of one point, in nanoseconds. */
   readonly work: number;
@@ -56,9 +56,9 @@ export function picksOf(count: number, order: number): Products["picks"] {
   return monomials(count, order).filter(({ length }) => length === order);
 }
 
-/** The means at any refinement of the rule for the data. */
-export function meansOf(subject: Subject, products: Products): (refinement: number) => Means {
-  const { step, kernels, start } = subject;
+/** The means at any refinement of the quadrature. */
+export function meansOf(frozen: FrozenStep, products: Products): (refinement: number) => Means {
+  const { step, kernels, start } = frozen;
   const { parameters } = step;
   const {
     outputs: factors,
@@ -93,7 +93,7 @@ export function meansOf(subject: Subject, products: Products): (refinement: numb
           { inputs: inputsOf(step), draws, outputs: factors, parameters },
           refinement,
           kernels,
-          exact ?? sampleAt(subject, laws, refinement),
+          exact ?? sampleAt(frozen, laws, refinement),
         );
         const averages = { values: columnsOf(picks.length, count), sizes: columnsOf(picks.length, count) };
         over([...points, ...start.slice(points.length), 0], count, (point, outcomes) => {
@@ -109,7 +109,7 @@ export function meansOf(subject: Subject, products: Products): (refinement: numb
 }
 
 /** Undefined if the rule is a product. */
-function sampleAt({ samples }: Subject, laws: readonly Law[], refinement: number): Cubature | undefined {
+function sampleAt({ samples }: FrozenStep, laws: readonly Law[], refinement: number): Cubature | undefined {
   const key = `${laws.length} ${refinement}`;
   if (!isProduct(laws, refinement) && !samples.has(key)) samples.set(key, quadratureAt(laws, refinement));
   return samples.get(key);

@@ -79,12 +79,3 @@ export function randomSources(step: Step): Random & { exemplars: number } {
   const { outputs, ...rest } = sourcesOf(step);
   return { output: joined(outputs), ...rest };
 }
-
-/** Whether a Student draw may leave it without a variance. */
-export function lacksMoments({ output, draws }: Random): boolean {
-  return draws.some(({ law, variable }) => {
-    if (law.kind !== "student") return false;
-    const degree = degreeIn(output, [variable]);
-    return degree < Infinity && 2 * degree >= law.df;
-  });
-}

@@ -9,18 +9,18 @@ const USUAL_ORDER = 4;
 
 /** `share` is that of the work which it may spend when it is asked alone. */
 export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectResult> {
-  const { inspectionOf, subjectOf } = await import("../inspect/index.ts");
+  const { inspectionOf, frozenAtStart } = await import("../inspect/index.ts");
   const { step, host, options } = inquiry;
   return {
     ...headerOf("inspect", inquiry),
     settings: { set: options.set ?? {}, start: options.start ?? {} },
-    ...(await finished(inspectionOf(subjectOf(step, host.kernels), share), inquiry)),
+    ...(await finished(inspectionOf(frozenAtStart(step, host.kernels), share), inquiry)),
   };
 }
 
 export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<KramersMoyal> {
-  const { expansionOf, subjectOf } = await import("../inspect/index.ts");
-  return finished(expansionOf(subjectOf(inquiry.step, inquiry.host.kernels), order), inquiry);
+  const { expansionOf, frozenAtStart } = await import("../inspect/index.ts");
+  return finished(expansionOf(frozenAtStart(inquiry.step, inquiry.host.kernels), order), inquiry);
 }
 
 async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<Result> {

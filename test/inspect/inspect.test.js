@@ -4,7 +4,7 @@ import { createKernels } from "../../src/kernel/kernels.ts";
 import { rotationAt } from "../../src/dynamics/potential.ts";
 import { fieldOf } from "../../src/dynamics/drift-diffusion.ts";
 import { potentialConditions } from "../../src/dynamics/potential.ts";
-import { subjectOf } from "../../src/quadrature/subject.ts";
+import { frozenAtStart } from "../../src/quadrature/frozen-step.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { csv } from "../../src/result/files/csv.ts";
 import { html } from "../../src/node/formats/html.ts";
@@ -36,8 +36,8 @@ describe("the potential conditions", () => {
   });
 
   function rotationOf(model, point) {
-    const subject = subjectOf(lower(model), kernels);
-    return rotationAt(fieldOf(subject, 2)(1), subject.rate, point, [1e-4, 1e-4]);
+    const frozen = frozenAtStart(lower(model), kernels);
+    return rotationAt(fieldOf(frozen, 2)(1), frozen.rate, point, [1e-4, 1e-4]);
   }
 
   test("tell equal inputs from nearly equal ones", () => {

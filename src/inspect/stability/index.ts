@@ -1,4 +1,5 @@
 /** The rates above which a rule with an affine H diverges, for exemplars that are independent from step to step. */
+import { lacksVariance } from "../../dynamics/heavy-noise.ts";
 import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -12,7 +13,7 @@ import { stateSize, type Step, variablesOf } from "../../model/step.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { lacksMoments, randomSources } from "../../quadrature/sources.ts";
+import { sourcesOf } from "../../quadrature/sources.ts";
 import type { Stability } from "../../result/inspection.ts";
 import { almostSureLimit } from "./almost-sure.ts";
 import { atRate, toSureDigits } from "./rates.ts";
@@ -32,7 +33,7 @@ export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | nul
   const setting: Setting = { kernels, algebra: new Algebra(), refinement: 4, guess: 1 };
   const first = yield* momentLimits(step, setting);
   let { mean, meanSquare } = first;
-  if (lacksMoments(randomSources(step))) {
+  if (lacksVariance(step, sourcesOf(step))) {
     const other = yield* momentLimits(step, { ...setting, guess: 2 });
     const isSame = (a: number, b: number) => a === b || Math.abs(a / b - 1) < 100 * ACCURACY;
     if (!isSame(mean, other.mean)) mean = NaN;
@@ -73,13 +74,13 @@ function* momentLimits(step: Step, setting: Setting) {
 function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
   const modes = yield* spectrumOf(slopes, MOST_EIGENVALUES);
   const largest = Math.max(...modes.map(({ re, im }) => Math.hypot(re, im)));
-  let [limit, doubt] = [Infinity, 0];
+  let [limit, error] = [Infinity, 0];
   for (const { re, im, residual } of modes.filter((mode) => Math.hypot(mode.re, mode.im) > STILL * largest)) {
     const [along, across] = [-re / (1 + momentum), im / (1 - momentum)];
     const own = -re > STILL * largest ? (2 * along) / (along ** 2 + across ** 2) : 0;
-    if (own < limit) [limit, doubt] = [own, (own * residual) / Math.hypot(re, im)];
+    if (own < limit) [limit, error] = [own, (own * residual) / Math.hypot(re, im)];
   }
-  return toSureDigits(limit, Math.max(doubt, STILL * limit));
+  return toSureDigits(limit, Math.max(error, STILL * limit));
 }
 
 /** Where the gain is 1. Against 1 / rate, 1 / gain is nearly a line, which falls to 0 at the mean's limit. */
@@ -104,9 +105,9 @@ function* meanSquareLimit(
     else unstable = x;
     const secant = x - (y * (x - last.x)) / (y - last.y);
     const isInside = secant >= unstable && secant <= stable;
-    const doubt = isInside ? Math.max(Math.abs(1 / secant - 1 / x), ACCURACY / x) : 1 / unstable - 1 / stable;
-    best = toSureDigits(isInside ? 1 / secant : 1 / stable || NaN, doubt);
-    if (doubt <= ACCURACY / x) break;
+    const error = isInside ? Math.max(Math.abs(1 / secant - 1 / x), ACCURACY / x) : 1 / unstable - 1 / stable;
+    best = toSureDigits(isInside ? 1 / secant : 1 / stable || NaN, error);
+    if (error <= ACCURACY / x) break;
     last = { x, y };
     x = isInside ? secant : Math.min(4 * x, (unstable + stable) / 2);
   }
@@ -123,10 +124,10 @@ function* gainAt(
   const direct = yield* byModes(linear.drift, algebra);
   if (direct) return yield* gainOf({ ...common, accumulated: direct }, guess);
   const powers = yield* powersOf(linear.drift, algebra);
-  if (powers.fate === "grows" || powers.fate === "wanders") return { gain: Infinity };
+  if (powers.behaviour === "grows" || powers.behaviour === "oscillates") return { gain: Infinity };
   const loop = { ...common, accumulated: yield* lyapunovOf(powers, algebra) };
   const leaks =
-    powers.fate === "stays" && leakOf(powers, yield* noiseOfSpread(loop, identity(size)), algebra);
+    powers.behaviour === "converges" && leakOf(powers, yield* noiseOfSpread(loop, identity(size)), algebra);
   return leaks ? { gain: Infinity, leaks: true } : yield* gainOf(loop, guess);
 }
 

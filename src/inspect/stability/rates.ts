@@ -4,9 +4,9 @@ import type { Expr } from "../../formula/graph.ts";
 import type { Step } from "../../model/step.ts";
 
 /** The digits of a rate that are sure. NaN if not even the first is. */
-export function toSureDigits(value: number, doubt: number): number {
-  if (value === 0 || value === Infinity || doubt === 0) return value;
-  const digits = Math.min(Math.round(Math.log10(Math.abs(value / doubt))), 15);
+export function toSureDigits(value: number, error: number): number {
+  if (value === 0 || value === Infinity || error === 0) return value;
+  const digits = Math.min(Math.round(Math.log10(Math.abs(value / error))), 15);
   return digits >= 1 ? Number(value.toPrecision(digits)) : NaN;
 }
 

@@ -1,4 +1,4 @@
-/** What `moments` and `gaussian` say, once they have their moments. */
+/** The results and warnings of `moments` and `gaussian`, from their moments. */
 import { listed } from "../../formula/wording.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
@@ -7,8 +7,8 @@ import type { Estimate, Notice } from "../../result/types.ts";
 import { EFFORT, type Run } from "../refine.ts";
 import type { Moments } from "./linear.ts";
 import type { Tools } from "./noise/terms.ts";
+import type { Visit } from "./propagation.ts";
 import type { Described, Reader } from "./reading.ts";
-import type { Visit } from "./travel.ts";
 
 const MOST_NAMED = 3;
 
@@ -23,7 +23,7 @@ export function unbounded(step: Step, { covariance }: Moments): string {
 }
 
 /** `follow` visits the moments at each step that was asked for, and returns whether its means were exact. */
-export function* evolution(
+export function* evolveRun(
   step: Step,
   reader: Reader,
   { algebra }: Tools,
@@ -57,7 +57,7 @@ export function* evolution(
   };
 }
 
-export interface Ending {
+export interface LongRun {
   readonly moments: Moments;
   readonly exists: boolean | null;
   readonly relaxation?: Estimate;
@@ -72,24 +72,24 @@ const REMEMBERS_START = {
   message: "In some direction the rule does not move the weights, so where they end depends on the start.",
 };
 
-export function settlement(reader: Reader, ending: Ending): Run<"equilibrium"> {
-  const { moments, exists, relaxation = { value: NaN, error: 0 } } = ending;
+export function equilibriumRun(reader: Reader, longRun: LongRun): Run<"equilibrium"> {
+  const { moments, exists, relaxation = { value: NaN, error: 0 } } = longRun;
   const state = reader.read(moments, 0);
-  // It is a guide, and no rule is refined for its sake.
+  // It is a guide, and no quadrature is refined for its sake.
   reader.quantities.set("relaxation", { ...relaxation, kind: "size", goal: Infinity });
   return {
     quantities: reader.quantities,
-    isExact: ending.isExact && reader.isExact,
+    isExact: longRun.isExact && reader.isExact,
     answer: (known) => ({
       result: {
         ...state(known),
         diverged: Number(exists === false),
         exists,
         relaxation: known("relaxation"),
-        tailIndex: ending.hasLightTails ? { value: Infinity, error: 0 } : null,
+        tailIndex: longRun.hasLightTails ? { value: Infinity, error: 0 } : null,
         effort: EFFORT,
       },
-      warnings: [...ending.warnings, ...(ending.remembersStart ? [REMEMBERS_START] : [])],
+      warnings: [...longRun.warnings, ...(longRun.remembersStart ? [REMEMBERS_START] : [])],
     }),
   };
 }

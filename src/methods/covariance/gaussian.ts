@@ -13,15 +13,15 @@ import { inputsOf } from "../../quadrature/transition.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { evolution, settlement } from "./answers.ts";
+import { equilibriumRun, evolveRun } from "./answers.ts";
 import { probed } from "./jacobian.ts";
 import { type Linear, type Moments, ROUNDING, unknownMoments } from "./linear.ts";
 import { normalLaw } from "./normal.ts";
+import { followAffine, propagate, stepped, type Visit } from "./propagation.ts";
 import { Reader } from "./reading.ts";
 import { curvedIn } from "./solvers.ts";
 import { type Steady, steadyOf } from "./steady.ts";
 import { AffineSystem, linearOf, moveSlopes, type Setting, sourceAveraging, startMoments } from "./system.ts";
-import { followAffine, stepped, travel, type Visit } from "./travel.ts";
 
 const atMeanAlone = (linear: Linear): Linear => ({ ...linear, feedsBack: false });
 
@@ -31,7 +31,7 @@ const readerOf = (step: Step, { tolerance }: Question, setting: Setting) =>
 export function evolve(step: Step, question: Question, setting: Setting): Work<Run<"evolve">> {
   const reader = readerOf(step, question, setting);
   const follow = curvedIn(step) ? followDescent : followAffine;
-  return evolution(step, reader, setting, (visit) => follow(step, question.at, visit, setting, atMeanAlone));
+  return evolveRun(step, reader, setting, (visit) => follow(step, question.at, visit, setting, atMeanAlone));
 }
 
 /** The moments of the distance from the path, as those of the state. */
@@ -58,7 +58,7 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
     }
     const rest = path.period === 1 && (yield* tangent.at(path.state, path.n));
     if (rest) {
-      yield* travel(rest, distance, path.n, at.slice(k), visitOnPath, setting.algebra);
+      yield* propagate(rest, distance, path.n, at.slice(k), visitOnPath, setting.algebra);
       break;
     }
     yield* visitOnPath(distance, stop);
@@ -71,7 +71,7 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
   const start = yield* startMoments(step, setting);
   const steady = yield* (curvedIn(step) ? restOfDescent : restOfAffine)(step, start, setting);
   const exists = steady.verdict === "unknown" ? null : steady.verdict === "settles";
-  return settlement(reader, {
+  return equilibriumRun(reader, {
     ...steady,
     moments: exists ? steady.moments : unknownMoments(start.mean.length),
     exists,

@@ -1,10 +1,10 @@
 /** The methods that follow a mean and a covariance, and when each of them fits. */
+import { hasInfiniteVariance } from "../../dynamics/heavy-noise.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
 import { dependents } from "../../formula/rewrite.ts";
 import { quoted } from "../../formula/wording.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
-import { lacksMoments, randomSources, randomStart } from "../../quadrature/sources.ts";
 import type { Solvers } from "../method.ts";
 import { covarianceSolvers, curvedIn } from "./solvers.ts";
 
@@ -38,7 +38,7 @@ function notSmooth(step: Step): string | undefined {
   );
   if (index >= 0)
     return `it needs a smooth rule, and ${step.origin.formulas[index].subject} may jump as the weights move: it holds a sign or a comparison of them. ${instead}`;
-  if ([randomSources(step), randomStart(step)].some(lacksMoments))
+  if (hasInfiniteVariance(step))
     return `it needs noise of finite variance, and a student distribution here has too few degrees of freedom for that. ${instead}`;
   return undefined;
 }

@@ -30,8 +30,8 @@ const GROWN = { clearly: 1e6, most: 1e30 };
 /** From N to C. */
 export type Lyapunov = (noise: Matrix) => Work<Matrix>;
 
-export function* lyapunovOf({ fate, levels }: Powers, algebra: Algebra): Work<Lyapunov> {
-  if (fate !== "fades") return byDoubling(levels, algebra);
+export function* lyapunovOf({ behaviour, levels }: Powers, algebra: Algebra): Work<Lyapunov> {
+  if (behaviour !== "decays") return byDoubling(levels, algebra);
   // The last power is too small to add anything to a square.
   return (yield* byModes(levels[0], algebra)) ?? byDoubling(levels.slice(0, -1), algebra);
 }
@@ -79,7 +79,7 @@ function byDoubling(levels: readonly Matrix[], algebra: Algebra): Lyapunov {
 /** The powers J, J², J⁴ … of J = I + G, which give sums over all time by doubling (Smith, 1968). */
 export interface Powers {
   /** Jⁿ tends to 0; tends to a projection; grows; or does none of these, as in a cycle. */
-  readonly fate: "fades" | "stays" | "grows" | "wanders";
+  readonly behaviour: "decays" | "converges" | "grows" | "oscillates";
   /** Entry k is J^(2^k) − I. */
   readonly levels: readonly Matrix[];
   /** The last power. */
@@ -98,10 +98,10 @@ export function* powersOf(drift: Matrix, algebra: Algebra): Work<Powers> {
     const last = levels[levels.length - 1];
     const limit = plusIdentity(last);
     const size = normOf(limit);
-    if (size < FADED) return { fate: "fades", levels, limit };
+    if (size < FADED) return { behaviour: "decays", levels, limit };
     const isEnd = pace === 0 || 2 ** levels.length * pace > HORIZON;
     if (!(size < GROWN.most) || (isEnd && size > GROWN.clearly && !plateau))
-      return { fate: "grows", levels, limit };
+      return { behaviour: "grows", levels, limit };
     if (isEnd) break;
     levels.push(doubled(last, algebra));
     if (normOf(plus(levels[levels.length - 1], last, -1)) <= FADED * normOf(last)) plateau ??= levels.length;
@@ -110,7 +110,7 @@ export function* powersOf(drift: Matrix, algebra: Algebra): Work<Powers> {
   const kept = levels.slice(0, plateau);
   const limit = plusIdentity(kept[kept.length - 1]);
   const isFixed = normOf(algebra.product(drift, limit)) <= FADED * pace * normOf(limit);
-  return { fate: pace === 0 || (plateau && isFixed) ? "stays" : "wanders", levels: kept, limit };
+  return { behaviour: pace === 0 || (plateau && isFixed) ? "converges" : "oscillates", levels: kept, limit };
 }
 
 /** Σ Jᵏ r */
@@ -123,8 +123,12 @@ export function summed({ levels }: Powers, first: Float64Array): Float64Array {
 }
 
 /** What of this noise falls where nothing brings the state back, if that is more than rounding. */
-export function leakOf({ fate, limit }: Powers, noise: Matrix, algebra: Algebra): Float64Array | undefined {
-  if (fate === "fades") return undefined;
+export function leakOf(
+  { behaviour, limit }: Powers,
+  noise: Matrix,
+  algebra: Algebra,
+): Float64Array | undefined {
+  if (behaviour === "decays") return undefined;
   const leak = diagonalOf(algebra.sandwich(times(limit, 1 / normOf(limit)), noise));
   return largestMagnitude(leak) > FADED * largestMagnitude(noise.values) ? leak : undefined;
 }

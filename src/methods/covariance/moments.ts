@@ -1,4 +1,5 @@
-/** One run of the method `moments`, at one refinement of the rule for the data. */
+/** One run of the method `moments`, at one refinement of the quadrature. */
+import { hasInfiniteVariance } from "../../dynamics/heavy-noise.ts";
 import { ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { firstRate, type Step } from "../../model/step.ts";
@@ -6,18 +7,17 @@ import { ALLOWANCE } from "../../numerics/costs.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/mean.ts";
-import { lacksMoments, randomSources, randomStart } from "../../quadrature/sources.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { evolution, settlement, unbounded } from "./answers.ts";
+import { equilibriumRun, evolveRun, unbounded } from "./answers.ts";
 import type { Moments } from "./linear.ts";
+import { followAffine } from "./propagation.ts";
 import { quadraticMean, Reader } from "./reading.ts";
 import { type Steady, steadyOf } from "./steady.ts";
 import { AffineSystem, type Setting, startMoments } from "./system.ts";
-import { followAffine } from "./travel.ts";
 
-/** Of the rule for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
+/** Of the quadrature for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
 const FACTOR_REFINEMENT = 8;
 const VERDICTS = { settles: true, escapes: false, unknown: null };
 /** Two results that are further apart than this many times their rounding rest on a moment that was made up. */
@@ -36,7 +36,7 @@ export function* evolve(step: Step, question: Question, setting: Setting): Work<
     yield moments.mean.length;
   };
   if (other) yield* followAffine(step, question.at, keep, other);
-  return yield* evolution(step, reader, setting, (visit) =>
+  return yield* evolveRun(step, reader, setting, (visit) =>
     followAffine(step, question.at, (moments, n) => visit(whereAgreed(moments, others.get(n)), n), setting),
   );
 }
@@ -53,7 +53,7 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
   if (exists === false || (verdict === "spreads" && lacksMean(step, moments, kernels)))
     moments = withoutMean(moments, exists);
   const relaxation = verdict === "settles" ? steady.relaxation : undefined;
-  return settlement(reader, {
+  return equilibriumRun(reader, {
     ...steady,
     moments,
     exists,
@@ -93,11 +93,11 @@ function withoutMean(moments: Moments, exists: boolean | null): Moments {
 }
 
 function warningsOf(heavy: string, exists: boolean | null): Notice[] {
-  const fate = exists
+  const advice = exists
     ? "Single runs settle, with rare large bursts. For quantiles, use the method simulation."
     : "A lower rate may keep it finite.";
   const notices = heavy
-    ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${fate}` }]
+    ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${advice}` }]
     : [];
   if (exists === false)
     notices.push({
@@ -118,7 +118,7 @@ function warningsOf(heavy: string, exists: boolean | null): Notice[] {
  * exist. This is the second way. Undefined if nothing has to be made up.
  */
 function secondGuess(step: Step, setting: Setting): Setting | undefined {
-  return [randomSources(step), randomStart(step)].some(lacksMoments) ? { ...setting, guess: 2 } : undefined;
+  return hasInfiniteVariance(step) ? { ...setting, guess: 2 } : undefined;
 }
 
 export type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };

@@ -24,7 +24,7 @@ const SIZES = [6, 10, 16, 24, 32, 48, 64, 96];
 const MOST_VALUES = 2 ** 26;
 /** The answer is compared with that of a space smaller by this share. */
 const SPARE = 1 / 6;
-/** Growth beyond this factor is taken in several leaps, so that squares do not overflow. */
+/** Growth beyond this factor is taken in several segments, so that squares do not overflow. */
 const MOST_GROWTH = 1e100;
 
 export function* orbitOf(

@@ -31,12 +31,24 @@ export interface Law {
 export type Described = (known: (key: string) => Known) => Omit<State, "diverged">;
 
 /** The rounding of one mean reaches the others, so each is held against the largest, and against its own spread. */
-function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
+export function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
   const largest = largestMagnitude(mean.subarray(0, weightLabels(step).length).filter(Number.isFinite));
   return diagonalOf(covariance).map((variance, i) => {
     const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : 0;
     return floor.mean + rounding * Math.max(largest, Math.abs(mean[i])) + ROUNDING.first * deviation;
   });
+}
+
+/** The error of variance i: its own relative and absolute errors, and what an error in the mean and its rounding add. */
+export function varianceErrorOf(
+  { mean, covariance, rounding, unsolved, floor }: Moments,
+  i: number,
+  meanError: number,
+): number {
+  const variance = covariance.values[i * (mean.length + 1)];
+  if (!Number.isFinite(variance)) return 0;
+  const ofMean = meanError ** 2 + ROUNDING.step * Math.abs(mean[i]) * Math.sqrt(Math.max(variance, 0));
+  return (2 * rounding + unsolved) * Math.abs(variance) + floor.covariance + (ofMean || 0);
 }
 
 /** Gathers the quantities of one run. */
@@ -85,21 +97,12 @@ export class Reader {
     };
   }
 
-  #addWeight(
-    { mean, covariance, rounding, unsolved, floor }: Moments,
-    i: number,
-    error: number,
-    prefix: string,
-  ): void {
+  #addWeight(moments: Moments, i: number, error: number, prefix: string): void {
+    const { mean, covariance } = moments;
     const variance = covariance.values[i * (mean.length + 1)];
     const deviation = Math.sqrt(Math.max(variance, 0));
     const goal = this.#tolerance * Math.max(deviation || 0, this.#tolerance * Math.abs(mean[i]));
-    const relative = 2 * rounding + unsolved;
-    const doubt =
-      relative * Math.abs(variance) +
-      floor.covariance +
-      (error ** 2 + ROUNDING.step * Math.abs(mean[i]) * deviation || 0);
-    const varianceError = Number.isFinite(variance) ? doubt : 0;
+    const varianceError = varianceErrorOf(moments, i, error);
     this.quantities.set(`${prefix} mean`, { value: mean[i], kind: "real", goal, error });
     this.quantities.set(`${prefix} variance`, {
       value: variance,

@@ -1,4 +1,4 @@
-/** What `moments` and `gaussian` have in common as methods: their limits, and the loop that refines their rule. */
+/** What `moments` and `gaussian` have in common as methods: their limits, and the loop that refines their quadrature. */
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { withCommas } from "../../formula/wording.ts";
 import { isScheduled, stateSize, type Step, variablesOf } from "../../model/step.ts";

@@ -40,7 +40,7 @@ import {
 } from "./linear.ts";
 import { leakOf, lyapunovOf, type Powers, powersOf, summed } from "./lyapunov.ts";
 
-/** A push smaller than this against its parts is rounding. */
+/** A constant drift along a neutral direction counts as rounding below this share of the whole. */
 const BALANCED = 1e-9;
 const MOST_PRODUCTS = { mean: 64, covariance: 30 };
 /** A double eigenvalue, as at critical damping, is known to the root of the rounding. */
@@ -66,10 +66,10 @@ export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Wor
   const size = start.mean.length;
   const powers = yield* powersOf(linear.drift, algebra);
   const unknown = unknownMoments(size);
-  if (powers.fate !== "fades" && !(yield* moves(linear, start)))
+  if (powers.behaviour !== "decays" && !(yield* moves(linear, start)))
     return { verdict: "settles", moments: start, remembersStart: true };
-  if (powers.fate === "wanders") return { verdict: "unknown", moments: unknown };
-  if (powers.fate === "grows") {
+  if (powers.behaviour === "oscillates") return { verdict: "unknown", moments: unknown };
+  if (powers.behaviour === "grows") {
     const isNoisy = largestMagnitude(start.covariance.values) > 0 || (yield* isRandom(linear, start.mean));
     if (isNoisy) markInfinite(unknown.covariance, Float64Array.from(rowsOf(powers.limit), sumOfMagnitudes));
     return { verdict: linear.feedsBack ? "spreads" : "escapes", moments: unknown };
@@ -77,7 +77,7 @@ export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Wor
   const origin = restOf(linear, powers, start.mean);
   const loop = { linear, accumulated: yield* lyapunovOf(powers, algebra), origin, algebra };
   const noise = yield* linear.noise(origin, bordered(zeros(size), 1));
-  if (powers.fate === "stays") {
+  if (powers.behaviour === "converges") {
     const leak = leakOf(powers, noise, algebra);
     if (leak) markInfinite(unknown.covariance, leak);
     if (leak || isPushed(linear, powers))
@@ -87,7 +87,9 @@ export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Wor
       return { verdict: "unknown", moments: unknown };
   }
   const kept =
-    powers.fate === "stays" ? symmetric(algebra.sandwich(powers.limit, start.covariance)) : zeros(size);
+    powers.behaviour === "converges"
+      ? symmetric(algebra.sandwich(powers.limit, start.covariance))
+      : zeros(size);
   return yield* balanced(loop, powers, exactly(origin, plus(yield* loop.accumulated(noise), kept)));
 }
 
@@ -109,7 +111,7 @@ function* balanced(loop: Loop, powers: Powers, { mean, covariance: base }: Momen
     rounding,
     unsolved: balance.error,
   };
-  const remembersStart = powers.fate === "stays";
+  const remembersStart = powers.behaviour === "converges";
   if (isUnstable(Math.max(balance.gain, strongest.gain)))
     return { verdict: "spreads", moments, remembersStart };
   return {
@@ -122,7 +124,7 @@ function* balanced(loop: Loop, powers: Powers, { mean, covariance: base }: Momen
 
 /** The second pass takes out the rounding of the first, which is as large as the start is far. */
 function restOf(linear: Linear, powers: Powers, start: Float64Array): Float64Array {
-  const mean = powers.fate === "fades" ? new Float64Array(start.length) : start.slice();
+  const mean = powers.behaviour === "decays" ? new Float64Array(start.length) : start.slice();
   for (let pass = 0; pass < 2; pass++) addScaled(mean, 1, summed(powers, meanChange(linear, mean)));
   return mean;
 }
@@ -149,17 +151,17 @@ export function* spectrumOf(matrix: Matrix, most: number) {
   return eigenvaluesOf(space);
 }
 
-/** `steps` / −ln(factor), for a factor 1 + `change`. */
-function timeOf(change: number, doubt: number, steps: number): Estimate {
-  const [value, longest] = [change, change + doubt].map((x) =>
+/** The relaxation time `steps` / −ln(1 + `change`) of a mode, where `change` is known to within `error`. */
+export function timeOf(change: number, error: number, steps: number): Estimate {
+  const [value, longest] = [change, change + error].map((x) =>
     x < 0 ? steps / -Math.log1p(Math.max(x, -1)) : Infinity,
   );
   return { value, error: longest - value + ACCURACY * value };
 }
 
-function* meanRelaxation({ fate, levels, limit }: Powers): Work<Estimate> {
+function* meanRelaxation({ behaviour, levels, limit }: Powers): Work<Estimate> {
   const fading = (level: Matrix) =>
-    fate === "stays" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
+    behaviour === "converges" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
   const k = Math.max(
     0,
     levels.findLastIndex((level) => normOf(fading(level)) > LEAST_POWER),

@@ -1,5 +1,5 @@
 /** Method `descent`: the rule with H replaced by its mean, which has one path. */
-import { Path, Shadow } from "../../dynamics/descent.ts";
+import { Path, RoundingError } from "../../dynamics/descent.ts";
 import { atomsOf } from "../../estimate/atoms.ts";
 import { change, type Quantities } from "../../estimate/convergence.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
@@ -38,7 +38,7 @@ export function* evolve(
   { at, tolerance }: Question,
   { kernels }: Host,
 ): Work<Run<"evolve">> {
-  const shadow = new Shadow(path);
+  const roundingError = new RoundingError(path);
   const [quantities, shifted]: Quantities[] = [new Map(), new Map()];
   const snapshots: ((known: (key: string) => Known) => Snapshot)[] = [];
 
@@ -50,9 +50,9 @@ export function* evolve(
   }
 
   for (const n of at) {
-    yield* advanceTo(n, path, shadow);
+    yield* advanceTo(n, path, roundingError);
     const [state, diverged] = [read(path.state, n, quantities), Number(path.hasOverflowed)];
-    const perturbed = path.state.map((x, k) => x + shadow.doubts[k]);
+    const perturbed = path.state.map((x, k) => x + roundingError.bounds[k]);
     read(perturbed, n, shifted);
     snapshots.push((known) => ({ step: n, ...state(known), diverged }));
   }
@@ -72,12 +72,12 @@ export function* evolve(
 }
 
 /** Whole periods are skipped. */
-function* advanceTo(n: number, path: Path, shadow: Shadow): Work<void> {
+function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<void> {
   while (path.n < n && !path.hasOverflowed) {
     if (path.period) path.n = n - ((n - path.n) % path.period);
     if (path.n === n) return;
     path.advance();
-    shadow.follow();
+    roundingError.follow();
     yield 2 * path.work;
   }
 }

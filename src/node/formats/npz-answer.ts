@@ -18,7 +18,7 @@ import {
 import { type Entry, numbers, under } from "./npy.ts";
 
 /** What the arrays of an answer are laid out by. */
-export type Subject = Pick<Part | SweepResult, "model" | "settings">;
+export type FrozenStep = Pick<Part | SweepResult, "model" | "settings">;
 
 function estimates(name: string, known: Known[], shape: number[]): Entry[] {
   return [
@@ -51,7 +51,7 @@ function costEntries(states: State[], leading: number[]): Entry[] {
 function stateEntries(
   states: State[],
   leading: number[],
-  { model: { weights }, settings: { expect } }: Subject,
+  { model: { weights }, settings: { expect } }: FrozenStep,
 ): Entry[] {
   const field = (
     name: string,
@@ -96,7 +96,7 @@ function densityEntries({ marginals = {}, joint }: Pick<State, "marginals" | "jo
   ];
 }
 
-function evolutionEntries({ snapshots }: Evolution, part: Subject): Entry[] {
+function evolutionEntries({ snapshots }: Evolution, part: FrozenStep): Entry[] {
   return [
     numbers(
       "steps",
@@ -107,7 +107,7 @@ function evolutionEntries({ snapshots }: Evolution, part: Subject): Entry[] {
   ];
 }
 
-function equilibriumEntries(answer: Equilibrium, part: Subject): Entry[] {
+function equilibriumEntries(answer: Equilibrium, part: FrozenStep): Entry[] {
   const { axes = [], components = [], drift = [] } = answer.current ?? {};
   const numbered = (name: string, fields: Float64Array[]) =>
     Object.fromEntries(fields.map((values, k) => [`${name}${k}`, values]));
@@ -147,7 +147,7 @@ function mapEntries({ axes, mean, targets }: Maps, names: string[]): Entry[] {
   ];
 }
 
-function passageEntries(answer: Passage, part: Subject): Entry[] {
+function passageEntries(answer: Passage, part: FrozenStep): Entry[] {
   const { arrives, mean, quantiles, within, targets, curve, survivors, maps } = answer;
   const names = Object.keys(part.model.targets);
   const steps = Object.keys(within);
@@ -195,7 +195,7 @@ export function meshEntries(
   ];
 }
 
-export function answerEntries(answer: Evolution | Equilibrium | Passage, part: Subject): Entry[] {
+export function answerEntries(answer: Evolution | Equilibrium | Passage, part: FrozenStep): Entry[] {
   const paths = answer.paths ? under("paths", pathEntries(answer.paths)) : [];
   if ("snapshots" in answer) return [...evolutionEntries(answer, part), ...paths];
   return [

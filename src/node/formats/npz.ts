@@ -16,9 +16,9 @@ import {
 } from "../../result/parts.ts";
 import { QUANTILES } from "../../result/types.ts";
 import { type Entry, numbers, stacked, texts, under, zipped } from "./npy.ts";
-import { answerEntries, meshEntries, type Subject } from "./npz-answer.ts";
+import { answerEntries, type FrozenStep, meshEntries } from "./npz-answer.ts";
 
-function labelEntry(question: Part["command"], { model, settings }: Subject): Entry {
+function labelEntry(question: Part["command"], { model, settings }: FrozenStep): Entry {
   return question === "passage"
     ? texts("targets", Object.keys(model.targets))
     : texts("expect", settings.expect);

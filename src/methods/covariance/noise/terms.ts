@@ -22,7 +22,7 @@ export interface Average {
 }
 
 export interface Averaging {
-  /** Whether a finer rule would give the same. */
+  /** Whether a finer quadrature would give the same. */
   readonly isExact: boolean;
   /** A lower bound on the work of one `noise`. */
   readonly work: number;

@@ -25,17 +25,17 @@ export type AddMove = (to: number, rate: number) => void;
 
 export class Domain {
   readonly space: Space;
-  readonly sites: readonly Sites[];
+  readonly axes: readonly AxisNodes[];
   readonly coefficients: Coefficients;
   readonly boundary: Boundary | undefined;
   /** Where a move to the last exit goes. */
   readonly loss: number;
   readonly #isDefined: Uint8Array;
 
-  constructor(parts: Pick<Domain, "space" | "sites" | "coefficients" | "boundary">, targets: number) {
+  constructor(parts: Pick<Domain, "space" | "axes" | "coefficients" | "boundary">, targets: number) {
     ({
       space: this.space,
-      sites: this.sites,
+      axes: this.axes,
       coefficients: this.coefficients,
       boundary: this.boundary,
     } = parts);
@@ -48,9 +48,9 @@ export class Domain {
 
   /** Where mass that is put on a node belongs, if not there: it may be past a wall, or in a target. */
   homeOf(node: number): number {
-    const home = this.sites.reduce(
-      (sum, sites, axis) =>
-        sum + this.space.strides[axis] * sites.nearest(indexAlong(this.space, axis, node)),
+    const home = this.axes.reduce(
+      (sum, nodes, axis) =>
+        sum + this.space.strides[axis] * nodes.nearest(indexAlong(this.space, axis, node)),
       0,
     );
     if (home !== node) return home;
@@ -58,7 +58,7 @@ export class Domain {
     return target >= 0 ? this.space.size + target : node;
   }
 
-  /** The moves by ± `vector`, in sites. */
+  /** The moves by ± `vector`, in nodes. */
   arms(node: number, vector: readonly number[]): Pair<Arm> {
     const [ahead, behind] = [this.#neighbour(node, vector, 1), this.#neighbour(node, vector, -1)];
     return [this.#arm(node, vector, 1, ahead, behind), this.#arm(node, vector, -1, behind, ahead)];
@@ -70,7 +70,7 @@ export class Domain {
     let next = 0;
     for (let axis = 0; axis < vector.length; axis++) {
       const index = indexAlong(this.space, axis, node) + sense * vector[axis];
-      next += this.space.strides[axis] * this.sites[axis][isOblique ? "mirrored" : "nearest"](index);
+      next += this.space.strides[axis] * this.axes[axis][isOblique ? "mirrored" : "nearest"](index);
     }
     return next;
   }
@@ -80,8 +80,8 @@ export class Domain {
     if (entry) return { to: this.space.size + entry.target, share: Math.max(entry.share, LEAST_SHARE) };
     if (next !== node && this.#isDefined[next]) return { to: next, share: 1 };
     // Where the formulas end, mass is held, unless the mean step would land past their end.
-    const overshoots = this.sites.some((sites, axis) => {
-      const displacement = sites.displacement(indexAlong(this.space, axis, node), sense * vector[axis]);
+    const overshoots = this.axes.some((nodes, axis) => {
+      const displacement = nodes.displacement(indexAlong(this.space, axis, node), sense * vector[axis]);
       return displacement !== 0 && this.coefficients.drift[axis][node] / displacement > 1;
     });
     return next !== node && overshoots ? { to: this.loss, share: 1 } : { to: node, share: 0 };
@@ -95,11 +95,11 @@ export class Domain {
   runsAway(node: number): boolean {
     if (!this.#isDefined[node]) return true;
     const { drift, diffusion } = this.coefficients;
-    return this.sites.some(
-      (sites, axis) =>
-        drift[axis][node] * sites.outerDistance(indexAlong(this.space, axis, node)) >
+    return this.axes.some(
+      (nodes, axis) =>
+        drift[axis][node] * nodes.outerDistance(indexAlong(this.space, axis, node)) >
           diffusion[2 * axis][node] &&
-        (this.sites.length === 1 || this.#gathersAt(node, 1 - axis)),
+        (this.axes.length === 1 || this.#gathersAt(node, 1 - axis)),
     );
   }
 
@@ -113,18 +113,18 @@ export class Domain {
   }
 
   #unit(axis: number): number[] {
-    return this.sites.map((_, other) => Number(other === axis));
+    return this.axes.map((_, other) => Number(other === axis));
   }
 
   /** The moves to a node's neighbours on one axis, and how far each goes. */
   alongAxis(node: number, axis: number): { arms: Pair<Arm>; distances: Pair<number> } {
-    const [sites, index] = [this.sites[axis], indexAlong(this.space, axis, node)];
+    const [nodes, index] = [this.axes[axis], indexAlong(this.space, axis, node)];
     const arms = this.arms(node, this.#unit(axis));
     return {
       arms,
       distances: [
-        arms[0].share * sites.displacement(index, 1),
-        -arms[1].share * sites.displacement(index, -1),
+        arms[0].share * nodes.displacement(index, 1),
+        -arms[1].share * nodes.displacement(index, -1),
       ],
     };
   }
@@ -154,7 +154,7 @@ export function wallsOf(step: Step): Interval[] {
  * further out, so that the time spent there shows how much the range cuts off. At a wall, the nearest node inside
  * stands on the wall, and those beyond it are not used.
  */
-export class Sites {
+export class AxisNodes {
   readonly positions: Float64Array;
   /** The first and the last index in use. */
   readonly first: number;
@@ -182,14 +182,14 @@ export class Sites {
     return this.nearest(2 * this.nearest(index) - index);
   }
 
-  /** From one site to that `offset` further on, which past an end is a mirror image. */
+  /** From one node to that `offset` further on, which past an end is a mirror image. */
   displacement(index: number, offset: number): number {
     const { positions } = this;
     const to = index + offset;
     return 2 * positions[this.nearest(to)] - positions[this.mirrored(to)] - positions[index];
   }
 
-  /** At an open end, its displacement from the middle site; and elsewhere 0. */
+  /** At an open end, its displacement from the middle node; and elsewhere 0. */
   outerDistance(index: number): number {
     const { positions, first, last } = this;
     const isOpenEnd = (index === first || index === last) && !this.#walls.includes(positions[index]);

@@ -6,7 +6,7 @@ import type { Host } from "../../method.ts";
 import type { ChainRequest } from "../scheme.ts";
 import { Boundary } from "./boundary.ts";
 import { Field, type Spread } from "./coefficients.ts";
-import { type AddMove, Domain, Sites, wallsOf } from "./domain.ts";
+import { type AddMove, AxisNodes, Domain, wallsOf } from "./domain.ts";
 import { averageJumps, cellPoints, keepsItsSide, lineRows, markRestPoints } from "./line.ts";
 import { planeRows } from "./plane.ts";
 import { centredRates, fittedRates } from "./rates.ts";
@@ -33,23 +33,23 @@ export async function* generatorOf(
   const row = ROW[space.axes.length - 1];
   if (row.entries * space.size > MOST_ENTRIES) throw new TooLarge();
   const field = new Field({ step, spread, refinement, n }, host.kernels);
-  const sites = wallsOf(step).map((walls, axis) => new Sites(space.axes[axis], walls));
-  const pointsNow = () => mesh(sites.map(({ positions }) => positions));
+  const axes = wallsOf(step).map((walls, axis) => new AxisNodes(space.axes[axis], walls));
+  const pointsNow = () => mesh(axes.map(({ positions }) => positions));
   const coefficients = yield* field.shared(pointsNow(), host);
   // A density is read at the nodes, so it is better served by moves that keep its mean right as it closes in.
-  if (kind === "passage" && sites.length === 1) markRestPoints(sites[0], coefficients, field);
+  if (kind === "passage" && axes.length === 1) markRestPoints(axes[0], coefficients, field);
   const points = pointsNow();
   const boundary = step.targets.length > 0 ? new Boundary(step, points, n, host.kernels) : undefined;
-  const domain = new Domain({ space, sites, coefficients, boundary }, step.targets.length);
+  const domain = new Domain({ space, axes, coefficients, boundary }, step.targets.length);
 
   // A spreading density needs the variance of each move to be right, and a long time the height of each barrier.
   const isFitted = kind !== "evolve";
   const rates = isFitted ? fittedRates : centredRates;
   const inCells =
-    isFitted && sites.length === 1 ? yield* field.shared([cellPoints(points[0])], host) : undefined;
+    isFitted && axes.length === 1 ? yield* field.shared([cellPoints(points[0])], host) : undefined;
   if (inCells) averageJumps(inCells, coefficients, points[0], field);
-  const all = sites.length === 1 ? lineRows(domain, rates, inCells) : planeRows(domain, rates);
-  const keeps = kind === "equilibrium" && sites.length === 1 && keepsItsSide(sites[0], coefficients, field);
+  const all = axes.length === 1 ? lineRows(domain, rates, inCells) : planeRows(domain, rates);
+  const keeps = kind === "equilibrium" && axes.length === 1 && keepsItsSide(axes[0], coefficients, field);
   const rows: Rows = keeps ? (node, add) => all(node, (to, rate) => keeps(node, to) && add(to, rate)) : all;
   const blocks: RowBlock[] = [];
   for (let first = 0; first < space.size; first += BLOCK) {

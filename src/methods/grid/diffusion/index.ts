@@ -2,9 +2,9 @@
  * Methods `fokker-planck` and `sde`: the Kramers–Moyal expansion cut after its second term (Leen and Moody, eq. 8),
  * in continuous time, with one step as its unit.
  */
+import { lacksVariance } from "../../../dynamics/heavy-noise.ts";
 import { withoutTies } from "../../../model/lower/lattice.ts";
 import type { Step } from "../../../model/step.ts";
-import { lacksMoments } from "../../../quadrature/sources.ts";
 import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { openingOf } from "../initial-atoms.ts";
@@ -32,8 +32,7 @@ function schemeOf(name: string, spread: Spread): Scheme {
 
 /** Student's law has the moments below its degrees of freedom alone. */
 function withoutVariance(name: string, step: Step): Refusal | undefined {
-  const { outputs: moves, draws } = movesOf(step);
-  if (!moves.some((output) => lacksMoments({ output, draws }))) return undefined;
+  if (!lacksVariance(step, movesOf(step))) return undefined;
   return {
     refusal: `The method ${name} does not fit: this Student noise gives a step an infinite variance, so no diffusion stands for it. Use --method exact or simulation.`,
   };

@@ -7,7 +7,7 @@ import { noiseFreePointsOn } from "../../../dynamics/noise-free-points.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { gauss } from "../../../numerics/gauss.ts";
 import type { Coefficients, Field } from "./coefficients.ts";
-import { type AddMove, addPair, type Domain, type Sites } from "./domain.ts";
+import { type AddMove, addPair, type AxisNodes, type Domain } from "./domain.ts";
 import { bernoulli, type Pair, type Rates } from "./rates.ts";
 
 /** Two points do not tell ψ across a cell in which D changes by a greater factor, or ψ by more. */
@@ -120,9 +120,9 @@ interface RestPoint {
  * Moves the nearest node onto each noise-free point. One that attracts gets no moves, and so absorbs. One that repels
  * gets NaN coefficients, so that no move enters it.
  */
-export function markRestPoints(sites: Sites, coefficients: Coefficients, field: Field): void {
-  for (const { node, place, repels } of restPoints(sites, coefficients, field)) {
-    sites.positions[node] = place;
+export function markRestPoints(axis: AxisNodes, coefficients: Coefficients, field: Field): void {
+  for (const { node, place, repels } of restPoints(axis, coefficients, field)) {
+    axis.positions[node] = place;
     coefficients.drift[0][node] = coefficients.diffusion[0][node] = repels ? NaN : 0;
   }
 }
@@ -131,9 +131,9 @@ export function markRestPoints(sites: Sites, coefficients: Coefficients, field: 
  * Tells whether a move between two nodes stays on its side of each noise-free point that repels. No move enters the
  * nearest node, which may lie so close that it would hold any amount of mass.
  */
-export function keepsItsSide(sites: Sites, coefficients: Coefficients, field: Field) {
-  const { positions } = sites;
-  const walls = restPoints(sites, coefficients, field).filter(({ repels }) => repels);
+export function keepsItsSide(axis: AxisNodes, coefficients: Coefficients, field: Field) {
+  const { positions } = axis;
+  const walls = restPoints(axis, coefficients, field).filter(({ repels }) => repels);
   return (from: number, to: number): boolean =>
     walls.every(
       ({ node, place }) => to !== node && !((positions[from] - place) * (positions[to] - place) < 0),
@@ -141,7 +141,7 @@ export function keepsItsSide(sites: Sites, coefficients: Coefficients, field: Fi
 }
 
 function restPoints(
-  { positions, first, last }: Sites,
+  { positions, first, last }: AxisNodes,
   coefficients: Coefficients,
   field: Field,
 ): RestPoint[] {

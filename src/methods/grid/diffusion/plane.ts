@@ -14,10 +14,10 @@ const MOST_FITTED = 0.8;
 const MOST_PECLET = 2;
 
 export function planeRows(domain: Domain, usualRates: Rates) {
-  const { space, sites, coefficients } = domain;
+  const { space, axes, coefficients } = domain;
   return (node: number, add: AddMove): void => {
     const move = (axis: number, offset: number) =>
-      sites[axis].displacement(indexAlong(space, axis, node), offset);
+      axes[axis].displacement(indexAlong(space, axis, node), offset);
     const widths = [(move(0, 1) - move(0, -1)) / 2, (move(1, 1) - move(1, -1)) / 2];
     const [xx, xy, yy] = coefficients.diffusion;
     const matrix = tamed(

@@ -12,7 +12,7 @@ import { wallsOf } from "./domain.ts";
 
 /** Against the size of the weight, each ten times the last. */
 const DISTANCES = [1e4, 1e5, 1e6];
-/** Of the rules for the data. */
+/** Of the quadratures. */
 const REFINEMENTS = [4, 8];
 /** An index that grows by this factor from one distance to the next grows without bound. */
 const UNBOUNDED = 1.5;

@@ -1,11 +1,9 @@
 /** A grid ends somewhere, so all its moments are finite. This puts back the ones that the tail makes infinite. */
 import type { Space } from "../../../chain/space.ts";
+import { tailIndicesAfter } from "../../../dynamics/heavy-noise.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
 import { type Distribution, valuesAt } from "../../../estimate/state.ts";
-import { elements } from "../../../formula/build.ts";
-import type { Expr } from "../../../formula/graph.ts";
-import { degreeIn } from "../../../formula/measure.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
 import { countUpTo } from "../../../numerics/arrays.ts";
@@ -67,28 +65,9 @@ export function unseenMass(
   return Math.min((size / reach) ** index, 1);
 }
 
-/**
- * After a step that is a polynomial in Student noise, a variable has only the moments that this noise leaves it. One
- * that starts so keeps that tail, unless the step flattens it.
- */
+/** The state after n steps, without the moments that Student noise has taken from it. */
 export function withHeavyNoise(distribution: Distribution, step: Step, n: number): Distribution {
-  const indexOf = (value: Expr, draws: Step["data"]["draws"]) =>
-    Math.min(
-      ...draws
-        .map(({ law, variable }) =>
-          law.kind === "student" ? law.df / degreeIn(value, [variable]) : Infinity,
-        )
-        .filter((index) => index > 0),
-    );
-  const indices = step.state.flatMap(({ variable, start, next }) => {
-    const starts = elements(start);
-    return elements(next).map((value, i) => {
-      const first = indexOf(starts[i], step.startDraws);
-      if (n === 0) return first;
-      const degree = degreeIn(value, [variable]);
-      return Math.min(indexOf(value, step.data.draws), degree > 0 && degree < Infinity ? first : Infinity);
-    });
-  });
+  const indices = tailIndicesAfter(step, n);
   return {
     ...distribution,
     moments(axis) {

@@ -24,14 +24,14 @@ import { AffineSystem, type Setting, startMoments } from "./system.ts";
 const SINGLY = { work: 3e8, steps: 16 };
 /** A mean or a deviation beyond this counts as overflow. */
 const LARGEST = 1e140;
-/** Beside one that has overflowed, a variance of this share of it is on its way there. */
+/** Once one variance has overflowed, any other above this share of it is taken to overflow too. */
 const FOLLOWING = 1e-30;
 
 /** Called with each of the steps asked for, in order. */
 export type Visit = (moments: Moments, n: number) => Work<void>;
 
 /** `at` ascends, from `n` or later. */
-export function* travel(
+export function* propagate(
   linear: Linear,
   start: Moments,
   n: number,
@@ -49,11 +49,11 @@ export function* travel(
       stepWork = algebra.spent - before;
       n++;
     } else {
-      const leap = yield* leapOf(linear, moments, far, algebra);
-      for (; at[next] < n + leap.reach; next++)
-        yield* visit(bounded(leap.after(at[next] - n), moments), at[next]);
-      moments = bounded(leap.after(leap.reach), moments);
-      n += leap.reach;
+      const propagator = yield* propagatorOf(linear, moments, far, algebra);
+      for (; at[next] < n + propagator.reach; next++)
+        yield* visit(bounded(propagator.after(at[next] - n), moments), at[next]);
+      moments = bounded(propagator.after(propagator.reach), moments);
+      n += propagator.reach;
     }
   }
 }
@@ -94,7 +94,7 @@ export function* followAffine(
 ): Work<boolean> {
   const system = new AffineSystem(step, setting);
   const { isExact, ...start } = yield* startMoments(step, setting);
-  if (!isScheduled(step)) yield* travel(view(yield* system.at(0)), start, 0, at, visit, setting.algebra);
+  if (!isScheduled(step)) yield* propagate(view(yield* system.at(0)), start, 0, at, visit, setting.algebra);
   else {
     let [moments, n] = [start, 0];
     for (const stop of at) {
@@ -107,13 +107,13 @@ export function* followAffine(
 }
 
 /** The moments after many steps of one linear step. */
-interface Leap {
+interface Propagator {
   /** The most steps, up to those asked for, that it can tell. */
   readonly reach: number;
   after(steps: number): Moments;
 }
 
-function* leapOf(linear: Linear, from: Moments, far: number, algebra: Algebra): Work<Leap> {
+function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Algebra): Work<Propagator> {
   const first = meanChange(linear, from.mean);
   const size = largestMagnitude(first) || 1;
   const apply = function* (x: Float64Array) {

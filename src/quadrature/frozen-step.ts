@@ -1,4 +1,4 @@
-/** What is inspected: a step as a function of its weights, with the rest of the state held at its start and n at 0. */
+/** A step as a function of its weights alone: the rest of the state is frozen at its start, and n at 0. */
 import { div, elements, sub } from "../formula/build.ts";
 import type { Expr } from "../formula/graph.ts";
 import type { Kernels } from "../kernel/kernels.ts";
@@ -13,18 +13,18 @@ const START_REFINEMENT = 8;
 export type Point = readonly number[];
 export type Box = readonly Interval[];
 
-export interface Subject {
+export interface FrozenStep {
   readonly step: Step;
   readonly kernels: Kernels;
   /** The whole state, flat. A distribution counts as its mean. */
   readonly start: Point;
   /** At n = 0. */
   readonly rate: number;
-  /** The sampled rules for the data made so far, by their number of draws and refinement. Making one costs more than using it. */
+  /** The sampled quadratures made so far, by their number of draws and refinement. Making one costs more than using it. */
   readonly samples: Map<string, Cubature>;
 }
 
-export function subjectOf(step: Step, kernels: Kernels): Subject {
+export function frozenAtStart(step: Step, kernels: Kernels): FrozenStep {
   const origin = startOf(step);
   const outputs = [...origin.outputs.slice(0, -1), step.rate];
   const mean = averager({ ...origin, inputs: [step.n], outputs }, START_REFINEMENT, kernels);

@@ -1,4 +1,4 @@
-/** The means that were still changing when their rule could be refined no further. */
+/** The means that were still changing when their quadrature could be refined no further. */
 import { listed } from "../formula/wording.ts";
 import { formatNumber } from "../result/text/format.ts";
 import type { Warning } from "../result/types.ts";
@@ -7,10 +7,10 @@ import type { Warning } from "../result/types.ts";
 const IN_A_NUMBER = 1e-5;
 export const IN_A_PICTURE = 1e-2;
 
-export class Doubts {
+export class QuadratureErrors {
   readonly #changes = new Map<string, number>();
 
-  /** `change` is against the size of what is averaged. */
+  /** `change` is that of the last refinement, as a share of the mean magnitude of what is averaged. */
   note(quantity: string, change: number, harmless = IN_A_NUMBER): void {
     if (change > harmless) this.#changes.set(quantity, Math.max(change, this.#changes.get(quantity) ?? 0));
   }
