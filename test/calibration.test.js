@@ -58,8 +58,8 @@ describe("a grid's error, where the truth is 0", () => {
     expect(gridError([0.98, -0.23, -0.05, 0.11, -0.011, -0.023, -0.024], halving)).toBeGreaterThan(0.024);
   });
 
-  test("is not misled by a quantile that stands still while its kin move", () => {
-    const quantile = (value) => ({ value, goal: 1, error: 0, kind: "real", kin: ["still", "moving"] });
+  test("is not misled by a quantile that stands still while its error group moves", () => {
+    const quantile = (value) => ({ value, goal: 1, errors: {}, kind: "real", group: ["still", "moving"] });
     const levels = [14, 24, 4].map(
       (x) => new Map(Object.entries({ still: quantile(15), moving: quantile(x) })),
     );

@@ -1,31 +1,6 @@
-/** From a quantity's values on successive grids to an estimate of it. */
-import type { Known } from "../result/types.ts";
-
-export interface Quantity {
-  /** NaN where this grid cannot tell. */
-  readonly value: number;
-  /** The error to work towards. */
-  readonly goal: number;
-  /** What is known to be wrong apart from grid, rule and range: rounding, iteration, strides. */
-  readonly error: number;
-  /**
-   * A `time` and a `probability` are compared by their ratios. A `step` is a time that is shown as the next whole
-   * number. A `size` is never negative.
-   */
-  readonly kind: "real" | "size" | "probability" | "time" | "step";
-  /** Whether it was found without the grid. */
-  readonly isExact?: boolean;
-  /** Whether the tolerance is only asked of it while that is cheap, and a wider goal after. */
-  readonly isLenient?: boolean;
-  /** An error of the grid that is known by other means than refinement. */
-  readonly doubt?: number;
-  /** The keys of quantities that are read in the same way, and so are about as wrong against their goals. */
-  readonly kin?: readonly string[];
-  /** Whether the answer is worth having without it. Refinement then spends little on it. */
-  readonly isOptional?: boolean;
-}
-
-export type Quantities = Map<string, Quantity>;
+/** The discretisation error of a quantity, from its values on successive levels of refinement. */
+import { totalError } from "./error-terms.ts";
+import type { Quantities, Quantity } from "./quantity.ts";
 
 /** How successive grids close in on the answer. */
 export interface Convergence {
@@ -137,14 +112,14 @@ function roughError({ kind, value, goal }: Quantity): number {
 
 /**
  * The error from the grid of one quantity on the last of `levels`. A quantile's error depends on where in a cell it
- * falls, so its own differences are often small by chance; those of all its kin seldom are.
+ * falls, so its own differences are often small by chance; those of its whole error group seldom are.
  */
 export function levelsError(key: string, levels: readonly Quantities[], convergence: Convergence): number {
   const last = levels[levels.length - 1];
   const errorOf = (name: string) => {
     const values = levels.map((level) => level.get(name)?.value ?? NaN);
     const quantity = last.get(name)!;
-    const noise = quantity.error + NOISE * quantity.goal;
+    const noise = totalError(quantity.errors) + NOISE * quantity.goal;
     const least = convergence.isRough && seriesFrom(values, 0) > noise ? roughError(quantity) : 0;
     return Math.max(
       refinementError(quantity, values, convergence),
@@ -152,29 +127,7 @@ export function levelsError(key: string, levels: readonly Quantities[], converge
       least,
     );
   };
-  const { goal, kin = [] } = last.get(key)!;
-  const borrowed = kin.map((name) => (goal * errorOf(name)) / last.get(name)!.goal);
+  const { goal, group = [] } = last.get(key)!;
+  const borrowed = group.map((name) => (goal * errorOf(name)) / last.get(name)!.goal);
   return Math.max(errorOf(key), ...borrowed.filter(Number.isFinite));
-}
-
-export function estimateOf({ kind, value }: Quantity, error: number): Known {
-  if (Number.isNaN(value) || Number.isNaN(error)) return null;
-  if (!Number.isFinite(value)) return error < Infinity ? { value, error: 0 } : null;
-  switch (kind) {
-    case "real":
-      return { value, error };
-    case "probability":
-      return { value: Math.min(Math.max(value, 0), 1), error: Math.min(error, 1) };
-    case "size":
-      return { value: Math.max(value, 0), error };
-    case "time":
-      return value < 0 ? null : { value, error };
-    case "step": {
-      const whole = Math.max(0, Math.ceil(value));
-      return {
-        value: whole,
-        error: Math.max(Math.ceil(value + error) - whole, whole - Math.max(0, Math.ceil(value - error))),
-      };
-    }
-  }
 }

@@ -1,56 +1,35 @@
-/** Refines the rule for the data until the means stop changing. */
-import type { Work } from "../numerics/work.ts";
-import type { Points } from "../quadrature/outcomes.ts";
-import type { Averages, Means } from "../quadrature/products.ts";
+/** The one refinement loop. It decides when to stop; what a level is, and how it is solved, is the caller's. */
 
-/** A rule this fine has thousands of nodes along each variable. */
-const MOST_REFINEMENT = 512;
-/** A sampled rule with this many numbers takes a third of a second to make. */
-const MOST_NUMBERS = 2 ** 21;
-
-interface Aim {
-  /** The change to stop at, against the size of what is averaged. */
-  readonly tolerance: number;
-  /** The most for one point under one rule, in nanoseconds. Two rules are tried in any case. */
-  readonly work: number;
+export interface Refinable {
+  /** Each level is this many times finer than the one before. */
+  readonly ratio: number;
+  readonly mostLevels: number;
+  /** On the last level: the largest error over its goal, or NaN if something is unknown. With `extras`, of what is only nice to have too. */
+  errorRatio(extras: boolean): number;
+  /** Whether so many more levels can be afforded. */
+  canAfford(count: number): boolean;
+  /** Whether the next level costs too much to be tried where the goal is out of reach. */
+  isCostly?(): boolean;
 }
 
-export interface Refined extends Averages {
-  readonly refinement: number;
-  readonly means: Means;
-  /** For each product, the most that the last refinement changed it, against its largest size. */
-  readonly changes: number[];
-}
+/** It gives up on a quantity that this many levels have not been able to tell. */
+const MOST_BLIND_LEVELS = 6;
 
-export function* refined(
-  meansAt: (refinement: number) => Means,
-  points: Points,
-  count: number,
-  aim: Aim,
-): Work<Refined> {
-  let last: Refined | undefined;
-  for (let refinement = 1; ; refinement *= 2) {
-    const means = meansAt(refinement);
-    const isTooFine = means.work > aim.work || means.numbers > MOST_NUMBERS || refinement > MOST_REFINEMENT;
-    if (last && refinement > 2 && isTooFine) return last;
-    const now = means.at(points, count);
-    yield means.work * count;
-    const changes = now.values.map((values, k) =>
-      means.isExact ? 0 : changeOf(values, last?.values[k], now.sizes[k]),
-    );
-    last = { ...now, refinement, means, changes };
-    if (changes.every((change) => change <= aim.tolerance)) return last;
+/** Yields the refinement factor of each level that is worth solving: 1, ratio, ratio², … */
+export function* refinements(problem: Refinable): Generator<number, void, void> {
+  const { ratio, mostLevels } = problem;
+  for (let count = 1, before = Infinity; ; count++) {
+    yield ratio ** (count - 1);
+    if (count === mostLevels || problem.errorRatio(true) <= 1 || !problem.canAfford(1)) return;
+    const now = problem.errorRatio(false);
+    if (Number.isNaN(now) && count >= MOST_BLIND_LEVELS) return;
+    const isKnown = before < Infinity && now < Infinity;
+    if (isKnown && problem.isCostly?.() && !problem.canAfford(fewestMoreLevels(before, now, ratio))) return;
+    before = now;
   }
 }
 
-/** Points where the mean is not a number are passed over. */
-function changeOf(values: Float64Array, earlier: Float64Array | undefined, sizes: Float64Array): number {
-  if (!earlier) return Infinity;
-  const largest = (numbers: Float64Array) =>
-    numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, x) : most), 0);
-  return largest(values.map((value, i) => Math.abs(value - earlier[i]))) / largest(sizes) || 0;
-}
-
-export function largestChange({ changes }: Refined): number {
-  return changes.reduce((most, change) => Math.max(most, change), 0);
+/** That would bring an error ratio down to 1, at twice the order of its last fall, and at the second order at least. */
+export function fewestMoreLevels(before: number, now: number, ratio: number): number {
+  return Math.ceil(Math.log(now) / Math.log(Math.max(before / now, ratio) ** 2));
 }

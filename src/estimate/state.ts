@@ -7,7 +7,6 @@ import { brokenLine, countUpTo } from "../numerics/arrays.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
   type Estimate,
-  type Known,
   type Marginal,
   type Notice,
   QUANTILES,
@@ -15,7 +14,8 @@ import {
   type State,
   type Surface,
 } from "../result/types.ts";
-import type { Quantities } from "./convergence.ts";
+import { type ErrorTerms, ROUNDING, scaledErrors, sumOfErrors, totalError } from "./error-terms.ts";
+import type { Estimates, Quantities } from "./quantity.ts";
 
 export interface Distribution {
   readonly isExact: boolean;
@@ -25,7 +25,7 @@ export interface Distribution {
   marginal(axis: number): Marginal;
   joint(): Surface;
   /** For each axis, how far a sample has shown its quantiles and its probabilities to be off. */
-  readonly doubts?: readonly { distance: number; mass: number }[];
+  readonly discrepancies?: readonly { distance: number; mass: number }[];
   /** How far its quantiles may be off, apart from the grid. */
   readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude. */
@@ -40,8 +40,6 @@ export interface Reading {
   readonly finest: readonly number[];
 }
 
-/** Relative, of a sum of many terms. */
-export const ROUNDING = 1e-12;
 /** Only the first few weights get a picture. */
 const PICTURED = 8;
 
@@ -52,24 +50,25 @@ const PICTURED = 8;
 export function describe(
   distribution: Distribution | undefined,
   reading: Reading,
-  misplaced: number,
+  misplaced: ErrorTerms,
   prefix: string,
   quantities: Quantities,
-): (known: (key: string) => Known) => Omit<State, "diverged"> {
+): (known: Estimates) => Omit<State, "diverged"> {
   const { weights, expectations } = reading;
   if (distribution) {
     weights.forEach((_, axis) =>
       addWeight(distribution, reading, axis, misplaced, `${prefix} ${axis}`, quantities),
     );
+    const offMass = Math.max(0, ...(distribution.discrepancies ?? []).map(({ mass }) => mass));
     expectations.forEach(({ isCondition }, index) => {
       const { value, error, size } = distribution.expectation(index);
       quantities.set(`${prefix} expect ${index}`, {
         value,
         kind: isCondition ? "probability" : "real",
         goal: reading.tolerance * (isCondition ? 1 : size),
-        error: size < Infinity ? error + ROUNDING * size + misplaced * (isCondition ? 1 : 4 * size) : 0,
+        errors: size < Infinity ? expectationErrors(error, size, misplaced, isCondition) : {},
         isOptional: size === Infinity || Number.isNaN(value),
-        doubt: isCondition ? Math.max(0, ...(distribution.doubts ?? []).map(({ mass }) => mass)) : 0,
+        unresolved: { discretisation: isCondition ? offMass : 0 },
         isExact: distribution.isExact,
       });
     });
@@ -86,6 +85,29 @@ export function describe(
       ...(distribution && picturesOf(distribution, weights)),
     };
   };
+}
+
+/** `error` is the grid's own, and `size` the mean magnitude. Misplaced mass may lie where a formula is a few times that. */
+export function expectationErrors(
+  error: number,
+  size: number,
+  misplaced: ErrorTerms,
+  isCondition: boolean,
+): ErrorTerms {
+  return sumOfErrors(
+    { discretisation: error, rounding: ROUNDING * size },
+    scaledErrors(misplaced, isCondition ? 1 : 4 * size),
+  );
+}
+
+/** How far a quantile moves, `within(mass)`, if the misplaced mass is all on one side. More than a tail of it leaves no bound. */
+export function quantileErrors(
+  p: number,
+  misplaced: ErrorTerms,
+  within: (mass: number) => number,
+): ErrorTerms {
+  const mass = totalError(misplaced);
+  return scaledErrors(misplaced, mass < Math.min(p, 1 - p) ? within(mass) / mass : Infinity);
 }
 
 /** For each formula that has no value where the weights are. */
@@ -114,7 +136,7 @@ function addWeight(
   distribution: Distribution,
   { tolerance, finest }: Reading,
   axis: number,
-  misplaced: number,
+  misplaced: ErrorTerms,
   prefix: string,
   quantities: Quantities,
 ): void {
@@ -128,17 +150,18 @@ function addWeight(
     (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
   );
   const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
-  const error = rounding + 2 * misplaced * deviation + (distribution.blur?.(axis) ?? 0) / 4;
+  const blur = distribution.blur?.(axis) ?? 0;
+  const errors = sumOfErrors({ rounding, discretisation: blur / 4 }, scaledErrors(misplaced, 2 * deviation));
   // Without a variance, a mean is decided so far out that it may never settle.
   const isOptional = !Number.isFinite(variance);
-  const kin = QUANTILES.map((q) => `${prefix} ${q}`);
+  const group = QUANTILES.map((q) => `${prefix} ${q}`);
   quantities.set(`${prefix} mean`, {
     value: mean,
     kind: "real",
     // No variance then shows a core that is narrower than a cell, but the quantiles do.
-    ...(isOptional && { kin: [...kin, `${prefix} mean`] }),
+    ...(isOptional && { group: [...group, `${prefix} mean`] }),
     goal: tolerance * spread,
-    error,
+    errors,
     isExact,
     isOptional,
   });
@@ -146,7 +169,7 @@ function addWeight(
     value: variance,
     kind: "size",
     goal: tolerance * spread ** 2,
-    error: 2 * error * deviation,
+    errors: scaledErrors(errors, 2 * deviation),
     isExact,
     isOptional,
   });
@@ -161,14 +184,11 @@ function addWeight(
       value,
       kind: "real",
       goal,
-      kin,
-      doubt: distribution.doubts?.[axis].distance,
-      // A quantile sees every lump that a rule or a table leaves, long after the moments have settled.
+      group,
+      unresolved: { discretisation: distribution.discrepancies?.[axis].distance ?? 0 },
+      // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
       isLenient: true,
-      error:
-        misplaced < Math.min(Number(q), 1 - Number(q))
-          ? rounding + (distribution.blur?.(axis) ?? 0) + within(misplaced)
-          : Infinity,
+      errors: sumOfErrors({ rounding, discretisation: blur }, quantileErrors(Number(q), misplaced, within)),
       isExact,
     });
   }
@@ -191,8 +211,6 @@ export function densityFrom(x: Float64Array, cumulative: Float64Array): Marginal
   });
   return { kind: "density", x, y, cumulative };
 }
-
-/** The formulas of `--expect`. */
 
 export function readingOf(step: Step, tolerance: number, finest: readonly number[]): Reading {
   const expectations = step.expectations.map(({ name, value }) => ({

@@ -1,6 +1,6 @@
 /** The cost and the moments of H at the start. */
 import { symmetric } from "../dynamics/drift-diffusion.ts";
-import { largestChange, refined, type Refined } from "../estimate/refinement.ts";
+import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
 import type { Expr } from "../formula/graph.ts";
 import { ModelError } from "../model/error.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";

@@ -6,7 +6,7 @@ import {
   fieldPicks,
   sideFor,
 } from "../dynamics/drift-diffusion.ts";
-import { largestChange, refined, type Refined } from "../estimate/refinement.ts";
+import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
 import { concatenated, mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { type Box, type FrozenStep, scalarsOf } from "../quadrature/frozen-step.ts";

@@ -2,7 +2,7 @@
 import { axesOf, coefficientsAt, fieldOf, sideFor } from "../dynamics/drift-diffusion.ts";
 import { polished, type Zero, zerosOfDrift } from "../dynamics/fixed-points.ts";
 import { NOISE_FREE } from "../dynamics/noise-free-points.ts";
-import { largestChange, refined } from "../estimate/refinement.ts";
+import { largestChange, refined } from "../estimate/refined-means.ts";
 import { mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { asColumns, type Box, type FrozenStep } from "../quadrature/frozen-step.ts";

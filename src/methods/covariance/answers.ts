@@ -76,7 +76,12 @@ export function equilibriumRun(reader: Reader, longRun: LongRun): Run<"equilibri
   const { moments, exists, relaxation = { value: NaN, error: 0 } } = longRun;
   const state = reader.read(moments, 0);
   // It is a guide, and no quadrature is refined for its sake.
-  reader.quantities.set("relaxation", { ...relaxation, kind: "size", goal: Infinity });
+  reader.quantities.set("relaxation", {
+    value: relaxation.value,
+    errors: { solver: relaxation.error },
+    kind: "size",
+    goal: Infinity,
+  });
   return {
     quantities: reader.quantities,
     isExact: longRun.isExact && reader.isExact,

@@ -1,5 +1,5 @@
 /** From moments to the quantities of a `State`. */
-import type { Quantities } from "../../estimate/convergence.ts";
+import type { Quantities } from "../../estimate/quantity.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { isCondition, workOf } from "../../formula/measure.ts";
@@ -80,7 +80,12 @@ export class Reader {
     expectations.forEach(({ value: formula }, k) => {
       const { value, error, size, isExact } = this.#law.expectations[k](moments, n);
       const [kind, scale] = isCondition(formula) ? (["probability", 1] as const) : (["real", size] as const);
-      this.quantities.set(`${n} expect ${k}`, { value, error, kind, goal: this.#tolerance * scale });
+      this.quantities.set(`${n} expect ${k}`, {
+        value,
+        errors: { [isExact ? "rounding" : "quadrature"]: error },
+        kind,
+        goal: this.#tolerance * scale,
+      });
       this.isExact &&= isExact;
     });
     const drawn = pictures?.(moments);
@@ -103,12 +108,17 @@ export class Reader {
     const deviation = Math.sqrt(Math.max(variance, 0));
     const goal = this.#tolerance * Math.max(deviation || 0, this.#tolerance * Math.abs(mean[i]));
     const varianceError = varianceErrorOf(moments, i, error);
-    this.quantities.set(`${prefix} mean`, { value: mean[i], kind: "real", goal, error });
+    this.quantities.set(`${prefix} mean`, {
+      value: mean[i],
+      kind: "real",
+      goal,
+      errors: { rounding: error },
+    });
     this.quantities.set(`${prefix} variance`, {
       value: variance,
       kind: "size",
       goal: goal ** 2 / this.#tolerance,
-      error: varianceError,
+      errors: { solver: varianceError },
     });
     const deviationError = Math.min(Math.sqrt(varianceError), varianceError / deviation || 0);
     for (const [q, score] of Object.entries(this.#law.scores ?? {})) {
@@ -117,7 +127,7 @@ export class Reader {
         value,
         kind: "real",
         goal,
-        error: error + Math.abs(score) * deviationError,
+        errors: { rounding: error, solver: Math.abs(score) * deviationError },
       });
     }
   }

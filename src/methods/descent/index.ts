@@ -1,7 +1,9 @@
 /** Method `descent`: the rule with H replaced by its mean, which has one path. */
 import { Path, RoundingError } from "../../dynamics/descent.ts";
 import { atomsOf } from "../../estimate/atoms.ts";
-import { change, type Quantities } from "../../estimate/convergence.ts";
+import { change } from "../../estimate/convergence.ts";
+import { sumOfErrors } from "../../estimate/error-terms.ts";
+import type { Quantities } from "../../estimate/quantity.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
 import type { Step } from "../../model/step.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
@@ -46,7 +48,7 @@ export function* evolve(
     const point = { columns: state.map((x) => Float64Array.of(x)), weights: Float64Array.of(1) };
     const distribution = state.every(Number.isFinite) ? atomsOf(step, point, n, kernels) : undefined;
     const finest = path.sizes.map((size) => size / 10);
-    return describe(distribution, readingOf(step, tolerance, finest), 0, `${n}`, into);
+    return describe(distribution, readingOf(step, tolerance, finest), {}, `${n}`, into);
   }
 
   for (const n of at) {
@@ -58,7 +60,7 @@ export function* evolve(
   }
   for (const [key, quantity] of quantities) {
     const rounding = change(quantity.value, shifted.get(key)?.value ?? NaN);
-    quantities.set(key, { ...quantity, error: quantity.error + rounding });
+    quantities.set(key, { ...quantity, errors: sumOfErrors(quantity.errors, { rounding }) });
   }
   const message = `True gradient descent overflows at step ${path.n}. Try a lower rate.`;
   return {
@@ -92,10 +94,10 @@ export function* passage(path: Path, step: Step, { at, steps, tolerance }: Quest
   const isCensored = path.target < 0 && !path.period && !path.hasOverflowed;
   const time = path.target >= 0 ? path.n : Infinity;
   const quantities: Quantities = new Map([
-    ["time", { value: time, kind: "step", goal: tolerance * time, error: 0 }],
+    ["time", { value: time, kind: "step", goal: tolerance * time, errors: {} }],
   ]);
   const whether = (key: string, holds: boolean) =>
-    quantities.set(key, { value: Number(holds), kind: "real", goal: 0, error: 0 });
+    quantities.set(key, { value: Number(holds), kind: "real", goal: 0, errors: {} });
   whether("arrives", time < Infinity);
   step.targets.forEach((_, k) => whether(`target ${k}`, path.target === k));
   for (const n of at) whether(`within ${n}`, time <= n);

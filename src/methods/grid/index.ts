@@ -1,26 +1,27 @@
-/** A scheme's way of answering each question: scout, lay out a grid, and refine it. */
+/** A scheme's way of answering each question: find the domain, lay a mesh over it, and refine that. */
 import { TooLarge } from "../../chain/chain.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import { Meter } from "../../numerics/work.ts";
 import { lawsOf, quadratureSize } from "../../quadrature/nodes.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
-import { equilibriumOn } from "./equilibrium/index.ts";
-import { evolveOn } from "./evolve.ts";
-import { revised, scout, type Scouting } from "./mesh/domain.ts";
-import { layoutOf, type Survey } from "./mesh/grading.ts";
-import { type Layout, spaceAt, widened } from "./mesh/mesh.ts";
-import { passageOn } from "./passage/index.ts";
+import { equilibriumSolver } from "./equilibrium/index.ts";
+import { evolveSolver } from "./evolve.ts";
+import type { GridSolver } from "./level.ts";
+import { type Domain, domainOf, revised } from "./mesh/domain.ts";
+import { meshOf, type MeshSizing } from "./mesh/grading.ts";
+import { type Mesh, spaceAt, widened } from "./mesh/mesh.ts";
+import { passageSolver } from "./passage/index.ts";
 import { Problem } from "./problem.ts";
-import { Refinement } from "./refine.ts";
-import { type Attempt, BeyondLimit, OffLattice, type Scheme } from "./scheme.ts";
+import { GridRefinement } from "./refine.ts";
+import { BeyondLimit, OffLattice, type Scheme } from "./scheme.ts";
 
-type AttemptOf<K extends QuestionKind> = (problem: Problem<K>, scouting: Scouting) => Attempt<K>;
+type SolverOf<K extends QuestionKind> = (problem: Problem<K>, domain: Domain) => GridSolver<K>;
 
 export function gridSolvers(scheme: Scheme): Solvers {
   return {
-    evolve: gridMethod(scheme, evolveOn),
-    equilibrium: gridMethod(scheme, equilibriumOn),
-    passage: gridMethod(scheme, passageOn),
+    evolve: gridMethod(scheme, evolveSolver),
+    equilibrium: gridMethod(scheme, equilibriumSolver),
+    passage: gridMethod(scheme, passageSolver),
   };
 }
 
@@ -29,23 +30,22 @@ const USUAL_NODES = [0, 400, 8000, 20_000];
 /** A schedule has a chain for each step on each grid: about so many grids of that size, and steps of a passage. */
 const [USUAL_LEVELS, USUAL_PASSAGE] = [10, 200];
 
-function gridMethod<K extends QuestionKind>(scheme: Scheme, attemptOf: AttemptOf<K>): Method<K> {
-  const simplest = (step: Step) => scheme.simplified?.(step) ?? step;
+function gridMethod<K extends QuestionKind>(scheme: Scheme, solverOf: SolverOf<K>): Method<K> {
   return {
     plan: (step, question) =>
-      refusalOf(scheme, step, question) ?? { work: usualWork(simplest(step), question) },
+      refusalOf(scheme, step, question) ?? { work: usualWork(scheme.simplified(step), question) },
     async *solve(step, question, host) {
-      const problem = new Problem(simplest(step), question, scheme, host);
+      const problem = new Problem(scheme.simplified(step), question, scheme, host);
       const meter = new Meter(question.budget);
       try {
-        const scouting = yield* meter.run(scout(problem));
-        if (!scouting) throw new TooLarge();
-        const { survey } = scouting;
+        const domain = yield* meter.run(domainOf(problem));
+        if (!domain) throw new TooLarge();
+        const { sizing } = domain;
         try {
-          yield* refineFrom(problem, survey, scouting, attemptOf, meter);
+          yield* refineFrom(problem, sizing, domain, solverOf, meter);
         } catch (error) {
           if (!(error instanceof OffLattice)) throw error;
-          yield* refineFrom(problem, { ...survey, lattices: [] }, scouting, attemptOf, meter);
+          yield* refineFrom(problem, { ...sizing, lattices: [] }, domain, solverOf, meter);
         }
       } catch (error) {
         throw error instanceof TooLarge ? new BeyondLimit() : error;
@@ -85,49 +85,61 @@ const UNRESOLVED = 100;
 
 async function* refineFrom<K extends QuestionKind>(
   problem: Problem<K>,
-  first: Survey,
-  scouting: Scouting,
-  attemptOf: AttemptOf<K>,
+  first: MeshSizing,
+  domain: Domain,
+  solverOf: SolverOf<K>,
   meter: Meter,
 ): AsyncGenerator<Update<K>> {
   const { step, question, host } = problem;
-  const attempt = doubting(problem, attemptOf(problem, scouting));
-  let survey = first;
-  let layout = layoutOf(step, survey, host.kernels);
+  const solver = distrustingBlindChains(problem, solverOf(problem, domain));
+  let sizing = first;
+  let mesh = meshOf(step, sizing, host.kernels);
   // Where the pilot stopped short, a coarse grid over a wide range shows where the mass goes later.
-  for (let round = 0; round < MOST_REVISIONS && !scouting.complete && question.kind !== "passage"; round++) {
+  for (let round = 0; round < MOST_REVISIONS && !domain.complete && question.kind !== "passage"; round++) {
     const wide = widened(
-      layout,
-      layout.map(({ clipped }) => [!clipped, !clipped]),
-      layout.length > 1 ? 4 : 30,
+      mesh,
+      mesh.map(({ clipped }) => [!clipped, !clipped]),
+      mesh.length > 1 ? 4 : 30,
     );
-    const setting = { space: spaceAt(wide, 1), refinement: 1, accuracy: 1e-4, mostWork: meter.left };
-    const bulks = (yield* meter.run(attempt(setting, wide)))?.bulks.filter((bulk) =>
-      bulk.flat().every(Number.isFinite),
+    const setting = {
+      mesh: wide,
+      space: spaceAt(wide, 1),
+      refinement: 1,
+      accuracy: 1e-4,
+      mostWork: meter.left,
+    };
+    const summaries = (yield* meter.run(solver(setting)))?.summaries.filter((summary) =>
+      summary.flat().every(Number.isFinite),
     );
-    if (!bulks?.length) break;
-    const before = layout;
-    survey = revised(survey, bulks);
-    layout = layoutOf(step, survey, host.kernels);
-    const wasResolved = layout.every(({ finest }, a) => finest * UNRESOLVED > before[a].finest);
-    if (holds(before, bulks) && wasResolved) break;
+    if (!summaries?.length) break;
+    const before = mesh;
+    sizing = revised(sizing, summaries);
+    mesh = meshOf(step, sizing, host.kernels);
+    const wasResolved = mesh.every(({ finest }, a) => finest * UNRESOLVED > before[a].finest);
+    if (holds(before, summaries) && wasResolved) break;
   }
-  const isDiffusive = !problem.scheme.takesSteps && layout.length > 1;
-  yield* new Refinement(attempt, layout, question, meter, isDiffusive).run();
+  yield* new GridRefinement(problem, solver, mesh, meter).run();
 }
 
 /** A chain that lacks the same moves on every grid would converge, to a wrong answer. */
-function doubting<K extends QuestionKind>(problem: Problem<K>, attempt: Attempt<K>): Attempt<K> {
-  return async function* (setting, layout) {
-    const trial = yield* attempt(setting, layout);
-    if (!problem.blind.has(setting.space)) return trial;
-    const doubted = Array.from(trial.quantities, ([key, own]) => [key, { ...own, doubt: Infinity }] as const);
-    return { ...trial, quantities: new Map(doubted) };
+function distrustingBlindChains<K extends QuestionKind>(
+  problem: Problem<K>,
+  solver: GridSolver<K>,
+): GridSolver<K> {
+  return async function* (setting) {
+    const solution = yield* solver(setting);
+    if (!problem.blind.has(setting.space)) return solution;
+    const unresolved = { quadrature: Infinity };
+    const quantities = Array.from(
+      solution.quantities,
+      ([key, own]) => [key, { ...own, unresolved }] as const,
+    );
+    return { ...solution, quantities: new Map(quantities) };
   };
 }
 
-function holds(layout: Layout, bulks: Survey["bulks"]): boolean {
-  return layout.every(({ core: [low, high] }, a) =>
-    bulks.every((bulk) => bulk[a].every((x) => Math.abs(2 * x - low - high) <= 1.5 * (high - low))),
+function holds(mesh: Mesh, summaries: MeshSizing["summaries"]): boolean {
+  return mesh.every(({ core: [low, high] }, a) =>
+    summaries.every((summary) => summary[a].every((x) => Math.abs(2 * x - low - high) <= 1.5 * (high - low))),
   );
 }

@@ -14,7 +14,7 @@ import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature
 import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
 
-export interface Opening {
+export interface InitialAtoms {
   readonly time: number;
   /** What has not been absorbed by then. */
   readonly cloud: Cloud;
@@ -26,7 +26,7 @@ export interface Opening {
   readonly isExact: boolean;
 }
 
-export interface OpeningLimits {
+export interface AtomLimits {
   readonly steps: number;
   readonly atoms: number;
 }
@@ -35,13 +35,13 @@ export interface OpeningLimits {
 const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
 
-export function* openingOf(
+export function* initialAtomsOf(
   step: Step,
   at: readonly number[],
   refinement: number,
-  limits: OpeningLimits,
+  limits: AtomLimits,
   kernels: Kernels,
-): Work<Opening> {
+): Work<InitialAtoms> {
   const finer = (draws: Step["data"]["draws"]) => {
     const laws = lawsOf(draws);
     // A density that is shown after so few steps has not yet smoothed out the rule's points.
@@ -99,15 +99,15 @@ function advance(
 }
 
 /** A cloud on the nodes of a space. */
-export interface Placed {
+export interface Deposited {
   readonly mass: Float64Array;
-  /** The same masses under linear sharing. */
+  /** The same masses under linear interpolation. */
   readonly linear: Float64Array;
   /** The weight of the points that missed a lattice. */
   readonly stray: number;
 }
 
-export function place({ columns, weights }: Cloud, space: Space): Placed {
+export function deposit({ columns, weights }: Cloud, space: Space): Deposited {
   const deposition = depositionFor(space, 1, true);
   deposition.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
   const [mass, linear] = [deposition.masses, deposition.linear ?? deposition.masses].map((all) =>

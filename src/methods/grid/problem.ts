@@ -8,8 +8,9 @@ import type { Step } from "../../model/step.ts";
 import type { SharedWork } from "../../numerics/work.ts";
 import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Host, Question, QuestionKind } from "../method.ts";
-import { type Opening, place, type Placed } from "./initial-atoms.ts";
-import { OffLattice, type Scheme, type Setting, type Steps } from "./scheme.ts";
+import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
+import type { Setting } from "./level.ts";
+import { OffLattice, type Scheme, type Steps } from "./scheme.ts";
 
 interface Watch {
   readonly observe: Observer;
@@ -22,7 +23,7 @@ export class Problem<K extends QuestionKind> {
   readonly scheme: Scheme;
   readonly host: Host;
   /** By whether they are for a lattice. */
-  readonly #openings = new Map<boolean, Opening>();
+  readonly #initial = new Map<boolean, InitialAtoms>();
   /** The spaces on which a chain has lacked moves that matter. */
   readonly blind = new WeakSet<Space>();
 
@@ -31,25 +32,35 @@ export class Problem<K extends QuestionKind> {
     [this.question, this.scheme, this.host] = [question, scheme, host];
   }
 
-  async *open({ refinement, space }: Setting): SharedWork<Opening> {
+  async *initialAtoms({ refinement, space }: Setting): SharedWork<InitialAtoms> {
     const onLattice = isLattice(space);
-    const known = this.#openings.get(onLattice);
+    const known = this.#initial.get(onLattice);
     if (known?.isExact) return known;
-    const opening = yield* this.scheme.open(this.step, this.question, refinement, onLattice, this.host);
-    this.#openings.set(onLattice, opening);
-    return opening;
+    const initial = yield* this.scheme.initialAtoms(
+      this.step,
+      this.question,
+      refinement,
+      onLattice,
+      this.host,
+    );
+    this.#initial.set(onLattice, initial);
+    return initial;
   }
 
-  async *place(opening: Opening, space: Space): SharedWork<Placed & Start> {
-    const placed = place(opening.cloud, space);
-    if (placed.stray > 0) throw new OffLattice();
-    yield 30 * space.axes.length * opening.cloud.weights.length + 1e6;
-    // A diffusion is of second order in any case, and linear shares keep its density from being negative.
-    const mass = this.scheme.takesSteps ? placed.mass : placed.linear;
-    return { ...placed, mass, time: opening.time, absorbed: opening.absorbed[opening.time] };
+  /** The atoms that are left, as masses on the nodes. */
+  async *deposit(initial: InitialAtoms, space: Space): SharedWork<Deposited & Start> {
+    const deposited = deposit(initial.cloud, space);
+    if (deposited.stray > 0) throw new OffLattice();
+    yield 30 * space.axes.length * initial.cloud.weights.length + 1e6;
+    const mass = this.scheme.initialMass(deposited);
+    return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }
 
-  async *#chains({ space, refinement, middle, span }: Setting, steps: Steps): AsyncGenerator<Chain | number> {
+  async *#chains(
+    { space, refinement, span }: Setting,
+    steps: Steps,
+    middle?: number,
+  ): AsyncGenerator<Chain | number> {
     const { step } = this;
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
@@ -60,10 +71,10 @@ export class Problem<K extends QuestionKind> {
     }
   }
 
-  /** Of a rule without a schedule. */
-  async *chain(setting: Setting): SharedWork<Chain> {
+  /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */
+  async *chain(setting: Setting, middle?: number): SharedWork<Chain> {
     const chains: Chain[] = [];
-    for await (const built of this.#chains(setting, [0, 1])) {
+    for await (const built of this.#chains(setting, [0, 1], middle)) {
       if (typeof built === "number") yield built;
       else chains.push(built);
     }

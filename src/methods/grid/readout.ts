@@ -17,6 +17,7 @@ import {
   type Space,
   spaceOf,
 } from "../../chain/space.ts";
+import { type QuantileSummary, SUMMARY_LEVELS } from "../../dynamics/pilot.ts";
 import { densityFrom, type Distribution, meanOf, quantileOf, valuesAt } from "../../estimate/state.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -33,7 +34,6 @@ import {
 } from "../../numerics/arrays.ts";
 import { switchesOf } from "../../quadrature/cutter.ts";
 import type { Marginal } from "../../result/types.ts";
-import { type Bulk, BULK } from "./mesh/grading.ts";
 
 /** A formula on the nodes. */
 interface Sampled {
@@ -103,10 +103,12 @@ export class GridReader {
   }
 
   /** How much the mass on each node matters to a distribution's moments and expectations: 1 or more. */
-  stakes(distribution: Distribution | undefined, n: number, finest: readonly number[]): Float64Array {
-    const stakes = new Float64Array(this.#space.size).fill(1);
+  errorWeights(distribution: Distribution | undefined, n: number, finest: readonly number[]): Float64Array {
+    const errorWeights = new Float64Array(this.#space.size).fill(1);
     const weigh = (values: Float64Array, size: number) =>
-      values.forEach((value, node) => (stakes[node] = Math.max(stakes[node], Math.abs(value) / size || 0)));
+      values.forEach(
+        (value, node) => (errorWeights[node] = Math.max(errorWeights[node], Math.abs(value) / size || 0)),
+      );
     if (distribution) {
       this.#coordinates.forEach((column, axis) => {
         const { mean, variance } = distribution.moments(axis);
@@ -125,20 +127,20 @@ export class GridReader {
         weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
       });
     }
-    return stakes;
+    return errorWeights;
   }
 
   /** Along each axis, how much the visits to each node matter to a distribution's moments and expectations. */
-  exposure(
+  occupation(
     visits: Float64Array,
     distribution: Distribution | undefined,
     n: number,
     finest: readonly number[],
   ): Float64Array[] {
-    const stakes = this.stakes(distribution, n, finest);
+    const errorWeights = this.errorWeights(distribution, n, finest);
     return alongAxes(
       this.#space,
-      visits.map((count, node) => count && count * stakes[node]),
+      visits.map((count, node) => count && count * errorWeights[node]),
     );
   }
 
@@ -163,8 +165,8 @@ export class GridReader {
     return { axes: space.axes.map(pointsOf), values: scaled(density, 1 / (largestMagnitude(density) || 1)) };
   }
 
-  bulkOf(distribution: Distribution): Bulk {
-    return this.#space.axes.map((_, axis) => BULK.map((p) => distribution.quantile(axis, p)));
+  summaryOf(distribution: Distribution): QuantileSummary {
+    return this.#space.axes.map((_, axis) => SUMMARY_LEVELS.map((p) => distribution.quantile(axis, p)));
   }
 
   /** Over the axes along which `cut` changes: a distribution may well be thin across the others. */

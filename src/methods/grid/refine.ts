@@ -1,225 +1,164 @@
 /**
- * The one source of a grid method's `error`. It sees only quantities and knobs. Each level refines the grid, the rule
- * for the data and the integration over time together, so that its difference from the last holds all three. The
- * range is widened whenever mass reaches its ends.
+ * A grid method's answer, level by level. Each level refines the grid, the quadrature over the data and the integration
+ * over time together, so that its difference from the last, the discretisation error, holds all three. The range is
+ * widened whenever mass reaches its ends, and what still does is the truncation error.
  */
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
-import { estimateOf, levelsError, type Quantity } from "../../estimate/convergence.ts";
+import { diagnosis, totalError } from "../../estimate/error-terms.ts";
+import { FEWEST_LEVELS, Levels } from "../../estimate/levels.ts";
+import { type Refinable, refinements } from "../../estimate/refinement.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
-import type { Effort } from "../../result/types.ts";
+import type { Effort, Notice } from "../../result/types.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
-import { countAt, type Layout, spaceAt } from "./mesh/mesh.ts";
-import { Range } from "./mesh/truncation.ts";
-import type { Attempt, Trial } from "./scheme.ts";
+import type { GridSolution, GridSolver } from "./level.ts";
+import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
+import { Truncation } from "./mesh/truncation.ts";
+import type { Problem } from "./problem.ts";
 
-interface Level<K extends QuestionKind> {
-  readonly trial: Trial<K>;
-  readonly space: Space;
-  readonly work: number;
-}
+type GridLevel<K extends QuestionKind> = GridSolution<K> & { readonly space: Space; readonly work: number };
 
 /** How much finer each grid is than the last, by the number of axes. Halving would soon be out of reach in two or three. */
 const RATIOS = [2, Math.SQRT2, 2 ** (1 / 3)];
 const MOST_LEVELS = 13;
-/** An error needs this many levels. */
-const FEWEST_LEVELS = 3;
-/** It gives up on a quantity that this many levels have not been able to tell. */
-const MOST_BLIND_LEVELS = 6;
-/** What is nice to have is worth so many levels, while the last took no more than so much work. */
-const EXTRAS = {
-  optional: { levels: 5, work: 1e8 },
-  smallProbability: { levels: 6, work: 3e8 },
-  lenient: { levels: MOST_LEVELS, work: 2e8 },
-};
-const LENIENCE = 8;
-/** The error that strides and iteration may add at the first level, against the tolerance. */
+/** The error that time steps and iteration may add at the first level, against the tolerance. */
 const ACCURACY = 1 / 300;
-/** The share of the work that is spent even where the tolerance is out of reach. */
+/** The share of the budget that is spent even where the tolerance is out of reach. */
 const PATIENCE = 1 / 8;
+/** From this tolerance on, a scheme of second order starts one level coarser: it needs no cell as narrow as a step. */
 const LOOSE_TOLERANCE = 0.04;
 
-export class Refinement<K extends QuestionKind> {
-  readonly #attempt: Attempt<K>;
+export class GridRefinement<K extends QuestionKind> implements Refinable {
+  readonly ratio: number;
+  readonly mostLevels: number;
+  readonly #solver: GridSolver<K>;
   readonly #question: Question<K>;
   readonly #meter: Meter;
-  readonly #ratio: number;
-  /** The first level's resolution. A diffusion needs no cell as narrow as a step, so a loose tolerance lets it start coarser. */
-  readonly #first: number;
-  readonly #range: Range;
-  readonly #isDiffusive: boolean;
-  readonly #levels: Level<K>[] = [];
-  readonly #shortfalls: number[] = [];
+  readonly #truncation: Truncation;
+  readonly #levels: Levels<GridLevel<K>>;
+  readonly #isSecondOrder: boolean;
 
-  /** `isDiffusive` says that a coarse grid spreads mass further than it goes, so that its spill is no proof. */
-  constructor(attempt: Attempt<K>, layout: Layout, question: Question<K>, meter: Meter, isDiffusive = false) {
-    this.#attempt = attempt;
-    this.#question = question;
-    this.#meter = meter;
-    this.#ratio = RATIOS[layout.length - 1];
-    this.#first = isDiffusive && question.tolerance >= LOOSE_TOLERANCE ? 1 / this.#ratio : 1;
-    this.#range = new Range(layout, question);
-    this.#isDiffusive = isDiffusive;
+  constructor({ step, question, scheme }: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
+    [this.#solver, this.#question, this.#meter] = [solver, question, meter];
+    this.ratio = RATIOS[mesh.length - 1];
+    this.mostLevels = question.grid ? FEWEST_LEVELS : MOST_LEVELS;
+    this.#truncation = new Truncation(mesh, question);
+    const convergence = { ratio: this.ratio, ...scheme.convergence(step, question) };
+    this.#levels = new Levels("discretisation", convergence, (key, level) =>
+      this.#truncation.error(key, level),
+    );
+    this.#isSecondOrder = convergence.isSecondOrder ?? false;
   }
 
   async *run(): AsyncGenerator<Update<K>> {
-    const { grid } = this.#question;
-    for (let count = 1; count <= (grid ? FEWEST_LEVELS : MOST_LEVELS) && this.#canAffordMore(); count++) {
-      const level = yield* this.#solveWidely();
+    const levels = this.#levels.all;
+    for (const refinement of refinements(this)) {
+      if (levels.length > 0)
+        yield { done: this.#meter.done, answer: this.#question.isWatched ? await this.#answer() : undefined };
+      const level = yield* this.#solveWidely(refinement);
       if (!level) break;
-      this.#levels.push(level);
-      const isLast = !grid || count === FEWEST_LEVELS;
-      if (isLast && this.#shortfall(true) <= 1) break;
-      if (Number.isNaN(this.#shortfall(false)) && count >= MOST_BLIND_LEVELS) break;
-      if (!grid && this.#isHopeless()) break;
-      yield { done: this.#meter.done, answer: this.#question.isWatched ? this.#answer(false) : undefined };
+      levels.push(level);
     }
-    if (this.#levels.length === 0) throw new TooLarge();
-    yield { done: 1, answer: this.#answer(true) };
+    if (levels.length === 0) throw new TooLarge();
+    const { result, warnings } = await this.#answer();
+    const notes = this.#warnings().filter(({ code }) => warnings.every((own) => own.code !== code));
+    yield { done: 1, answer: { result, warnings: [...warnings, ...notes] } };
   }
 
-  get #last(): Level<K> {
-    return this.#levels[this.#levels.length - 1];
+  errorRatio(extras: boolean): number {
+    // A fixed grid is the last of three. And whether a loss is the grid's own shows only on finer ones.
+    const needsAll =
+      this.#question.grid || (this.#levels.last.loss !== undefined && !this.#levels.last.isFinal);
+    return needsAll && this.#levels.all.length < FEWEST_LEVELS ? Infinity : this.#levels.errorRatio(extras);
+  }
+
+  canAfford(count: number): boolean {
+    const { all, last } = this.#levels;
+    if (all.length < 2) return true;
+    const { entries, work } = this.#growth;
+    return last.work * work ** count <= this.#meter.left && last.entries * entries ** count <= MOST_ENTRIES;
+  }
+
+  isCostly(): boolean {
+    const { spent, limit } = this.#meter;
+    return !this.#question.grid && spent + this.#levels.last.work * this.#growth.work >= PATIENCE * limit;
+  }
+
+  /** How much larger each level is than the one before. */
+  get #growth(): { entries: number; work: number } {
+    const [before, last] = this.#levels.all.slice(-2);
+    const entries = Math.max(1, last.entries / before.entries || 1);
+    return { entries, work: Math.max(entries, Math.min(last.work / before.work, 2 * entries)) };
   }
 
   /** The next level, on a range that is wide enough. Undefined if the work or the memory ran out first. */
-  async *#solveWidely(): AsyncGenerator<Update<K>, Level<K> | undefined> {
-    const range = this.#range;
-    let level = yield* this.#solve(range.layout);
+  async *#solveWidely(refinement: number): AsyncGenerator<Update<K>, GridLevel<K> | undefined> {
+    const truncation = this.#truncation;
+    let level = yield* this.#solve(truncation.mesh, refinement);
     if (!level) return undefined;
-    for (let layout; (layout = range.wider(level.trial));) {
-      const wider: Level<K> | undefined = yield* this.#solve(layout);
-      range.widen(layout, level.trial, wider?.trial);
+    for (let mesh; (mesh = truncation.wider(level));) {
+      const wider: GridLevel<K> | undefined = yield* this.#solve(mesh, refinement);
+      truncation.widen(mesh, level, wider);
       level = wider ?? level;
-      if (this.#isDiffusive && this.#levels.length < FEWEST_LEVELS - 1) break;
+      // A coarse grid of second order spreads mass further than it goes, so its boundary mass is no proof.
+      if (this.#isSecondOrder && this.#levels.all.length < FEWEST_LEVELS - 1) break;
     }
-    range.trim(level.trial, level.space);
+    truncation.trim(level, level.space);
     return level;
   }
 
-  async *#solve(layout: Layout): AsyncGenerator<Update<K>, Level<K> | undefined> {
-    const { grid } = this.#question;
-    const refinement = this.#ratio ** this.#levels.length;
-    const toFinest = refinement / this.#ratio ** (FEWEST_LEVELS - 1);
+  async *#solve(mesh: Mesh, refinement: number): AsyncGenerator<Update<K>, GridLevel<K> | undefined> {
     const before = this.#meter.spent;
     try {
-      const space = spaceAt(
-        layout,
-        grid ? layout.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1)) : this.#first * refinement,
+      const space = spaceAt(mesh, this.#resolution(mesh, refinement));
+      const span = Math.min(...mesh.map((axis) => axis.span));
+      const accuracy = (ACCURACY * this.#truncation.tolerance) / refinement;
+      const solution = yield* this.#meter.run(
+        this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
       );
-      const span = Math.min(...layout.map((axis) => axis.span));
-      const setting = {
-        space,
-        refinement,
-        span,
-        accuracy: (ACCURACY * this.#range.tolerance) / refinement,
-        mostWork: this.#meter.left,
-      };
-      const trial = yield* this.#meter.run(this.#attempt(setting, layout));
-      return trial && { trial, space, work: this.#meter.spent - before };
+      return solution && { ...solution, space, work: this.#meter.spent - before };
     } catch (error) {
       if (error instanceof TooLarge) return undefined;
       throw error;
     }
   }
 
-  /** How much larger each level is than the one before. */
-  get #growth(): { entries: number; work: number } {
-    const [before, last] = this.#levels.slice(-2);
-    const entries = Math.max(1, last.trial.entries / before.trial.entries || 1);
-    return { entries, work: Math.max(entries, Math.min(last.work / before.work, 2 * entries)) };
+  #resolution(mesh: Mesh, refinement: number): number | number[] {
+    const { grid, tolerance } = this.#question;
+    const toFinest = refinement / this.ratio ** (FEWEST_LEVELS - 1);
+    if (grid) return mesh.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1));
+    return (this.#isSecondOrder && tolerance >= LOOSE_TOLERANCE ? 1 / this.ratio : 1) * refinement;
   }
 
-  #canAffordMore(count = 1): boolean {
-    if (this.#levels.length < 2) return true;
-    const { entries, work } = this.#growth;
-    return (
-      this.#last.work * work ** count <= this.#meter.left &&
-      this.#last.trial.entries * entries ** count <= MOST_ENTRIES
-    );
+  async #answer(): Promise<Answer<K>> {
+    const { last, estimates } = this.#levels;
+    return last.answer(estimates, effortOf(last.space, this.#question), this.#truncation.isCutOff(last));
   }
 
-  /** Whether the tolerance is out of reach even at twice the order seen so far. Then the last levels, which cost the most, are spared. */
-  #isHopeless(): boolean {
-    const [before, now] = [this.#shortfalls.at(-1) ?? Infinity, this.#shortfall(false)];
-    this.#shortfalls.push(now);
-    if (
-      !(before < Infinity) ||
-      this.#meter.spent + this.#last.work * this.#growth.work < this.#meter.limit * PATIENCE
-    )
-      return false;
-    const fall = Math.max(before / now, this.#ratio) ** 2;
-    return now < Infinity && !this.#canAffordMore(Math.ceil(Math.log(now) / Math.log(fall)));
-  }
-
-  #errorsOf(key: string): { grid: number; range: number; all: number } {
-    const { trial } = this.#last;
-    const quantity = trial.quantities.get(key)!;
-    const levels = this.#levels.map((level) => level.trial.quantities);
-    const convergence = { ratio: this.#ratio, isSecondOrder: this.#isDiffusive, isRough: trial.isRough };
-    const refined = trial.isFinal || quantity.isExact ? 0 : levelsError(key, levels, convergence);
-    const grid = refined + (quantity.doubt ?? 0);
-    const range = this.#range.error(key, trial);
-    return { grid, range, all: grid + range + quantity.error };
-  }
-
-  /** The error that is wanted of a quantity; with `extras`, also for what is only nice to have. */
-  #goalOf({ goal, value, kind, isOptional, isLenient }: Quantity, extras: boolean): number {
-    const isCheap = ({ levels, work }: typeof EXTRAS.optional) =>
-      extras && this.#levels.length < levels && this.#last.work < work;
-    if (isOptional) return isCheap(EXTRAS.optional) && Number.isFinite(value) ? goal : Infinity;
-    if (isLenient) return isCheap(EXTRAS.lenient) ? goal : LENIENCE * goal;
-    // A small probability gets digits of its own.
-    return kind === "probability" && value > 0 && isCheap(EXTRAS.smallProbability)
-      ? goal * Math.min(1, 20 * value)
-      : goal;
-  }
-
-  /** The largest ratio of an error that refinement can lower to its goal. NaN if a quantity is unknown. */
-  #shortfall(extras: boolean): number {
-    const ratios = [...this.#last.trial.quantities].map(([key, quantity]) => {
-      const goal = this.#goalOf(quantity, extras);
-      if (quantity.isOptional && goal === Infinity) return 0;
-      const { grid, range } = this.#errorsOf(key);
-      if (range === Infinity) return this.#levels.length < FEWEST_LEVELS ? Infinity : 0;
-      if (Number.isNaN(quantity.value)) return this.#last.trial.isFinal ? 0 : NaN;
-      const fixed = quantity.error + range;
-      return grid === 0 || grid === Infinity ? grid : grid / Math.max(goal - fixed, fixed);
+  /** Of errors that are above their goals. */
+  #warnings(): Notice[] {
+    const levels = this.#levels;
+    const required = [...levels.last.quantities].flatMap(([key, quantity]) => {
+      if (quantity.isOptional || quantity.isExact) return [];
+      const [goal, errors] = [levels.goalOf(quantity, false), levels.errorsOf(key)];
+      return [
+        {
+          kind: quantity.kind,
+          errors,
+          ratio: totalError(errors) / goal,
+          isCutOff: errors.truncation! > goal,
+        },
+      ];
     });
-    return ratios.reduce((a, b) => Math.max(a, b), 0);
-  }
-
-  #answer(isLast: boolean): Answer<K> {
-    const { trial, space } = this.#last;
-    const known = (key: string) => estimateOf(trial.quantities.get(key)!, this.#errorsOf(key).all);
-    const { result, warnings, isVoid } = trial.answer(
-      known,
-      effortOf(space, this.#question),
-      this.#range.isCutOff(trial),
-    );
-    if (isVoid || !isLast) return { result, warnings };
-    const required = [...trial.quantities].filter(([, { isOptional, isExact }]) => !isOptional && !isExact);
-    const errors = required.map(([key, quantity]) => ({
-      ...quantity,
-      goal: this.#goalOf(quantity, false),
-      ...this.#errorsOf(key),
-    }));
-    const isNarrow = errors.some(({ range, goal }) => range > goal);
-    const isRough = errors.some(
-      ({ all, range, goal, kind }) => all > 2 * goal && range <= goal && kind !== "step",
-    );
-    const shortfall = this.#shortfall(false);
-    const excuse =
-      shortfall <= 1 ? isRough && UNREFINABLE : excuseFor(shortfall, this.#question.grid !== undefined);
-    const notes = [
-      ...(isNarrow ? [TOO_NARROW] : []),
-      ...(excuse ? [{ code: "not-converged", message: excuse }] : []),
-    ];
-    return {
-      result,
-      warnings: [...warnings, ...notes.filter(({ code }) => warnings.every((own) => own.code !== code))],
-    };
+    const narrow = required.some(({ isCutOff }) => isCutOff) ? [TOO_NARROW] : [];
+    const ratio = levels.errorRatio(false);
+    if (!(ratio <= 1)) return [...narrow, unconverged(ratio, this.#question.grid !== undefined)];
+    const stuck = required.find(({ ratio: own, isCutOff, kind }) => own > 2 && !isCutOff && kind !== "step");
+    const message =
+      stuck &&
+      `Some errors are above the tolerance, and a finer grid would not lower them. ${diagnosis(stuck.errors)}`;
+    return message ? [...narrow, { code: "not-converged", message }] : narrow;
   }
 }
 
@@ -229,17 +168,17 @@ function effortOf(space: Space, { tolerance }: Question): Effort {
   return { backend: "wasm", precision: "f64", tolerance, grid: axes.map((points) => points.length), range };
 }
 
-function excuseFor(shortfall: number, isFixed: boolean): string {
+function unconverged(errorRatio: number, isFixed: boolean): Notice {
   const state =
-    shortfall < Infinity
-      ? `some errors are ${formatNumber(shortfall, 3)} times the tolerance`
+    errorRatio < Infinity
+      ? `some errors are ${formatNumber(errorRatio, 3)} times the tolerance`
       : "some answers have not settled";
-  return isFixed
+  const message = isFixed
     ? `On this --grid, ${state}. Raise it, or leave it out.`
     : `On the finest grid within the budget, ${state}. The errors show it. A larger --budget, or a simulation, may do better.`;
+  return { code: "not-converged", message };
 }
 
-const UNREFINABLE = "Some errors are above the tolerance, and a finer grid would not lower them.";
 const TOO_NARROW = {
   code: "range-too-small",
   message:

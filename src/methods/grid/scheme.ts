@@ -1,58 +1,82 @@
-/** What sets one grid method apart from another: how it begins, and how it builds its chain. */
+/** What sets one grid method apart from another. The questions are written once, and ask the scheme to act. */
 import type { Chain } from "../../chain/chain.ts";
 import type { Space } from "../../chain/space.ts";
+import type { Pilot } from "../../dynamics/pilot.ts";
 import type { Tail } from "../../dynamics/tail-index.ts";
-import type { Quantities } from "../../estimate/convergence.ts";
+import type { Convergence } from "../../estimate/convergence.ts";
+import type { Sample } from "../../estimate/cross-check.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
-import type { SharedWork, Work } from "../../numerics/work.ts";
-import type { Effort, Known, Notice } from "../../result/types.ts";
-import type { Answer, Host, Question, QuestionKind, Refusal } from "../method.ts";
-import type { Opening } from "./initial-atoms.ts";
-import type { Bulk } from "./mesh/grading.ts";
-import type { Layout } from "./mesh/mesh.ts";
+import type { Work } from "../../numerics/work.ts";
+import type { Notice } from "../../result/types.ts";
+import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
+import type { Deposited, InitialAtoms } from "./initial-atoms.ts";
+import type { MeshSizing } from "./mesh/grading.ts";
 
-/** What one attempt at an answer works with. */
-export interface Setting {
+export interface ChainRequest {
+  readonly step: Step;
+  readonly kind: QuestionKind;
   readonly space: Space;
-  /** Of the rule for the mean over data. */
+  /** The refinement factor, which also holds for the quadrature over the data. */
   readonly refinement: number;
   /** How many cells of the first grid a typical step spans. */
   readonly span?: number;
-  /** The relative error that integration over time may add. */
-  readonly accuracy: number;
-  /** For one weight with a heavy tail: the rule is cut where a step lands on this point. */
+  /** For one weight with a heavy tail: the quadrature is cut where a step lands on this point. */
   readonly middle?: number;
-  /** The work that is left. */
-  readonly mostWork: number;
-}
-
-export interface ChainRequest extends Pick<Setting, "space" | "refinement" | "span" | "middle"> {
-  readonly step: Step;
-  readonly kind: QuestionKind;
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;
 }
 
 export type Steps = readonly [first: number, end: number];
 
+/** An equilibrium that is no point, as a scheme may want to comment on it. */
+export interface Settled {
+  readonly step: Step;
+  /** Where its mass lies. */
+  readonly box: readonly Interval[];
+  readonly refinement: number;
+  /** The mass that a smooth density would not have. */
+  roughness(): number;
+}
+
 export interface Scheme {
   readonly name: string;
-  /** Whether it follows single steps: then it can start with atoms, and keep to a lattice. */
-  readonly takesSteps: boolean;
+  readonly clock: Chain["clock"];
   readonly mostVariables: number;
   /** Any further reason that it does not fit. */
   refusal(step: Step): Refusal | undefined;
   /** A step of the same law that suits it better. */
-  simplified?(step: Step): Step;
-  open(step: Step, question: Question, refinement: number, onLattice: boolean, host: Host): Work<Opening>;
-  /** Of the equilibrium of one weight, of about this `scale`. */
-  tail(step: Step, scale: number, kernels: Kernels): Work<Tail>;
-  /** What a user should know of an equilibrium that lies in this box. */
-  equilibriumWarnings?(step: Step, box: readonly Interval[], kernels: Kernels): Promise<Notice[]>;
+  simplified(step: Step): Step;
+
+  /** As much of a pilot, which runs the rule itself, as holds for this scheme's equation. */
+  trusted(pilot: Pilot, question: Question): Pilot;
+  /** The mesh sizing, with what this scheme needs beside. */
+  sized(sizing: MeshSizing, step: Step, pilot: Pilot, question: Question): MeshSizing;
+
+  /** The start, followed without a grid for as long as the scheme can. */
+  initialAtoms(
+    step: Step,
+    question: Question,
+    refinement: number,
+    onLattice: boolean,
+    host: Host,
+  ): Work<InitialAtoms>;
+  /** The masses with which its chain starts. */
+  initialMass(deposited: Deposited): Float64Array;
   /** The chain of each step from `first` up to `end`, and between them the work that they take. */
   chains(request: ChainRequest, steps: Steps, host: Host): AsyncGenerator<Chain | number>;
+  /** Whether its chain has every move that its equation allows, so that to find no path proves that there is none. */
+  hasEveryMove(step: Step, refinement: number): boolean;
+
+  /** What is known of the way in which its grids close in on the answer. */
+  convergence(step: Step, question: Question): Omit<Convergence, "ratio">;
+  /** Walkers that obey its equation, at some of these steps, to check snapshots against. */
+  samples?(step: Step, steps: readonly number[], kernels: Kernels): Work<Map<number, Sample>>;
+  /** Of the equilibrium of one weight, of about this `scale`. */
+  tail(step: Step, scale: number, kernels: Kernels): Work<Tail>;
+  /** What a user should know of an equilibrium. */
+  equilibriumWarnings(settled: Settled, kernels: Kernels): Notice[] | Promise<Notice[]>;
 }
 
 /** Not even the first grid could be afforded. */
@@ -66,29 +90,3 @@ export class BeyondLimit extends ModelError {
 
 /** A step left what had seemed to be a lattice. */
 export class OffLattice extends Error {}
-
-/** One attempt at an answer, on one grid. */
-
-export interface Findings {
-  readonly quantities: Quantities;
-  /** Along each axis, the visits to each node, weighted by how much they matter. At an end it is the spill. */
-  readonly exposure: readonly Float64Array[];
-  /** Whether no finer grid or rule could change them. */
-  readonly isFinal: boolean;
-  /** How many numbers its chain held. */
-  readonly entries: number;
-  /** Whether the solution is known to have jumps. */
-  readonly isRough?: boolean;
-  /** Where it found the mass. */
-  readonly bulks: readonly Bulk[];
-}
-
-export interface Trial<K extends QuestionKind> extends Findings {
-  /**
-   * Puts the answer together, once the quantities have their errors. `isCutOff` says that mass still reaches the ends
-   * of the range. An answer that `isVoid` shows none of the quantities, so their errors need no warning.
-   */
-  answer(known: (key: string) => Known, effort: Effort, isCutOff: boolean): Answer<K> & { isVoid?: boolean };
-}
-
-export type Attempt<K extends QuestionKind> = (setting: Setting, layout: Layout) => SharedWork<Trial<K>>;

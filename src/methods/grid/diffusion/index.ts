@@ -4,10 +4,10 @@
  */
 import { lacksVariance } from "../../../dynamics/heavy-noise.ts";
 import { withoutTies } from "../../../model/lower/lattice.ts";
-import type { Step } from "../../../model/step.ts";
+import { stateSize, type Step } from "../../../model/step.ts";
 import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
-import { openingOf } from "../initial-atoms.ts";
+import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
 import { movesOf, type Spread } from "./coefficients.ts";
 import { generatorOf } from "./generator.ts";
@@ -16,14 +16,26 @@ import { diffusionTail } from "./tail.ts";
 function schemeOf(name: string, spread: Spread): Scheme {
   return {
     name,
-    takesSteps: false,
+    clock: "continuous",
     mostVariables: 2,
     simplified: withoutTies,
     refusal: (step) => withoutVariance(name, step),
     tail: (step, scale, kernels) => diffusionTail(spread, step, scale, kernels),
-    ...(spread === "raw" && { equilibriumWarnings }),
-    open: (step, { kind, at }, refinement, _, { kernels }) =>
-      openingOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),
+    // A diffusion may settle where the rule itself blows up. Then the pilot tells only where it starts.
+    trusted: (pilot, { kind }) =>
+      kind === "equilibrium" && pilot.complete && pilot.hasOverflows
+        ? { ...pilot, snapshots: pilot.snapshots.slice(0, 1), complete: false }
+        : pilot,
+    // A moving front is as steep as a step is short.
+    sized: (sizing, _step, _pilot, { kind }) =>
+      kind === "evolve" ? { ...sizing, isStepwise: true } : sizing,
+    // It is of second order in any case, and linear weights keep its density from being negative.
+    initialMass: ({ linear }) => linear,
+    hasEveryMove: () => true,
+    convergence: (step) => ({ isSecondOrder: stateSize(step) > 1 }),
+    equilibriumWarnings: spread === "raw" ? circulationWarnings : () => [],
+    initialAtoms: (step, { kind, at }, refinement, _, { kernels }) =>
+      initialAtomsOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),
     async *chains(request, [first, end], host) {
       for (let n = first; n < end; n++) yield yield* generatorOf(spread, request, n, host);
     },
@@ -38,7 +50,7 @@ function withoutVariance(name: string, step: Step): Refusal | undefined {
   };
 }
 
-const equilibriumWarnings: Scheme["equilibriumWarnings"] = async (step, box, kernels) => {
+const circulationWarnings: Scheme["equilibriumWarnings"] = async ({ step, box }, kernels) => {
   if (box.length === 1) return [];
   const { potentialConditions } = await import("../../../dynamics/potential.ts");
   const message =

@@ -12,9 +12,9 @@ import type { Step } from "../../../model/step.ts";
 import { addScaled, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
-import { place } from "../initial-atoms.ts";
-import type { Layout } from "../mesh/mesh.ts";
-import type { Setting } from "../scheme.ts";
+import { deposit } from "../initial-atoms.ts";
+import type { Setting } from "../level.ts";
+import type { Mesh } from "../mesh/mesh.ts";
 
 /** An absorbing node, and the noise-free point that it stands for. */
 export interface Trap {
@@ -36,15 +36,15 @@ export function trapFinder(
   step: Step,
   measure: Measure,
   kernels: Kernels,
-): (setting: Setting, layout: Layout) => Work<Stillness> {
+): (setting: Setting, mesh: Mesh) => Work<Stillness> {
   const ensemble = once(() => kernels.ensemble(step, { precision: "f64", seed: 0 }));
   // A zero looks the same at every scale, so the coarsest grids tell whether there is any.
   let hasDips = false;
-  return function* ({ space, refinement }, layout) {
-    if (layout.some((axis) => axis.lattice) || (refinement > 1 && !hasDips)) return { traps: [], dips: [] };
+  return function* ({ space, refinement }, mesh) {
+    if (mesh.some((axis) => axis.lattice) || (refinement > 1 && !hasDips)) return { traps: [], dips: [] };
     const sizesAt: Sizes = (points) => {
       const { sizes } = measure(points);
-      const widths = layout.map(({ core }) => core[1] - core[0]);
+      const widths = mesh.map(({ core }) => core[1] - core[0]);
       return sizes[0].map((_, k) => Math.hypot(...sizes.map((along, axis) => along[k] / widths[axis])));
     };
     const columns = coordinatesOf(space);
@@ -61,7 +61,7 @@ export function trapFinder(
     yield COST.point.stepSize * space.size;
     // At an open end the step may only be fading away, so the outermost inner node is not looked at.
     const searched = space.axes.map(({ nodes: { length } }, axis) => {
-      const first = layout[axis].clipped ? 1 : 2;
+      const first = mesh[axis].clipped ? 1 : 2;
       return { length, first, last: length - 1 - first };
     });
     const dips = dipsOf(sizes, searched);
@@ -86,7 +86,7 @@ export function atRest(mass: Float64Array, traps: readonly Trap[], space: Space)
   addScaled(
     moved,
     1,
-    place({ columns, weights: Float64Array.from(traps, ({ node }) => mass[node]) }, space).mass,
+    deposit({ columns, weights: Float64Array.from(traps, ({ node }) => mass[node]) }, space).mass,
   );
   return moved;
 }

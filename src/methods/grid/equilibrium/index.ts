@@ -1,224 +1,215 @@
-/** Where the weights settle, on one grid. */
-import { currentOf } from "../../../chain/current.ts";
+/** Where the weights settle, on one grid: solve for the stationary masses, judge whether they are an equilibrium, and read them. */
+import { alongAxes } from "../../../chain/space.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
-import { LIGHT_TAIL, type Tail } from "../../../dynamics/tail-index.ts";
-import { change, type Quantities, type Quantity } from "../../../estimate/convergence.ts";
-import {
-  describe,
-  type Distribution,
-  type Reading,
-  readingOf,
-  undefinedFormulas,
-} from "../../../estimate/state.ts";
+import type { Tail } from "../../../dynamics/tail-index.ts";
+import { change } from "../../../estimate/convergence.ts";
+import type { Quantities } from "../../../estimate/quantity.ts";
+import { describe, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
 import { once } from "../../../kernel/program/recent.ts";
 import { stateSize } from "../../../model/step.ts";
+import { total } from "../../../numerics/arrays.ts";
+import type { SharedWork } from "../../../numerics/work.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
-import type { Effort, Equilibrium, Known, Notice } from "../../../result/types.ts";
-import type { Scouting } from "../mesh/domain.ts";
-import type { Layout } from "../mesh/mesh.ts";
+import type { Equilibrium, Known, Notice } from "../../../result/types.ts";
+import type { GridSolution, GridSolver, Setting } from "../level.ts";
+import type { Domain } from "../mesh/domain.ts";
+import type { Mesh } from "../mesh/mesh.ts";
 import type { Problem } from "../problem.ts";
 import { GridReader } from "../readout.ts";
-import type { Attempt } from "../scheme.ts";
-import { lingering, trapFinder } from "./absorbing.ts";
-import { type Denial, Existence } from "./existence.ts";
+import { lingering, type Stillness, trapFinder } from "./absorbing.ts";
+import { type Losses, type NonExistence, nonExistenceOf } from "./existence.ts";
 import { unseenMass, withHeavyTails } from "./heavy-tails.ts";
 import { asPoint } from "./point.ts";
-import { IGNORED_LOSS, settle, type Settling } from "./stationary.ts";
+import { continuumShare, dynamicsOf, relaxationOf } from "./relaxation.ts";
+import { IGNORED_LOSS, stationarySolution, type StationarySolution } from "./stationary.ts";
 
 /** Mass on an end of the range is weighed as this many visits: a wall also changes what lies before it. */
 const VISITS = 30;
-/** A density that is this far from a smooth one, in mass, on a fine grid, is no density. */
-const SINGULAR_ROUGHNESS = 0.25;
-const MODES_SHOWN = 3;
-const CURRENT_POINTS = 25;
 const UNKNOWN_TAIL: Tail = { index: NaN, error: 0, isExplosive: false };
-/** Under a tail this heavy, the steps that throw a far weight back to the middle need a rule of their own. */
+/** Under a tail this heavy, the steps that throw a far weight back to the middle need a quadrature of their own. */
 const HEAVY_INDEX = 5;
 
-export function equilibriumOn(
+/** What later grids need to know of an earlier one. */
+interface Earlier extends Losses {
+  readonly mesh: Mesh;
+  readonly hasMixed: boolean;
+  readonly relaxation: number;
+  readonly isPoint: boolean;
+}
+
+/** One grid's stationary masses, and what is known of the rule beside. */
+interface Solved {
+  readonly setting: Setting;
+  readonly solution: StationarySolution;
+  readonly stillness: Stillness;
+  readonly tail: Tail;
+  readonly losses: Losses;
+  readonly measure: Measure;
+}
+
+export function equilibriumSolver(
   problem: Problem<"equilibrium">,
-  { hasOverflows }: Scouting,
-): Attempt<"equilibrium"> {
-  const { step, question, scheme, host } = problem;
-  const { tolerance } = question;
-  let far: Tail | undefined;
-  let notes: Notice[] | undefined;
-  /** The last range over which iteration was enough. */
-  let mixed: Layout | undefined;
-  const existence = new Existence(hasOverflows);
-  /** What the last grid found, and the last that was coarser. */
-  let latest = { refinement: 0, time: NaN, isPoint: false };
-  let coarser = latest;
+  { hasOverflows }: Domain,
+): GridSolver<"equilibrium"> {
+  const { step, scheme, host } = problem;
   const compiled = once(() => stepSizes(step, 0, host.kernels));
   const measure: Measure = (points) => compiled()(points);
   const findTraps = trapFinder(step, measure, host.kernels);
-  return async function* (setting, layout) {
-    const scale = Math.min(Math.max(...layout[0].core.map(Math.abs)), 1e50);
-    const tail = (far ??=
-      stateSize(step) === 1 ? yield* scheme.tail(step, scale, host.kernels) : UNKNOWN_TAIL);
-    const middle = tail.index < HEAVY_INDEX ? layout[0].anchor : undefined;
-    const mixes = mixed?.every(({ range: [low, high] }, a) =>
-      layout[a].range.every((x) => x >= low && x <= high),
-    );
-    const stillness = yield* findTraps(setting, layout);
-    const { traps } = stillness;
-    const knowledge = { hasOverflows: hasOverflows || layout.length === 1, mixes: mixes === true, traps };
-    const settling = yield* settle(problem, { ...setting, middle }, knowledge);
-    if (settling.hasMixed) mixed = layout;
-    const { loss, spreads, denial } = existence.judge(settling, tail, setting.refinement);
-    const held = denial === undefined;
+  const history: Earlier[] = [];
+  let tail = stateSize(step) === 1 ? undefined : UNKNOWN_TAIL;
 
-    const reader = new GridReader(step, setting.space, host.kernels);
-    const onGrid = reader.read(settling.mass, 0);
-    const point = held
-      ? asPoint(
-          step,
-          onGrid,
-          { layout, space: setting.space, measure, isSole: settling.equilibria <= 1 },
-          host.kernels,
-        )
-      : undefined;
-    const distribution = point ?? withHeavyTails(onGrid, tail, step, scale, host.kernels);
-    const unseen = point
-      ? 0
-      : unseenMass(onGrid, setting.space, tail, measure) + lingering(settling.mass, stillness, setting.space);
-    const finest = layout.map((axis) => axis.finest);
-    const reading = readingOf(step, tolerance, finest);
-    const quantities = rateQuantities(
-      // How fast mass gets into a trap depends on the size of its cell.
-      traps.length > 0 ? { ...settling, modes: [] } : settling,
-      point || tail.index <= 0 ? LIGHT_TAIL : tail,
-      onGrid,
-      tolerance,
-    );
-    const relaxation = quantities.get("relaxation")!;
-    if (latest.refinement < setting.refinement) coarser = latest;
-    latest = { refinement: setting.refinement, time: relaxation.value, isPoint: point !== undefined };
-    // A point ends the refinement before that has told how the time changes with the grid.
-    if (point) quantities.set("relaxation", { ...relaxation, doubt: 4 * change(coarser.time, latest.time) });
-    const state = describe(
-      held ? distribution : undefined,
-      reading,
-      settling.misplaced + (held ? loss : 0) + unseen,
-      "settled",
-      quantities,
-    );
-    // The range is widened for as long as that halves the loss.
-    if (!held)
-      quantities.set("loss", {
-        value: spreads ? 0 : Math.log(loss),
-        kind: "real",
-        goal: 20 * Math.LN2,
-        error: 0,
-      });
-    const visits = settling.mass.map((mass) =>
-      held ? visitsUnder(tail) * mass : Math.max(1, loss / IGNORED_LOSS),
-    );
-    notes ??=
-      (await scheme.equilibriumWarnings?.(
-        step,
-        layout.map(({ core }) => core),
-        host.kernels,
-      )) ?? [];
-    yield reader.work;
-
-    return {
-      quantities,
-      exposure: reader.exposure(visits, held ? distribution : undefined, 0, finest),
-      entries: settling.chain.generator.entries,
-      bulks: held ? [reader.bulkOf(point ?? onGrid)] : [],
-      // A finer grid does not resolve a point any better, but a single one may show a point by chance.
-      isFinal: problem.isExactOn(setting) || (latest.isPoint && coarser.isPoint),
-      answer(known, effort) {
-        if (denial) return withoutEquilibrium(denial, reading, effort);
-        const result: Equilibrium = {
-          exists: true,
-          ...state(known),
-          diverged: settling.lost > 1e-9 ? Math.min(settling.lost, 1) : 0,
-          relaxation: ifTelling(known("relaxation")),
-          tailIndex: ifTelling(known("tail")),
-          isPoint: point !== undefined,
-          ...(point || traps.length > 0 ? {} : dynamicsOf(settling, reader, onGrid)),
-          effort,
-        };
-        const mayBeSingular = !point && setting.refinement >= 4 && scheme.takesSteps;
-        const isSingular = mayBeSingular && reader.roughness(settling.mass) > SINGULAR_ROUGHNESS;
-        return {
-          result,
-          warnings: [
-            ...warningsOf(result, settling, isSingular),
-            ...undefinedFormulas([result]),
-            ...(point ? [] : (notes ?? [])),
-          ],
-        };
-      },
-    };
+  return async function* (setting): SharedWork<GridSolution<"equilibrium">> {
+    const { mesh, refinement } = setting;
+    tail ??= yield* scheme.tail(step, scaleOf(mesh), host.kernels);
+    const stillness = yield* findTraps(setting, mesh);
+    const solution = yield* stationarySolution(problem, setting, {
+      hasOverflows: hasOverflows || mesh.length === 1,
+      mixes: isWithin(mesh, history.findLast(({ hasMixed }) => hasMixed)?.mesh),
+      traps: stillness.traps,
+      middle: tail.index < HEAVY_INDEX ? mesh[0].anchor : undefined,
+    });
+    const losses = lossesOf(solution, tail, refinement);
+    const solved = { setting, solution, stillness, tail, losses, measure };
+    const nonExistence = nonExistenceOf([...history, losses], tail, hasOverflows);
+    const coarser = history.findLast((earlier) => earlier.refinement < refinement);
+    const found = nonExistence
+      ? withoutEquilibrium(problem, solved, nonExistence)
+      : readEquilibrium(problem, solved, coarser);
+    const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
+    history.push({ ...losses, mesh, hasMixed: solution.hasMixed, relaxation, isPoint: found.isPoint });
+    yield found.work;
+    return found;
   };
 }
 
-function withoutEquilibrium({ exists, warning }: Denial, reading: Reading, effort: Effort) {
-  const nothing = describe(undefined, reading, 0, "", new Map())(() => null);
-  const diverged = exists === null ? 0 : 1;
-  const result = { exists, ...nothing, diverged, relaxation: null, tailIndex: null, effort };
-  return { result, warnings: [warning], isVoid: true };
+type Found = GridSolution<"equilibrium"> & { readonly isPoint: boolean; readonly work: number };
+
+const scaleOf = ([{ core }]: Mesh) => Math.min(Math.max(...core.map(Math.abs)), 1e50);
+
+function isWithin(mesh: Mesh, other: Mesh | undefined): boolean {
+  return (
+    other?.every(({ range: [low, high] }, a) => mesh[a].range.every((x) => x >= low && x <= high)) ?? false
+  );
+}
+
+function lossesOf({ chain, mass, leak, modes }: StationarySolution, tail: Tail, refinement: number): Losses {
+  const atEnds = () => total(alongAxes(chain.space, mass).map((along) => along[0] + along[along.length - 1]));
+  const spreads = tail.index <= tail.error && atEnds() > IGNORED_LOSS;
+  return { refinement, leak, loss: leak * Math.max(modes[0]?.time ?? 1, 1), spreads };
+}
+
+function withoutEquilibrium(
+  problem: Problem<"equilibrium">,
+  { setting, solution, losses }: Solved,
+  { exists, warning }: NonExistence,
+): Found {
+  const visits = solution.mass.map(() => Math.max(1, losses.loss / IGNORED_LOSS));
+  const nothing = describe(undefined, readingOf(problem.step, 0, []), {}, "", new Map())(() => null);
+  return {
+    quantities: new Map(),
+    occupation: alongAxes(setting.space, visits),
+    entries: solution.chain.generator.entries,
+    summaries: [],
+    loss: losses.spreads ? 1 : losses.loss,
+    isFinal: problem.isExactOn(setting),
+    isPoint: false,
+    work: 0,
+    answer: (_, effort) => ({
+      result: {
+        exists,
+        ...nothing,
+        diverged: exists === null ? 0 : 1,
+        relaxation: null,
+        tailIndex: null,
+        effort,
+      },
+      warnings: [warning],
+    }),
+  };
+}
+
+function readEquilibrium(
+  problem: Problem<"equilibrium">,
+  solved: Solved,
+  coarser: Earlier | undefined,
+): Found {
+  const { step, question, scheme } = problem;
+  const { kernels } = problem.host;
+  const { setting, solution, stillness, tail, losses, measure } = solved;
+  const { mesh, space, refinement } = setting;
+  const reader = new GridReader(step, space, kernels);
+  const onGrid = reader.read(solution.mass, 0);
+  const point = asPoint(step, onGrid, { mesh, space, measure, isSole: solution.equilibria <= 1 }, kernels);
+  const distribution = point ?? withHeavyTails(onGrid, tail, step, scaleOf(mesh), kernels);
+
+  const index = point || tail.index <= 0 ? Infinity : tail.index;
+  const cutOff = index < HEAVY_INDEX ? continuumShare(index, space.axes[0].nodes, onGrid) : 0;
+  // How fast mass gets into an absorbing node depends on the size of its cell.
+  const relaxation = relaxationOf(
+    stillness.traps.length > 0 ? undefined : solution.modes[0],
+    cutOff,
+    question.tolerance,
+  );
+  // A point ends the refinement before that has told how the time changes with the grid.
+  const unresolved = { discretisation: point ? 4 * change(coarser?.relaxation ?? NaN, relaxation.value) : 0 };
+  const quantities: Quantities = new Map([["relaxation", { ...relaxation, unresolved }]]);
+
+  const finest = mesh.map((axis) => axis.finest);
+  const misplaced = {
+    solver: solution.misplaced,
+    truncation: losses.loss + (point ? 0 : unseenMass(onGrid, space, tail, measure)),
+    discretisation: point ? 0 : lingering(solution.mass, stillness, space),
+  };
+  const state = describe(
+    distribution,
+    readingOf(step, question.tolerance, finest),
+    misplaced,
+    "settled",
+    quantities,
+  );
+  const visits = solution.mass.map((mass) => visitsUnder(tail.index) * mass);
+  return {
+    quantities,
+    occupation: reader.occupation(visits, distribution, 0, finest),
+    entries: solution.chain.generator.entries,
+    summaries: [reader.summaryOf(point ?? onGrid)],
+    // A finer grid does not resolve a point any better, but a single one may show a point by chance.
+    isFinal: problem.isExactOn(setting) || (point !== undefined && coarser?.isPoint === true),
+    isPoint: point !== undefined,
+    work: reader.work,
+    async answer(known, effort) {
+      const result: Equilibrium = {
+        exists: true,
+        ...state(known),
+        diverged: solution.lost > 1e-9 ? Math.min(solution.lost, 1) : 0,
+        relaxation: ifTelling(known("relaxation")),
+        tailIndex: ifTelling({ value: index, error: index < Infinity ? tail.error : 0 }),
+        isPoint: point !== undefined,
+        ...(point || stillness.traps.length > 0 ? {} : dynamicsOf(solution, reader, onGrid)),
+        effort,
+      };
+      const box = mesh.map(({ core }) => core);
+      const roughness = () => reader.roughness(solution.mass);
+      const own = point
+        ? []
+        : await scheme.equilibriumWarnings({ step, box, refinement, roughness }, kernels);
+      return {
+        result,
+        warnings: [...warningsOf(result, solution.equilibria), ...undefinedFormulas([result]), ...own],
+      };
+    },
+  };
 }
 
 /** Under a tail x^−α, what lies past an end adds k / (α − k) times as much to the moment of order k as the end does. */
-function visitsUnder({ index }: Tail): number {
+export function visitsUnder(index: number): number {
   const order = Math.ceil(index) - 1;
   return VISITS + (order >= 1 && order < Infinity ? ((VISITS / 3) * order) / (index - order) : 0);
 }
 
-/**
- * Under a heavy tail ln |w| diffuses, and the modes form a continuum. Over a length L of ln |w|, the slowest falls
- * faster than the continuum's edge by a share of about (2π / α L)².
- */
-function cutOffShare({ chain }: Settling, { index }: Tail, onGrid: Distribution): number {
-  if (!(index < HEAVY_INDEX)) return 0;
-  const { nodes } = chain.space.axes[0];
-  const length = Math.log(
-    (nodes[nodes.length - 1] - nodes[0]) / (onGrid.quantile(0, 0.9) - onGrid.quantile(0, 0.1)),
-  );
-  return ((2 * Math.PI) / (index * length)) ** 2;
-}
-
-function rateQuantities(settling: Settling, tail: Tail, onGrid: Distribution, tolerance: number): Quantities {
-  const [slowest] = settling.modes;
-  const time = slowest?.time ?? NaN;
-  const error = time * ((slowest?.error ?? 0) + 2 * cutOffShare(settling, tail, onGrid) + 1e-12);
-  return new Map<string, Quantity>([
-    ["relaxation", { value: time, kind: "time", goal: tolerance * time, error, isOptional: true }],
-    [
-      "tail",
-      { value: tail.index, kind: "real", goal: Infinity, error: tail.error, isOptional: true, isExact: true },
-    ],
-  ]);
-}
-
 const ifTelling = (estimate: Known): Known => (estimate && estimate.error < estimate.value ? estimate : null);
 
-function dynamicsOf(
-  { chain, mass, modes }: Settling,
-  reader: GridReader,
-  distribution: Distribution,
-): Pick<Equilibrium, "current" | "modes"> {
-  const { axes } = chain.space;
-  if (axes.length > 2) return {};
-  const shown = modes
-    .slice(0, MODES_SHOWN)
-    .map((mode) => ({ relaxation: mode.time, period: mode.period, ...reader.shapeOf(mode.masses()) }));
-  const box = axes.map(
-    (_, axis) => [distribution.quantile(axis, 1e-3), distribution.quantile(axis, 1 - 1e-3)] as const,
-  );
-  const hasRoom = box.every(([low, high]) => low < high);
-  return { modes: shown, ...(hasRoom && { current: currentOf(chain, mass, box, CURRENT_POINTS) }) };
-}
-
-function warningsOf(
-  { variance, tailIndex, diverged }: Equilibrium,
-  { equilibria }: Settling,
-  isSingular: boolean,
-): Notice[] {
+function warningsOf({ variance, tailIndex, diverged }: Equilibrium, equilibria: number): Notice[] {
   const isHeavy = Object.values(variance).some((estimate) => estimate?.value === Infinity);
   const falling = tailIndex
     ? `The tails fall as x^−${formatNumber(tailIndex.value, 3)}`
@@ -229,11 +220,6 @@ function warningsOf(
       equilibria > 1,
       "several-equilibria",
       `The weights end in one of ${equilibria} separate equilibria. This is their mixture, from this start.`,
-    ],
-    [
-      isSingular,
-      "singular-density",
-      "The equilibrium shows no density at any resolution. Go by its distribution function.",
     ],
     [
       diverged > 0,

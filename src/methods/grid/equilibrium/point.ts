@@ -5,7 +5,7 @@ import { atomsOf } from "../../../estimate/atoms.ts";
 import type { Distribution } from "../../../estimate/state.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
-import type { Layout } from "../mesh/mesh.ts";
+import type { Mesh } from "../mesh/mesh.ts";
 
 type Moments = { mean: number; variance: number }[];
 
@@ -20,11 +20,11 @@ const NARROW = { spread: 1e-4, deciles: 1e-2 };
 export function asPoint(
   step: Step,
   onGrid: Distribution,
-  { layout, space, measure, isSole }: { layout: Layout; space: Space; measure: Measure; isSole: boolean },
+  { mesh, space, measure, isSole }: { mesh: Mesh; space: Space; measure: Measure; isSole: boolean },
   kernels: Kernels,
 ): Distribution | undefined {
   const moments =
-    byMoments(onGrid, layout, measure) ?? (isSole ? byQuantiles(onGrid, layout, measure) : undefined);
+    byMoments(onGrid, mesh, measure) ?? (isSole ? byQuantiles(onGrid, mesh, measure) : undefined);
   if (!moments) return undefined;
   const cloud = { columns: moments.map(({ mean }) => Float64Array.of(mean)), weights: Float64Array.of(1) };
   return {
@@ -44,14 +44,14 @@ function cellAround({ kind, nodes }: Axis, x: number): number {
 }
 
 /** No grid resolves a delta, but interpolation keeps its moments, and they say where it is and how narrow. */
-function byMoments(onGrid: Distribution, layout: Layout, measure: Measure): Moments | undefined {
-  const moments = layout.map((_, axis) => onGrid.moments(axis));
-  const isNarrow = layout.every(
+function byMoments(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments | undefined {
+  const moments = mesh.map((_, axis) => onGrid.moments(axis));
+  const isNarrow = mesh.every(
     ({ core }, axis) => Math.sqrt(Math.abs(moments[axis].variance)) <= NARROW.spread * (core[1] - core[0]),
   );
   if (!isNarrow) return undefined;
-  const ends = [0, 1].map((side) => layout.map(({ core }) => core[side]));
-  const { sizes } = measure([moments.map(({ mean }) => mean), layout.map(({ anchor }) => anchor), ...ends]);
+  const ends = [0, 1].map((side) => mesh.map(({ core }) => core[side]));
+  const { sizes } = measure([moments.map(({ mean }) => mean), mesh.map(({ anchor }) => anchor), ...ends]);
   // A core that runaways have stretched makes any distribution look narrow, and any step small.
   const isStill = ([here, first, low, high]: Float64Array) =>
     here <= NONE * Math.max(low, high) && (here <= NARROW.deciles * first || first === 0);
@@ -62,11 +62,11 @@ function byMoments(onGrid: Distribution, layout: Layout, measure: Measure): Mome
  * Under a heavy tail the grid's own blur is thrown far out, and spoils the moments. Near a point without noise a step is
  * in proportion to the distance, so the steps on both sides of the bulk locate it.
  */
-function byQuantiles(onGrid: Distribution, layout: Layout, measure: Measure): Moments | undefined {
-  if (layout.length > 1) return undefined;
+function byQuantiles(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments | undefined {
+  if (mesh.length > 1) return undefined;
   const [low, high] = [0.1, 0.9].map((p) => onGrid.quantile(0, p));
   const gap = high - low;
-  if (!(gap > 0 && gap <= NARROW.deciles * Math.abs(low - layout[0].anchor))) return undefined;
+  if (!(gap > 0 && gap <= NARROW.deciles * Math.abs(low - mesh[0].anchor))) return undefined;
   const [below, above] = measure([[low - gap], [high + gap]]).sizes[0];
   const mean = low - gap + (3 * gap * below) / (below + above);
   const [here] = measure([[mean]]).sizes[0];

@@ -13,11 +13,11 @@ import {
 import { seal } from "../../../chain/structure.ts";
 import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
+import type { Setting } from "../level.ts";
 import type { Problem } from "../problem.ts";
-import type { Setting } from "../scheme.ts";
 import { atRest, type Trap } from "./absorbing.ts";
 
-export interface Settling {
+export interface StationarySolution {
   readonly chain: Chain;
   readonly mass: Float64Array;
   /** Mass that may be in the wrong place. */
@@ -49,24 +49,26 @@ export interface Knowledge {
   /** An earlier grid over this range has shown that it has no wells that iteration cannot join. */
   readonly mixes: boolean;
   readonly traps: readonly Trap[];
+  /** Under a heavy tail, the point to which far weights are thrown back. */
+  readonly middle: number | undefined;
 }
 
-export async function* settle(
+export async function* stationarySolution(
   problem: Problem<"equilibrium">,
   setting: Setting,
-  { hasOverflows, mixes, traps }: Knowledge,
-): SharedWork<Settling> {
-  const placed = yield* problem.place(yield* problem.open(setting), setting.space);
-  const chain = yield* problem.chain(setting);
+  { hasOverflows, mixes, traps, middle }: Knowledge,
+): SharedWork<StationarySolution> {
+  const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
+  const chain = yield* problem.chain(setting, middle);
   for (const { node } of traps) seal(chain, node);
   const solver = new Solver(chain, setting);
-  const { classes, count, reached } = yield* separate(chain, placed.linear);
-  const straddles = new Set(classes.filter((_, node) => placed.mass[node] !== 0)).size > 1;
-  const start = normalised(straddles ? placed.linear : placed.mass);
+  const { classes, count, reached } = yield* separate(chain, deposited.linear);
+  const straddles = new Set(classes.filter((_, node) => deposited.mass[node] !== 0)).size > 1;
+  const start = normalised(straddles ? deposited.linear : deposited.mass);
 
   // The moments of a heavy tail rest on masses far below any residual.
   const mayIterate =
-    setting.middle === undefined &&
+    middle === undefined &&
     count <= 1 &&
     chain.clock === "steps" &&
     !(yield* solver.dissection(solver.iterationWork / 6));
@@ -111,7 +113,7 @@ export async function* settle(
  */
 function* isMixed(
   solver: Solver,
-  { mass, modes, misplaced }: Pick<Settling, "mass" | "modes" | "misplaced">,
+  { mass, modes, misplaced }: Pick<StationarySolution, "mass" | "modes" | "misplaced">,
   reached: Uint8Array,
 ): Work<boolean> {
   const residual = CHECKING / misplacedBy(1, modes);

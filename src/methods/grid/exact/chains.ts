@@ -13,10 +13,10 @@ import { exactRows, type ExactRows, type Span } from "./rows.ts";
 
 const MOST_BOOST = 12;
 
-/** The steps of a single variable must lie as close as the nodes, or the density shows them as a comb. */
+/** The steps of a single variable must lie as close as the nodes, or the density shows their pattern (aliasing). */
 function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): number {
-  const isCombed = kind !== "passage" && lawsOf(step.data.draws).filter(isContinuous).length === 1;
-  return refinement * (isCombed ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
+  const mayAlias = kind !== "passage" && lawsOf(step.data.draws).filter(isContinuous).length === 1;
+  return refinement * (mayAlias ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
 }
 
 function* spansOf([from, end]: Steps, size: number, count: number): Generator<Span> {

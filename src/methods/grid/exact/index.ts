@@ -1,39 +1,62 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
-import { isOn, latticeThrough } from "../../../dynamics/lattice.ts";
+import { isOn, latticeSeen, latticeThrough } from "../../../dynamics/lattice.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
+import { earlySamples } from "../../../estimate/cross-check.ts";
 import { div, scalar } from "../../../formula/build.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
-import { lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
+import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
 import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
-import { openingOf } from "../initial-atoms.ts";
+import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
 import { chains } from "./chains.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
-const MOST_OPENING_STEPS = 20_000;
+const MOST_INITIAL_STEPS = 20_000;
+
+/** A density that is this far from a smooth one, in mass, on a grid of this refinement, is no density. */
+const SINGULAR = { roughness: 0.25, refinement: 4 };
+const NO_DENSITY = {
+  code: "singular-density",
+  message: "The equilibrium shows no density at any resolution. Go by its distribution function.",
+};
 
 const scheme: Scheme = {
   name: "exact",
-  takesSteps: true,
+  clock: "steps",
   mostVariables: 3,
   refusal: clipOffLattice,
   simplified: pooled,
-  tail: tailOf,
-  open(step, { kind, at }, refinement, onLattice, { kernels }) {
+  trusted: (pilot) => pilot,
+  sized: (sizing, step, pilot) => ({
+    ...sizing,
+    lattices: pilot.snapshots.length > 0 ? sizing.start.map((_, axis) => latticeSeen(step, pilot, axis)) : [],
+  }),
+  initialAtoms(step, { kind, at }, refinement, onLattice, { kernels }) {
     const branches = quadratureSize(lawsOf(step.data.draws), 1);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
     const atoms = Math.max(ATOMS.usual, ...at.filter(isShown).map((n) => branches ** n));
-    const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_OPENING_STEPS);
+    const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_INITIAL_STEPS);
     const limits = { atoms, steps: onLattice || kind === "equilibrium" ? 0 : horizon };
-    return openingOf(step, kind === "evolve" ? at : [], refinement, limits, kernels);
+    return initialAtomsOf(step, kind === "evolve" ? at : [], refinement, limits, kernels);
   },
+  initialMass: ({ mass }) => mass,
   chains,
+  hasEveryMove: ({ data: { draws } }, refinement) =>
+    !isUnbounded(lawsOf(draws)) && isProduct(lawsOf(draws), refinement),
+  // Each exemplar of finite data carries a target's edge to another place.
+  convergence: ({ data: { draws } }, { kind }) => ({
+    isRough: kind === "passage" && isExact(lawsOf(draws), 1),
+  }),
+  samples: earlySamples,
+  tail: tailOf,
+  equilibriumWarnings: ({ refinement, roughness }) =>
+    refinement >= SINGULAR.refinement && roughness() > SINGULAR.roughness ? [NO_DENSITY] : [],
 };
 
 export const exact = gridSolvers(scheme);
@@ -54,10 +77,11 @@ function clipOffLattice(step: Step): Refusal | undefined {
   return undefined;
 }
 
-/** The mean of B normal draws is one normal draw over √B. So a batch that is affine in normal data needs no sample. */
-
-/** A step whose `next` has the same law, over the draws of one exemplar if that can be. */
-export function pooled(step: Step): Step {
+/**
+ * A step whose `next` has the same law, over the draws of one exemplar if that can be. The mean of B normal draws is one
+ * normal draw over √B, so a batch that is affine in normal data needs no sample.
+ */
+function pooled(step: Step): Step {
   const { outputs, draws, exemplars } = sourcesOf(step);
   const drawn = draws.map(({ variable }) => variable);
   const isNormal = draws.every(({ law }) => law.kind === "normal");

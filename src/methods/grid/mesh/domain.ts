@@ -1,19 +1,27 @@
-/** From a pilot run to a survey of where the mass goes. */
-import { latticeSeen } from "../../../dynamics/lattice.ts";
-import { type Pilot, pilotOf, type PilotSnapshot } from "../../../dynamics/pilot.ts";
+/** The domain of a question: where the mass goes, by a pilot run, and the targets and wells that the pilot did not reach. */
+import {
+  beforeRunaway,
+  type Pilot,
+  pilotOf,
+  type PilotSnapshot,
+  type QuantileSummary,
+  settledSummary,
+  SUMMARY_LEVELS,
+  summaryOf,
+} from "../../../dynamics/pilot.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { isCondition } from "../../../formula/measure.ts";
 import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import type { QuestionKind } from "../../method.ts";
 import type { Problem } from "../problem.ts";
-import { type Bulk, BULK, type Survey } from "./grading.ts";
+import type { MeshSizing } from "./grading.ts";
 
 type Point = readonly number[];
 type Box = readonly Interval[];
 
-export interface Scouting {
-  readonly survey: Survey;
+export interface Domain {
+  readonly sizing: MeshSizing;
   /** Points of the targets. */
   readonly targets: readonly Point[];
   /** The starts that a map covers. */
@@ -24,36 +32,37 @@ export interface Scouting {
 }
 
 const VISITS_PER_SNAPSHOT = 6;
-const MOST_BULKS = 12;
+const MOST_SUMMARIES = 12;
 /** Walkers that have not arrived by then, in a pilot that did not end, may be on their way to infinity. */
 const TRUSTED_STEPS = 1024;
 const PASSAGE_STEPS = 3072;
-const RUNAWAY = 1e6;
 /** With fewer arrivals, the pilot says little of the way to the targets. */
 const ENOUGH_ARRIVALS = 32;
 const ENOUGH_WAITING = 100;
 /** How far out an event that the pilot did not see, or another well, is looked for: against the pilot's own box. */
 const [RARE_REACH, WELL_REACH] = [8, 24];
 
-export async function* scout<K extends QuestionKind>(problem: Problem<K>): SharedWork<Scouting> {
+export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): SharedWork<Domain> {
   const { step, question, scheme, host } = problem;
   const at = question.kind === "evolve" ? question.at : [];
   const isPassage = question.kind === "passage";
   const run = yield* pilotOf(step, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
-  // A diffusion may settle where the rule itself blows up. Then the pilot tells only where it starts.
-  const misleads = question.kind === "equilibrium" && !scheme.takesSteps && run.complete && run.hasOverflows;
-  const pilot = misleads ? { ...run, snapshots: run.snapshots.slice(0, 1), complete: false } : run;
+  const pilot = scheme.trusted(run, question);
   const isTrusted =
     question.kind === "evolve" || (isPassage && (pilot.snapshots.at(-1)?.n ?? 0) < PASSAGE_STEPS);
   const seen = isTrusted
     ? pilot.snapshots
     : beforeRunaway(pilot.snapshots, isPassage ? TRUSTED_STEPS : Infinity);
-  const bulks = seen.map(bulkOf);
+  const summaries = seen.map((snapshot) => summaryOf(snapshot));
   const start =
-    bulks[0]?.map((quantiles) => quantiles[3]) ?? pilot.arrivals[0] ?? Array<number>(stateSize(step)).fill(0);
+    summaries[0]?.map((quantiles) => quantiles[3]) ??
+    pilot.arrivals[0] ??
+    Array<number>(stateSize(step)).fill(0);
   const box = hullOf([
     start,
-    ...bulks.flatMap((bulk) => [0, BULK.length - 1].map((k) => bulk.map((quantiles) => quantiles[k]))),
+    ...summaries.flatMap((summary) =>
+      [0, SUMMARY_LEVELS.length - 1].map((k) => summary.map((quantiles) => quantiles[k])),
+    ),
   ]);
 
   const isLost = isPassage && pilot.arrivals.length < ENOUGH_ARRIVALS;
@@ -70,7 +79,7 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
   const isUnseen = isLost || (!isPassage && !pilot.complete);
   const resting = isUnseen ? await restingPoints(problem, known, start) : [];
   const landmarks = [...cornersOf(known), ...resting];
-  const settled = isUnseen && !isPassage && resting.length === 0 ? settledBulk(seen) : undefined;
+  const settled = isUnseen && !isPassage && resting.length === 0 ? settledSummary(seen) : undefined;
   const mapped = hinted(problem, grown(hullOf(landmarks), 1.2)).map((interval, a): Interval =>
     a < weightLabels(step).length ? interval : [start[a], start[a]],
   );
@@ -78,30 +87,24 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
   // A grid much coarser than where the mass waits would give the same wrong time at every level.
   const waiting = seen.findLastIndex(({ n, columns }) => n > 0 && columns[0].length >= ENOUGH_WAITING);
   const isWanted = (k: number) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1;
-  const wanted = bulks.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
-  const survey = {
+  const wanted = summaries.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
+  const sizing = {
     start,
     visited: [
       start,
       ...seen.flatMap(visitsOf).filter((point) => point.every((x, a) => x >= box[a][0] && x <= box[a][1])),
     ],
     landmarks: [...landmarks, ...(question.maps ? cornersOf(mapped) : [])],
-    bulks: [
+    summaries: [
       ...fewOf(settled ? wanted.with(-1, settled) : wanted),
-      ...(step.startDraws.length > 0 ? bulks.slice(0, 1) : []),
+      ...(step.startDraws.length > 0 ? summaries.slice(0, 1) : []),
     ],
-    lattices: start.map((_, a) =>
-      scheme.takesSteps && seen.length > 0 ? latticeSeen(step, pilot, a) : undefined,
-    ),
-    isStepwise:
-      isPassage ||
-      resting.length > 0 ||
-      found.length > 0 ||
-      (!scheme.takesSteps && question.kind === "evolve"),
+    lattices: [],
+    isStepwise: isPassage || resting.length > 0 || found.length > 0,
     n: seen.at(-1)?.n ?? 0,
   };
   return {
-    survey,
+    sizing: scheme.sized(sizing, step, pilot, question),
     targets: isPassage ? events : [],
     mapped,
     complete: pilot.complete || settled !== undefined,
@@ -109,10 +112,12 @@ export async function* scout<K extends QuestionKind>(problem: Problem<K>): Share
   };
 }
 
-/** The survey, with what a first grid has found. */
-export function revised(survey: Survey, bulks: readonly Bulk[]): Survey {
-  const points = bulks.flatMap((bulk) => BULK.map((_, k) => bulk.map((quantiles) => quantiles[k])));
-  return { ...survey, bulks: fewOf(bulks), visited: [...survey.visited, ...points] };
+/** The sizing, with what a first grid has found. */
+export function revised(sizing: MeshSizing, summaries: readonly QuantileSummary[]): MeshSizing {
+  const points = summaries.flatMap((summary) =>
+    SUMMARY_LEVELS.map((_, k) => summary.map((quantiles) => quantiles[k])),
+  );
+  return { ...sizing, summaries: fewOf(summaries), visited: [...sizing.visited, ...points] };
 }
 
 /** Mass that takes longer than the pilot goes to other wells, and by way of saddles: the zeros of the drift. */
@@ -168,43 +173,6 @@ function grown(box: Box, factor: number): Box {
   });
 }
 
-/** The snapshots up to step `last`, and up to the time at which the middle of the ensemble has left its early scale far behind. */
-function beforeRunaway(snapshots: readonly PilotSnapshot[], last: number): PilotSnapshot[] {
-  const sizes = snapshots.map((snapshot) =>
-    Math.max(...bulkOf(snapshot).flatMap((quantiles) => quantiles.slice(2, -2).map(Math.abs))),
-  );
-  const early = Math.max(...sizes.slice(0, 3)) || Infinity;
-  const end = snapshots.findIndex(({ n }, k) => n > last || sizes[k] > RUNAWAY * early);
-  return end < 0 ? [...snapshots] : snapshots.slice(0, end);
-}
-
-/** The late snapshots as one distribution, if they show no more change. */
-function settledBulk(snapshots: readonly PilotSnapshot[]): Bulk | undefined {
-  const last = snapshots.at(-1)?.n ?? 0;
-  const pooled = (from: number, to: number) => {
-    const some = snapshots.filter(({ n }) => n > from * last && n <= to * last);
-    return bulkOf({
-      n: last,
-      columns: some[0].columns.map((_, a) =>
-        Float64Array.from(some.flatMap(({ columns }) => [...columns[a]])),
-      ),
-    });
-  };
-  if (last < TRUSTED_STEPS) return undefined;
-  const [early, late] = [pooled(1 / 16, 1 / 4), pooled(1 / 4, 1)];
-  const isSteady = late.every((now, a) =>
-    [1, 3, 5].every((k) => Math.abs(now[k] - early[a][k]) < (now[5] - now[1]) / 6),
-  );
-  return isSteady ? pooled(1 / 16, 1) : undefined;
-}
-
-function bulkOf({ columns }: PilotSnapshot): Bulk {
-  return columns.map((column) => {
-    const sorted = column.toSorted();
-    return BULK.map((p) => sorted[Math.round(p * (sorted.length - 1))]);
-  });
-}
-
 function visitsOf({ columns }: PilotSnapshot): Point[] {
   const count = Math.min(VISITS_PER_SNAPSHOT, columns[0].length);
   return Array.from({ length: count }, (_, i) => columns.map((column) => column[i]));
@@ -213,14 +181,13 @@ function visitsOf({ columns }: PilotSnapshot): Point[] {
 /** A box about most of the landings in a target: a few may have jumped far into it. */
 function nearArrivals({ arrivals }: Pilot): Point[] {
   if (arrivals.length === 0) return [];
-  const bulk = bulkOf({
-    n: 0,
+  const summary = summaryOf({
     columns: arrivals[0].map((_, a) => Float64Array.from(arrivals, (point) => point[a])),
   });
-  return [1, BULK.length - 2].map((k) => bulk.map((quantiles) => quantiles[k]));
+  return [1, SUMMARY_LEVELS.length - 2].map((k) => summary.map((quantiles) => quantiles[k]));
 }
 
-function fewOf(bulks: readonly Bulk[]): Bulk[] {
-  const every = Math.ceil(bulks.length / MOST_BULKS);
-  return bulks.filter((_, k) => k === 0 || (bulks.length - 1 - k) % every === 0);
+function fewOf(summaries: readonly QuantileSummary[]): QuantileSummary[] {
+  const every = Math.ceil(summaries.length / MOST_SUMMARIES);
+  return summaries.filter((_, k) => k === 0 || (summaries.length - 1 - k) % every === 0);
 }

@@ -1,28 +1,26 @@
 /**
- * Chooses a layout from what is known of where the mass goes. Cells are as wide as one step, since coarser ones give
+ * Chooses a mesh from what is known of where the mass goes. Cells are as wide as one step, since coarser ones give
  * nonsense on rare events, and narrower where a distribution that is asked for is. Where noise grows or vanishes
  * with the weight, that makes the grid logarithmic.
  */
 import { isOn, type Lattice } from "../../../dynamics/lattice.ts";
+import { type QuantileSummary, SUMMARY_LEVELS } from "../../../dynamics/pilot.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
-import { type AxisLayout, countAt, type Layout } from "./mesh.ts";
+import { countAt, type Mesh, type MeshAxis } from "./mesh.ts";
 import { type Need, Spacing } from "./spacing.ts";
 
-/** The probabilities at which a `Bulk` gives a distribution's quantiles. */
-export const BULK = [0.004, 0.1, 0.3, 0.5, 0.7, 0.9, 0.996];
-/** A distribution that must be resolved: for each axis, its quantiles. */
-export type Bulk = readonly (readonly number[])[];
-
-export interface Survey {
+/** What a mesh must resolve. */
+export interface MeshSizing {
   readonly start: readonly number[];
   /** Typical states, at which the size of a step is measured. */
   readonly visited: readonly (readonly number[])[];
   /** Other points that the core must hold. */
   readonly landmarks: readonly (readonly number[])[];
-  readonly bulks: readonly Bulk[];
+  /** The distributions that are asked for. */
+  readonly summaries: readonly QuantileSummary[];
   readonly lattices: readonly (Lattice | undefined)[];
   /** Whether the answer turns on lengths as short as a step: at a target, over a barrier, or behind a moving front. */
   readonly isStepwise: boolean;
@@ -30,8 +28,8 @@ export interface Survey {
   readonly n: number;
 }
 
-interface Habits {
-  /** The coarsest cell, in steps and in gaps between the quantiles of `BULK`. */
+export interface MeshParameters {
+  /** The coarsest cell, in steps and in gaps between the quantiles of `SUMMARY_LEVELS`. */
   readonly steps: number;
   readonly gaps: number;
   /** In place of `steps`, where the answer is a smooth function of many of them. */
@@ -46,7 +44,7 @@ interface Habits {
 }
 
 /** By the number of axes: with more of them, less can be afforded. */
-const HABITS: readonly Habits[] = [
+export const PARAMETERS: readonly MeshParameters[] = [
   { steps: 1, smoothSteps: 1, gaps: 0.7, cells: [32, 400], slope: 0.25, point: 1e-5, probes: 129 },
   { steps: 1.4, smoothSteps: 2.8, gaps: 1.4, cells: [14, 56], slope: 0.4, point: 3e-3, probes: 25 },
   { steps: 2, smoothSteps: 3, gaps: 2.2, cells: [6, 14], slope: 0.5, point: 1e-2, probes: 13 },
@@ -67,27 +65,32 @@ const [STRETCH_WEIGHT, MOST_STRETCH] = [3, 10];
 /** A lattice with more nodes than this is treated as a continuum. */
 const MOST_LATTICE_NODES = 2 ** 21;
 
-export function layoutOf(step: Step, survey: Survey, kernels: Kernels): Layout {
-  const measure = stepSizes(step, survey.n, kernels);
+export function meshOf(step: Step, sizing: MeshSizing, kernels: Kernels): Mesh {
+  const measure = stepSizes(step, sizing.n, kernels);
   // Walkers that have closed in on a point take steps that say nothing of the way there.
-  const typical = measure(survey.visited).sizes.map((sizes, axis) =>
+  const typical = measure(sizing.visited).sizes.map((sizes, axis) =>
     median(
-      sizes.filter((size, k) => !(size < COLLAPSED * Math.abs(survey.visited[k][axis] - survey.start[axis]))),
+      sizes.filter((size, k) => !(size < COLLAPSED * Math.abs(sizing.visited[k][axis] - sizing.start[axis]))),
     ),
   );
   const walls = step.state.flatMap(({ labels, range, clipped }) =>
     labels.map((_, i) => (clipped ? range?.[i] : undefined)),
   );
-  const layout = walls.map((wall, axis) => {
-    const known = [survey.start, ...survey.visited, ...survey.landmarks].map((point) => point[axis]);
-    const core = coreOf([...known, ...survey.bulks.flatMap((bulk) => bulk[axis])], typical[axis], wall);
-    return axisLayout(survey, axis, core, wall, typical[axis], measure);
+  const mesh = walls.map((wall, axis) => {
+    const known = [sizing.start, ...sizing.visited, ...sizing.landmarks].map((point) => point[axis]);
+    const core = coreOf(
+      [...known, ...sizing.summaries.flatMap((summary) => summary[axis])],
+      typical[axis],
+      wall,
+    );
+    return meshAxis(sizing, axis, core, wall, typical[axis], measure);
   });
-  const nodes = product(layout.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
-  return nodes <= MOST_LATTICE_NODES ? layout : layout.map((axis) => ({ ...axis, lattice: undefined }));
+  const nodes = product(mesh.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
+  return nodes <= MOST_LATTICE_NODES ? mesh : mesh.map((axis) => ({ ...axis, lattice: undefined }));
 }
 
-function coreOf(places: readonly number[], step: number, wall: Interval | undefined): Interval {
+/** The interval that holds these places, at least four steps wide, within the walls. */
+export function coreOf(places: readonly number[], step: number, wall: Interval | undefined): Interval {
   const low = Math.max(
     -WIDEST_CORE,
     places.reduce((a, b) => Math.min(a, b)),
@@ -103,42 +106,49 @@ function coreOf(places: readonly number[], step: number, wall: Interval | undefi
   return wall && core[0] === core[1] ? wall : core;
 }
 
-function axisLayout(
-  survey: Survey,
+function meshAxis(
+  sizing: MeshSizing,
   axis: number,
   core: Interval,
   wall: Interval | undefined,
   typical: number,
   measure: Measure,
-): AxisLayout {
-  const usual = HABITS[survey.start.length - 1];
-  const habits = survey.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
+): MeshAxis {
+  const usual = PARAMETERS[sizing.start.length - 1];
+  const parameters = sizing.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
   const width = core[1] - core[0];
   const margin = Math.max(MARGIN * width, 2 * typical || 0);
   const range = wall ?? ([core[0] - margin, core[1] + margin] as const);
-  const anchor = Math.max(range[0], Math.min(survey.start[axis], range[1]));
-  const stepNeed = stepNeedOf(survey.visited, axis, core, typical, habits, measure);
+  const anchor = Math.max(range[0], Math.min(sizing.start[axis], range[1]));
+  const stepNeed = stepNeedOf(sizing.visited, axis, core, typical, parameters, measure);
   const affordable = (need: Need, tries = 0): Need => {
-    const cells = new Spacing([need], habits.slope).cellsOver(core, MOST_COUNTED);
-    if (cells <= habits.cells[1] || tries === 20) return need;
+    const cells = new Spacing([need], parameters.slope).cellsOver(core, MOST_COUNTED);
+    if (cells <= parameters.cells[1] || tries === 20) return need;
     const widths = need.widths.map((size) =>
-      Math.min(size * 1.05 * (cells / habits.cells[1]), width / habits.cells[0]),
+      Math.min(size * 1.05 * (cells / parameters.cells[1]), width / parameters.cells[0]),
     );
     return affordable({ ...need, widths }, tries + 1);
   };
-  const bulks = survey.bulks.map((bulk) => bulk[axis].map((x) => Math.max(core[0], Math.min(x, core[1]))));
-  const bulkNeeds = bulks.map((quantiles) => bulkNeedOf(quantiles, survey.start[axis], width, habits));
-  const spacing = new Spacing([affordable(stepNeed), ...bulkNeeds], habits.slope);
-  const lattice = survey.lattices[axis];
+  const summaries = sizing.summaries.map((summary) =>
+    summary[axis].map((x) => Math.max(core[0], Math.min(x, core[1]))),
+  );
+  const summaryNeeds = summaries.map((quantiles) =>
+    summaryNeedOf(quantiles, sizing.start[axis], width, parameters),
+  );
+  const spacing = new Spacing([affordable(stepNeed), ...summaryNeeds], parameters.slope);
+  const lattice = sizing.lattices[axis];
   return {
     core,
     range,
     clipped: wall !== undefined,
-    anchor: wall ? nearestWall(anchor, wall, width / habits.cells[1]) : anchor,
+    anchor: wall ? nearestWall(anchor, wall, width / parameters.cells[1]) : anchor,
     spacing,
-    span: Math.max(0, ...bulks.map((quantiles) => typical / spacing.at(quantiles[BULK.length >> 1]))),
+    span: Math.max(
+      0,
+      ...summaries.map((quantiles) => typical / spacing.at(quantiles[SUMMARY_LEVELS.length >> 1])),
+    ),
     lattice: lattice && (wall ?? []).every((end) => isOn(lattice, end)) ? lattice : undefined,
-    finest: Math.min(habits.point * width, ...bulkNeeds.flatMap((need) => need.widths)),
+    finest: Math.min(parameters.point * width, ...summaryNeeds.flatMap((need) => need.widths)),
   };
 }
 
@@ -149,18 +159,21 @@ function nearestWall(anchor: number, wall: Interval, near: number): number {
 
 /** The size of a step along an axis, at even places and at visited ones, with the other variables as they are nearby. */
 function stepNeedOf(
-  visited: Survey["visited"],
+  visited: MeshSizing["visited"],
   axis: number,
   core: Interval,
   typical: number,
-  habits: Habits,
+  parameters: MeshParameters,
   measure: Measure,
 ): Need {
   const seen = visited.map((point) => point[axis]).sort((a, b) => a - b);
-  const seenPlaces = Array.from(evenly(0, seen.length - 1, habits.probes), (rank) => seen[Math.round(rank)]);
+  const seenPlaces = Array.from(
+    evenly(0, seen.length - 1, parameters.probes),
+    (rank) => seen[Math.round(rank)],
+  );
   const inCore = (x: number) => x >= core[0] && x <= core[1];
   const places = [
-    ...new Set([...evenly(core[0], core[1], habits.probes), ...seenPlaces.filter(inCore)]),
+    ...new Set([...evenly(core[0], core[1], parameters.probes), ...seenPlaces.filter(inCore)]),
   ].sort((a, b) => a - b);
   const neighbours = visited[0].length === 1 ? 1 : Math.min(NEIGHBOURS, visited.length);
   const nearest = (x: number) =>
@@ -181,12 +194,21 @@ function stepNeedOf(
     const size =
       median(here(sizes[axis])) /
       (1 + STRETCH_WEIGHT * Math.min(median(here(stretches[axis])), MOST_STRETCH));
-    return Math.min(isInTarget ? Infinity : habits.steps * Math.max(size, least(x)), width / habits.cells[0]);
+    return Math.min(
+      isInTarget ? Infinity : parameters.steps * Math.max(size, least(x)),
+      width / parameters.cells[0],
+    );
   });
   return { places, widths };
 }
 
-function bulkNeedOf(quantiles: readonly number[], start: number, width: number, habits: Habits): Need {
+/** Cells that resolve a distribution of these quantiles, in a core of this `width`. */
+export function summaryNeedOf(
+  quantiles: readonly number[],
+  start: number,
+  width: number,
+  parameters: MeshParameters,
+): Need {
   const gaps = quantiles.slice(1).map((x, k) => x - quantiles[k]);
   const spread = quantiles[quantiles.length - 2] - quantiles[1];
   // A narrow bell is resolved, but not the ever narrower peak of a distribution that is closing in on a point.
@@ -194,16 +216,16 @@ function bulkNeedOf(quantiles: readonly number[], start: number, width: number, 
     spread > COLLAPSED * Math.abs(quantiles[3] - start) &&
     gaps.every((gap) => gap > spread / 12 && gap < 3 * spread);
   const own = 30 * Math.max(spread, Math.abs(quantiles[3] - start));
-  const floor = isBell ? 0 : habits.point * Math.min(width, own || width);
+  const floor = isBell ? 0 : parameters.point * Math.min(width, own || width);
   const places = quantiles.slice(1, -1);
-  const widths = places.map((_, k) => Math.max(habits.gaps * Math.min(gaps[k], gaps[k + 1]), floor));
-  return openedOut({ places, widths }, habits);
+  const widths = places.map((_, k) => Math.max(parameters.gaps * Math.min(gaps[k], gaps[k + 1]), floor));
+  return openedOut({ places, widths }, parameters);
 }
 
 /** Between two atoms, or two narrow peaks, lies next to nothing, and the cells there may be wide. */
-function openedOut({ places, widths }: Need, habits: Habits): Need {
+function openedOut({ places, widths }: Need, parameters: MeshParameters): Need {
   const knots = places.flatMap((place, k) => {
-    const wide = habits.gaps * (places[k + 1] - place);
+    const wide = parameters.gaps * (places[k + 1] - place);
     const isEmpty = wide > EMPTY_GAP * Math.max(widths[k], widths[k + 1]);
     return [[place, widths[k]], ...(isEmpty ? [[(place + places[k + 1]) / 2, wide]] : [])];
   });

@@ -8,7 +8,7 @@ import type { Spacing } from "./spacing.ts";
 
 export const MOST_NODES = 2 ** 24;
 
-export interface AxisLayout {
+export interface MeshAxis {
   /** Where the mass is expected. Beyond it, cells grow with distance, so a wide range is cheap. */
   readonly core: Interval;
   readonly range: Interval;
@@ -24,7 +24,7 @@ export interface AxisLayout {
   readonly span: number;
 }
 
-export type Layout = readonly AxisLayout[];
+export type Mesh = readonly MeshAxis[];
 
 /** For each axis, something about its low end and its high end. */
 export type Faces<T> = readonly (readonly [T, T])[];
@@ -35,19 +35,19 @@ const FARTHEST = 1e150;
 const SPARE_NODES = 2;
 
 /** `resolution` holds for all axes, or is given for each. A lattice has only one. */
-export function spaceAt(layout: Layout, resolution: number | readonly number[]): Space {
-  const resolutions = layout.map((_, a) => (typeof resolution === "number" ? resolution : resolution[a]));
-  if (product(layout.map((axis, a) => countAt(axis, resolutions[a]))) > MOST_NODES) throw new TooLarge();
-  return spaceOf(layout.map((axis, a) => axisAt(axis, resolutions[a])));
+export function spaceAt(mesh: Mesh, resolution: number | readonly number[]): Space {
+  const resolutions = mesh.map((_, a) => (typeof resolution === "number" ? resolution : resolution[a]));
+  if (product(mesh.map((axis, a) => countAt(axis, resolutions[a]))) > MOST_NODES) throw new TooLarge();
+  return spaceOf(mesh.map((axis, a) => axisAt(axis, resolutions[a])));
 }
 
 /** About how many nodes an axis has. */
-export function countAt({ lattice, range, spacing, anchor }: AxisLayout, resolution: number): number {
+export function countAt({ lattice, range, spacing, anchor }: MeshAxis, resolution: number): number {
   if (lattice) return (range[1] - range[0]) * lattice.density + 1;
   return resolution * (spacing.nodes(anchor, range, 4, false).length / 4);
 }
 
-function axisAt(axis: AxisLayout, resolution: number): Axis {
+function axisAt(axis: MeshAxis, resolution: number): Axis {
   const { lattice, range, spacing, anchor, clipped } = axis;
   if (lattice) return { kind: "lattice", nodes: latticeNodes(lattice, range) };
   const points = spacing.nodes(anchor, range, resolution, clipped);
@@ -55,8 +55,8 @@ function axisAt(axis: AxisLayout, resolution: number): Axis {
 }
 
 /** Moves the chosen ends `factor` times as far from the core. On a lattice every node counts, so they only double. */
-export function widened(layout: Layout, faces: Faces<boolean>, factor: number): Layout {
-  return layout.map((axis, a) => {
+export function widened(mesh: Mesh, faces: Faces<boolean>, factor: number): Mesh {
+  return mesh.map((axis, a) => {
     const [low, high] = axis.range.map((end, side) => {
       if (!faces[a][side]) return end;
       const least = (axis.core[1] - axis.core[0]) / 8;
@@ -68,20 +68,20 @@ export function widened(layout: Layout, faces: Faces<boolean>, factor: number): 
   });
 }
 
-/** Draws the ends in towards the core, past nodes whose `exposure` sums to a `negligible` amount. */
+/** Draws the ends in towards the core, past nodes whose `occupation` sums to a `negligible` amount. */
 export function trimmed(
-  layout: Layout,
+  mesh: Mesh,
   space: Space,
-  exposure: readonly Float64Array[],
+  occupation: readonly Float64Array[],
   negligible: number,
-): Layout {
-  return layout.map((axis, a) => {
+): Mesh {
+  return mesh.map((axis, a) => {
     if (axis.clipped) return axis;
     const { nodes } = space.axes[a];
     const idle = (along: Float64Array) =>
       Math.max(0, countUpTo(runningTotal(along), negligible) - SPARE_NODES);
-    const low = Math.min(nodes[idle(exposure[a])], axis.core[0]);
-    const high = Math.max(nodes[nodes.length - 1 - idle(exposure[a].toReversed())], axis.core[1]);
+    const low = Math.min(nodes[idle(occupation[a])], axis.core[0]);
+    const high = Math.max(nodes[nodes.length - 1 - idle(occupation[a].toReversed())], axis.core[1]);
     return { ...axis, range: [Math.max(low, axis.range[0]), Math.min(high, axis.range[1])] };
   });
 }

@@ -1,14 +1,19 @@
-/** How far the grid reaches, and the error that its ends make. */
+/**
+ * How far the grid reaches, and the truncation error that its ends make. The boundary mass is the weighted occupation of
+ * an end. Where it matters, that end is moved out; margins that nothing reaches are trimmed.
+ */
 import type { Space } from "../../../chain/space.ts";
-import { change, type Quantity } from "../../../estimate/convergence.ts";
+import { change } from "../../../estimate/convergence.ts";
+import { totalError } from "../../../estimate/error-terms.ts";
+import type { Quantity } from "../../../estimate/quantity.ts";
 import { total } from "../../../numerics/arrays.ts";
 import type { Question } from "../../method.ts";
-import type { Findings } from "../scheme.ts";
-import { type Faces, type Layout, trimmed, widened } from "./mesh.ts";
+import type { Findings } from "../level.ts";
+import { type Faces, type Mesh, trimmed, widened } from "./mesh.ts";
 
-/** Spill below this share of the tolerance is left alone, and margins that would add a thirtieth of it are trimmed. */
+/** Boundary mass below this share of the tolerance is left alone, and margins that would add a thirtieth of it are trimmed. */
 const [HARMLESS, NEGLIGIBLE] = [0.05, 0.05 / 30];
-/** Spill is weighed where it reaches an end, but over time it may have gone further, and counted for more. */
+/** Mass is weighed where it reaches an end, but over time it may have gone further, and counted for more. */
 const LATER_GROWTH = 4;
 const MOST_WIDENINGS = 14;
 /** Each widening goes further than the last, up to this factor: for one axis, and for more. */
@@ -16,102 +21,126 @@ const MOST_FACTOR = { one: 1e4, more: 9 };
 /** A lattice is exact but for rounding, and its time and range are held to that. */
 const LATTICE_TOLERANCE = 1e-10;
 
-export class Range {
-  layout: Layout;
+/** What one widening did. */
+interface Widening {
+  /** By how much each quantity changed. */
+  readonly changes: ReadonlyMap<string, number>;
+  /** Whether it halved or doubled the loss of a grid that shows no equilibrium. */
+  readonly movedLoss: boolean;
+}
+
+/** The truncation error where next to no mass reaches the ends: that mass, times the size of the quantity. */
+export function boundaryError(
+  { kind, value, goal }: Quantity,
+  boundaryMass: number,
+  question: Question,
+): number {
+  const size = kind === "probability" && value > 0 ? value : goal / question.tolerance;
+  return (question.kind === "evolve" ? LATER_GROWTH : 1) * size * boundaryMass;
+}
+
+/** The truncation error where mass still reaches the ends: unbounded, unless the last widenings' changes are small or dying out. */
+export function wideningError(changes: readonly number[], goal: number): number {
+  const [last = Infinity, before = 0] = changes.toReversed();
+  return last <= goal / 2 || last <= before / 2 ? 2 * last : Infinity;
+}
+
+export class Truncation {
+  mesh: Mesh;
   /** What the range and the integration over time are held to. */
   readonly tolerance: number;
   readonly #question: Question;
-  /** For each quantity, how much the last two widenings changed it, while mass still reaches the ends. */
-  #changes: Map<string, number>[] = [];
-  /** The largest spill before each widening. */
-  readonly #spills: number[] = [];
+  /** The last two, while mass still reaches the ends. */
+  #widenings: Widening[] = [];
+  /** The largest boundary mass before each widening. */
+  readonly #boundaryMasses: number[] = [];
   #isStuck = false;
 
-  constructor(layout: Layout, question: Question) {
-    this.layout = layout;
+  constructor(mesh: Mesh, question: Question) {
+    this.mesh = mesh;
     this.#question = question;
-    const isLattice = layout.every((axis) => axis.lattice);
+    const isLattice = mesh.every((axis) => axis.lattice);
     this.tolerance = isLattice ? Math.min(question.tolerance, LATTICE_TOLERANCE) : question.tolerance;
   }
 
   isCutOff(findings: Findings): boolean {
-    return this.#spilling(findings).flat().includes(true);
+    return this.#endsReached(findings).flat().includes(true);
   }
 
-  /** A wider layout, if one is worth trying. */
-  wider(findings: Findings): Layout | undefined {
-    const count = this.#spills.length;
+  /** A wider mesh, if one is worth trying. */
+  wider(findings: Findings): Mesh | undefined {
+    const count = this.#boundaryMasses.length;
     if (!this.isCutOff(findings) || this.#isStuck || count === MOST_WIDENINGS) return undefined;
     // In a given number of steps mass only gets so far. With no end to time it may fill any range, as a random walk does.
     const isEndless =
-      this.#question.kind !== "evolve" && this.#largestSpill(findings) > this.#spills[count - 3] / 2;
+      this.#question.kind !== "evolve" &&
+      Math.max(...this.#boundaryMass(findings).flat()) > this.#boundaryMasses[count - 3] / 2;
     // Mass may also reach the ends and not matter: then two widenings in a row change nothing.
-    const matters =
-      this.#changes.length < 2 || this.#changes.some((changes) => this.#matter(changes, findings));
+    const matters = this.#widenings.length < 2 || this.#widenings.some((one) => this.#matters(one, findings));
     if (isEndless || !matters) return undefined;
-    const most = this.layout.length > 1 ? MOST_FACTOR.more : MOST_FACTOR.one;
-    return widened(this.layout, this.#spilling(findings), Math.min(3 ** (2 ** count), most));
+    const most = this.mesh.length > 1 ? MOST_FACTOR.more : MOST_FACTOR.one;
+    return widened(this.mesh, this.#endsReached(findings), Math.min(3 ** (2 ** count), most));
   }
 
-  /** Adopts a wider layout, on which the findings went from `before` to `after`. Without the latter it could not be afforded. */
-  widen(layout: Layout, before: Findings, after: Findings | undefined): void {
+  /** Adopts a wider mesh, on which the findings went from `before` to `after`. Without the latter it could not be afforded. */
+  widen(mesh: Mesh, before: Findings, after: Findings | undefined): void {
     this.#isStuck = !after;
     if (!after) return;
-    const changeOf = (earlier: number, { value }: Quantity) =>
-      Object.is(earlier, value) ? 0 : change(earlier, value);
-    const changes = [...after.quantities].map(
-      ([key, now]) => [key, changeOf(before.quantities.get(key)?.value ?? NaN, now)] as const,
-    );
-    this.#changes = [...this.#changes.slice(-1), new Map(changes)];
-    this.#spills.push(this.#largestSpill(before));
-    this.layout = layout;
+    const changes = [...after.quantities].map(([key, { value }]) => {
+      const earlier = before.quantities.get(key)?.value ?? NaN;
+      return [key, Object.is(earlier, value) ? 0 : change(earlier, value)] as const;
+    });
+    const movedLoss =
+      after.loss !== undefined && !(Math.abs(Math.log2(after.loss / (before.loss ?? NaN))) <= 1);
+    this.#widenings = [...this.#widenings.slice(-1), { changes: new Map(changes), movedLoss }];
+    this.#boundaryMasses.push(Math.max(...this.#boundaryMass(before).flat()));
+    this.mesh = mesh;
   }
 
   /** After a level: spares the next the nodes that nothing reaches. */
   trim(findings: Findings, space: Space): void {
     if (this.isCutOff(findings)) return;
-    this.#changes = [];
+    this.#widenings = [];
     if (!this.#question.grid)
-      this.layout = trimmed(this.layout, space, findings.exposure, NEGLIGIBLE * this.tolerance);
+      this.mesh = trimmed(this.mesh, space, findings.occupation, NEGLIGIBLE * this.tolerance);
   }
 
-  /** Where mass still reaches the ends it is unbounded, unless the changes that widening makes are small or dying out. */
   error(key: string, findings: Findings): number {
-    const { goal, isExact, kind, value } = findings.quantities.get(key)!;
-    if (isExact || !(goal < Infinity)) return 0;
-    if (!this.isCutOff(findings)) {
-      const size = kind === "probability" && value > 0 ? value : goal / this.#question.tolerance;
-      return (
-        (this.#question.kind === "evolve" ? LATER_GROWTH : 1) * size * total(this.#spill(findings).flat())
-      );
-    }
-    const [last = Infinity, before = 0] = this.#changes.map((changes) => changes.get(key) ?? 0).reverse();
-    return last <= goal / 2 || last <= before / 2 ? 2 * last : Infinity;
+    const quantity = findings.quantities.get(key)!;
+    if (quantity.isExact || !(quantity.goal < Infinity)) return 0;
+    return this.isCutOff(findings)
+      ? wideningError(
+          this.#widenings.map(({ changes }) => changes.get(key) ?? 0),
+          quantity.goal,
+        )
+      : boundaryError(quantity, total(this.#boundaryMass(findings).flat()), this.#question);
   }
 
-  #spill({ exposure }: Findings): Faces<number> {
-    return exposure.map((along, a) =>
-      this.layout[a].clipped ? [0, 0] : [along[0], along[along.length - 1]],
+  #boundaryMass({ occupation }: Findings): Faces<number> {
+    return occupation.map((along, a) =>
+      this.mesh[a].clipped ? [0, 0] : [along[0], along[along.length - 1]],
     );
   }
 
-  #largestSpill(findings: Findings): number {
-    return Math.max(...this.#spill(findings).flat());
+  #endsReached(findings: Findings): Faces<boolean> {
+    const matters = (mass: number) => !(mass <= HARMLESS * this.tolerance);
+    return this.#boundaryMass(findings).map(([low, high]) => [matters(low), matters(high)]);
   }
 
-  #spilling(findings: Findings): Faces<boolean> {
-    const spills = (amount: number) => !(amount <= HARMLESS * this.tolerance);
-    return this.#spill(findings).map(([low, high]) => [spills(low), spills(high)]);
-  }
-
-  #matter(changes: Map<string, number>, { quantities }: Findings): boolean {
+  #matters({ changes, movedLoss }: Widening, { quantities }: Findings): boolean {
     const share = this.tolerance / this.#question.tolerance / 20;
-    return [...quantities].some(
-      ([key, { value, goal, error, isOptional, kind }]) =>
-        // A relaxation time may change with every range, under a heavy tail.
-        !(isOptional && kind === "time") &&
-        (changes.get(key) ?? 0) >
-          Math.max(Math.min(share * goal, kind === "size" ? Math.abs(value) / 20 : Infinity), error),
+    return (
+      movedLoss ||
+      [...quantities].some(
+        ([key, { value, goal, errors, isOptional, kind }]) =>
+          // A relaxation time may change with every range, under a heavy tail.
+          !(isOptional && kind === "time") &&
+          (changes.get(key) ?? 0) >
+            Math.max(
+              Math.min(share * goal, kind === "size" ? Math.abs(value) / 20 : Infinity),
+              totalError(errors),
+            ),
+      )
     );
   }
 }

@@ -5,14 +5,15 @@
 import { arrivalRates } from "../../../chain/chain.ts";
 import type { Solver } from "../../../chain/solver.ts";
 import { interpolated, pointsOf, type Space } from "../../../chain/space.ts";
-import type { Quantities, Quantity } from "../../../estimate/convergence.ts";
-import { ROUNDING, valuesAt } from "../../../estimate/state.ts";
+import { type ErrorTerms, ROUNDING } from "../../../estimate/error-terms.ts";
+import type { Quantities, Quantity } from "../../../estimate/quantity.ts";
+import { valuesAt } from "../../../estimate/state.ts";
 import { type Interval, weightLabels } from "../../../model/step.ts";
 import { evenly, largestMagnitude, mesh, total } from "../../../numerics/arrays.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { targetIndex } from "../../../quadrature/transition.ts";
 import type { Known, Mapped, Maps } from "../../../result/types.ts";
-import { place } from "../initial-atoms.ts";
+import { deposit } from "../initial-atoms.ts";
 import type { Problem } from "../problem.ts";
 
 export interface Mapping {
@@ -50,7 +51,7 @@ export function* mapOver(
     name: string,
     values: Float64Array,
     kind: Quantity["kind"],
-    errorAt: (i: number) => number,
+    errorsAt: (i: number) => ErrorTerms,
   ) => {
     const goalFor = (value: number) => question.tolerance * (kind === "time" ? value : 1);
     values.forEach((value, i) =>
@@ -58,7 +59,7 @@ export function* mapOver(
         value,
         kind,
         goal: goalFor(value),
-        error: errorAt(i),
+        errors: errorsAt(i),
         isOptional: true,
       }),
     );
@@ -69,25 +70,27 @@ export function* mapOver(
       value: total(told) / told.length || 0,
       kind: "real",
       goal: question.tolerance,
-      error: 0,
+      errors: {},
     });
   };
   const residual = arrives.residual + time.residual;
   // A residual is made at every step of the way.
   const longest = largestMagnitude(time.x);
   add("mean", means, "time", (i) =>
-    means[i] < Infinity ? means[i] * (ROUNDING + (residual / chances[i] || 0)) : 0,
+    means[i] < Infinity
+      ? { rounding: means[i] * ROUNDING, solver: means[i] * (residual / chances[i] || 0) }
+      : {},
   );
   for (const [k] of step.targets.entries()) {
     const own = step.targets.length === 1 ? arrives : yield* solver.solve("backward", chain.absorbed[k]);
     const values = interpolated(chain.space, own.x, starts).map((value, i) =>
       inside[i] >= 0 ? Number(inside[i] === k) : value,
     );
-    add(`${k}`, values, "probability", () => ROUNDING + own.residual * longest);
+    add(`${k}`, values, "probability", () => ({ rounding: ROUNDING, solver: own.residual * longest }));
   }
 
   const cloud = { columns: starts, weights: inside.map((target) => Number(target < 0) / inside.length) };
-  const { x: occupancy } = yield* solver.solve("forward", place(cloud, chain.space).linear);
+  const { x: occupancy } = yield* solver.solve("forward", deposit(cloud, chain.space).linear);
   return {
     occupancy,
     maps(known) {

@@ -1,4 +1,7 @@
-/** What becomes of the mass that sets out for the targets, on one grid. */
+/**
+ * The first-passage solution on one grid. The initial atoms take the first steps. From there, linear systems give the
+ * absorption probabilities and the mean time, and Kolmogorov's equation gives the distribution of the time.
+ */
 import { Arrivals, assumeGeometric, follow } from "../../../chain/arrivals.ts";
 import { absorptionOf, prune, type Reach } from "../../../chain/first-passage.ts";
 import { Flow } from "../../../chain/flow.ts";
@@ -7,11 +10,11 @@ import { Solver } from "../../../chain/solver.ts";
 import { alongAxes, type Space } from "../../../chain/space.ts";
 import { addScaled, dot, normalised, scaled, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
-import type { Opening, Placed } from "../initial-atoms.ts";
+import type { Deposited, InitialAtoms } from "../initial-atoms.ts";
+import type { Setting } from "../level.ts";
 import type { Problem } from "../problem.ts";
-import type { Setting } from "../scheme.ts";
 
-export interface Journey {
+export interface FirstPassage {
   readonly arrivals: Arrivals;
   /** The probability of each target. */
   readonly targets: Float64Array;
@@ -26,7 +29,7 @@ export interface Journey {
   readonly blocked?: Reach;
   /** What was still under way when the readings ended. */
   readonly survivors?: Start;
-  readonly exposure: readonly Float64Array[];
+  readonly occupation: readonly Float64Array[];
   readonly entries: number;
 }
 
@@ -36,43 +39,43 @@ const LAST_QUANTILE = 0.9;
 /** Under a schedule each step has a chain of its own, so no more than this are taken unasked. */
 const MOST_SCHEDULED_STEPS = 4096;
 
-/** A chain without a schedule, ready to be solved, and the opening's end on its nodes. */
-export interface Ground {
+/** A chain without a schedule, ready to be solved, and the last of the initial atoms on its nodes. */
+export interface AssembledSystem {
   readonly solver: Solver;
   readonly reach: Reach;
-  readonly placed: Placed & Start;
+  readonly deposited: Deposited & Start;
 }
 
-export async function* groundOf(
+export async function* assemble(
   problem: Problem<"passage">,
   setting: Setting,
-  opening: Opening,
-): SharedWork<Ground> {
-  const placed = yield* problem.place(opening, setting.space);
+  initial: InitialAtoms,
+): SharedWork<AssembledSystem> {
+  const deposited = yield* problem.deposit(initial, setting.space);
   const chain = yield* problem.chain(setting);
-  return { solver: new Solver(chain, setting), reach: yield* prune(chain, placed.linear), placed };
+  return { solver: new Solver(chain, setting), reach: yield* prune(chain, deposited.linear), deposited };
 }
 
-export async function* journeyOf(
+export async function* firstPassageOf(
   problem: Problem<"passage">,
   setting: Setting,
-  opening: Opening,
-  ground?: Ground,
-): SharedWork<Journey> {
-  const early = earlyJourney(opening, setting.space);
-  if (opening.cloud.weights.length === 0) return finished(early);
-  if (problem.step.scheduled) return yield* scheduledJourney(problem, setting, opening, early);
-  return yield* steadyJourney(
-    ground ?? (yield* groundOf(problem, setting, opening)),
+  initial: InitialAtoms,
+  system?: AssembledSystem,
+): SharedWork<FirstPassage> {
+  const early = passageOfAtoms(initial, setting.space);
+  if (initial.cloud.weights.length === 0) return finished(early);
+  if (problem.step.scheduled) return yield* followSchedule(problem, setting, initial, early);
+  return yield* solveLinearSystems(
+    system ?? (yield* assemble(problem, setting, initial)),
     problem.question.at,
     early,
   );
 }
 
-function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
+function passageOfAtoms({ absorbed, time }: InitialAtoms, space: Space): FirstPassage {
   const arrivals = new Arrivals();
   absorbed.forEach((sums, n) => arrivals.record(n, sums));
-  const exposure = space.axes.map(({ nodes }) => nodes.map(() => 0));
+  const occupation = space.axes.map(({ nodes }) => nodes.map(() => 0));
   const targets = absorbed[time].slice(0, -1);
   return {
     arrivals,
@@ -81,7 +84,7 @@ function earlyJourney({ absorbed, time }: Opening, space: Space): Journey {
     underWay: 0,
     solveError: 0,
     flowError: 0,
-    exposure,
+    occupation,
     entries: 0,
   };
 }
@@ -91,31 +94,31 @@ function timeSumOf({ times, arrived }: Arrivals): number {
 }
 
 /** Nothing more arrives. */
-function finished(journey: Journey): Journey {
-  journey.arrivals.tail = { mass: 0, rate: Infinity };
-  return journey;
+function finished(solution: FirstPassage): FirstPassage {
+  solution.arrivals.tail = { mass: 0, rate: Infinity };
+  return solution;
 }
 
-function* steadyJourney(
-  { solver, reach, placed }: Ground,
+function* solveLinearSystems(
+  { solver, reach, deposited }: AssembledSystem,
   at: readonly number[],
-  early: Journey,
-): Work<Journey> {
+  early: FirstPassage,
+): Work<FirstPassage> {
   const { chain, accuracy } = solver;
   const { space } = chain;
   const entries = chain.generator.entries;
   // Mass that is stuck near an end of the range might have found its way on a wider one.
-  const exposureOf = (visits: Float64Array, lost: number) =>
+  const occupationOf = (visits: Float64Array, lost: number) =>
     alongAxes(
       space,
       visits.map((count, node) => Math.abs(count) + lost * reach.reached[node] * (1 - reach.live[node])),
     );
   if (!reach.open.slice(0, -1).includes(true)) {
-    return finished({ ...early, blocked: reach, exposure: exposureOf(placed.mass, 1), entries });
+    return finished({ ...early, blocked: reach, occupation: occupationOf(deposited.mass, 1), entries });
   }
 
-  const straddles = placed.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
-  const start = { ...placed, mass: straddles ? placed.linear : placed.mass };
+  const straddles = deposited.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
+  const start = { ...deposited, mass: straddles ? deposited.linear : deposited.mass };
   const absorption = yield* absorptionOf(solver, start.mass);
   const exits = absorption.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
   const late = exits.slice(0, -1);
@@ -140,36 +143,36 @@ function* steadyJourney(
     survivors: isGeometric ? waiting : flow,
     solveError: absorption.error,
     flowError: flow.error,
-    exposure: exposureOf(absorption.occupancy, Math.abs(lost)),
+    occupation: occupationOf(absorption.occupancy, Math.abs(lost)),
     entries,
   };
 }
 
-async function* scheduledJourney(
+async function* followSchedule(
   problem: Problem<"passage">,
   setting: Setting,
-  opening: Opening,
-  early: Journey,
-): SharedWork<Journey> {
+  initial: InitialAtoms,
+  early: FirstPassage,
+): SharedWork<FirstPassage> {
   const { arrivals } = early;
-  const flow = new Flow(yield* problem.place(opening, setting.space), setting.accuracy);
+  const flow = new Flow(yield* problem.deposit(initial, setting.space), setting.accuracy);
   const last = Math.max(MOST_SCHEDULED_STEPS, ...problem.question.at);
   const isSpent = () => Math.abs(total(flow.mass)) <= setting.accuracy;
   const entries = yield* problem.followSchedule(setting, flow, last, {
     observe: arrivals.record,
     isOver: isSpent,
   });
-  const journey = {
+  const solution = {
     ...early,
     targets: flow.absorbed.slice(0, -1),
-    timeSum: problem.scheme.takesSteps ? timeSumOf(arrivals) : flow.timeSum,
-    exposure: alongAxes(setting.space, flow.occupancy),
+    timeSum: problem.scheme.clock === "steps" ? timeSumOf(arrivals) : flow.timeSum,
+    occupation: alongAxes(setting.space, flow.occupancy),
     flowError: flow.error,
     entries,
   };
-  if (!isSpent()) return { ...journey, underWay: Math.abs(total(flow.mass)) };
+  if (!isSpent()) return { ...solution, underWay: Math.abs(total(flow.mass)) };
   // The last of the mass is taken to need no longer again than all the rest.
   const solveError =
-    Math.abs(total(flow.mass)) * Math.max(1, (2 * flow.time * arrivals.latest) / journey.timeSum || 1);
-  return finished({ ...journey, solveError });
+    Math.abs(total(flow.mass)) * Math.max(1, (2 * flow.time * arrivals.latest) / solution.timeSum || 1);
+  return finished({ ...solution, solveError });
 }

@@ -4,7 +4,7 @@ import { average, overTime } from "../moments/support.js";
 
 function errorOf(valueAt, ratio = 2) {
   const levels = Array.from({ length: 6 }, (_, level) => ratio ** level).map(
-    (refinement) => new Map([["x", { value: valueAt(refinement), goal: 1e-3, error: 0, kind: "real" }]]),
+    (refinement) => new Map([["x", { value: valueAt(refinement), goal: 1e-3, errors: {}, kind: "real" }]]),
   );
   return { value: levels.at(-1).get("x").value, error: levelsError("x", levels, { ratio }) };
 }
