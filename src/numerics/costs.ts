@@ -37,7 +37,7 @@ export const COST = {
   covariance: { call: 2e4, entry: 60, modes: 15 },
 } as const;
 
-/** What a side computation may spend. The budget limits the sum, and does not scale these. */
+/** What a side computation may spend. The budget limits the sum, and scales only those that are `raised`. */
 export const ALLOWANCE = {
   /** A pilot: for the steps worth showing, for the length of a passage, and for each walker that finds `inspect`'s range. */
   pilot: { timeScale: 3e8, passage: 3e6, range: 2e5 },
@@ -60,6 +60,11 @@ export const ALLOWANCE = {
   /** The noise of one step of a covariance. */
   noise: 1e10,
 } as const;
+
+/** An allowance that an answer can fail for want of. It grows with a budget beyond the default. */
+export function raised(allowance: number, budget: number): number {
+  return allowance * Math.max(1, budget / DEFAULT_BUDGET);
+}
 
 /** How long work is cut up. */
 export const SLICE = {

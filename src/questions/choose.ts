@@ -1,22 +1,20 @@
 /** Which methods answer a question, and with what share of the budget. A method's own `plan` decides whether it fits. */
-import { degreeIn } from "../formula/measure.ts";
 import { listed } from "../formula/wording.ts";
 import type { Method, Question, QuestionKind } from "../methods/method.ts";
-import { isGridMethod } from "../methods/whole-solve.ts";
 import { ModelError } from "../model/error.ts";
 import { stateSize, type Step } from "../model/step.ts";
-import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
 import { WALKERS } from "./inquiry.ts";
-import { METHODS } from "./methods.ts";
+import { defaultMethod, METHODS, type Traits, traitsOf } from "./methods.ts";
 
 export interface Chosen<K extends QuestionKind> {
   readonly name: MethodName;
+  readonly traits: Traits;
   readonly method: Method<K>;
   readonly question: Question<K>;
   /** Whether its answer has been found beforehand. */
   readonly isSolved?: boolean;
-  /** What takes its place if it turns out to be beyond the limit on work. Without this, that is a refusal. */
+  /** What takes its place if it turns out to be beyond its budget. Without this, that is a refusal. */
   readonly standIns?: readonly Chosen<K>[];
 }
 
@@ -26,37 +24,38 @@ interface Choice<K extends QuestionKind> {
   readonly refusals: string[];
 }
 
-/** `moments` gives no quantiles or densities. So it is the default only past these: nanoseconds, and state variables. */
+/** The shortcut gives no quantiles or densities, so it only replaces a longer simulation, in nanoseconds, than this. */
 const LONG_SIMULATION = 1e10;
+/** It replaces a grid in more state variables than this. */
 const QUICK_GRID = 2;
 /** A plan counts one grid, or under a schedule all of them. An error bar takes three, and some widening. */
 const REFINING = 4;
 
-function solverOf<K extends QuestionKind>(name: MethodName, kind: K): Method<K> | undefined {
-  return METHODS.find((entry) => entry.name === name)?.solvers[kind];
-}
+const isEnsemble = (name: MethodName) => traitsOf(name).basis === "ensemble";
 
 /** In nanoseconds; infinite if the method does not fit. */
-function plannedWork(name: MethodName, step: Step, question: Question): number {
-  const plan = solverOf(name, question.kind)?.plan(step, question);
+function plannedWork<K extends QuestionKind>({ solvers }: Traits, step: Step, question: Question<K>): number {
+  const method: Method<K> | undefined = solvers[question.kind];
+  const plan = method?.plan(step, question);
   return plan && "work" in plan ? plan.work : Infinity;
 }
 
-/** The grid methods divide the question's share. A simulation has a budget of its own, in walker-steps. */
+/** The methods divide the question's budget, except an ensemble, which has one of its own. */
 export function fitting<K extends QuestionKind>(
   step: Step,
   question: Question<K>,
   names: readonly MethodName[],
-  simulationBudget = question.budget,
+  ensembleBudget = question.budget,
 ): Choice<K> {
   const choice: Choice<K> = { chosen: [], refusals: [] };
-  const sharers = names.filter((name) => name !== "simulation").length;
+  const sharers = names.filter((name) => !isEnsemble(name)).length;
   for (const name of names) {
-    const method = solverOf(name, question.kind);
-    const own = { ...question, budget: name === "simulation" ? simulationBudget : question.budget / sharers };
+    const traits = traitsOf(name);
+    const method: Method<K> | undefined = traits.solvers[question.kind];
+    const own = { ...question, budget: isEnsemble(name) ? ensembleBudget : question.budget / sharers };
     const plan = method?.plan(step, own) ?? { refusal: notAnswered(name, question.kind) };
     if ("refusal" in plan) choice.refusals.push(plan.refusal);
-    else if (method) choice.chosen.push({ name, method, question: own });
+    else if (method) choice.chosen.push({ name, traits, method, question: own });
   }
   return choice;
 }
@@ -74,8 +73,9 @@ export function choose<K extends QuestionKind>(
 ): Chosen<K>[] {
   const { chosen, refusals } = fitting(step, question, names ?? defaultNames(step, question));
   if (refusals.length > 0) throw new ModelError(refusals[0]);
-  if (question.maps && !chosen.some(({ name }) => isGridMethod(name))) {
-    const [reason = "Add exact to the methods."] = fitting(step, question, ["exact"]).refusals;
+  if (question.maps && !chosen.some(({ traits }) => traits.basis === "grid")) {
+    const { name } = defaultMethod("preferred");
+    const [reason = `Add ${name} to the methods.`] = fitting(step, question, [name]).refusals;
     throw new ModelError(`maps come from a grid method. ${reason}`);
   }
   checkPaths(
@@ -83,25 +83,30 @@ export function choose<K extends QuestionKind>(
     chosen.map(({ name }) => name),
   );
   if (names || question.maps || question.grid) return chosen;
-  const standIns = chosen.length > 1 ? [] : fitting(step, question, ["simulation"]).chosen;
+  const standIns = chosen.length > 1 ? [] : fitting(step, question, [defaultMethod("fallback").name]).chosen;
   return chosen.map((each) => ({ ...each, standIns }));
 }
 
-/** A simulation comes along where paths are wanted, and gives the refusal where nothing fits. */
+/** The fallback comes along where paths are wanted, and gives the refusal where nothing fits. */
 function defaultNames(step: Step, question: Question): MethodName[] {
-  const isOnGrid = isGridPromising("exact", step, question);
-  const isSlow = isOnGrid
-    ? !isForGrid(question) && stateSize(step) > QUICK_GRID
-    : plannedWork("simulation", step, question) > LONG_SIMULATION;
-  const usual = isOnGrid ? "exact" : "simulation";
-  if (isSlow && !isForSimulation(question) && doMomentsSpare(usual, step, question)) return ["moments"];
-  if (!isOnGrid) return ["simulation"];
-  return question.paths > 0 ? ["exact", "simulation"] : ["exact"];
+  const [preferred, shortcut, fallback] = (["preferred", "shortcut", "fallback"] as const).map(defaultMethod);
+  const usual = isGridPromising(preferred, step, question) ? preferred : fallback;
+  const isSlow =
+    usual === preferred
+      ? !isForGrid(question) && stateSize(step) > QUICK_GRID
+      : plannedWork(fallback, step, question) > LONG_SIMULATION;
+  const takesShortcut =
+    isSlow &&
+    !isForSimulation(question) &&
+    plannedWork(shortcut, step, question) < plannedWork(usual, step, question) &&
+    shortcut.isExactFor?.(step);
+  if (takesShortcut) return [shortcut.name];
+  return usual === preferred && question.paths > 0 ? [preferred.name, fallback.name] : [usual.name];
 }
 
-/** Whether a grid method fits, and is wanted or should reach an error bar within the question's limit on work. */
-export function isGridPromising(name: MethodName, step: Step, question: Question): boolean {
-  const work = plannedWork(name, step, question) * (step.scheduled ? 1 : REFINING);
+/** Whether a grid method fits, and is wanted or should reach an error bar within the question's budget. */
+export function isGridPromising(traits: Traits, step: Step, question: Question): boolean {
+  const work = plannedWork(traits, step, question) * (step.scheduled ? 1 : REFINING);
   return isForGrid(question) ? work < Infinity : work <= question.budget;
 }
 
@@ -114,19 +119,9 @@ function isForSimulation({ paths, walkers, steps, backend, precision }: Question
   return paths > 0 || walkers !== WALKERS || steps !== undefined || backend !== "auto" || precision !== "f64";
 }
 
-/** Whether `moments` is exact, and less work. The means of what is no polynomial in continuous data would be sampled. */
-function doMomentsSpare(usual: MethodName, step: Step, question: Question): boolean {
-  const continuous = continuousOf(step.data.draws);
-  return (
-    plannedWork("moments", step, question) < plannedWork(usual, step, question) &&
-    step.state.every(({ next }) => degreeIn(next, continuous) < Infinity)
-  );
-}
-
 export function checkPaths(paths: number, names: readonly MethodName[]): void {
-  if (paths > 0 && !names.includes("simulation")) {
-    throw new ModelError(
-      `paths come from a simulation. Add it to the methods: ${[...names, "simulation"].join()}.`,
-    );
+  if (paths > 0 && !names.some(isEnsemble)) {
+    const wider = [...names, defaultMethod("fallback").name];
+    throw new ModelError(`paths come from a simulation. Add it to the methods: ${wider.join()}.`);
   }
 }

@@ -39,7 +39,8 @@ function rulesOf(inquiry: Inquiry): Formulas[] | undefined {
 
 /** The inquiry with the cost as one more expectation, if the method can take that on. */
 function expectingCost<K extends QuestionKind>(
-  { name, method, question }: Chosen<K>,
+  { method, question }: Chosen<K>,
+  highestDegree: number,
   inquiry: Inquiry,
 ): Inquiry | undefined {
   const asked = inquiry.options.expect ?? [];
@@ -48,8 +49,7 @@ function expectingCost<K extends QuestionKind>(
   const step = loweredWithCost(inquiry, { expect });
   if (!step || step.approximateMeans !== inquiry.step.approximateMeans) return undefined;
   const cost = step.expectations[asked.length].value;
-  // A covariance settles a quadratic; any other cost would have to be sampled. One path needs neither.
-  if (name !== "descent" && degreeIn(cost, inputsOf(step)) > 2) return undefined;
+  if (highestDegree < Infinity && degreeIn(cost, inputsOf(step)) > highestDegree) return undefined;
   const [without, withIt] = [inquiry.step, step].map((each) => method.plan(each, question));
   if ("refusal" in without || "refusal" in withIt) return undefined;
   const added = Math.max(withIt.work - without.work, question.at.length * workOf([cost]));
@@ -78,12 +78,12 @@ export async function solveWithCost<K extends QuestionKind>(
   inquiry: Inquiry,
   listen: Listener<K>,
 ): Promise<Answer<K>> {
-  const { name, question } = chosen;
+  const { traits, question } = chosen;
   if (question.kind === "passage" || weightLabels(inquiry.step).length <= FEW_WEIGHTS)
     return solve(chosen, inquiry, listen);
-  if (name === "simulation")
+  if (traits.cost === "sampled")
     return solve({ ...chosen, question: { ...question, cost: rulesOf(inquiry) } }, inquiry, listen);
-  const wider = expectingCost(chosen, inquiry);
+  const wider = expectingCost(chosen, traits.cost.degree, inquiry);
   if (!wider) return solve(chosen, inquiry, listen);
   const moved = (answer: Answer<K>) => withCostMoved(answer, wider === inquiry);
   return moved(

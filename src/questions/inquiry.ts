@@ -1,5 +1,5 @@
 /** One call of the library: a model lowered under checked options, and a host to work on. */
-import { withCommas } from "../formula/wording.ts";
+import { listed, withCommas } from "../formula/wording.ts";
 import type { QuestionHost } from "../host/pool.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
 import { describe } from "../model/describe.ts";
@@ -11,7 +11,7 @@ import { stateSize, type Step, weightLabels } from "../model/step.ts";
 import { DEFAULT_BUDGET } from "../numerics/costs.ts";
 import { type MethodName, type ModelRecord, PRODUCT, type Settings } from "../result/types.ts";
 import { type CheckedOptions, gridFor } from "./check.ts";
-import { refuseGpu, withGpuDefaults } from "./gpu.ts";
+import { drawsSamples, METHODS, traitsOf } from "./methods.ts";
 
 export const WALKERS = 100_000;
 /** Of a grid method: for one state variable, and for more. */
@@ -98,6 +98,7 @@ function checkSnapshots(at: readonly number[], weights: number): void {
 
 export function settingsOf({ options }: Inquiry, question: Question, method: MethodName[]): Settings {
   const { at, paths, maps, steps, tolerance, grid, walkers, seed, backend, precision } = question;
+  const hasOwnTolerance = method.some((name) => traitsOf(name).basis === "weighted-ensemble");
   return {
     method,
     set: options.set ?? {},
@@ -110,7 +111,7 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     ...(maps && { maps }),
     ...(options.decibels && { decibels: true }),
     ...(steps !== undefined && { steps }),
-    ...((options.tolerance !== undefined || !method.includes("splitting")) && { tolerance }),
+    ...((options.tolerance !== undefined || !hasOwnTolerance) && { tolerance }),
     ...(options.budget !== undefined && { budget: options.budget }),
     ...(grid && { grid: [...grid] }),
     walkers,
@@ -118,4 +119,32 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     backend,
     precision,
   };
+}
+
+/** The back end `gpu` implies its method and the precision `f32`. It never gives way to the processor in silence. */
+function withGpuDefaults(options: CheckedOptions): CheckedOptions {
+  if (options.backend !== "gpu") return options;
+  const able = METHODS.filter(({ runsOnGpu }) => runsOnGpu).map(({ name }) => name);
+  const { method = able.slice(0, 1), precision = "f32" } = options;
+  if (precision !== "f32") {
+    throw new ModelError(
+      "The back end gpu computes in f32 only. Leave out precision, or use the back end auto.",
+    );
+  }
+  // Methods that draw no samples have no back end, and may come along.
+  const samplers = method.filter((name) => drawsSamples(traitsOf(name)));
+  const other = samplers.length > 0 ? samplers.find((name) => !able.includes(name)) : method[0];
+  if (other) {
+    throw new ModelError(
+      `The back end gpu runs the method ${listed(able, "or")}, and not ${other}. Change the method, or use the back end auto.`,
+    );
+  }
+  return { ...options, method, precision };
+}
+
+export function refuseGpu(command: string, { backend }: Pick<CheckedOptions, "backend">): void {
+  if (backend !== "gpu") return;
+  throw new ModelError(
+    `The back end gpu answers evolve and passage, and not ${command}. Ask one of those, or use the back end auto.`,
+  );
 }

@@ -6,17 +6,20 @@ import { dependsOn } from "../formula/rewrite.ts";
 import { withCommas } from "../formula/wording.ts";
 import { ModelError } from "../model/error.ts";
 import { type Interval, type Step, weightLabels } from "../model/step.ts";
-import { evenly, mesh } from "../numerics/arrays.ts";
-import type { Landscape } from "../result/types.ts";
-import type { AnyAnswer } from "./comparison.ts";
+import { countUpTo, evenly, mesh } from "../numerics/arrays.ts";
+import type { Landscape, Marginal } from "../result/types.ts";
+import { type AnyAnswer, statesOf } from "./comparison.ts";
 import { loweredWithCost } from "./cost.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { regionOf } from "./region.ts";
 
 /** Points along each axis, for one weight and for two; fewer if they would take more than `OPERATIONS`. */
 const SIDES = [401, 101];
 const LEAST_SIDE = 17;
 const OPERATIONS = 3e7;
+/** The probability left out on each side of a marginal. */
+const FAR_TAIL = 5e-4;
+/** Added on each side, against the width. */
+const MARGIN = 0.25;
 
 export function landscapeOf(inquiry: Inquiry, answers: readonly AnyAnswer[]): Landscape | undefined {
   const isSmall = weightLabels(inquiry.step).length <= SIDES.length;
@@ -76,4 +79,52 @@ function ofWeightsAlone(step: Step, formula: Expr | undefined): Expr | undefined
 function madeFinite(cost: Float64Array): Float64Array {
   const finite = cost.filter(Number.isFinite).sort();
   return cost.map((value) => (Number.isFinite(value) ? value : finite[value < 0 ? 0 : finite.length - 1]));
+}
+
+/**
+ * The stretch of each weight that the answers occupy. Where they show no weights, as in a passage without paths, a
+ * grid's range or the model's own stands in.
+ */
+function regionOf(step: Step, answers: readonly AnyAnswer[]): Interval[] | undefined {
+  const declared = step.state.flatMap(({ labels, range }) => labels.map((_, i) => range?.[i]));
+  const region = weightLabels(step).map((label, i) => {
+    const occupied = hull(answers.flatMap((answer) => stretchesOf(answer, label)));
+    return occupied
+      ? withMargin(occupied)
+      : (declared[i] ?? hull(answers.flatMap(({ effort }) => effort.range?.slice(i, i + 1) ?? [])));
+  });
+  return region.every(
+    (stretch): stretch is Interval => stretch !== undefined && Number.isFinite(stretch[1] - stretch[0]),
+  )
+    ? region
+    : undefined;
+}
+
+function stretchesOf(answer: AnyAnswer, label: string): Interval[] {
+  const own = <T>(record: Record<string, T> | undefined): T[] =>
+    record && Object.hasOwn(record, label) ? [record[label]] : [];
+  const paths = answer.paths?.learners.flatMap(own).filter((path) => path.length > 0) ?? [];
+  return [
+    ...statesOf(answer).flatMap(({ marginals }) => own(marginals).map(centralStretch)),
+    ...paths.map((path): Interval => [
+      path.reduce((a, b) => Math.min(a, b)),
+      path.reduce((a, b) => Math.max(a, b)),
+    ]),
+  ];
+}
+
+function centralStretch({ x, cumulative }: Marginal): Interval {
+  const at = (q: number) => x[Math.min(x.length - 1, countUpTo(cumulative, q))];
+  return [at(FAR_TAIL), at(1 - FAR_TAIL)];
+}
+
+function hull(stretches: readonly Interval[]): Interval | undefined {
+  return stretches.length > 0
+    ? stretches.reduce((a, b) => [Math.min(a[0], b[0]), Math.max(a[1], b[1])])
+    : undefined;
+}
+
+function withMargin([low, high]: Interval): Interval {
+  const margin = MARGIN * (high - low || Math.abs(low) || 1);
+  return [low - margin, high + margin];
 }

@@ -1,4 +1,8 @@
-/** The methods, by name. A new one is an entry here, a name in `METHOD_NAMES`, and its tasks in `host/tasks.ts`. */
+/**
+ * The methods, and what each can do. The questions choose among them by these traits, and never by name. A new method
+ * is an entry here, a name in `METHOD_NAMES`, and its tasks in `host/tasks.ts`.
+ */
+import { degreeIn } from "../formula/measure.ts";
 import { gaussian, moments } from "../methods/covariance/index.ts";
 import { descent } from "../methods/descent/index.ts";
 import { fokkerPlanck, sde } from "../methods/grid/diffusion/index.ts";
@@ -6,22 +10,104 @@ import { exact } from "../methods/grid/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { splitting } from "../methods/splitting/index.ts";
+import type { Step } from "../model/step.ts";
+import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
 
-interface Listed {
+export interface Traits {
   readonly name: MethodName;
   readonly solvers: Solvers;
   /** Whose distributions it gives: the rule's own, an approximation's, which are judged against those, or none. */
   readonly distributions: "true" | "approximate" | "none";
+  /**
+   * - `grid`: it heeds the option `grid`, gives `maps`, and keeps little more than one core busy.
+   * - `ensemble`: independent learners, which give `paths`. They have the whole budget to themselves, as walker-steps.
+   * - `weighted-ensemble`: learners that are split and merged.
+   * - `recursion`: one path, or its moments.
+   */
+  readonly basis: "grid" | "ensemble" | "weighted-ensemble" | "recursion";
+  readonly runsOnGpu?: boolean;
+  /** How it finds the mean cost of many weights: from a sample of learners, or as an expectation up to this degree. */
+  readonly cost: "sampled" | { readonly degree: number };
+  /**
+   * When it is the default: `preferred` wherever it should reach an error bar, else the `fallback`; and the `shortcut`
+   * in place of a slow one of those. One method has each part.
+   */
+  readonly asDefault?: Default;
+  /** Whether a report sets it beside the defaults, to judge its approximation. */
+  readonly isJudgedInReports?: boolean;
+  /** Whether it answers this step with no error of sampling. A `shortcut` is taken only then. */
+  readonly isExactFor?: (step: Step) => boolean;
 }
 
-export const METHODS: readonly Listed[] = [
-  { name: "exact", solvers: exact, distributions: "true" },
-  { name: "fokker-planck", solvers: fokkerPlanck, distributions: "approximate" },
-  { name: "sde", solvers: sde, distributions: "approximate" },
-  { name: "simulation", solvers: simulation, distributions: "true" },
-  { name: "descent", solvers: descent, distributions: "approximate" },
-  { name: "moments", solvers: moments, distributions: "none" },
-  { name: "gaussian", solvers: gaussian, distributions: "approximate" },
-  { name: "splitting", solvers: splitting, distributions: "true" },
+type Default = "preferred" | "shortcut" | "fallback";
+
+/** A covariance settles the mean of a quadratic, and any other cost would have to be sampled. */
+const QUADRATIC = { degree: 2 };
+
+export const METHODS: readonly Traits[] = [
+  {
+    name: "exact",
+    solvers: exact,
+    distributions: "true",
+    basis: "grid",
+    cost: QUADRATIC,
+    asDefault: "preferred",
+  },
+  {
+    name: "fokker-planck",
+    solvers: fokkerPlanck,
+    distributions: "approximate",
+    basis: "grid",
+    cost: QUADRATIC,
+    isJudgedInReports: true,
+  },
+  { name: "sde", solvers: sde, distributions: "approximate", basis: "grid", cost: QUADRATIC },
+  {
+    name: "simulation",
+    solvers: simulation,
+    distributions: "true",
+    basis: "ensemble",
+    runsOnGpu: true,
+    cost: "sampled",
+    asDefault: "fallback",
+  },
+  {
+    name: "descent",
+    solvers: descent,
+    distributions: "approximate",
+    basis: "recursion",
+    cost: { degree: Infinity },
+  },
+  {
+    name: "moments",
+    solvers: moments,
+    distributions: "none",
+    basis: "recursion",
+    cost: QUADRATIC,
+    asDefault: "shortcut",
+    isExactFor: isPolynomialInData,
+  },
+  { name: "gaussian", solvers: gaussian, distributions: "approximate", basis: "recursion", cost: QUADRATIC },
+  {
+    name: "splitting",
+    solvers: splitting,
+    distributions: "true",
+    basis: "weighted-ensemble",
+    cost: QUADRATIC,
+  },
 ];
+
+export const traitsOf = (name: MethodName): Traits => METHODS.find((traits) => traits.name === name)!;
+
+export const defaultMethod = (part: Default): Traits => METHODS.find(({ asDefault }) => asDefault === part)!;
+
+/** Whether it follows learners, and so heeds `walkers`, `seed` and `backend`. */
+export const drawsSamples = ({ basis }: Traits): boolean =>
+  basis === "ensemble" || basis === "weighted-ensemble";
+
+/** The mean of anything else over continuous data would be sampled. */
+function isPolynomialInData(step: Step): boolean {
+  const continuous = continuousOf(step.data.draws);
+  return step.state.every(({ next }) => degreeIn(next, continuous) < Infinity);
+}

@@ -2,21 +2,23 @@
 import type { Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
 import type { Step } from "../model/step.ts";
+import { raised } from "../numerics/costs.ts";
 import { type InspectResult, type MethodName, QUESTION_KINDS, type ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";
 import { checkPaths, type Chosen, fitting, isGridPromising } from "./choose.ts";
-import { refuseGpu } from "./gpu.ts";
-import { headerOf, type Inquiry, misfit, questionOf } from "./inquiry.ts";
+import { headerOf, type Inquiry, misfit, questionOf, refuseGpu } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
+import { defaultMethod, METHODS, type Traits } from "./methods.ts";
 import { shortSimulation } from "./short-simulation.ts";
 import { solveAhead } from "./side-by-side.ts";
 import { timeScaleOf } from "./time-scale.ts";
 
-/** Of what a single question may spend. */
+/** A report spends this share of the budget. */
 const SHARE = 1 / 3;
-/** The limit on work is in the time of one core, and grid methods run side by side here. */
+/** The budget is in the time of one core, and grid methods run side by side here. */
 const CORES = 2;
 const INSPECTION_SHARE = 1 / 5;
+/** The factor on the tolerance of an approximation. */
 const EASING = 5;
 
 export async function report(inquiry: Inquiry): Promise<ReportResult> {
@@ -42,7 +44,10 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
     const asked = questionOf(kind, inquiry, options.at ?? timeScale.at);
     const short = options.walkers === undefined ? shortSimulation(step, asked, timeScale) : asked;
-    const [walkers, budget] = [short.walkers, Math.min(SHARE * asked.budget, short.budget)];
+    const [walkers, budget] = [
+      short.walkers,
+      Math.min(SHARE * asked.budget, raised(short.budget, asked.budget)),
+    ];
     const question = { ...asked, walkers, budget: (CORES * SHARE * asked.budget) / kinds.length };
     const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), budget);
     refusals.push(...fits.refusals);
@@ -84,16 +89,19 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
 
 /** An approximation is here for its verdict, which turns on gaps of 0.05. */
 function eased<K extends QuestionKind>(chosen: Chosen<K>): Chosen<K> {
-  if (chosen.name !== "fokker-planck") return chosen;
+  if (!chosen.traits.isJudgedInReports) return chosen;
   return { ...chosen, question: { ...chosen.question, tolerance: EASING * chosen.question.tolerance } };
 }
 
-/** `moments` stands in for `exact`. */
+/** The shortcut stands in for the preferred method, and the fallback is the cross-check of all. */
 function usualMethods(step: Step, question: Question, inspect: InspectResult | null): MethodName[] {
-  const grids = (["exact", "fokker-planck"] as const).filter(
-    (name) => !isTooFast(step, inspect) && isGridPromising(name, step, question),
-  );
-  return grids.includes("exact") ? [...grids, "simulation"] : ["moments", ...grids, "simulation"];
+  const preferred = defaultMethod("preferred");
+  const fits = (traits: Traits) => !isTooFast(step, inspect) && isGridPromising(traits, step, question);
+  return [
+    fits(preferred) ? preferred : defaultMethod("shortcut"),
+    ...METHODS.filter((traits) => traits.isJudgedInReports && fits(traits)),
+    defaultMethod("fallback"),
+  ].map(({ name }) => name);
 }
 
 /**

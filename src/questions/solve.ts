@@ -9,7 +9,7 @@ import type { Inquiry } from "./inquiry.ts";
 export type Listener<K extends QuestionKind> = (update: Update<K>) => void;
 
 export async function finalAnswer<K extends QuestionKind>(
-  { name, method, question }: Chosen<K>,
+  { name, method, question }: Pick<Chosen<K>, "name" | "method" | "question">,
   { step, host }: Pick<Inquiry, "step" | "host">,
   listen?: Listener<K>,
 ): Promise<Answer<K>> {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createEngine, defineModel, equilibrium, evolve, ModelError, passage } from "../../src/index.ts";
-import { stepsFrom } from "../../src/questions/at.ts";
+import { stepsFrom } from "../../src/questions/check.ts";
 import { stepKey } from "../../src/result/types.ts";
 import { lms, ruin } from "../simulation/models.js";
 

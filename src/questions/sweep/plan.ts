@@ -13,6 +13,7 @@ import type { QuestionKind } from "../../result/types.ts";
 import { ask, posed } from "../ask.ts";
 import { choose } from "../choose.ts";
 import { headerOf, inquire, settingsOf } from "../inquiry.ts";
+import { drawsSamples, traitsOf } from "../methods.ts";
 import { sizeOf, sweptOf } from "./over.ts";
 import { optionsAt, type SharedOptions, type SweepJob } from "./point.ts";
 
@@ -55,7 +56,7 @@ export async function planSweep(request: Request, host: QuestionHost): Promise<P
     ...(options.tolerance !== undefined && { tolerance: options.tolerance }),
     ...(keepsArrays && { arrays: true }),
   };
-  const samples = method.includes("simulation") || method.includes("splitting");
+  const samples = method.map(traitsOf).some(drawsSamples);
   const blocks = Math.ceil(sample.walkers / blockSize(sample.walkers, 1, 1));
   return {
     // All points of `evolve` get the steps that were picked for the first.
