@@ -6,7 +6,7 @@ import type { Step } from "../model/step.ts";
 import type { Effort } from "../result/types.ts";
 import type { Question } from "./method.ts";
 
-/** The cost under each rule for the mean over the data, and for how many of the first walkers it is wanted. */
+/** The cost under each quadrature over the data, and for how many of the first walkers it is wanted. */
 export interface Costing {
   readonly rules: readonly Formulas[];
   readonly walkers: number;

@@ -9,7 +9,7 @@ export interface Bounded {
 /** The standard normal's 97.5 % point. */
 export const Z = 1.959963984540054;
 /** By Edgeworth's series, a skewness γ moves that point of a studentised mean by this times γ/√n. */
-const LEAN = (2 * Z * Z + 1) / 6;
+const SKEW_SHIFT = (2 * Z * Z + 1) / 6;
 
 /** The point of Student's t with the tail that the normal has beyond `z`. Wallace's form, which errs on the wide side. */
 export function studentPoint(z: number, freedom: number): number {
@@ -30,8 +30,8 @@ export function boundedMean(sample: Moments): Bounded {
   if (count < 2) return { value: mean, error: Infinity };
   if (m2 === 0) return { value: mean, error: 0 };
   const freedom = Math.min(count - 1, 2 / Math.max(0, m4 / m2 ** 2 - 1 / count));
-  const lean = (LEAN * Math.abs(m3)) / m2 ** 1.5;
-  return { value: mean, error: (studentPoint(Z, freedom) + lean) * standardError(sample) };
+  const skewShift = (SKEW_SHIFT * Math.abs(m3)) / m2 ** 1.5;
+  return { value: mean, error: (studentPoint(Z, freedom) + skewShift) * standardError(sample) };
 }
 
 /**
@@ -45,7 +45,7 @@ export function boundedVariance(sample: Moments): Bounded {
   if (value === 0) return { value, error: 0 };
   const spread = Math.sqrt(Math.max(0, m4 / m2 ** 2 - (count - 3) / (count * (count - 1))));
   const share = largestShare(sample, 4);
-  const point = studentPoint(Z, Math.min(count - 1, 2 / share)) + LEAN * Math.sqrt(share);
+  const point = studentPoint(Z, Math.min(count - 1, 2 / share)) + SKEW_SHIFT * Math.sqrt(share);
   return { value, error: value * Math.expm1(point * spread) };
 }
 

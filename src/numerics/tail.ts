@@ -21,8 +21,8 @@ export function largestOf(...samples: readonly Float64Array[]): Float64Array {
     .reverse();
 }
 
-/** "yes" is only the lack of a sign to the contrary. */
-export type Existence = "yes" | "no" | "doubtful";
+/** "yes" means only that the sample shows no power tail heavy enough to make the moment infinite. */
+export type Existence = "yes" | "no" | "undecided";
 
 /** Whether E[X^order] is finite, from the `largest` of `count` positive values. */
 export function momentExists(largest: Float64Array, count: number, order: number): Existence {
@@ -41,5 +41,5 @@ export function momentExists(largest: Float64Array, count: number, order: number
     return { low: index / reach, high: index * reach };
   });
   if (bounds.every(({ high }) => high < order)) return "no";
-  return bounds.some(({ low }) => low <= order) ? "doubtful" : "yes";
+  return bounds.some(({ low }) => low <= order) ? "undecided" : "yes";
 }

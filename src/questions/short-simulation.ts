@@ -17,7 +17,7 @@ const FARTHER = 8;
  * of a thousand walkers doubles its run until that is a few times the time scale: for each of those, it `needs`
  * between so many walker-steps.
  */
-const SETTLING = { needs: [6000, 12_000], mostWork: 4e9 };
+const EQUILIBRATION = { needs: [6000, 12_000], mostWork: 4e9 };
 
 /** An equilibrium trades walkers for steps by itself, so it needs only the budget. */
 export function shortSimulation(
@@ -37,7 +37,7 @@ export function shortSimulation(
   const affordable = Number((ALLOWANCE.report / perWalker).toPrecision(2));
   const work =
     question.kind === "equilibrium"
-      ? Math.max(ALLOWANCE.report, settlingWork(perStep, timeScale))
+      ? Math.max(ALLOWANCE.report, equilibrationWork(perStep, timeScale))
       : ALLOWANCE.report;
   return {
     walkers: Math.min(question.walkers, Math.max(LEAST_WALKERS, affordable)),
@@ -45,7 +45,7 @@ export function shortSimulation(
   };
 }
 
-function settlingWork(perStep: number, { at }: TimeScale): number {
-  const [least, most] = SETTLING.needs.map((walkerSteps) => perStep * walkerSteps * (at.at(-1) ?? 0));
-  return least <= SETTLING.mostWork ? Math.min(most, SETTLING.mostWork) : 0;
+function equilibrationWork(perStep: number, { at }: TimeScale): number {
+  const [least, most] = EQUILIBRATION.needs.map((walkerSteps) => perStep * walkerSteps * (at.at(-1) ?? 0));
+  return least <= EQUILIBRATION.mostWork ? Math.min(most, EQUILIBRATION.mostWork) : 0;
 }

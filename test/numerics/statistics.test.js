@@ -139,7 +139,7 @@ test.each([
   ["normal", (u) => Math.abs(normal(u)), "yes"],
   ["exponential", exponential, "yes"],
   ["two clusters", (u) => Math.abs(normal(u)) + (u() < 4e-4 ? 1000 : 0), "yes"],
-  ["Pareto 2", pareto(2), "doubtful"],
+  ["Pareto 2", pareto(2), "undecided"],
   ["Pareto 1", pareto(1), "no"],
 ])("whether the variance of a %s law exists", (_, law, verdict) => {
   expect(momentExists(largestOf(sampler(3)(law, 5e4)), 5e4, 2)).toBe(verdict);

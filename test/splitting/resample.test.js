@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { binned, binsFor, lags, levelOf } from "../../src/methods/splitting/bins.ts";
-import { orderOf } from "../../src/methods/splitting/order.ts";
+import { orderOf } from "../../src/methods/splitting/bins.ts";
 import { Resampler } from "../../src/methods/splitting/resample.ts";
 import { normalised } from "../../src/numerics/arrays.ts";
 

@@ -14,9 +14,9 @@ import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { blockSize, milestones, planFor, runnerFor, shareDone, spans } from "./blocks.ts";
 import { costingOf, costOf, type Costs } from "./cost.ts";
 import { byName, expectationOf, isDominated, isIndicator, meanOf, varianceOf, widened } from "./estimates.ts";
+import { resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
 import { roundingError, varianceShift } from "./rounding.ts";
-import { resolutionFor, Shapes } from "./shapes.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { diverges, dominated, undefinedFormulas } from "./warnings.ts";
 
@@ -30,7 +30,7 @@ interface Tally {
   moments: readonly Moments[];
   /** For each expectation, the largest of the blocks'. */
   evaluationErrors: readonly number[];
-  readonly shapes: Shapes;
+  readonly histograms: StateHistograms;
   readonly costs: Costs[];
 }
 
@@ -57,12 +57,12 @@ export const evolve: Method<"evolve"> = {
       binned: resolution.weights,
       costing: costingOf(question, at.length, work),
     };
-    const shapes = at.map(() => new Shapes(resolution));
+    const histograms = at.map(() => new StateHistograms(resolution));
     const tallies = at.map((n, i): Tally => ({
       n,
       moments: [],
       evaluationErrors: [],
-      shapes: shapes[i],
+      histograms: histograms[i],
       costs: [],
     }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
@@ -80,7 +80,7 @@ export const evolve: Method<"evolve"> = {
     try {
       const size =
         runner.capacity ?? blockSize(walkers, stateSize(step) + at.length * job.binned, work / walkers);
-      const sent = runner.capacity ? { ...job, shapes } : job;
+      const sent = runner.capacity ? { ...job, histograms } : job;
       let count = 0;
       for await (const news of runner.follow(snapshotsTask, sent, spans(walkers, size), work)) {
         if ("reached" in news) {
@@ -102,13 +102,13 @@ function include(tally: Tally, { moments, columns, costs, evaluationErrors }: Sa
   tally.evaluationErrors = evaluationErrors.map((error, i) =>
     Math.max(error, tally.evaluationErrors[i] ?? 0),
   );
-  if (columns) tally.shapes.add(columns);
+  if (columns) tally.histograms.add(columns);
   if (costs) tally.costs.push(costs);
 }
 
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
-  { n, moments, evaluationErrors, shapes, costs }: Tally,
+  { n, moments, evaluationErrors, histograms, costs }: Tally,
   walkers: number,
 ): Snapshot {
   const labels = weightLabels(step);
@@ -133,7 +133,7 @@ function snapshotOf(
     ),
     ...(costing && { cost: costOf(costs, costing, n, precision) }),
     diverged: (walkers - moments[0].count) / walkers,
-    ...shapes.read(labels, rounding, precision),
+    ...histograms.read(labels, rounding, precision),
   };
 }
 

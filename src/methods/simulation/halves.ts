@@ -11,12 +11,12 @@ import type { Sliced, Task } from "../method.ts";
 import { checkLost, type EnsembleJob } from "../walkers.ts";
 import type { Span } from "./blocks.ts";
 import { type Coster, costerOf, type Costs } from "./cost.ts";
-import { type Averages, type Settling, settlingOf } from "./settling.ts";
+import { type Averages, type Series, seriesOf } from "./stationarity.ts";
 
 export interface HalvesJob extends EnsembleJob {
   /** At least three times `looks`. */
   readonly steps: number;
-  /** How often each half is looked at. */
+  /** How often each half is sampled; each such time is a look. */
   readonly looks: number;
   /** How many of the first weights are handed back whole. */
   readonly binned: number;
@@ -25,7 +25,7 @@ export interface HalvesJob extends EnsembleJob {
 /** Of the walkers that have not overflowed, but for `lostLate`. */
 export interface Halves {
   /** For each weight, and then each expectation. */
-  readonly series: readonly Settling[];
+  readonly series: readonly Series[];
   /** Each walker's weights at one of the looks of the second half. */
   readonly columns: readonly Float64Array[];
   /** In the first half and in the second, each walker at one of its looks. */
@@ -91,7 +91,7 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
     variance: picked(variance, places),
   });
   return {
-    series: start.map((values, i) => settlingOf(picked(values, places), kept(first[i]), kept(second[i]))),
+    series: start.map((values, i) => seriesOf(picked(values, places), kept(first[i]), kept(second[i]))),
     columns: columns.slice(0, job.binned).map((column) => picked(column, places)),
     costs: [early, late],
     lostLate: afterBurnIn - places.length,

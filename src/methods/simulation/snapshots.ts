@@ -8,8 +8,8 @@ import type { Moments } from "../../numerics/moments.ts";
 import { checkLost, type EnsembleJob } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";
 import { costerOf, type Costs } from "./cost.ts";
+import type { StateHistograms } from "./histograms.ts";
 import { evaluationError } from "./rounding.ts";
-import type { Shapes } from "./shapes.ts";
 
 /** Enough walkers to place the cells of the histograms, unless many have overflowed. */
 const PLACING_WALKERS = 2048;
@@ -21,7 +21,7 @@ export interface SnapshotsJob extends EnsembleJob {
   /** How many of the first weights have a histogram. */
   readonly binned: number;
   /** Only on the calling thread: each snapshot's histograms, into which the task then bins its walkers itself. */
-  readonly shapes?: readonly Shapes[];
+  readonly histograms?: readonly StateHistograms[];
 }
 
 /** Of the walkers that have not overflowed. */
@@ -38,7 +38,7 @@ export interface Sample {
 
 export const snapshotsTask = ensembleTask("simulation/snapshots", (job: SnapshotsJob, tools) => {
   const { ensemble, replayer, kernels } = tools;
-  const { step, at, binned, shapes, costing } = job;
+  const { step, at, binned, histograms, costing } = job;
   const weights = weightLabels(step).length;
   const coster = costerOf(costing, kernels);
   return async function* ({ first, count }: Span): Running<Sample[]> {
@@ -49,10 +49,10 @@ export const snapshotsTask = ensembleTask("simulation/snapshots", (job: Snapshot
       yield* ensemble.advance(block, n);
       const { moments, lost } = yield* ensemble.moments(block, weights);
       if (i === at.length - 1) checkLost(step, replayer, lost, n);
-      if (shapes && moments[0].count > 0) yield* bin(ensemble, block, binned, shapes[i]);
+      if (histograms && moments[0].count > 0) yield* bin(ensemble, block, binned, histograms[i]);
       samples.push({
         moments,
-        columns: shapes ? undefined : await ensemble.values(block, binned, 0, count),
+        columns: histograms ? undefined : await ensemble.values(block, binned, 0, count),
         costs:
           costed > 0 ? yield* coster(await ensemble.values(block, stateSize(step), 0, costed), n) : undefined,
         evaluationErrors:
@@ -64,10 +64,15 @@ export const snapshotsTask = ensembleTask("simulation/snapshots", (job: Snapshot
 });
 
 /** The first walkers come back to place the cells. The rest are binned where they are, if the ensemble can do that. */
-async function* bin(ensemble: AsyncEnsemble, block: BlockHandle, binned: number, shapes: Shapes): Running {
+async function* bin(
+  ensemble: AsyncEnsemble,
+  block: BlockHandle,
+  binned: number,
+  into: StateHistograms,
+): Running {
   for (let from = 0; from < block.count;) {
-    if (shapes.placed && ensemble.histograms && ensemble.joint) {
-      const { histograms, joint } = shapes.placed;
+    if (into.placed && ensemble.histograms && ensemble.joint) {
+      const { histograms, joint } = into.placed;
       const edges = histograms.map((histogram) => histogram.edges);
       const cells = yield* ensemble.histograms(block, from, edges);
       histograms.forEach((histogram, i) => histogram.addCells(cells[i]));
@@ -75,7 +80,7 @@ async function* bin(ensemble: AsyncEnsemble, block: BlockHandle, binned: number,
       return;
     }
     const to = Math.min(block.count, Math.max(PLACING_WALKERS, 2 * from));
-    shapes.add(await ensemble.values(block, binned, from, to));
+    into.add(await ensemble.values(block, binned, from, to));
     from = to;
   }
 }

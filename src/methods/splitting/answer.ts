@@ -1,20 +1,35 @@
-/** What replicas can say of a passage: all of it if they have settled, and else only what happened within their run. */
-import { type Estimate, type Known, type Passage, quantilesOf, stepKey } from "../../result/types.ts";
-import { isClear, type Jackknifed } from "./jackknife.ts";
+/** The answer and its warnings: the whole law of T if the replicas have settled, and else only its part within their run. */
+import { withCommas } from "../../formula/wording.ts";
+import {
+  type Estimate,
+  type Known,
+  type Notice,
+  type Passage,
+  quantilesOf,
+  stepKey,
+} from "../../result/types.ts";
+import { isResolved, type Jackknifed } from "./jackknife.ts";
 import { ANY_TARGET, type Exit, type PassageLaw, RULE_OF_THREE } from "./law.ts";
 import { MARK_SPACING, marksUpTo } from "./tally.ts";
+import type { Verdict } from "./verdict.ts";
 
-/** A weighted ensemble is worth at least this share of its size in independent learners, for events of the bulk. */
-const BULK = 1 / 8;
+/** A weighted ensemble is worth at least this share of its size in independent learners, for events that are not rare. */
+const EFFECTIVE_SHARE = 1 / 8;
 /** The curve ends after this many mean times, with points this share of their step apart. */
 const [CURVE_MEANS, CURVE_SPACING] = [12, 1 / 32];
 /** No quantile is looked for beyond this many. */
 const LATEST_MEANS = 1e12;
+const BETTER_MEASURE = "--coordinate a formula that grows all along the way to the target";
+
+/** A probability of overflow under this is not worth a warning. */
+const LEAST_LOSS = 1e-6;
+
+const rounded = (x: number) => String(Number(x.toPrecision(2)));
 
 /** The replicas' spread says nothing of an outcome that few of them saw, so that gets a wider error. */
 export function probabilityOf({ value, error, spread }: Jackknifed, { walkers }: PassageLaw): Estimate {
-  const unseen = RULE_OF_THREE / (BULK * walkers);
-  const isSeen = isClear(spread, Math.min(value, 1 - value));
+  const unseen = RULE_OF_THREE / (EFFECTIVE_SHARE * walkers);
+  const isSeen = isResolved(spread, Math.min(value, 1 - value));
   return { value: Math.min(1, value), error: Math.min(1, isSeen ? error : error + unseen) };
 }
 
@@ -40,7 +55,7 @@ export function passageOf(
   const last = mean
     ? Math.min(Number.MAX_VALUE, law.steps + Math.ceil(LATEST_MEANS * mean.value))
     : law.steps;
-  // Beyond the run, P(T ≤ n) rests on the same rate as the mean, and has the same doubt about it.
+  // Beyond the run, P(T ≤ n) rests on the same rate as the mean, so its error is widened by the same factor.
   const { error: sampled } = law.mean();
   const widening = mean && sampled > 0 ? mean.error / sampled : 1;
   const within = (n: number): Estimate => {
@@ -49,9 +64,9 @@ export function passageOf(
   };
   const missed = law.average(({ survival }) => survival).value * Math.min(1, law.unseen());
   /** The survivors may leave by an exit that was not seen. */
-  function ever(exit: Exit, doubt = 0): Known {
+  function ever(exit: Exit, unseen = 0): Known {
     const { value, error } = probabilityOf(law.ever(exit), law);
-    return mean && { value, error: error + doubt };
+    return mean && { value, error: error + unseen };
   }
 
   /** P(T ≤ n) cannot be more than it is at the end of the run. */
@@ -83,4 +98,33 @@ export function passageOf(
     targets: Object.fromEntries(targets.map((name, k) => [name, ever((exits) => exits[k], missed)])),
     curve: { steps, arrived: steps.map((n) => Math.min(1, law.within(n).value)) },
   };
+}
+
+/** Why there is no mean. */
+export function noMean({ kind }: Verdict, steps: number): Notice {
+  const run = `${withCommas(steps)} steps`;
+  const unsure = `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, or use the method exact.`;
+  const messages: Record<Verdict["kind"], string> = {
+    unreached: `No learner arrived in ${run}. The target may be out of reach. If it is not, give ${BETTER_MEASURE}.`,
+    changing: `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. Or use the method exact.`,
+    dominated: unsure,
+    settled: unsure,
+  };
+  return { code: "not-converged", message: messages[kind] };
+}
+
+export function tooWide({ value, error }: Estimate, tolerance: number): Notice[] {
+  if (error <= tolerance * value) return [];
+  const message = `The budget ran out when the mean's relative error was ${rounded(error / value)}, short of the tolerance ${tolerance}. Raise --budget.`;
+  return [{ code: "not-converged", message }];
+}
+
+/** `lost` is the probability of overflow: ever, or else within the run. */
+export function overflows(lost: Estimate): Notice[] {
+  if (lost.value <= LEAST_LOSS) return [];
+  const share = `A share of about ${rounded(lost.value)} of the learners`;
+  const diverges: Notice = { code: "diverges", message: `${share} overflow. A smaller rate may be stable.` };
+  return lost.value > lost.error
+    ? [diverges, { code: "never-arrives", message: `${share} never arrive.` }]
+    : [diverges];
 }

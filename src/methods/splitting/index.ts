@@ -1,7 +1,6 @@
 /** Rare passages, by weighted ensembles. docs/splitting.md says how it works, and what its errors cover. */
 import type { Solvers } from "../method.ts";
-import { budgetOf, firstJob, leastWork } from "./effort.ts";
-import { SplittingRun } from "./run.ts";
+import { budgetOf, firstJob, leastWork, SplittingRun } from "./run.ts";
 
 const SCHEDULED =
   "The method splitting needs a rule that does not change with n, since it carries a steady rate of escape on to all later steps. Use simulation or exact, or fix the rate with --set rate=….";

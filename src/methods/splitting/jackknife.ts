@@ -31,6 +31,6 @@ export function jackknife(rows: readonly (readonly number[])[], f: (means: numbe
  * A positive quantity that varies between replicas by more than its own size owes most of it to a few of them. The
  * sample then tends to miss both the mean and the spread.
  */
-export function isClear(spread: number, size: number): boolean {
+export function isResolved(spread: number, size: number): boolean {
   return spread <= size && size > 0;
 }

@@ -6,8 +6,7 @@
 import { brokenLine, total } from "../../numerics/arrays.ts";
 import { jackknife, type Jackknifed } from "./jackknife.ts";
 import type { ReplicaJob } from "./replica.ts";
-import { leaving } from "./settling.ts";
-import type { Quarter, Tally } from "./tally.ts";
+import { leaving, type Quarter, type Tally } from "./tally.ts";
 
 /** An event that n independent trials never meet has, at 95 %, a probability under 3 / n. */
 export const RULE_OF_THREE = 3;
@@ -19,9 +18,9 @@ export const ANY_TARGET: Exit = (exits) => total(exits.subarray(0, -1));
 export const OVERFLOW: Exit = (exits) => exits[exits.length - 1];
 
 /** Those still under way at L that will leave by an exit, and the rate at which they do. */
-function tailOf([survival, by, all, exposure]: readonly number[]): { weight: number; rate: number } {
+function tailOf([survival, by, all, timeAtRisk]: readonly number[]): { weight: number; rate: number } {
   return survival > 0 && by > 0
-    ? { weight: survival * (by / all), rate: Math.min(1, all / exposure) }
+    ? { weight: survival * (by / all), rate: Math.min(1, all / timeAtRisk) }
     : { weight: 0, rate: 1 };
 }
 
@@ -101,8 +100,8 @@ export class PassageLaw {
   remainder(): number {
     const survival = this.average((tally) => tally.survival).value;
     if (survival === 0) return 0;
-    const [all, exposure] = [2, 3].map((j) => total(this.#tails.map((tail) => tail[j])));
-    return (survival * (this.steps + exposure / all)) / this.average(({ time }) => time).value;
+    const [all, timeAtRisk] = [2, 3].map((j) => total(this.#tails.map((tail) => tail[j])));
+    return (survival * (this.steps + timeAtRisk / all)) / this.average(({ time }) => time).value;
   }
 
   /**
@@ -119,7 +118,12 @@ export class PassageLaw {
   #tailsBy(exit: Exit): number[][] {
     return this.tallies.map(({ survival, quarters }) => {
       const late = (part: (quarter: Quarter) => number) => total(this.#window.map((k) => part(quarters[k])));
-      return [survival, late(({ exits }) => exit(exits)), late(leaving), late(({ exposure }) => exposure)];
+      return [
+        survival,
+        late(({ exits }) => exit(exits)),
+        late(leaving),
+        late(({ timeAtRisk }) => timeAtRisk),
+      ];
     });
   }
 }

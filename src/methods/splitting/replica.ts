@@ -7,11 +7,8 @@ import { countUpTo, runningTotal, total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Sliced, Task } from "../method.ts";
 import { checkLost, type EnsembleJob } from "../walkers.ts";
-import { binned, binsFor } from "./bins.ts";
-import { type Cohort, firstCohort, nextCohort, survivorsOf } from "./cohort.ts";
-import { Mobility } from "./mobility.ts";
-import { type Order, orderOf } from "./order.ts";
-import { Resampler } from "./resample.ts";
+import { binned, binsFor, Mobility, type Order, orderOf } from "./bins.ts";
+import { type Cohort, firstCohort, nextCohort, Resampler, survivorsOf } from "./resample.ts";
 import { addToProfile, cutsOf, type Quarter, type Tally } from "./tally.ts";
 
 /** Each replica has this many walkers' numbers to itself. */
@@ -72,7 +69,7 @@ class Replica {
     const quarters: Quarter[] = [];
     for (const end of [1, 2, 3, 4].map((k) => Math.ceil((k * this.#steps) / 4))) {
       const profiles = cuts.map(({ length }) => new Float64Array(length + 1));
-      const quarter = { exposure: 0, lead: 0, exits: new Float64Array(step.targets.length + 1), profiles };
+      const quarter = { timeAtRisk: 0, lead: 0, exits: new Float64Array(step.targets.length + 1), profiles };
       quarters.push(quarter);
       while (this.#cohort.block.n < end && this.#sums.survival > 0) {
         const steps = Math.min(Math.round(this.#mobility.interval), end - this.#cohort.block.n);
@@ -93,7 +90,7 @@ class Replica {
       const weight = weights[walker - first] * this.#sums.survival;
       const isLost = targets[i] === OVERFLOWED;
       quarter.exits[isLost ? step.targets.length : targets[i]] += weight;
-      quarter.exposure += weight * (isLost ? (steps + 1) / 2 : times[i] - (block.n - steps));
+      quarter.timeAtRisk += weight * (isLost ? (steps + 1) / 2 : times[i] - (block.n - steps));
       if (isLost) return;
       this.#arrivals[countUpTo(marks, times[i] - 1)] += weight;
       this.#sums.time += weight * times[i];
@@ -108,7 +105,7 @@ class Replica {
     const time = (this.#sums.survival *= kept) * steps;
     if (time === 0) return;
     const orders = (this.#orders = this.#ensemble.expectations(this.#cohort.block).map(orderOf));
-    quarter.exposure += time;
+    quarter.timeAtRisk += time;
     for (const { places } of orders) quarter.lead += time * weights[places[places.length - 1]];
     quarter.profiles.forEach((profile, i) =>
       addToProfile(profile, this.#job.cuts[i], orders[i], weights, time),

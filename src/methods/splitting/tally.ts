@@ -1,5 +1,6 @@
 /** What one replica records. Every field but `cuts`, `need` and `work` is an unbiased estimate. */
-import type { Order } from "./order.ts";
+import { total } from "../../numerics/arrays.ts";
+import type { Order } from "./bins.ts";
 
 /** Each step is a mark at first; later the marks are this share of their step apart. */
 export const MARK_SPACING = 1 / 256;
@@ -9,14 +10,17 @@ const CELLS = 128;
 /** A quarter of a run. */
 export interface Quarter {
   /** Σ P(T ≥ n) over its steps: the time spent under way. */
-  exposure: number;
+  timeAtRisk: number;
   /** The probability of leaving in it: by each target, and last by overflow. */
   readonly exits: Float64Array;
-  /** The same sum for the weight of the walkers that lead, one by each measure of progress. */
+  /** `timeAtRisk` of only the walkers that lead, one by each measure of progress. */
   lead: number;
   /** For each measure of progress, the time spent in each cell between the job's cuts. */
   readonly profiles: readonly Float64Array[];
 }
+
+/** The probability of leaving in a quarter, by any exit. */
+export const leaving = ({ exits }: Quarter): number => total(exits);
 
 export interface Tally {
   /** P(T ≤ n) at each mark. */
@@ -28,7 +32,7 @@ export interface Tally {
   readonly quarters: readonly Quarter[];
   /** For each measure, values that divide its last walkers evenly. */
   readonly cuts: readonly Float64Array[];
-  /** The walkers that its last bins needed, in those of a usual bin. */
+  /** The sum of `Mobility.need` over its last bins. */
   readonly need: number;
   /** In nanoseconds, as counted. */
   readonly work: number;

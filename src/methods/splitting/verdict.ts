@@ -1,37 +1,48 @@
-/** Whether replicas of one length can speak for all time, and if so the mean that they give. */
+/**
+ * Whether the survivors have reached their quasi-stationary distribution, and so leave at a steady rate ever after. If
+ * they have, replicas of a finite length give the mean passage time, and its error.
+ */
+import { standardError, studentPoint } from "../../numerics/confidence.ts";
+import { momentsOf } from "../../numerics/moments.ts";
 import type { Estimate } from "../../result/types.ts";
-import { isClear } from "./jackknife.ts";
+import { isResolved, jackknife } from "./jackknife.ts";
 import { ANY_TARGET, type PassageLaw } from "./law.ts";
-import { isChanging } from "./settling.ts";
+import { leaving, type Quarter, type Tally } from "./tally.ts";
 
 /** Survivors that add less than this share to the mean need not have settled. */
 const NEGLIGIBLE = 1e-5;
 /** If unseen arrivals may change it by more than this share, the replicas have seen too little. */
 const MOST_UNSEEN = 0.25;
+/** In standard errors of a normal variable. A hundred cells are tested at once, but only one rate. */
+const [CELL_ALARM, RATE_ALARM] = [4.2, 3];
+/** Of (late − early) / (late + early). A trap that fills at a steady rate gives 0.4. */
+const LEAST_GROWTH = 0.1;
 
 export type Verdict =
-  /** None has arrived. */
-  | { readonly kind: "barren" }
+  | { readonly kind: "unreached" }
   | { readonly kind: "changing" }
   /** A few replicas, or a few walkers, make up the answer. */
   | { readonly kind: "dominated" }
   | { readonly kind: "settled"; readonly mean: Estimate };
 
 export function verdictOn(law: PassageLaw): Verdict {
-  if (law.seen(ANY_TARGET).value === 0) return { kind: "barren" };
+  if (law.seen(ANY_TARGET).value === 0) return { kind: "unreached" };
   const remainder = law.remainder();
-  const isSpent = remainder <= NEGLIGIBLE;
-  if (!isSpent && !hasSettled(law)) return { kind: "changing" };
+  const isExhausted = remainder <= NEGLIGIBLE;
+  if (!isExhausted && !hasSettled(law)) return { kind: "changing" };
   const { value, error, spread } = law.mean();
   if (value === 0) return { kind: "settled", mean: { value, error } };
-  const unseen = isSpent ? 0 : law.unseen() * Math.min(1, remainder);
-  if (!isClear(spread, value) || error >= value || unseen > MOST_UNSEEN) return { kind: "dominated" };
-  // The mean is mostly the inverse of a rate, so its interval is wider above. What may be left of the transient is
-  // taken as half the change from the rates of the second quarter.
-  const earlier = law.earlier().mean().value;
-  const transient = isSpent ? remainder * value : Math.abs(earlier - value) / 2;
-  const mean = { value, error: Math.hypot(error / (1 - error / value), transient, unseen * value) };
-  return { kind: "settled", mean };
+  const unseen = isExhausted ? 0 : law.unseen() * Math.min(1, remainder);
+  if (!isResolved(spread, value) || error >= value || unseen > MOST_UNSEEN) return { kind: "dominated" };
+  // What is left of the transient is taken as half the change from the rates of the second quarter.
+  const transient = isExhausted ? remainder * value : Math.abs(law.earlier().mean().value - value) / 2;
+  const terms = [reciprocalError({ value, error }), transient, unseen * value];
+  return { kind: "settled", mean: { value, error: Math.hypot(...terms) } };
+}
+
+/** The sampling error of a mean that is the inverse of a rate: if the rate is off by the share e, it is off by e / (1 − e). */
+export function reciprocalError({ value, error }: Estimate): number {
+  return error / (1 - error / value);
 }
 
 /** It takes a profile, and arrivals in each of the last three quarters, to tell. */
@@ -39,5 +50,44 @@ function hasSettled(law: PassageLaw): boolean {
   const arrive = (k: number) => law.tallies.some(({ quarters }) => ANY_TARGET(quarters[k].exits) > 0);
   return (
     law.tallies[0].quarters[0].profiles.length > 0 && [1, 2, 3].every(arrive) && !isChanging(law.tallies)
+  );
+}
+
+/** The growth from the second quarter to the last is bounded, so it shows however skewed the replicas are. */
+function grows(tallies: readonly Tally[], amount: (quarter: Quarter) => number, alarm: number): boolean {
+  const growths = Float64Array.from(tallies, ({ quarters }) => {
+    const [early, late] = [quarters[1], quarters[3]].map((quarter) => amount(quarter) / quarter.timeAtRisk);
+    return (late - early) / (late + early) || 0;
+  });
+  const sample = momentsOf(growths);
+  return sample.mean > Math.max(LEAST_GROWTH, studentPoint(alarm, sample.count - 1) * standardError(sample));
+}
+
+/** The rate of leaving in the second half, against that in the quarter before. */
+function rateChanges(tallies: readonly Tally[]): boolean {
+  const { value, spread } = jackknife(
+    tallies.map(({ quarters: [, b, c, d] }) => [
+      leaving(b),
+      b.timeAtRisk,
+      leaving(c) + leaving(d),
+      c.timeAtRisk + d.timeAtRisk,
+    ]),
+    ([early, earlyTime, late, lateTime]) => Math.log(late / lateTime / (early / earlyTime)),
+  );
+  return (
+    Math.abs(value) > (studentPoint(RATE_ALARM, tallies.length - 1) * spread) / Math.sqrt(tallies.length)
+  );
+}
+
+/** A well on the way, or behind the start, may take far longer to fill than the rate takes to look steady. */
+function isChanging(tallies: readonly Tally[]): boolean {
+  const fills = (measure: number, cell: number) =>
+    grows(tallies, ({ profiles }) => profiles[measure][cell], CELL_ALARM);
+  return (
+    rateChanges(tallies) ||
+    grows(tallies, leaving, RATE_ALARM) ||
+    tallies[0].quarters[0].profiles.some((profile, measure) =>
+      profile.some((_, cell) => fills(measure, cell)),
+    )
   );
 }

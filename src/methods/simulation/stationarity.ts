@@ -1,0 +1,190 @@
+/**
+ * Whether one weight or formula is stationary, from each walker's averages over two halves of a run, and if so its
+ * estimates from the second half. Their errors have three parts: sampling (`estimates.ts`), rounding (`rounding.ts`),
+ * and what is left of the transient.
+ */
+import type { Precision } from "../../kernel/backend.ts";
+import { boundedMean, boundedVariance, standardError, studentPoint } from "../../numerics/confidence.ts";
+import {
+  isFiniteSample,
+  merged,
+  type Moments,
+  momentsOf,
+  rootMeanSquare,
+  standardDeviation,
+} from "../../numerics/moments.ts";
+import { type Existence, largestOf, momentExists } from "../../numerics/tail.ts";
+import type { Known } from "../../result/types.ts";
+import { expectationOf, isDominated, meanOf, widened } from "./estimates.ts";
+import { roundingError, varianceShift } from "./rounding.ts";
+
+/** A relative change below this is rounding, or the last of a convergence to a point. */
+const NEGLIGIBLE = 1e-9;
+/** The chance that an ensemble that has settled is told to run on. */
+const FALSE_ALARM = 0.05;
+/** For each series: three statistics, each tested by its change and by the sign of that. */
+const TESTS = 6;
+
+/** Each walker's mean and variance over the time of one half. */
+export interface Averages {
+  readonly mean: Float64Array;
+  readonly variance: Float64Array;
+}
+
+/** One of a walker's statistics: its value in the second half, its change since the first, and that change's sign. */
+interface Contrast {
+  readonly level: Moments;
+  readonly change: Moments;
+  readonly sign: Moments;
+}
+
+/** What the two halves show of one weight or formula, as moments over the walkers. */
+export interface Series {
+  readonly mean: Contrast;
+  /** A walker's variance over time. */
+  readonly variance: Contrast;
+  /** Its mean square distance from the ensemble's mean. */
+  readonly square: Contrast;
+  /** From its start to its mean. */
+  readonly travel: Moments;
+  /** The largest standard deviations over time, whose tail is that of the values. */
+  readonly largest: Float64Array;
+}
+
+export function seriesOf(start: Float64Array, first: Averages, second: Averages): Series {
+  const centre = momentsOf(first.mean).mean / 2 + momentsOf(second.mean).mean / 2;
+  const [before, after] = [first, second].map(({ mean, variance }) =>
+    mean.map((m, k) => variance[k] + (m - centre) ** 2),
+  );
+  const deviations = second.variance.map(Math.sqrt);
+  return {
+    mean: contrastOf(first.mean, second.mean, deviations),
+    variance: contrastOf(first.variance, second.variance, second.variance),
+    square: contrastOf(before, after, after),
+    travel: momentsOf(second.mean.map((m, k) => m - start[k])),
+    largest: largestOf(deviations),
+  };
+}
+
+function contrastOf(before: Float64Array, after: Float64Array, scale: Float64Array): Contrast {
+  const change = after.map((x, k) => (Math.abs(x - before[k]) < NEGLIGIBLE * scale[k] ? 0 : x - before[k]));
+  return { level: momentsOf(after), change: momentsOf(change), sign: momentsOf(change.map(Math.sign)) };
+}
+
+export function mergedSeries(a: Series, b: Series): Series {
+  const both = (key: "mean" | "variance" | "square"): Contrast => ({
+    level: merged(a[key].level, b[key].level),
+    change: merged(a[key].change, b[key].change),
+    sign: merged(a[key].sign, b[key].sign),
+  });
+  return {
+    mean: both("mean"),
+    variance: both("variance"),
+    square: both("square"),
+    travel: merged(a.travel, b.travel),
+    largest: largestOf(a.largest, b.largest),
+  };
+}
+
+/** How far walkers still move, within the halves and between them. */
+function motionOf({ mean, variance }: Series): number {
+  return rootMeanSquare(mean.change) + Math.sqrt(variance.level.mean + Math.abs(variance.change.mean));
+}
+
+/** Whether every walker has come to a stop, as at an optimum with no noise. No test of significance would ever say so. */
+export function isAtRest(series: Series): boolean {
+  const motion = motionOf(series);
+  return motion === 0 || motion < NEGLIGIBLE * rootMeanSquare(series.travel);
+}
+
+/**
+ * The halves agree if no paired change is significant among the tests of all `seriesCount`. The signs catch a drift
+ * that a few huge walkers would hide. And a half must be long enough for a walker to forget where it was: the mean
+ * square change of its mean is 4 times its variance over time if it only diffuses, and 4τ/length times once it mixes.
+ */
+export function halvesAgree({ mean, variance, square }: Series, seriesCount: number): boolean {
+  const z = Math.sqrt(2 * Math.log((TESTS * seriesCount) / FALSE_ALARM));
+  const insignificant = (sample: Moments) =>
+    sample.count < 2 || Math.abs(sample.mean) <= studentPoint(z, sample.count - 1) * standardError(sample);
+  const mixes = rootMeanSquare(mean.change) <= Math.sqrt(variance.level.mean);
+  return (
+    mixes &&
+    [mean, variance, square].every(({ change, sign }) => insignificant(change) && insignificant(sign))
+  );
+}
+
+/**
+ * A bound on what is left of the transient in a statistic, from each walker's `change` in it between the halves. A
+ * walker forgets its past within a half, so the remainder is well under the mean change, and half of that is taken.
+ */
+export function transientError(change: Moments): number {
+  return Math.abs(change.mean) / 2;
+}
+
+/** Why an estimate is missing or unbounded. */
+export type Caveat = "power tail" | "dominated" | "undefined";
+
+interface Run {
+  readonly steps: number;
+  readonly precision: Precision;
+}
+
+interface Stationary {
+  readonly mean: Known;
+  readonly caveat: Caveat | undefined;
+}
+
+export interface StationaryWeight extends Stationary {
+  readonly variance: Known;
+  /** To be added to the errors of the quantiles. */
+  readonly slack: number;
+}
+
+export function stationaryWeight(series: Series, run: Run): StationaryWeight {
+  const { mean, variance, square } = series;
+  const [atRest, shift, drift] = [isAtRest(series), shiftOf(series, run), transientError(mean.change)];
+  // At rest, what is left of the motion is in the shift, however uneven it is among the walkers.
+  const average = atRest ? boundedMean : meanOf;
+  const value = variance.level.mean + standardDeviation(mean.level) ** 2;
+  const error = Math.max(average(square.level)?.error ?? Infinity, boundedVariance(mean.level).error);
+  const slack = transientError(square.change) + varianceShift(Math.sqrt(value), shift);
+  const hasVariance = existenceOf(series, 2);
+  return {
+    mean: existenceOf(series, 1) === "yes" ? widened(average(mean.level), shift + drift) : null,
+    variance: ifFinite(hasVariance, { value, error: error + slack }),
+    // Under a power tail the change of the mean is that of a few outliers, which move no quantile.
+    slack: hasVariance === "yes" ? shift + drift : shift,
+    caveat: caveatOf(hasVariance, !atRest && isDominated(square.level, 1)),
+  };
+}
+
+export function stationaryFormula(series: Series, run: Run): Stationary {
+  const { level, change } = series.mean;
+  if (!isFiniteSample(level)) return { mean: null, caveat: "undefined" };
+  const mean = isAtRest(series) && isDominated(level, 1) ? boundedMean(level) : expectationOf(level);
+  const exists = existenceOf(series, 1);
+  // With both signs, a mean that does not exist is not infinite either.
+  const known = exists === "no" && level.low < 0 ? "undecided" : exists;
+  return {
+    mean: ifFinite(known, widened(mean, shiftOf(series, run) + transientError(change))),
+    caveat: caveatOf(exists, mean?.error === Infinity && level.count > 1),
+  };
+}
+
+/** How far every value may be from its limit. */
+function shiftOf(series: Series, { steps, precision }: Run): number {
+  return roundingError(series.mean.level, steps, precision) + (isAtRest(series) ? motionOf(series) : 0);
+}
+
+function existenceOf(series: Series, order: number): Existence {
+  return isAtRest(series) ? "yes" : momentExists(series.largest, series.mean.level.count, order);
+}
+
+function ifFinite(exists: Existence, estimate: Known): Known {
+  return { yes: estimate, no: { value: Infinity, error: 0 }, undecided: null }[exists];
+}
+
+function caveatOf(exists: Existence, isUnbounded: boolean): Caveat | undefined {
+  if (exists !== "yes") return "power tail";
+  return isUnbounded ? "dominated" : undefined;
+}
