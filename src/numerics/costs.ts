@@ -19,6 +19,13 @@ export const COST = {
   quadrature: { exemplar: 10, factor: 3, value: 100 },
   /** One walker's step, in the pilot; and what moving one of its weights adds. */
   pilot: { walker: 60, weight: 20 },
+  /** Putting one value of a simulation into a histogram, and into moments. */
+  sample: { binning: 50, summing: 15 },
+  /**
+   * Resampling one walker of `splitting`: a new stream and its bin, a sort for each measure, and three copies of each
+   * element of its state. And making one array.
+   */
+  resampling: { walker: 120, measure: 100, element: 8, array: 800 },
   /** Beside the means at one point: of a search for fixed points, of a curl, and of the size of a step. */
   point: { search: 3e3, curl: 3e5, stepSize: 300 },
   /** Following one initial atom, and each step of all of them. */

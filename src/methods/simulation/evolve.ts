@@ -1,6 +1,7 @@
 /** Where an ensemble is after n steps. */
 import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
+import { COST } from "../../numerics/costs.ts";
 import {
   isFiniteSample,
   merged,
@@ -20,10 +21,6 @@ import { roundingError, varianceShift } from "./rounding.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { diverges, dominated, undefinedFormulas } from "./warnings.ts";
 
-/** In nanoseconds: putting one value into a histogram, and into moments. */
-const BINNING = 50;
-const SUMMING = 15;
-
 interface Tally {
   readonly n: number;
   /** For each weight, and then each expectation. */
@@ -35,7 +32,7 @@ interface Tally {
 }
 
 export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
-  const looking = expectationWork(step) + SUMMING * stateSize(step) + BINNING;
+  const looking = expectationWork(step) + COST.sample.summing * stateSize(step) + COST.sample.binning;
   return walkers * (at[at.length - 1] * stepWork(step) + at.length * looking);
 }
 
@@ -45,7 +42,7 @@ export const evolve: Method<"evolve"> = {
   async *solve(step, question, host) {
     const { at, walkers } = question;
     const [steps, weights, work] = [at[at.length - 1], weightLabels(step).length, evolveWork(step, question)];
-    const affordable = (Math.max(1, steps) * stepWork(step)) / (BINNING * at.length);
+    const affordable = (Math.max(1, steps) * stepWork(step)) / (COST.sample.binning * at.length);
     const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
     const job = {
       ...ensembleJob(step, question),

@@ -6,6 +6,7 @@
 import { expectationWork, passageWork } from "../../kernel/work.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Answer, Host, Question, Update } from "../method.ts";
 import { effortOf, ensembleJob } from "../walkers.ts";
@@ -36,10 +37,8 @@ const USUAL_WALKERS = 512;
 const [WALKERS_PER_BIN, WIDENING] = [20, 1.4];
 /** A replica with fewer would have no walker to split. */
 const LEAST_WALKERS = 32;
-/** Resampling one walker: a new stream and its bin, a sort for each measure, and three copies of its state. */
-const [PER_WALKER, PER_MEASURE, PER_ELEMENT] = [120, 100, 8];
-/** An interval makes about this many arrays beside those of the state, at this cost each. */
-const [ARRAYS, PER_ARRAY] = [40, 800];
+/** An interval makes about this many arrays beside those of the state. */
+const ARRAYS = 40;
 
 export class SplittingRun {
   readonly #question: Question;
@@ -179,11 +178,11 @@ function longerJob(
 export function firstJob(original: Step, question: Question): ReplicaJob {
   const expectations = measuresOf(original).map((value) => ({ name: "progress", value }));
   const step = { ...original, expectations };
+  const { walker, measure, element, array } = COST.resampling;
   const work = {
     step: passageWork(step),
-    resampling:
-      PER_WALKER + PER_MEASURE * expectations.length + PER_ELEMENT * stateSize(step) + expectationWork(step),
-    interval: PER_ARRAY * (ARRAYS + stateSize(step)),
+    resampling: walker + measure * expectations.length + element * stateSize(step) + expectationWork(step),
+    interval: array * (ARRAYS + stateSize(step)),
   };
   return {
     ...ensembleJob(step, question),
