@@ -34,7 +34,7 @@ function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
 }
 
 /** Where true gradient descent is after n steps. */
-export function* evolve(
+function* evolve(
   path: Path,
   step: Step,
   { at, tolerance }: Question,
@@ -85,7 +85,7 @@ function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<v
 }
 
 /** When true gradient descent first reaches a target. */
-export function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
+function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
   const last = steps ?? Math.max(Math.ceil(ALLOWANCE.descent / path.work), 1000);
   while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
     path.advance();
