@@ -60,7 +60,12 @@ function* evolve(
   }
   for (const [key, quantity] of quantities) {
     const rounding = change(quantity.value, shifted.get(key)?.value ?? NaN);
-    quantities.set(key, { ...quantity, errors: sumOfErrors(quantity.errors, { rounding }) });
+    // A point is read exactly, but where it lies depends on the quadrature.
+    quantities.set(key, {
+      ...quantity,
+      isExact: path.isExact,
+      errors: sumOfErrors(quantity.errors, { rounding }),
+    });
   }
   const message = `True gradient descent overflows at step ${path.n}. Try a lower rate.`;
   return {
