@@ -56,28 +56,39 @@ export function hasInfiniteVariance(step: Step): boolean {
 
 /** The tail index of each scalar of the state after n steps. Infinite where the formulas show no heavy tail. */
 export function tailIndicesAfter(step: Step, n: number): Float64Array {
-  const indices = new Float64Array(stateSize(step)).fill(Infinity);
+  const history = histories.get(step) ?? { found: [], later: tailIndices(step) };
+  histories.set(step, history);
+  const last = Math.min(n, MOST_STEPS);
+  while (history.found.length <= last) history.found.push(history.later.next().value);
+  return history.found[last];
+}
+
+/** A method asks at each of its snapshots, so the steps that have been followed are kept. */
+const histories = new WeakMap<Step, { found: Float64Array[]; later: Generator<Float64Array, never> }>();
+
+/** After 0, 1, 2 … steps. */
+function* tailIndices(step: Step): Generator<Float64Array, never> {
+  const light = new Float64Array(stateSize(step)).fill(Infinity);
   const [first, fresh] = [studentsOf(step.startDraws, 1), studentsOf(step.data.draws, step.data.batch)];
-  if (first.length + fresh.length === 0) return indices;
+  if (first.length + fresh.length === 0) for (;;) yield light;
   const start = degreeReader(
     step,
     step.state.map((own) => own.start),
   );
   const next = degreeStepper(step);
-  // `plain` has the degrees in a draw that is yet to come: 0, or ZERO where the state is still 0.
-  let plain = start(new Map());
   let terms = first.map(({ df, given }) => ({ df, degrees: start(given) }));
-  for (let k = 0; k < Math.min(n, MOST_STEPS); k++) {
+  // `plain` has the degrees in a draw that is yet to come: 0, or ZERO where the state is still 0.
+  for (let plain = start(new Map()); ; plain = next(plain)) {
+    yield terms.reduce(
+      (least, { df, degrees }) => least.map((x, i) => Math.min(x, indexOf(df, degrees[i]))),
+      light,
+    );
     const older = terms.map(({ df, degrees }) => ({ df, degrees: next(degrees) }));
     const newer = fresh.map(({ df, given }) => ({ df, degrees: next(plain, given) }));
     terms = [
       ...new Map([...older, ...newer].map((term) => [`${term.df} ${term.degrees.join()}`, term])).values(),
     ];
-    plain = next(plain);
   }
-  return indices.map((_, i) =>
-    terms.reduce((least, { df, degrees }) => Math.min(least, indexOf(df, degrees[i])), Infinity),
-  );
 }
 
 const indexOf = (df: number, degree: number) => (degree > 0 && degree < Infinity ? df / degree : Infinity);

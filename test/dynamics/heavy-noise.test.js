@@ -62,3 +62,9 @@ test("exact gives the variance of noise that is switched off", async () => {
   expect(Math.abs(value - 0.01 * (1 + 0.81))).toBeLessThanOrEqual(error);
   expect(error).toBeLessThan(1e-3);
 });
+
+test("a simulation gives an infinite variance from the step at which the noise arrives", async () => {
+  const answer = await evolve(modelOf(THROUGH_STATE), { at: [1, 2], method: "simulation", walkers: 100 });
+  expect(answer.results.simulation.snapshots.map(({ variance }) => variance.w.value)).toEqual([0, Infinity]);
+  expect(answer.warnings.map(({ code }) => code)).toEqual(["heavy-tails"]);
+});

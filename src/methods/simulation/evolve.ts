@@ -1,4 +1,5 @@
 /** Where an ensemble is after n steps. */
+import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import { COST } from "../../numerics/costs.ts";
@@ -19,7 +20,7 @@ import { resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
 import { roundingError, varianceShift } from "./rounding.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
-import { diverges, dominated, undefinedFormulas } from "./warnings.ts";
+import { diverges, dominated, infiniteVariances, undefinedFormulas } from "./warnings.ts";
 
 interface Tally {
   readonly n: number;
@@ -110,8 +111,11 @@ function snapshotOf(
 ): Snapshot {
   const labels = weightLabels(step);
   const rounding = moments.map((sample) => roundingError(sample, n, precision));
+  const indices = tailIndicesAfter(step, n);
   const variances = labels.map((_, i) =>
-    widened(varianceOf(moments[i]), varianceShift(standardDeviation(moments[i]), rounding[i])),
+    indices[i] <= 2
+      ? { value: Infinity, error: 0 }
+      : widened(varianceOf(moments[i]), varianceShift(standardDeviation(moments[i]), rounding[i])),
   );
   const expectations = moments
     .map((sample, i) => widened(expectationOf(sample), rounding[i]))
@@ -121,7 +125,7 @@ function snapshotOf(
     step: n,
     mean: byName(
       labels,
-      labels.map((_, i) => widened(meanOf(moments[i]), rounding[i])),
+      labels.map((_, i) => (indices[i] <= 1 ? null : widened(meanOf(moments[i]), rounding[i]))),
     ),
     variance: byName(labels, variances),
     expect: byName(
@@ -139,10 +143,15 @@ function warningsOf(step: Step, tallies: readonly Tally[], walkers: number): Not
   const ever = (i: number, test: (sample: Moments) => boolean) =>
     tallies.some(({ moments }) => moments[i].count > 0 && test(moments[i]));
   const last = tallies[tallies.length - 1];
+  const indices = tallies.map(({ n }) => tailIndicesAfter(step, n));
+  const isHeavy = (i: number) => indices.some((own) => own[i] <= 2);
   return [
     ...diverges(walkers - last.moments[0].count, walkers, last.n),
+    ...infiniteVariances(labels.filter((_, i) => isHeavy(i))),
     ...dominated([
-      ...labels.filter((_, i) => ever(i, (sample) => isDominated(sample, 1) || isDominated(sample, 2))),
+      ...labels.filter(
+        (_, i) => !isHeavy(i) && ever(i, (sample) => isDominated(sample, 1) || isDominated(sample, 2)),
+      ),
       ...formulas.filter((_, i) =>
         ever(labels.length + i, (sample) => !isIndicator(sample) && isDominated(sample, 1)),
       ),

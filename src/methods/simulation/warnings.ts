@@ -14,6 +14,12 @@ export function dominated(names: readonly string[]): Notice[] {
   return [{ code: "heavy-tails", message }];
 }
 
+export function infiniteVariances(names: readonly string[]): Notice[] {
+  if (names.length === 0) return [];
+  const message = `The noise has so heavy a tail that the variance of ${listed(names)} is infinite. The quantiles hold.`;
+  return [{ code: "heavy-tails", message }];
+}
+
 export function powerTails(names: readonly string[]): Notice[] {
   if (names.length === 0) return [];
   const message = `The tails of ${listed(names)} fall so slowly that moments may not exist; those in doubt are left out. The quantiles hold.`;
