@@ -1,8 +1,7 @@
 /** For methods whose only approximation is the quadrature over the data: it is refined until nothing changes. */
 import { diagnosis } from "../estimate/error-terms.ts";
-import { type Level, Levels } from "../estimate/levels.ts";
 import type { Estimates, Quantities } from "../estimate/quantity.ts";
-import { refinements } from "../estimate/refinement.ts";
+import { type Level, Levels, refinements } from "../estimate/refinement.ts";
 import { ModelError } from "../model/error.ts";
 import { Meter, type Work } from "../numerics/work.ts";
 import type { Answer, Question, QuestionKind, Update } from "./method.ts";

@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { crossChecked } from "../../src/estimate/cross-check.ts";
 import { diagnosis, scaledErrors, sumOfErrors, totalError } from "../../src/estimate/error-terms.ts";
-import { Levels } from "../../src/estimate/levels.ts";
 import { estimateOf } from "../../src/estimate/quantity.ts";
-import { fewestMoreLevels, refinements } from "../../src/estimate/refinement.ts";
+import { fewestMoreLevels, Levels, refinements } from "../../src/estimate/refinement.ts";
 import { expectationErrors, quantileErrors } from "../../src/estimate/state.ts";
 
 describe("named terms", () => {

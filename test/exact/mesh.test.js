@@ -3,8 +3,7 @@ import { pointsOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { coreOf, meshOf, PARAMETERS, summaryNeedOf } from "../../src/methods/grid/mesh/grading.ts";
-import { spaceAt, trimmed, widened } from "../../src/methods/grid/mesh/mesh.ts";
-import { Spacing } from "../../src/methods/grid/mesh/spacing.ts";
+import { spaceAt, Spacing, trimmed, widened } from "../../src/methods/grid/mesh/mesh.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 
 /** The mesh of one weight that moves by `update` times 0.01, over the interval from `low` to `high`. */

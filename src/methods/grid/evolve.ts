@@ -12,8 +12,7 @@ import { percent } from "../../result/text/format.ts";
 import type { Snapshot } from "../../result/types.ts";
 import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
 import type { InitialAtoms } from "./initial-atoms.ts";
-import type { Findings, GridSolver, Setting } from "./level.ts";
-import type { Problem } from "./problem.ts";
+import type { Findings, GridSolver, Problem, Setting } from "./problem.ts";
 import { GridReader } from "./readout.ts";
 
 /** Some of the snapshots. */

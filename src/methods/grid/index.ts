@@ -6,12 +6,11 @@ import { lawsOf, quadratureSize } from "../../quadrature/nodes.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
 import { equilibriumSolver } from "./equilibrium/index.ts";
 import { evolveSolver } from "./evolve.ts";
-import type { GridSolver } from "./level.ts";
 import { type Domain, domainOf, revised } from "./mesh/domain.ts";
 import { meshOf, type MeshSizing } from "./mesh/grading.ts";
 import { type Mesh, spaceAt, widened } from "./mesh/mesh.ts";
 import { passageSolver } from "./passage/index.ts";
-import { Problem } from "./problem.ts";
+import { type GridSolver, Problem } from "./problem.ts";
 import { GridRefinement } from "./refine.ts";
 import { BeyondLimit, OffLattice, type Scheme } from "./scheme.ts";
 

@@ -6,16 +6,14 @@
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
 import { diagnosis, totalError } from "../../estimate/error-terms.ts";
-import { FEWEST_LEVELS, Levels } from "../../estimate/levels.ts";
-import { type Refinable, refinements } from "../../estimate/refinement.ts";
+import { FEWEST_LEVELS, Levels, type Refinable, refinements } from "../../estimate/refinement.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Effort, Notice } from "../../result/types.ts";
 import type { Answer, Question, QuestionKind, Update } from "../method.ts";
-import type { GridSolution, GridSolver } from "./level.ts";
 import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
 import { Truncation } from "./mesh/truncation.ts";
-import type { Problem } from "./problem.ts";
+import type { GridSolution, GridSolver, Problem } from "./problem.ts";
 
 type GridLevel<K extends QuestionKind> = GridSolution<K> & { readonly space: Space; readonly work: number };
 

@@ -37,7 +37,7 @@ export interface Settled {
   readonly box: readonly Interval[];
   readonly refinement: number;
   /** The mass that a smooth density would not have. */
-  roughness(): number;
+  readonly roughness: () => number;
 }
 
 export interface Scheme {

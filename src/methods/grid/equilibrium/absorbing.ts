@@ -13,8 +13,8 @@ import { addScaled, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { deposit } from "../initial-atoms.ts";
-import type { Setting } from "../level.ts";
 import type { Mesh } from "../mesh/mesh.ts";
+import type { Setting } from "../problem.ts";
 
 /** An absorbing node, and the noise-free point that it stands for. */
 export interface Trap {

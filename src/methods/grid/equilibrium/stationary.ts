@@ -13,8 +13,7 @@ import {
 import { seal } from "../../../chain/structure.ts";
 import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
-import type { Setting } from "../level.ts";
-import type { Problem } from "../problem.ts";
+import type { Problem, Setting } from "../problem.ts";
 import { atRest, type Trap } from "./absorbing.ts";
 
 export interface StationarySolution {

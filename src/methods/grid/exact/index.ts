@@ -13,7 +13,7 @@ import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import { chains } from "./chains.ts";
+import { chains } from "./rows.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };

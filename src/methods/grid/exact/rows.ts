@@ -2,25 +2,29 @@
  * Rows of the exact chain. A node's mass lands at w + μ H(w, x) for each exemplar x (Leen and Moody, eq. 3). The true
  * landing point is tested against the targets, and what no target takes is shared among the nodes about it.
  */
-import type { RowBlock } from "../../../chain/chain.ts";
-import { depositionFor } from "../../../chain/interpolation.ts";
+import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
+import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
-import { matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";
+import { workOf } from "../../../formula/measure.ts";
+import { COST, SLICE } from "../../../numerics/costs.ts";
+import { isContinuous } from "../../../numerics/cubature.ts";
+import { isDeficient, matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";
+import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
-import type { Task } from "../../method.ts";
-import type { ChainRequest } from "../scheme.ts";
+import type { Host, Task } from "../../method.ts";
+import { type ChainRequest, OffLattice, type Steps } from "../scheme.ts";
 
 /** Consecutive rows of the chain of step `n`. */
-export interface Span {
+interface Span {
   readonly n: number;
   readonly first: number;
   readonly count: number;
 }
 
-export interface ExactRows extends RowBlock {
+interface ExactRows extends RowBlock {
   /** Whether any step missed a lattice. */
   readonly strays: boolean;
   readonly outcomes: number;
@@ -82,4 +86,57 @@ function loseRunaways(
   for (let i = begin; i < end; i++) mean += weights[i] * landings[i];
   if (!isOutside(mean)) return;
   for (let i = begin; i < end; i++) if (exits[i] < 0 && isOutside(landings[i])) exits[i] = loss;
+}
+
+/** The most by which a quadrature is made finer against aliasing. */
+const MOST_BOOST = 12;
+
+/** The steps of a single variable must lie as close as the nodes, or the density shows their pattern (aliasing). */
+function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): number {
+  const mayAlias = kind !== "passage" && lawsOf(step.data.draws).filter(isContinuous).length === 1;
+  return refinement * (mayAlias ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
+}
+
+function* spansOf([from, end]: Steps, size: number, count: number): Generator<Span> {
+  for (let n = from; n < end; n++)
+    for (let first = 0; first < size; first += count)
+      yield { n, first, count: Math.min(count, size - first) };
+}
+
+/** The chain of each step, put together from blocks of rows that any thread may build. */
+export async function* chains(
+  request: ChainRequest,
+  steps: Steps,
+  host: Host,
+): AsyncGenerator<Chain | number> {
+  const { step, space, support } = request;
+  const [laws, refinement] = [lawsOf(step.data.draws), refinementOf(request)];
+  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
+  const outcomeWork =
+    20 * space.axes.length + nodesTouched * (support ? 0.8 : 0.6) + workOf(moveOf(step).outputs);
+  const matching = matchingOf(step, refinement);
+  const ownWork = COST.exact.row + (matching?.work ?? 0);
+  const rowWork =
+    ownWork +
+    quadratureSize(laws, matching?.refinement ?? refinement) *
+      outcomeWork *
+      (isExact(laws, refinement) ? 1 : 2);
+  const count = Math.ceil(SLICE.piece / rowWork);
+  const spans = spansOf(steps, space.size, count);
+  const work = rowWork * space.size * (steps[1] - steps[0]);
+  let blocks: ExactRows[] = [];
+  let entries = 0;
+  yield COST.exact.compiling;
+  for await (const block of host.map(exactRows, { ...request, refinement }, spans, work)) {
+    if (block.strays) throw new OffLattice();
+    if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
+    yield (
+      ownWork * block.firstRun.length + outcomeWork * block.outcomes + COST.exact.entry * block.values.length
+    );
+    if (blocks.push(block) * count < space.size) continue;
+    yield COST.exact.chain;
+    const isBlind = isDeficient(blocks.map(({ variances }) => variances).reduce(sumOf));
+    yield { ...chainOf("steps", space, blocks), isBlind };
+    [blocks, entries] = [[], 0];
+  }
 }

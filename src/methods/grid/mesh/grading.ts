@@ -9,8 +9,7 @@ import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
-import { countAt, type Mesh, type MeshAxis } from "./mesh.ts";
-import { type Need, Spacing } from "./spacing.ts";
+import { countAt, type Mesh, type MeshAxis, type Need, Spacing } from "./mesh.ts";
 
 /** What a mesh must resolve. */
 export interface MeshSizing {

@@ -8,7 +8,7 @@ import { totalError } from "../../../estimate/error-terms.ts";
 import type { Quantity } from "../../../estimate/quantity.ts";
 import { total } from "../../../numerics/arrays.ts";
 import type { Question } from "../../method.ts";
-import type { Findings } from "../level.ts";
+import type { Findings } from "../problem.ts";
 import { type Faces, type Mesh, trimmed, widened } from "./mesh.ts";
 
 /** Boundary mass below this share of the tolerance is left alone, and margins that would add a thirtieth of it are trimmed. */

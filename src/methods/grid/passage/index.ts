@@ -14,9 +14,8 @@ import {
   quantilesOf,
   stepKey,
 } from "../../../result/types.ts";
-import type { GridSolver, Setting } from "../level.ts";
 import type { Domain } from "../mesh/domain.ts";
-import type { Problem } from "../problem.ts";
+import type { GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
 import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";

@@ -11,8 +11,7 @@ import { alongAxes, type Space } from "../../../chain/space.ts";
 import { addScaled, dot, normalised, scaled, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Deposited, InitialAtoms } from "../initial-atoms.ts";
-import type { Setting } from "../level.ts";
-import type { Problem } from "../problem.ts";
+import type { Problem, Setting } from "../problem.ts";
 
 export interface FirstPassage {
   readonly arrivals: Arrivals;
