@@ -3,7 +3,7 @@ import { MOST_SEARCHED } from "../dynamics/fixed-points.ts";
 import { potentialConditions } from "../dynamics/potential.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
-import { ALLOWANCE } from "../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
 import type { Inspection } from "../result/inspection.ts";
@@ -19,12 +19,16 @@ import { wellsOf } from "./wells.ts";
 export { expansionOf } from "./expansion.ts";
 export { frozenAtStart } from "../quadrature/frozen-step.ts";
 
-/** `share` scales the work that it may spend. */
-export function* inspectionOf(frozen: FrozenStep, share: number): Work<Inspection & { warnings: Warning[] }> {
+/** `share` scales the work that it may spend, and so does a `budget` beyond the default. */
+export function* inspectionOf(
+  frozen: FrozenStep,
+  share: number,
+  budget: number,
+): Work<Inspection & { warnings: Warning[] }> {
   const { step, kernels, rate } = frozen;
-  const [work, errors] = [share * ALLOWANCE.inspect.part, new QuadratureErrors()];
+  const [work, errors] = [share * raised(ALLOWANCE.inspect.part, budget), new QuadratureErrors()];
   const point = yield* pointOf(frozen, work, errors);
-  const stability = yield* stabilityOf(step, kernels);
+  const stability = yield* stabilityOf(step, kernels, budget);
   const isSmall = point.at.length <= MOST_SEARCHED;
   const sole = !isSmall && stability?.mean ? yield* soleOptimum(frozen, work) : undefined;
   const range = yield* rangeOf(frozen, sole ? [sole.at] : []);

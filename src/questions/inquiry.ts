@@ -51,6 +51,11 @@ export function misfit(kind: QuestionKind, step: Step): string | undefined {
   return undefined;
 }
 
+/** In nanoseconds. */
+export function budgetOf({ budget }: CheckedOptions): number {
+  return budget === undefined ? DEFAULT_BUDGET : 1e9 * budget;
+}
+
 /** With the defaults filled in, and the whole of the budget. */
 export function questionOf<K extends QuestionKind>(
   kind: K,
@@ -76,7 +81,7 @@ export function questionOf<K extends QuestionKind>(
     seed: options.seed ?? 1,
     backend: options.backend ?? "auto",
     precision: options.precision ?? "f64",
-    budget: options.budget === undefined ? DEFAULT_BUDGET : 1e9 * options.budget,
+    budget: budgetOf(options),
   };
 }
 

@@ -3,7 +3,7 @@ import { SLICE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { KramersMoyal } from "../result/inspection.ts";
 import type { InspectResult } from "../result/types.ts";
-import { headerOf, type Inquiry } from "./inquiry.ts";
+import { budgetOf, headerOf, type Inquiry } from "./inquiry.ts";
 
 const USUAL_ORDER = 4;
 
@@ -13,8 +13,12 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
   const { step, host, options } = inquiry;
   return {
     ...headerOf("inspect", inquiry),
-    settings: { set: options.set ?? {}, start: options.start ?? {} },
-    ...(await finished(inspectionOf(frozenAtStart(step, host.kernels), share), inquiry)),
+    settings: {
+      set: options.set ?? {},
+      start: options.start ?? {},
+      ...(options.budget !== undefined && { budget: options.budget }),
+    },
+    ...(await finished(inspectionOf(frozenAtStart(step, host.kernels), share, budgetOf(options)), inquiry)),
   };
 }
 

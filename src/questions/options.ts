@@ -17,6 +17,8 @@ export interface EngineOptions {
 }
 
 export interface InspectOptions extends Pick<ModelOptions, "set" | "start"> {
+  /** Beyond the default of 60 seconds, it allows more work in proportion. */
+  budget?: number;
   signal?: AbortSignal;
 }
 
@@ -26,7 +28,7 @@ export interface LandscapeOptions extends Pick<ModelOptions, "set" | "target"> {
 }
 
 /** `start` chooses the point. */
-export interface KramersMoyalOptions extends InspectOptions {
+export interface KramersMoyalOptions extends Omit<InspectOptions, "budget"> {
   /** The last order of the series. Default: 4. */
   order?: number;
 }

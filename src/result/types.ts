@@ -294,7 +294,7 @@ export interface EquilibriumResult<M extends MethodName = MethodName> extends An
 export interface PassageResult<M extends MethodName = MethodName> extends Answered<"passage", Passage, M> {}
 
 export interface InspectResult extends Header<"inspect">, Inspection {
-  settings: Pick<Settings, "set" | "start">;
+  settings: Pick<Settings, "set" | "start" | "budget">;
 }
 
 /** Each question's own result, or `null` where it does not fit the model. */

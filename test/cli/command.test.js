@@ -58,6 +58,8 @@ describe("answers", () => {
     const [{ mean, variance, expect: expected, ...rest }] = simulation.snapshots;
     expect(Math.abs(mean.w.value - 3)).toBeLessThan(2 * mean.w.error);
     expect(Math.abs(variance.w.value - 16)).toBeLessThan(2 * variance.w.error);
+    expect(mean.w.error).toBeLessThan(0.25);
+    expect(variance.w.error).toBeLessThan(1.5);
     expect(expected["w > 100"].value).toBe(0);
     expect(Object.keys(rest).sort()).toEqual(["diverged", "quantiles", "step"]);
     expect(simulation).not.toHaveProperty("paths");

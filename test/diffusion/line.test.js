@@ -28,6 +28,7 @@ test("an Ornstein–Uhlenbeck process spreads as its closed form says", async ()
   for (const { step, mean, variance, quantiles } of snapshots) {
     const [centre, spread] = [Math.exp(-0.1 * step), -0.05 * Math.expm1(-0.2 * step)];
     expect(Math.abs(mean.w.value - centre)).toBeLessThanOrEqual(mean.w.error);
+    expect(mean.w.error).toBeLessThanOrEqual(1e-3 * Math.sqrt(spread));
     expectCovers(variance.w, spread, 1e-3);
     expectCovers(quantiles.w["0.9"], centre + 1.2815515655446 * Math.sqrt(spread), 1e-3);
   }

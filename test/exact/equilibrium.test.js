@@ -91,14 +91,16 @@ describe("exact equilibrium", () => {
   });
 
   it("is not denied to LMS just under the rate 2.421, at which ⟨ln |1 − μ s²|⟩ is 0", async () => {
-    const { exists, tailIndex, quantiles } = await settled(
+    const { exists, tailIndex, quantiles, codes } = await settled(
       { ...LMS, rate: 2.36 },
       { tolerance: 0.1, grid: [100] },
     );
     expect(exists).toBe(true);
-    // Kesten's equation, by adaptive quadrature. Under such a tail, a tenth lies beyond about 5^(1/α).
-    expectCovers(tailIndex, 0.02053, 0.01);
-    expect(quantiles.v[0.9].value + quantiles.v[0.9].error).toBeGreaterThan(1e10);
+    // Kesten's equation, by adaptive quadrature.
+    expectCovers(tailIndex, 0.02053, 0.006);
+    // Under such a tail a tenth lies beyond about 5^(1/α) = 1e34, which is past the grid. So there must be no bound.
+    expect([quantiles.v[0.1].error, quantiles.v[0.9].error]).toEqual([Infinity, Infinity]);
+    expect(codes).toEqual(expect.arrayContaining(["heavy-tails", "range-too-small"]));
   });
 
   it.each(["exact", "sde"])("shares a martingale out between its two ends, by %s", async (method) => {
@@ -167,21 +169,34 @@ describe("exact equilibrium", () => {
       update: { w: `${gain} * w - w^3 + w * x` },
       rate: 0.1,
     };
-    const { isPoint, expect: found } = await settled(model, { method: "sde", expect: "w^2", tolerance: 0.1 });
-    expect(isPoint).toBe(false);
-    // The density is w^(20 gain − 2) exp(−10 w²).
-    expectCovers(found["w^2"], gain - 0.05, 0.1);
+    const {
+      isPoint,
+      expect: found,
+      codes,
+    } = await settled(model, { method: "sde", expect: "w^2", tolerance: 0.1 });
+    expect([isPoint, codes]).toEqual([false, ["not-converged"]]);
+    // The density is w^(20 gain − 2) exp(−10 w²). Its spike at 0 is not resolved, but the bar keeps clear of a point.
+    expectCovers(found["w^2"], gain - 0.05, 0.004);
+    expect(found["w^2"].value).toBeGreaterThan(found["w^2"].error);
   });
 
-  it.each(["uniform(3.9, 4)", "normal(4, 0)"])("is not denied to a logistic map at %s", async (x) => {
-    const model = {
-      weights: { w: "uniform(0.1, 0.2)" },
-      data: { x },
-      update: { w: "x * w * (1 - w) - w" },
-      rate: 1,
-    };
-    expect((await settled(model, { tolerance: 0.05 })).exists).not.toBe(false);
-  });
+  it.each(["uniform(3.9, 4)", "normal(4, 0)"])(
+    "is left open, with a warning, for a logistic map at %s, whose grid leaks",
+    async (x) => {
+      const model = {
+        weights: { w: "uniform(0.1, 0.2)" },
+        data: { x },
+        update: { w: "x * w * (1 - w) - w" },
+        rate: 1,
+      };
+      expect(await settled(model, { tolerance: 0.05 })).toMatchObject({
+        exists: null,
+        mean: { w: null },
+        variance: { w: null },
+        codes: ["not-converged"],
+      });
+    },
+  );
 
   it("is a point where no exemplar moves the weight", async () => {
     const { isPoint, quantiles } = await settled({ ...LMS, loss: "((v - 0.3) * s)^2 / 2", rate: 0.1 });

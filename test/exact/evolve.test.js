@@ -46,7 +46,7 @@ describe("exact evolve", () => {
       update: { w: "moves * x" },
     };
     const { snapshots } = await evolved(sticky, { at: 5, expect: "w <= 0", grid: 200 });
-    expectCovers(snapshots[0].expect["w <= 0"], (1 + 0.9 ** 5) / 2, 1);
+    expectCovers(snapshots[0].expect["w <= 0"], (1 + 0.9 ** 5) / 2, 0.01);
   });
 
   it("keeps the mass on a clipped wall apart from the density", async () => {

@@ -76,12 +76,12 @@ describe("exact passage", () => {
     expect(codes).toEqual(["never-arrives"]);
   });
 
-  it("gives no small error to a mean that is infinite", async () => {
+  it("gives no bound to a mean that is infinite", async () => {
     const { mean, codes } = await passed(
       { ...FRESH, update: { w: "x" }, target: "w > 1" },
       { tolerance: 0.05 },
     );
-    expect(mean === null || mean.error > mean.value).toBe(true);
+    expect(mean.error).toBe(Infinity);
     expect(codes).toContain("range-too-small");
   });
 

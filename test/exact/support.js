@@ -14,8 +14,9 @@ const asker = (question) => async (definition, options) => {
 };
 export const [evolved, passed, settled] = [evolve, passage, equilibrium].map(asker);
 
-/** The error bar holds the truth, and is no wider than `widest`. */
+/** The error bar holds the truth, and is no wider than `widest`, which must be finite. */
 export function expectCovers({ value, error }, truth, widest) {
+  expect(widest).toBeLessThan(Infinity);
   expect(Math.abs(value - truth)).toBeLessThanOrEqual(error + 1e-13 * Math.abs(truth));
   expect(error).toBeLessThanOrEqual(widest);
 }

@@ -24,5 +24,7 @@ describe("the error of descent", () => {
     for (const { step, mean } of snapshots)
       expect(Math.abs(mean.w.value - Number(orbit[step]) / 2 ** 512)).toBeLessThanOrEqual(mean.w.error);
     expect(snapshots[0].mean.w.error).toBeLessThan(1e-9);
+    // The error doubles in each step, so after 30 it is still of use.
+    expect(snapshots[1].mean.w.error).toBeLessThan(1e-3);
   });
 });

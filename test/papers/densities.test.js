@@ -61,7 +61,10 @@ test("figure 3: its fixed grid is fine enough for the shares that it prints", as
   const options = { method: "simulation", at: settings.at, expect: settings.expect, walkers: NETWORKS };
   const { simulation } = (await laboratory.evolve("xor-plane", options)).results;
   for (const n of [28, 34, 100])
-    expectAgreement(...[results.exact, simulation].map((answer) => at(answer, n).expect[orrLeen.IN_TARGET]));
+    expectAgreement(
+      ...[results.exact, simulation].map((answer) => at(answer, n).expect[orrLeen.IN_TARGET]),
+      0.03,
+    );
 });
 
 test.each([1, 2, 3])("figure %i is drawn, and says which settings are ours", (number) =>

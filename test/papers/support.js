@@ -28,8 +28,9 @@ export const massIn = (state, low, high) => binned(state.marginals.v, Float64Arr
 export const at = ({ snapshots }, n) => snapshots.find(({ step }) => step === n);
 export const valueAt = ({ axes: [axis] }, values, v) => values[countUpTo(axis, v + 1e-9) - 1];
 
-/** Within twice the 95 % bars, which is about four standard deviations. */
-export function expectAgreement(a, b) {
+/** Within twice the 95 % bars, which is about four standard deviations. The bars must be narrow enough to tell. */
+export function expectAgreement(a, b, widest = 0.1 * Math.abs(b.value)) {
+  expect(a.error + b.error).toBeLessThan(widest);
   expect(Math.abs(a.value - b.value)).toBeLessThan(2 * (a.error + b.error));
 }
 

@@ -17,7 +17,7 @@ test("errors cover the equilibrium of LMS", async () => {
 
 test.each([4, 2000])("a slow rule is run until it has settled, with %d walkers", async (walkers) => {
   const { variance, exists, codes } = await settle(average("normal(0, 1)", 0.002, 0), { walkers });
-  expectNear(variance.w, 0.002 / 1.998, walkers > 4 ? 5e-5 : Infinity);
+  expectNear(variance.w, 0.002 / 1.998, walkers > 4 ? 5e-5 : 1e-3);
   expect([exists, codes]).toEqual([true, []]);
 });
 

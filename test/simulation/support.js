@@ -12,20 +12,26 @@ export async function simulate(question, model, options) {
 
 /** One right answer in twenty lies outside its error, so a single one is granted twice that. */
 export function expectNear(estimate, truth, widest) {
+  expect(widest).toBeLessThan(Infinity);
   expect(Math.abs(estimate.value - truth)).toBeLessThanOrEqual(2 * estimate.error);
   expect(estimate.error).toBeLessThanOrEqual(widest);
 }
 
-/** `pairsFor(seed)` gives name → [estimate, truth]. */
+/** An honest 95 % bar is about twice the usual miss, and a cautious one a few times more. */
+const MOST_OVERSTATED = 10;
+
+/** `pairsFor(seed)` gives name → [estimate, truth]. The bars must cover the truth, and not by being uselessly wide. */
 export async function expectCover(seeds, pairsFor) {
-  const hits = new Map();
-  for (let seed = 0; seed < seeds; seed++) {
-    for (const [name, [estimate, truth]] of Object.entries(await pairsFor(seed))) {
-      expect(estimate.error, name).toBeLessThan(Infinity);
-      hits.set(name, (hits.get(name) ?? 0) + Number(covers(estimate, truth)));
-    }
+  const runs = [];
+  for (let seed = 0; seed < seeds; seed++) runs.push(await pairsFor(seed));
+  for (const name of Object.keys(runs[0])) {
+    const pairs = runs.map((run) => run[name]);
+    const hits = pairs.filter(([estimate, truth]) => covers(estimate, truth));
+    expect(hits.length / seeds, name).toBeGreaterThan(leastCover(seeds));
+    const errors = Math.hypot(...pairs.map(([{ error }]) => error));
+    const misses = Math.hypot(...pairs.map(([{ value }, truth]) => value - truth));
+    expect(errors, name).toBeLessThanOrEqual(MOST_OVERSTATED * misses);
   }
-  for (const [name, count] of hits) expect(count / seeds, name).toBeGreaterThan(leastCover(seeds));
 }
 
 export function hasNaN(node) {

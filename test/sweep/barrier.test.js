@@ -38,6 +38,7 @@ test("the error covers any power of the rate in front, and any errors of the poi
       });
       const { barrier } = fitBarrier(samples);
       expect(Math.abs(barrier.value - height)).toBeLessThanOrEqual(barrier.error + 1e-9);
+      expect(barrier.error).toBeLessThan(1);
     }),
   );
 });

@@ -10,7 +10,7 @@ import { byModes, leakOf, lyapunovOf, powersOf } from "../../methods/covariance/
 import { spectrumOf } from "../../methods/covariance/steady.ts";
 import { linearOf, moveSlopes, type Setting, sourceAveraging } from "../../methods/covariance/system.ts";
 import { stateSize, type Step, variablesOf } from "../../model/step.ts";
-import { ALLOWANCE } from "../../numerics/costs.ts";
+import { ALLOWANCE, DEFAULT_BUDGET, raised } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { sourcesOf } from "../../quadrature/sources.ts";
@@ -25,12 +25,12 @@ const ACCURACY = 1e-9;
 const MOST_TRIALS = 40;
 
 /** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
-export function* stabilityOf(step: Step, kernels: Kernels): Work<Stability | null> {
+export function* stabilityOf(step: Step, kernels: Kernels, budget = DEFAULT_BUDGET): Work<Stability | null> {
   const variables = variablesOf(step);
   const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
   const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
   if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state")) return null;
-  const setting: Setting = { kernels, algebra: new Algebra(), refinement: 4, guess: 1 };
+  const setting: Setting = { kernels, algebra: new Algebra(), budget, refinement: 4, guess: 1 };
   const first = yield* momentLimits(step, setting);
   let { mean, meanSquare } = first;
   if (lacksVariance(step, sourcesOf(step))) {
@@ -65,8 +65,7 @@ function* momentLimits(step: Step, setting: Setting) {
   const momentum = size > weights ? moveAt(1).own.values.at(-1)! : 0;
   const mean = yield* meanLimit(resized(average.mean, weights), momentum);
   const linearAt = (rate: number) => linearOf(moveAt(rate), average, true, setting);
-  const meanSquare =
-    isMultiplicative && mean > 0 ? yield* meanSquareLimit(linearAt, mean, setting.algebra) : mean;
+  const meanSquare = isMultiplicative && mean > 0 ? yield* meanSquareLimit(linearAt, mean, setting) : mean;
   return { mean, meanSquare, isExact, isMultiplicative };
 }
 
@@ -87,9 +86,9 @@ function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
 function* meanSquareLimit(
   linearAt: (rate: number) => Linear,
   meanRate: number,
-  algebra: Algebra,
+  { algebra, budget }: Setting,
 ): Work<number> {
-  const allowed = algebra.spent + ALLOWANCE.inspect.stability;
+  const allowed = algebra.spent + raised(ALLOWANCE.inspect.stability, budget);
   let [unstable, stable] = [1 / meanRate, Infinity];
   let last = { x: unstable, y: -1 };
   let shape: Matrix | undefined;

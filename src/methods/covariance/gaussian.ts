@@ -4,7 +4,7 @@ import { workOf } from "../../formula/measure.ts";
 import { ModelError } from "../../model/error.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
-import { ALLOWANCE } from "../../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, rowsOf, times, zeros } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/mean.ts";
@@ -104,7 +104,8 @@ function* restOfAffine(step: Step, start: Moments, setting: Setting): Rest {
 
 function* restOfDescent(step: Step, start: Moments, setting: Setting): Rest {
   const path = new Path(step, setting.refinement, setting.kernels);
-  while (!path.period && !path.hasOverflowed && path.n * path.work < ALLOWANCE.descent) {
+  const allowed = raised(ALLOWANCE.descent, setting.budget);
+  while (!path.period && !path.hasOverflowed && path.n * path.work < allowed) {
     path.advance();
     yield path.work;
   }

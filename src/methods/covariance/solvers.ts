@@ -35,7 +35,13 @@ export function covarianceSolvers(
       const [runners, { Algebra }] = await Promise.all([load(), import("../../kernel/linear/algebra.ts")]);
       const run: Runners[K] = runners[kind];
       const runAt = (refinement: number) =>
-        run(step, question, { kernels, algebra: new Algebra(), refinement, guess: 1 });
+        run(step, question, {
+          kernels,
+          algebra: new Algebra(),
+          budget: question.budget,
+          refinement,
+          guess: 1,
+        });
       const fewer = kind === "evolve" ? "earlier steps or fewer weights" : "fewer weights";
       const tooMuch = `The method ${name} cannot answer this within its budget. Raise --budget, ask for ${fewer}, or use --method simulation.`;
       yield* refined(runAt, question, tooMuch);

@@ -6,7 +6,7 @@ import { sumOfErrors } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
 import type { Step } from "../../model/step.ts";
-import { ALLOWANCE } from "../../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
 import { type Known, type Notice, quantilesOf, type Snapshot, stepKey } from "../../result/types.ts";
 import type { Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
@@ -90,8 +90,13 @@ function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<v
 }
 
 /** When true gradient descent first reaches a target. */
-function* passage(path: Path, step: Step, { at, steps, tolerance }: Question): Work<Run<"passage">> {
-  const last = steps ?? Math.max(Math.ceil(ALLOWANCE.descent / path.work), 1000);
+function* passage(
+  path: Path,
+  step: Step,
+  { at, steps, tolerance, budget }: Question,
+): Work<Run<"passage">> {
+  const allowed = Math.min(raised(ALLOWANCE.descent, budget), budget / 2);
+  const last = steps ?? Math.max(Math.ceil(allowed / path.work), 1000);
   while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
     path.advance();
     yield path.work;
@@ -134,7 +139,7 @@ function outside({ n, hasOverflowed }: Path, isCensored: boolean): Notice {
   if (isCensored)
     return {
       code: "censored",
-      message: `True gradient descent is still under way at step ${n}. Raise --steps.`,
+      message: `True gradient descent is still under way at step ${n}. Raise --budget, or --steps if you gave it.`,
     };
   const outcome = hasOverflowed ? "overflows" : "is trapped";
   return { code: "never-arrives", message: `True gradient descent ${outcome} outside the target.` };

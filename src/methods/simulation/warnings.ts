@@ -32,13 +32,13 @@ export function undefinedFormulas(names: readonly string[]): Notice[] {
 }
 
 export function unsettled(names: readonly string[], steps: number): Notice {
-  const message = `After ${withCommas(steps)} steps the distribution of ${listed(names)} was still changing. Allow more steps, or use evolve to see where it is going.`;
+  const message = `After ${withCommas(steps)} steps the distribution of ${listed(names)} was still changing. Raise --budget, or --steps if you gave it; or use evolve to see where it is going.`;
   return { code: "not-converged", message };
 }
 
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {
   if (underWay === 0) return [];
-  const message = `${withCommas(underWay)} of ${withCommas(walkers)} learners were still under way after ${withCommas(steps)} steps, so the mean is unknown. Allow more steps, or use the method exact or splitting.`;
+  const message = `${withCommas(underWay)} of ${withCommas(walkers)} learners were still under way after ${withCommas(steps)} steps, so the mean is unknown. Raise --budget, or --steps if you gave it; or use the method exact or splitting.`;
   return [{ code: "censored", message }];
 }
 

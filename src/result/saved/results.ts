@@ -98,7 +98,11 @@ export function resultSchema(): Pick<z.ZodMiniType<Result>, "safeParse"> {
   const evolve = question("evolve", ANSWERS.evolve);
   const equilibrium = question("equilibrium", ANSWERS.equilibrium);
   const passage = question("passage", ANSWERS.passage);
-  const inspect = fields({ ...header("inspect"), settings: fields(changes), ...INSPECTION });
+  const inspect = fields({
+    ...header("inspect"),
+    settings: fields({ ...changes, budget: optional(real) }),
+    ...INSPECTION,
+  });
   return z.discriminatedUnion("command", [
     evolve,
     equilibrium,

@@ -3,7 +3,7 @@ import { sizeOf, totalSize } from "../../../formula/graph.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { variableNames } from "../../../formula/rewrite.ts";
 import { pointwise } from "../../../kernel/pointwise.ts";
-import { ALLOWANCE, COST } from "../../../numerics/costs.ts";
+import { ALLOWANCE, COST, raised } from "../../../numerics/costs.ts";
 import type { Cubature } from "../../../numerics/cubature.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
 import { continuousOf, isExact, lawsOf, polynomialRule, quadratureAt } from "../../../quadrature/nodes.ts";
@@ -39,7 +39,7 @@ export function averagingOf(
     isMultiplicative: factors.isMultiplicative,
     *at(values) {
       // It is told first, so that it is never begun.
-      if (random && random.work > ALLOWANCE.noise) yield Infinity;
+      if (random && random.work > raised(ALLOWANCE.noise, tools.budget)) yield Infinity;
       const fixed = resized(slopeAt(values), sizeOf(affine.output.shape), width);
       offsetAt(values).forEach((x, i) => (fixed.values[(i + 1) * width - 1] = x));
       tools.algebra.charge(2e4 + 10 * fixed.values.length);

@@ -8,6 +8,8 @@ import type { Work } from "../../../numerics/work.ts";
 export interface Tools {
   readonly kernels: Kernels;
   readonly algebra: Algebra;
+  /** In nanoseconds. It raises the allowances. */
+  readonly budget: number;
 }
 
 /**
