@@ -20,7 +20,7 @@ export class QuadratureErrors {
     const changes = [...this.#changes].map(
       ([quantity, change]) => `${quantity} by ${formatNumber(100 * change, 1)} %`,
     );
-    const message = `The mean over the data had not settled. Its last refinement changed ${listed(changes)}. A larger --budget may refine it further.`;
+    const message = `The mean over the data had not settled. Its last refinement changed ${listed(changes)}. If the formulas are costly, a larger --budget refines it further.`;
     return [{ code: "not-converged", message }];
   }
 }

@@ -38,15 +38,19 @@ describe("exact evolve", () => {
     expectCovers(expected["w == 0.125"], 1 / 8, 1e-11);
   });
 
-  it("does not hide an atom that lies on the edge of a condition", async () => {
+  it("warns of an atom that lies on the edge of a condition, and counts it in the error", async () => {
     const sticky = {
       ...AVERAGE,
       weights: { w: 0 },
       data: { x: "normal(0, 1)", moves: "bernoulli(0.1)" },
       update: { w: "moves * x" },
     };
-    const { snapshots } = await evolved(sticky, { at: 5, expect: "w <= 0", grid: 200 });
-    expectCovers(snapshots[0].expect["w <= 0"], (1 + 0.9 ** 5) / 2, 0.01);
+    const { snapshots, codes } = await evolved(sticky, { at: 5, expect: "w <= 0", grid: 200 });
+    // A grid cannot tell on which side the atom of 0.9⁵ lies, so the bar says next to nothing.
+    const { value, error } = snapshots[0].expect["w <= 0"];
+    expect(codes).toEqual(["not-converged"]);
+    expect(Math.abs(value - (1 + 0.9 ** 5) / 2)).toBeLessThan(error);
+    expect(error).toBeGreaterThan(0.9 ** 5 / 2);
   });
 
   it("keeps the mass on a clipped wall apart from the density", async () => {

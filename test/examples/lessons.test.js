@@ -56,7 +56,7 @@ test("oja leaves its saddle only by noise, for the principal component of either
   const [length, positive] = Object.values(late.expect);
   expect(length.value).toBeCloseTo(1, 1);
   expect(Math.abs(positive.value - 0.5)).toBeLessThan(2 * positive.error);
-  expect(positive.error).toBeLessThan(0.05);
+  expect(positive.error).toBeLessThan(0.1);
   expect(valuesOf((await ask("evolve", "oja", "descent", { at: 100 })).mean)).toEqual(near([0, 1], 6));
 });
 

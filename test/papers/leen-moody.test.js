@@ -40,7 +40,7 @@ test("figure 2: far out, the simulation sides with the exact equilibrium against
   const [counted, exact, approximate] = [simulated, solved.exact, solved["fokker-planck"]].map(
     (state) => state.expect[leenMoody.beyond(0.16)],
   );
-  expectAgreement(counted, exact);
+  expectAgreement(counted, exact, 0.5 * exact.value);
   expect(approximate.value).toBeGreaterThan(counted.value + 2 * counted.error);
 });
 

@@ -16,8 +16,10 @@ test("errors cover the equilibrium of LMS", async () => {
 });
 
 test.each([4, 2000])("a slow rule is run until it has settled, with %d walkers", async (walkers) => {
-  const { variance, exists, codes } = await settle(average("normal(0, 1)", 0.002, 0), { walkers });
-  expectNear(variance.w, 0.002 / 1.998, walkers > 4 ? 5e-5 : 1e-3);
+  const { variance, exists, effort, codes } = await settle(average("normal(0, 1)", 0.002, 0), { walkers });
+  // Four walkers say little of a variance, but the run must be long: the variance relaxes in 250 steps.
+  expect(effort.steps).toBeGreaterThan(5 * 250);
+  if (walkers > 4) expectNear(variance.w, 0.002 / 1.998, 5e-5);
   expect([exists, codes]).toEqual([true, []]);
 });
 

@@ -103,10 +103,10 @@ export function passageOf(
 /** Why there is no mean. */
 export function noMean({ kind }: Verdict, steps: number): Notice {
   const run = `${withCommas(steps)} steps`;
-  const unsure = `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, or use the method exact.`;
+  const unsure = `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, raise --budget, or use the method exact.`;
   const messages: Record<Verdict["kind"], string> = {
-    unreached: `No learner arrived in ${run}. The target may be out of reach. If it is not, give ${BETTER_MEASURE}.`,
-    changing: `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. Or use the method exact.`,
+    unreached: `No learner arrived in ${run}. The target may be out of reach. If it is not, give ${BETTER_MEASURE}, or raise --budget.`,
+    changing: `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. Or raise --budget, or --steps if you gave it; or use the method exact.`,
     dominated: unsure,
     settled: unsure,
   };
