@@ -2,7 +2,7 @@
 import { withCommas } from "../formula/wording.ts";
 import { ModelError } from "../model/error.ts";
 import { product } from "../numerics/arrays.ts";
-import { ALLOWANCE } from "../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import { type FrozenStep, updateOf } from "../quadrature/frozen-step.ts";
 import { picksOf } from "../quadrature/products.ts";
@@ -13,7 +13,7 @@ const MOST_TERMS = 20_000;
 
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i + 1);
 
-export function* expansionOf(frozen: FrozenStep, order: number): Work<KramersMoyal> {
+export function* expansionOf(frozen: FrozenStep, order: number, budget: number): Work<KramersMoyal> {
   const { step, start, rate } = frozen;
   checkSize(start.length, order);
   const terms: KramersMoyalTerm[] = [];
@@ -22,7 +22,7 @@ export function* expansionOf(frozen: FrozenStep, order: number): Work<KramersMoy
     const { values, sizes, changes } = yield* atStart(
       frozen,
       { factors: updateOf(step, true), picks },
-      ALLOWANCE.inspect.part,
+      raised(ALLOWANCE.inspect.part, budget),
     );
     picks.forEach((pick, i) => {
       const [moment] = values[i];

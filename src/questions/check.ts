@@ -95,9 +95,9 @@ export function checkSweepOptions(options: unknown) {
 }
 
 export function checkExpansionOptions(options: unknown) {
-  const { set, start, signal } = READERS;
+  const { set, start, budget, signal } = READERS;
   return read(
-    { set, start, signal, order: whole(1, MOST_ORDER) } satisfies Record<
+    { set, start, budget, signal, order: whole(1, MOST_ORDER) } satisfies Record<
       keyof KramersMoyalOptions,
       Reader<unknown>
     >,

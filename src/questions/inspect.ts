@@ -24,7 +24,10 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
 
 export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<KramersMoyal> {
   const { expansionOf, frozenAtStart } = await import("../inspect/index.ts");
-  return finished(expansionOf(frozenAtStart(inquiry.step, inquiry.host.kernels), order), inquiry);
+  return finished(
+    expansionOf(frozenAtStart(inquiry.step, inquiry.host.kernels), order, budgetOf(inquiry.options)),
+    inquiry,
+  );
 }
 
 async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<Result> {

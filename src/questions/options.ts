@@ -28,7 +28,7 @@ export interface LandscapeOptions extends Pick<ModelOptions, "set" | "target"> {
 }
 
 /** `start` chooses the point. */
-export interface KramersMoyalOptions extends Omit<InspectOptions, "budget"> {
+export interface KramersMoyalOptions extends InspectOptions {
   /** The last order of the series. Default: 4. */
   order?: number;
 }

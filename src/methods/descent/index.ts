@@ -90,11 +90,7 @@ function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<v
 }
 
 /** When true gradient descent first reaches a target. */
-function* passage(
-  path: Path,
-  step: Step,
-  { at, steps, tolerance, budget }: Question,
-): Work<Run<"passage">> {
+function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Question): Work<Run<"passage">> {
   const allowed = Math.min(raised(ALLOWANCE.descent, budget), budget / 2);
   const last = steps ?? Math.max(Math.ceil(allowed / path.work), 1000);
   while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
