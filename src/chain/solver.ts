@@ -1,7 +1,7 @@
 /** Linear systems in −L: by elimination where that is cheap or needed, and else by iteration with a checked residual. */
 import { addScaled, largestMagnitude, scaled, sumOfMagnitudes } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { gmres } from "../numerics/gmres.ts";
+import { gmres } from "../numerics/krylov.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import { dissect, type Dissection } from "./dissection.ts";

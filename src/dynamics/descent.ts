@@ -1,7 +1,6 @@
 /** The path of true gradient descent: each step takes the mean of H over the data, and the mean of each state's `next`. */
 import { workOf } from "../formula/measure.ts";
-import type { Kernels } from "../kernel/kernels.ts";
-import { pointwise } from "../kernel/pointwise.ts";
+import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import type { Step } from "../model/step.ts";
 import { averager } from "../quadrature/mean.ts";

@@ -1,13 +1,31 @@
 /** `Syntax` → the graph, with every shape checked. A subclass says what the names mean. */
-import { axisFirst, strided } from "./arrays.ts";
-import { binary, commonShape, neg, numbers, sameShape, scalar, stack, take, unary } from "./build.ts";
-import type { Caller } from "./functions.ts";
-import { FUNCTIONS } from "./functions.ts";
-import type { BinaryOp, Expr, Shape } from "./graph.ts";
-import { sizeOf } from "./graph.ts";
-import type { Call, Indexing, Link, Name, Operator, Slice, Span, Syntax } from "./syntax.ts";
-import { fail } from "./syntax.ts";
-import { brief, withCommas, listed, shapeInWords } from "./wording.ts";
+import {
+  axisFirst,
+  binary,
+  commonShape,
+  neg,
+  numbers,
+  sameShape,
+  scalar,
+  stack,
+  strided,
+  take,
+  unary,
+} from "./build.ts";
+import { type Caller, FUNCTIONS } from "./functions.ts";
+import { type BinaryOp, type Expr, type Shape, sizeOf } from "./graph.ts";
+import {
+  type Call,
+  fail,
+  type Indexing,
+  type Link,
+  type Name,
+  type Operator,
+  type Slice,
+  type Span,
+  type Syntax,
+} from "./syntax.ts";
+import { brief, listed, shapeInWords, withCommas } from "./wording.ts";
 
 export const MOST_OPERATIONS = 10_000_000;
 export const TOO_MANY_OPERATIONS = `one step may take ${withCommas(MOST_OPERATIONS)} scalar operations at most`;

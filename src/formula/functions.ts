@@ -1,23 +1,26 @@
 /** The functions that every formula may call. */
-import { dot, logSumExp, norm, outer, toeplitz } from "./arrays.ts";
 import {
   binary,
   concat,
   constant,
   div,
+  dot,
   extreme,
   filled,
+  logSumExp,
   neg,
+  norm,
+  outer,
   reshape,
   sameShape,
   scalar,
   select,
   sum,
+  toeplitz,
   transpose,
   unary,
 } from "./build.ts";
-import type { Expr, UnaryOp } from "./graph.ts";
-import { sizeOf } from "./graph.ts";
+import { type Expr, sizeOf, type UnaryOp } from "./graph.ts";
 import { shapeInWords } from "./wording.ts";
 
 /** What a function may ask about the place where it is called. */

@@ -112,6 +112,9 @@ export function sizeOf(shape: Shape): number {
   return shape.reduce((size, length) => size * length, 1);
 }
 
+/** The strides of a row-major array. */
+export const stridesOf = (shape: Shape): number[] => shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
+
 /** How many elements they have together. */
 export function totalSize(values: readonly Expr[]): number {
   return values.reduce((sum, { shape }) => sum + sizeOf(shape), 0);

@@ -10,7 +10,7 @@ import {
   type Variable,
 } from "./graph.ts";
 
-function roundToEven(x: number): number {
+export function roundToEven(x: number): number {
   const nearest = Math.round(x);
   return nearest - x === 0.5 && nearest % 2 !== 0 ? nearest - 1 : nearest;
 }
@@ -59,7 +59,7 @@ export function places(shape: Shape, { offset, strides }: Strides): Int32Array {
   return all;
 }
 
-const isRow = (index: number, rows: number) => Number.isInteger(index) && index >= 0 && index < rows;
+export const isRow = (index: number, rows: number) => Number.isInteger(index) && index >= 0 && index < rows;
 
 /** A node's values from those of its arguments. The result may share memory with them. */
 export function compute(node: Exclude<Expr, Variable | Loop>, [a, b, c]: Float64Array[]): Float64Array {

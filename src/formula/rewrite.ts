@@ -1,7 +1,6 @@
 /** Questions about the variables in a graph, and their replacement. A loop's own index is bound in its body. */
 import { binary, extreme, gather, loop, put, scatter, select, take, unary, variable } from "./build.ts";
-import type { BinaryOp, Expr, UnaryOp, Variable } from "./graph.ts";
-import { topological } from "./graph.ts";
+import { type BinaryOp, type Expr, topological, type UnaryOp, type Variable } from "./graph.ts";
 
 /** The nodes under `roots` whose value changes with one of these variables. */
 export function dependents(roots: readonly Expr[], variables: readonly Variable[]): Set<Expr> {
@@ -57,20 +56,12 @@ function rebuild(node: Expr, args: readonly Expr[]): Expr {
 
 /** Replaces variables, by name, with expressions of the same shape. What `roots` share stays shared. */
 export function substitute(roots: readonly Expr[], replacements: ReadonlyMap<string, Expr>): Expr[] {
-  const images = new Map<Expr, Expr>();
-  const image = (node: Expr): Expr => {
-    if (node.op === "variable") return replacements.get(node.name) ?? node;
-    if (node.op !== "loop" || !replacements.has(node.index.name)) {
-      return rebuild(
-        node,
-        node.args.map((arg) => images.get(arg)!),
-      );
-    }
+  return replaced(roots, (node) => {
+    if (node.op === "variable") return replacements.get(node.name);
+    if (node.op !== "loop" || !replacements.has(node.index.name)) return undefined;
     const others = new Map([...replacements].filter(([name]) => name !== node.index.name));
     return others.size === 0 ? node : rebuild(node, substitute(node.args, others));
-  };
-  for (const node of topological(roots)) images.set(node, image(node));
-  return roots.map((root) => images.get(root)!);
+  });
 }
 
 /** Like `loop`, but with the index renamed if a loop in the body has it, so that no index hides another. */

@@ -1,7 +1,7 @@
 /** Formulas at many points, one point to a lane. */
 import type { Evaluator, Formulas, Precision } from "./backend.ts";
-import { columns, output } from "./lower/columns.ts";
 import { bindParameters, lower } from "./lower/lower.ts";
+import { columns, output } from "./lower/tensor.ts";
 import { Builder } from "./program/builder.ts";
 import type { Backend, Job } from "./program/program.ts";
 

@@ -1,5 +1,7 @@
 /** The compiler, as methods see it. */
+import { totalSize } from "../formula/graph.ts";
 import type { Step } from "../model/step.ts";
+import { columnsOf } from "../numerics/arrays.ts";
 import type { BackendChoice, BackendName, Evaluator, Formulas, Precision } from "./backend.ts";
 import type { Ensemble, EnsembleOptions, Load } from "./ensemble.ts";
 import { createEvaluator } from "./evaluator.ts";
@@ -48,5 +50,15 @@ export function createKernels({
       if (backend === "native") native(job());
       return backend;
     },
+  };
+}
+
+/** Compiled formulas, for one point at a time: from the elements of the inputs to those of the outputs. */
+export function pointwise(kernels: Kernels, formulas: Formulas): (point: readonly number[]) => number[] {
+  const evaluate = kernels.evaluator(formulas);
+  const outputs = columnsOf(totalSize(formulas.outputs), 1);
+  return (point) => {
+    evaluate(point, 1, outputs);
+    return outputs.map((column) => column[0]);
   };
 }

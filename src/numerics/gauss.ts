@@ -3,6 +3,7 @@
  * Nodes are found by bisection and weights as 1 / Σ p(k)², which keeps the relative accuracy of the tiny weights
  * in the tails; an eigenvector would not.
  */
+import { indices } from "./arrays.ts";
 import { bisected } from "./crossings.ts";
 
 /** Points and their weights, which sum to 1. */
@@ -31,7 +32,7 @@ const HALVINGS = 70;
 export function gauss(law: keyof typeof RECURRENCES | Recurrence, count: number): Rule {
   const recurrence: Recurrence = typeof law === "string" ? RECURRENCES[law] : law;
   const { a, b } = recurrence;
-  const orders = Array.from({ length: count }, (_, k) => k);
+  const orders = indices(count);
   // Gershgorin's bound.
   const reach = Math.max(...orders.map((k) => Math.abs(a(k)) + b(k) + b(k + 1)));
   const nodes = Float64Array.from(orders, (index) => root(recurrence, count, index, reach));

@@ -1,12 +1,12 @@
-/** Arnoldi's process: a Krylov space that grows one product at a time, for a caller who decides when it is large enough. */
+/** Arnoldi's process, for a linear map known only by its products: a Krylov space that grows, and GMRES. */
 import { addScaled, dot, lengthOf, scaled } from "./arrays.ts";
-import { type Matrix, zeros } from "./matrix.ts";
+import type { Matrix } from "./matrix.ts";
 
 /** What is left of a product, against the largest so far, when it lay in the space already. */
 const ROUNDING = 1e-14;
 
 /** Removes from `vector` its parts along the orthonormal `basis`, and returns their sizes. */
-export function orthogonalise(vector: Float64Array, basis: readonly Float64Array[]): number[] {
+function orthogonalise(vector: Float64Array, basis: readonly Float64Array[]): number[] {
   return basis.map((direction) => {
     const overlap = dot(vector, direction);
     addScaled(vector, -overlap, direction);
@@ -58,12 +58,8 @@ export class KrylovSpace {
 
   /** The map within the first `size` directions. */
   reduced(size = this.size): Matrix {
-    const { values } = zeros(size);
-    return {
-      rows: size,
-      columns: size,
-      values: values.map((_, k) => this.#columns[k % size][Math.floor(k / size)] ?? 0),
-    };
+    const entry = (k: number) => this.#columns[k % size][Math.floor(k / size)] ?? 0;
+    return { rows: size, columns: size, values: new Float64Array(size * size).map((_, k) => entry(k)) };
   }
 
   vectorAt(coordinates: ArrayLike<number>): Float64Array {
@@ -83,4 +79,48 @@ export function* grownSpace(
   const space = new KrylovSpace(start);
   while (!space.isClosed && space.size < most) yield applyWork + space.extend(apply(space.newest));
   return space;
+}
+
+/**
+ * GMRES, with Givens rotations that keep the small least-squares problem triangular. It stops when the
+ * residual's length is `accuracy` of the right-hand side's, or after `most` products, and yields the size of its basis
+ * after each. Its solution need not be a good one: the caller must look at the residual.
+ */
+export function* gmres(
+  apply: (x: Float64Array) => Float64Array,
+  rhs: Float64Array,
+  accuracy: number,
+  most: number,
+): Generator<number, Float64Array> {
+  const goal = accuracy * lengthOf(rhs);
+  const reduced = [lengthOf(rhs)];
+  const basis = [scaled(rhs, 1 / reduced[0])];
+  const columns: number[][] = [];
+  const rotations: [cos: number, sin: number][] = [];
+  for (let k = 0; k < most && Math.abs(reduced[k]) > goal; k++) {
+    const next = apply(basis[k]);
+    const column = orthogonalise(next, basis);
+    const rest = lengthOf(next);
+    rotations.forEach(([cos, sin], j) => {
+      [column[j], column[j + 1]] = [
+        cos * column[j] + sin * column[j + 1],
+        cos * column[j + 1] - sin * column[j],
+      ];
+    });
+    const radius = Math.hypot(column[k], rest);
+    if (!(radius > 0)) break;
+    const [cos, sin] = [column[k] / radius, rest / radius];
+    rotations.push([cos, sin]);
+    columns.push(column.with(k, radius));
+    reduced.splice(k, 1, cos * reduced[k], -sin * reduced[k]);
+    basis.push(scaled(next, 1 / rest));
+    yield basis.length;
+  }
+  const result = new Float64Array(rhs.length);
+  for (let k = columns.length - 1; k >= 0; k--) {
+    const coefficient = reduced[k] / columns[k][k];
+    for (let j = 0; j < k; j++) reduced[j] -= coefficient * columns[k][j];
+    addScaled(result, coefficient, basis[k]);
+  }
+  return result;
 }

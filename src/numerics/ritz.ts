@@ -26,9 +26,9 @@ const firstUnit = ({ size }: KrylovSpace) => new Float64Array(size).fill(1, 0, 1
 /** Undefined if there is no product, or if one has overflowed. */
 function decomposed(space: KrylovSpace) {
   const { size } = space;
-  if (size === 0 || !space.reduced().values.every(Number.isFinite)) return undefined;
-  const scale = space.scale || 1;
   const map = space.reduced();
+  if (size === 0 || !map.values.every(Number.isFinite)) return undefined;
+  const scale = space.scale || 1;
   const found = eigensystemOf({ ...map, values: map.values.map((x) => x / scale) });
   const { vectors } = found;
   const pairs = found.re.map((re, k) => {

@@ -1,5 +1,8 @@
-/** Long computations, which report their work as they go. `costs.ts` has its unit. */
+/** Long computations, which report their work as they go, and results that are kept. `costs.ts` has the unit of work. */
 import { SLICE } from "./costs.ts";
+
+/** How many compiled programs are kept. A question needs fewer than ten. */
+const CACHE_SIZE = 64;
 
 /** A computation that reports its work as it goes, and can be left there. */
 export type Work<Result> = Generator<number, Result, void>;
@@ -43,4 +46,27 @@ export class Meter {
       await work.return(undefined as never);
     }
   }
+}
+
+/** `make`, called when its result is first wanted and never again. */
+export function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
+
+/** `compile`, but only for a source whose key is not among the most recent. */
+export function keepingRecentBy<Source, Compiled>(
+  key: (source: Source) => string,
+  compile: (source: Source) => Compiled,
+): (source: Source) => Compiled {
+  /** From the least recently used. */
+  const cache = new Map<string, Compiled>();
+  return (source) => {
+    const name = key(source);
+    const compiled = cache.get(name) ?? compile(source);
+    cache.delete(name);
+    cache.set(name, compiled);
+    if (cache.size > CACHE_SIZE) cache.delete(cache.keys().next().value!);
+    return compiled;
+  };
 }

@@ -7,11 +7,12 @@ import {
   exactRule,
   finiteCombinations,
   isContinuous,
+  PAIR_DEGREE,
+  pairRule,
   productRule,
   sampledRule,
 } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
-import { PAIR_DEGREE, pairRule } from "../numerics/pair-rule.ts";
 import { evenRule, evenSize, smoothRule } from "../numerics/profile.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */

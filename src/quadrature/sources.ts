@@ -1,6 +1,5 @@
 /** A step in two parts: its sources (H, and each `state`'s next), which see the data, and the move that they make. */
-import { flatten } from "../formula/arrays.ts";
-import { concat, mul, scalar, variable } from "../formula/build.ts";
+import { concat, flatten, mul, scalar, variable } from "../formula/build.ts";
 import { type Expr, topological, type Variable } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { dependents, dependsOn, replaced } from "../formula/rewrite.ts";

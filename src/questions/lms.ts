@@ -2,7 +2,7 @@
 import { closedForms, type Filter, type Lms, type WeightError } from "../inspect/lms.ts";
 import { ModelError } from "../model/error.ts";
 import { MOST_WEIGHTS } from "../model/limits.ts";
-import { squareRootColumns } from "../numerics/cholesky.ts";
+import { squareRootColumns } from "../numerics/matrix.ts";
 import { listOf, read, reader, type Reader, whole } from "./values.ts";
 
 export type { Lms };

@@ -1,6 +1,6 @@
 // The back ends that must pass this folder's tests. Every call may be awaited.
 import { describe } from "vitest";
-import { interpret } from "../../src/kernel/interpreter.ts";
+import { interpret } from "../kernel/interpreter.ts";
 import { createNativeBackend } from "../../src/kernel/native/backend.ts";
 import { createEnsemble } from "../../src/kernel/walk/simulator.ts";
 import { createWasmBackend } from "../../src/kernel/wasm/backend.ts";

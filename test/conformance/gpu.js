@@ -4,7 +4,7 @@ import { evaluatorJob } from "../../src/kernel/evaluator.ts";
 import { downloaded } from "../../src/kernel/wgsl/block.ts";
 import { requestDevice } from "../../src/kernel/wgsl/device.ts";
 import { DeviceEnsemble } from "../../src/kernel/wgsl/ensemble.ts";
-import { Frame } from "../../src/kernel/wgsl/frame.ts";
+import { Frame } from "../../src/kernel/wgsl/session.ts";
 import { DeviceKernel } from "../../src/kernel/wgsl/kernel.ts";
 import { Session } from "../../src/kernel/wgsl/session.ts";
 import { needing } from "../needs.js";

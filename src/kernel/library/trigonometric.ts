@@ -1,7 +1,7 @@
 /** Sine and cosine of x = q·π/2 + r, with |r| ≤ π/4. */
-import { along } from "../program/affine.ts";
 import type { Value } from "../program/builder.ts";
 import { bitsOf, type Format } from "../program/format.ts";
+import { along } from "../program/program.ts";
 import { bitsAfterPoint, fixedPi, halfBits, POINT, shifter, split } from "./exact.ts";
 import { economized, factorial, horner } from "./polynomial.ts";
 

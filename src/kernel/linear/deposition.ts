@@ -7,14 +7,23 @@ import {
   get,
   i32,
   lane,
+  type Local,
   memory,
   op,
   set,
-  type ValueType,
   type WasmFunction,
   when,
 } from "../wasm/assembler.ts";
-import { advance, multiplyAdd, plus, type Routine, times, Workspace } from "./workspace.ts";
+import {
+  addProductTo,
+  addTo,
+  advance,
+  multiplyAdd,
+  plus,
+  type Routine,
+  times,
+  Workspace,
+} from "./workspace.ts";
 
 /** One axis, cut into cells. A point x in a cell has the local coordinate s = (x − origin) · scale. */
 export interface Cells {
@@ -163,16 +172,12 @@ function copyAxis(workspace: Workspace, cells: Cells, at: AxisAddresses): void {
     workspace.integers(at[part], cells[part].length).set(cells[part]);
 }
 
-type Local = (type: ValueType) => number;
-
 /** A node's share along one axis, as vectors: a pair of adjacent nodes in each on the last axis, else one in both lanes. */
 interface Stencil {
   readonly shares: readonly Code[];
   readonly stride: number;
 }
 
-const addTo = (address: number, offset: Code, amount: Code): Code =>
-  memory("f64.store", address, offset, op("f64.add", memory("f64.load", address, offset), amount));
 const splat = (value: Code): Code => op("f64x2.splat", value);
 const pair = (low: Code, high: Code): Code => lane("f64x2.replace_lane", 1, splat(low), high);
 
@@ -194,31 +199,20 @@ function spreadRoutine(at: Addresses, exits: number): WasmFunction {
             times(memory("i32.load", at.axes[a][part], times(get(cell), 4)), at.axes[a].stride),
           )
           .reduce(plus);
+      const share = (address: number, node: number, kind: "full" | "linear") => {
+        const stencils = axes.map((axis) => axis[kind]);
+        return deposit(address, node, splat(weight), stencils, local);
+      };
       const stay = [
         axes.map(({ code }) => code),
         axes.map(({ missed }) => (missed ? when(missed, addTo(at.stray, i32(0), weight)) : [])),
         set(corner, nodeOf("first")),
         record(at, corner),
         set(corner, times(get(corner), 8)),
-        deposit(
-          at.masses,
-          corner,
-          splat(weight),
-          axes.map(({ full }) => full),
-          local,
-        ),
+        share(at.masses, corner, "full"),
         at.linear === undefined
           ? []
-          : [
-              set(lower, times(nodeOf("lower"), 8)),
-              deposit(
-                at.linear,
-                lower,
-                splat(weight),
-                axes.map(({ linear }) => linear),
-                local,
-              ),
-            ],
+          : [set(lower, times(nodeOf("lower"), 8)), share(at.linear, lower, "linear")],
       ];
       return forRange(
         point,
@@ -299,12 +293,7 @@ function deposit(
   const parts = shares.map((share, k) => {
     const node = address + 8 * k * stride;
     if (rest.length > 0) return deposit(node, corner, op("f64x2.mul", get(factor), share), rest, local);
-    return memory(
-      "v128.store",
-      node,
-      get(corner),
-      multiplyAdd(memory("v128.load", node, get(corner)), get(factor), share),
-    );
+    return addProductTo(node, get(corner), get(factor), share);
   });
   return [set(factor, weight), parts];
 }

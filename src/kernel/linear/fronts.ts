@@ -4,10 +4,22 @@
  * Multipliers and moves are stored with their signs turned, so a solve only adds.
  */
 import { indices } from "../../numerics/arrays.ts";
-import { type Code, f64, forRange, get, i32, lane, memory, op, set, when } from "../wasm/assembler.ts";
-import type { WasmFunction } from "../wasm/assembler.ts";
+import {
+  type Code,
+  f64,
+  forRange,
+  get,
+  i32,
+  lane,
+  type Local,
+  memory,
+  op,
+  set,
+  type WasmFunction,
+  when,
+} from "../wasm/assembler.ts";
 import type { DenseMatrix } from "./dense.ts";
-import { multiplyAdd, plus, type Routine, times, Workspace } from "./workspace.ts";
+import { multiplyAdd, plus, type Routine, sumOfLanes, times, Workspace } from "./workspace.ts";
 
 export interface FrontShape {
   /** Its pivots, and then the later nodes that they are tied to. */
@@ -146,7 +158,7 @@ function routine(name: string, pass: Pass): WasmFunction {
   };
 }
 
-function rowAt(start: Code, i: Code, lower: Code, local: (type: "i32" | "v128") => number): Row {
+function rowAt(start: Code, i: Code, lower: Code, local: Local): Row {
   const [j, held] = [local("i32"), local("v128")];
   const [entry, y, own] = [plus(start, get(j)), inLocal(get(j)), memory("f64.load", 0, inLocal(i))];
   const assign = (value: Code) => memory("f64.store", 0, inLocal(i), value);
@@ -163,7 +175,7 @@ function rowAt(start: Code, i: Code, lower: Code, local: (type: "i32" | "v128") 
       along(from, to, (load) =>
         set(held, multiplyAdd(get(held), memory(load, 0, entry), memory(load, 0, y))),
       ),
-      assign(op("f64.add", ...[0, 1].map((index) => lane("f64x2.extract_lane", index, get(held))))),
+      assign(sumOfLanes(get(held))),
     ],
     push: (from, to) =>
       when(

@@ -2,6 +2,7 @@
  * Products with a sparse matrix whose rows are runs of adjacent columns. Interpolation makes such runs, and they
  * need one index for many values.
  */
+import { indices } from "../../numerics/arrays.ts";
 import {
   type Code,
   doWhile,
@@ -9,14 +10,24 @@ import {
   forRange,
   get,
   i32,
-  lane,
+  type Local,
   memory,
   op,
   set,
   type WasmFunction,
   when,
 } from "../wasm/assembler.ts";
-import { advance, multiplyAdd, plus, type Routine, times, Workspace } from "./workspace.ts";
+import {
+  addProductTo,
+  addTo,
+  advance,
+  multiplyAdd,
+  plus,
+  type Routine,
+  sumOfLanes,
+  times,
+  Workspace,
+} from "./workspace.ts";
 
 export interface Rows {
   /** Row i has the runs from `firstRun[i]` up to `firstRun[i + 1]`, and its values start at `firstValue[i]`. */
@@ -30,15 +41,7 @@ export interface Rows {
 /** Smaller masses are not moved: their products would be subnormal numbers, which are a hundred times slower. */
 const NEGLIGIBLE = 1e-220;
 
-interface Addresses {
-  readonly firstRun: number;
-  readonly firstValue: number;
-  readonly runs: number;
-  readonly values: number;
-  readonly diagonal: number;
-  readonly input: number;
-  readonly output: number;
-}
+type Addresses = Readonly<Record<keyof Rows | "diagonal" | "input" | "output", number>>;
 
 /** A square matrix: its rows off the diagonal, and its diagonal. */
 export class SparseMatrix implements Rows {
@@ -112,19 +115,8 @@ const [FROM, TO, SHIFT] = [0, 1, 2];
 const PARAMETERS = ["i32", "i32", "f64"] as const;
 
 /** Runs `body` on each pair of values of `row`, with the pair's offset in a vector and the pair itself. */
-function eachPair(
-  at: Addresses,
-  row: number,
-  local: (type: "i32") => number,
-  body: (offset: Code, pair: Code) => Code,
-): Code {
-  const [run, last, value, offset, end] = [
-    local("i32"),
-    local("i32"),
-    local("i32"),
-    local("i32"),
-    local("i32"),
-  ];
+function eachPair(at: Addresses, row: number, local: Local, body: (offset: Code, pair: Code) => Code): Code {
+  const [run, last, value, offset, end] = indices(5).map(() => local("i32"));
   const entry = (array: number) => times(memory("i32.load", array, times(get(row), 4)), 8);
   return [
     set(value, entry(at.firstValue)),
@@ -169,20 +161,8 @@ function pushRoutine(at: Addresses): WasmFunction {
         when(
           op("f64.gt", op("f64.abs", memory("f64.load", at.input, here)), f64(NEGLIGIBLE)),
           set(mass, memory("v128.load64_splat", at.input, here)),
-          eachPair(at, row, local, (offset, pair) =>
-            memory(
-              "v128.store",
-              at.output,
-              offset,
-              multiplyAdd(memory("v128.load", at.output, offset), get(mass), pair),
-            ),
-          ),
-          memory(
-            "f64.store",
-            at.output,
-            here,
-            op("f64.add", memory("f64.load", at.output, here), ownTerm(at, row)),
-          ),
+          eachPair(at, row, local, (offset, pair) => addProductTo(at.output, offset, get(mass), pair)),
+          addTo(at.output, here, ownTerm(at, row)),
         ),
       );
     },
@@ -195,11 +175,6 @@ function pullRoutine(at: Addresses): WasmFunction {
     parameters: PARAMETERS,
     body(local) {
       const [row, sum] = [local("i32"), local("v128")];
-      const lanes = op(
-        "f64.add",
-        lane("f64x2.extract_lane", 0, get(sum)),
-        lane("f64x2.extract_lane", 1, get(sum)),
-      );
       return forRange(
         row,
         get(FROM),
@@ -209,7 +184,12 @@ function pullRoutine(at: Addresses): WasmFunction {
         eachPair(at, row, local, (offset, pair) =>
           set(sum, multiplyAdd(get(sum), memory("v128.load", at.input, offset), pair)),
         ),
-        memory("f64.store", at.output, times(get(row), 8), op("f64.add", lanes, ownTerm(at, row))),
+        memory(
+          "f64.store",
+          at.output,
+          times(get(row), 8),
+          op("f64.add", sumOfLanes(get(sum)), ownTerm(at, row)),
+        ),
       );
     },
   };

@@ -1,5 +1,16 @@
 /** A WebAssembly memory of fixed size, with routines that work in it. */
-import { assemble, type Code, get, i32, op, PAGE_BYTES, set, type WasmFunction } from "../wasm/assembler.ts";
+import {
+  assemble,
+  type Code,
+  get,
+  i32,
+  lane,
+  memory,
+  op,
+  PAGE_BYTES,
+  set,
+  type WasmFunction,
+} from "../wasm/assembler.ts";
 
 export type Routine = (...parameters: number[]) => void;
 
@@ -18,10 +29,8 @@ export class Workspace {
   open(functions: readonly WasmFunction[]): Record<string, Routine> {
     this.#memory = new WebAssembly.Memory({ initial: Math.ceil(this.#bytes / PAGE_BYTES) + 1 });
     const module = new WebAssembly.Module(assemble(functions));
-    return new WebAssembly.Instance(module, { env: { memory: this.#memory } }).exports as Record<
-      string,
-      Routine
-    >;
+    const { exports } = new WebAssembly.Instance(module, { env: { memory: this.#memory } });
+    return exports as Record<string, Routine>;
   }
 
   reals(address: number, length: number): Float64Array {
@@ -38,3 +47,11 @@ export const times = (a: Code, factor: number): Code => op("i32.mul", a, i32(fac
 export const advance = (local: number, by: Code): Code => set(local, plus(get(local), by));
 /** sum + a · b, in both lanes. */
 export const multiplyAdd = (sum: Code, a: Code, b: Code): Code => op("f64x2.add", sum, op("f64x2.mul", a, b));
+/** Adds a real to the one at `address + offset`. */
+export const addTo = (address: number, offset: Code, amount: Code): Code =>
+  memory("f64.store", address, offset, op("f64.add", memory("f64.load", address, offset), amount));
+/** Adds a · b to the pair there. */
+export const addProductTo = (address: number, offset: Code, a: Code, b: Code): Code =>
+  memory("v128.store", address, offset, multiplyAdd(memory("v128.load", address, offset), a, b));
+export const sumOfLanes = (pair: Code): Code =>
+  op("f64.add", lane("f64x2.extract_lane", 0, pair), lane("f64x2.extract_lane", 1, pair));

@@ -1,16 +1,14 @@
 /** Lowers the expression graph into a loop program. */
-import { topological, type Expr, type Loop, type Shape } from "../../formula/graph.ts";
+import { type Expr, type Loop, type Shape, topological } from "../../formula/graph.ts";
 import type { Parameter } from "../../model/step.ts";
-import { fixed } from "../program/affine.ts";
 import type { Builder } from "../program/builder.ts";
-import type { Affine, Counter } from "../program/program.ts";
-import { analyse, type Facts } from "./analysis.ts";
-import { cell, zeros } from "./cell.ts";
+import { type Affine, type Counter, fixed } from "../program/program.ts";
 import { ELEMENTWISE } from "./elementwise.ts";
-import { put, take, type RowIndex } from "./rows.ts";
-import { extreme, gather, scatter } from "./strided.ts";
-import { tensor, Tensor } from "./tensor.ts";
+import { extreme, gather, put, type RowIndex, scatter, take } from "./indexing.ts";
+import { cell, tensor, Tensor, zeros } from "./tensor.ts";
 
+/** Longer constants are told apart by identity alone. */
+const LONGEST_COMPARED = 64;
 /** A longer chain on long arrays is stored, which bounds the recursion that reads an element. */
 const LONGEST_FUSED = 48;
 
@@ -22,6 +20,16 @@ export interface Binding extends Partial<Omit<RowIndex, "value">> {
 /** By the variable's name. */
 export type Bindings = ReadonlyMap<string, Binding>;
 
+/** What lowering must know of a node beforehand. */
+interface Facts {
+  /** How many nodes and roots read it. */
+  uses: number;
+  /** The indices of the loops that it must be inside. */
+  readonly indices: readonly string[];
+  /** The longest chain of loops that ends in it. Loops of one stage do not need each other, and can be fused. */
+  readonly stage: number;
+}
+
 interface Context {
   readonly builder: Builder;
   readonly facts: ReadonlyMap<Expr, Facts>;
@@ -32,18 +40,11 @@ interface Context {
 }
 
 export function bindParameters(builder: Builder, parameters: readonly Parameter[]): [string, Binding][] {
-  return builder.hoisted(0, () =>
-    parameters.map(({ variable: { name, shape }, values }) => [
-      name,
-      {
-        tensor: Tensor.in(
-          builder,
-          shape,
-          builder.table(name, () => values),
-        ),
-      },
-    ]),
-  );
+  const bind = ({ variable: { name, shape }, values }: Parameter): [string, Binding] => {
+    const table = builder.table(name, () => values);
+    return [name, { tensor: Tensor.in(builder, shape, table) }];
+  };
+  return builder.hoisted(0, () => parameters.map(bind));
 }
 
 function constant(builder: Builder, shape: Shape, values: Float64Array): Tensor {
@@ -161,14 +162,54 @@ function lowerRoots(roots: readonly Expr[], context: Context): Tensor[] {
 
 /** Builds the code for `roots`. A long tensor may be computed only when it is read, so read it once. */
 export function lower(builder: Builder, roots: readonly Expr[], bindings: Bindings): Tensor[] {
-  const analysis = analyse(roots);
-  const tensors = lowerRoots(analysis.roots, {
+  const merged = merge(roots);
+  const tensors = lowerRoots(merged, {
     builder,
-    facts: analysis.facts,
+    facts: factsOf(merged),
     bindings,
     open: [],
     done: new Map(),
   });
   for (const root of tensors) if (root.depth < builder.depth) root.settle();
   return tensors;
+}
+
+/** Makes equal nodes one, so that each is computed once. */
+function merge(roots: readonly Expr[]): Expr[] {
+  const ids = new Map<unknown, number>();
+  const idOf = (thing: unknown) => ids.get(thing) ?? ids.set(thing, ids.size).size - 1;
+  const describe = (node: Expr) => {
+    if (node.op === "variable") return node.name;
+    if (node.op === "loop") return [node.index.name, node.count];
+    if (node.op === "gather" || node.op === "scatter") return [node.offset, node.strides];
+    if (node.op !== "constant") return undefined;
+    if (node.values.length > LONGEST_COMPARED) return idOf(node.values);
+    return Array.from(node.values, (value) => (Object.is(value, -0) ? "-0" : String(value)));
+  };
+  const merged = new Map<Expr, Expr>();
+  const known = new Map<string, Expr>();
+  for (const node of topological(roots)) {
+    const args = node.args.map((arg) => merged.get(arg)!);
+    const key = JSON.stringify([node.op, node.shape, args.map(idOf), describe(node)]);
+    if (!known.has(key)) known.set(key, Object.assign({}, node, { args }));
+    merged.set(node, known.get(key)!);
+  }
+  return roots.map((root) => merged.get(root)!);
+}
+
+function factsOf(roots: readonly Expr[]): Map<Expr, Facts> {
+  const nodes = topological(roots);
+  const indexNames = new Set(nodes.flatMap((node) => (node.op === "loop" ? [node.index.name] : [])));
+  const facts = new Map<Expr, Facts>();
+  for (const node of nodes) {
+    const args = [...new Set<Expr>(node.args)].map((arg) => facts.get(arg)!);
+    for (const arg of args) arg.uses++;
+    const indices = new Set(args.flatMap((arg) => arg.indices));
+    if (node.op === "variable" && indexNames.has(node.name)) indices.add(node.name);
+    if (node.op === "loop") indices.delete(node.index.name);
+    const stage = Math.max(0, ...args.map((arg) => arg.stage)) + Number(node.op === "loop");
+    facts.set(node, { uses: 0, indices: [...indices], stage });
+  }
+  for (const root of roots) facts.get(root)!.uses++;
+  return facts;
 }

@@ -2,10 +2,9 @@
  * An array while it is being lowered. A short one is a list of registers. A long one is a rule for its elements, so
  * that a chain of operations becomes one loop, and is stored only when it would otherwise be computed twice.
  */
-import { type Shape, sizeOf } from "../../formula/graph.ts";
-import { along, combine, fixed, stridesOf } from "../program/affine.ts";
+import { type Shape, sizeOf, stridesOf } from "../../formula/graph.ts";
 import type { Builder, Value } from "../program/builder.ts";
-import type { Affine } from "../program/program.ts";
+import { type Affine, along, combine, fixed } from "../program/program.ts";
 
 /** Longer arrays gain little by unrolling, as a loop's turn already serves several vectors. */
 const LONGEST_UNROLLED = 16;
@@ -123,3 +122,48 @@ export function tensor(builder: Builder, shape: Shape, recipe: Recipe): Tensor {
   const described = new Tensor(builder, shape, recipe);
   return isShort(shape) ? Tensor.of(builder, shape, described.values()) : described;
 }
+
+/** An array that comes in from the caller's columns. */
+export const columns = (builder: Builder, shape: Shape): Tensor =>
+  Tensor.in(builder, shape, builder.array("column", sizeOf(shape)));
+
+/** Puts it in new columns, after all those so far. */
+export function output(tensor: Tensor): void {
+  tensor.copyTo(columns(tensor.builder, tensor.shape).stored());
+}
+
+/** An array that changes: a walker's state, or a running sum. */
+export interface Cell {
+  /** A long one is read in place, so that the tensor holds only until the cell next changes. */
+  get(): Tensor;
+  set(value: Tensor): void;
+  add(value: Tensor): void;
+}
+
+export const zeros = (builder: Builder, shape: Shape) =>
+  new Tensor(builder, shape, { element: () => builder.value(0) });
+
+function shortCell(initial: Tensor): Cell {
+  const { builder, shape } = initial;
+  const elements = initial.values().map((value) => builder.mutable(value));
+  const current = () => elements.map((element) => element.get());
+  return {
+    get: () => Tensor.of(builder, shape, current()),
+    set: (value) => value.values().forEach((next, i) => elements[i].set(next)),
+    add: (value) => value.values().forEach((term, i) => elements[i].set(elements[i].get().add(term))),
+  };
+}
+
+function longCell(initial: Tensor): Cell {
+  const { builder, shape } = initial;
+  const array = builder.array("scratch", sizeOf(shape));
+  initial.copyTo(array);
+  return {
+    get: () => Tensor.in(builder, shape, array),
+    set: (value) => value.copyTo(array),
+    add: (value) => value.terms().forEach((term) => term(array)),
+  };
+}
+
+export const cell = (initial: Tensor): Cell =>
+  isShort(initial.shape) ? shortCell(initial) : longCell(initial);

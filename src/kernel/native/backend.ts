@@ -1,7 +1,13 @@
 /** The native back end. Its kernels read and write the caller's columns where they are. */
 import { ModelError } from "../../model/error.ts";
-import type { Backend, Column, Kernel, Partition, Program } from "../program/program.ts";
-import { keepingRecent } from "../program/recent.ts";
+import {
+  type Backend,
+  type Column,
+  keepingRecent,
+  type Kernel,
+  type Partition,
+  type Program,
+} from "../program/program.ts";
 import { vectorPlanOf } from "./layout.ts";
 import { PARTITION, PARTITION_PROTOTYPE } from "./partition.ts";
 import { print, PROTOTYPE } from "./print.ts";

@@ -1,6 +1,7 @@
 /** Prints a loop program as a C function that works through the columns. Only numbers of the model reach the text. */
 import { indices } from "../../numerics/arrays.ts";
 import type { Scalar } from "../program/operations.ts";
+import { uniformRegisters } from "../program/passes.ts";
 import {
   type Address,
   type Definition,
@@ -10,7 +11,6 @@ import {
   type Statement,
   statementsOf,
 } from "../program/program.ts";
-import { uniformRegisters } from "../program/uniform.ts";
 import { constant, expression } from "./expressions.ts";
 import type { VectorPlan } from "./layout.ts";
 import { prelude } from "./prelude.ts";

@@ -3,19 +3,21 @@
  * placed in the outermost scope that has its arguments, which hoists it out of the loops in which it cannot change.
  */
 import type { Precision } from "../backend.ts";
-import { type Declaration, finish } from "./finish.ts";
 import { type Format, FORMATS } from "./format.ts";
+import { type Operation, operations, perform, type Scalar, type Type, typeOf } from "./operations.ts";
+import { type Declaration, finish } from "./passes.ts";
 import {
-  type Operation,
-  operations,
-  type Operations,
-  perform,
-  type Scalar,
-  type Type,
-  typeOf,
-} from "./operations.ts";
-import type { Address, Affine, Counter, Job, Loop, Register, Rows, Source, Statement } from "./program.ts";
-import { checkSize } from "./too-large.ts";
+  type Address,
+  type Affine,
+  checkSize,
+  type Counter,
+  type Job,
+  type Loop,
+  type Register,
+  type Rows,
+  type Source,
+  type Statement,
+} from "./program.ts";
 
 /** So many take about a second to build and print, and some 300 MB. */
 const MAX_REGISTERS = 200_000;
@@ -43,7 +45,7 @@ export class Builder {
   readonly format: Format;
   readonly #precision: Precision;
   readonly #argumentCount: number;
-  readonly #operations: Operations;
+  readonly #operations: ReturnType<typeof operations>;
   readonly #types: Type[] = [];
   readonly #arrays: Declaration[] = [];
   readonly #tables = new Map<unknown, number>();
@@ -326,8 +328,6 @@ export class Value {
   }
 }
 
-/** Identities that undo what lowering adds: zeros from padding, and conversions there and back. */
-
 const is = (value: Value, constant: Scalar) => value.origin.constant === constant;
 
 /** The arguments of `value`, if `operation` made it. */
@@ -337,7 +337,10 @@ const madeBy = (value: Value, operation: Operation) =>
 /** x, or −x where `zero` is −0. */
 const withSignBit = (x: Value, zero: Value) => x.bits().xor(zero.bits()).fromBits();
 
-/** An equal value that is simpler, if there is one. Only the sign of a zero can differ. */
+/**
+ * An equal value that is simpler, if there is one. Only the sign of a zero can differ. These identities undo what
+ * lowering adds: zeros from padding, and conversions there and back.
+ */
 function simplify(operation: Operation, [a, b, c]: readonly Value[]): Value | undefined {
   switch (operation) {
     case "add":

@@ -1,5 +1,6 @@
 /** The operations of a loop program, and what each means. A back end must agree to the bit, NaN's payload aside. */
-import { bitsOf, fromBits, type Format } from "./format.ts";
+import { roundToEven } from "../../formula/operations.ts";
+import { bitsOf, type Format, fromBits } from "./format.ts";
 
 /** A real, an unsigned word, or a mask. */
 export type Scalar = number | bigint | boolean;
@@ -7,11 +8,6 @@ export type Type = "real" | "word" | "mask";
 
 export function typeOf(value: Scalar): Type {
   return typeof value === "number" ? "real" : typeof value === "bigint" ? "word" : "mask";
-}
-
-function nearest(x: number): number {
-  const up = Math.round(x);
-  return up - x === 0.5 && up % 2 !== 0 ? up - 1 : up;
 }
 
 /** For each operation, the type of its result (`same` is that of its last argument) and its meaning. */
@@ -31,8 +27,7 @@ export function operations(format: Format) {
     neg: ["real", (a: number) => -a],
     abs: ["real", (a: number) => Math.abs(a)],
     sqrt: ["real", (a: number) => round(Math.sqrt(a))],
-    /** Ties to even. */
-    nearest: ["real", nearest],
+    nearest: ["real", roundToEven],
     /** These two give `a` if either side is NaN. */
     atMost: ["real", (a: number, b: number) => (b < a ? b : a)],
     atLeast: ["real", (a: number, b: number) => (a < b ? b : a)],
@@ -63,7 +58,7 @@ export function operations(format: Format) {
   } as const;
 }
 
-export type Operations = ReturnType<typeof operations>;
+type Operations = ReturnType<typeof operations>;
 export type Operation = keyof Operations;
 
 export function perform(table: Operations, operation: Operation, args: readonly Scalar[]): Scalar {

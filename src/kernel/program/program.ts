@@ -2,6 +2,9 @@
  * The loop program: what one lane (a walker, a point) does, as plain data. Back ends only print it. No lane sees
  * another, so a back end may run any number side by side.
  */
+import { stridesOf } from "../../formula/graph.ts";
+import { ModelError } from "../../model/error.ts";
+import { keepingRecentBy } from "../../numerics/work.ts";
 import type { Precision } from "../backend.ts";
 import type { Operation, Scalar, Type } from "./operations.ts";
 
@@ -133,3 +136,63 @@ export function flatten(statements: readonly Statement[], flat: Statement[] = []
 
 export const statementsOf = ({ setup, body }: Pick<Program, "setup" | "body">): Statement[] =>
   flatten(body, flatten(setup));
+
+export const fixed = (offset: number): Affine => ({ offset, terms: [] });
+
+export const along = (counter: Counter, stride = 1, offset = 0): Affine => ({
+  offset,
+  terms: [{ counter, stride }],
+});
+
+/** offset + Σ strides[i] · indices[i]. */
+export function combine(indices: readonly Affine[], strides: readonly number[], offset = 0): Affine {
+  const sums = new Map<Counter, number>();
+  indices.forEach((index, i) => {
+    offset += index.offset * strides[i];
+    for (const { counter, stride } of index.terms)
+      sums.set(counter, (sums.get(counter) ?? 0) + stride * strides[i]);
+  });
+  const terms = [...sums].map(([counter, stride]) => ({ counter, stride }));
+  return { offset, terms: terms.filter(({ stride }) => stride !== 0) };
+}
+
+/** The index along each axis for a flat index, unless a counter carries from one axis into the next. */
+export function unravel(
+  flat: Affine,
+  shape: readonly number[],
+  turns: (counter: Counter) => number,
+): Affine[] | undefined {
+  const axes = stridesOf(shape).map((unit, axis) => {
+    const digit = (value: number) => Math.trunc(value / unit) % (axis === 0 ? Infinity : shape[axis]);
+    const terms = flat.terms.map(({ counter, stride }) => ({ counter, stride: digit(stride) }));
+    return { offset: digit(flat.offset), terms };
+  });
+  const fits = ({ offset, terms }: Affine, axis: number) => {
+    const reach = (side: typeof Math.min) =>
+      terms.reduce((sum, { counter, stride }) => sum + side(0, stride * (turns(counter) - 1)), offset);
+    return reach(Math.min) >= 0 && reach(Math.max) < shape[axis];
+  };
+  return axes.every(fits) ? axes : undefined;
+}
+
+/** Throws unless a program has at most `most` of these `things`. */
+export function checkSize(count: number, most: number, things: string): void {
+  if (count <= most) return;
+  throw new ModelError(
+    `The formulas compile to more than the limit of ${most} ${things}. Write repeated terms as vectors.`,
+  );
+}
+
+function keyOf(program: Program): string {
+  // JSON has no big integers, infinities, NaN or −0, and constants are all in the setup.
+  const setup = program.setup.map((statement) =>
+    statement.kind === "constant"
+      ? `${statement.to} ${Object.is(statement.value, -0) ? "-0" : statement.value}`
+      : statement,
+  );
+  return JSON.stringify({ ...program, setup });
+}
+
+/** `compile`, but only for a program that is not among the most recent. */
+export const keepingRecent = <Compiled>(compile: (program: Program) => Compiled) =>
+  keepingRecentBy(keyOf, compile);

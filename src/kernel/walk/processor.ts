@@ -1,7 +1,6 @@
 /** An `Ensemble` on the processor, run in slices between which its thread can listen. */
 import { momentsOf } from "../../numerics/moments.ts";
-import type { AsyncEnsemble } from "../async-ensemble.ts";
-import { type Block, type Ensemble, OVERFLOWED } from "../ensemble.ts";
+import { type AsyncEnsemble, type Block, type Ensemble, OVERFLOWED } from "../ensemble.ts";
 import { finitePlaces, joinedBlock, LEAST_BLOCK, picked, walkersWithNaN } from "./block.ts";
 
 /** In nanoseconds: the work between two chances to cancel. */

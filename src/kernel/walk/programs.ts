@@ -2,22 +2,24 @@
  * The programs that simulate a walker. Their columns are the generator's words, then the elements of the state, then
  * what else each returns.
  */
-import type { Step } from "../../model/step.ts";
+import { type Expr, sizeOf, topological } from "../../formula/graph.ts";
+import type { Draw, Step } from "../../model/step.ts";
+import type { Law } from "../../numerics/law.ts";
 import type { Precision } from "../backend.ts";
 import { OVERFLOWED } from "../ensemble.ts";
 import { Generator, GENERATOR_WORDS, hash } from "../library/generator.ts";
-import { cell, type Cell } from "../lower/cell.ts";
-import { columns, output } from "../lower/columns.ts";
+import { sample, yieldOf } from "../library/samplers.ts";
 import { holds } from "../lower/elementwise.ts";
 import { type Binding, bindParameters, lower } from "../lower/lower.ts";
-import { eachElement, isShort, Tensor } from "../lower/tensor.ts";
-import { fixed } from "../program/affine.ts";
+import { cell, type Cell, columns, eachElement, isShort, output, Tensor } from "../lower/tensor.ts";
 import { Builder, type Value } from "../program/builder.ts";
-import type { Counter, Job } from "../program/program.ts";
+import { along, type Counter, fixed, type Job } from "../program/program.ts";
 import { scaledEarly } from "../program/scale.ts";
-import { bindDraws } from "./draws.ts";
-import { staysOverflowed } from "./overflow.ts";
 
+/** Whatever their other argument, these are infinite or NaN if one argument is. */
+const CONTAGIOUS = new Set<Expr["op"]>(["add", "sub", "mul", "neg"]);
+/** More samplers side by side than this run out of registers, and are slower than a loop. */
+const MOST_UNROLLED = 3;
 /** A step's number is `epoch · EPOCH + i`. Both parts are exact in f32, so n does not depend on where a call starts. */
 export const EPOCH = 2 ** 24;
 /** The arguments of a program that takes steps: the epoch, and the range of i. */
@@ -197,4 +199,50 @@ export function passageProgram(step: Step, precision: Precision, { timesOverflow
   walker.save();
   output(Tensor.of(builder, [2], [standing.get(), elapsed.get()]));
   return walker.finish();
+}
+
+/** The random arrays of one step, or of the start. */
+function bindDraws(generator: Generator, draws: readonly Draw[]): [string, Binding][] {
+  const { builder } = generator;
+  /** Normals come in pairs, and the second serves whichever draw is next. */
+  const spares: Value[] = [];
+
+  function one(law: Law): Value {
+    if (yieldOf(law) === 1) return sample(generator, law)[0];
+    if (spares.length === 0) spares.push(...sample(generator, law));
+    return spares.shift()!;
+  }
+
+  function many({ variable: { shape }, law }: Draw): Tensor {
+    const size = sizeOf(shape);
+    if (size <= MOST_UNROLLED)
+      return Tensor.of(
+        builder,
+        shape,
+        Array.from({ length: size }, () => one(law)),
+      );
+    const array = builder.array("scratch", size);
+    const group = yieldOf(law);
+    builder.loop(Math.floor(size / group), (turn) =>
+      sample(generator, law).forEach((value, i) => builder.store(array, along(turn, group, i), value)),
+    );
+    if (size % group !== 0) builder.store(array, fixed(size - 1), one(law));
+    return Tensor.in(builder, shape, array);
+  }
+
+  return draws.map((draw) => [
+    draw.variable.name,
+    { tensor: many(draw), below: draw.law.kind === "index" ? draw.law.count : Infinity },
+  ]);
+}
+
+/** Whether an element of this variable, once it is not finite, can never be so again. It holds for any w + μH. */
+function staysOverflowed({ variable, next }: Step["state"][number]): boolean {
+  const infected = new Set<Expr>();
+  for (const node of topological([next])) {
+    const isSource = node.op === "variable" && node.name === variable.name;
+    if (isSource || (CONTAGIOUS.has(node.op) && node.args.some((arg) => infected.has(arg))))
+      infected.add(node);
+  }
+  return infected.has(next);
 }

@@ -1,7 +1,8 @@
 /** An ensemble on any back end. Each program is built and compiled when it is first needed. */
-import { sizeOf } from "../../formula/graph.ts";
+import { sizeOf, totalSize } from "../../formula/graph.ts";
 import type { Step } from "../../model/step.ts";
-import { columnsOf, total } from "../../numerics/arrays.ts";
+import { columnsOf } from "../../numerics/arrays.ts";
+import { once } from "../../numerics/work.ts";
 import type { Formulas, Precision } from "../backend.ts";
 import {
   type Block,
@@ -15,7 +16,6 @@ import {
 import { createEvaluator } from "../evaluator.ts";
 import { FORMATS } from "../program/format.ts";
 import type { Backend, Job } from "../program/program.ts";
-import { once } from "../program/recent.ts";
 import { passageWork, stepWork } from "../work.ts";
 import { unstartedBlock } from "./block.ts";
 import { advanceProgram, drawsProgram, passageProgram, startProgram } from "./programs.ts";
@@ -54,8 +54,7 @@ export function createEnsemble(
   { precision, seed }: EnsembleOptions,
   stepping = backend,
 ): Ensemble {
-  const variables = step.state.map(({ variable }) => variable);
-  const size = total(variables.map(({ shape }) => sizeOf(shape)));
+  const size = totalSize(step.state.map(({ variable }) => variable));
   const [work, withTargets] = [stepWork(step), passageWork(step)].map(
     (f64) => (f64 * FORMATS[precision].bits) / 64,
   );

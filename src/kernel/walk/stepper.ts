@@ -1,8 +1,7 @@
 /** Takes a block through a program that takes steps, in short calls. */
 import { SLICE } from "../../numerics/costs.ts";
 import type { Block, Departures } from "../ensemble.ts";
-import { partition } from "../program/partition.ts";
-import type { Column, Kernel } from "../program/program.ts";
+import type { Column, Kernel, Partition } from "../program/program.ts";
 import { EPOCH, UNDER_WAY } from "./programs.ts";
 
 /** But in fewer steps than this, copying the state in and out would take much of the time. */
@@ -67,3 +66,22 @@ export class Stepper {
     block.n += taken;
   }
 }
+
+function exchange(column: Column, parts: number, places: readonly number[], count: number): void {
+  for (let part = 0; part < parts; part++) {
+    for (let i = 0; i < places.length; i++) {
+      const here = parts * places[i] + part;
+      const there = parts * (count - 1 - i) + part;
+      const leaving = column[here];
+      column[here] = column[there];
+      column[there] = leaving;
+    }
+  }
+}
+
+const partition: Partition = (key, staying, columns, count) => {
+  const places: number[] = [];
+  for (let i = count - 1; i >= 0; i--) if (key[i] !== staying) places.push(i);
+  for (const column of columns) exchange(column, column.length / key.length, places, count);
+  return count - places.length;
+};

@@ -1,12 +1,12 @@
 /** Prints a program's loads and stores. */
 import type { Address, Counter, Program, Rows } from "../program/program.ts";
-import { type Code, get, i32, lane, memory, memoryLane, op, set, type ValueType } from "./assembler.ts";
+import { type Code, get, i32, lane, type Local, memory, memoryLane, op, set } from "./assembler.ts";
 import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
 
 type Location = [offset: number, pointer: Code];
 
 export interface Locals {
-  readonly declare: (type: ValueType) => number;
+  readonly declare: Local;
   readonly counter: (counter: Counter) => number;
   /** The byte offset, in each column, of the lanes in flight. */
   readonly cursor: number;

@@ -2,15 +2,16 @@
  * Writes WebAssembly modules, in the style of the folded text format:
  * `set(sum, op("f64.add", get(sum), memory("f64.load", 8, get(address))))`.
  */
-import { checkSize } from "../program/too-large.ts";
+import { checkSize } from "../program/program.ts";
 import { LANE, MEMORY, MEMORY_LANE, PLAIN } from "./opcodes.ts";
 
 /** Bytes, nested as they were put together. */
 export type Code = number | readonly Code[];
 
 const TYPES = { i32: 0x7f, f64: 0x7c, v128: 0x7b };
-export type ValueType = keyof typeof TYPES;
-export type PlainOp = keyof typeof PLAIN;
+type ValueType = keyof typeof TYPES;
+/** Declares one more local, which starts at zero. */
+export type Local = (type: ValueType) => number;
 
 export const PAGE_BYTES = 65536;
 /** Of one function, in every engine: the limits of the WebAssembly JavaScript Interface. Parameters count as locals. */
@@ -27,7 +28,7 @@ function signed(value: number): Code {
   return value >= -0x40 && value < 0x40 ? value & 0x7f : [(value & 0x7f) | 0x80, signed(value >> 7)];
 }
 
-export const op = (name: PlainOp, ...operands: Code[]): Code => [operands, PLAIN[name]];
+export const op = (name: keyof typeof PLAIN, ...operands: Code[]): Code => [operands, PLAIN[name]];
 export const get = (local: number): Code => [0x20, unsigned(local)];
 export const set = (local: number, value: Code): Code => [value, 0x21, unsigned(local)];
 export const tee = (local: number, value: Code): Code => [value, 0x22, unsigned(local)];
@@ -72,9 +73,8 @@ export interface WasmFunction {
   readonly name: string;
   /** They are locals 0, 1, …. */
   readonly parameters: readonly ValueType[];
-  readonly result?: ValueType;
-  /** Called once. `local` declares one more local, which starts at zero. */
-  body(local: (type: ValueType) => number): Code;
+  /** Called once. */
+  body(local: Local): Code;
 }
 
 function flatten(code: Code, bytes: number[] = []): number[] {
@@ -86,8 +86,8 @@ function flatten(code: Code, bytes: number[] = []): number[] {
 const list = (items: readonly Code[]): Code => [unsigned(items.length), items];
 const text = (name: string): Code => list([...new TextEncoder().encode(name)]);
 
-function signature({ parameters, result }: WasmFunction): Code {
-  return [0x60, list(parameters.map((type) => TYPES[type])), list(result ? [TYPES[result]] : [])];
+function signature({ parameters }: WasmFunction): Code {
+  return [0x60, list(parameters.map((type) => TYPES[type])), list([])];
 }
 
 function definition(wasmFunction: WasmFunction): Code {

@@ -1,10 +1,9 @@
 /** The WebAssembly back end. Its kernels take turns in one memory, so that making many does not use more. */
 import { ModelError } from "../../model/error.ts";
-import type { Backend, Job, Program } from "../program/program.ts";
-import { keepingRecent } from "../program/recent.ts";
+import { type Backend, type Job, keepingRecent, type Program } from "../program/program.ts";
 import { Heap, MAX_BYTES, tableBytes, type Views } from "./heap.ts";
+import { variablesInMemory } from "./layout.ts";
 import { print, type Printed } from "./print.ts";
-import { variablesInMemory } from "./variables.ts";
 
 interface Compiled extends Omit<Printed, "binary"> {
   readonly run: (lanes: number, ...args: number[]) => void;

@@ -1,6 +1,7 @@
 /** How a program's lanes and spaces are laid out in vectors and in memory. */
 import { type Format, FORMATS } from "../program/format.ts";
-import { type Program, type Space, statementsOf } from "../program/program.ts";
+import { allocate } from "../program/passes.ts";
+import { type Program, type Space, type Statement, statementsOf } from "../program/program.ts";
 
 export const VECTOR_BYTES = 16;
 export const ADDRESS_BYTES = 4;
@@ -55,5 +56,37 @@ export function lanePlanOf(program: Program): LanePlan {
     spaces: { scratch, column, table: { base: 0, stride: bytes } },
     directory,
     end: directory + ADDRESS_BYTES * program.arrays.length,
+  };
+}
+
+/**
+ * Moves the reals that a program assigns to into scratch memory. V8 orders a loop's instructions backwards from its
+ * results. If those are locals, it finishes one vector's chain before it starts the next, and the processor waits on
+ * every link; if they are stores, it interleaves the chains, which is up to twice as fast.
+ */
+export function variablesInMemory(program: Program): Program {
+  const variableOf = (statement: Statement): number[] => {
+    if (statement.kind === "assign") return [statement.to];
+    return statement.kind === "apply" && statement.operation === "copy" ? [...statement.args] : [];
+  };
+  const mentions = (statement: Statement) =>
+    variableOf(statement).filter((id) => program.types[id] === "real");
+  const { starts, size } = allocate(program, mentions, () => 1);
+
+  function rewrite(statement: Statement): Statement {
+    if ("body" in statement) return { ...statement, body: statement.body.map(rewrite) };
+    const [variable] = mentions(statement);
+    if (variable === undefined) return statement;
+    const address = { array: program.arrays.length, offset: starts.get(variable)!, terms: [] };
+    if (statement.kind === "apply") return { kind: "load", address, to: statement.to, args: [] };
+    return { kind: "store", address, args: statement.args };
+  }
+
+  return {
+    ...program,
+    arrays: [...program.arrays, { space: "scratch", start: program.sizes.scratch }],
+    sizes: { ...program.sizes, scratch: program.sizes.scratch + size },
+    setup: program.setup.map(rewrite),
+    body: program.body.map(rewrite),
   };
 }

@@ -1,9 +1,10 @@
 /** Prints a loop program as a module whose function `run(lanes, ...arguments)` works through the columns. */
 import { indices } from "../../numerics/arrays.ts";
-import { allocate } from "../program/allocate.ts";
 import { bitsOf, type Format } from "../program/format.ts";
 import type { Scalar } from "../program/operations.ts";
+import { allocate, uniformRegisters } from "../program/passes.ts";
 import {
+  checkSize,
   type Definition,
   type Loop,
   type Program,
@@ -11,8 +12,6 @@ import {
   type Statement,
   statementsOf,
 } from "../program/program.ts";
-import { checkSize } from "../program/too-large.ts";
-import { uniformRegisters } from "../program/uniform.ts";
 import { Access } from "./access.ts";
 import {
   assemble,
@@ -21,11 +20,11 @@ import {
   forRange,
   get,
   i32,
+  type Local,
   memory,
   op,
   set,
   tee,
-  type ValueType,
   when,
 } from "./assembler.ts";
 import { instruction } from "./instructions.ts";
@@ -56,7 +55,7 @@ class Printer {
   readonly #program: Program;
   readonly #layout: LanePlan;
   readonly #access: Access;
-  readonly #local: (type: ValueType) => number;
+  readonly #local: Local;
   readonly #constants: ReadonlyMap<Register, { readonly value: Scalar; readonly address: number }>;
   readonly #places: ReadonlyMap<Register, number>;
   /** The locals of each place, one for each vector. */
@@ -67,12 +66,7 @@ class Printer {
   readonly #spareCounters: number[] = [];
   readonly #cursor: number;
 
-  constructor(
-    program: Program,
-    layout: LanePlan,
-    constants: readonly Constant[],
-    local: (type: ValueType) => number,
-  ) {
+  constructor(program: Program, layout: LanePlan, constants: readonly Constant[], local: Local) {
     this.#program = program;
     this.#layout = layout;
     this.#local = local;

@@ -1,5 +1,5 @@
 /** A WebGPU device, with what may be asked of it and the shaders that it has compiled. */
-import { keepingRecentBy } from "../program/recent.ts";
+import { keepingRecentBy } from "../../numerics/work.ts";
 
 /** WebGPU's default for the largest buffer. Walkers are cut into blocks, so they never need more. */
 const WORKING_BYTES = 2 ** 28;

@@ -2,18 +2,24 @@
 import type { Step } from "../../model/step.ts";
 import type { Cells } from "../../numerics/histogram.ts";
 import type { Moments } from "../../numerics/moments.ts";
-import type { AsyncEnsemble, Exits, Running } from "../async-ensemble.ts";
-import type { Block } from "../ensemble.ts";
+import { once } from "../../numerics/work.ts";
+import type { AsyncEnsemble, Block, Exits, Running } from "../ensemble.ts";
 import { evaluatorJob } from "../evaluator.ts";
-import { once } from "../program/recent.ts";
 import { advanceProgram, EPOCH, passageProgram, startProgram } from "../walk/programs.ts";
 import { expectationFormulas } from "../walk/simulator.ts";
-import { type Columns, columnsOfWalker, type DeviceBlock, downloaded, unstarted, uploaded } from "./block.ts";
+import {
+  type Columns,
+  columnsOfWalker,
+  type DeviceBlock,
+  downloaded,
+  markLost,
+  sift,
+  unstarted,
+  uploaded,
+} from "./block.ts";
 import type { Device } from "./device.ts";
-import { type Binning, histogramsOn, jointOn } from "./histograms.ts";
 import { checkWords, DeviceKernel } from "./kernel.ts";
-import { markLost, sift } from "./losses.ts";
-import { momentsOn } from "./moments.ts";
+import { type Binning, histogramsOn, jointOn, momentsOn } from "./reductions.ts";
 import { Session } from "./session.ts";
 
 /** Walkers that have arrived ride along until the round ends: this many steps, or this share of those so far. */

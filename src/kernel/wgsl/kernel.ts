@@ -2,12 +2,11 @@
 import { withCommas } from "../../formula/wording.ts";
 import { ModelError } from "../../model/error.ts";
 import { total } from "../../numerics/arrays.ts";
-import type { Running } from "../async-ensemble.ts";
+import type { Running } from "../ensemble.ts";
 import { flatten, type Job, type Statement } from "../program/program.ts";
 import { WORD_BYTES } from "./device.ts";
-import type { Frame } from "./frame.ts";
 import { print, type ProgramShader } from "./print.ts";
-import type { Session } from "./session.ts";
+import type { Frame, Session } from "./session.ts";
 
 /** In operations, a load or a store. */
 export const ACCESS_WORK = 8;

@@ -1,11 +1,10 @@
 /** Opens a device, and makes sure that its arithmetic is what the error bars assume. WGSL promises less. */
 import { ModelError } from "../../model/error.ts";
-import { fixed } from "../program/affine.ts";
 import { Builder, type Value } from "../program/builder.ts";
+import { fixed } from "../program/program.ts";
 import { type Device, requestDevice } from "./device.ts";
-import { Frame } from "./frame.ts";
 import { DeviceKernel } from "./kernel.ts";
-import { Session } from "./session.ts";
+import { Frame, Session } from "./session.ts";
 
 /** What a platform supplies. */
 export interface WebGpu {

@@ -3,7 +3,8 @@
  * reads as zeros. So every command is watched here, and nothing is read before all that led to it has succeeded.
  */
 import { total } from "../../numerics/arrays.ts";
-import type { Running } from "../async-ensemble.ts";
+import type { Running } from "../ensemble.ts";
+import type { Column } from "../program/program.ts";
 import { type Device, type Limits, WORD_BYTES } from "./device.ts";
 import { type Shader, WORKGROUP_SIZE } from "./shader.ts";
 
@@ -146,5 +147,44 @@ export class Session {
     if (reported) throw new Error(`The GPU failed: ${reported.message}`);
     if (outcome.status === "rejected") throw new Error(`The GPU failed: ${String(outcome.reason)}`);
     return outcome.value;
+  }
+}
+
+export const realsOf = (words: Uint32Array) => new Float32Array(words.buffer, words.byteOffset, words.length);
+
+/** Columns of reals or words on the device, each with one entry for each lane. */
+export class Frame {
+  readonly name: string;
+  readonly buffer: GPUBuffer;
+  /** The most lanes that it holds, and the words from one column to the next. */
+  readonly stride: number;
+  readonly #session: Session;
+
+  /** It takes the place of the session's last frame of this `name`. */
+  constructor(session: Session, name: string, columns: number, lanes: number) {
+    this.#session = session;
+    this.name = name;
+    this.buffer = session.buffer(name, columns * lanes);
+    this.stride = lanes;
+  }
+
+  write(column: number, values: Column): void {
+    const words = values instanceof Uint32Array ? values : new Float32Array(values);
+    this.#session.write(this.buffer, column * this.stride, words);
+  }
+
+  /** Lanes `from` … `to − 1` of `count` columns, starting with the column `first`. */
+  async words(first: number, count: number, from: number, to: number): Promise<Uint32Array[]> {
+    const words = to - from;
+    const ranges = Array.from({ length: count }, (_, i) => ({
+      start: (first + i) * this.stride + from,
+      words,
+    }));
+    const all = await this.#session.read(this.buffer, ranges);
+    return ranges.map((_, i) => all.subarray(i * words, (i + 1) * words));
+  }
+
+  async reals(first: number, count: number, from: number, to: number): Promise<Float64Array[]> {
+    return (await this.words(first, count, from, to)).map((column) => new Float64Array(realsOf(column)));
   }
 }

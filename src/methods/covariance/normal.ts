@@ -1,13 +1,11 @@
 /** The normal law with given moments: its quantiles, its pictures, and the means of formulas under it. */
-import { dot } from "../../formula/arrays.ts";
-import { add, reshape, slice, unary, variable } from "../../formula/build.ts";
+import { add, dot, reshape, slice, unary, variable } from "../../formula/build.ts";
 import { type Expr, sizeOf } from "../../formula/graph.ts";
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { dependsOn, substitute } from "../../formula/rewrite.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { concatenated, evenly, normalised, runningTotal } from "../../numerics/arrays.ts";
-import { squareRootColumns } from "../../numerics/cholesky.ts";
-import { diagonalOf, principal } from "../../numerics/matrix.ts";
+import { diagonalOf, principal, squareRootColumns } from "../../numerics/matrix.ts";
 import { averager } from "../../quadrature/mean.ts";
 import type { Marginal, State, Surface } from "../../result/types.ts";
 import type { Moments } from "./linear.ts";

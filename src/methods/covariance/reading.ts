@@ -4,11 +4,17 @@ import { gradient } from "../../formula/differentiate.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { isCondition, workOf } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
-import { pointwise } from "../../kernel/pointwise.ts";
+import { pointwise } from "../../kernel/kernels.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
-import { squareRootColumns } from "../../numerics/cholesky.ts";
-import { diagonalOf, type Matrix, principal, rowOf, times } from "../../numerics/matrix.ts";
+import {
+  diagonalOf,
+  type Matrix,
+  principal,
+  rowOf,
+  squareRootColumns,
+  times,
+} from "../../numerics/matrix.ts";
 import { joined } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
 import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";

@@ -1,6 +1,5 @@
 /** The tally of a passage, and the answer that it gives. */
-import type { Exits } from "../../kernel/async-ensemble.ts";
-import { OVERFLOWED } from "../../kernel/ensemble.ts";
+import { type Exits, OVERFLOWED } from "../../kernel/ensemble.ts";
 import { boundedProportion } from "../../numerics/confidence.ts";
 import { Histogram } from "../../numerics/histogram.ts";
 import { merged, momentsOf, momentsOfCounts, NO_MOMENTS } from "../../numerics/moments.ts";

@@ -3,8 +3,7 @@
  * on the threads. Work is in nanoseconds of one core.
  */
 import { brief } from "../../formula/wording.ts";
-import type { AsyncEnsemble, Running } from "../../kernel/async-ensemble.ts";
-import type { Ensemble } from "../../kernel/ensemble.ts";
+import type { AsyncEnsemble, Ensemble, Running } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { onProcessor } from "../../kernel/walk/processor.ts";

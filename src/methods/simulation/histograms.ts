@@ -1,8 +1,7 @@
 /** The histograms of a sampled state, and what is read from them: quantiles, marginals and the joint density. */
 import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, evenly, total } from "../../numerics/arrays.ts";
-import { Histogram } from "../../numerics/histogram.ts";
-import type { Ranking } from "../../numerics/ranking.ts";
+import { Histogram, type Ranking } from "../../numerics/histogram.ts";
 import { type Marginal, quantilesOf, type State, type Surface } from "../../result/types.ts";
 import { widened } from "./estimates.ts";
 import { EPSILON } from "./rounding.ts";

@@ -1,6 +1,5 @@
 /** The task of `passage`: one block, run until all have arrived or a given step is reached. */
-import type { Exits, Running } from "../../kernel/async-ensemble.ts";
-import type { Block } from "../../kernel/ensemble.ts";
+import type { Block, Exits, Running } from "../../kernel/ensemble.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
 import { checkLost, type EnsembleJob, REPLAYS } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";

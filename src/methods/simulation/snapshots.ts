@@ -1,6 +1,5 @@
 /** The task of `evolve`: one block, reduced after each of the steps asked for. */
-import type { AsyncEnsemble, BlockHandle, Running } from "../../kernel/async-ensemble.ts";
-import type { Ensemble } from "../../kernel/ensemble.ts";
+import type { AsyncEnsemble, BlockHandle, Ensemble, Running } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked } from "../../kernel/walk/block.ts";
 import { stateSize, weightLabels } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";

@@ -1,9 +1,9 @@
 /** Each distribution, as a formula of the standard laws. Finite ones are an index, so that grids can sum them exactly. */
-import { dot } from "../../formula/arrays.ts";
 import {
   add,
   broadcast,
   div,
+  dot,
   elements,
   filled,
   mul,
@@ -19,9 +19,9 @@ import { type Expr, type Shape, sizeOf } from "../../formula/graph.ts";
 import { places } from "../../formula/operations.ts";
 import { fail, type Span } from "../../formula/syntax.ts";
 import { brief, shapeInWords } from "../../formula/wording.ts";
-import { total } from "../../numerics/arrays.ts";
-import { squareRootColumns } from "../../numerics/cholesky.ts";
+import { concatenated, total } from "../../numerics/arrays.ts";
 import type { Law } from "../../numerics/law.ts";
+import { squareRootColumns } from "../../numerics/matrix.ts";
 
 /** An argument, evaluated. */
 export interface Argument {
@@ -53,12 +53,8 @@ function demand({ values, at }: Argument, holds: (value: number) => boolean, rea
 }
 
 function shapeOf(args: Argument[], sampler: Sampler): Shape {
-  return sampler.shapeFor(
-    fittingShape(
-      args.map((arg) => arg.shape),
-      args.at(-1)!.at,
-    ),
-  );
+  const shapes = args.map((arg) => arg.shape);
+  return sampler.shapeFor(fittingShape(shapes, args.at(-1)!.at));
 }
 
 /** centre + scale · noise. With no scale, nothing is drawn. */
@@ -187,9 +183,7 @@ function mvnormal([mean, covariance]: Argument[], sampler: Sampler): Expr {
     );
   const shape = sampler.shapeFor([size]);
   if (columns.length === 0) return broadcast(mean.value, shape);
-  const rows = new Float64Array(columns.length * size);
-  columns.forEach((column, i) => rows.set(column, i * size));
-  const root = sampler.parameter([columns.length, size], rows);
+  const root = sampler.parameter([columns.length, size], concatenated(columns));
   return add(mean.value, dot(sampler.draw(shape.with(-1, columns.length), { kind: "normal" }), root));
 }
 

@@ -1,7 +1,7 @@
 /** A model and the settings of one question → one step of a Markov chain. */
 import { variable } from "../../formula/build.ts";
 import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
-import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { type Expr, totalSize, type Variable } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
 import { dependsOn, variableNames } from "../../formula/rewrite.ts";
 import { fail } from "../../formula/syntax.ts";
@@ -49,10 +49,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
   const momentum = momentumOf(constants);
   const beta = momentum > 0 ? constants.derived([], Float64Array.of(momentum)) : undefined;
 
-  const own = [...weights, ...memory].map((declared): [string, Expr] => [
-    declared.variable.name,
-    declared.variable,
-  ]);
+  const own = [...weights, ...memory].map(({ variable: each }): [string, Expr] => [each.name, each]);
   const meanings = {
     weights: weights.map((weight) => weight.variable),
     names: new Map([...own, ["n", n], ["rate", rate]]),
@@ -143,7 +140,7 @@ function pruned(step: Step): Step {
 }
 
 function checkedForSize(step: Step, rule: Rule): Step {
-  const drawn = step.data.draws.reduce((count, draw) => count + sizeOf(draw.variable.shape), 0);
+  const drawn = totalSize(step.data.draws.map((draw) => draw.variable));
   const operations = drawn + workOf(step.state.map(({ next }) => next));
   if (operations <= MOST_OPERATIONS) return step;
   const culprit = step.data.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);

@@ -161,8 +161,6 @@ function worded(step: Step, bindings: Bindings): ModelError {
   return mistakeAt(written, `${subject} is not a number (NaN) at ${where.join(", ")}. ${advice}`);
 }
 
-/** Values of the draws with which to try a step. */
-
 /** Where the draws cannot all be listed, there are at least this many trials. */
 const SAMPLE = 4096;
 
@@ -176,8 +174,8 @@ function typical(law: Law, uniform: () => number): number {
     : Math.sqrt(2 * exponential) * Math.cos(2 * Math.PI * uniform());
 }
 
-/** The first exemplar's finite draws count through all their combinations; the rest are a fixed sample. */
-export function* trials(draws: readonly Draw[], batch: number): Generator<Map<string, Float64Array>> {
+/** Draws with which to try a step: every combination of the first exemplar's finite ones, and a sample of the rest. */
+function* trials(draws: readonly Draw[], batch: number): Generator<Map<string, Float64Array>> {
   const word = randomWords(0);
   const uniform = () => (word() + 0.5) / 2 ** 32;
   for (let trial = 0, count = 1; trial < count; trial++) {

@@ -1,16 +1,25 @@
 /** Targets and expectations: formulas of the state, with data only inside a mean over all of it. */
-import { type Expr, topological } from "../../formula/graph.ts";
-import { isCondition } from "../../formula/measure.ts";
-import { dependsOn } from "../../formula/rewrite.ts";
-import { fail, namesIn, type Syntax } from "../../formula/syntax.ts";
+import { div, mul, scalar, take, variable } from "../../formula/build.ts";
+import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
+import { type Expr, sizeOf, topological, type Variable } from "../../formula/graph.ts";
+import { degreeIn, hasKinks, isCondition } from "../../formula/measure.ts";
+import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
+import { fail, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
 import { quoted } from "../../formula/wording.ts";
+import { cubature, type Cubature, exactRule, isContinuous, sampledRule } from "../../numerics/cubature.ts";
+import type { Law } from "../../numerics/law.ts";
 import { optionSite } from "../read/settings.ts";
 import { valueReader } from "../read/value.ts";
-import type { Step } from "../step.ts";
+import type { Draw, Step } from "../step.ts";
 import type { Constants } from "./constants.ts";
 import type { Exemplar } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
-import { Population } from "./population.ts";
+
+/** Every learner pays for each point, at each step at which the mean is wanted. */
+const APPROXIMATE_POINTS = 4096;
+const MOST_EXACT_POINTS = 2 ** 16;
+/** A rule with fewer points is not worth having. */
+const FEWEST_POINTS = 16;
 
 export interface Observation {
   /** Formulas whose means are wanted. */
@@ -76,4 +85,87 @@ export function observablesOf(
       coordinate === undefined ? undefined : measure(readValue(coordinate, optionSite("--coordinate"))),
     approximateMeans,
   };
+}
+
+/** Means over all the data, as sums over a finite rule that is held in parameters. */
+class Population {
+  /** Whether some mean was not exact. */
+  isApproximate = false;
+  readonly #draws: readonly Draw[];
+  readonly #constants: Constants;
+  readonly #isCoarse: boolean;
+  #means = 0;
+
+  /** A coarse population approximates with a quarter of the points, and other ones. */
+  constructor(draws: readonly Draw[], constants: Constants, isCoarse: boolean) {
+    this.#draws = draws;
+    this.#constants = constants;
+    this.#isCoarse = isCoarse;
+  }
+
+  mean(value: Expr, at: Span): Expr {
+    const draws = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
+    if (draws.length === 0) return value;
+    for (const draw of draws) checkTails(value, draw, at);
+    const index = variable(`point:${this.#means++}`);
+    const laws = draws.flatMap((draw) => Array<Law>(sizeOf(draw.variable.shape)).fill(draw.law));
+    if (FEWEST_POINTS * laws.length > MOST_OPERATIONS)
+      fail(at, `there is too much data for a mean over all of it: ${TOO_MANY_OPERATIONS}.`);
+    const [law] = laws;
+    if (
+      draws.length === 1 &&
+      draws[0].variable.shape.length === 0 &&
+      law.kind === "index" &&
+      !law.probabilities
+    ) {
+      const [term] = substitute([value], new Map([[draws[0].variable.name, index]]));
+      return div(sumOver(index, law.count, term), scalar(law.count));
+    }
+    const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
+    const rule =
+      exactRule(
+        laws,
+        degreeIn(value, continuous),
+        Math.min(MOST_EXACT_POINTS, MOST_OPERATIONS / laws.length),
+      ) ?? this.#approximateRule(laws, hasKinks(value, continuous));
+    return this.#sum(value, draws, rule, index);
+  }
+
+  #approximateRule(laws: Law[], isKinked: boolean): Cubature {
+    this.isApproximate = true;
+    const points = Math.min(APPROXIMATE_POINTS, 2 ** Math.floor(Math.log2(MOST_OPERATIONS / laws.length)));
+    // Gauss rules are poor at a kink, and two of them may even agree.
+    const ruleOf = isKinked ? sampledRule : cubature;
+    const fine = ruleOf(laws, points, 1);
+    return this.#isCoarse ? ruleOf(laws, Math.ceil(fine.size / 4), 2) : fine;
+  }
+
+  #sum(value: Expr, draws: Draw[], { size, weights, columns }: Cubature, index: Variable): Expr {
+    const remaining = [...columns];
+    const points = draws.map(({ variable: { name, shape } }): [string, Expr] => {
+      const own = remaining.splice(0, sizeOf(shape));
+      const rows = new Float64Array(size * own.length).map(
+        (_, i) => own[i % own.length][Math.floor(i / own.length)],
+      );
+      return [name, take(this.#constants.derived([size, ...shape], rows), index)];
+    });
+    const [term] = substitute([value], new Map(points));
+    // A plain count keeps `mean(…) == 1` true when the condition always holds.
+    if (weights.every((weight) => weight === weights[0]))
+      return div(sumOver(index, size, term), scalar(size));
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const weighted = mul(take(this.#constants.derived([size], weights), index), term);
+    return div(sumOver(index, size, weighted), scalar(total));
+  }
+}
+
+/** A finite rule would give a finite number for a mean that does not exist. */
+function checkTails(value: Expr, { variable: drawn, law }: Draw, at: Span): void {
+  if (law.kind !== "student") return;
+  const degree = degreeIn(value, [drawn]);
+  if (degree < law.df || degree === Infinity) return;
+  fail(
+    at,
+    `the mean of this over all the data is not finite: student(${law.df}) has no moments of degree ${degree}.`,
+  );
 }

@@ -65,14 +65,15 @@ export function momentumOf(constants: Constants): number {
     : fail(momentum, `the momentum must be at least 0 and less than 1, and this is ${brief(beta)}.`);
 }
 
-/** A rate that depends on n is known to be sound only at its start, until a question says how far it will go. */
-
-/** Every step is looked at up to this one; later, steps that are 1 / this of their size apart. */
+/** A schedule is checked at every step up to this one, and after that at intervals of n / DENSE. */
 const DENSE = 256;
 /** A rate that falls to 0 may round to just below it, by this share of its largest value. */
 const ROUNDING = 1e-12;
 
-/** Throws if the rate is negative, infinite or NaN in one of the first `steps` updates. It may fall to 0. */
+/**
+ * Throws if the rate is negative, infinite or NaN in one of the first `steps` updates. It may fall to 0. Lowering
+ * checks only its start, since only a question says how far it will go.
+ */
 export function checkSchedule(rule: Rule, { rate, n, parameters }: Step, steps: number): void {
   if (!dependsOn([rate], [n])) return;
   const bindings = new Map(parameters.map(({ variable, values }) => [variable.name, values]));

@@ -16,7 +16,7 @@ import {
   variable,
 } from "../../formula/build.ts";
 import { clip } from "../../formula/functions.ts";
-import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
+import { type Expr, sizeOf, totalSize, type Variable } from "../../formula/graph.ts";
 import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
 import { fail, type Syntax } from "../../formula/syntax.ts";
 import { quoted } from "../../formula/wording.ts";
@@ -69,7 +69,8 @@ export function updatesOf(
   const next = state.map((declared) =>
     filling(rule.state.get(declared.variable.name)!.next, declared.variable),
   );
-  return { H, next: ofFirstExemplar(next, batch), loss };
+  // Outside a mean, the state sees the first exemplar of the batch.
+  return { H, next: substitute(next, new Map([[batch.index.name, scalar(0)]])), loss };
 }
 
 /** Several exemplars a step. Draws get a leading axis, and data is that of the exemplar at one index. */
@@ -95,10 +96,6 @@ function batchMean(value: Expr, { size, index }: Batch): Expr {
   return dependsOn([value], [index]) ? div(sumOver(index, size, value), scalar(size)) : value;
 }
 
-function ofFirstExemplar(values: readonly Expr[], { index }: Batch): Expr[] {
-  return substitute(values, new Map([[index.name, scalar(0)]]));
-}
-
 export function stateVariable(declared: Declared, role: StateVariable["role"], next: Expr): StateVariable {
   const { variable: own, labels, start } = declared;
   // A wall on one side alone says nothing about where to look.
@@ -108,13 +105,8 @@ export function stateVariable(declared: Declared, role: StateVariable["role"], n
 
 export function clipped({ variable: { shape }, range, clip: isClipped }: Declared, value: Expr): Expr {
   if (!isClipped || !range) return value;
-  const [low, high] = [0, 1].map((end) =>
-    numbers(
-      Float64Array.from(range, (interval) => interval[end]),
-      shape,
-    ),
-  );
-  return clip(value, low, high);
+  const ends = [0, 1].map((end) => Float64Array.from(range, (interval) => interval[end]));
+  return clip(value, numbers(ends[0], shape), numbers(ends[1], shape));
 }
 
 /** The weights, and then their momenta if there is a β: u ← βu + H, w ← w + rate · u. */
@@ -146,7 +138,7 @@ export function moved(
  * rate, and the draw that chooses.
  */
 export function signedMoves(H: readonly Expr[]): { moves: Expr[]; draws: Draw[] } {
-  const count = H.reduce((total, { shape }) => total + sizeOf(shape), 0);
+  const count = totalSize(H);
   if (count === 1) return { moves: [unary("sign", H[0])], draws: [] };
   const chosen = variable("sign:weight");
   let numbered = 0;

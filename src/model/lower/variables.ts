@@ -1,9 +1,10 @@
 /** Weights and state: their shapes, starts and ranges. */
 import { broadcast, filled, rowMajor, scatter, select, variable } from "../../formula/build.ts";
 import { spread } from "../../formula/evaluate.ts";
-import { type Expr, type Shape, sizeOf, type Variable } from "../../formula/graph.ts";
+import { type Expr, type Shape, sizeOf, stridesOf, type Variable } from "../../formula/graph.ts";
 import { fail, type Syntax } from "../../formula/syntax.ts";
 import { brief, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
+import { total } from "../../numerics/arrays.ts";
 import { MOST_STATE, MOST_WEIGHTS } from "../limits.ts";
 import type { Declaration } from "../read/rule.ts";
 import type { Interval } from "../step.ts";
@@ -74,11 +75,8 @@ function declared(own: Variable, declaration: Declaration, constants: Constants,
       );
     }
     const part = shape.slice(subscripts.length);
-    const { strides } = rowMajor(shape);
-    const layout = rowMajor(
-      part,
-      subscripts.reduce((offset, index, axis) => offset + index * strides[axis], 0),
-    );
+    const strides = stridesOf(shape);
+    const layout = rowMajor(part, total(subscripts.map((index, axis) => index * strides[axis])));
     start = select(
       scatter(filled(part, 1), shape, layout),
       scatter(sampled(restart.start, part), shape, layout),

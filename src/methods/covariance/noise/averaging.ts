@@ -2,7 +2,7 @@
 import { sizeOf, totalSize } from "../../../formula/graph.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { variableNames } from "../../../formula/rewrite.ts";
-import { pointwise } from "../../../kernel/pointwise.ts";
+import { pointwise } from "../../../kernel/kernels.ts";
 import { ALLOWANCE, COST, raised } from "../../../numerics/costs.ts";
 import type { Cubature } from "../../../numerics/cubature.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";

@@ -1,6 +1,6 @@
 /** The reference back end: one lane after another, one statement at a time. */
-import { FORMATS } from "./program/format.ts";
-import { operations, perform, type Scalar } from "./program/operations.ts";
+import { FORMATS } from "../../src/kernel/program/format.ts";
+import { operations, perform, type Scalar } from "../../src/kernel/program/operations.ts";
 import type {
   Address,
   Column,
@@ -10,7 +10,7 @@ import type {
   Program,
   Space,
   Statement,
-} from "./program/program.ts";
+} from "../../src/kernel/program/program.ts";
 
 /** The tables by their arrays' numbers, and the lane's own spaces. */
 type Memory = Record<Exclude<Space, "table">, Scalar[]> & { readonly table: ReadonlyMap<number, Scalar[]> };
