@@ -56,14 +56,14 @@ function lagrange(positions: Float64Array, from: number, count: number, table: F
   }
 }
 
-/** A cell is all that is nearest to its node. The two at the ends take what lands past them without complaint. */
+/** A cell is all that is nearest to its node. The two at the ends take what lands past them. */
 function latticeCells(nodes: Float64Array): Cells {
   const indices = Int32Array.from(nodes, (_, i) => i);
   return {
     width: 1,
     edges: nodes.slice(1).map((x, i) => (x + nodes[i]) / 2),
     origin: nodes,
-    scale: nodes.map((_, i) => (i === 0 || i === nodes.length - 1 ? 0 : 1 / (nodes[1] - nodes[0]))),
+    scale: nodes.map(() => 0),
     first: indices,
     lower: indices,
     coefficients: nodes.map(() => 1),

@@ -1,4 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { defineModel } from "../../src/index.ts";
+import { latticesOf } from "../../src/model/lattice.ts";
+import { lower } from "../../src/model/lower/lower.ts";
 import { evolved, expectCovers, passed, settled } from "./support.js";
 
 const RUIN = {
@@ -115,5 +118,31 @@ describe("a lattice", () => {
     await expect(
       passed({ ...RUIN, weights: { w: { start: 0.3, range: [-0.25, 2], clip: true } } }),
     ).rejects.toThrow(/off that lattice/);
+  });
+});
+
+describe("the lattice of each variable is read from the formulas", () => {
+  const spacingsOf = (definition) =>
+    latticesOf(lower(defineModel({ data: { c: "choice([-1, 1])" }, rate: 0.1, ...definition }), {})).map(
+      (lattice) => lattice && expect.closeTo(1 / lattice.density, 12),
+    );
+
+  it.each([
+    ["a large update", { weights: { w: 0.25 }, update: { w: "1000 * c" } }, [100]],
+    ["an irrational one", { weights: { w: 0 }, update: { w: "sqrt(2) * c" } }, [Math.SQRT2 / 10]],
+    [
+      "a counter",
+      { weights: { w: 0 }, state: { k: { start: 0, next: "k + (c > 0)" } }, update: { w: "3 * k" } },
+      [0.3, 1],
+    ],
+    ["a weight that is replaced", { weights: { w: 0 }, update: { w: "c / 4 - w" }, rate: 1 }, [0.25]],
+    ["a weight that decays", { weights: { w: 0 }, update: { w: "c - w" } }, [undefined]],
+    [
+      "a rare step off the lattice",
+      { weights: { w: 0 }, data: { b: "bernoulli(1e-9)", x: "normal(0, 1)" }, update: { w: "1 + b * x" } },
+      [undefined],
+    ],
+  ])("%s", (_, definition, spacings) => {
+    expect(spacings).toEqual(spacingsOf(definition));
   });
 });

@@ -43,8 +43,6 @@ export interface Cells {
 
 /** How many points one call takes. */
 const CAPACITY = 4096;
-/** A point further than this from its lattice node, in spacings, is off the lattice. */
-export const LATTICE_SLACK = 1e-6;
 
 interface AxisAddresses extends Record<Exclude<keyof Cells, "width">, number> {
   readonly column: number;
@@ -59,7 +57,6 @@ interface Addresses {
   readonly weights: number;
   readonly exits: number;
   readonly absorbed: number;
-  readonly stray: number;
   readonly masses: number;
   readonly linear: number | undefined;
   readonly marks: number;
@@ -74,7 +71,6 @@ export class Deposition {
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
-  readonly #stray: Float64Array;
   readonly #columns: Float64Array[];
   readonly #marks: Int32Array;
   readonly #corners: Int32Array;
@@ -97,7 +93,6 @@ export class Deposition {
       weights: workspace.reserve(8 * CAPACITY),
       exits: workspace.reserve(8 * CAPACITY),
       absorbed: workspace.reserve(8 * exits),
-      stray: workspace.reserve(8),
       masses: workspace.reserve(8 * padded),
       linear: linear ? workspace.reserve(8 * padded) : undefined,
       marks: workspace.reserve(4 * size),
@@ -111,7 +106,6 @@ export class Deposition {
     this.masses = workspace.reals(at.masses, size + 1);
     this.linear = at.linear === undefined ? undefined : workspace.reals(at.linear, size + 1);
     this.absorbed = workspace.reals(at.absorbed, exits);
-    this.#stray = workspace.reals(at.stray, 1);
     this.#marks = workspace.integers(at.marks, size);
     this.#corners = workspace.integers(at.corners, size);
     this.#cornerCount = workspace.integers(at.cornerCount, 1);
@@ -136,13 +130,6 @@ export class Deposition {
     for (const corner of corners) this.#marks[corner] = 0;
     this.#cornerCount[0] = 0;
     return corners;
-  }
-
-  /** The weight of the points that missed a lattice, since the last call. */
-  takeStray(): number {
-    const stray = this.#stray[0];
-    this.#stray[0] = 0;
-    return stray;
   }
 }
 
@@ -205,7 +192,6 @@ function spreadRoutine(at: Addresses, exits: number): WasmFunction {
       };
       const stay = [
         axes.map(({ code }) => code),
-        axes.map(({ missed }) => (missed ? when(missed, addTo(at.stray, i32(0), weight)) : [])),
         set(corner, nodeOf("first")),
         record(at, corner),
         set(corner, times(get(corner), 8)),
@@ -254,8 +240,7 @@ function locate(axis: AxisAddresses, point: number, last: boolean, local: Local)
   const stencil = (shares: Code[]): Stencil => ({ shares, stride: last ? 2 : axis.stride });
   if (axis.width === 1) {
     const whole = stencil([last ? pair(f64(1), f64(0)) : splat(f64(1))]);
-    const missed = op("f64.gt", op("f64.abs", get(s)), f64(LATTICE_SLACK));
-    return { cell, code: search, full: whole, linear: whole, missed };
+    return { cell, code: search, full: whole, linear: whole };
   }
   const pairs = indices(axis.width / 2).map(() => local("v128"));
   const coefficient = (power: number, k: number) =>
@@ -276,7 +261,6 @@ function locate(axis: AxisAddresses, point: number, last: boolean, local: Local)
     code: [search, set(table, times(get(cell), 8 * axis.width ** 2)), horner],
     full: stencil(last ? pairs.map(get) : lanes),
     linear: stencil(last ? [pair(rest, get(s))] : [splat(rest), splat(get(s))]),
-    missed: undefined,
   };
 }
 

@@ -12,7 +12,7 @@ import { type Mesh, spaceAt, widened } from "./mesh/mesh.ts";
 import { passageSolver } from "./passage/index.ts";
 import { type GridSolver, Problem } from "./problem.ts";
 import { GridRefinement } from "./refine.ts";
-import { BeyondLimit, OffLattice, type Scheme } from "./scheme.ts";
+import { BeyondLimit, type Scheme } from "./scheme.ts";
 
 type SolverOf<K extends QuestionKind> = (problem: Problem<K>, domain: Domain) => GridSolver<K>;
 
@@ -39,13 +39,7 @@ function gridMethod<K extends QuestionKind>(scheme: Scheme, solverOf: SolverOf<K
       try {
         const domain = yield* meter.run(domainOf(problem));
         if (!domain) throw new TooLarge();
-        const { sizing } = domain;
-        try {
-          yield* refineFrom(problem, sizing, domain, solverOf, meter);
-        } catch (error) {
-          if (!(error instanceof OffLattice)) throw error;
-          yield* refineFrom(problem, { ...sizing, lattices: [] }, domain, solverOf, meter);
-        }
+        yield* refineOver(domain, problem, solverOf, meter);
       } catch (error) {
         throw error instanceof TooLarge ? new BeyondLimit() : error;
       }
@@ -82,16 +76,15 @@ const MOST_REVISIONS = 4;
 /** A revision that narrows the finest cells by this factor has only seen a blur, and another may narrow them again. */
 const UNRESOLVED = 100;
 
-async function* refineFrom<K extends QuestionKind>(
-  problem: Problem<K>,
-  first: MeshSizing,
+async function* refineOver<K extends QuestionKind>(
   domain: Domain,
+  problem: Problem<K>,
   solverOf: SolverOf<K>,
   meter: Meter,
 ): AsyncGenerator<Update<K>> {
   const { step, question, host } = problem;
   const solver = distrustingBlindChains(problem, solverOf(problem, domain));
-  let sizing = first;
+  let { sizing } = domain;
   let mesh = meshOf(step, sizing, host.kernels);
   // Where the pilot stopped short, a coarse grid over a wide range shows where the mass goes later.
   for (let round = 0; round < MOST_REVISIONS && !domain.complete && question.kind !== "passage"; round++) {

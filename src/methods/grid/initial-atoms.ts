@@ -103,8 +103,6 @@ export interface Deposited {
   readonly mass: Float64Array;
   /** The same masses under linear interpolation. */
   readonly linear: Float64Array;
-  /** The weight of the points that missed a lattice. */
-  readonly stray: number;
 }
 
 export function deposit({ columns, weights }: Cloud, space: Space): Deposited {
@@ -113,5 +111,5 @@ export function deposit({ columns, weights }: Cloud, space: Space): Deposited {
   const [mass, linear] = [deposition.masses, deposition.linear ?? deposition.masses].map((all) =>
     all.slice(0, space.size),
   );
-  return { mass, linear, stray: deposition.takeStray() };
+  return { mass, linear };
 }

@@ -13,7 +13,7 @@ import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
 import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
 import type { Mesh } from "./mesh/mesh.ts";
-import { OffLattice, type Scheme, type Steps } from "./scheme.ts";
+import type { Scheme, Steps } from "./scheme.ts";
 
 export interface Setting {
   readonly mesh: Mesh;
@@ -89,7 +89,6 @@ export class Problem<K extends QuestionKind> {
   /** The atoms that are left, as masses on the nodes. */
   async *deposit(initial: InitialAtoms, space: Space): SharedWork<Deposited & Start> {
     const deposited = deposit(initial.cloud, space);
-    if (deposited.stray > 0) throw new OffLattice();
     yield 30 * space.axes.length * initial.cloud.weights.length + 1e6;
     const mass = this.scheme.initialMass(deposited);
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };

@@ -52,7 +52,7 @@ export interface Scheme {
   /** As much of a pilot, which runs the rule itself, as holds for this scheme's equation. */
   trusted(pilot: Pilot, question: Question): Pilot;
   /** The mesh sizing, with what this scheme needs beside. */
-  sized(sizing: MeshSizing, step: Step, pilot: Pilot, question: Question): MeshSizing;
+  sized(sizing: MeshSizing, step: Step, question: Question): MeshSizing;
 
   /** The start, followed without a grid for as long as the scheme can. */
   initialAtoms(
@@ -87,6 +87,3 @@ export class BeyondLimit extends ModelError {
     );
   }
 }
-
-/** A step left what had seemed to be a lattice. */
-export class OffLattice extends Error {}

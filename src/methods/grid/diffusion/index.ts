@@ -27,8 +27,7 @@ function schemeOf(name: string, spread: Spread): Scheme {
         ? { ...pilot, snapshots: pilot.snapshots.slice(0, 1), complete: false }
         : pilot,
     // A moving front is as steep as a step is short.
-    sized: (sizing, _step, _pilot, { kind }) =>
-      kind === "evolve" ? { ...sizing, isStepwise: true } : sizing,
+    sized: (sizing, _step, { kind }) => (kind === "evolve" ? { ...sizing, isStepwise: true } : sizing),
     // It is of second order in any case, and linear weights keep its density from being negative.
     initialMass: ({ linear }) => linear,
     hasEveryMove: () => true,

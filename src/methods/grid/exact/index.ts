@@ -1,11 +1,11 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
-import { isOn, latticeSeen, latticeThrough } from "../../../dynamics/lattice.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import { earlySamples } from "../../../estimate/cross-check.ts";
 import { div, scalar } from "../../../formula/build.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
+import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
@@ -33,10 +33,7 @@ const scheme: Scheme = {
   refusal: clipOffLattice,
   simplified: pooled,
   trusted: (pilot) => pilot,
-  sized: (sizing, step, pilot) => ({
-    ...sizing,
-    lattices: pilot.snapshots.length > 0 ? sizing.start.map((_, axis) => latticeSeen(step, pilot, axis)) : [],
-  }),
+  sized: (sizing, step) => ({ ...sizing, lattices: latticesOf(step) }),
   initialAtoms(step, { kind, at }, refinement, onLattice, { kernels }) {
     const branches = quadratureSize(lawsOf(step.data.draws), 1);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;

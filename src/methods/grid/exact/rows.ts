@@ -15,7 +15,7 @@ import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
 import type { Host, Task } from "../../method.ts";
-import { type ChainRequest, OffLattice, type Steps } from "../scheme.ts";
+import type { ChainRequest, Steps } from "../scheme.ts";
 
 /** Consecutive rows of the chain of step `n`. */
 interface Span {
@@ -25,8 +25,6 @@ interface Span {
 }
 
 interface ExactRows extends RowBlock {
-  /** Whether any step missed a lattice. */
-  readonly strays: boolean;
   readonly outcomes: number;
   /** Of a sampled batch, summed over the rows. */
   readonly variances: Variances;
@@ -62,7 +60,7 @@ export const exactRows: Task<ChainRequest, Span, ExactRows> = {
         writer.write(row);
         outcomes += landed.end - landed.begin;
       });
-      return { ...writer.finish(), strays: deposition.takeStray() > 0, outcomes, variances };
+      return { ...writer.finish(), outcomes, variances };
     };
   },
 };
@@ -128,7 +126,6 @@ export async function* chains(
   let entries = 0;
   yield COST.exact.compiling;
   for await (const block of host.map(exactRows, { ...request, refinement }, spans, work)) {
-    if (block.strays) throw new OffLattice();
     if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
     yield (
       ownWork * block.firstRun.length + outcomeWork * block.outcomes + COST.exact.entry * block.values.length

@@ -104,7 +104,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     n: seen.at(-1)?.n ?? 0,
   };
   return {
-    sizing: scheme.sized(sizing, step, pilot, question),
+    sizing: scheme.sized(sizing, step, question),
     targets: isPassage ? events : [],
     mapped,
     complete: pilot.complete || settled !== undefined,

@@ -3,10 +3,10 @@
  * nonsense on rare events, and narrower where a distribution that is asked for is. Where noise grows or vanishes
  * with the weight, that makes the grid logarithmic.
  */
-import { isOn, type Lattice } from "../../../dynamics/lattice.ts";
 import { type QuantileSummary, SUMMARY_LEVELS } from "../../../dynamics/pilot.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
+import type { Lattice } from "../../../model/lattice.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
 import { countAt, type Mesh, type MeshAxis, type Need, Spacing } from "./mesh.ts";
@@ -61,8 +61,8 @@ const NEIGHBOURS = 5;
 const MOST_COUNTED = 2 ** 20;
 /** How much a step's stretch narrows the cells. */
 const [STRETCH_WEIGHT, MOST_STRETCH] = [3, 10];
-/** A lattice with more nodes than this is treated as a continuum. */
-const MOST_LATTICE_NODES = 2 ** 21;
+/** A lattice with more nodes than this, along a core or in all, is treated as a continuum. */
+const MOST_LATTICE_NODES = { core: 2 ** 16, all: 2 ** 21 };
 
 export function meshOf(step: Step, sizing: MeshSizing, kernels: Kernels): Mesh {
   const measure = stepSizes(step, sizing.n, kernels);
@@ -85,7 +85,7 @@ export function meshOf(step: Step, sizing: MeshSizing, kernels: Kernels): Mesh {
     return meshAxis(sizing, axis, core, wall, typical[axis], measure);
   });
   const nodes = product(mesh.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
-  return nodes <= MOST_LATTICE_NODES ? mesh : mesh.map((axis) => ({ ...axis, lattice: undefined }));
+  return nodes <= MOST_LATTICE_NODES.all ? mesh : mesh.map((axis) => ({ ...axis, lattice: undefined }));
 }
 
 /** The interval that holds these places, at least four steps wide, within the walls. */
@@ -146,7 +146,7 @@ function meshAxis(
       0,
       ...summaries.map((quantiles) => typical / spacing.at(quantiles[SUMMARY_LEVELS.length >> 1])),
     ),
-    lattice: lattice && (wall ?? []).every((end) => isOn(lattice, end)) ? lattice : undefined,
+    lattice: lattice && width * lattice.density <= MOST_LATTICE_NODES.core ? lattice : undefined,
     finest: Math.min(parameters.point * width, ...summaryNeeds.flatMap((need) => need.widths)),
   };
 }

@@ -1,7 +1,7 @@
 /** A mesh is a range and a width of cells along each axis. It gives the nodes of a grid at any resolution. */
 import { TooLarge } from "../../../chain/chain.ts";
 import { type Axis, gridAxis, type Space, spaceOf } from "../../../chain/space.ts";
-import { type Lattice, latticeNodes } from "../../../dynamics/lattice.ts";
+import { type Lattice, LATTICE_SLACK } from "../../../model/lattice.ts";
 import type { Interval } from "../../../model/step.ts";
 import { brokenLine, countUpTo, product, runningTotal } from "../../../numerics/arrays.ts";
 
@@ -52,6 +52,16 @@ function axisAt(axis: MeshAxis, resolution: number): Axis {
   if (lattice) return { kind: "lattice", nodes: latticeNodes(lattice, range) };
   const points = spacing.nodes(anchor, range, resolution, clipped);
   return points.length >= 4 ? gridAxis(points) : axisAt(axis, 2 * resolution);
+}
+
+/** The lattice's points that cover an interval: at least two. */
+function latticeNodes({ density, phase }: Lattice, [low, high]: Interval): Float64Array {
+  const first = Math.floor(low * density - phase + LATTICE_SLACK);
+  const last = Math.ceil(high * density - phase - LATTICE_SLACK);
+  return Float64Array.from(
+    { length: Math.max(last - first + 1, 2) },
+    (_, k) => (first + k + phase) / density,
+  );
 }
 
 /** Moves the chosen ends `factor` times as far from the core. On a lattice every node counts, so they only double. */
