@@ -30,7 +30,7 @@ export async function readResult(path: string): Promise<Result> {
     throw new ModelError(
       `${path} is of format ${version}, and this version reads up to ${FORMAT}. Update weightspace.`,
     );
-  const { resultSchema } = await import("../result/saved/results.ts");
+  const { resultSchema } = await import("../result/saved.ts");
   const { data, error } = resultSchema().safeParse(json);
   if (data) return data;
   throw new ModelError(

@@ -4,10 +4,9 @@ import { join } from "node:path";
 import { listed, quoted } from "../formula/wording.ts";
 import { createEngine, ModelError, parseModel, type Progress } from "../index.ts";
 import { createLaboratory } from "../papers/laboratory.ts";
-import { idOf, type Plate, plateOf, type Recipe, slideOf } from "../plot/papers/plate.ts";
-import { RECIPES } from "../plot/papers/recipes.ts";
+import { idOf, type Plate, plateOf, type Recipe, RECIPES, slideOf } from "../plot/papers/plate.ts";
 import { exampleText } from "./examples.ts";
-import { papersPage } from "./formats/papers-page.ts";
+import { papersPage } from "./formats/html.ts";
 import { rasterised } from "./formats/png.ts";
 import { causeOf, checkWritable, replaceFile } from "./replace-file.ts";
 

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import type { Model, Result } from "../index.ts";
 import { ModelError } from "../model/error.ts";
-import { checkFigureOptions, type FigureOptions } from "../plot/options.ts";
+import { checkFigureOptions, type FigureOptions } from "../plot/types.ts";
 import { checkNotInput } from "./inputs.ts";
 import { checkWritable, replaceFile } from "./replace-file.ts";
 

@@ -33,11 +33,8 @@ const TWO_DECADES = 100;
 const LOG_MARGIN = 1.3;
 
 export function stepAxis(steps: number[]): Axis {
-  const [first, middle, last] = [
-    steps[0],
-    steps[Math.floor((steps.length - 1) / 2)],
-    steps[steps.length - 1],
-  ];
+  const [first, last] = [steps[0], steps[steps.length - 1]];
+  const middle = steps[Math.floor((steps.length - 1) / 2)];
   const log = last >= TWO_DECADES && last >= GEOMETRIC * middle && last >= 10 * first;
   return { label: "step n", span: last > first ? [first, last] : [first, first + 1], log, whole: true };
 }

@@ -1,18 +1,10 @@
-/** Panels in a grid under their legend, as one SVG document. */
+/** SVG documents: panels in a grid under their legend, and figures with text on one sheet. */
+import { oneLine, wrapped } from "../result/text/format.ts";
 import { legend } from "./legend.ts";
-import { markup, type Markup } from "./markup.ts";
+import { type Drawn, markup, Markup } from "./markup.ts";
 import { drawPanel, MARGIN, type Panel } from "./panel.ts";
-import { FIGURE_WIDTH, FONT, FONT_SIZE, INK, PAPER } from "./theme.ts";
+import { CHARACTER_WIDTH, FIGURE_WIDTH, FONT, FONT_SIZE, INK, PAPER } from "./theme.ts";
 import type { Figure } from "./types.ts";
-
-export interface Composition extends Pick<Figure, "id" | "title" | "caption"> {
-  /** Row by row. */
-  panels: Panel[];
-  /** Default: as many as leave the rows evenly filled, up to four. */
-  columns?: number;
-  /** For panels with a weight on each axis. */
-  square?: boolean;
-}
 
 const MOST_COLUMNS = 4;
 /** A panel's height, by the number of columns. */
@@ -21,19 +13,28 @@ const HEIGHTS = [330, 300, 240, 205];
 const NARROWEST_PANEL = 190;
 /** Of a lone panel's height to its width. */
 const TALLEST = 0.7;
+/** The width of an upright axis label, which a row of panels that share theirs needs only once. */
+const LABEL = 20;
+/** Around a sheet, in pixels. */
+const BORDER = 28;
+/** In characters. Users' text must not make a picture of any height. */
+const LONGEST_PARAGRAPH = 500;
 
-export function svgDocument(title: string, width: number, height: number, content: Markup): string {
+export interface Composition extends Pick<Figure, "id" | "title" | "caption"> {
+  /** Row by row. A composition without any is not drawn. */
+  panels: Panel[];
+  /** Default: as many as leave the rows evenly filled, up to four. */
+  columns?: number;
+  /** For panels with a weight on each axis. */
+  square?: boolean;
+}
+
+function svgDocument(title: string, width: number, height: number, content: Markup): string {
   return markup`<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img" aria-label="${title}" font-family="${FONT}" font-size="${FONT_SIZE}" color="${INK}" fill="currentColor"><rect width="${width}" height="${height}" fill="${PAPER}"/>${content}</svg>`
     .text;
 }
 
-/** The width of an upright axis label, which a row of panels that share theirs needs only once. */
-const LABEL = 20;
-
-function placePanels(
-  { id, panels, columns, square }: Composition,
-  room: number,
-): { height: number; drawing: Markup } {
+function placePanels({ id, panels, columns, square }: Composition, room: number): Drawn {
   const wanted = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
   const fitting = Math.floor(room / NARROWEST_PANEL);
   const across = [wanted, wanted / 2].find((count) => Number.isInteger(count) && count <= fitting) ?? 1;
@@ -53,11 +54,6 @@ function placePanels(
   return { height: Math.ceil(panels.length / across) * height, drawing: markup`${drawn}` };
 }
 
-/** One layout, or none if it has no panels. */
-export function compose(layout: Composition): Composition[] {
-  return layout.panels.length > 0 ? [layout] : [];
-}
-
 /** A narrower figure has larger type, once it is scaled to fill a slide. */
 export function draw(layout: Composition, width = FIGURE_WIDTH): Figure {
   const { id, title, caption, panels } = layout;
@@ -66,4 +62,29 @@ export function draw(layout: Composition, width = FIGURE_WIDTH): Figure {
   const height = above.height + grid.height;
   const content = markup`<g transform="translate(${MARGIN.left} 0)">${above.drawing}</g><g transform="translate(0 ${above.height})">${grid.drawing}</g>`;
   return { id, title, caption, svg: svgDocument(title, width, height, content), width, height };
+}
+
+/** A paragraph, a figure, or a space of so many pixels. */
+export type Block = { text: string; size: number; colour?: string; weight?: number } | Figure | number;
+
+function linesOf(block: Block, width: number): Drawn[] {
+  if (typeof block === "number") return [{ height: block, drawing: markup`` }];
+  if ("svg" in block) return [{ height: block.height, drawing: new Markup(block.svg) }];
+  const { text, size, colour = INK, weight = 400 } = block;
+  const lines = wrapped(oneLine(text, LONGEST_PARAGRAPH), Math.floor(width / (size * CHARACTER_WIDTH)));
+  return lines.map((line) => ({
+    height: Math.round(1.45 * size),
+    drawing: markup`<text y="${size}" font-size="${size}" font-weight="${weight}" fill="${colour}">${line}</text>`,
+  }));
+}
+
+/** Text and figures, one below another. `width` is that of the blocks, without the border. */
+export function stacked(title: string, blocks: Block[], width = FIGURE_WIDTH): string {
+  let y = BORDER;
+  const lines = blocks.flatMap((block) => linesOf(block, width));
+  const placed = lines.map(({ height, drawing }) => {
+    y += height;
+    return markup`<g transform="translate(${BORDER} ${y - height})">${drawing}</g>`;
+  });
+  return `${svgDocument(title, width + 2 * BORDER, y + BORDER, markup`${placed}`)}\n`;
 }

@@ -1,6 +1,6 @@
 /** The legend above a figure's panels. */
 import { rgb } from "d3-color";
-import { type Markup, markup } from "./markup.ts";
+import { type Drawn, markup, type Markup } from "./markup.ts";
 import { CHARACTER_WIDTH, FILL_OPACITY, FONT_SIZE, LINE_WIDTH, LOOKS } from "./theme.ts";
 
 /** An entry of a legend. */
@@ -73,7 +73,7 @@ function placeOf({ label }: Key | Ramp): number {
 }
 
 /** The distinct keys, flowing in rows of at most `width`. */
-export function legend(keys: (Key | Ramp)[], width: number): { height: number; drawing: Markup } {
+export function legend(keys: (Key | Ramp)[], width: number): Drawn {
   const distinct = keys.filter((key, k) => keys.findIndex((other) => alike(key, other)) === k);
   let [x, y] = [0, ROW / 2];
   const entries = distinct

@@ -10,6 +10,12 @@ export class Markup {
   }
 }
 
+/** A piece of SVG, with its height in pixels. */
+export interface Drawn {
+  height: number;
+  drawing: Markup;
+}
+
 type Content = Markup | string | number | undefined | Content[];
 
 function escaped(content: Content): string {

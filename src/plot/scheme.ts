@@ -4,10 +4,8 @@
  */
 import { rgb } from "d3-color";
 import type { MethodName } from "../index.ts";
-import type { Figure } from "./types.ts";
 import { COST_COLOUR, FAINT_INK, INK, LOOKS, PAPER, TARGET_COLOUR } from "./theme.ts";
-
-export type Scheme = "light" | "dark";
+import type { Figure, Scheme } from "./types.ts";
 
 /** The figures' colours, as CSS. */
 export interface Palette {

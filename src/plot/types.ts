@@ -1,4 +1,8 @@
 /** Apart from the drawing code, whose types would bring Observable Plot's and d3's into a user's program. */
+import { listOf, oneOf, read, text, whole } from "../questions/values.ts";
+
+export type Scheme = "light" | "dark";
+
 export interface Figure {
   /** Such as `passage-times`. It starts with the question, and no other figure of the result has it. */
   id: string;
@@ -10,4 +14,20 @@ export interface Figure {
   /** In pixels. */
   width: number;
   height: number;
+}
+
+export interface FigureOptions {
+  /** The ids of the figures to draw. Default: all that suit the result. */
+  only?: readonly string[];
+  /** In pixels. Panels that do not fit side by side stand one below another. Default 960. */
+  width?: number;
+  /** Default `light`. */
+  scheme?: Scheme;
+}
+
+export function checkFigureOptions(options: unknown): FigureOptions {
+  return read(
+    { only: listOf(text), width: whole(240, 4000), scheme: oneOf(["light", "dark"] as const) },
+    options,
+  );
 }

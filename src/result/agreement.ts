@@ -1,7 +1,7 @@
 /** Whether `exact` and `simulation`, which solve the same equation in unrelated ways, give the same numbers. */
 import { Z } from "../numerics/confidence.ts";
 import { answersOf, type Part } from "./parts.ts";
-import { keyOf, type Quantity, quantitiesOf } from "./quantities.ts";
+import { keyOf, quantitiesOf, type Quantity } from "./quantities.ts";
 import type { Estimate } from "./types.ts";
 
 /** How often two right answers may be said to disagree. */
@@ -9,7 +9,7 @@ const FALSE_ALARMS = 0.01;
 /** Relative; what rounding leaves between two values that both claim to have no error. */
 const ROUNDING = 1e-9;
 
-export interface Agreement {
+interface Agreement {
   compared: number;
   /** How many pairs of error bars do not overlap. Up to one in twenty is chance. */
   apart: number;

@@ -18,12 +18,8 @@ const SHOWN_ARRIVALS = 0.99;
 /** The first of `xs` at which the ascending `shares` reach a fraction q of their last. */
 function reaching(xs: Float64Array, shares: Float64Array, q: number): number {
   const goal = q * shares[shares.length - 1];
-  return xs[
-    Math.max(
-      0,
-      shares.findIndex((share) => share >= goal),
-    )
-  ];
+  const first = shares.findIndex((share) => share >= goal);
+  return xs[Math.max(0, first)];
 }
 
 function bodyOf({ kind, x, cumulative }: Marginal): Span {

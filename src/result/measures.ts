@@ -1,8 +1,7 @@
 /** The few numbers of a sweep that its table and figures follow from point to point. */
 import { answersOf, spreadOver } from "./parts.ts";
-import { keyOf, quantitiesOf, type Quantity } from "./quantities.ts";
+import { keyOf, quantitiesOf, type Quantity, unitsOf } from "./quantities.ts";
 import type { SweepPoint, SweepResult } from "./sweep.ts";
-import { unitsOf } from "./text/decibels.ts";
 import { formatCount } from "./text/format.ts";
 import type { Estimate, MethodName } from "./types.ts";
 

@@ -1,13 +1,13 @@
 /** Ways into a result that do not depend on which question or methods made it. */
-import type { PointSettings, SweepPoint, SweepResult } from "./sweep.ts";
-import { formatNumber } from "./text/format.ts";
-import type {
-  EquilibriumResult,
-  EvolveResult,
-  InspectResult,
-  MethodName,
-  PassageResult,
-  ReportResult,
+import type { SweepPoint, SweepResult } from "./sweep.ts";
+import {
+  type EquilibriumResult,
+  type EvolveResult,
+  inOrder,
+  type InspectResult,
+  type MethodName,
+  type PassageResult,
+  type ReportResult,
 } from "./types.ts";
 
 export type Result =
@@ -33,17 +33,9 @@ export function inspectionsOf(result: Result): InspectResult[] {
   return result.command === "report" && result.inspect ? [result.inspect] : [];
 }
 
-export interface ByMethod<Answer> {
+interface ByMethod<Answer> {
   method: MethodName;
   answer: Answer;
-}
-
-/** The methods that are no approximation, the more accurate first. */
-const TRUTHS: readonly MethodName[] = ["exact", "simulation"];
-
-/** Each once: the true ones first, then the rest as they were asked for. */
-export function inOrder(methods: readonly MethodName[]): MethodName[] {
-  return [...new Set([...TRUTHS.filter((method) => methods.includes(method)), ...methods])];
 }
 
 export function answersOf<P extends Pick<Part | SweepPoint, "results">>(
@@ -62,49 +54,4 @@ export function spreadOver<T>(items: readonly T[], count: number): T[] {
     { length: count },
     (_, k) => items[Math.round(items.length - 1 - (count - 1 - k) * stride)],
   );
-}
-
-/** Ways into a sweep's points. */
-
-/** Tells apart all but the finest steps of a sweep. */
-const DIGITS = 6;
-
-export const settingText = (value: number) => formatNumber(value, DIGITS);
-
-/** "rate = 0.1, batch = 4". */
-export function placeOf(settings: PointSettings): string {
-  return Object.entries(settings)
-    .map(([name, value]) => `${name} = ${settingText(value)}`)
-    .join(", ");
-}
-
-/** Those that were asked for or that answered, in the order of a single result's table. */
-export function methodsOf({ settings, points }: Pick<SweepResult, "settings" | "points">): MethodName[] {
-  return inOrder(settings.method ?? points.flatMap(({ results }) => Object.keys(results) as MethodName[]));
-}
-
-export type Status = "ok" | "diverges" | "failed";
-
-export function statusOf({ failure, warnings }: SweepPoint, method: MethodName | undefined): Status {
-  if (failure !== undefined) return "failed";
-  return warnings.some((warning) => warning.method === method && warning.code === "diverges")
-    ? "diverges"
-    : "ok";
-}
-
-/** Points that differ only in some names. `settings` has the others. */
-export interface Slice {
-  settings: PointSettings;
-  points: SweepPoint[];
-}
-
-export function slicesAlong(points: readonly SweepPoint[], names: readonly string[]): Slice[] {
-  const slices = new Map<string, Slice>();
-  for (const point of points) {
-    const others = Object.entries(point.settings).filter(([name]) => !names.includes(name));
-    const key = others.join();
-    if (!slices.has(key)) slices.set(key, { settings: Object.fromEntries(others), points: [] });
-    slices.get(key)?.points.push(point);
-  }
-  return [...slices.values()];
 }

@@ -8,6 +8,7 @@ import {
   type Passage,
   type Quantiles,
   QUANTILES,
+  type Settings,
   type State,
 } from "./types.ts";
 
@@ -39,21 +40,12 @@ function each<T>(
   return Object.entries(record).flatMap(([name, value]) => make(name, value));
 }
 
-function quantiles(
-  name: string | undefined,
-  estimates: Quantiles,
-  kind: Quantity["kind"] = "quantile",
-): Quantity[] {
-  return QUANTILES.map((level) => ({
-    kind,
-    name,
-    level: Number(level),
-    estimate: estimates[level],
-  }));
+function quantiles(kind: Quantity["kind"], name: string | undefined, estimates: Quantiles): Quantity[] {
+  return QUANTILES.map((level) => ({ kind, name, level: Number(level), estimate: estimates[level] }));
 }
 
 function ofCost(cost: Cost): Quantity[] {
-  return [{ kind: "cost", estimate: cost.mean }, ...quantiles(undefined, cost.quantiles, "cost")];
+  return [{ kind: "cost", estimate: cost.mean }, ...quantiles("cost", undefined, cost.quantiles)];
 }
 
 function ofState(state: State): Quantity[] {
@@ -62,7 +54,7 @@ function ofState(state: State): Quantity[] {
     ...each(state.mean, (name, estimate) => [
       { kind: "mean", name, estimate },
       { kind: "variance", name, estimate: state.variance[name] },
-      ...quantiles(name, state.quantiles[name]),
+      ...quantiles("quantile", name, state.quantiles[name]),
     ]),
     ...each(state.expect, (name, estimate) => ({ kind: "expect", name, estimate })),
     { kind: "diverged", estimate: { value: state.diverged, error: 0 } },
@@ -73,7 +65,7 @@ function ofPassage(passage: Passage): Quantity[] {
   return [
     { kind: "arrives", estimate: passage.arrives },
     { kind: "mean", name: "T", estimate: passage.mean },
-    ...quantiles("T", passage.quantiles),
+    ...quantiles("quantile", "T", passage.quantiles),
     ...each(passage.within, (step, estimate) => ({ kind: "within", step: Number(step), estimate })),
     ...each(passage.targets, (name, estimate) => ({ kind: "target", name, estimate })),
   ];
@@ -112,4 +104,28 @@ export function labelOf({ kind, name, step = 0, level = 0 }: Quantity): string {
     target: () => `P(${name} first)`,
   };
   return labels[kind]();
+}
+
+/** A power, such as a squared error, can be shown in decibels, as filter designers do. */
+export const isPower = ({ kind }: Quantity) => kind === "cost" || kind === "expect";
+
+/** NaN for a negative power. */
+export const decibelsOf = (power: number) => 10 * Math.log10(power);
+
+/** The error is the longer side of the interval, which is the lower. */
+function inDecibels(estimate: Known): Known {
+  if (!estimate || estimate.value < 0) return null;
+  const { value, error } = estimate;
+  const below = error === 0 ? 0 : error < value ? -decibelsOf(1 - error / value) : Infinity;
+  return { value: decibelsOf(value), error: below };
+}
+
+/** A quantity's label, and its estimates in the units that the label names. */
+export function unitsOf(
+  quantity: Quantity,
+  { decibels }: Pick<Settings, "decibels">,
+): { label: string; convert: (estimate: Known) => Known } {
+  return decibels && isPower(quantity)
+    ? { label: `${labelOf(quantity)}, dB`, convert: inDecibels }
+    : { label: labelOf(quantity), convert: (estimate) => estimate };
 }

@@ -1,6 +1,6 @@
 /**
  * Results, as plain data. Every field that holds a `Float64Array` goes to files and plots, not to `--json`. A new
- * field also belongs in `saved/`, and one that holds arrays in `json.ts`.
+ * field also belongs in `saved.ts`, and one that holds arrays in `json.ts`.
  */
 import type { ModelRecord } from "../model/describe.ts";
 import type { Inspection } from "./inspection.ts";
@@ -27,6 +27,14 @@ export const METHOD_NAMES = [
   "splitting",
 ] as const;
 export type MethodName = (typeof METHOD_NAMES)[number];
+
+/** The methods that are no approximation, the more accurate first. */
+const TRUTHS: readonly MethodName[] = ["exact", "simulation"];
+
+/** Each once: the true ones first, then the rest as they were asked for. */
+export function inOrder(methods: readonly MethodName[]): MethodName[] {
+  return [...new Set([...TRUTHS.filter((method) => methods.includes(method)), ...methods])];
+}
 
 export type WarningCode =
   | "censored"

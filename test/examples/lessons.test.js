@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createEngine } from "../../src/index.ts";
 import { listExamples } from "../../src/node/examples.ts";
 import { readModel } from "../../src/node/index.ts";
-import { circulationOf } from "../../src/result/circulation.ts";
+import { circulationOf } from "../../src/result/equilibrium.ts";
 
 const engine = createEngine({ threads: 1 });
 

@@ -8,7 +8,7 @@ import { npz } from "../../src/node/formats/npz.ts";
 import { evenly, mesh } from "../../src/numerics/arrays.ts";
 import { figures } from "../../src/plot/index.ts";
 import { LOOKS } from "../../src/plot/theme.ts";
-import { circulationOf } from "../../src/result/circulation.ts";
+import { circulationOf } from "../../src/result/equilibrium.ts";
 import { commandsOf } from "../../src/result/text/command.ts";
 import { briefJson } from "../../src/result/files/json.ts";
 import { lineOf, parsed, ruler, textsOf } from "./reading.js";

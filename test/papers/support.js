@@ -5,7 +5,7 @@ import { exampleText } from "../../src/node/examples.ts";
 import { countUpTo } from "../../src/numerics/arrays.ts";
 import { createLaboratory } from "../../src/papers/laboratory.ts";
 import { idOf, plateOf, slideOf } from "../../src/plot/papers/plate.ts";
-import { RECIPES } from "../../src/plot/papers/recipes.ts";
+import { RECIPES } from "../../src/plot/papers/plate.ts";
 import { binned } from "../../src/result/binning.ts";
 
 /** The real engine, which remembers its answers, so that an experiment runs once for all its claims and its drawing. */

@@ -2,7 +2,7 @@
 import { createEngine } from "weightspace";
 import { expect, test } from "vitest";
 import { sceneryOf } from "../../workbench/worker/film/scenery.ts";
-import { frozenAtStart, variantOf } from "../../workbench/worker/frozen.ts";
+import { subjectOf, variantOf } from "../../workbench/worker/subject.ts";
 import { spanAround } from "../../workbench/worker/survey.ts";
 
 const engine = createEngine({ threads: 1 });
@@ -10,9 +10,9 @@ const engine = createEngine({ threads: 1 });
 /** Settings → the cost at the span's upper end. */
 function costOf(loss) {
   const text = `constants: { depth: 1 }\nweights: { w: 1 }\nloss: ${loss}\nrate: 0.1\n`;
-  const frozen = frozenAtStart({ file: "model.yaml", text, data: [] });
+  const subject = subjectOf({ file: "model.yaml", text, data: [] });
   return async (set, end = 2) =>
-    (await sceneryOf(engine, variantOf(frozen, { set, start: {} }), [[0, end]])).backdrop.cost.at(-1);
+    (await sceneryOf(engine, variantOf(subject, { set, start: {} }), [[0, end]])).backdrop.cost.at(-1);
 }
 
 test("the cost follows a constant and the span, and the rate where a formula names it", async () => {

@@ -1,9 +1,10 @@
-/** A result as one page that needs nothing else. */
+/** A result, or the papers' figures, as one page that needs nothing else. */
 import temml from "temml";
 import { stringify } from "yaml";
 import type { InspectResult, MethodName, Result, SweepResult, Warning } from "../../index.ts";
 import { type Figure, figures } from "../../plot/index.ts";
 import { markup, Markup } from "../../plot/markup.ts";
+import type { Plate } from "../../plot/papers/plate.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import { commandsOf } from "../../result/text/command.ts";
@@ -25,13 +26,14 @@ import {
 } from "../../result/text/summary.ts";
 import { barrierFindings, sweepHeading, sweepPreface, sweepTable } from "../../result/text/sweep-summary.ts";
 import { type Room, type Row, type Table, tableOf } from "../../result/text/table.ts";
-import { PAGE_STYLE } from "./page-style.ts";
+import { PRODUCT } from "../../result/types.ts";
 
 const ROOM: Room = { steps: 4, weights: 3, detailed: 2 };
 const SWEEP_ROWS = 200;
 const MODEL_FILE = "model.yaml";
 /** The browser itself then refuses any script or request. */
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+const PAPERS_TITLE = "Weight Space Probability Densities in Stochastic Learning";
 
 function formulas({ model }: Result): Markup {
   const items = model.formulas.map(
@@ -45,7 +47,7 @@ function verdict({ grade, text }: Verdict): Markup {
   return markup`<p class="note ${grade}">${text}</p>`;
 }
 
-export function warning({ code, method, message }: Warning): Markup {
+function warning({ code, method, message }: Warning): Markup {
   return markup`<p class="note fair"><b>Warning</b> (${method && `${method}, `}${code}): ${message}</p>`;
 }
 
@@ -110,7 +112,7 @@ function reproduction(result: Result): Markup {
 ${data && markup`<p class="aside">The table has ${counted(data.rows, "row")}, with the checksum ${data.checksum}.</p>`}</section>`;
 }
 
-export function page(title: string, body: Markup): string {
+function page(title: string, body: Markup): string {
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
@@ -134,3 +136,68 @@ ${inspectionsOf(result).map(inspectionSection)}${partsOf(result).map(section)}${
 <footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
   return page(titleOf(result), body);
 }
+
+function plateFigure({ id, number, title, caption, settings, svg, notebook }: Plate): Markup {
+  const commands = notebook.flatMap(({ example, result }) => commandsOf(result, example));
+  return markup`<figure id="${id}"><h3>Figure ${number}. ${title}</h3>
+<div class="wide">${new Markup(svg)}</div>
+<figcaption><p>${caption}</p><p class="aside">${settings}</p></figcaption>
+<details><summary class="aside">The commands behind it</summary><pre>${commands.join("\n\n")}</pre>
+${notebook.flatMap(({ result }) => result.warnings.map(warning))}</details></figure>\n`;
+}
+
+export function papersPage(plates: Plate[]): string {
+  const sections = [...new Set(plates.map(({ paper }) => paper))].map(
+    (paper) => markup`<section id="${paper.id}"><h2>${paper.authors}: ${paper.title}</h2>
+${plates.filter((plate) => plate.paper === paper).map(plateFigure)}</section>\n`,
+  );
+  const body = markup`<header><h1>${PAPERS_TITLE}</h1>
+<p class="lead">Figures of two papers from 1992, computed anew.</p>
+<p class="note fair"><b>Some settings are our reconstruction.</b> The papers give neither the lines and the plane that they cut through the XOR network's weights, nor most rates. We fitted those slices to show what the text says, the success and the failure of the diffusion approximation included. So the XOR figures illustrate the papers and do not confirm them. Each figure says which of its settings are ours.</p></header>
+<main>${sections}</main>
+<footer>Computed by ${PRODUCT.name} ${PRODUCT.version}, with <code>weightspace figures --out DIR</code>.</footer>`;
+  return page(PAPERS_TITLE, body);
+}
+
+/** In the dark, figures are inverted with their hues kept. */
+const PAGE_STYLE = `
+:root { color-scheme: light dark; --paper: #fff; --ink: #1f2630; --faint: #626c7a; --rule: #dfe3e8; --tint: #f5f7f9;
+  --good: #00795a; --fair: #a86f00; --poor: #c2410c; }
+@media screen and (prefers-color-scheme: dark) {
+  :root { --paper: #141414; --ink: #e4e7eb; --faint: #9aa4b1; --rule: #32363c; --tint: #1e2023;
+    --good: #4cc9a0; --fair: #e6b450; --poor: #ff8a5c; }
+  figure svg { filter: invert(0.92) hue-rotate(180deg); }
+}
+* { box-sizing: border-box; }
+body { max-width: 1008px; margin: 0 auto; padding: 48px 24px; background: var(--paper); color: var(--ink);
+  font: 15px/1.55 Inter, system-ui, "Helvetica Neue", Arial, sans-serif; overflow-wrap: anywhere; }
+h1 { margin: 0; font-size: 30px; line-height: 1.2; font-weight: 650; letter-spacing: -0.015em; }
+h2 { margin: 48px 0 12px; padding-bottom: 6px; border-bottom: 1px solid var(--rule); font-size: 20px; font-weight: 600; }
+p { margin: 8px 0; }
+.lead { max-width: 46em; font-size: 17px; }
+.aside, figcaption span, footer { color: var(--faint); font-size: 13.5px; }
+.note { margin: 12px 0; padding: 9px 14px; border-left: 3px solid var(--grade); background: var(--tint); }
+.note b { color: var(--grade); font-weight: 600; }
+.good { --grade: var(--good); } .fair { --grade: var(--fair); } .poor { --grade: var(--poor); }
+.wide { overflow-x: auto; }
+table { margin: 12px 0; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; white-space: nowrap; }
+th, td { padding: 3px 28px 3px 0; font-weight: 400; text-align: left; }
+thead th, thead td { border-bottom: 1px solid var(--faint); font-weight: 600; }
+thead th[colspan] { text-align: center; }
+thead i { display: inline-block; width: 9px; height: 9px; margin-right: 7px; border-radius: 50%; }
+tr.opens:not(:first-child) > * { border-top: 1px solid var(--rule); }
+td.value { padding-right: 0.3em; text-align: right; }
+td.error { color: var(--faint); }
+dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 0 28px; align-items: baseline; }
+dt { color: var(--faint); font-size: 13.5px; }
+dd { margin: 0; padding: 3px 0; overflow: auto hidden; }
+math { font: 17px "Latin Modern Math", "STIX Two Math", "Cambria Math", math; math-style: normal; }
+figure { margin: 28px 0; break-inside: avoid; }
+figcaption { margin-bottom: 8px; }
+figcaption b { display: block; font-weight: 600; }
+figure svg { display: block; width: 100%; min-width: 640px; height: auto; }
+pre { margin: 12px 0; padding: 12px 14px; background: var(--tint); font: 13px/1.55 ui-monospace, Menlo, Consolas, monospace;
+  white-space: pre-wrap; }
+summary { cursor: pointer; }
+footer { margin-top: 40px; }
+`;

@@ -15,8 +15,16 @@ interface NumPyArray {
 
 export type Entry = [name: string, array: NumPyArray];
 
-export function numbers(name: string, values: ArrayLike<number>, shape = [values.length]): Entry {
-  return [name, { values: Float64Array.from(values), shape }];
+/** NumPy has no null, so NaN stands for it. */
+export function numbers(
+  name: string,
+  values: Float64Array | (number | null)[],
+  shape = [values.length],
+): Entry {
+  return [
+    name,
+    { values: values instanceof Float64Array ? values : Float64Array.from(values, (x) => x ?? NaN), shape },
+  ];
 }
 
 /** NumPy's strings are code points, padded with zeros to one length. */

@@ -16,12 +16,11 @@ import {
 } from "../../result/binning.ts";
 import { isPoint, isSingular } from "../../result/equilibrium.ts";
 import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
-import { decibelsOf } from "../../result/text/decibels.ts";
+import { decibelsOf } from "../../result/quantities.ts";
 import { formatCount, formatNumber, oneLine } from "../../result/text/format.ts";
 import type { Maps, Snapshot, State } from "../../result/types.ts";
-import { axisLines } from "./axis.ts";
-import { widest } from "./columns.ts";
 import type { Style } from "./style.ts";
+import { widest } from "./tables.ts";
 
 const BLOCKS = " ▁▂▃▄▅▆▇█";
 const EIGHTHS = BLOCKS.length - 1;
@@ -29,6 +28,8 @@ const EIGHTHS = BLOCKS.length - 1;
 const VISIBLE = 0.01;
 const TALL = 4;
 const MOST = { columns: 64, steps: 6, weights: 2 };
+/** Columns from one tick to the next, at least. */
+const SPACING = 9;
 
 interface Chart {
   title: string;
@@ -69,11 +70,9 @@ function weightCharts(
   states: { label: string; state: State }[],
   columns: number,
 ): Chart[] {
+  const all = states.map(({ state }) => state);
   return part.model.weights.slice(0, MOST.weights).flatMap((weight) => {
-    const span = weightSpan(
-      states.map(({ state }) => state),
-      weight,
-    );
+    const span = weightSpan(all, weight);
     const strips = states.flatMap(({ label, state }) => {
       const marginal = marginalOf(state, weight);
       return marginal ? [{ label, bins: binned(marginal, evenly(...span, columns + 1)) }] : [];
@@ -90,10 +89,8 @@ function costCharts({ settings }: Part, method: MethodName, snapshots: Snapshot[
   const isPositive = costs.every((cost) => cost > 0);
   const heights = isPositive ? costs.map(decibelsOf) : costs;
   const [floor] = spanOf(heights);
-  const {
-    span: [first, last],
-    log,
-  } = stepAxis(steps);
+  const { span: whole, log } = stepAxis(steps);
+  const [first, last] = whole;
   const span: Span = [log ? Math.max(1, first) : first, last];
   const places = log
     ? evenly(Math.log(span[0]), Math.log(last), columns).map(Math.exp)
@@ -140,24 +137,15 @@ function mapCharts(
 ): Chart[] {
   const span = spanOf(starts, 0);
   const chart = (subject: string, values: Float64Array): Chart => ({
-    title: `${subject} against the start of ${model.weights[0]}`,
+    title: `${subject} (0 to ${formatNumber(largestMagnitude(values), 3)}) against the start of ${model.weights[0]}`,
     method,
     strips: [{ label: "", bins: evenly(...span, columns).map((x) => brokenLine(starts, values, x)) }],
     span,
   });
   const times = mean.values.map((steps) => (steps < Infinity ? steps : 0));
   const [first, ...others] = Object.entries(targets);
-  return [
-    chart(`mean of T (0 to ${formatNumber(largestMagnitude(times), 3)})`, times),
-    ...(others.length > 0
-      ? [
-          chart(
-            `P(${first[0]} first) (0 to ${formatNumber(largestMagnitude(first[1].values), 3)})`,
-            first[1].values,
-          ),
-        ]
-      : []),
-  ];
+  const chances = others.length > 0 ? [chart(`P(${first[0]} first)`, first[1].values)] : [];
+  return [chart("mean of T", times), ...chances];
 }
 
 function passageCharts(part: PassageResult, columns: number): Chart[][] {
@@ -182,4 +170,29 @@ export function chartsOf(part: Part, style: Style): string[][] {
   const columns = Math.min(MOST.columns, style.width - 18);
   const charts = chartsByMethod(part, columns).find((found) => found.length > 0) ?? [];
   return charts.map((chart) => draw(chart, style));
+}
+
+/** At most `count` multiples of 1, 2 or 5 times a power of ten. */
+function roundValues([low, high]: Span, count: number, least = 0): number[] {
+  const rough = Math.max(least, (high - low) / count);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const stride = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.ceil(low / stride);
+  return Array.from({ length: Math.floor(high / stride) - first + 1 }, (_, k) => (first + k) * stride);
+}
+
+/** A rule of `columns` characters with ticks at round values, and their labels below it. */
+function axisLines(span: Span, columns: number, log: boolean): string[] {
+  const [low, high] = log ? span.map(Math.log10) : span;
+  const rule = Array.from({ length: columns }, () => "─");
+  let labels = "";
+  for (const tick of roundValues([low, high], Math.max(2, columns / SPACING), log ? 1 : 0)) {
+    const column = Math.min(columns - 1, Math.floor(((tick - low) / (high - low)) * columns));
+    const label = formatNumber(log ? 10 ** tick : tick, 12);
+    const start = Math.max(0, column - Math.floor((label.length - 1) / 2));
+    if (labels !== "" && start <= labels.length) continue;
+    rule[column] = "┬";
+    labels = labels.padEnd(start) + label;
+  }
+  return [rule.join(""), labels];
 }

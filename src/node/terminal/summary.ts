@@ -20,9 +20,8 @@ import {
 import { sweepHeading } from "../../result/text/sweep-summary.ts";
 import { type Room, tableOf } from "../../result/text/table.ts";
 import { chartsOf } from "./charts.ts";
-import { tableLines, widest } from "./columns.ts";
 import type { Style } from "./style.ts";
-import { sweepLines } from "./sweep.ts";
+import { sweepLines, tableLines, widest } from "./tables.ts";
 
 const INDENT = "  ";
 const ONE_QUESTION: Room = { steps: 6, weights: 3, detailed: 3 };

@@ -1,16 +1,18 @@
-/** The distribution of each weight, with the methods overlaid. */
+/** The distribution of each weight with the methods overlaid, and of two weights on the contours of the cost. */
 import type { MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
 import type { Part } from "../../result/parts.ts";
 import type { Landscape, Marginal } from "../../result/types.ts";
-import { fitHeight } from "../layers/heights.ts";
+import { cellsOf, heatLayer, ranked } from "../layers/heat.ts";
 import { deviationLayer, withDeviation } from "../layers/intervals.ts";
-import { costProfile, targetBands } from "../layers/landscape.ts";
+import { costProfile, planePanel, targetBands } from "../layers/landscape.ts";
 import {
   backToFront,
   binLayer,
   curveLayer,
+  diamondLayer,
+  fitHeight,
   pointsOf,
   ruleLayer,
   sliceIn,
@@ -43,11 +45,8 @@ function densityLayer(method: MethodName, marginal: Marginal, span: Span): Layer
   if (coarse && LOOKS[method].shape === "line")
     return curveLayer(method, pointsOf(own, marginal.y.slice(from, to)));
   const edges = coarse ? own : evenly(...span, BINS + 1);
-  return binLayer(
-    method,
-    edges,
-    binned(marginal, edges).map((mass, i) => mass / (edges[i + 1] - edges[i])),
-  );
+  const heights = binned(marginal, edges).map((mass, i) => mass / (edges[i + 1] - edges[i]));
+  return binLayer(method, edges, heights);
 }
 
 function densityPanel({ when, states }: Moment, weight: string, span: Span, landscape?: Landscape): Panel {
@@ -105,4 +104,29 @@ export function densityPanels({ model, landscape }: Part, moments: Moment[]): Pa
       const span = weightSpan(states, weight);
       return moments.map((moment) => densityPanel(moment, weight, spanFor(moment, weight, span), landscape));
     });
+}
+
+function markersOf({ states }: Moment, weights: string[]): Layer[] {
+  return states.flatMap(({ method, state }) => {
+    const [x, y] = weights.map((weight) => state.mean[weight]);
+    const { shape, colour } = LOOKS[method];
+    return shape === "marker" && x && y ? [diamondLayer(method, colour, [[x.value, y.value]])] : [];
+  });
+}
+
+/** A row for each method that has a joint density, and a panel in it for each time. */
+export function jointPanels({ model: { weights }, landscape }: Part, moments: Moment[]): Panel[] {
+  if (weights.length !== 2) return [];
+  const spans = weights.map((weight) => weightSpan(statesIn(moments), weight));
+  const shaded = moments.flatMap(({ states }) =>
+    states.filter(({ method, state }) => state.joint && LOOKS[method].shape !== "marker"),
+  );
+  return [...new Set(shaded.map(({ method }) => method))].flatMap((method) =>
+    moments.map((moment) => {
+      const joint = moment.states.find((each) => each.method === method)?.state.joint;
+      const heat = joint?.values.length ? [heatLayer(method, ranked(cellsOf(joint, spans)))] : [];
+      const panel = planePanel(weights, spans, landscape, [...heat, ...markersOf(moment, weights)]);
+      return { ...panel, title: [method, moment.when].filter(Boolean).join(", ") };
+    }),
+  );
 }

@@ -2,21 +2,20 @@
 import type { MethodName, PassageResult } from "../../index.ts";
 import { type Span, spanOf } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
-import { formatNumber } from "../../result/text/format.ts";
+import { formatNumber, percent } from "../../result/text/format.ts";
 import type { Mapped, Maps } from "../../result/types.ts";
 import { logTicks, valueAxis } from "../axis.ts";
-import { compose, type Composition } from "../figure.ts";
-import { type Band, colours, fieldLayer, maskLayer } from "../layers/field.ts";
-import { targetBands } from "../layers/landscape.ts";
+import type { Composition } from "../figure.ts";
+import { type Band, colourBands, fieldLayer, maskLayer } from "../layers/field.ts";
+import { planePanel, targetBands } from "../layers/landscape.ts";
 import { curveLayer, pointsOf } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
-import { planePanel } from "./joint.ts";
 
 const MOST_TARGETS = 3;
 /** Targets that are missed less often than this, from every start, count as certain. */
 const CERTAIN = 1e-3;
 const MOST_TIME_BANDS = 8;
-const PERCENTAGES = [0, 1, 10, 30, 50, 70, 90, 99];
+const CHANCES = [0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99];
 const NEVER_COLOUR = "#d9dde2";
 const UNKNOWN_COLOUR = "#e8cfc4";
 
@@ -53,14 +52,11 @@ function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[
     ...all.map(({ method, maps }) => curveLayer(method, pointsOf(maps.axes[0], pick(maps)))),
   ];
   const means = all.flatMap(({ maps }) => [...meansOf(maps)]);
-  const times = means.filter(isTime);
+  const times = means.filter(isTime).map((steps) => Math.max(1, steps));
   const mean: Panel = {
     title: "Mean of T",
     x,
-    y: valueAxis(
-      "steps",
-      times.map((steps) => Math.max(1, steps)),
-    ),
+    y: valueAxis("steps", times),
     layers: layersOf((maps) => meansOf(maps).map((steps) => (isTime(steps) ? steps : NaN))),
     note: times.length > 0 ? undefined : means.some(Number.isNaN) ? "not known" : "none arrives",
   };
@@ -78,37 +74,25 @@ function timeBands(all: Mapping[]): { bands: Band[]; never: number } {
   const means = all.flatMap(({ maps }) => [...meansOf(maps)]);
   const [least, most]: Span = spanOf(means.filter(isTime), 0);
   const times = [0, ...logTicks([Math.max(1, least), Math.max(1, most)], MOST_TIME_BANDS)];
-  const bands = colours("ylgnbu", [0.02, 0.85], Math.max(2, times.length))
-    .slice(0, times.length)
-    .map((colour, k) => ({
-      from: Math.log1p(times[k]),
-      colour,
-      label: times[k] >= 1e4 ? times[k].toExponential().replace("+", "") : formatNumber(times[k]),
-    }));
+  const labels = times.map((time) =>
+    time >= 1e4 ? time.toExponential().replace("+", "") : formatNumber(time),
+  );
+  const bands = colourBands("ylgnbu", [0.02, 0.85], times.map(Math.log1p), labels);
   const never = Math.log1p(most) + 1;
-  const beyond = means.includes(Infinity)
-    ? [{ from: never - 0.5, colour: NEVER_COLOUR, label: "never" }]
-    : [];
-  return { bands: [...bands, ...beyond], never };
+  if (means.includes(Infinity)) bands.push({ from: never - 0.5, colour: NEVER_COLOUR, label: "never" });
+  return { bands, never };
 }
 
 function planePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[] {
   const { bands, never } = timeBands(all);
-  const chances = colours("blues", [0, 0.85], PERCENTAGES.length).map((colour, k) => ({
-    from: PERCENTAGES[k] / 100,
-    colour,
-    label: `${PERCENTAGES[k]} %`,
-  }));
+  const chances = colourBands("blues", [0, 0.85], CHANCES, CHANCES.map(percent));
   const names = model.weights.map((weight) => `start of ${weight}`);
   return all.flatMap(({ method, maps }) => {
     const [{ axes }, spans] = [maps, spansOf(maps)];
-    const hiding = (values: Float64Array) =>
-      maskLayer(
-        "not known",
-        UNKNOWN_COLOUR,
-        { axes, values: values.map((value) => Number(Number.isNaN(value))) },
-        spans,
-      );
+    const hiding = (values: Float64Array) => {
+      const unknown = values.map((value) => Number(Number.isNaN(value)));
+      return maskLayer("not known", UNKNOWN_COLOUR, { axes, values: unknown }, spans);
+    };
     const panel = (title: string, label: string, values: Float64Array, shades: Band[]): Panel => ({
       ...planePanel(names, spans, landscape && { ...landscape, cost: undefined }, [
         fieldLayer(label, { axes, values: values.map((value) => value || 0) }, spans, shades),
@@ -116,29 +100,25 @@ function planePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel
       ]),
       title: all.length > 1 ? `${title}, by ${method}` : title,
     });
+    const means = meansOf(maps).map((steps) => Math.min(Math.log1p(steps), never));
     return [
-      panel(
-        "Mean of T",
-        "steps or more",
-        meansOf(maps).map((steps) => Math.min(Math.log1p(steps), never)),
-        bands,
-      ),
+      panel("Mean of T", "steps or more", means, bands),
       ...targetsOf(all).map(([name, title]) => panel(title, "or more", chancesOf(maps, name), chances)),
     ];
   });
 }
 
-export function mapFigure(part: PassageResult): Composition[] {
+export function mapFigure(part: PassageResult): Composition | undefined {
   const all = answersOf(part).flatMap(({ method, answer: { maps } }) => (maps ? [{ method, maps }] : []));
   const dimensions = all.at(0)?.maps.axes.length;
-  if (dimensions !== 1 && dimensions !== 2) return [];
+  if (dimensions !== 1 && dimensions !== 2) return undefined;
   const across = 1 + targetsOf(all).length;
-  return compose({
+  return {
     id: "passage-maps",
     title: "From every start",
     caption: `The mean of T is over the learners that arrive.${dimensions === 2 && all.length === 1 ? ` The method is ${all[0].method}.` : ""}`,
     ...(dimensions === 1
       ? { panels: linePanels(part, all) }
       : { panels: planePanels(part, all), square: true, columns: across > 1 ? across : undefined }),
-  });
+  };
 }

@@ -5,14 +5,15 @@ import { anyArrive, arrivalsBetween, timeAxis, type TimeAxis, timeEdges } from "
 import { answersOf } from "../../result/parts.ts";
 import { targetOf } from "../../result/text/summary.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
-import { namedAxis, valueAxis } from "../axis.ts";
-import { compose, type Composition } from "../figure.ts";
-import { fitHeight, highest } from "../layers/heights.ts";
+import { type Axis, namedAxis, valueAxis } from "../axis.ts";
+import type { Composition } from "../figure.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";
 import {
   backToFront,
   binLayer,
   curveLayer,
+  fitHeight,
+  highest,
   pointsOf,
   ruleLayer,
   sliceIn,
@@ -50,20 +51,13 @@ function distributionLayer({ method, curve, learners }: Arrivals, time: TimeAxis
   const bins = stepwise(time) ? BINS : binsFor(learners * curve.arrived.at(-1)!);
   const edges = knownEdges(curve, timeEdges(time, bins));
   const masses = arrivalsBetween(curve, edges);
-  if (stepwise(time))
-    return stemLayer(
-      method,
-      pointsOf(edges.slice(1), masses).filter(([, mass]) => mass > 0),
-    );
+  if (stepwise(time)) return stemLayer(method, pointsOf(edges.slice(1), masses));
   // Step n stands for the stretch from n − ½ to n + ½.
   const bounds = edges.map((edge) => edge + 0.5);
   const widthOf = (i: number) =>
     time.log ? Math.log10(bounds[i + 1] / bounds[i]) : bounds[i + 1] - bounds[i];
-  return binLayer(
-    method,
-    bounds,
-    masses.map((mass, i) => mass / widthOf(i)),
-  );
+  const heights = masses.map((mass, i) => mass / widthOf(i));
+  return binLayer(method, bounds, heights);
 }
 
 function arrivedLayer({ method, curve: { steps, arrived }, complete }: Arrivals, time: TimeAxis): Layer {
@@ -83,9 +77,9 @@ function passagePanels(all: Arrivals[]): Panel[] {
   const distributions = arriving.map((arrivals) => distributionLayer(arrivals, time));
   const curves = all.map((arrivals) => arrivedLayer(arrivals, time));
   // Room for what is drawn at step 0.
-  const x = {
+  const x: Omit<Axis, "label"> = {
     ...time,
-    span: stepwise(time) ? ([-0.5, time.span[1]] as TimeAxis["span"]) : time.span,
+    span: stepwise(time) ? [-0.5, time.span[1]] : time.span,
     whole: true,
   };
   const top = highest(curves) > 0.5 ? 1 : highest(curves) || 1;
@@ -97,23 +91,12 @@ function passagePanels(all: Arrivals[]): Panel[] {
   };
   if (arriving.length === 0) {
     const known = Math.max(...all.map(({ curve, complete }) => (complete ? Infinity : curve.steps.at(-1)!)));
-    return [
-      {
-        ...arrived,
-        note: known < time.span[1] ? `none arrives by step ${known}` : "none arrives in this time",
-      },
-    ];
+    const note = known < time.span[1] ? `none arrives by step ${known}` : "none arrives in this time";
+    return [{ ...arrived, note }];
   }
   const height = fitHeight(time.log ? "probability per decade" : "probability per step", distributions);
-  return [
-    {
-      title: "Distribution of T",
-      x: { ...x, label: "passage time T, in steps" },
-      ...height,
-      layers: distributions,
-    },
-    arrived,
-  ];
+  const across = { ...x, label: "passage time T, in steps" };
+  return [{ title: "Distribution of T", x: across, ...height, layers: distributions }, arrived];
 }
 
 /** A method that knows only the mean would otherwise not be seen. */
@@ -132,23 +115,16 @@ function meanPanels(part: PassageResult): Panel[] {
   ];
 }
 
-export function passageFigure(part: PassageResult): Composition[] {
-  const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean, effort } }) =>
-    curve
-      ? [
-          {
-            method,
-            curve,
-            learners: effort.walkers ?? Infinity,
-            complete: curve.arrived.at(-1) === 1 || (mean?.value === Infinity && !anyArrive(curve)),
-          },
-        ]
-      : [],
-  );
-  return compose({
+export function passageFigure(part: PassageResult): Composition {
+  const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean, effort } }) => {
+    if (!curve) return [];
+    const complete = curve.arrived.at(-1) === 1 || (mean?.value === Infinity && !anyArrive(curve));
+    return { method, curve, complete, learners: effort.walkers ?? Infinity };
+  });
+  return {
     id: "passage-times",
     title: "Passage times",
     caption: `${targetOf(part)}.`,
     panels: [...(all.length > 0 ? passagePanels(all) : []), ...meanPanels(part)],
-  });
+  };
 }

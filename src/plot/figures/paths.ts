@@ -4,13 +4,13 @@ import type { MethodName } from "../../index.ts";
 import { spanOf } from "../../result/binning.ts";
 import { answersOf, type Part } from "../../result/parts.ts";
 import { counted } from "../../result/text/format.ts";
+import type { Paths } from "../../result/types.ts";
 import { weightAxis } from "../axis.ts";
-import { compose, type Composition } from "../figure.ts";
-import { targetBands } from "../layers/landscape.ts";
+import type { Composition } from "../figure.ts";
+import { planePanel, targetBands } from "../layers/landscape.ts";
 import { backToFront, type Point, pointsOf, ringLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LINE_WIDTH, LOOKS } from "../theme.ts";
-import { planePanel } from "./joint.ts";
 import { MOST_WEIGHTS, whichWeights } from "./states.ts";
 
 /** More would only be a tangle. */
@@ -21,10 +21,8 @@ const TITLES = {
   passage: "Sample paths to the target",
 };
 
-interface Track {
+interface Track extends Paths {
   method: MethodName;
-  steps: Float64Array;
-  learners: Record<string, Float64Array>[];
 }
 
 /** The first path stands out, so that the eye can follow one. */
@@ -65,35 +63,28 @@ function trailPanel({ model: { weights }, landscape }: Part, tracks: Track[]): P
   const trails = tracks.map(({ learners }) =>
     learners.map((path) => pointsOf(path[weights[0]], path[weights[1]])),
   );
-  const starts = ringLayer(
-    "start",
-    trails.flat().flatMap((points) => points.slice(0, 1)),
-  );
+  const starts = trails.flat().flatMap((points) => points.slice(0, 1));
   const layers = tracks.map(({ method }, k) => pathLayer(method, trails[k]));
-  return planePanel(
-    weights,
-    weights.map((weight) => spanOf(valuesOf(tracks, weight))),
-    landscape,
-    [...layers, starts],
-  );
+  const spans = weights.map((weight) => spanOf(valuesOf(tracks, weight)));
+  return planePanel(weights, spans, landscape, [...layers, ringLayer("start", starts)]);
 }
 
-export function pathFigure(part: Part): Composition[] {
+export function pathFigure(part: Part): Composition | undefined {
   const tracks = backToFront(answersOf(part)).flatMap(({ method, answer: { paths } }) =>
     paths?.learners.length
       ? [{ method, steps: paths.steps, learners: paths.learners.slice(0, MOST_PATHS) }]
       : [],
   );
-  if (tracks.length === 0) return [];
+  if (tracks.length === 0) return undefined;
   const { weights } = part.model;
   const inTime = weights.slice(0, MOST_WEIGHTS).map((weight) => timePanel(part, tracks, weight));
   const count = Math.max(...tracks.map(({ learners }) => learners.length));
 
-  return compose({
+  return {
     id: `${part.command}-paths`,
     title: TITLES[part.command],
     caption: `${counted(count, "learner")}.${count > 1 ? " One is drawn more boldly." : ""}${whichWeights(weights)}`,
     panels: weights.length === 2 ? [trailPanel(part, tracks), ...inTime] : inTime,
     square: weights.length === 2,
-  });
+  };
 }

@@ -1,6 +1,5 @@
 /** `evolve` and `equilibrium` both say where the weights are, at several times or at one. */
 import type { EquilibriumResult, EvolveResult, MethodName } from "../../index.ts";
-import { type Span, spanOf } from "../../result/binning.ts";
 import { answersOf, spreadOver } from "../../result/parts.ts";
 import { formatCount } from "../../result/text/format.ts";
 import type { State } from "../../result/types.ts";
@@ -34,12 +33,6 @@ export function momentsOf(part: StateResult, count: number): Moment[] {
 
 export function statesIn(moments: Moment[]): State[] {
   return moments.flatMap(({ states }) => states.map(({ state }) => state));
-}
-
-/** The names and spans of two state variables: two weights, or a weight and its momentum or state. */
-export function planeOf({ model }: StateResult, axes: Float64Array[]): { names: string[]; spans: Span[] } {
-  const names = [...model.weights, ...Object.keys(model.definition.state ?? {}), "momentum"].slice(0, 2);
-  return { names, spans: axes.map((axis) => spanOf(axis, 0)) };
 }
 
 /** For a caption. */

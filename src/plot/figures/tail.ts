@@ -6,7 +6,7 @@ import { extentOf, marginalOf, type Span } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Equilibrium, Marginal } from "../../result/types.ts";
-import { compose, type Composition } from "../figure.ts";
+import type { Composition } from "../figure.ts";
 import { backToFront, curveLayer, type Point } from "../layers/series.ts";
 import type { Layer } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
@@ -16,7 +16,7 @@ const MOST_INDEX = 8;
 /** The least probability shown: of a grid, and in learners of a sample. */
 const FLOOR = { grid: 1e-7, learners: 5 };
 const POINTS = 160;
-/** Against the index. A curve that falls more steeply has not reached its tail. */
+/** A curve whose slope is more than this many times the index has not reached its tail. */
 const STEEPEST = 2;
 /** The slope is drawn beside the part of the curve below this probability, raised by this factor. */
 const SLOPE = { from: 0.02, raised: 3 };
@@ -92,15 +92,15 @@ function centreOf(part: EquilibriumResult, weight: string): { method: MethodName
     .at(0);
 }
 
-export function tailFigure(part: EquilibriumResult): Composition[] {
+export function tailFigure(part: EquilibriumResult): Composition | undefined {
   const [weight] = part.model.weights;
   const centre = centreOf(part, weight);
-  if (!centre) return [];
+  if (!centre) return undefined;
   const tails = backToFront(answersOf(part)).flatMap(({ method, answer }) =>
     tailsOf(method, answer, weight, centre.at),
   );
   const heavy = tails.filter(isInView);
-  if (heavy.length === 0) return [];
+  if (heavy.length === 0) return undefined;
   const [across, up] = [0, 1].map((k) =>
     extentOf(tails.flatMap(({ points }) => points.map((point) => point[k]))),
   );
@@ -109,10 +109,10 @@ export function tailFigure(part: EquilibriumResult): Composition[] {
     y: { label: "share of learners beyond x", span: [up[0] / 1.5, 1.5] as Span, log: true },
     layers: [...tails.map(({ method, points }) => curveLayer(method, points)), ...heavy.map(slopeLayer)],
   };
-  return compose({
+  return {
     id: "equilibrium-tail",
     title: `The tail of ${weight}`,
     caption: `A power law is a straight line here, whose slope is minus the tail index. The variance is finite only if that exceeds 2.${tails.length > 1 ? ` Every curve is measured from the median by ${centre.method}.` : ""}`,
     panels: [panel],
-  });
+  };
 }

@@ -1,13 +1,15 @@
-/** Estimates against time. */
-import { dot } from "@observablehq/plot";
+/** Estimates and densities against time. */
+import { dot, scale } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
-import { spanOf } from "../../result/binning.ts";
+import { evenly } from "../../numerics/arrays.ts";
+import { binned, marginalOf, type Span, spanOf, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
-import { decibelsOf } from "../../result/text/decibels.ts";
+import { decibelsOf } from "../../result/quantities.ts";
 import { counted } from "../../result/text/format.ts";
 import type { Snapshot } from "../../result/types.ts";
-import { type Axis, LEAST_SNAPSHOTS, stepAxis, valueAxis, weightAxis } from "../axis.ts";
-import { compose, type Composition } from "../figure.ts";
+import { type Axis, LEAST_SNAPSHOTS, scaleOf, stepAxis, valueAxis, weightAxis } from "../axis.ts";
+import type { Composition } from "../figure.ts";
+import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
 import { bandLayer, finite, type Interval, withDeviation, withError } from "../layers/intervals.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
@@ -18,6 +20,9 @@ import { MOST_WEIGHTS, whichWeights } from "./states.ts";
 const MOST_FORMULAS = 8;
 /** Up to this many are marked, to show that the lines between them are not computed. */
 const FEW_SNAPSHOTS = 15;
+/** In a map of the density, fewer snapshots would show as stripes. */
+const LEAST_COLUMNS = 12;
+const CELLS = { across: 400, up: 160 };
 
 /** A line inside a band. */
 interface Trend {
@@ -52,7 +57,7 @@ function trendPanels(trends: Trend[], y: Axis, backdrop: Layer[] = []): Panel[] 
   return [{ x: stepAxis(trends[0].steps), y, layers: [...backdrop, ...bands, ...lines, ...dots] }];
 }
 
-export function spreadFigure(part: EvolveResult): Composition[] {
+export function spreadFigure(part: EvolveResult): Composition {
   const { weights } = part.model;
   const hasQuantiles = answersOf(part).every(({ answer }) =>
     answer.snapshots.some(({ quantiles }) => quantiles[weights[0]]["0.1"]),
@@ -68,7 +73,7 @@ export function spreadFigure(part: EvolveResult): Composition[] {
   });
   const band = hasQuantiles ? "runs from the 10 % point to the 90 % point" : "is ± one standard deviation";
   const caption = `The line is the mean; the band ${band}.${whichWeights(weights)}`;
-  return compose({ id: "evolve-spread", title: "Mean and spread over time", caption, panels });
+  return { id: "evolve-spread", title: "Mean and spread over time", caption, panels };
 }
 
 /** On a log axis if they cover decades, or in decibels if the user asked. */
@@ -83,7 +88,7 @@ function powerPanels({ settings }: EvolveResult, label: string, linear: Trend[],
   return trendPanels(trends, { label: `${label}, dB`, span: spanOf(trends.flatMap(pick)) });
 }
 
-export function costFigure(part: EvolveResult): Composition[] {
+export function costFigure(part: EvolveResult): Composition {
   const trends = trendsOf(part, ({ cost }) => [
     finite(cost?.mean),
     finite(cost?.quantiles["0.1"]),
@@ -93,19 +98,63 @@ export function costFigure(part: EvolveResult): Composition[] {
   const band = sample
     ? ` The band runs from the 10 % point to the 90 % point of ${counted(sample, "simulated learner")}.`
     : "";
-  return compose({
+  return {
     id: "evolve-cost",
     title: "The learning curve",
     caption: `The line is the mean of the cost.${band}`,
     panels: powerPanels(part, "cost", trends, (trend) => valuesOf([trend])),
-  });
+  };
 }
 
-export function expectationFigure(part: EvolveResult): Composition[] {
+export function expectationFigure(part: EvolveResult): Composition {
   const panels = part.settings.expect.slice(0, MOST_FORMULAS).flatMap((formula) => {
     const trends = trendsOf(part, ({ expect }) => withError(expect[formula]));
     return powerPanels(part, "mean over all learners", trends).map((panel) => ({ ...panel, title: formula }));
   });
   const caption = "The band is the error of the estimate, not the spread among learners.";
-  return compose({ id: "evolve-expectations", title: "Expectations over time", caption, panels });
+  return { id: "evolve-expectations", title: "Expectations over time", caption, panels };
+}
+
+/** For each column of the picture, the snapshot that is nearest on the axis. */
+function shadesOf(snapshots: Snapshot[], weight: string, time: Axis, span: Span): Float64Array[] {
+  const edges = evenly(...span, CELLS.up + 1);
+  const across = scale({ x: { ...scaleOf(time), range: [0, CELLS.across] } });
+  const places = snapshots.map(({ step }) => across.apply(step) as number);
+  let nearest = 0;
+  return Array.from({ length: CELLS.across }, (_, i) => {
+    while ((places[nearest] + places[nearest + 1]) / 2 < i + 0.5) nearest += 1;
+    const marginal = marginalOf(snapshots[nearest], weight);
+    return marginal ? ranked([binned(marginal, edges)])[0] : new Float64Array(CELLS.up);
+  });
+}
+
+/** One weight's density against time, when there are snapshots enough for a continuous picture. */
+export function densityMapFigure(part: EvolveResult): Composition | undefined {
+  const [weight, ...others] = part.model.weights;
+  const answers = answersOf(part).filter(({ answer }) => answer.snapshots.length >= LEAST_COLUMNS);
+  if (others.length > 0 || answers.length === 0) return undefined;
+  const x = stepAxis(answers[0].answer.snapshots.map(({ step }) => step));
+  const states = answers.flatMap(({ answer }) => answer.snapshots);
+  const y = { label: weight, span: weightSpan(states, weight) };
+  const single = answers.filter(({ method }) => LOOKS[method].shape === "marker");
+  const tracks = single.map(({ method, answer }) =>
+    curveLayer(
+      method,
+      answer.snapshots.map(({ step, mean }) => [step, mean[weight]?.value ?? NaN]),
+    ),
+  );
+  const panels = answers
+    .filter((each) => !single.includes(each))
+    .map(({ method, answer }) => ({
+      title: method,
+      x,
+      y,
+      layers: [
+        ...targetBands(part.landscape, "y"),
+        heatLayer(method, shadesOf(answer.snapshots, weight, x, y.span)),
+        ...tracks,
+      ],
+    }));
+  const title = `The density of ${weight} over time`;
+  return { id: "evolve-density-map", title, caption: HOW_TO_READ_SHADES, panels };
 }

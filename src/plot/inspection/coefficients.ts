@@ -3,9 +3,9 @@ import { line } from "@observablehq/plot";
 import { brokenLine, evenly, mesh } from "../../numerics/arrays.ts";
 import type { Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
-import { compose, type Composition } from "../figure.ts";
-import { arrowLayer } from "../figures/current.ts";
-import { planePanel } from "../figures/joint.ts";
+import type { Composition } from "../figure.ts";
+import { arrowLayer } from "../layers/field.ts";
+import { planePanel } from "../layers/landscape.ts";
 import { lineLayer, type Point, zeroLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FAINT_INK, LOOKS } from "../theme.ts";
@@ -20,26 +20,17 @@ const OUTLINE = 24;
 const FULLNESS = 0.48;
 
 function linePanels(result: InspectResult, section: Section): Panel[] {
-  const {
-    axes: [xs],
-    cost,
-    drift,
-    diffusion,
-  } = section;
+  const { axes, cost, drift, diffusion } = section;
+  const [xs] = axes;
   const weight = result.model.weights.indexOf(section.weights[0]);
   const panel = (label: string, values: Float64Array, fromZero: boolean): Panel => {
     const [low, high] = spanOfCurve(values);
     const y = { label, span: [fromZero ? Math.min(low, -0.04 * high) : low, high] as Point };
-    const curve = lineLayer(curveWithin(y.span, xs, values), {
-      label,
-      colour: values === cost ? FAINT_INK : COLOUR,
-    });
+    const colour = values === cost ? FAINT_INK : COLOUR;
+    const curve = lineLayer(curveWithin(y.span, xs, values), { label, colour });
     const marks = landmarks(result, (at) => [at[weight], brokenLine(xs, values, at[weight])]);
-    return {
-      x: axesOf(section)[0],
-      y,
-      layers: [...(values === cost ? [] : [zeroLayer()]), { marks: curve.marks }, ...marks],
-    };
+    const zero = values === cost ? [] : [zeroLayer()];
+    return { x: axesOf(section)[0], y, layers: [...zero, { marks: curve.marks }, ...marks] };
   };
   return [
     ...(cost ? [panel("cost", cost, false)] : []),
@@ -96,13 +87,13 @@ function diffusionEllipses(section: Section): Layer {
 
 function planePanels(result: InspectResult, section: Section): Panel[] {
   const panel = (title: string, layer: Layer): Panel => ({
-    ...planePanel(section.weights, result.range, section, [layer, ...landmarks(result, ([x, y]) => [x, y])]),
+    ...planePanel(section.weights, result.range, section, [layer, ...landmarks(result)]),
     title,
   });
   return [panel("drift", driftArrows(section)), panel("diffusion matrix", diffusionEllipses(section))];
 }
 
-export function coefficientFigure(result: InspectResult): Composition[] {
+export function coefficientFigure(result: InspectResult): Composition {
   const [first] = result.sections;
   const common = {
     id: "inspect-coefficients",
@@ -111,9 +102,9 @@ export function coefficientFigure(result: InspectResult): Composition[] {
   if (first.weights.length === 2) {
     const caption =
       "Arrows point along the mean update, and ellipses have the shape of its mean square. Sizes are compressed, so that small ones show.";
-    return compose({ ...common, caption, panels: planePanels(result, first), square: true });
+    return { ...common, caption, panels: planePanels(result, first), square: true };
   }
   const rows = result.sections.map((section) => linePanels(result, section));
   const caption = `The drift is the mean update, and the diffusion its mean square.${whichLines(result)}`;
-  return compose({ ...common, caption, panels: rows.flat(), columns: rows[0].length });
+  return { ...common, caption, panels: rows.flat(), columns: rows[0].length };
 }

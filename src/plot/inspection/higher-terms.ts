@@ -1,14 +1,12 @@
 /** Where the terms that the diffusion approximation leaves out are large. */
 import { rect } from "@observablehq/plot";
-import type { Span } from "../../result/binning.ts";
+import { extentOf, type Span } from "../../result/binning.ts";
 import type { HigherTerms, Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
-import { compose, type Composition } from "../figure.ts";
-import { planePanel } from "../figures/joint.ts";
-import { colours, fieldLayer } from "../layers/field.ts";
-import { HEADROOM } from "../layers/heights.ts";
-import { costProfile } from "../layers/landscape.ts";
-import { lineLayer } from "../layers/series.ts";
+import type { Composition } from "../figure.ts";
+import { colourBands, fieldLayer } from "../layers/field.ts";
+import { costProfile, planePanel } from "../layers/landscape.ts";
+import { HEADROOM, lineLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { INK, LOOKS } from "../theme.ts";
 import { axesOf, curveWithin, landmarks, whichLines } from "./marks.ts";
@@ -40,48 +38,30 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
 
 function mapPanel(result: InspectResult, section: Section, { third, fourth }: HigherTerms): Panel {
   const values = third.map((value, k) => Math.min(TOP.most, Math.max(value, fourth[k])));
-  const bands = colours("burd", [0.5, 0.83], LEVELS.length).map((colour, k) => ({
-    from: LEVELS[k],
-    colour,
-    label: `${LEVELS[k]}`,
-  }));
-  const shades = fieldLayer(
-    "and up: the larger, over the second term",
-    { axes: section.axes, values },
-    result.range,
-    bands,
-  );
-  const panel = planePanel(
-    section.weights,
-    result.range,
-    section,
-    landmarks(result, ([x, y]) => [x, y]),
-  );
+  const bands = colourBands("burd", [0.5, 0.83], LEVELS, LEVELS.map(String));
+  const label = "and up: the larger, over the second term";
+  const shades = fieldLayer(label, { axes: section.axes, values }, result.range, bands);
+  const panel = planePanel(section.weights, result.range, section, landmarks(result));
   return { ...panel, layers: [shades, ...panel.layers] };
 }
 
-export function higherTermsFigure(result: InspectResult): Composition[] {
+export function higherTermsFigure(result: InspectResult): Composition | undefined {
   const [section] = result.sections;
   const { higherTerms } = section;
-  if (!higherTerms) return [];
+  if (!higherTerms) return undefined;
   const isPlane = section.weights.length === 2;
   const panels = (["bulk", "climb"] as const).map((kind) => {
     const terms = higherTerms[kind];
-    const peak = [...terms.third, ...terms.fourth].reduce(
-      (most, value) => (value < Infinity ? Math.max(most, value) : most),
-      0,
-    );
+    const [, peak] = extentOf([0, ...terms.third, ...terms.fourth]);
     const top = Math.min(TOP.most, Math.max(TOP.least, HEADROOM * peak));
-    return {
-      ...(isPlane ? mapPanel(result, section, terms) : linePanel(section, terms, top)),
-      title: TITLES[kind],
-    };
+    const panel = isPlane ? mapPanel(result, section, terms) : linePanel(section, terms, top);
+    return { ...panel, title: TITLES[kind] };
   });
-  return compose({
+  return {
     id: "inspect-higher-terms",
     title: "Where the diffusion approximation fails",
     caption: `It keeps two terms of the Kramers–Moyal series. Distrust it if learners spend their time where the next two are large (left); a lower rate helps. Along the climb of a rare escape (right) even small ones count, as they enter the exponent of its time.${whichLines({ ...result, sections: [section] })}`,
     panels,
     square: isPlane,
-  });
+  };
 }

@@ -31,7 +31,10 @@ export function curveWithin([low, high]: Span, xs: Float64Array, ys: Float64Arra
 }
 
 /** The optima and the start. `place` says where in the panel a point of weight space goes. */
-export function landmarks({ optima, point }: InspectResult, place: (at: number[]) => Point): Layer[] {
+export function landmarks(
+  { optima, point }: InspectResult,
+  place = ([x, y]: number[]): Point => [x, y],
+): Layer[] {
   const shown = point.at.length <= 2 ? (optima ?? []) : [];
   const marked = (label: string, colour: string, isNoiseFree: boolean): Layer[] => {
     const points = shown.filter(({ noiseFree }) => noiseFree === isNoiseFree).map(({ at }) => place(at));

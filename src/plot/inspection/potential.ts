@@ -1,12 +1,10 @@
 /** The effective potential beside the cost, and its density beside the Gibbs density. */
-import type { Span } from "../../result/binning.ts";
 import type { Densities, Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
 import type { Axis } from "../axis.ts";
-import { compose, type Composition } from "../figure.ts";
-import { HEADROOM } from "../layers/heights.ts";
+import type { Composition } from "../figure.ts";
 import { costProfile } from "../layers/landscape.ts";
-import { lineLayer } from "../layers/series.ts";
+import { HEADROOM, lineLayer } from "../layers/series.ts";
 import type { Key } from "../legend.ts";
 import type { Panel } from "../panel.ts";
 import { FAINT_INK, LOOKS } from "../theme.ts";
@@ -18,18 +16,19 @@ const GIBBS = { label: "cost, and its Gibbs density", colour: FAINT_INK };
 /** The tails are shown down to this share of the peak. */
 const DEPTH = 1e-10;
 
-type Curve = [values: Float64Array | undefined, key: Omit<Key, "shape">];
-
 /** With two weights, the line along the first through the point of the mesh at `index`. */
 function cutThrough(axes: Float64Array[], index: number) {
   const across = axes.at(1)?.length ?? 1;
   return (values: Float64Array) => axes[0].map((_, i) => values[i * across + (index % across)]);
 }
 
-function panelOf(x: Axis, y: Axis, xs: Float64Array, curves: Curve[]): Panel {
-  const layers = curves.flatMap(([values, key]) =>
-    values ? lineLayer(curveWithin(y.span, xs, values), key) : [],
-  );
+/** What follows from the effective potential, in front of what follows from the cost. */
+function panelOf(x: Axis, y: Axis, xs: Float64Array, effective: Float64Array, gibbs?: Float64Array): Panel {
+  const curve = (values: Float64Array, key: Omit<Key, "shape">) =>
+    lineLayer(curveWithin(y.span, xs, values), key);
+  const layers = gibbs
+    ? [curve(gibbs, GIBBS), curve(effective, EFFECTIVE)]
+    : [curve(effective, { ...EFFECTIVE, label: "effective potential F" })];
   return { x, y, layers };
 }
 
@@ -52,10 +51,7 @@ function potentialPanel(
   // A cost that rises far above F leaves the panel.
   const high = scaled ? Math.max(top, Math.min(spanOfCurve(scaled)[1], 2 * top)) : top;
   const y: Axis = { label: scaled ? "F, and the cost over B" : "F", span: [-0.04 * high, high] };
-  const panel = panelOf(axesOf(section)[0], y, axes[0], [
-    [scaled, GIBBS],
-    [F, scaled ? EFFECTIVE : { ...EFFECTIVE, label: "effective potential F" }],
-  ]);
+  const panel = panelOf(axesOf(section)[0], y, axes[0], F, scaled);
   const backdrop = scaled ? [] : costProfile({ axes: [axes[0]], cost }, panel.x.span, high);
   return { ...panel, title: "potential", layers: [...backdrop, ...panel.layers] };
 }
@@ -66,29 +62,19 @@ function densityPanels(weights: string[], densities: Densities): Panel[] {
   const cut = cutThrough(axes, highest);
   const [effective, gibbs] = [cut(densities.effective), densities.gibbs && cut(densities.gibbs)];
   const peak = Math.max(...effective, ...(gibbs ?? []));
-  const curves: Curve[] = [
-    [gibbs, GIBBS],
-    [effective, gibbs ? EFFECTIVE : { ...EFFECTIVE, label: "effective potential F" }],
-  ];
   const [x] = axesOf({ weights, axes });
   const lowest = Math.max(DEPTH * peak, Math.min(...effective, ...(gibbs ?? []), peak / 10));
-  const tails: Span = [lowest, 2 * peak];
+  const panel = (y: Axis) => panelOf(x, y, axes[0], effective, gibbs);
   return [
-    {
-      ...panelOf(x, { label: "density", span: [0, HEADROOM * peak] }, axes[0], curves),
-      title: "equilibrium",
-    },
-    { ...panelOf(x, { label: "density", span: tails, log: true }, axes[0], curves), title: "its tails" },
+    { ...panel({ label: "density", span: [0, HEADROOM * peak] }), title: "equilibrium" },
+    { ...panel({ label: "density", span: [lowest, 2 * peak], log: true }), title: "its tails" },
   ];
 }
 
-export function potentialFigure(result: InspectResult): Composition[] {
-  const {
-    sections: [section],
-    densities,
-    optima,
-  } = result;
-  if (!section.potential) return [];
+export function potentialFigure(result: InspectResult): Composition | undefined {
+  const { sections, densities, optima } = result;
+  const [section] = sections;
+  if (!section.potential) return undefined;
   const sentences = [
     "In the diffusion approximation the equilibrium is exp(−2F/μ), normalised over the range.",
     densities?.gibbs &&
@@ -97,7 +83,7 @@ export function potentialFigure(result: InspectResult): Composition[] {
       "At an optimum that is free of noise F has no floor, and the equilibrium is that point.",
     section.weights.length === 2 && `The curves run along ${section.weights[0]}, through the lowest F.`,
   ];
-  return compose({
+  return {
     id: "inspect-potential",
     title: "The effective potential",
     caption: sentences.filter(Boolean).join(" "),
@@ -105,5 +91,5 @@ export function potentialFigure(result: InspectResult): Composition[] {
       potentialPanel(result, section, section.potential),
       ...(densities ? densityPanels(section.weights, densities) : []),
     ],
-  });
+  };
 }

@@ -1,11 +1,24 @@
-/** A quantity over two variables, as bands of colour between levels. */
-import { contour, frame, identity, scale } from "@observablehq/plot";
-import { brokenLine, evenly } from "../../numerics/arrays.ts";
+/** A field over two variables: a quantity as bands of colour between levels, or a vector as arrows. */
+import { contour, frame, identity, scale, vector } from "@observablehq/plot";
+import { brokenLine, evenly, largestMagnitude, mesh } from "../../numerics/arrays.ts";
 import type { Span } from "../../result/binning.ts";
+import { speedsOf } from "../../result/equilibrium.ts";
+import type { Current } from "../../result/types.ts";
 import type { Layer } from "../panel.ts";
+import { INK } from "../theme.ts";
+
+const SIDE = 120;
+/** In cells of the picture. It rounds off the steps of a coarser mesh. */
+const BLUR = 1;
+/** A hidden point may have this share in the value at a place that is shown. */
+const TRACE = 0.02;
+/** The longest arrow, in pixels. */
+const LONGEST = 17;
+/** A current under this share of the strongest gets no arrow. */
+const FAINTEST = 0.04;
 
 /** Row-major over two `axes`, which need not be even. */
-export interface Field {
+interface Field {
   axes: Float64Array[];
   values: Float64Array;
 }
@@ -17,16 +30,16 @@ export interface Band {
   label: string;
 }
 
-const SIDE = 120;
-/** In cells of the picture. It rounds off the steps of a coarser mesh. */
-const BLUR = 1;
-/** A hidden point may have this share in the value at a place that is shown. */
-const TRACE = 0.02;
-
-/** `count` even steps through a part of one of Plot's colour schemes. */
-export function colours(scheme: "blues" | "burd" | "ylgnbu", [low, high]: Span, count: number): string[] {
+/** A band from each of `starts`, in even steps through a `part` of one of Plot's colour schemes. */
+export function colourBands(
+  scheme: "blues" | "burd" | "ylgnbu",
+  part: Span,
+  starts: number[],
+  labels: string[],
+): Band[] {
   const colour = scale({ color: { type: "linear", scheme, domain: [0, 1] } });
-  return Array.from(evenly(low, high, count), (share) => colour.apply(share) as string);
+  const shares = evenly(...part, Math.max(2, starts.length));
+  return starts.map((from, k) => ({ from, colour: colour.apply(shares[k]) as string, label: labels[k] }));
 }
 
 /** On an even mesh over `spans`, as Plot wants it: x changing fastest, values at cells' middles. */
@@ -70,4 +83,23 @@ export function fieldLayer(label: string, field: Field, spans: Span[], bands: Ba
     }),
   ];
   return { marks, key: { label, shades: bands } };
+}
+
+/** The mesh fills a square panel, so a direction in its cells is a direction on the page. */
+export function arrowLayer({ axes, components }: Pick<Current, "axes" | "components">): Layer {
+  const [[xs, ys], speeds] = [mesh(axes), speedsOf(axes, components)];
+  const [dx, dy] = axes.map((axis) => axis[1] - axis[0]);
+  const strongest = largestMagnitude(speeds);
+  const arrows = vector(
+    [...speeds.keys()].filter((k) => speeds[k] >= FAINTEST * strongest),
+    {
+      x: (k: number) => xs[k],
+      y: (k: number) => ys[k],
+      rotate: (k: number) => (180 / Math.PI) * Math.atan2(components[0][k] / dx, components[1][k] / dy),
+      length: { value: (k: number) => LONGEST * Math.sqrt(speeds[k] / strongest), scale: null },
+      stroke: INK,
+      strokeWidth: 1,
+    },
+  );
+  return { marks: arrows };
 }

@@ -5,12 +5,11 @@
 import type { RenderFunction } from "@observablehq/plot";
 import { encode } from "fast-png";
 import type { MethodName } from "../../index.ts";
-import { countUpTo, runningTotal } from "../../numerics/arrays.ts";
+import { brokenLine, countUpTo, evenly, runningTotal } from "../../numerics/arrays.ts";
+import type { Span } from "../../result/binning.ts";
+import type { Surface } from "../../result/types.ts";
 import type { Layer } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
-
-/** Cells that fill a panel's frame evenly: `columns[i][j]`, from the left and from the bottom. */
-type Cells = Float64Array[];
 
 /** Regions named in the legend, by the percentage of the probability that they hold. */
 const REGIONS = [50, 90, 99];
@@ -18,6 +17,13 @@ const REGIONS = [50, 90, 99];
 const CONTRAST = 0.4;
 /** Up to this intensity a method's colour grows more opaque, and from there darker. */
 const SOLID = 0.75;
+/** The picture has about a cell for each node that it shows, within these bounds. */
+const CELLS = { least: 48, most: 200 };
+/** Against the span: how far a lone node's density reaches. */
+const SLIVER = 1e-9;
+
+/** Cells that fill a panel's frame evenly: `columns[i][j]`, from the left and from the bottom. */
+type Cells = Float64Array[];
 
 /** For each cell, the share of the probability that lies in cells no denser than it. */
 export function ranked(cells: Cells): Cells {
@@ -71,3 +77,31 @@ export function heatLayer(method: MethodName, ranks: Cells): Layer {
 
 export const HOW_TO_READ_SHADES =
   "Each shade in the legend bounds the densest region that holds that share of the learners.";
+
+/** Moves densities at `nodes`, each holding half-way to its neighbours, to masses in even cells over `span`. */
+function rebinning(nodes: Float64Array, span: Span): (densities: ArrayLike<number>) => Float64Array {
+  const inView = countUpTo(nodes, span[1]) - countUpTo(nodes, span[0]);
+  const edges = evenly(...span, Math.min(CELLS.most, Math.max(CELLS.least, inView)) + 1);
+  const last = nodes.length - 1;
+  const reach =
+    last > 0
+      ? [nodes[1] - nodes[0], nodes[last] - nodes[last - 1]]
+      : [SLIVER, SLIVER].map((part) => part * (span[1] - span[0]));
+  const padded = Float64Array.from([nodes[0] - reach[0], ...nodes, nodes[last] + reach[1]]);
+  const bounds = padded.slice(1).map((node, i) => (node + padded[i]) / 2);
+  return (densities) => {
+    const upTo = runningTotal(
+      bounds.map((bound, i) => (i === 0 ? 0 : densities[i - 1] * (bound - bounds[i - 1]))),
+    );
+    const atEdges = edges.map((edge) => brokenLine(bounds, upTo, edge));
+    return atEdges.slice(1).map((mass, i) => mass - atEdges[i]);
+  };
+}
+
+/** The probability in each cell of a picture over `spans`. */
+export function cellsOf({ x, y, values }: Surface, spans: Span[]): Cells {
+  const [alongX, alongY] = [rebinning(x, spans[0]), rebinning(y, spans[1])];
+  const strips = Array.from(x, (_, i) => alongY(values.subarray(i * y.length, (i + 1) * y.length)));
+  const rows = Array.from(strips[0], (_, j) => alongX(strips.map((strip) => strip[j])));
+  return Array.from(rows[0], (_, i) => Float64Array.from(rows, (row) => row[i]));
+}

@@ -2,7 +2,7 @@
 import { contour, line, rect } from "@observablehq/plot";
 import { type Span, spanOf } from "../../result/binning.ts";
 import type { Landscape } from "../../result/types.ts";
-import type { Layer } from "../panel.ts";
+import type { Layer, Panel } from "../panel.ts";
 import { COST_COLOUR, TARGET_COLOUR } from "../theme.ts";
 import { type Point, pointsOf } from "./series.ts";
 
@@ -16,17 +16,11 @@ export function costProfile(landscape: Landscape | undefined, span: Span, height
   if (landscape?.axes.length !== 1 || !landscape.cost) return [];
   const points = pointsOf(landscape.axes[0], landscape.cost).filter(([x]) => within(span, x));
   if (points.length < 3) return [];
-  const [low, high] = spanOf(
-    points.map(([, cost]) => cost),
-    0.1,
-  );
+  const costs = points.map(([, cost]) => cost);
+  const [low, high] = spanOf(costs, 0.1);
   const stretched = points.map(([x, cost]): Point => [x, (height * (cost - low)) / (high - low)]);
-  return [
-    {
-      marks: line(stretched, { stroke: COST_COLOUR, strokeWidth: 1.2 }),
-      key: { label: "cost (on a scale of its own)", colour: COST_COLOUR, shape: "line" },
-    },
-  ];
+  const marks = line(stretched, { stroke: COST_COLOUR, strokeWidth: 1.2 });
+  return [{ marks, key: { label: "cost (on a scale of its own)", colour: COST_COLOUR, shape: "line" } }];
 }
 
 /** The stretches of one weight that lie in a target, as bands across the other axis. None if `span` shows none. */
@@ -36,21 +30,14 @@ export function targetBands(
   span: Span = [-Infinity, Infinity],
 ): Layer[] {
   if (landscape?.axes.length !== 1 || !landscape.target?.includes(1)) return [];
-  const {
-    axes: [axis],
-    target,
-  } = landscape;
+  const [[axis], target] = [landscape.axes, landscape.target];
   const half = (axis[1] - axis[0]) / 2;
   const starts = axis.filter((_, i) => target[i] === 1 && target[i - 1] !== 1).map((x) => x - half);
   const ends = axis.filter((_, i) => target[i] === 1 && target[i + 1] !== 1).map((x) => x + half);
   if (!starts.some((start, k) => start < span[1] && ends[k] > span[0])) return [];
   const extent = along === "x" ? { x1: starts, x2: ends } : { y1: starts, y2: ends };
-  return [
-    {
-      marks: rect(starts, { ...extent, fill: TARGET_COLOUR, fillOpacity: TARGET_TINT }),
-      key: { label: "target", colour: `${TARGET_COLOUR}50`, shape: "area" },
-    },
-  ];
+  const marks = rect(starts, { ...extent, fill: TARGET_COLOUR, fillOpacity: TARGET_TINT });
+  return [{ marks, key: { label: "target", colour: `${TARGET_COLOUR}50`, shape: "area" } }];
 }
 
 /** The part of a field over two weights that a panel shows, as Plot wants it: x changing fastest, values at cells' middles. */
@@ -81,25 +68,31 @@ function levelsOf(costs: number[]): number[] {
 }
 
 /** The cost of two weights. */
-export function costContours(landscape: Landscape | undefined, spans: Span[]): Layer[] {
+function costContours(landscape: Landscape | undefined, spans: Span[]): Layer[] {
   const cost = cropped(landscape, "cost", spans);
   if (!cost) return [];
   const options = { ...cost.grid, thresholds: levelsOf(cost.values), stroke: COST_COLOUR, strokeWidth: 0.7 };
-  return [
-    { marks: contour(cost.values, options), key: { label: "cost", colour: COST_COLOUR, shape: "line" } },
-  ];
+  const marks = contour(cost.values, options);
+  return [{ marks, key: { label: "cost", colour: COST_COLOUR, shape: "line" } }];
 }
 
 /** The edge of the targets, over two weights. */
-export function targetOutline(landscape: Landscape | undefined, spans: Span[]): Layer[] {
+function targetOutline(landscape: Landscape | undefined, spans: Span[]): Layer[] {
   const target = cropped(landscape, "target", spans);
   if (!target?.values.includes(1)) return [];
   // The blur rounds off the steps of the mesh.
   const options = { ...target.grid, thresholds: [0.5], blur: 0.5, stroke: TARGET_COLOUR, strokeWidth: 1.6 };
-  return [
-    {
-      marks: contour(target.values, options),
-      key: { label: "target", colour: TARGET_COLOUR, shape: "line" },
-    },
-  ];
+  const marks = contour(target.values, options);
+  return [{ marks, key: { label: "target", colour: TARGET_COLOUR, shape: "line" } }];
+}
+
+/** Axes of two weights, with the layers between the cost's contours and the targets' outline. */
+export function planePanel(
+  weights: string[],
+  spans: Span[],
+  landscape: Landscape | undefined,
+  layers: Layer[],
+): Panel {
+  const [x, y] = weights.map((label, k) => ({ label, span: spans[k] }));
+  return { x, y, layers: [...costContours(landscape, spans), ...layers, ...targetOutline(landscape, spans)] };
 }

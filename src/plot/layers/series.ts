@@ -3,14 +3,25 @@ import { areaY, dot, line, ruleX, ruleY } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
 import { countUpTo } from "../../numerics/arrays.ts";
 import type { Span } from "../../result/binning.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Key } from "../legend.ts";
-import type { Layer } from "../panel.ts";
+import type { Layer, Panel } from "../panel.ts";
 import { COST_COLOUR, FILL_OPACITY, INK, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
-
-export type Point = [x: number, y: number];
 
 /** Fewer are drawn broad. */
 const FEW_STEMS = 30;
+const DEPTH = { histogram: 0, line: 1, marker: 2 };
+/** An upright axis ends at this many times the greatest height. */
+export const HEADROOM = 1.08;
+/** A spike is at most this many bins wide. */
+const SPIKE_BINS = 3;
+/** It is cut off at this many times the height of the rest, but never to less than this part of its own. */
+const SPIKE_RATIO = 4;
+const WORTH_CUTTING = 1.5;
+/** A rest that is lower than this part of the spike would not show anyway. */
+const NEGLIGIBLE = 1e-3;
+
+export type Point = [x: number, y: number];
 
 export function pointsOf(xs: ArrayLike<number>, ys: ArrayLike<number>): Point[] {
   return Array.from(ys, (y, i) => [xs[i], y]);
@@ -57,11 +68,10 @@ export function lineLayer(points: Point[], key: Omit<Key, "shape">): Layer {
 /** `heights[i]` holds between `edges[i]` and `edges[i + 1]`: a histogram, or a line through the bins' middles. */
 export function binLayer(method: MethodName, edges: ArrayLike<number>, heights: Float64Array): Layer {
   const { colour, shape } = LOOKS[method];
-  if (shape === "line")
-    return curveLayer(
-      method,
-      Array.from(heights, (y, i) => [edges[i] / 2 + edges[i + 1] / 2, y]),
-    );
+  if (shape === "line") {
+    const middles = heights.map((_, i) => edges[i] / 2 + edges[i + 1] / 2);
+    return curveLayer(method, pointsOf(middles, heights));
+  }
   const points = pointsOf(edges, [...heights, 0]);
   return {
     marks: areaY(points, { ...xy, curve: "step-after", fill: colour, fillOpacity: FILL_OPACITY }),
@@ -70,8 +80,9 @@ export function binLayer(method: MethodName, edges: ArrayLike<number>, heights: 
   };
 }
 
-/** The probabilities of single values. */
-export function stemLayer(method: MethodName, points: Point[]): Layer {
+/** The probabilities of single values. One that is 0 gets no stem. */
+export function stemLayer(method: MethodName, masses: Point[]): Layer {
+  const points = masses.filter(([, mass]) => mass > 0);
   const { colour, shape } = LOOKS[method];
   const stems = { x: xy.x, y1: 0, y2: xy.y, stroke: colour };
   const few = points.length < FEW_STEMS;
@@ -110,9 +121,23 @@ export function ruleLayer(method: MethodName, x: number): Layer {
   };
 }
 
-const DEPTH = { histogram: 0, line: 1, marker: 2 };
-
 /** Histograms behind lines, and lines behind markers. */
 export function backToFront<T extends { method: MethodName }>(items: T[]): T[] {
   return items.toSorted((a, b) => DEPTH[LOOKS[a.method].shape] - DEPTH[LOOKS[b.method].shape]);
+}
+
+/** The greatest height of any layer, leaving out the `skipped` greatest of each. */
+export function highest(layers: Layer[], skipped = 0): number {
+  const of = ({ heights = [] }: Layer) =>
+    heights.filter(Number.isFinite).toSorted((a, b) => b - a)[skipped] ?? 0;
+  return Math.max(0, ...layers.map(of));
+}
+
+/** An axis from 0. A spike that would flatten everything else is cut off, and the `remark` says how high it goes. */
+export function fitHeight(label: string, layers: Layer[]): Pick<Panel, "y" | "remark"> {
+  const [peak, rest] = [highest(layers) || 1, highest(layers, SPIKE_BINS)];
+  const top = Math.max(SPIKE_RATIO * rest, peak / SPIKE_RATIO);
+  if (rest < NEGLIGIBLE * peak || peak < WORTH_CUTTING * top)
+    return { y: { label, span: [0, HEADROOM * peak] } };
+  return { y: { label, span: [0, top] }, remark: `peak: ${formatNumber(peak, 2)}` };
 }

@@ -7,12 +7,18 @@ import { arrivalsBetween, timeEdges } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatCount, formatEstimate, formatNumber } from "../../result/text/format.ts";
 import type { ArrivalCurve } from "../../result/types.ts";
-import { HEADROOM, highest } from "../layers/heights.ts";
-import { backToFront, binLayer, type Point } from "../layers/series.ts";
+import { backToFront, binLayer, HEADROOM, highest, type Point } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { COST_COLOUR, LOOKS } from "../theme.ts";
-import { costPanel, fitted, optimumLayers, present, targetCircles, trailLayer } from "./parts.ts";
-import type { Drawing } from "./plate.ts";
+import {
+  costPanel,
+  type Drawing,
+  fitted,
+  optimumLayers,
+  present,
+  targetCircles,
+  trailLayer,
+} from "./parts.ts";
 
 /** Few enough that the noise of a histogram does not hide its shape. */
 const BINS = 60;
@@ -26,11 +32,8 @@ function timeLayer(method: MethodName, curve: ArrivalCurve, last: number): Layer
   const edges = sampled ? timeEdges({ span: [0, last], log: false }, BINS) : curve.steps;
   const heights = arrivalsBetween(curve, edges).map((mass, i) => mass / (edges[i + 1] - edges[i]));
   // Step n stands for the stretch from n − ½ to n + ½.
-  return binLayer(
-    method,
-    edges.map((edge) => edge + 0.5),
-    heights,
-  );
+  const bounds = edges.map((edge) => edge + 0.5);
+  return binLayer(method, bounds, heights);
 }
 
 function timePanel(title: string, times: PassageResult, last: number): Panel {

@@ -11,12 +11,10 @@ import {
 } from "../../papers/leen-moody.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount } from "../../result/text/format.ts";
-import { HEADROOM } from "../layers/heights.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";
-import { binLayer, curveLayer, lineLayer, type Point, pointsOf } from "../layers/series.ts";
+import { binLayer, curveLayer, HEADROOM, lineLayer, type Point, pointsOf } from "../layers/series.ts";
 import { INK, LOOKS } from "../theme.ts";
-import { marginalOfV, present } from "./parts.ts";
-import type { Drawing } from "./plate.ts";
+import { type Drawing, marginalOfV, present } from "./parts.ts";
 
 /** All that follows from the diffusion approximation is drawn as that method is. */
 const { colour, dash } = LOOKS["fokker-planck"];

@@ -5,9 +5,15 @@ import { evenly } from "../../numerics/arrays.ts";
 import { TARGET_RADIUS } from "../../papers/orr-leen.ts";
 import { spanOf } from "../../result/binning.ts";
 import type { Marginal } from "../../result/types.ts";
+import type { Composition } from "../figure.ts";
 import { diamondLayer, lineLayer, type Point, pointsOf, ringLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LINE_WIDTH, LOOKS, TARGET_COLOUR } from "../theme.ts";
+
+export interface Drawing extends Omit<Composition, "id"> {
+  /** Which of its settings are our reconstruction. */
+  settings: string;
+}
 
 /** Said of every figure of the XOR network. */
 export const fitted = (slice: "line" | "plane") =>

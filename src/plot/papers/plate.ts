@@ -1,24 +1,22 @@
-/** One of the papers' figures, with the words that must travel with it. */
+/** The nine figures of the two papers, with the words that must travel with each. */
 import type { Entry, Laboratory } from "../../papers/laboratory.ts";
-import { paragraph, space, stacked } from "../blocks.ts";
-import { type Composition, draw } from "../figure.ts";
-import { Markup } from "../markup.ts";
-import { FAINT_INK, INK } from "../theme.ts";
+import { draw, stacked } from "../figure.ts";
+import { FAINT_INK } from "../theme.ts";
 import type { Figure } from "../types.ts";
+import { drawCompetitiveLearning, drawLineTimes, drawSteepTimes } from "./hopping.ts";
+import { drawEffectivePotential, drawLmsEquilibrium } from "./lms.ts";
+import type { Drawing } from "./parts.ts";
+import { drawLineDensities, drawSignRule } from "./xor-line.ts";
+import { drawPlaneDensities, drawSearchPath } from "./xor-plane.ts";
 
 /** Narrower than other figures, so that the type can be read from the back of a room. */
 const WIDTH = 800;
 
-export interface Paper {
+interface Paper {
   /** Starts the names of its figures' files. */
   id: string;
   authors: string;
   title: string;
-}
-
-export interface Drawing extends Omit<Composition, "id"> {
-  /** Which of its settings are our reconstruction. */
-  settings: string;
 }
 
 export interface Recipe {
@@ -42,15 +40,37 @@ export async function plateOf(recipe: Recipe, laboratory: Laboratory): Promise<P
 }
 
 /** An SVG document that can stand alone, as on a slide. */
-export function slideOf({ paper, number, title, caption, settings, svg, width, height }: Plate): string {
+export function slideOf(plate: Plate): string {
+  const { paper, number, title, caption, settings, width } = plate;
   const blocks = [
-    ...paragraph(title, 20, INK, 600, width),
-    space(8),
-    { height, drawing: new Markup(svg) },
-    space(10),
-    ...paragraph(caption, 12, INK, 400, width),
-    space(4),
-    ...paragraph(`After ${paper.authors} (1992), figure ${number}. ${settings}`, 11, FAINT_INK, 400, width),
+    { text: title, size: 20, weight: 600 },
+    8,
+    plate,
+    10,
+    { text: caption, size: 12 },
+    4,
+    { text: `After ${paper.authors} (1992), figure ${number}. ${settings}`, size: 11, colour: FAINT_INK },
   ];
   return stacked(title, blocks, width);
 }
+
+function figuresOf(paper: Paper, drawings: Recipe["draw"][]): Recipe[] {
+  return drawings.map((draw, k) => ({ paper, number: k + 1, draw }));
+}
+
+/** In the papers' order. */
+export const RECIPES: readonly Recipe[] = [
+  ...figuresOf({ id: "leen-moody", authors: "Leen and Moody", title: "I. Dynamics and Equilibria" }, [
+    drawEffectivePotential,
+    drawLmsEquilibrium,
+    drawSignRule,
+  ]),
+  ...figuresOf({ id: "orr-leen", authors: "Orr and Leen", title: "II. Transients and Basin Hopping Times" }, [
+    drawSearchPath,
+    drawLineDensities,
+    drawPlaneDensities,
+    drawLineTimes,
+    drawSteepTimes,
+    drawCompetitiveLearning,
+  ]),
+];

@@ -8,12 +8,10 @@ import { lineDensities } from "../../papers/orr-leen.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount } from "../../result/text/format.ts";
 import { namedAxis } from "../axis.ts";
-import { highest } from "../layers/heights.ts";
-import { pointsOf, stemLayer } from "../layers/series.ts";
+import { highest, pointsOf, stemLayer } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
 import { FILL_OPACITY, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
-import { costPanel, fitted, marginalOfV } from "./parts.ts";
-import type { Drawing } from "./plate.ts";
+import { costPanel, type Drawing, fitted, marginalOfV } from "./parts.ts";
 
 const NOT_A_TRUE_OPTIMUM = "v = 1 is a minimum along the line, not in all nine weights.";
 const RIDGE_BINS = 150;
@@ -25,10 +23,7 @@ export async function drawSignRule(laboratory: Laboratory): Promise<Drawing> {
   const [span] = rule.range;
   const panels = masses.results.exact.snapshots.map((snapshot): Panel => {
     const { x, y } = marginalOfV(snapshot);
-    const stems = stemLayer(
-      "exact",
-      pointsOf(x, y).filter(([, mass]) => mass > 0),
-    );
+    const stems = stemLayer("exact", pointsOf(x, y));
     const peak = highest([stems]);
     return {
       title: `n = ${formatCount(snapshot.step)}`,

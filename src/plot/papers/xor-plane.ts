@@ -11,13 +11,20 @@ import {
   TARGET_RADIUS,
 } from "../../papers/orr-leen.ts";
 import { formatCount, formatEstimate } from "../../result/text/format.ts";
-import { cellsOf, planePanel } from "../figures/joint.ts";
-import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
+import { cellsOf, heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
+import { planePanel } from "../layers/landscape.ts";
 import { lineLayer, type Point } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FONT_SIZE, LOOKS } from "../theme.ts";
-import { fitted, optimumLayers, present, TARGET_KEY, targetCircles, trailLayer } from "./parts.ts";
-import type { Drawing } from "./plate.ts";
+import {
+  type Drawing,
+  fitted,
+  optimumLayers,
+  present,
+  TARGET_KEY,
+  targetCircles,
+  trailLayer,
+} from "./parts.ts";
 
 function slicePanel(title: string, { model, range, sections }: InspectResult, layers: Layer[]): Panel {
   return { ...planePanel(model.weights, range, sections[0], layers), title };

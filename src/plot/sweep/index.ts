@@ -1,11 +1,9 @@
 /** A sweep's figures: curves for one setting, heat maps for two, and for more, a heat map for each value of the rest. */
 import { type Measure, measuresOf, whenOf } from "../../result/measures.ts";
-import { methodsOf, placeOf, type Slice, slicesAlong, spreadOver } from "../../result/parts.ts";
-import type { SweepResult } from "../../result/sweep.ts";
-import { compose, type Composition } from "../figure.ts";
-import { arrheniusPanel } from "./arrhenius.ts";
-import { curvePanel } from "./curves.ts";
-import { bandsOf, heatPanel } from "./heat.ts";
+import { spreadOver } from "../../result/parts.ts";
+import { methodsOf, placeOf, type Slice, slicesAlong, type SweepResult } from "../../result/sweep.ts";
+import type { Composition } from "../figure.ts";
+import { arrheniusPanel, bandsOf, curvePanel, heatPanel } from "./panels.ts";
 import { type Setting, settingsOf } from "./settings.ts";
 
 const MOST_CURVES = 9;
@@ -24,25 +22,25 @@ function someOf(slices: Slice[], room: number): { slices: Slice[]; remark: strin
   return { slices: spreadOver(slices, room), remark };
 }
 
-function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting): Composition[] {
+function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting): Composition {
   const methods = methodsOf(sweep);
   const panels = measures
     .slice(0, MOST_CURVES)
     .map((measure) => curvePanel(measure, setting, sweep.points, methods));
-  return compose({
+  return {
     id: "sweep-curves",
     title: `Against ${setting.axis.label}${whenOf(sweep)}`,
     caption: "Each bar is the error of an estimate. It may be too short to see.",
     panels,
     columns: columnsFor(panels.length),
-  });
+  };
 }
 
 function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): Composition[] {
   const longest = all.toSorted((a, b) => b.count - a.count).slice(0, 2);
   const settings = all.filter((setting) => longest.includes(setting));
   const names = settings.map(({ name }) => name);
-  return measures.slice(0, MOST_MAPS).flatMap((measure, k) => {
+  return measures.slice(0, MOST_MAPS).map((measure, k) => {
     const methods = methodsOf(sweep).filter((method) => measure.estimates.has(method));
     const { slices, remark } = someOf(
       slicesAlong(sweep.points, names),
@@ -56,37 +54,40 @@ function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): C
         remark: method,
       })),
     );
-    return compose({
+    return {
       id: `sweep-map-${k}`,
       title: `${measure.label.replace(/^./, (first) => first.toUpperCase())}${whenOf(sweep)}`,
       caption: `Each cell is one point. Where it diverges, some or all learners run off to infinity.${remark}`,
       panels,
       columns: methods.length === 2 ? 2 : columnsFor(panels.length),
-    });
+    };
   });
 }
 
-function arrheniusFigure(sweep: SweepResult, measures: Measure[], settings: Setting[]): Composition[] {
+function arrheniusFigure(
+  sweep: SweepResult,
+  measures: Measure[],
+  settings: Setting[],
+): Composition | undefined {
   const mean = measures.find(({ kind }) => kind === "mean");
   const hasRates = settings.some(({ name, count }) => name === "rate" && count > 1);
-  if (sweep.question !== "passage" || !mean || !hasRates) return [];
+  if (sweep.question !== "passage" || !mean || !hasRates) return undefined;
   const { slices, remark } = someOf(slicesAlong(sweep.points, ["rate"]), MOST_PANELS);
   const panels = slices.flatMap((slice) => arrheniusPanel(mean, slice, sweep.barriers));
-  return compose({
+  return {
     id: "sweep-barrier",
     title: "The mean time against 1 / rate",
     caption: `An escape over a barrier B takes about exp(B / rate) steps: a straight line of slope B. The law is drawn where the points bear it out.${remark}`,
     panels,
     columns: columnsFor(panels.length),
-  });
+  };
 }
 
-export function sweepFigures(sweep: SweepResult): Composition[] {
+export function sweepFigures(sweep: SweepResult): (Composition | undefined)[] {
   const [measures, settings] = [measuresOf(sweep), settingsOf(sweep)];
-  return [
-    ...arrheniusFigure(sweep, measures, settings),
-    ...(settings.length === 1
-      ? curveFigure(sweep, measures, settings[0])
-      : heatFigures(sweep, measures, settings)),
-  ];
+  const against =
+    settings.length === 1
+      ? [curveFigure(sweep, measures, settings[0])]
+      : heatFigures(sweep, measures, settings);
+  return [arrheniusFigure(sweep, measures, settings), ...against];
 }

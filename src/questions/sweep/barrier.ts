@@ -4,8 +4,13 @@
  * order μ. So the fit is repeated with each of those terms set free in turn, and the error covers where that leads.
  */
 import { addScaled, dot, scaled } from "../../numerics/arrays.ts";
-import { methodsOf, slicesAlong } from "../../result/parts.ts";
-import type { Barrier, SweepPoint, SweepResult } from "../../result/sweep.ts";
+import {
+  type Barrier,
+  methodsOf,
+  slicesAlong,
+  type SweepPoint,
+  type SweepResult,
+} from "../../result/sweep.ts";
 import type { Estimate, MethodName } from "../../result/types.ts";
 
 /** Two for the law, and one to test it. */

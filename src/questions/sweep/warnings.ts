@@ -1,6 +1,5 @@
 /** A sweep's own warnings: one for each kind that its points have, and one for the points that failed. */
-import { placeOf } from "../../result/parts.ts";
-import type { SweepPoint } from "../../result/sweep.ts";
+import { placeOf, type SweepPoint } from "../../result/sweep.ts";
 import { counted } from "../../result/text/format.ts";
 import type { Warning } from "../../result/types.ts";
 

@@ -1,12 +1,25 @@
 /** A result as one tidy table: a row for each number, the estimates first, then the curves. */
-import Papa from "papaparse";
 import { mesh } from "../../numerics/arrays.ts";
 import { answersOf, inspectionsOf, type Part, partsOf, type Result } from "../parts.ts";
-import { quantitiesOf } from "../quantities.ts";
-import type { SweepResult } from "../sweep.ts";
-import type { Answers, Equilibrium, InspectResult, Maps, Passage, Paths, State } from "../types.ts";
+import { quantitiesOf, type Quantity } from "../quantities.ts";
+import { methodsOf, statusOf, type SweepPoint, type SweepResult } from "../sweep.ts";
+import { codesOf } from "../text/sweep-summary.ts";
+import type {
+  Answers,
+  Equilibrium,
+  InspectResult,
+  Maps,
+  MethodName,
+  Passage,
+  Paths,
+  Snapshot,
+  State,
+} from "../types.ts";
 import { meshesOf, numbersOf } from "./inspection-arrays.ts";
-import { tidyTable } from "./sweep-csv.ts";
+import Papa from "papaparse";
+
+/** Text that a spreadsheet would run. It gets a leading apostrophe. */
+const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
 
 type Answer = Answers[keyof Answers];
 
@@ -22,10 +35,8 @@ const COLUMNS = [
   "value",
   "error",
 ] as const;
-type Row = Partial<Record<(typeof COLUMNS)[number], string | number>>;
-
-/** Text that a spreadsheet would run. It gets a leading apostrophe. */
-const FORMULA = /^(\s*[=+\-@]|[\t\r])/;
+type Cell = string | number | undefined;
+type Row = Partial<Record<(typeof COLUMNS)[number], Cell>>;
 
 function estimateRows(answer: Answer): Row[] {
   return quantitiesOf(answer).map(({ kind, name, step, level, estimate }) => ({
@@ -91,11 +102,6 @@ function passageRows({ curve, survivors, maps }: Passage): Row[] {
   ];
 }
 
-function distributionRows(answer: Answer): Row[] {
-  if ("snapshots" in answer) return answer.snapshots.flatMap((state) => marginalRows(state, state.step));
-  return "exists" in answer ? equilibriumRows(answer) : passageRows(answer);
-}
-
 function pathRows({ steps, learners }: Paths): Row[] {
   return learners.flatMap((path, learner) =>
     Object.entries(path).flatMap(([name, values]) =>
@@ -105,7 +111,10 @@ function pathRows({ steps, learners }: Paths): Row[] {
 }
 
 function curveRows(answer: Answer): Row[] {
-  return [...distributionRows(answer), ...(answer.paths ? pathRows(answer.paths) : [])];
+  const paths = answer.paths ? pathRows(answer.paths) : [];
+  if ("snapshots" in answer)
+    return [...answer.snapshots.flatMap((state) => marginalRows(state, state.step)), ...paths];
+  return [...("exists" in answer ? equilibriumRows(answer) : passageRows(answer)), ...paths];
 }
 
 function rowsOf(parts: Part[], make: (answer: Answer) => Row[]): Row[] {
@@ -148,4 +157,70 @@ function longTable(result: Exclude<Result, SweepResult>): Papa.UnparseObject<Row
 export function csv(result: Result): string {
   const table = result.command === "sweep" ? tidyTable(result) : longTable(result);
   return `${Papa.unparse<unknown>(table, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
+}
+
+/** `mean.T`, `variance.w`, `quantile.w.0.5`, `within.1000`. No name of a model has a dot. */
+function columnOf({ kind, name, step, level }: Quantity): string {
+  return [kind, name, kind === "within" ? step : undefined, level]
+    .filter((part) => part !== undefined)
+    .join(".");
+}
+
+function cellsOf(quantity: Quantity): [string, number | undefined][] {
+  const [column, { kind, estimate }] = [columnOf(quantity), quantity];
+  // The share that has diverged comes with no error.
+  if (kind === "diverged") return [[column, estimate?.value]];
+  return [
+    [column, estimate?.value],
+    [`${column}.error`, estimate?.error],
+  ];
+}
+
+const isWhole = (snapshots: readonly Snapshot[], k: number) =>
+  snapshots[k].diverged === 0 &&
+  Object.values(snapshots[k].variance).every((own) => Number.isFinite(own?.value));
+
+function pointRows(
+  { question, settings }: SweepResult,
+  point: SweepPoint,
+  method: MethodName | undefined,
+): Map<string, Cell>[] {
+  const answer = method && point.results[method];
+  const steps = question === "evolve" ? (settings.at ?? []) : [undefined];
+  return steps.map((step, k) => {
+    const part = answer && "snapshots" in answer ? { ...answer, snapshots: [answer.snapshots[k]] } : answer;
+    const status = statusOf(point, method);
+    // A run that diverges in the end may still be whole at this step.
+    const isEarly = status === "diverges" && answer && "snapshots" in answer && isWhole(answer.snapshots, k);
+    return new Map<string, Cell>([
+      ["method", method],
+      ...(step === undefined ? [] : [["step", step] as const]),
+      ["status", isEarly ? "ok" : status],
+      ...(part ? quantitiesOf(part).flatMap(cellsOf) : []),
+    ]);
+  });
+}
+
+/** A sweep has a row for each point and method, and for `evolve` each step; and a column for each number. */
+function tidyTable(sweep: SweepResult): { fields: string[]; data: Cell[][] } {
+  const methods = methodsOf(sweep);
+  const rows = sweep.points.flatMap((point) => {
+    const own = methods.filter((method) => point.failure !== undefined || point.results[method]);
+    return (own.length > 0 ? own : [undefined]).flatMap((method) =>
+      pointRows(sweep, point, method).map((cells) => ({ point, method, cells })),
+    );
+  });
+  const numbers = new Set<string>();
+  for (const { cells } of rows) for (const column of cells.keys()) numbers.add(column);
+  const [names, columns] = [Object.keys(sweep.settings.over), [...numbers, "warnings", "failure"]];
+  return {
+    // A constant may be called "step" or "method".
+    fields: [...names.map((name) => (columns.includes(name) ? `over.${name}` : name)), ...columns],
+    data: rows.map(({ point, method, cells }) => [
+      ...names.map((name) => point.settings[name]),
+      ...Array.from(numbers, (column) => cells.get(column)),
+      codesOf(point, method).join(" "),
+      point.failure?.split("\n")[0],
+    ]),
+  };
 }

@@ -2,13 +2,13 @@
 import type { InspectResult } from "../types.ts";
 
 /** Row-major over `axes`. `along` names the weights whose part of a vector or a matrix it is. */
-export interface MeshArray {
+interface MeshArray {
   quantity: string;
   along: number[];
   values: Float64Array;
 }
 
-export interface Mesh {
+interface Mesh {
   /** Such as `section0` or `densities`. */
   name: string;
   weights: string[];
@@ -17,7 +17,7 @@ export interface Mesh {
 }
 
 /** Row-major over `shape`; `null` where there is no value. A yes is 1. */
-export interface Numbers {
+interface Numbers {
   quantity: string;
   shape: number[];
   values: (number | null)[];
@@ -60,14 +60,8 @@ const flattened = (value: Nested): (number | null)[] =>
   Array.isArray(value) ? value.flatMap(flattened) : [value === null ? null : Number(value)];
 
 /** Each is named by its path in the JSON. */
-export function numbersOf({
-  rate,
-  range,
-  point,
-  optima,
-  potentialConditions,
-  stability,
-}: InspectResult): Numbers[] {
+export function numbersOf(result: InspectResult): Numbers[] {
+  const { rate, range, point, optima, potentialConditions, stability } = result;
   const fields = ["at", "cost", "noiseFree", "flat"] as const;
   const columns =
     optima && Object.fromEntries(fields.map((field) => [field, optima.map((optimum) => optimum[field])]));

@@ -17,23 +17,14 @@ function stepsText(steps: number[]): string {
   return even ? `${steps[0]}:${steps[steps.length - 1]}:${steps.length}` : steps.join(",");
 }
 
-function flagsOf({
-  over = {},
-  method,
-  set = {},
-  start = {},
-  at,
-  grid,
-  paths,
-  ...rest
-}: Partial<SweepSettings>): Record<string, unknown> {
-  const steps = at?.length ? stepsText(at) : undefined;
+function flagsOf(settings: Partial<SweepSettings>): Record<string, unknown> {
+  const { over = {}, method, set = {}, start = {}, at, grid, paths, ...rest } = settings;
   return {
     over: Object.entries(over).map(([name, values]) => `${name}=${values.join()}`),
     method: method?.join(","),
     set: assignments(set),
     start: assignments(start),
-    at: steps,
+    at: at?.length ? stepsText(at) : undefined,
     grid: grid?.join(","),
     paths: paths || undefined,
     ...rest,

@@ -1,8 +1,16 @@
 /** What the terminal and the page say about a sweep, as text without any styling. */
 import { listed } from "../../formula/wording.ts";
 import { measuresOf, whenOf } from "../measures.ts";
-import { methodsOf, placeOf, settingText, spreadOver, statusOf } from "../parts.ts";
-import type { Barrier, SweepPoint, SweepResult } from "../sweep.ts";
+import { spreadOver } from "../parts.ts";
+import {
+  type Barrier,
+  methodsOf,
+  placeOf,
+  settingText,
+  statusOf,
+  type SweepPoint,
+  type SweepResult,
+} from "../sweep.ts";
 import type { MethodName } from "../types.ts";
 import { counted, formatEstimate } from "./format.ts";
 import { HEADINGS, targetOf } from "./summary.ts";
@@ -15,7 +23,7 @@ export interface Column {
 }
 
 /** A row for each point and method. */
-export interface SweepTable {
+interface SweepTable {
   /** A point's values stand on its first row. */
   settings: Column[];
   methods: (MethodName | undefined)[];

@@ -1,8 +1,7 @@
 /** One question's numbers as a table for people: a row for each quantity, the methods side by side. */
 import { answersOf, type Part, spreadOver } from "../parts.ts";
-import { keyOf, quantitiesOf, type Quantity } from "../quantities.ts";
+import { isPower, keyOf, quantitiesOf, type Quantity, unitsOf } from "../quantities.ts";
 import { FEW_WEIGHTS, type Known, type MethodName } from "../types.ts";
-import { isPower, unitsOf } from "./decibels.ts";
 import { counted, formatCount, formatEstimate } from "./format.ts";
 
 /** How much of a result to show. */
