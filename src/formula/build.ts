@@ -40,7 +40,7 @@ export function numbers(values: Float64Array, shape: Shape = [values.length]): E
 export const sameShape = (a: Shape, b: Shape) => a.length === b.length && a.every((n, i) => n === b[i]);
 
 /** The scalar of which every element of `a` is a copy, if it is built so. */
-export function spreadScalar(a: Expr): Expr | undefined {
+function spreadScalar(a: Expr): Expr | undefined {
   if (a.shape.length === 0) return a;
   return a.op === "gather" && a.args[0].shape.length === 0 ? a.args[0] : undefined;
 }
@@ -141,7 +141,7 @@ export function transpose(a: Expr): Expr {
 export const sum = (a: Expr): Expr => scatter(a, [], { offset: 0, strides: a.shape.map(() => 0) });
 
 /** Along one axis, which goes. */
-export function sumAlong(a: Expr, axis: number): Expr {
+function sumAlong(a: Expr, axis: number): Expr {
   const shape = a.shape.toSpliced(axis, 1);
   return scatter(a, shape, { offset: 0, strides: stridesOf(shape).toSpliced(axis, 0, 0) });
 }

@@ -4,7 +4,7 @@ import type { Step } from "../model/step.ts";
 import { columnsOf } from "../numerics/arrays.ts";
 import type { BackendChoice, BackendName, Evaluator, Formulas, Precision } from "./backend.ts";
 import type { Ensemble, EnsembleOptions, Load } from "./ensemble.ts";
-import { createEvaluator } from "./evaluator.ts";
+import { createEvaluator } from "./lower/lower.ts";
 import { createNativeBackend } from "./native/backend.ts";
 import { compileIfWorth, kernelIfAble } from "./native/choice.ts";
 import { NO_TOOLCHAIN, type Toolchain } from "./native/toolchain.ts";

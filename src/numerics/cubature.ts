@@ -3,7 +3,7 @@ import { countUpTo, mesh, product, runningTotal } from "./arrays.ts";
 import type { Rule } from "./gauss.ts";
 import type { ContinuousLaw, IndexLaw, Law } from "./law.ts";
 import { quantileFunction, smoothRule } from "./profile.ts";
-import { sobol } from "./sobol.ts";
+import { sobol } from "./random.ts";
 
 export const PAIR_DEGREE = 5;
 /** Up to this many variables the product rule is hardly larger. */

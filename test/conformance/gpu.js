@@ -1,6 +1,6 @@
 // The GPU, behind the calls that the suite makes of every back end.
 import { dawn } from "../../src/host/node-gpu.ts";
-import { evaluatorJob } from "../../src/kernel/evaluator.ts";
+import { evaluatorJob } from "../../src/kernel/lower/lower.ts";
 import { downloaded } from "../../src/kernel/wgsl/block.ts";
 import { requestDevice } from "../../src/kernel/wgsl/device.ts";
 import { DeviceEnsemble } from "../../src/kernel/wgsl/ensemble.ts";

@@ -1,6 +1,6 @@
 import { sizeOf } from "../../src/formula/graph.ts";
 import { variable } from "../../src/formula/build.ts";
-import { createEvaluator } from "../../src/kernel/evaluator.ts";
+import { createEvaluator } from "../../src/kernel/lower/lower.ts";
 import { columnsOf, total } from "../../src/numerics/arrays.ts";
 
 export const PRECISIONS = ["f64", "f32"];

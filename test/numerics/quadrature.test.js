@@ -4,7 +4,7 @@ import { rootOf, rootsAlong } from "../../src/numerics/crossings.ts";
 import { sampledRule } from "../../src/numerics/cubature.ts";
 import { gauss } from "../../src/numerics/gauss.ts";
 import { evenRule } from "../../src/numerics/profile.ts";
-import { sobol } from "../../src/numerics/sobol.ts";
+import { sobol } from "../../src/numerics/random.ts";
 
 const moment = ({ nodes, weights }, power) =>
   dot(

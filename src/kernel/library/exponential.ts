@@ -4,8 +4,7 @@
  */
 import type { Value } from "../program/builder.ts";
 import type { Format } from "../program/format.ts";
-import { lnTwo, shifter } from "./exact.ts";
-import { factorial, horner } from "./polynomial.ts";
+import { factorial, horner, lnTwo, shifter } from "./arithmetic.ts";
 
 /** Order m errs by m!² r^(2m+1) / ((2m)! (2m+1)!): 6e-9 and 2e-19. */
 const PADE_ORDER = { 32: 3, 64: 6 };

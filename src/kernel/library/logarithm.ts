@@ -1,9 +1,8 @@
 /** Functions of ln x = k ln 2 + 2 artanh s, where x = 2ᵏ(1 + f), √½ ≤ 1 + f < √2 and s = f/(2 + f). */
 import type { Value } from "../program/builder.ts";
 import { bitsOf } from "../program/format.ts";
-import { exactProduct, exactSum, lnTwo, type Pair } from "./exact.ts";
+import { economized, exactProduct, exactSum, horner, lnTwo, type Pair } from "./arithmetic.ts";
 import { exp } from "./exponential.ts";
-import { economized, horner } from "./polynomial.ts";
 
 /** The largest s². */
 const WIDEST = 0.0295;

@@ -5,10 +5,10 @@ import type { IndexLaw, Law } from "../../numerics/law.ts";
 import type { Value } from "../program/builder.ts";
 import { bitsOf } from "../program/format.ts";
 import { fixed } from "../program/program.ts";
+import { economized, horner } from "./arithmetic.ts";
 import { expm1 } from "./exponential.ts";
 import type { Generator } from "./generator.ts";
 import { logOfFraction } from "./logarithm.ts";
-import { economized, horner } from "./polynomial.ts";
 
 /** No index is more or less likely than another by more than 2 to minus this, in proportion. */
 const FAIRNESS_BITS = 32;

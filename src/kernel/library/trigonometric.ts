@@ -2,8 +2,17 @@
 import type { Value } from "../program/builder.ts";
 import { bitsOf, type Format } from "../program/format.ts";
 import { along } from "../program/program.ts";
-import { bitsAfterPoint, fixedPi, halfBits, POINT, shifter, split } from "./exact.ts";
-import { economized, factorial, horner } from "./polynomial.ts";
+import {
+  bitsAfterPoint,
+  economized,
+  factorial,
+  fixedPi,
+  halfBits,
+  horner,
+  POINT,
+  shifter,
+  split,
+} from "./arithmetic.ts";
 
 /** The largest r², with room for a q that was rounded the other way. */
 const WIDEST = 0.62;

@@ -1,11 +1,12 @@
 /** Lowers the expression graph into a loop program. */
 import { type Expr, type Loop, type Shape, topological } from "../../formula/graph.ts";
 import type { Parameter } from "../../model/step.ts";
-import type { Builder } from "../program/builder.ts";
-import { type Affine, type Counter, fixed } from "../program/program.ts";
+import type { Evaluator, Formulas, Precision } from "../backend.ts";
+import { Builder } from "../program/builder.ts";
+import { type Affine, type Backend, type Counter, fixed, type Job } from "../program/program.ts";
 import { ELEMENTWISE } from "./elementwise.ts";
 import { extreme, gather, put, type RowIndex, scatter, take } from "./indexing.ts";
-import { cell, tensor, Tensor, zeros } from "./tensor.ts";
+import { cell, columns, output, tensor, Tensor, zeros } from "./tensor.ts";
 
 /** Longer constants are told apart by identity alone. */
 const LONGEST_COMPARED = 64;
@@ -212,4 +213,22 @@ function factsOf(roots: readonly Expr[]): Map<Expr, Facts> {
   }
   for (const root of roots) facts.get(root)!.uses++;
   return facts;
+}
+
+/** Formulas at many points, one to a lane. The columns are the elements of the inputs, and then those of the outputs. */
+export function evaluatorJob(formulas: Formulas, precision: Precision): Job {
+  const builder = new Builder(precision);
+  const bindings = new Map(bindParameters(builder, formulas.parameters));
+  for (const { name, shape } of formulas.inputs) bindings.set(name, { tensor: columns(builder, shape) });
+  lower(builder, formulas.outputs, bindings).forEach(output);
+  return builder.finish();
+}
+
+export function createEvaluator(
+  backend: Backend,
+  formulas: Formulas,
+  precision: Precision = "f64",
+): Evaluator {
+  const kernel = backend(evaluatorJob(formulas, precision));
+  return (inputs, count, outputs) => kernel(inputs, count, outputs, []);
 }

@@ -13,8 +13,8 @@ import { holds } from "../lower/elementwise.ts";
 import { type Binding, bindParameters, lower } from "../lower/lower.ts";
 import { cell, type Cell, columns, eachElement, isShort, output, Tensor } from "../lower/tensor.ts";
 import { Builder, type Value } from "../program/builder.ts";
+import { scaledEarly } from "../program/passes.ts";
 import { along, type Counter, fixed, type Job } from "../program/program.ts";
-import { scaledEarly } from "../program/scale.ts";
 
 /** Whatever their other argument, these are infinite or NaN if one argument is. */
 const CONTAGIOUS = new Set<Expr["op"]>(["add", "sub", "mul", "neg"]);

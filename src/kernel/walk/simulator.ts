@@ -13,7 +13,7 @@ import {
   type Load,
   OVERFLOWED,
 } from "../ensemble.ts";
-import { createEvaluator } from "../evaluator.ts";
+import { createEvaluator } from "../lower/lower.ts";
 import { FORMATS } from "../program/format.ts";
 import type { Backend, Job } from "../program/program.ts";
 import { passageWork, stepWork } from "../work.ts";

@@ -1,7 +1,7 @@
 /** Prints a loop program as a module whose function `run(lanes, ...arguments)` works through the columns. */
 import { indices } from "../../numerics/arrays.ts";
 import { bitsOf, type Format } from "../program/format.ts";
-import type { Scalar } from "../program/operations.ts";
+import type { Operation, Scalar } from "../program/operations.ts";
 import { allocate, uniformRegisters } from "../program/passes.ts";
 import {
   checkSize,
@@ -17,6 +17,7 @@ import {
   assemble,
   type Code,
   doWhile,
+  f64,
   forRange,
   get,
   i32,
@@ -27,7 +28,6 @@ import {
   tee,
   when,
 } from "./assembler.ts";
-import { instruction } from "./instructions.ts";
 import { type LanePlan, lanePlanOf, VECTOR_BYTES } from "./layout.ts";
 
 export interface Printed {
@@ -184,4 +184,68 @@ export function print(program: Program): Printed {
     { name: "run", parameters, body: (local) => new Printer(program, layout, constants, local).print() },
   ]);
   return { binary, layout, constants: constantPool(constants, layout.format) };
+}
+
+/** A mask is a lane of all ones or all zeros. The amount of a shift is an i32, and every other operand a vector. */
+function instruction(operation: Operation, [a, b, c]: readonly Code[], format: Format): Code {
+  const [real, word] = format.bits === 32 ? (["f32x4", "i32x4"] as const) : (["f64x2", "i64x2"] as const);
+  // There is no conversion between i64x2 and f64x2, but the low bits of 2^52 + k are k.
+  const shifter = () => op("f64x2.splat", f64(2 ** 52));
+  const signs = () => (format.bits === 32 ? op("i32x4.splat", i32(2 ** 31)) : op("f64x2.splat", f64(-0)));
+  switch (operation) {
+    case "copy":
+    case "bits":
+    case "fromBits":
+      return a;
+    case "select":
+      return op("v128.bitselect", b, c, a);
+    // V8 would make the mask of the sign bit anew for every `neg` and `abs`, but hoists this one.
+    case "neg":
+      return op("v128.xor", a, signs());
+    case "abs":
+      return op("v128.and", a, op("v128.not", signs()));
+    case "sqrt":
+    case "nearest":
+      return op(`${real}.${operation}`, a);
+    case "add":
+    case "sub":
+    case "mul":
+    case "div":
+    case "lt":
+    case "le":
+    case "eq":
+    case "ne":
+      return op(`${real}.${operation}`, a, b);
+    case "atMost":
+      return op(`${real}.pmin`, a, b);
+    case "atLeast":
+      return op(`${real}.pmax`, a, b);
+    case "keep":
+    case "both":
+    case "and":
+      return op("v128.and", a, b);
+    case "either":
+    case "or":
+      return op("v128.or", a, b);
+    case "xor":
+      return op("v128.xor", a, b);
+    case "not":
+      return op("v128.not", a);
+    case "plus":
+      return op(`${word}.add`, a, b);
+    case "minus":
+      return op(`${word}.sub`, a, b);
+    case "times":
+      return op(`${word}.mul`, a, b);
+    case "shl":
+      return op(`${word}.shl`, a, b);
+    case "shr":
+      return op(`${word}.shr_u`, a, b);
+    case "toWord":
+      if (format.bits === 32) return op("i32x4.trunc_sat_f32x4_s", a);
+      return op("v128.xor", op("f64x2.add", a, shifter()), shifter());
+    case "toReal":
+      if (format.bits === 32) return op("f32x4.convert_i32x4_s", a);
+      return op("f64x2.sub", op("v128.or", a, shifter()), shifter());
+  }
 }

@@ -4,7 +4,7 @@ import type { Cells } from "../../numerics/histogram.ts";
 import type { Moments } from "../../numerics/moments.ts";
 import { once } from "../../numerics/work.ts";
 import type { AsyncEnsemble, Block, Exits, Running } from "../ensemble.ts";
-import { evaluatorJob } from "../evaluator.ts";
+import { evaluatorJob } from "../lower/lower.ts";
 import { advanceProgram, EPOCH, passageProgram, startProgram } from "../walk/programs.ts";
 import { expectationFormulas } from "../walk/simulator.ts";
 import {

@@ -137,8 +137,6 @@ export async function* momentsOn(session: Session, selection: Selection): Runnin
   return moments;
 }
 
-const ARGUMENTS = ["stride", "firstColumn", "lost", "firstLane", "lanes", "edgeCount"] as const;
-
 /** Cell i of a column holds edges[i − 1] < x ≤ edges[i]. */
 const CELL_OF = `${KEYS}
   fn cellOf(column: u32, key: u32) -> u32 {
@@ -151,38 +149,34 @@ const CELL_OF = `${KEYS}
     return low;
   }`;
 
-/** The counts, then the greatest keys, then the complements of the least, so that all begin at 0. */
-const binning = () =>
+const counter = (body: string) =>
   shader({
     buffers: { frame: "read", edges: "read", cells: "atomic" },
-    args: ARGUMENTS,
+    args: ["stride", "firstColumn", "lost", "firstLane", "lanes", "edgeCount"],
     functions: CELL_OF,
-    body: `
-      let column = item / lanes;
-      let lane = firstLane + item % lanes;
-      if (frame[lost * stride + lane] != 0u) { return; }
-      let key = keyOf(frame[(firstColumn + column) * stride + lane]);
-      let size = edgeCount + 1u;
-      let cell = 3u * column * size + cellOf(column, key);
-      atomicAdd(&cells[cell], 1u);
-      atomicMax(&cells[cell + size], key);
-      atomicMax(&cells[cell + 2u * size], ~key);`,
+    body,
   });
 
-const binningPairs = () =>
-  shader({
-    buffers: { frame: "read", edges: "read", cells: "atomic" },
-    args: ARGUMENTS,
-    functions: CELL_OF,
-    body: `
-      let lane = firstLane + item;
-      if (frame[lost * stride + lane] != 0u) { return; }
-      let side = edgeCount - 1u;
-      // Before the first edge these wrap round, and so lie outside as well.
-      let i = cellOf(0u, keyOf(frame[firstColumn * stride + lane])) - 1u;
-      let j = cellOf(1u, keyOf(frame[(firstColumn + 1u) * stride + lane])) - 1u;
-      if (i < side && j < side) { atomicAdd(&cells[i * side + j], 1u); }`,
-  });
+/** The counts, then the greatest keys, then the complements of the least, so that all begin at 0. */
+const BINNING = `
+  let column = item / lanes;
+  let lane = firstLane + item % lanes;
+  if (frame[lost * stride + lane] != 0u) { return; }
+  let key = keyOf(frame[(firstColumn + column) * stride + lane]);
+  let size = edgeCount + 1u;
+  let cell = 3u * column * size + cellOf(column, key);
+  atomicAdd(&cells[cell], 1u);
+  atomicMax(&cells[cell + size], key);
+  atomicMax(&cells[cell + 2u * size], ~key);`;
+
+const BINNING_PAIRS = `
+  let lane = firstLane + item;
+  if (frame[lost * stride + lane] != 0u) { return; }
+  let side = edgeCount - 1u;
+  // Before the first edge these wrap round, and so lie outside as well.
+  let i = cellOf(0u, keyOf(frame[firstColumn * stride + lane])) - 1u;
+  let j = cellOf(1u, keyOf(frame[(firstColumn + 1u) * stride + lane])) - 1u;
+  if (i < side && j < side) { atomicAdd(&cells[i * side + j], 1u); }`;
 
 /** Lanes of a selection, and ascending edges for each of its columns: as many for one as for another. */
 export interface Binning extends Omit<Selection, "columns"> {
@@ -192,7 +186,7 @@ export interface Binning extends Omit<Selection, "columns"> {
 
 async function* tally(
   session: Session,
-  counting: ReturnType<typeof binning>,
+  body: string,
   { frame, first, lost, firstLane, lanes, edges }: Binning,
   { items, words }: { items: number; words: number },
 ): Running<Uint32Array> {
@@ -211,7 +205,7 @@ async function* tally(
     lanes,
     edgeCount: edges[0].length,
   };
-  yield* session.run(counting, { buffers, args, items, work: BINNING_WORK });
+  yield* session.run(counter(body), { buffers, args, items, work: BINNING_WORK });
   return session.read(buffers.cells, [{ start: 0, words }]);
 }
 
@@ -219,7 +213,7 @@ async function* tally(
 export async function* histogramsOn(session: Session, wanted: Binning): Running<Cells[]> {
   const { edges, lanes } = wanted;
   const size = edges[0].length + 1;
-  const all = yield* tally(session, binning(), wanted, {
+  const all = yield* tally(session, BINNING, wanted, {
     items: edges.length * lanes,
     words: 3 * edges.length * size,
   });
@@ -233,7 +227,7 @@ export async function* histogramsOn(session: Session, wanted: Binning): Running<
 
 /** For two columns, the counts between their edges, row by row. */
 export function jointOn(session: Session, wanted: Binning): Running<Uint32Array> {
-  return tally(session, binningPairs(), wanted, {
+  return tally(session, BINNING_PAIRS, wanted, {
     items: wanted.lanes,
     words: (wanted.edges[0].length - 1) ** 2,
   });
