@@ -4,9 +4,8 @@ import { evaluatorJob } from "../../src/kernel/lower/lower.ts";
 import { downloaded } from "../../src/kernel/wgsl/block.ts";
 import { requestDevice } from "../../src/kernel/wgsl/device.ts";
 import { DeviceEnsemble } from "../../src/kernel/wgsl/ensemble.ts";
-import { Frame } from "../../src/kernel/wgsl/session.ts";
+import { Frame, Session } from "../../src/kernel/wgsl/session.ts";
 import { DeviceKernel } from "../../src/kernel/wgsl/kernel.ts";
-import { Session } from "../../src/kernel/wgsl/session.ts";
 import { needing } from "../needs.js";
 
 export const device = await dawn.load().then(requestDevice, () => undefined);

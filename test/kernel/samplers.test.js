@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { interpret } from "./interpreter.ts";
-import { aliasTable } from "../../src/kernel/library/samplers.ts";
+import { aliasTable, sample } from "../../src/kernel/library/samplers.ts";
 import { Generator, hash } from "../../src/kernel/library/generator.ts";
 import { logOfFraction } from "../../src/kernel/library/logarithm.ts";
-import { sample } from "../../src/kernel/library/samplers.ts";
 import { Builder } from "../../src/kernel/program/builder.ts";
 import { fixed } from "../../src/kernel/program/program.ts";
 import { evenly, total } from "../../src/numerics/arrays.ts";
