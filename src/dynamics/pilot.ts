@@ -1,18 +1,13 @@
 /**
- * The pilot: a small simulation that shows where learners go, so that a method can place its nodes or choose a range.
- * Its seed is fixed, and no number in an answer comes from it.
+ * The pilot: a small simulation that shows where learners go and how soon, so that a method can place its nodes, and a
+ * question can choose a range or the steps to show. Its seed is fixed, and no number in an answer comes from it.
  */
 import type { Kernels } from "../kernel/kernels.ts";
-import { notANumber } from "../model/lower/not-a-number.ts";
-import { stateSize, type Step } from "../model/step.ts";
-import { columnsOf, concatenated } from "../numerics/arrays.ts";
-import { COST } from "../numerics/costs.ts";
-import { sampledRule } from "../numerics/cubature.ts";
-import { randomWords } from "../numerics/random.ts";
+import { ModelError } from "../model/error.ts";
+import type { Step } from "../model/step.ts";
+import { concatenated } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
-import { lawsOf } from "../quadrature/nodes.ts";
-import type { Integrand } from "../quadrature/outcomes.ts";
-import { moveOf, startOf } from "../quadrature/transition.ts";
+import { evaluatedWalkers, type Exits, simulatedWalkers } from "./pilot-walkers.ts";
 
 export interface PilotSnapshot {
   readonly n: number;
@@ -21,10 +16,19 @@ export interface PilotSnapshot {
 }
 
 export interface Pilot {
-  /** At 0, at the steps asked for, at the last, and ever more sparsely between. Walkers that overflow are left out. */
+  /** At 0, at the steps asked for, and at the last. Walkers that overflow are left out. */
   readonly snapshots: readonly PilotSnapshot[];
   /** Where walkers landed in a target. */
   readonly arrivals: readonly number[][];
+  /** The steps at which they did, in ascending order. */
+  readonly arrivalTimes: readonly number[];
+  /** How many walkers set out, and the most steps that they could have taken. */
+  readonly walkers: number;
+  readonly reach: number;
+  /** A step by which the first overflow had happened, or Infinity. */
+  readonly firstOverflow: number;
+  /** How many walkers had neither arrived nor overflowed at the end. */
+  readonly underWay: number;
   /** Whether it ran as long as was asked, or until no walker was left. */
   readonly complete: boolean;
   readonly hasOverflows: boolean;
@@ -42,56 +46,56 @@ const EARLY_SNAPSHOTS = 3;
 /** A shorter pilot cannot show that it has settled. */
 const LEAST_SETTLED_STEPS = 1024;
 
-const WALKERS = 512;
-const FEWEST_WALKERS = 32;
-/** After this many steps, half of the walkers are dropped each time that the steps double. */
-const FULL_STEPS = 256;
-const MOST_STEPS = 8192;
-const EXEMPLARS = 4096;
+/**
+ * Without an `allowance` of work, the pilot is for a model of a few variables: it adds ever sparser snapshots between
+ * the steps `at`, and thins its walkers as it goes. With one, it fits any model and keeps all its walkers, so that the
+ * arrival times are a fair sample; but its snapshots hold a few weights only, and it has no `arrivals`.
+ */
+export function* pilotOf(
+  step: Step,
+  at: readonly number[],
+  horizon: number,
+  kernels: Kernels,
+  allowance?: number,
+): Work<Pilot> {
+  const exits: Exits = { arrivals: [], arrivalTimes: [], overflows: new Map() };
+  const walkers = allowance
+    ? simulatedWalkers(step, kernels, exits, allowance)
+    : evaluatedWalkers(step, kernels, exits);
+  const last = Math.min(horizon, walkers.reach);
+  const times = new Set([0, ...at.filter((n) => n < last), last]);
+  if (!allowance) for (let n = 0; n < last; n = Math.floor(1.12 * n + 1)) times.add(n);
 
-export function* pilotOf(step: Step, at: readonly number[], horizon: number, kernels: Kernels): Work<Pilot> {
-  const width = stateSize(step);
-  const move = stepper(moveOf(step), width, kernels);
-  let walkers = Int32Array.from({ length: WALKERS }, (_, i) => i);
-  let landed = stepper(startOf(step), width, kernels)([], WALKERS);
-  const state = columnsOf(width, WALKERS);
-  const seen: (PilotSnapshot & { walkers: Int32Array })[] = [];
-  const [arrivals, overflowed] = [[] as number[][], new Set<number>()];
-  const last = Math.min(horizon, MOST_STEPS);
-  for (let n = 0, next = 0; ; n++) {
-    const room = Math.max(FEWEST_WALKERS, WALKERS >> Math.max(0, Math.ceil(Math.log2(n / FULL_STEPS))));
-    const count = sortOut(landed, walkers, state, room, {
-      arrive: (i) => arrivals.push(state.map((_, k) => landed[k][i])),
-      overflow(i) {
-        const before = Float64Array.from(state, (column) => column[i]);
-        const mistake =
-          n > 0 &&
-          state.some((_, k) => Number.isNaN(landed[k][i])) &&
-          overflowed.size < 4 &&
-          notANumber(step, before, n - 1);
-        if (mistake) throw mistake;
-        overflowed.add(walkers[i]);
-      },
-    });
-    walkers = walkers.subarray(0, count);
-    if (n === next || n === last || at.includes(n)) {
-      seen.push({ n, walkers: walkers.slice(), columns: state.map((column) => column.slice(0, count)) });
-      yield COST.pilot.walker * count * (1 + n / 8);
-    }
-    if (n === next) next = Math.floor(1.12 * n + 1);
-    if (n === last || count === 0) {
-      const snapshots = seen.map(({ n: time, walkers: numbers, columns }) => ({
-        n: time,
-        columns: columns.map((column) => column.filter((_, i) => time === 0 || !overflowed.has(numbers[i]))),
-      }));
-      return {
-        snapshots: snapshots.filter(({ columns }) => columns[0].length > 0),
-        arrivals,
-        complete: n === horizon || count === 0,
-        hasOverflows: overflowed.size > 0,
-      };
-    }
-    landed = move([...state, n], count);
+  const seen: (PilotSnapshot & { numbers: ArrayLike<number> })[] = [];
+  for (const n of Float64Array.from(times).sort()) {
+    seen.push({ n, ...(yield* walkers.advance(n)) });
+    if (seen[seen.length - 1].numbers.length === 0) break;
+  }
+  const underWay = seen[seen.length - 1].numbers.length;
+  const snapshots = seen.map(({ n, numbers, columns }) => ({
+    n,
+    columns: columns.map((column) => column.filter((_, i) => n === 0 || !exits.overflows.has(numbers[i]))),
+  }));
+  return {
+    snapshots: snapshots.filter(({ columns }) => columns[0].length > 0),
+    arrivals: exits.arrivals,
+    arrivalTimes: exits.arrivalTimes.toSorted((a, b) => a - b),
+    walkers: walkers.count,
+    reach: walkers.reach,
+    firstOverflow: Math.min(...exits.overflows.values()),
+    underWay,
+    complete: last === horizon || underWay === 0,
+    hasOverflows: exits.overflows.size > 0,
+  };
+}
+
+/** No pilot, and no error, if its walkers reach a place where the rule has no value. */
+export function* unlessUndefined(pilot: Work<Pilot>): Work<Pilot | undefined> {
+  try {
+    return yield* pilot;
+  } catch (error) {
+    if (error instanceof ModelError) return undefined;
+    throw error;
   }
 }
 
@@ -105,13 +109,13 @@ export function summaryOf(
   });
 }
 
-/** Of summaries at successive times, the index of the first that is `factor` times as far out, or Infinity. */
-export function firstRunaway(summaries: readonly QuantileSummary[], factor = RUNAWAY): number {
+/** Of summaries at successive times, the index of the first that is `RUNAWAY` times as far out, or Infinity. */
+export function firstRunaway(summaries: readonly QuantileSummary[]): number {
   const sizes = summaries.map((summary) =>
     summary.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 0),
   );
   const early = Math.max(...sizes.slice(0, EARLY_SNAPSHOTS)) || Infinity;
-  const index = sizes.findIndex((size) => size > factor * early);
+  const index = sizes.findIndex((size) => size > RUNAWAY * early);
   return index < 0 ? Infinity : index;
 }
 
@@ -139,47 +143,4 @@ export function settledSummary(snapshots: readonly PilotSnapshot[]): QuantileSum
     points.every((x, k) => Math.abs(x - early[a][k]) < (points[2] - points[0]) / 6),
   );
   return isSteady ? summaryOf(pooled(1 / 16, 1)) : undefined;
-}
-
-/** Packs at most `room` of the walkers that are still under way into `state`, and returns their count. */
-function sortOut(
-  landed: readonly Float64Array[],
-  walkers: Int32Array,
-  state: readonly Float64Array[],
-  room: number,
-  leave: Record<"arrive" | "overflow", (index: number) => void>,
-): number {
-  const targets = landed[state.length];
-  let count = 0;
-  for (let i = 0; i < walkers.length; i++) {
-    let sum = 0;
-    for (let k = 0; k < state.length; k++) sum += landed[k][i];
-    if (!Number.isFinite(sum)) leave.overflow(i);
-    else if (targets[i] >= 0) leave.arrive(i);
-    else if (count < room) {
-      for (let k = 0; k < state.length; k++) state[k][count] = landed[k][i];
-      walkers[count++] = walkers[i];
-    }
-  }
-  return count;
-}
-
-/** Evaluates an integrand at each point with one exemplar, picked at random from a fixed sample. */
-function stepper({ inputs, draws, outputs, parameters }: Integrand, width: number, kernels: Kernels) {
-  const evaluate = kernels.evaluator({
-    inputs: [...inputs, ...draws.map((draw) => draw.variable)],
-    outputs,
-    parameters,
-  });
-  const sample = sampledRule(lawsOf(draws), EXEMPLARS, 0).columns;
-  const [data, landed] = [columnsOf(sample.length, WALKERS), columnsOf(width + 1, WALKERS)];
-  const random = randomWords(inputs.length);
-  return (point: readonly (Float64Array | number)[], count: number) => {
-    for (let i = 0; i < count; i++) {
-      const exemplar = random() & (EXEMPLARS - 1);
-      for (let k = 0; k < sample.length; k++) data[k][i] = sample[k][exemplar];
-    }
-    evaluate([...point, ...data], count, landed);
-    return landed;
-  };
 }

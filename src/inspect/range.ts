@@ -1,8 +1,7 @@
 /** Where to look, along the weights for which the model gives no range. */
 import { MOST_SEARCHED, zerosOfDrift } from "../dynamics/fixed-points.ts";
-import { firstRunaway, pilotOf, type PilotSnapshot, summaryOf } from "../dynamics/pilot.ts";
+import { firstRunaway, pilotOf, type PilotSnapshot, summaryOf, unlessUndefined } from "../dynamics/pilot.ts";
 import { workOf } from "../formula/measure.ts";
-import { ModelError } from "../model/error.ts";
 import type { Interval } from "../model/step.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
@@ -38,12 +37,8 @@ function* pilotSnapshots({ step, kernels, start }: FrozenStep): Work<readonly Pi
   const steps = Math.ceil(
     ALLOWANCE.pilot.range / (workOf(step.state.map(({ next }) => next)) + COST.pilot.weight * start.length),
   );
-  try {
-    return (yield* pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels)).snapshots;
-  } catch (error) {
-    if (error instanceof ModelError) return [];
-    throw error;
-  }
+  const pilot = yield* unlessUndefined(pilotOf({ ...step, targets: [] }, [], Math.max(steps, 2), kernels));
+  return pilot?.snapshots ?? [];
 }
 
 /** Two corners for each snapshot. Of walkers that run away, only the first step counts. */

@@ -1,7 +1,6 @@
 /** What the methods that run walkers share. */
 import type { Formulas } from "../kernel/backend.ts";
-import type { Block, Ensemble, EnsembleOptions } from "../kernel/ensemble.ts";
-import { notANumber } from "../model/lower/not-a-number.ts";
+import type { EnsembleOptions } from "../kernel/ensemble.ts";
 import type { Step } from "../model/step.ts";
 import type { Effort } from "../result/types.ts";
 import type { Question } from "./method.ts";
@@ -32,23 +31,4 @@ export function effortOf(job: EnsembleJob, walkers: number, steps: number): Effo
     steps,
     ...(costing && { costWalkers: Math.min(walkers, costing.walkers) }),
   };
-}
-
-/** A replay uses one lane of the kernel, so only a few of a block's walkers get one. */
-export const REPLAYS = 2;
-
-/** Throws if one of the first of these walkers, all lost within `steps`, became NaN with no overflow to blame. */
-export function checkLost(
-  step: Step,
-  ensemble: Ensemble,
-  walkers: Float64Array,
-  steps: number,
-  place?: (block: Block) => void,
-): void {
-  for (const walker of walkers.subarray(0, REPLAYS)) {
-    const breakdown = ensemble.breakdown(walker, steps, place);
-    if (!breakdown?.after.some(Number.isNaN)) continue;
-    const mistake = notANumber(step, breakdown.before, breakdown.n, breakdown.draws);
-    if (mistake) throw mistake;
-  }
 }

@@ -10,6 +10,11 @@ export type Work<Result> = Generator<number, Result, void>;
 /** Like `Work`, where some of it is done on other threads. */
 export type SharedWork<Result> = AsyncGenerator<number, Result, void>;
 
+/** For work so short that nobody would cancel it. */
+export function resultOf<Result>(work: Work<Result>): Result {
+  for (let next = work.next(); ; next = work.next()) if (next.done) return next.value;
+}
+
 /** Counts work against a limit. */
 export class Meter {
   spent = 0;

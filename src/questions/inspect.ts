@@ -1,9 +1,8 @@
 /** The questions about the rule itself, which need no method. Their code is loaded late, for its matrix library. */
-import { SLICE } from "../numerics/costs.ts";
-import type { Work } from "../numerics/work.ts";
 import type { KramersMoyal } from "../result/inspection.ts";
 import type { InspectResult } from "../result/types.ts";
 import { budgetOf, headerOf, type Inquiry } from "./inquiry.ts";
+import { finished } from "./solve.ts";
 
 const USUAL_ORDER = 4;
 
@@ -28,15 +27,4 @@ export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<
     expansionOf(frozenAtStart(inquiry.step, inquiry.host.kernels), order, budgetOf(inquiry.options)),
     inquiry,
   );
-}
-
-async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<Result> {
-  let spent = 0;
-  for (let next = work.next(); ; next = work.next()) {
-    if (next.done) return next.value;
-    spent += next.value;
-    if (spent < SLICE.progress) continue;
-    spent = 0;
-    await host.pause();
-  }
 }

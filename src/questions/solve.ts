@@ -1,12 +1,26 @@
-/** Runs one method on one question. */
+/** Runs one method on one question, or one piece of work, to its end. */
 import type { Answer, QuestionKind, Update } from "../methods/method.ts";
 import { lower } from "../model/lower/lower.ts";
 import { isRecord } from "../model/record.ts";
+import { SLICE } from "../numerics/costs.ts";
+import type { Work } from "../numerics/work.ts";
 import type { Estimate } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
 import type { Inquiry } from "./inquiry.ts";
 
 export type Listener<K extends QuestionKind> = (update: Update<K>) => void;
+
+/** Runs `work` to its end, with pauses in which it can be cancelled. */
+export async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<Result> {
+  let spent = 0;
+  for (let next = work.next(); ; next = work.next()) {
+    if (next.done) return next.value;
+    spent += next.value;
+    if (spent < SLICE.progress) continue;
+    spent = 0;
+    await host.pause();
+  }
+}
 
 export async function finalAnswer<K extends QuestionKind>(
   { name, method, question }: Pick<Chosen<K>, "name" | "method" | "question">,

@@ -4,11 +4,12 @@
  */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked, walkersWithNaN } from "../../kernel/walk/block.ts";
+import { checkLost } from "../../kernel/walk/lost.ts";
 import { advanceTo, observe } from "../../kernel/walk/processor.ts";
 import { weightLabels } from "../../model/step.ts";
 import { columnsOf } from "../../numerics/arrays.ts";
 import type { Sliced, Task } from "../method.ts";
-import { checkLost, type EnsembleJob } from "../walkers.ts";
+import type { EnsembleJob } from "../walkers.ts";
 import type { Span } from "./blocks.ts";
 import { type Coster, costerOf, type Costs } from "./cost.ts";
 import { type Averages, type Series, seriesOf } from "./stationarity.ts";

@@ -3,20 +3,23 @@
  * the share that has arrived is P(T ≤ steps). The first segment spreads the budget evenly; later ones give what is left
  * of it to the stragglers.
  */
+import { pilotOf, unlessUndefined } from "../../dynamics/pilot.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { GENERATOR_WORDS } from "../../kernel/library/generator.ts";
 import { joinedBlock, LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { passageWork } from "../../kernel/work.ts";
 import { stateSize, type Step } from "../../model/step.ts";
+import { total } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
+import { resultOf } from "../../numerics/work.ts";
 import type { Answer, Host, Method, Question, Update } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { Arrivals } from "./arrivals.ts";
 import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP } from "./blocks.ts";
 import { pathsOf } from "./paths.ts";
 import { passageStretch } from "./rounding.ts";
-import { type Segment, segmentsTask, stepsOf } from "./segments.ts";
+import { type Segment, segmentsTask } from "./segments.ts";
 
 /** The numbers that stragglers may hold between segments. If they need more, the first segment is the last. */
 const STRAGGLER_NUMBERS = 2 ** 23;
@@ -45,27 +48,25 @@ export const passage: Method<"passage"> = {
 };
 
 function jobOf(step: Step, question: Question, kernels: Kernels): EnsembleJob {
-  const [job, budget] = [ensembleJob(step, question), budgetOf(question)];
-  const steps = question.backend === "auto" ? likelySteps(job, question.walkers, budget, kernels) : budget;
+  const budget = budgetOf(question);
+  const steps = question.backend === "auto" ? likelySteps(step, question.walkers, budget, kernels) : budget;
   return {
-    ...job,
+    ...ensembleJob(step, question),
     backend: kernels.backendFor(step, question, { call: "pass", work: steps * passageWork(step) }),
   };
 }
 
 /**
  * The walker-steps that a run will take of its `budget`, which decide whether native code is worth compiling. For
- * exponential passage times, the mean is one small block's time at risk divided by its number of exits.
+ * exponential passage times, the mean is the pilot's time at risk divided by its number of exits.
  */
-function likelySteps(job: EnsembleJob, walkers: number, budget: number, kernels: Kernels): number {
-  const ensemble = kernels.ensemble(job.step, job);
-  const block = ensemble.start(0, Math.min(walkers, LEAST_BLOCK));
-  const steps = Math.ceil(
-    Math.min(budget / walkers, ALLOWANCE.pilot.passage / (LEAST_BLOCK * ensemble.passageWork)),
-  );
-  const exits = ensemble.pass(block, steps);
-  const timeAtRisk = stepsOf(exits, 0, steps) + block.count * steps;
-  return exits.times.length > 0 ? Math.min(budget, (walkers * timeAtRisk) / exits.times.length) : budget;
+function likelySteps(step: Step, walkers: number, budget: number, kernels: Kernels): number {
+  const horizon = Math.ceil(budget / walkers);
+  const pilot = resultOf(unlessUndefined(pilotOf(step, [], horizon, kernels, ALLOWANCE.pilot.passage)));
+  if (!pilot) return 0;
+  const unarrived = pilot.walkers - pilot.arrivalTimes.length;
+  const timeAtRisk = total(pilot.arrivalTimes) + unarrived * Math.min(horizon, pilot.reach);
+  return Math.min(budget, (walkers * timeAtRisk) / (pilot.walkers - pilot.underWay));
 }
 
 class PassageRun {

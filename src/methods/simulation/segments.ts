@@ -1,7 +1,8 @@
 /** The task of `passage`: one block, run until all have arrived or a given step is reached. */
 import type { Block, Exits, Running } from "../../kernel/ensemble.ts";
+import { checkLost, REPLAYS } from "../../kernel/walk/lost.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
-import { checkLost, type EnsembleJob, REPLAYS } from "../walkers.ts";
+import type { EnsembleJob } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";
 
 export interface Segment {
@@ -47,7 +48,7 @@ export const segmentsTask = ensembleTask(
 );
 
 /** The walker-steps that those who left spent between two steps. */
-export function stepsOf({ times, counts }: Exits, from: number, to: number): number {
+function stepsOf({ times, counts }: Exits, from: number, to: number): number {
   let steps = 0;
   for (let i = 0; i < times.length; i++) steps += (counts ? counts[i] : 1) * (Math.min(times[i], to) - from);
   return steps;

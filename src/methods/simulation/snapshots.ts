@@ -1,10 +1,11 @@
 /** The task of `evolve`: one block, reduced after each of the steps asked for. */
 import type { AsyncEnsemble, BlockHandle, Ensemble, Running } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked } from "../../kernel/walk/block.ts";
+import { checkLost } from "../../kernel/walk/lost.ts";
 import { stateSize, weightLabels } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { Moments } from "../../numerics/moments.ts";
-import { checkLost, type EnsembleJob } from "../walkers.ts";
+import type { EnsembleJob } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";
 import { costerOf, type Costs } from "./cost.ts";
 import type { StateHistograms } from "./histograms.ts";

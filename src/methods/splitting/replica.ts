@@ -3,10 +3,11 @@
  * the rest are resampled towards the target. Nothing is put back at the start, so its clock is the learners' own.
  */
 import { type Departures, type Ensemble, OVERFLOWED } from "../../kernel/ensemble.ts";
+import { checkLost } from "../../kernel/walk/lost.ts";
 import { countUpTo, runningTotal, total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Sliced, Task } from "../method.ts";
-import { checkLost, type EnsembleJob } from "../walkers.ts";
+import type { EnsembleJob } from "../walkers.ts";
 import { binned, binsFor, Mobility, type Order, orderOf } from "./bins.ts";
 import { type Cohort, firstCohort, nextCohort, Resampler, survivorsOf } from "./resample.ts";
 import { addToProfile, cutsOf, type Quarter, type Tally } from "./tally.ts";
