@@ -9,6 +9,7 @@ const TERMS = {
   quadrature: { cause: "the mean over the data", remedy: "A larger --budget allows more exemplars." },
   truncation: { cause: "the ends of the range", remedy: "A simulation has no range, and may do better." },
   solver: { cause: "iteration and long time steps", remedy: "A smaller --tolerance tightens both." },
+  transient: { cause: "the end of the run", remedy: "More --steps lower it." },
   sampling: { cause: "the size of the sample", remedy: "More --walkers lower it." },
   rounding: { cause: "rounding", remedy: "Scale the model so that its weights are of order 1." },
 } as const;

@@ -1,6 +1,7 @@
 /** What the methods that run walkers share. */
 import type { Formulas } from "../kernel/backend.ts";
-import type { EnsembleOptions } from "../kernel/ensemble.ts";
+import type { EnsembleOptions, Load } from "../kernel/ensemble.ts";
+import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import type { Effort } from "../result/types.ts";
 import type { Question } from "./method.ts";
@@ -17,8 +18,10 @@ export interface EnsembleJob extends EnsembleOptions {
   readonly costing?: Costing;
 }
 
-export function ensembleJob(step: Step, { precision, seed }: Question): EnsembleJob {
-  return { step, precision, seed };
+/** On the back end that suits the `load`. */
+export function ensembleJob(step: Step, question: Question, kernels: Kernels, load: Load): EnsembleJob {
+  const { precision, seed } = question;
+  return { step, precision, seed, backend: kernels.backendFor(step, question, load) };
 }
 
 export function effortOf(job: EnsembleJob, walkers: number, steps: number): Effort {

@@ -109,7 +109,7 @@ export function withRoom<T extends Float64Array | Int32Array>(array: T, length: 
   return larger;
 }
 
-export function concatenated(parts: readonly Float64Array[]): Float64Array {
+export function concatenated(parts: readonly ArrayLike<number>[]): Float64Array {
   const whole = new Float64Array(total(parts.map((part) => part.length)));
   let offset = 0;
   for (const part of parts) {

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { beforeRunaway, firstRunaway, settledSummary, summaryOf } from "../../src/dynamics/pilot.ts";
+import { beforeRunaway, firstRunaway, pilotOf, settledSummary, summaryOf } from "../../src/dynamics/pilot.ts";
+import { defineModel } from "../../src/index.ts";
+import { createKernels } from "../../src/kernel/kernels.ts";
+import { lower } from "../../src/model/lower/lower.ts";
+import { resultOf } from "../../src/numerics/work.ts";
 
 /** 1,001 walkers, evenly spread over [low, low + width]. */
 const uniform = (n, low, width) => ({
@@ -26,4 +30,30 @@ test("only a long pilot that has stopped moving is settled", () => {
   expect(settledSummary(steady)[0][3]).toBe(500);
   expect(settledSummary(steady.slice(0, 8))).toBeUndefined();
   expect(settledSummary(steps.map((n) => uniform(n, n, 1000)))).toBeUndefined();
+});
+
+const kernels = createKernels();
+const pilotFor = (keys, horizon, allowance) =>
+  resultOf(pilotOf(lower(defineModel({ rate: 1, ...keys })), [], horizon, kernels, allowance));
+const lottery = { weights: { w: 0 }, data: { x: "bernoulli(0.1)" }, update: { w: "x" }, target: "w > 0.5" };
+
+test.each([undefined, 1e9])("arrival times are geometric, with the allowance %s", (allowance) => {
+  const { arrivalTimes, walkers, underWay, complete } = pilotFor(lottery, Infinity, allowance);
+  expect([arrivalTimes.length, underWay, complete]).toEqual([walkers, 0, true]);
+  expect(arrivalTimes).toEqual(arrivalTimes.toSorted((a, b) => a - b));
+  const mean = arrivalTimes.reduce((a, b) => a + b) / walkers;
+  expect(Math.abs(mean - 10)).toBeLessThan(3 * Math.sqrt(90 / walkers));
+});
+
+test.each([undefined, 1e9])("walkers that overflow are left out, with the allowance %s", (allowance) => {
+  // Doubling from 1 overflows at step 1024.
+  const pilot = pilotFor({ weights: { w: 1 }, update: { w: "w" } }, 1024, allowance);
+  expect([pilot.firstOverflow, pilot.underWay, pilot.snapshots.length]).toEqual([1024, 0, 1]);
+});
+
+test("a short allowance takes walkers away first, and then steps", () => {
+  const [ample, short, scant] = [1e12, 1e7, 1e4].map((allowance) => pilotFor(lottery, 1, allowance));
+  expect(short.walkers).toBeLessThan(ample.walkers);
+  expect(short.reach).toBe(ample.reach);
+  expect(scant.reach).toBeLessThan(ample.reach);
 });

@@ -9,7 +9,11 @@ import {
 } from "../../src/methods/simulation/rounding.ts";
 import { transientError } from "../../src/methods/simulation/stationarity.ts";
 import { jackknife } from "../../src/methods/splitting/jackknife.ts";
-import { reciprocalError } from "../../src/methods/splitting/verdict.ts";
+import {
+  reciprocalError,
+  transientError as splittingTransient,
+  unseenError,
+} from "../../src/methods/splitting/verdict.ts";
 import { momentsOf, standardDeviation } from "../../src/numerics/moments.ts";
 
 const sample = (count, f) => Float64Array.from({ length: count }, (_, i) => f((i + 0.5) / count, i));
@@ -47,6 +51,25 @@ test("sampling: the jackknife of a square is the delta method's", () => {
 test("sampling: a rate that is 20 % too high hides 25 % of its inverse", () => {
   expect(reciprocalError({ value: 100, error: 20 })).toBeCloseTo(1 / 0.008 - 100, 10);
 });
+
+test("transient: splitting's mean is covered when its bias falls to a quarter", () => {
+  const [truth, bias] = [1000, 20];
+  for (const sign of [1, -1]) {
+    const error = splittingTransient(truth + 4 * sign * bias, truth + sign * bias);
+    expect(error).toBeGreaterThan(bias);
+    expect(error).toBeLessThan(2 * bias);
+  }
+});
+
+test.each([0.01, 0.5, 1e6])(
+  "unseen arrivals: a faster escape is covered when survivors add %d",
+  (remainder) => {
+    // The mean is the part seen, here 1, and the survivors' part, which goes inversely with their rate.
+    const change = 1 - (1 + remainder / 1.1) / (1 + remainder);
+    expect(unseenError(0.1, remainder)).toBeGreaterThan(change);
+    expect(unseenError(0.1, remainder)).toBeLessThan(2 * change);
+  },
+);
 
 test("rounding: updates that f32 loses whole are covered", () => {
   const [steps, update] = [10_000, 5e-8];

@@ -45,22 +45,24 @@ export class Arrivals {
   }
 
   add({ times, targets, counts }: Exits): void {
-    if (counts) return this.#addCounted(times, targets, counts);
     const lostBefore = this.#lost;
     for (let i = 0; i < targets.length; i++) {
-      if (targets[i] === OVERFLOWED) this.#lost++;
-      else this.#hits[targets[i]]++;
+      if (targets[i] === OVERFLOWED) this.#lost += counts ? counts[i] : 1;
+      else this.#hits[targets[i]] += counts ? counts[i] : 1;
     }
-    const finite = this.#lost > lostBefore ? times.filter(Number.isFinite) : times;
-    this.#times = merged(this.#times, momentsOf(finite));
-    this.#histogram.add(finite);
+    const ofArrived = (column: Float64Array) =>
+      this.#lost > lostBefore ? column.filter((_, i) => targets[i] !== OVERFLOWED) : column;
+    const [finite, repeats] = [ofArrived(times), counts && ofArrived(counts)];
+    this.#times = merged(this.#times, repeats ? momentsOfCounts(finite, repeats) : momentsOf(finite));
+    if (repeats) this.#histogram.addCells({ counts: repeats, lows: finite, highs: finite });
+    else this.#histogram.add(finite);
   }
 
   /** For `walkers` in all, of which those not yet added were under way after `steps`. Any time may be off by the share `stretch`. */
   read(
     walkers: number,
     steps: number,
-    stretch = 0,
+    stretch: number,
   ): { passage: Omit<Passage, "effort">; warnings: Notice[] } {
     const arrived = this.#times.count;
     const underWay = walkers - arrived - this.#lost;
@@ -70,15 +72,15 @@ export class Arrivals {
       .followedBy(Infinity, Infinity, this.#lost);
     const slack = (n: number) => (n > 0 && n < Infinity ? n * stretch : 0);
     const time = (estimate: Known, round = (x: number) => x) =>
-      estimate && widened(estimate, round(slack(estimate.value)));
+      estimate && widened(estimate, { rounding: round(slack(estimate.value)) });
     const by = (n: number) => {
       const [early, late] = [-1, 1].map((side) => ranking.countUpTo(n + side * Math.round(slack(n))));
       const { value, error } = boundedProportion(ranking.countUpTo(n), walkers);
       return { value, error: Math.min(error + (late - early) / walkers, 1) };
     };
     const within = (n: number): Known => (n > steps && underWay > 0 ? null : by(n));
-    const share = (hits: number) => widened(boundedProportion(hits, walkers), underWay / walkers);
-    const loss = boundedProportion(this.#lost, walkers);
+    const share = (hits: number) =>
+      widened(boundedProportion(hits, walkers), { transient: underWay / walkers });
     return {
       passage: {
         arrives: underWay > 0 ? by(steps) : boundedProportion(arrived, walkers),
@@ -92,22 +94,10 @@ export class Arrivals {
         ...censored(underWay, walkers, steps),
         ...diverges(this.#lost, walkers, steps),
         ...rounded(stretch),
-        ...(loss.value > loss.error ? [neverArrives(this.#lost, walkers)] : []),
+        ...neverArrives(this.#lost, walkers),
         ...dominated(underWay === 0 && isDominated(this.#times, 1) ? ["the passage time"] : []),
       ],
     };
-  }
-
-  #addCounted(times: Float64Array, targets: Int32Array, counts: Float64Array): void {
-    targets.forEach((target, i) => {
-      if (target === OVERFLOWED) this.#lost += counts[i];
-      else this.#hits[target] += counts[i];
-    });
-    const [finite, weights] = [times, counts].map((column) =>
-      column.filter((_, i) => targets[i] !== OVERFLOWED),
-    );
-    this.#times = merged(this.#times, momentsOfCounts(finite, weights));
-    this.#histogram.addCells({ counts: weights, lows: finite, highs: finite });
   }
 
   #curve(end: number, arrivedBy: (n: number) => number): ArrivalCurve {

@@ -2,6 +2,7 @@
  * The cost and its spread among learners. It is a mean over all the data, and may take as long as many steps, so
  * only the first walkers of an ensemble are costed.
  */
+import type { ErrorTerm } from "../../estimate/error-terms.ts";
 import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
@@ -67,32 +68,25 @@ function estimatesOf(blocks: readonly Costs[], rule: number, steps: number, prec
   const values = concatenated(blocks.map((costs) => costs[rule])).sort();
   if (values.length === 0 || values.some(Number.isNaN))
     return { mean: null, quantiles: quantilesOf(() => null) };
-  const [sample, ranking] = [
-    momentsOf(values),
-    new Ranking(
-      values,
-      values,
-      values.map(() => 1),
-    ),
-  ];
+  const [sample, ones] = [momentsOf(values), values.map(() => 1)];
+  const ranking = new Ranking(values, values, ones);
   const rounding = roundingError(sample, steps, precision);
   return {
-    mean: widened(meanOf(sample), rounding),
-    quantiles: quantilesOf((q) => widened(ranking.quantile(q), rounding)),
+    mean: widened(meanOf(sample), { rounding }),
+    quantiles: quantilesOf((q) => widened(ranking.quantile(q), { rounding })),
   };
 }
 
-/** Each error grows by `factor` times the distance to the other's value. */
-export function allowingFor(cost: Cost, other: Cost, factor: number): Cost {
-  const allow = (own: Known, alike: Known) =>
-    own &&
-    widened(own, own.value === alike?.value ? 0 : factor * Math.abs(own.value - (alike?.value ?? Infinity)));
-  const levels = Object.entries(cost.quantiles) as [keyof Cost["quantiles"], Known][];
+/** Each error gains a `term` of `factor` times the distance to the other's value. */
+export function allowingFor(cost: Cost, other: Cost, term: ErrorTerm, factor: number): Cost {
+  function allow(pick: (cost: Cost) => Known): Known {
+    const [own, alike] = [pick(cost), pick(other)];
+    if (!own || own.value === alike?.value) return own;
+    return widened(own, { [term]: factor * Math.abs(own.value - (alike?.value ?? Infinity)) });
+  }
   return {
-    mean: allow(cost.mean, other.mean),
-    quantiles: Object.fromEntries(
-      levels.map(([q, own]) => [q, allow(own, other.quantiles[q])]),
-    ) as Cost["quantiles"],
+    mean: allow(({ mean }) => mean),
+    quantiles: quantilesOf((q) => allow(({ quantiles }) => quantiles[`${q}` as keyof Cost["quantiles"]])),
   };
 }
 
@@ -104,5 +98,5 @@ export function costOf(
   precision: Precision,
 ): Cost {
   const [fine, ...coarse] = rules.map((_, rule) => estimatesOf(blocks, rule, steps, precision));
-  return coarse.reduce((cost, other) => allowingFor(cost, other, 2), fine);
+  return coarse.reduce((cost, other) => allowingFor(cost, other, "quadrature", 2), fine);
 }

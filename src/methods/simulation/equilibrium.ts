@@ -73,11 +73,8 @@ export const equilibrium: Method<"equilibrium"> = {
       if (walkers * steps > left) break;
     }
     const { result, warnings } = run.answer();
-    const paths = await pathsOf(
-      run.job,
-      { count: question.paths, steps: run.job.steps, heedsTargets: false },
-      host,
-    );
+    const wanted = { count: question.paths, steps: run.job.steps, heedsTargets: false };
+    const paths = await pathsOf(run.job, wanted, host);
     yield { done: 1, answer: { result: { ...result, ...paths }, warnings } };
   },
 };
@@ -93,8 +90,8 @@ async function* runFor(
   const looks = steps >= FIRST_RUN && MANY_LOOKS * looking <= stepping ? MANY_LOOKS : FEW_LOOKS;
   const resolution = resolutionFor(weights, 1, walkers, weights);
   const costing = costingOf({ ...question, walkers }, 2, walkers * stepping);
-  const backend = host.kernels.backendFor(step, question, { call: "advance", work: walkers * stepping });
-  const job = { ...ensembleJob(step, question), backend, steps, looks, binned: resolution.weights, costing };
+  const placed = ensembleJob(step, question, host.kernels, { call: "advance", work: walkers * stepping });
+  const job = { ...placed, steps, looks, binned: resolution.weights, costing };
   const size = blockSize(
     walkers,
     NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),
@@ -162,15 +159,9 @@ class LongRun {
     const { costing, steps, precision } = this.job;
     if (!costing) return {};
     const blocks = weights.length > 0 ? this.#costs : [];
-    const [early, late] = [0, 1].map((half) =>
-      costOf(
-        blocks.map((costs) => costs[half]),
-        costing,
-        steps,
-        precision,
-      ),
-    );
-    const cost = allowingFor(late, early, 1 / 2);
+    const inHalf = (half: number) => blocks.map((costs) => costs[half]);
+    const [early, late] = [0, 1].map((half) => costOf(inHalf(half), costing, steps, precision));
+    const cost = allowingFor(late, early, "transient", 1 / 2);
     return { cost: weights.some(({ caveat }) => caveat === "power tail") ? { ...cost, mean: null } : cost };
   }
 
@@ -184,36 +175,24 @@ class LongRun {
     const all = [...weights, ...formulas];
     const namesWith = (caveat: Caveat) =>
       [...labels, ...this.#formulas].filter((_, i) => all.at(i)?.caveat === caveat);
+    const quantileErrors = weights.map((weight) => weight.quantileErrors);
     const histograms = exists ? this.#histograms : new StateHistograms(this.#resolution);
     return {
       result: {
         exists,
-        mean: byName(
-          labels,
-          weights.map(({ mean }) => mean),
-        ),
-        variance: byName(
-          labels,
-          weights.map(({ variance }) => variance),
-        ),
-        expect: byName(
-          this.#formulas,
-          formulas.map(({ mean }) => mean),
-        ),
+        mean: byName(labels, (i) => weights.at(i)?.mean),
+        variance: byName(labels, (i) => weights.at(i)?.variance),
+        expect: byName(this.#formulas, (i) => formulas.at(i)?.mean),
         ...this.#cost(weights),
         diverged: lost / walkers,
-        ...histograms.read(
-          labels,
-          weights.map(({ slack }) => slack),
-          job.precision,
-        ),
+        ...histograms.read(labels, quantileErrors, job.precision),
         relaxation: null,
         tailIndex: null,
         effort: effortOf(job, walkers, job.steps),
       },
       warnings: [
         ...diverges(lost, walkers, job.steps),
-        ...(exists === null ? [unsettled(changing, job.steps)] : []),
+        ...unsettled(exists === null ? changing : [], job.steps),
         ...powerTails(namesWith("power tail")),
         ...dominated(namesWith("dominated")),
         ...undefinedFormulas(namesWith("undefined")),

@@ -1,4 +1,5 @@
 /** Estimates from a sample's moments, with their sampling errors. An error is infinite if the sample sets no bound. */
+import { type ErrorTerms, totalError } from "../../estimate/error-terms.ts";
 import { boundedMean, boundedProportion, boundedVariance } from "../../numerics/confidence.ts";
 import { isFiniteSample, largestShare, type Moments, unitOf } from "../../numerics/moments.ts";
 import type { Known } from "../../result/types.ts";
@@ -15,8 +16,9 @@ export function isDominated(sample: Moments, power: 1 | 2): boolean {
   return largestShare(sample, power) > Math.max(share, walkers / sample.count);
 }
 
-export function widened(estimate: Known, slack: number): Known {
-  return estimate && { value: estimate.value, error: estimate.error + slack };
+/** An estimate whose error is that of sampling, with the terms that no sample shows. */
+export function widened(estimate: Known, terms: ErrorTerms): Known {
+  return estimate && { value: estimate.value, error: estimate.error + totalError(terms) };
 }
 
 export function meanOf(sample: Moments): Known {
@@ -55,6 +57,9 @@ export function expectationOf(sample: Moments): Known {
 }
 
 /** A name with no estimate gets null. */
-export function byName(names: readonly string[], estimates: readonly Known[]): Record<string, Known> {
-  return Object.fromEntries(names.map((name, i) => [name, estimates.at(i) ?? null]));
+export function byName(
+  names: readonly string[],
+  estimate: (index: number) => Known | undefined,
+): Record<string, Known> {
+  return Object.fromEntries(names.map((name, i) => [name, estimate(i) ?? null]));
 }

@@ -46,8 +46,7 @@ export const evolve: Method<"evolve"> = {
     const affordable = (Math.max(1, steps) * stepWork(step)) / (COST.sample.binning * at.length);
     const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
     const job = {
-      ...ensembleJob(step, question),
-      backend: host.kernels.backendFor(step, question, {
+      ...ensembleJob(step, question, host.kernels, {
         call: "advance",
         work: walkers * steps * stepWork(step),
       }),
@@ -109,32 +108,24 @@ function snapshotOf(
   { n, moments, evaluationErrors, histograms, costs }: Tally,
   walkers: number,
 ): Snapshot {
-  const labels = weightLabels(step);
-  const rounding = moments.map((sample) => roundingError(sample, n, precision));
+  const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
+  const errors = moments.map((sample) => ({ rounding: roundingError(sample, n, precision) }));
   const indices = tailIndicesAfter(step, n);
-  const variances = labels.map((_, i) =>
-    indices[i] <= 2
-      ? { value: Infinity, error: 0 }
-      : widened(varianceOf(moments[i]), varianceShift(standardDeviation(moments[i]), rounding[i])),
-  );
-  const expectations = moments
-    .map((sample, i) => widened(expectationOf(sample), rounding[i]))
-    .slice(labels.length)
-    .map((estimate, i) => widened(estimate, evaluationErrors[i] ?? 0));
+  const variance = (i: number) =>
+    widened(varianceOf(moments[i]), {
+      rounding: varianceShift(standardDeviation(moments[i]), errors[i].rounding),
+    });
+  const expectation = (i: number) => widened(expectationOf(moments[i]), errors[i]);
   return {
     step: n,
-    mean: byName(
-      labels,
-      labels.map((_, i) => (indices[i] <= 1 ? null : widened(meanOf(moments[i]), rounding[i]))),
-    ),
-    variance: byName(labels, variances),
-    expect: byName(
-      step.expectations.map(({ name }) => name),
-      expectations,
+    mean: byName(labels, (i) => (indices[i] <= 1 ? null : widened(meanOf(moments[i]), errors[i]))),
+    variance: byName(labels, (i) => (indices[i] <= 2 ? { value: Infinity, error: 0 } : variance(i))),
+    expect: byName(formulas, (i) =>
+      widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
     ),
     ...(costing && { cost: costOf(costs, costing, n, precision) }),
     diverged: (walkers - moments[0].count) / walkers,
-    ...histograms.read(labels, rounding, precision),
+    ...histograms.read(labels, errors, precision),
   };
 }
 

@@ -1,4 +1,5 @@
 /** The histograms of a sampled state, and what is read from them: quantiles, marginals and the joint density. */
+import type { ErrorTerms } from "../../estimate/error-terms.ts";
 import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, evenly, total } from "../../numerics/arrays.ts";
 import { Histogram, type Ranking } from "../../numerics/histogram.ts";
@@ -76,17 +77,17 @@ export class StateHistograms {
     this.#pilot = [];
   }
 
-  /** `slack` is, for each weight, an error that no sample shows. */
+  /** `unseen` holds, for each weight, the error terms that no sample shows. */
   read(
     labels: readonly string[],
-    slack: readonly number[],
+    unseen: readonly ErrorTerms[],
     precision: Precision,
   ): Pick<State, "quantiles" | "marginals" | "joint"> {
     const tallies = this.#tallies ?? (this.#pilot.length > 0 ? this.#tallyPilot() : undefined);
     const samples = tallies?.histograms.map((histogram) => histogram.ranking()) ?? [];
     const quantiles = labels.map((label, i) => [
       label,
-      quantilesOf((q) => widened(samples.at(i)?.quantile(q) ?? null, slack[i])),
+      quantilesOf((q) => widened(samples.at(i)?.quantile(q) ?? null, unseen[i])),
     ]);
     const marginals = samples
       .slice(0, MARGINALS)

@@ -50,10 +50,7 @@ export const passage: Method<"passage"> = {
 function jobOf(step: Step, question: Question, kernels: Kernels): EnsembleJob {
   const budget = budgetOf(question);
   const steps = question.backend === "auto" ? likelySteps(step, question.walkers, budget, kernels) : budget;
-  return {
-    ...ensembleJob(step, question),
-    backend: kernels.backendFor(step, question, { call: "pass", work: steps * passageWork(step) }),
-  };
+  return ensembleJob(step, question, kernels, { call: "pass", work: steps * passageWork(step) });
 }
 
 /**

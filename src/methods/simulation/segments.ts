@@ -1,7 +1,7 @@
 /** The task of `passage`: one block, run until all have arrived or a given step is reached. */
 import type { Block, Exits, Running } from "../../kernel/ensemble.ts";
 import { checkLost, REPLAYS } from "../../kernel/walk/lost.ts";
-import { concatenated, total } from "../../numerics/arrays.ts";
+import { concatenated } from "../../numerics/arrays.ts";
 import type { EnsembleJob } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";
 
@@ -55,16 +55,10 @@ function stepsOf({ times, counts }: Exits, from: number, to: number): number {
 }
 
 function joinedExits(rounds: readonly Exits[]): Exits {
-  const targets = new Int32Array(total(rounds.map(({ times }) => times.length)));
-  let offset = 0;
-  for (const round of rounds) {
-    targets.set(round.targets, offset);
-    offset += round.targets.length;
-  }
   const counts = rounds.flatMap((round) => (round.counts ? [round.counts] : []));
   return {
     times: concatenated(rounds.map(({ times }) => times)),
-    targets,
+    targets: new Int32Array(concatenated(rounds.map(({ targets }) => targets))),
     counts: counts.length > 0 ? concatenated(counts) : undefined,
   };
 }

@@ -3,6 +3,7 @@
  * estimates from the second half. Their errors have three parts: sampling (`estimates.ts`), rounding (`rounding.ts`),
  * and what is left of the transient.
  */
+import type { ErrorTerms } from "../../estimate/error-terms.ts";
 import type { Precision } from "../../kernel/backend.ts";
 import { boundedMean, boundedVariance, standardError, studentPoint } from "../../numerics/confidence.ts";
 import {
@@ -136,24 +137,28 @@ interface Stationary {
 
 export interface StationaryWeight extends Stationary {
   readonly variance: Known;
-  /** To be added to the errors of the quantiles. */
-  readonly slack: number;
+  /** To be added to the sampling errors of the quantiles. */
+  readonly quantileErrors: ErrorTerms;
 }
 
 export function stationaryWeight(series: Series, run: Run): StationaryWeight {
   const { mean, variance, square } = series;
-  const [atRest, shift, drift] = [isAtRest(series), shiftOf(series, run), transientError(mean.change)];
+  const [atRest, shift] = [isAtRest(series), shiftOf(series, run)];
+  const errors = { rounding: shift, transient: transientError(mean.change) };
   // At rest, what is left of the motion is in the shift, however uneven it is among the walkers.
   const average = atRest ? boundedMean : meanOf;
   const value = variance.level.mean + standardDeviation(mean.level) ** 2;
   const error = Math.max(average(square.level)?.error ?? Infinity, boundedVariance(mean.level).error);
-  const slack = transientError(square.change) + varianceShift(Math.sqrt(value), shift);
+  const varianceErrors = {
+    rounding: varianceShift(Math.sqrt(value), shift),
+    transient: transientError(square.change),
+  };
   const hasVariance = existenceOf(series, 2);
   return {
-    mean: existenceOf(series, 1) === "yes" ? widened(average(mean.level), shift + drift) : null,
-    variance: ifFinite(hasVariance, { value, error: error + slack }),
+    mean: existenceOf(series, 1) === "yes" ? widened(average(mean.level), errors) : null,
+    variance: ifFinite(hasVariance, widened({ value, error }, varianceErrors)),
     // Under a power tail the change of the mean is that of a few outliers, which move no quantile.
-    slack: hasVariance === "yes" ? shift + drift : shift,
+    quantileErrors: hasVariance === "yes" ? errors : { rounding: shift },
     caveat: caveatOf(hasVariance, !atRest && isDominated(square.level, 1)),
   };
 }
@@ -166,12 +171,15 @@ export function stationaryFormula(series: Series, run: Run): Stationary {
   // With both signs, a mean that does not exist is not infinite either.
   const known = exists === "no" && level.low < 0 ? "undecided" : exists;
   return {
-    mean: ifFinite(known, widened(mean, shiftOf(series, run) + transientError(change))),
+    mean: ifFinite(
+      known,
+      widened(mean, { rounding: shiftOf(series, run), transient: transientError(change) }),
+    ),
     caveat: caveatOf(exists, mean?.error === Infinity && level.count > 1),
   };
 }
 
-/** How far every value may be from its limit. */
+/** How far every value may be from its limit: by rounding, and at rest by the last of the motion, which is as small. */
 function shiftOf(series: Series, { steps, precision }: Run): number {
   return roundingError(series.mean.level, steps, precision) + (isAtRest(series) ? motionOf(series) : 0);
 }

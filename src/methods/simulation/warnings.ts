@@ -1,5 +1,6 @@
-/** What a simulation has to say beside its numbers. */
+/** What a simulation has to say beside its numbers. Each function gives one notice, or none if it does not apply. */
 import { listed, withCommas } from "../../formula/wording.ts";
+import { boundedProportion } from "../../numerics/confidence.ts";
 import type { Notice } from "../../result/types.ts";
 
 export function diverges(lost: number, walkers: number, steps: number): Notice[] {
@@ -31,9 +32,10 @@ export function undefinedFormulas(names: readonly string[]): Notice[] {
   return [{ code: "not-a-number", message: `For some learners ${listed(names)} is not a finite number.` }];
 }
 
-export function unsettled(names: readonly string[], steps: number): Notice {
+export function unsettled(names: readonly string[], steps: number): Notice[] {
+  if (names.length === 0) return [];
   const message = `After ${withCommas(steps)} steps the distribution of ${listed(names)} was still changing. Raise --budget, or --steps if you gave it; or use evolve to see where it is going.`;
-  return { code: "not-converged", message };
+  return [{ code: "not-converged", message }];
 }
 
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {
@@ -42,11 +44,10 @@ export function censored(underWay: number, walkers: number, steps: number): Noti
   return [{ code: "censored", message }];
 }
 
-export function neverArrives(lost: number, walkers: number): Notice {
-  return {
-    code: "never-arrives",
-    message: `${withCommas(lost)} of ${withCommas(walkers)} learners overflow, and so never arrive.`,
-  };
+export function neverArrives(lost: number, walkers: number): Notice[] {
+  const { value, error } = boundedProportion(lost, walkers);
+  const message = `${withCommas(lost)} of ${withCommas(walkers)} learners overflow, and so never arrive.`;
+  return value > error ? [{ code: "never-arrives", message }] : [];
 }
 
 /** A smaller share of a passage time is lost in most ensembles' own error. */

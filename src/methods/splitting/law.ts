@@ -26,42 +26,32 @@ function tailOf([survival, by, all, timeAtRisk]: readonly number[]): { weight: n
 
 export class PassageLaw {
   readonly tallies: readonly Tally[];
-  readonly marks: Float64Array;
   readonly steps: number;
   /** Of all the replicas together. */
   readonly walkers: number;
+  readonly #job: ReplicaJob;
   readonly #tails: number[][];
   readonly #window: readonly number[];
 
   /** `window` lists the quarters that give the rates. */
-  constructor(
-    tallies: readonly Tally[],
-    { marks, walkers }: Pick<ReplicaJob, "marks" | "walkers">,
-    window = [2, 3],
-  ) {
+  constructor(tallies: readonly Tally[], job: ReplicaJob, window = [2, 3]) {
     this.tallies = tallies;
-    this.marks = marks;
-    this.walkers = walkers * tallies.length;
-    this.steps = marks[marks.length - 1];
+    this.#job = job;
+    this.walkers = job.walkers * tallies.length;
+    this.steps = job.marks[job.marks.length - 1];
     this.#window = window;
     this.#tails = this.#tailsBy(ANY_TARGET);
   }
 
   /** The same, with the rates of the second quarter. */
   earlier(): PassageLaw {
-    return new PassageLaw(
-      this.tallies,
-      { marks: this.marks, walkers: this.walkers / this.tallies.length },
-      [1],
-    );
+    return new PassageLaw(this.tallies, this.#job, [1]);
   }
 
   /** The mean of some part of a tally. */
   average(part: (tally: Tally) => number): Jackknifed {
-    return jackknife(
-      this.tallies.map((tally) => [part(tally)]),
-      ([mean]) => mean,
-    );
+    const rows = this.tallies.map((tally) => [part(tally)]);
+    return jackknife(rows, ([mean]) => mean);
   }
 
   /** The probability of leaving by `exit` within the run. */
@@ -87,7 +77,7 @@ export class PassageLaw {
   /** P(T ≤ n), as a broken line between marks. */
   within(n: number): Jackknifed {
     const rows = this.tallies.map(({ arrived }, i) => [
-      brokenLine(this.marks, arrived, n),
+      brokenLine(this.#job.marks, arrived, n),
       ...this.#tails[i],
     ]);
     return jackknife(rows, ([seen, ...tail]) => {

@@ -9,7 +9,7 @@ import { total } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Answer, Host, Question, Update } from "../method.ts";
-import { effortOf, ensembleJob } from "../walkers.ts";
+import { effortOf } from "../walkers.ts";
 import { noMean, overflows, passageOf, probabilityOf, tooWide } from "./answer.ts";
 import { MOST_WALKERS } from "./bins.ts";
 import { OVERFLOW, PassageLaw } from "./law.ts";
@@ -99,12 +99,7 @@ export class SplittingRun {
   /** Starts again with longer replicas, if that could help and enough of them can still be paid for. */
   #lengthen(steps: number, { kind }: Verdict): boolean {
     const longer = Math.min(2 * steps, this.#question.steps ?? Infinity);
-    const job = longerJob(
-      this.#job,
-      this.#tallies,
-      { steps: longer, isDominated: kind === "dominated" },
-      this.#question,
-    );
+    const job = longerJob(this.#job, this.#tallies, longer, kind === "dominated", this.#question);
     const cost = this.#cost * (longer / steps) * (job.walkers / this.#job.walkers);
     const isOver = this.#tallies.every(({ survival }) => survival === 0);
     if (longer === steps || isOver || this.#spent + FEWEST_REPLICAS * cost > this.#budget) return false;
@@ -156,7 +151,8 @@ function allowedWalkers(wanted: number, work: ReplicaJob["work"], question: Ques
 function longerJob(
   job: ReplicaJob,
   tallies: readonly Tally[],
-  { steps, isDominated }: { steps: number; isDominated: boolean },
+  steps: number,
+  isDominated: boolean,
   question: Question,
 ): ReplicaJob {
   const wanted = (WALKERS_PER_BIN * total(tallies.map(({ need }) => need))) / tallies.length;
@@ -185,7 +181,8 @@ export function firstJob(original: Step, question: Question): ReplicaJob {
     interval: array * (ARRAYS + stateSize(step)),
   };
   return {
-    ...ensembleJob(step, question),
+    step,
+    seed: question.seed,
     // A rare escape would magnify what f32 rounds off its steps.
     precision: "f64",
     marks: marksUpTo(Math.min(FIRST_STEPS, question.steps ?? Infinity), question.at),

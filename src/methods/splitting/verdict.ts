@@ -32,12 +32,28 @@ export function verdictOn(law: PassageLaw): Verdict {
   if (!isExhausted && !hasSettled(law)) return { kind: "changing" };
   const { value, error, spread } = law.mean();
   if (value === 0) return { kind: "settled", mean: { value, error } };
-  const unseen = isExhausted ? 0 : law.unseen() * Math.min(1, remainder);
+  const unseen = isExhausted ? 0 : unseenError(law.unseen(), remainder);
   if (!isResolved(spread, value) || error >= value || unseen > MOST_UNSEEN) return { kind: "dominated" };
-  // What is left of the transient is taken as half the change from the rates of the second quarter.
-  const transient = isExhausted ? remainder * value : Math.abs(law.earlier().mean().value - value) / 2;
+  const transient = isExhausted ? remainder * value : transientError(law.earlier().mean().value, value);
+  // The terms are taken as independent, so they add as squares.
   const terms = [reciprocalError({ value, error }), transient, unseen * value];
   return { kind: "settled", mean: { value, error: Math.hypot(...terms) } };
+}
+
+/**
+ * What is left of the transient in a mean, from its values by the rates of the second quarter and of the second half.
+ * Half of the change covers a bias that falls to a third or less from the one to the other.
+ */
+export function transientError(earlier: number, later: number): number {
+  return Math.abs(earlier - later) / 2;
+}
+
+/**
+ * The share by which the mean may be too long, if the survivors' rate of leaving is too low by the share `unseen`. It
+ * changes only the survivors' part of the mean, which is `remainder` times the part seen, and at most the whole.
+ */
+export function unseenError(unseen: number, remainder: number): number {
+  return unseen * Math.min(1, remainder);
 }
 
 /** The sampling error of a mean that is the inverse of a rate: if the rate is off by the share e, it is off by e / (1 − e). */
