@@ -46,9 +46,9 @@ test.each([undefined, 1e9])("arrival times are geometric, with the allowance %s"
 });
 
 test.each([undefined, 1e9])("walkers that overflow are left out, with the allowance %s", (allowance) => {
-  // Doubling from 1 overflows at step 1024.
-  const pilot = pilotFor({ weights: { w: 1 }, update: { w: "w" } }, 1024, allowance);
-  expect([pilot.firstOverflow, pilot.underWay, pilot.snapshots.length]).toEqual([1024, 0, 1]);
+  // Each step multiplies by 2^16, so step 64 overflows.
+  const pilot = pilotFor({ weights: { w: 1 }, update: { w: "65535 * w" } }, 64, allowance);
+  expect([pilot.firstOverflow, pilot.underWay, pilot.snapshots.length]).toEqual([64, 0, 1]);
 });
 
 test("a short allowance takes walkers away first, and then steps", () => {
