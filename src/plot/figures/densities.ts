@@ -3,7 +3,8 @@ import type { MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
 import type { Part } from "../../result/parts.ts";
-import type { Landscape, Marginal } from "../../result/types.ts";
+import { formatCount } from "../../result/text/format.ts";
+import type { Landscape, Marginal, State } from "../../result/types.ts";
 import { cellsOf, heatLayer, ranked } from "../layers/heat.ts";
 import { deviationLayer, withDeviation } from "../layers/intervals.ts";
 import { costProfile, planePanel, targetBands } from "../layers/landscape.ts";
@@ -20,13 +21,25 @@ import {
 } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
-import { type Moment, MOST_WEIGHTS, statesIn } from "./states.ts";
 
+/** With more weights than this, figures show the first few. */
+export const MOST_WEIGHTS = 3;
 const BINS = 96;
 /** More masses than this are too close together for stems, and are binned like a density. */
 const MOST_STEMS = 120;
 /** Against the panel's. */
 const DEVIATION_HEIGHT = 0.08;
+
+/** Each method's state at one time. */
+export interface Moment {
+  /** Absent at equilibrium. */
+  when?: string;
+  states: { method: MethodName; state: State }[];
+}
+
+function statesIn(moments: Moment[]): State[] {
+  return moments.flatMap(({ states }) => states.map(({ state }) => state));
+}
 
 function massesIn({ x, y }: Marginal, [low, high]: Span) {
   return pointsOf(x, y).filter(([at, mass]) => low <= at && at <= high && mass > 0);
@@ -129,4 +142,11 @@ export function jointPanels({ model: { weights }, landscape }: Part, moments: Mo
       return { ...panel, title: [method, moment.when].filter(Boolean).join(", ") };
     }),
   );
+}
+
+/** For a caption. */
+export function whichWeights(weights: string[]): string {
+  return weights.length > MOST_WEIGHTS
+    ? ` The first ${MOST_WEIGHTS} of ${formatCount(weights.length)} weights are shown.`
+    : "";
 }

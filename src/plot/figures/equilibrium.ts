@@ -14,7 +14,7 @@ import { planePanel } from "../layers/landscape.ts";
 import { backToFront, curveLayer, HEADROOM, pointsIn, stemLayer, zeroLayer } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
 import { PAPER } from "../theme.ts";
-import { MOST_WEIGHTS } from "./states.ts";
+import { MOST_WEIGHTS } from "./densities.ts";
 
 /** Shades are thinned by this, so that arrows show on them. */
 const SHADE = 0.25;

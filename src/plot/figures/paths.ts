@@ -11,7 +11,7 @@ import { planePanel, targetBands } from "../layers/landscape.ts";
 import { backToFront, type Point, pointsOf, ringLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LINE_WIDTH, LOOKS } from "../theme.ts";
-import { MOST_WEIGHTS, whichWeights } from "./states.ts";
+import { MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 /** More would only be a tangle. */
 const MOST_PATHS = 12;

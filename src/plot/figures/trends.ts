@@ -15,7 +15,7 @@ import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
-import { MOST_WEIGHTS, whichWeights } from "./states.ts";
+import { MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 const MOST_FORMULAS = 8;
 /** Up to this many are marked, to show that the lines between them are not computed. */

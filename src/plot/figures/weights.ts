@@ -1,15 +1,14 @@
 /** Where the weights are: together and one by one, at one time or at several. */
-import type { PassageResult } from "../../index.ts";
+import type { EquilibriumResult, EvolveResult, PassageResult } from "../../index.ts";
 import { spanOf } from "../../result/binning.ts";
-import { answersOf } from "../../result/parts.ts";
+import { answersOf, spreadOver } from "../../result/parts.ts";
 import { formatCount } from "../../result/text/format.ts";
 import { type Axis, namedAxis } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { bandLayer, whiskerLayer, withDeviation } from "../layers/intervals.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
-import { densityPanels, jointPanels } from "./densities.ts";
-import { type Moment, momentsOf, MOST_WEIGHTS, type StateResult, whichWeights } from "./states.ts";
+import { densityPanels, jointPanels, type Moment, MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 /** With several weights, each gets one row of panels. */
 const MOST_TIMES = { oneWeight: 6, more: 4 };
@@ -17,6 +16,24 @@ const MOST_NAMED = 12;
 const MOST_WHISKERS = 48;
 /** The part of a weight's slot over which the methods' whiskers are spread. */
 const DODGE = 0.5;
+
+/** `evolve` and `equilibrium` both say where the weights are, at several times or at one. */
+type StateResult = EvolveResult | EquilibriumResult;
+
+/** At most `count` times. The start, which is mostly a single point, is the first to be left out. */
+function momentsOf(part: StateResult, count: number): Moment[] {
+  if (part.command === "equilibrium") {
+    return [{ states: answersOf(part).map(({ method, answer }) => ({ method, state: answer })) }];
+  }
+  const answers = answersOf(part);
+  const steps = answers.at(0)?.answer.snapshots.map(({ step }) => step) ?? [];
+  return spreadOver(steps.length > count ? steps.filter((step) => step > 0) : steps, count).map((step) => ({
+    when: `n = ${formatCount(step)}`,
+    states: answers.flatMap(({ method, answer }) =>
+      answer.snapshots.filter((state) => state.step === step).map((state) => ({ method, state })),
+    ),
+  }));
+}
 
 function atOneTime(part: StateResult, moment: Moment, subject: string): Composition {
   const joint = jointPanels(part, [moment]);

@@ -6,8 +6,7 @@ import type { Figure } from "../types.ts";
 import { drawCompetitiveLearning, drawLineTimes, drawSteepTimes } from "./hopping.ts";
 import { drawEffectivePotential, drawLmsEquilibrium } from "./lms.ts";
 import type { Drawing } from "./parts.ts";
-import { drawLineDensities, drawSignRule } from "./xor-line.ts";
-import { drawPlaneDensities, drawSearchPath } from "./xor-plane.ts";
+import { drawLineDensities, drawPlaneDensities, drawSearchPath, drawSignRule } from "./xor.ts";
 
 /** Narrower than other figures, so that the type can be read from the back of a room. */
 const WIDTH = 800;

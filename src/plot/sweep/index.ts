@@ -49,7 +49,7 @@ function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): C
     const bands = bandsOf(measure);
     const panels = slices.flatMap(({ settings: others, points }) =>
       methods.map((method) => ({
-        ...heatPanel(measure, bands, { settings, points, method }),
+        ...heatPanel(measure, bands, settings, points, method),
         title: placeOf(others),
         remark: method,
       })),

@@ -195,15 +195,13 @@ export function bandsOf(measure: Measure): Band[] {
   return colourBands("ylgnbu", [0.05, 0.95], labels.map(Number), labels);
 }
 
-interface Sheet {
-  /** Across and up. */
-  settings: Setting[];
-  points: SweepPoint[];
-  method: MethodName;
-}
-
-export function heatPanel(measure: Measure, bands: Band[], { settings, points, method }: Sheet): Panel {
-  const [across, up] = settings;
+export function heatPanel(
+  measure: Measure,
+  bands: Band[],
+  [across, up]: Setting[],
+  points: SweepPoint[],
+  method: MethodName,
+): Panel {
   const starts = bands.map(({ from }) => from);
   const cells = points.map((point) => {
     const estimate = measure.estimates.get(method)?.get(point);
