@@ -3,6 +3,7 @@ import { listOf, oneOf, read, text, whole } from "../questions/values.ts";
 
 export type Scheme = "light" | "dark";
 
+/** One drawing of a result, with the words that go with it. */
 export interface Figure {
   /** Such as `passage-times`. It starts with the question, and no other figure of the result has it. */
   id: string;
