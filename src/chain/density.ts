@@ -26,12 +26,7 @@ export function partsOf(axis: Axis, perCell: number): Parts {
   const { nodes } = axis;
   if (axis.kind === "lattice") {
     const shares = new Float64Array(STENCIL * nodes.length).map((_, k) => Number(k % STENCIL === 0));
-    return {
-      highs: nodes,
-      first: Int32Array.from(nodes.keys()),
-      shares,
-      widths: nodes.map(() => 1),
-    };
+    return { highs: nodes, first: Int32Array.from(nodes.keys()), shares, widths: nodes.map(() => 1) };
   }
   const cells = cellsOf(axis);
   const count = (nodes.length - 3) * perCell + 2;
@@ -102,11 +97,8 @@ export function averageOverCells(axes: readonly Axis[], perCell: number, values:
   const lengths = axes.map((axis) => middlesOf(axis, perCell).length);
   return axes.reduce((source, axis, a) => {
     if (axis.kind === "lattice") return source;
-    const [outer, inner, count] = [
-      product(lengths.slice(0, a)),
-      product(lengths.slice(a + 1)),
-      axis.nodes.length,
-    ];
+    const [outer, inner] = [product(lengths.slice(0, a)), product(lengths.slice(a + 1))];
+    const count = axis.nodes.length;
     const integrate = integrator(axis, perCell);
     const widths = integrate(new Float64Array(lengths[a]).fill(1), 0, 1);
     const result = new Float64Array(outer * count * inner);

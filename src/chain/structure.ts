@@ -5,7 +5,7 @@
 import type { Chain } from "./chain.ts";
 
 /** The strongly connected components. One only leads to those of lower number. */
-export interface Components {
+interface Components {
   readonly of: Int32Array;
   readonly count: number;
   /** The nodes, by ascending component. */

@@ -21,13 +21,8 @@ export function atomsOf(step: Step, { columns, weights }: Cloud, n: number, kern
     isExact: true,
     moments(axis) {
       const mean = dot(masses, columns[axis]);
-      return {
-        mean,
-        variance: dot(
-          masses,
-          columns[axis].map((x) => (x - mean) ** 2),
-        ),
-      };
+      const squares = columns[axis].map((x) => (x - mean) ** 2);
+      return { mean, variance: dot(masses, squares) };
     },
     quantile: (axis, p) => weightedQuantile(columns[axis], masses, p - TIE),
     marginal: (axis) => stems(columns[axis], masses) ?? histogram(columns[axis], masses),

@@ -5,6 +5,7 @@
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import { countUpTo, evenly } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Distribution } from "./state.ts";
 
@@ -28,7 +29,7 @@ export function* earlySamples(
   const ensemble = kernels.ensemble({ ...step, expectations: [] }, { precision: "f64", seed: 0 });
   const block = ensemble.start(0, WALKERS);
   for (const n of early) {
-    const work = WALKERS * (100 + 50 * (n - block.n));
+    const work = WALKERS * (COST.crossCheck.walker + COST.crossCheck.step * (n - block.n));
     ensemble.advance(block, n - block.n);
     const columns = block.state.map((column) => column.slice(0, WALKERS).sort());
     if (columns.every((column) => column.every(Number.isFinite))) samples.set(n, columns);

@@ -30,10 +30,14 @@ export const COST = {
   point: { search: 3e3, curl: 3e5, stepSize: 300 },
   /** Following one initial atom, and each step of all of them. */
   atoms: { atom: 80, step: 5000 },
+  /** Depositing the initial atoms on a grid: each coordinate of one, and the call. */
+  deposition: { coordinate: 30, call: 1e6 },
+  /** A walker that cross-checks a grid: sorting it into a sample, and each of its steps. */
+  crossCheck: { walker: 100, step: 50 },
   /** Building the exact chain. */
   exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12 },
-  /** Finding a diffusion's coefficients. */
-  diffusion: { compiling: 3e6, point: 100 },
+  /** Finding a diffusion's coefficients, and building a row of its chain on one axis and on two. */
+  diffusion: { compiling: 3e6, point: 100, row: [1000, 2500] },
   /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
   product: { entry: 0.8, run: 3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, and a stored entry in a solve. */

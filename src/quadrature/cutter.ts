@@ -15,7 +15,7 @@ import { gauss } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../numerics/profile.ts";
 
-/** A margin that comes this near to zero at the scouting probes, against its own range, may cross it between them. */
+/** A margin that comes this near to zero at the first probes, against its own range, may cross it between them. */
 const NEAR = 0.25;
 /** A switch that lines cross this much less squarely than others do runs along them. */
 const PARALLEL = 0.2;

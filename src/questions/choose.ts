@@ -71,17 +71,15 @@ export function choose<K extends QuestionKind>(
   question: Question<K>,
   names: readonly MethodName[] | undefined,
 ): Chosen<K>[] {
-  const { chosen, refusals } = fitting(step, question, names ?? defaultNames(step, question));
+  const wanted = names ?? defaultNames(step, question);
+  const { chosen, refusals } = fitting(step, question, wanted);
   if (refusals.length > 0) throw new ModelError(refusals[0]);
   if (question.maps && !chosen.some(({ traits }) => traits.basis === "grid")) {
     const { name } = defaultMethod("preferred");
     const [reason = `Add ${name} to the methods.`] = fitting(step, question, [name]).refusals;
     throw new ModelError(`maps come from a grid method. ${reason}`);
   }
-  checkPaths(
-    question.paths,
-    chosen.map(({ name }) => name),
-  );
+  checkPaths(question.paths, wanted);
   if (names || question.maps || question.grid) return chosen;
   const standIns = chosen.length > 1 ? [] : fitting(step, question, [defaultMethod("fallback").name]).chosen;
   return chosen.map((each) => ({ ...each, standIns }));

@@ -1,4 +1,5 @@
 /** Runs one method on one question, or one piece of work, to its end. */
+import { change } from "../estimate/convergence.ts";
 import type { Answer, QuestionKind, Update } from "../methods/method.ts";
 import { lower } from "../model/lower/lower.ts";
 import { isRecord } from "../model/record.ts";
@@ -22,7 +23,7 @@ export async function finished<Result>(work: Work<Result>, { host }: Inquiry): P
   }
 }
 
-export async function finalAnswer<K extends QuestionKind>(
+async function finalAnswer<K extends QuestionKind>(
   { name, method, question }: Pick<Chosen<K>, "name" | "method" | "question">,
   { step, host }: Pick<Inquiry, "step" | "host">,
   listen?: Listener<K>,
@@ -65,12 +66,8 @@ function isEstimate(node: unknown): node is Estimate {
 
 function withChange<T>(fine: T, coarse: unknown): T {
   if (isEstimate(fine)) {
-    const change = !isEstimate(coarse)
-      ? Infinity
-      : fine.value === coarse.value
-        ? 0
-        : Math.abs(fine.value - coarse.value);
-    return { ...fine, error: fine.error + 2 * change };
+    const difference = isEstimate(coarse) ? change(coarse.value, fine.value) : Infinity;
+    return { ...fine, error: fine.error + 2 * difference };
   }
   const other = (key: string | number): unknown => Reflect.get(Object(coarse), key);
   if (Array.isArray(fine)) return fine.map((item, i) => withChange(item, other(i))) as T;

@@ -64,11 +64,8 @@ const HEAVY = {
 
 function fromAtoms({ step, question, host }: Problem<"evolve">, initial: InitialAtoms): Portion {
   const quantities: Quantities = new Map();
-  const reading = readingOf(
-    step,
-    question.tolerance,
-    initial.cloud.columns.map(() => 0),
-  );
+  const finest = initial.cloud.columns.map(() => 0);
+  const reading = readingOf(step, question.tolerance, finest);
   const snapshots = question.at.flatMap((n) => {
     const cloud = initial.atoms.get(n);
     if (!cloud) return [];
@@ -90,11 +87,9 @@ async function* fromGrid(
 ): SharedWork<Portion & Findings> {
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !initial.atoms.has(n));
-  const [quantities, snapshots, summaries]: [Quantities, Portion["snapshots"], QuantileSummary[]] = [
-    new Map(),
-    [],
-    [],
-  ];
+  const quantities: Quantities = new Map();
+  const snapshots: Portion["snapshots"] = [];
+  const summaries: QuantileSummary[] = [];
   let occupation: Float64Array[] = setting.space.axes.map(({ nodes }) => nodes.map(() => 0));
   if (steps.length === 0) return { quantities, snapshots, occupation, summaries, entries: 0, isFinal: true };
 

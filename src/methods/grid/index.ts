@@ -88,18 +88,10 @@ async function* refineOver<K extends QuestionKind>(
   let mesh = meshOf(step, sizing, host.kernels);
   // Where the pilot stopped short, a coarse grid over a wide range shows where the mass goes later.
   for (let round = 0; round < MOST_REVISIONS && !domain.complete && question.kind !== "passage"; round++) {
-    const wide = widened(
-      mesh,
-      mesh.map(({ clipped }) => [!clipped, !clipped]),
-      mesh.length > 1 ? 4 : 30,
-    );
-    const setting = {
-      mesh: wide,
-      space: spaceAt(wide, 1),
-      refinement: 1,
-      accuracy: 1e-4,
-      mostWork: meter.left,
-    };
+    const openEnds = mesh.map(({ clipped }): [boolean, boolean] => [!clipped, !clipped]);
+    const wide = widened(mesh, openEnds, mesh.length > 1 ? 4 : 30);
+    const space = spaceAt(wide, 1);
+    const setting = { mesh: wide, space, refinement: 1, accuracy: 1e-4, mostWork: meter.left };
     const summaries = (yield* meter.run(solver(setting)))?.summaries.filter((summary) =>
       summary.flat().every(Number.isFinite),
     );
@@ -122,11 +114,9 @@ function distrustingBlindChains<K extends QuestionKind>(
     const solution = yield* solver(setting);
     if (!problem.blind.has(setting.space)) return solution;
     const unresolved = { quadrature: Infinity };
-    const quantities = Array.from(
-      solution.quantities,
-      ([key, own]) => [key, { ...own, unresolved }] as const,
-    );
-    return { ...solution, quantities: new Map(quantities) };
+    const { quantities } = solution;
+    const distrusted = [...quantities].map(([key, own]) => [key, { ...own, unresolved }] as const);
+    return { ...solution, quantities: new Map(distrusted) };
   };
 }
 

@@ -26,7 +26,7 @@ export interface InitialAtoms {
   readonly isExact: boolean;
 }
 
-export interface AtomLimits {
+interface AtomLimits {
   readonly steps: number;
   readonly atoms: number;
 }

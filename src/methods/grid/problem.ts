@@ -7,6 +7,7 @@ import type { Space } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import type { Estimates, Quantities } from "../../estimate/quantity.ts";
 import type { Step } from "../../model/step.ts";
+import { COST } from "../../numerics/costs.ts";
 import type { SharedWork } from "../../numerics/work.ts";
 import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Effort } from "../../result/types.ts";
@@ -89,7 +90,9 @@ export class Problem<K extends QuestionKind> {
   /** The atoms that are left, as masses on the nodes. */
   async *deposit(initial: InitialAtoms, space: Space): SharedWork<Deposited & Start> {
     const deposited = deposit(initial.cloud, space);
-    yield 30 * space.axes.length * initial.cloud.weights.length + 1e6;
+    yield (
+      COST.deposition.coordinate * space.axes.length * initial.cloud.weights.length + COST.deposition.call
+    );
     const mass = this.scheme.initialMass(deposited);
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }

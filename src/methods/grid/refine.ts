@@ -140,14 +140,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     const required = [...levels.last.quantities].flatMap(([key, quantity]) => {
       if (quantity.isOptional || quantity.isExact) return [];
       const [goal, errors] = [levels.goalOf(quantity, false), levels.errorsOf(key)];
-      return [
-        {
-          kind: quantity.kind,
-          errors,
-          ratio: totalError(errors) / goal,
-          isCutOff: errors.truncation! > goal,
-        },
-      ];
+      const isCutOff = errors.truncation! > goal;
+      return [{ kind: quantity.kind, errors, ratio: totalError(errors) / goal, isCutOff }];
     });
     const narrow = required.some(({ isCutOff }) => isCutOff) ? [TOO_NARROW] : [];
     const ratio = levels.errorRatio(false);

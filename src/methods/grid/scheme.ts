@@ -31,7 +31,7 @@ export interface ChainRequest {
 export type Steps = readonly [first: number, end: number];
 
 /** An equilibrium that is no point, as a scheme may want to comment on it. */
-export interface Settled {
+interface Settled {
   readonly step: Step;
   /** Where its mass lies. */
   readonly box: readonly Interval[];

@@ -20,7 +20,7 @@ const CUT_FACTOR = 8;
 /** 2 D is the move's raw second moment, as in Leen and Moody's eq. 8, or its covariance. */
 export type Spread = "raw" | "covariance";
 
-export interface Equation {
+interface Equation {
   readonly step: Step;
   readonly spread: Spread;
   readonly refinement: number;

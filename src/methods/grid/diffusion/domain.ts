@@ -33,12 +33,8 @@ export class Domain {
   readonly #isDefined: Uint8Array;
 
   constructor(parts: Pick<Domain, "space" | "axes" | "coefficients" | "boundary">, targets: number) {
-    ({
-      space: this.space,
-      axes: this.axes,
-      coefficients: this.coefficients,
-      boundary: this.boundary,
-    } = parts);
+    [this.space, this.axes] = [parts.space, parts.axes];
+    [this.coefficients, this.boundary] = [parts.coefficients, parts.boundary];
     this.loss = this.space.size + targets;
     this.#isDefined = new Uint8Array(this.space.size).fill(1);
     for (const column of [...this.coefficients.drift, ...this.coefficients.diffusion])
@@ -120,13 +116,9 @@ export class Domain {
   alongAxis(node: number, axis: number): { arms: Pair<Arm>; distances: Pair<number> } {
     const [nodes, index] = [this.axes[axis], indexAlong(this.space, axis, node)];
     const arms = this.arms(node, this.#unit(axis));
-    return {
-      arms,
-      distances: [
-        arms[0].share * nodes.displacement(index, 1),
-        -arms[1].share * nodes.displacement(index, -1),
-      ],
-    };
+    const ahead = arms[0].share * nodes.displacement(index, 1);
+    const behind = -arms[1].share * nodes.displacement(index, -1);
+    return { arms, distances: [ahead, behind] };
   }
 }
 

@@ -1,6 +1,7 @@
 /** The chain in continuous time that stands for a diffusion on one space. */
 import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { columnsOf, mesh } from "../../../numerics/arrays.ts";
+import { COST } from "../../../numerics/costs.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import type { Host } from "../../method.ts";
 import type { ChainRequest } from "../scheme.ts";
@@ -17,11 +18,8 @@ type Rows = (node: number, add: AddMove) => void;
 const AT_ONCE = 1e15;
 /** Rows between two reports of work. */
 const BLOCK = 4096;
-/** By the number of axes: the work of a row, and about how many numbers it holds. */
-const ROW = [
-  { work: 1000, entries: 4 },
-  { work: 2500, entries: 12 },
-];
+/** About how many numbers a row holds, by the number of axes. */
+const ROW_ENTRIES = [4, 12];
 
 export async function* generatorOf(
   spread: Spread,
@@ -30,8 +28,7 @@ export async function* generatorOf(
   host: Host,
 ): SharedWork<Chain> {
   const { step, space, refinement, kind } = request;
-  const row = ROW[space.axes.length - 1];
-  if (row.entries * space.size > MOST_ENTRIES) throw new TooLarge();
+  if (ROW_ENTRIES[space.axes.length - 1] * space.size > MOST_ENTRIES) throw new TooLarge();
   const field = new Field({ step, spread, refinement, n }, host.kernels);
   const axes = wallsOf(step).map((walls, axis) => new AxisNodes(space.axes[axis], walls));
   const pointsNow = () => mesh(axes.map(({ positions }) => positions));
@@ -55,7 +52,7 @@ export async function* generatorOf(
   for (let first = 0; first < space.size; first += BLOCK) {
     const [count, searched] = [Math.min(BLOCK, space.size - first), boundary?.work ?? 0];
     blocks.push(blockOf(domain, rows, first, count));
-    yield row.work * count + (boundary?.work ?? 0) - searched;
+    yield COST.diffusion.row[axes.length - 1] * count + (boundary?.work ?? 0) - searched;
   }
   return chainOf("continuous", space, blocks);
 }

@@ -93,13 +93,9 @@ export function averageJumps(
         { length: POINTS },
         (_, k) => positions[cell] + half * (side + (k + 0.5) / POINTS),
       );
-      const {
-        drift: [drift],
-        diffusion: [diffusion],
-      } = field.at([points]);
-      const [slope, spread] = [drift.map((a, k) => a / diffusion[k]), diffusion].map(
-        (values) => total(values) / POINTS,
-      );
+      const { drift, diffusion } = field.at([points]);
+      const slope = total(drift[0].map((a, k) => a / diffusion[0][k])) / POINTS;
+      const spread = total(diffusion[0]) / POINTS;
       if (!Number.isFinite(slope)) continue;
       inCells.drift[0][2 * cell + side] = slope * spread;
       inCells.diffusion[0][2 * cell + side] = spread;

@@ -74,10 +74,10 @@ function speedAlong({ vector, weight }: Direction, [xx, xy, yy]: Symmetric, [ax,
   return weight * Math.max(-MOST_PECLET, Math.min(slope / (1 - overX * overY) || 0, MOST_PECLET));
 }
 
-export type Vector = readonly [number, number];
+type Vector = readonly [number, number];
 
 /** The entries (0, 0), (0, 1) and (1, 1) of a symmetric matrix. */
-export type Symmetric = readonly [number, number, number];
+type Symmetric = readonly [number, number, number];
 
 export interface Direction {
   readonly vector: Vector;
@@ -86,9 +86,8 @@ export interface Direction {
 
 /**
  * Selling's decomposition of a positive definite matrix as Σ weight · vector vectorᵀ, with no weight negative.
- * Three vectors that sum to 0 and span the lattice
- * are exchanged, one at a time, until each two make an obtuse angle under the matrix. The vectors' length grows with
- * the root of its condition number at worst.
+ * Three vectors that sum to 0 and span the lattice are exchanged, one at a time, until each two make an obtuse angle
+ * under the matrix. The vectors' length grows with the root of its condition number at worst.
  */
 export function selling([xx, xy, yy]: Symmetric): Direction[] {
   const inner = (u: Vector, v: Vector) =>
@@ -104,10 +103,8 @@ export function selling([xx, xy, yy]: Symmetric): Direction[] {
       [u, v, w] = [v, w, u];
     } else {
       directions.length = 0;
-      [u, w] = [
-        [-u[0], -u[1]],
-        [u[0] - v[0], u[1] - v[1]],
-      ];
+      w = [u[0] - v[0], u[1] - v[1]];
+      u = [-u[0], -u[1]];
     }
   }
   return directions;

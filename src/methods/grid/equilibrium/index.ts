@@ -103,6 +103,7 @@ function withoutEquilibrium(
 ): Found {
   const visits = solution.mass.map(() => Math.max(1, losses.loss / IGNORED_LOSS));
   const nothing = describe(undefined, readingOf(problem.step, 0, []), {}, "", new Map())(() => null);
+  const diverged = exists === null ? 0 : 1;
   return {
     quantities: new Map(),
     occupation: alongAxes(setting.space, visits),
@@ -113,14 +114,7 @@ function withoutEquilibrium(
     isPoint: false,
     work: 0,
     answer: (_, effort) => ({
-      result: {
-        exists,
-        ...nothing,
-        diverged: exists === null ? 0 : 1,
-        relaxation: null,
-        tailIndex: null,
-        effort,
-      },
+      result: { exists, ...nothing, diverged, relaxation: null, tailIndex: null, effort },
       warnings: [warning],
     }),
   };
@@ -143,11 +137,8 @@ function readEquilibrium(
   const index = point || tail.index <= 0 ? Infinity : tail.index;
   const cutOff = index < HEAVY_INDEX ? continuumShare(index, space.axes[0].nodes, onGrid) : 0;
   // How fast mass gets into an absorbing node depends on the size of its cell.
-  const relaxation = relaxationOf(
-    stillness.traps.length > 0 ? undefined : solution.modes[0],
-    cutOff,
-    question.tolerance,
-  );
+  const slowest = stillness.traps.length > 0 ? undefined : solution.modes[0];
+  const relaxation = relaxationOf(slowest, cutOff, question.tolerance);
   // A point ends the refinement before that has told how the time changes with the grid.
   const unresolved = { discretisation: point ? 4 * change(coarser?.relaxation ?? NaN, relaxation.value) : 0 };
   const quantities: Quantities = new Map([["relaxation", { ...relaxation, unresolved }]]);
@@ -158,13 +149,8 @@ function readEquilibrium(
     truncation: losses.loss + (point ? 0 : unseenMass(onGrid, space, tail, measure)),
     discretisation: point ? 0 : lingering(solution.mass, stillness, space),
   };
-  const state = describe(
-    distribution,
-    readingOf(step, question.tolerance, finest),
-    misplaced,
-    "settled",
-    quantities,
-  );
+  const reading = readingOf(step, question.tolerance, finest);
+  const state = describe(distribution, reading, misplaced, "settled", quantities);
   const visits = solution.mass.map((mass) => visitsUnder(tail.index) * mass);
   return {
     quantities,

@@ -60,7 +60,7 @@ function byMoments(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments 
 
 /**
  * Under a heavy tail the grid's own blur is thrown far out, and spoils the moments. Near a point without noise a step is
- * in proportion to the distance, so the steps on both sides of the bulk locate it.
+ * in proportion to the distance, so the steps on both sides of the outer deciles locate it.
  */
 function byQuantiles(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments | undefined {
   if (mesh.length > 1) return undefined;

@@ -16,8 +16,8 @@ const CURRENT_POINTS = 25;
  * faster than the continuum's edge by a share of about (2π / α L)². This is that share, for a grid of these `nodes`.
  */
 export function continuumShare(index: number, nodes: Float64Array, distribution: Distribution): number {
-  const bulk = distribution.quantile(0, 0.9) - distribution.quantile(0, 0.1);
-  return ((2 * Math.PI) / (index * Math.log((nodes[nodes.length - 1] - nodes[0]) / bulk))) ** 2;
+  const width = distribution.quantile(0, 0.9) - distribution.quantile(0, 0.1);
+  return ((2 * Math.PI) / (index * Math.log((nodes[nodes.length - 1] - nodes[0]) / width))) ** 2;
 }
 
 /** `cutOff` is the `continuumShare` under a heavy tail, and else 0. */

@@ -42,7 +42,7 @@ const RESIDUAL = 1e-4;
 /** The mass that an iteration may misplace if it only checks another. */
 const CHECKING = 1e-5;
 
-export interface Knowledge {
+interface Knowledge {
   /** Some learners have been seen to blow up. */
   readonly hasOverflows: boolean;
   /** An earlier grid over this range has shown that it has no wells that iteration cannot join. */
@@ -71,13 +71,8 @@ export async function* stationarySolution(
     count <= 1 &&
     chain.clock === "steps" &&
     !(yield* solver.dissection(solver.iterationWork / 6));
-  let found = mayIterate
-    ? yield* withModes(
-        solver,
-        { ...(yield* byIteration(solver, start, RESIDUAL * setting.accuracy)), classes },
-        start,
-      )
-    : undefined;
+  const iterated = mayIterate ? yield* byIteration(solver, start, RESIDUAL * setting.accuracy) : undefined;
+  let found = iterated && (yield* withModes(solver, { ...iterated, classes }, start));
   if (found && found.misplaced < 1 && !mixes && !(yield* isMixed(solver, found, reached)))
     found.misplaced = 1;
   const hasMixed = found !== undefined && found.misplaced <= setting.accuracy;
