@@ -28,6 +28,10 @@ export function spaceOf(axes: readonly Axis[]): Space {
   return { axes, strides: lengths.map((_, a) => product(lengths.slice(a + 1))), size: product(lengths) };
 }
 
+export function isLattice({ axes }: Space): boolean {
+  return axes.every(({ kind }) => kind === "lattice");
+}
+
 export function gridAxis(points: ArrayLike<number>): Axis {
   return {
     kind: "grid",
@@ -38,6 +42,11 @@ export function gridAxis(points: ArrayLike<number>): Axis {
 /** An axis's distinct nodes. */
 export function pointsOf({ kind, nodes }: Axis): Float64Array {
   return kind === "grid" ? nodes.subarray(1, -1) : nodes;
+}
+
+/** The first node of the cell that holds x, or of the nearest cell. */
+export function cellOf(nodes: Float64Array, x: number): number {
+  return Math.max(0, Math.min(countUpTo(nodes, x) - 1, nodes.length - 2));
 }
 
 export function indexAlong({ axes, strides }: Space, axis: number, node: number): number {
@@ -81,7 +90,7 @@ export function interpolated(
   const at = (point: number, axis: number, node: number): number => {
     if (axis === axes.length) return values[node];
     const [{ nodes }, x] = [axes[axis], points[axis][point]];
-    const below = Math.max(0, Math.min(countUpTo(nodes, x) - 1, nodes.length - 2));
+    const below = cellOf(nodes, x);
     const share = Math.max(0, Math.min((x - nodes[below]) / (nodes[below + 1] - nodes[below]), 1)) || 0;
     const [low, high] = [below, below + 1].map((index) => at(point, axis + 1, node + index * strides[axis]));
     return low + share * (high - low);

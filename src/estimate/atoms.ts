@@ -1,9 +1,9 @@
 /** A distribution that is known exactly, as weighted points. */
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
-import { dot, evenly, normalised, runningTotal } from "../numerics/arrays.ts";
+import { evenly, normalised, runningTotal } from "../numerics/arrays.ts";
 import type { Marginal, Surface } from "../result/types.ts";
-import { densityFrom, type Distribution, meanOf, TIE, valuesAt } from "./state.ts";
+import { densityFrom, type Distribution, meanOf, momentsOf, TIE, valuesAt } from "./state.ts";
 
 /** Weighted points: one column for each state variable. */
 export interface Cloud {
@@ -19,11 +19,7 @@ export function atomsOf(step: Step, { columns, weights }: Cloud, n: number, kern
   const masses = normalised(weights);
   return {
     isExact: true,
-    moments(axis) {
-      const mean = dot(masses, columns[axis]);
-      const squares = columns[axis].map((x) => (x - mean) ** 2);
-      return { mean, variance: dot(masses, squares) };
-    },
+    moments: (axis) => momentsOf(columns[axis], masses),
     quantile: (axis, p) => weightedQuantile(columns[axis], masses, p - TIE),
     marginal: (axis) => stems(columns[axis], masses) ?? histogram(columns[axis], masses),
     joint: () => jointHistogram(columns, masses),

@@ -3,7 +3,7 @@ import type { Expr } from "../formula/graph.ts";
 import { isCondition } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, weightLabels } from "../model/step.ts";
-import { brokenLine, countUpTo } from "../numerics/arrays.ts";
+import { brokenLine, countUpTo, dot } from "../numerics/arrays.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
   type Estimate,
@@ -30,6 +30,17 @@ export interface Distribution {
   readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude. */
   expectation(index: number): Estimate & { size: number };
+}
+
+export function momentsOf(values: Float64Array, masses: Float64Array): { mean: number; variance: number } {
+  const mean = dot(masses, values);
+  const squares = values.map((x) => (x - mean) ** 2);
+  return { mean, variance: dot(masses, squares) };
+}
+
+/** The distance between the outer deciles: a width that heavy tails leave finite. */
+export function interdecileRange(distribution: Distribution, axis: number): number {
+  return distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
 }
 
 export interface Reading {
@@ -142,7 +153,7 @@ function addWeight(
 ): void {
   const { mean, variance } = distribution.moments(axis);
   const { isExact } = distribution;
-  const breadth = distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1);
+  const breadth = interdecileRange(distribution, axis);
   const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
   const spread = Math.max(
     deviation,

@@ -34,8 +34,10 @@ export const COST = {
   deposition: { coordinate: 30, call: 1e6 },
   /** A walker that cross-checks a grid: sorting it into a sample, and each of its steps. */
   crossCheck: { walker: 100, step: 50 },
-  /** Building the exact chain. */
-  exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12 },
+  /** Building the exact chain. An outcome costs for each axis, and for each node that it touches, with or without a support. */
+  exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12, axis: 20, node: 0.6, supportedNode: 0.8 },
+  /** Reading a distribution off a grid: each node, for each formula, and each node of an axis. */
+  readout: { node: 150, axisNode: 600 },
   /** Finding a diffusion's coefficients, and building a row of its chain on one axis and on two. */
   diffusion: { compiling: 3e6, point: 100, row: [1000, 2500] },
   /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */

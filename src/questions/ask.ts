@@ -19,11 +19,8 @@ export interface Results<M extends MethodName = MethodName> {
 export async function posed<K extends QuestionKind>(kind: K, inquiry: Inquiry): Promise<Question<K>> {
   const reason = misfit(kind, inquiry.step);
   if (reason) throw new ModelError(reason);
-  return questionOf(
-    kind,
-    inquiry,
-    inquiry.options.at ?? (kind === "evolve" ? (await timeScaleOf(inquiry)).at : []),
-  );
+  const at = inquiry.options.at ?? (kind === "evolve" ? (await timeScaleOf(inquiry)).at : []);
+  return questionOf(kind, inquiry, at);
 }
 
 export async function ask<K extends QuestionKind>(kind: K, inquiry: Inquiry): Promise<Results[K]> {

@@ -44,20 +44,14 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
     const asked = questionOf(kind, inquiry, options.at ?? timeScale.at);
     const short = options.walkers === undefined ? shortSimulation(step, asked, timeScale) : asked;
-    const [walkers, budget] = [
-      short.walkers,
-      Math.min(SHARE * asked.budget, raised(short.budget, asked.budget)),
-    ];
+    const { walkers } = short;
+    const budget = Math.min(SHARE * asked.budget, raised(short.budget, asked.budget));
     const question = { ...asked, walkers, budget: (CORES * SHARE * asked.budget) / kinds.length };
     const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), budget);
     refusals.push(...fits.refusals);
     // Those that fit divide the shares of those that do not.
-    const { chosen } = fitting(
-      step,
-      question,
-      fits.chosen.map(({ name }) => name),
-      budget,
-    );
+    const names = fits.chosen.map(({ name }) => name);
+    const { chosen } = fitting(step, question, names, budget);
     return { question, chosen: options.tolerance === undefined ? chosen.map(eased) : chosen };
   }
 
@@ -68,21 +62,15 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
     const keep = (part: Results[K] | null) => Object.assign(parts, { [question.kind]: part });
     const { onResult } = options;
     const methods = chosen.map((each) => ({ ...answered(each), standIns: [] }));
-    const part = await answer(
-      inquiry,
-      question,
-      methods,
-      onResult && ((early) => (keep(early), onResult(gathered()))),
-    );
+    const show = onResult && ((early: Results[K]) => (keep(early), onResult(gathered())));
+    const part = await answer(inquiry, question, methods, show);
     keep(part.settings.method.length > 0 ? part : null);
   }
 
   const plans = kinds.map(plan).filter(({ chosen }) => chosen.length > 0);
   if (plans.length === 0) throw new ModelError(refusals[0]);
-  const answered = await solveAhead(
-    inquiry,
-    plans.flatMap(({ chosen }) => chosen),
-  );
+  const all = plans.flatMap(({ chosen }) => chosen);
+  const answered = await solveAhead(inquiry, all);
   for (const planned of plans) await include(planned);
   return gathered();
 }

@@ -31,7 +31,7 @@ interface AtomLimits {
   readonly atoms: number;
 }
 
-/** The rule of a single step can afford to be this much finer than that of every row. */
+/** The quadrature of a single step can afford to be this much finer than that of every row. */
 const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
 
@@ -44,7 +44,7 @@ export function* initialAtomsOf(
 ): Work<InitialAtoms> {
   const finer = (draws: Step["data"]["draws"]) => {
     const laws = lawsOf(draws);
-    // A density that is shown after so few steps has not yet smoothed out the rule's points.
+    // A density that is shown after so few steps has not yet smoothed out the quadrature's points.
     const boost = refinementFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
     return Math.min(boost * refinement, Math.max(refinement, refinementFor(laws, MOST_POINTS, 2 ** 16)));
   };

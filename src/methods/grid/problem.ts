@@ -3,7 +3,7 @@ import type { Chain } from "../../chain/chain.ts";
 import type { Flow, Observer } from "../../chain/flow.ts";
 import type { Start } from "../../chain/segment.ts";
 import { Solver } from "../../chain/solver.ts";
-import type { Space } from "../../chain/space.ts";
+import { isLattice, type Space } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import type { Estimates, Quantities } from "../../estimate/quantity.ts";
 import type { Step } from "../../model/step.ts";
@@ -149,8 +149,4 @@ export class Problem<K extends QuestionKind> {
       isExact(lawsOf(this.step.startDraws), 1)
     );
   }
-}
-
-function isLattice({ axes }: Space): boolean {
-  return axes.every(({ kind }) => kind === "lattice");
 }

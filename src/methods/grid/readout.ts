@@ -18,7 +18,15 @@ import {
   spaceOf,
 } from "../../chain/space.ts";
 import { type QuantileSummary, SUMMARY_LEVELS } from "../../dynamics/pilot.ts";
-import { densityFrom, type Distribution, meanOf, quantileOf, valuesAt } from "../../estimate/state.ts";
+import {
+  densityFrom,
+  type Distribution,
+  interdecileRange,
+  meanOf,
+  momentsOf,
+  quantileOf,
+  valuesAt,
+} from "../../estimate/state.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
@@ -32,6 +40,7 @@ import {
   scaled,
   total,
 } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
 import { switchesOf } from "../../quadrature/cutter.ts";
 import type { Marginal } from "../../result/types.ts";
 
@@ -66,7 +75,10 @@ export class GridReader {
   /** The work of reading one distribution. */
   get work(): number {
     const nodes = this.#space.axes.reduce((sum, axis) => sum + axis.nodes.length, 0);
-    return 150 * this.#space.size * (1 + this.#step.expectations.length) + 600 * nodes;
+    return (
+      COST.readout.node * this.#space.size * (1 + this.#step.expectations.length) +
+      COST.readout.axisNode * nodes
+    );
   }
 
   read(mass: Float64Array, n: number): Distribution {
@@ -76,17 +88,7 @@ export class GridReader {
     const marginals = sums.map((along, axis) => this.#marginal(axis, along));
     return {
       isExact: false,
-      moments(axis) {
-        const { nodes } = space.axes[axis];
-        const mean = dot(sums[axis], nodes);
-        return {
-          mean,
-          variance: dot(
-            sums[axis],
-            nodes.map((x) => (x - mean) ** 2),
-          ),
-        };
-      },
+      moments: (axis) => momentsOf(space.axes[axis].nodes, sums[axis]),
       quantile: (axis, p) => quantileOf(marginals[axis], p),
       marginal: (axis) => thinned(marginals[axis]),
       joint() {
@@ -112,16 +114,11 @@ export class GridReader {
     if (distribution) {
       this.#coordinates.forEach((column, axis) => {
         const { mean, variance } = distribution.moments(axis);
-        if (Number.isFinite(variance))
-          weigh(
-            column.map((x) => (x - mean) ** 2),
-            Math.max(Math.abs(variance), finest[axis] ** 2),
-          );
+        const offsets = column.map((x) => x - mean);
+        const squares = offsets.map((x) => x ** 2);
+        if (Number.isFinite(variance)) weigh(squares, Math.max(Math.abs(variance), finest[axis] ** 2));
         else if (Number.isFinite(mean))
-          weigh(
-            column.map((x) => x - mean),
-            Math.max(distribution.quantile(axis, 0.9) - distribution.quantile(axis, 0.1), finest[axis]),
-          );
+          weigh(offsets, Math.max(interdecileRange(distribution, axis), finest[axis]));
       });
       this.#step.expectations.forEach((_, index) => {
         weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
@@ -138,10 +135,8 @@ export class GridReader {
     finest: readonly number[],
   ): Float64Array[] {
     const errorWeights = this.errorWeights(distribution, n, finest);
-    return alongAxes(
-      this.#space,
-      visits.map((count, node) => count && count * errorWeights[node]),
-    );
+    const weighted = visits.map((count, node) => count && count * errorWeights[node]);
+    return alongAxes(this.#space, weighted);
   }
 
   /** The mass that a smooth density would not have, in the marginal where it is most. */
@@ -179,11 +174,8 @@ export class GridReader {
       );
     const used = [...space.axes.keys()].filter(changesAlong);
     const part = spaceOf(used.map((axis) => space.axes[axis]));
-    const roughness = roughnessOf(
-      part,
-      used.map((axis) => this.#parts[axis]),
-      project(space, masses, used),
-    );
+    const parts = used.map((axis) => this.#parts[axis]);
+    const roughness = roughnessOf(part, parts, project(space, masses, used));
     return (dot(project(space, cut, used), roughness) * part.size) / space.size;
   }
 
@@ -207,10 +199,8 @@ export class GridReader {
     let sampled: Sampled = { values: atNodes };
     if (!switchesOf([formula], variablesOf(step)).smooth) {
       const { axes, size } = this.#space;
-      const perCell = Math.min(
-        MOST_PER_CELL,
-        Math.max(2, Math.floor((FINE_POINTS / size) ** (1 / axes.length))),
-      );
+      const affordable = Math.floor((FINE_POINTS / size) ** (1 / axes.length));
+      const perCell = Math.min(MOST_PER_CELL, Math.max(2, affordable));
       const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
       const values = averageOverCells(axes, perCell, valuesAt(step, formula, middles, n, this.#kernels));
       sampled = { values, cut: values.map((value, node) => Math.abs(value - atNodes[node]) || 0) };

@@ -14,7 +14,7 @@ import type { Host, Task } from "../../method.ts";
 
 /** A covariance this small against the raw moment is what rounding left of 0. */
 const CANCELLED = 1e-13;
-/** A rule that is cut at jumps has about this many times the points. */
+/** A quadrature that is cut at jumps has about this many times the points. */
 const CUT_FACTOR = 8;
 
 /** 2 D is the move's raw second moment, as in Leen and Moody's eq. 8, or its covariance. */

@@ -1,12 +1,11 @@
 /** A grid ends somewhere, so all its moments are finite. This puts back the ones that the tail makes infinite. */
-import type { Space } from "../../../chain/space.ts";
+import { cellOf, type Space } from "../../../chain/space.ts";
 import { tailIndicesAfter } from "../../../dynamics/heavy-noise.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
 import { type Distribution, valuesAt } from "../../../estimate/state.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
-import { countUpTo } from "../../../numerics/arrays.ts";
 
 /** For a distribution of one weight, of about this `scale`. */
 export function withHeavyTails(
@@ -30,17 +29,14 @@ export function withHeavyTails(
       const mean = distribution.expectation(index);
       const far = Float64Array.of(-1e8, -1e4, 1e4, 1e8).map((distance) => distance * scale);
       const [lowest, low, high, highest] = valuesAt(step, step.expectations[index].value, [far], 0, kernels);
-      const sides = [
-        [low, lowest],
-        [high, highest],
-      ].map(([near, further]) => {
+      const side = (near: number, further: number) => {
         const power =
           Math.abs(further) === Infinity
             ? Infinity
             : Math.round(250 * Math.log10(Math.abs(further / near))) / 1000;
         return moment(power || 0, 0, Math.sign(further) * Infinity);
-      });
-      const beyond = sides[0] + sides[1];
+      };
+      const beyond = side(low, lowest) + side(high, highest);
       return beyond === 0 ? mean : { value: beyond, error: 0, size: Infinity };
     },
   };
@@ -59,8 +55,8 @@ export function unseenMass(
   if (!(index > 0 && index < 1)) return 0;
   const median = onGrid.quantile(0, 0.5);
   const [size] = measure([[median]]).sizes[0];
-  const above = Math.min(Math.max(countUpTo(nodes, median), 1), nodes.length - 1);
-  if (nodes[above] - nodes[above - 1] > size) return 1;
+  const cell = cellOf(nodes, median);
+  if (nodes[cell + 1] - nodes[cell] > size) return 1;
   const reach = Math.min(median - nodes[0], nodes[nodes.length - 1] - median);
   return Math.min((size / reach) ** index, 1);
 }

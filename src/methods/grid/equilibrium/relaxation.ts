@@ -3,7 +3,7 @@ import { currentOf } from "../../../chain/current.ts";
 import type { Mode } from "../../../chain/modes.ts";
 import { ROUNDING } from "../../../estimate/error-terms.ts";
 import type { Quantity } from "../../../estimate/quantity.ts";
-import type { Distribution } from "../../../estimate/state.ts";
+import { type Distribution, interdecileRange } from "../../../estimate/state.ts";
 import type { Equilibrium } from "../../../result/types.ts";
 import type { GridReader } from "../readout.ts";
 import type { StationarySolution } from "./stationary.ts";
@@ -16,7 +16,7 @@ const CURRENT_POINTS = 25;
  * faster than the continuum's edge by a share of about (2π / α L)². This is that share, for a grid of these `nodes`.
  */
 export function continuumShare(index: number, nodes: Float64Array, distribution: Distribution): number {
-  const width = distribution.quantile(0, 0.9) - distribution.quantile(0, 0.1);
+  const width = interdecileRange(distribution, 0);
   return ((2 * Math.PI) / (index * Math.log((nodes[nodes.length - 1] - nodes[0]) / width))) ** 2;
 }
 

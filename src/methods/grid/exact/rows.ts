@@ -1,6 +1,6 @@
 /**
  * Rows of the exact chain. A node's mass lands at w + μ H(w, x) for each exemplar x (Leen and Moody, eq. 3). The true
- * landing point is tested against the targets, and what no target takes is shared among the nodes about it.
+ * landing point is tested against the targets, and what no target takes is deposited on the nodes about it.
  */
 import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
@@ -110,15 +110,12 @@ export async function* chains(
   const { step, space, support } = request;
   const [laws, refinement] = [lawsOf(step.data.draws), refinementOf(request)];
   const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
-  const outcomeWork =
-    20 * space.axes.length + nodesTouched * (support ? 0.8 : 0.6) + workOf(moveOf(step).outputs);
+  const depositionWork = nodesTouched * (support ? COST.exact.supportedNode : COST.exact.node);
+  const outcomeWork = COST.exact.axis * space.axes.length + depositionWork + workOf(moveOf(step).outputs);
   const matching = matchingOf(step, refinement);
   const ownWork = COST.exact.row + (matching?.work ?? 0);
-  const rowWork =
-    ownWork +
-    quadratureSize(laws, matching?.refinement ?? refinement) *
-      outcomeWork *
-      (isExact(laws, refinement) ? 1 : 2);
+  const outcomes = quadratureSize(laws, matching?.refinement ?? refinement);
+  const rowWork = ownWork + outcomes * outcomeWork * (isExact(laws, refinement) ? 1 : 2);
   const count = Math.ceil(SLICE.piece / rowWork);
   const spans = spansOf(steps, space.size, count);
   const work = rowWork * space.size * (steps[1] - steps[0]);
