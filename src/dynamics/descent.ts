@@ -3,7 +3,8 @@ import { workOf } from "../formula/measure.ts";
 import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import type { Step } from "../model/step.ts";
-import { averager } from "../quadrature/mean.ts";
+import { rowOf } from "../quadrature/frozen-step.ts";
+import { averager } from "../quadrature/outcomes.ts";
 import { openMove, sourcesOf } from "../quadrature/sources.ts";
 import { inputsOf, startOf, targetIndex } from "../quadrature/transition.ts";
 import type { Notice } from "../result/types.ts";
@@ -31,9 +32,10 @@ export class Path {
   period: number | undefined;
   /** One step from any state. */
   readonly next: (state: readonly number[], n: number) => number[];
+  /** The largest size that each variable has had. */
+  readonly sizes: number[];
   readonly #step: Step;
   readonly #targetOf: (state: readonly number[], n: number) => number;
-  readonly #sizes: number[];
   #lastMove = Infinity;
   #marker: { n: number; state: readonly number[] };
 
@@ -50,14 +52,13 @@ export class Path {
     const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, refinement, kernels);
 
     this.#step = step;
-    this.next = (state, n) =>
-      apply([...state, n, ...mean.means([...state, n], 1).map((column) => column[0])]);
+    this.next = (state, n) => apply([...state, n, ...rowOf(mean.means([...state, n], 1), 0)]);
     this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
-    this.state = start.means([], 1).map((column) => column[0]);
+    this.state = rowOf(start.means([], 1), 0);
     this.target = this.#targetOf(this.state, 0);
     this.isExact = mean.isExact && start.isExact;
     this.work = 5000 + (mean.isExact ? 1 : 10) * mean.size * (workOf(outputs) + 4 * this.state.length);
-    this.#sizes = this.state.map(Math.abs);
+    this.sizes = this.state.map(Math.abs);
     this.#marker = { n: 0, state: this.state };
   }
 
@@ -69,11 +70,6 @@ export class Path {
     return this.#step.startDraws.length > 0 ? [MEAN_START] : [];
   }
 
-  /** The largest size that each variable has had. */
-  get sizes(): readonly number[] {
-    return this.#sizes;
-  }
-
   advance(): void {
     const before = this.state;
     this.state = this.next(before, this.n);
@@ -83,8 +79,8 @@ export class Path {
     this.target = this.#targetOf(this.state, ++this.n);
     let move = 0;
     this.state.forEach((x, k) => {
-      this.#sizes[k] = Math.max(this.#sizes[k], Math.abs(x));
-      move = Math.max(move, Math.abs(x - before[k]) / this.#sizes[k] || 0);
+      this.sizes[k] = Math.max(this.sizes[k], Math.abs(x));
+      move = Math.max(move, Math.abs(x - before[k]) / this.sizes[k] || 0);
     });
     if (this.#step.scheduled || this.hasOverflowed) return;
     if (move <= AT_REST && move <= this.#lastMove) this.period ??= 1;

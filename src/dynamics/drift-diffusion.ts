@@ -1,6 +1,6 @@
 /** The drift A = <H> and the diffusion B = <H Hᵀ> of Leen and Moody's eq. 8, over a few weights. */
 import { weightLabels } from "../model/step.ts";
-import { evenly } from "../numerics/arrays.ts";
+import { evenly, indices } from "../numerics/arrays.ts";
 import { type Box, type FrozenStep, updateOf } from "../quadrature/frozen-step.ts";
 import { type Averages, type Means, meansOf, picksOf, type Products } from "../quadrature/products.ts";
 
@@ -24,8 +24,7 @@ export function fieldOf(frozen: FrozenStep, dimensions: number): (refinement: nu
 /** The rows of a symmetric matrix, from its entries in the order of `picksOf(size, 2)`. */
 export function symmetric<T>(entries: readonly T[], size: number): T[][] {
   const upper = (i: number, j: number) => entries[i * size - (i * (i + 1)) / 2 + j];
-  const indices = Array.from({ length: size }, (_, i) => i);
-  return indices.map((i) => indices.map((j) => upper(Math.min(i, j), Math.max(i, j))));
+  return indices(size).map((i) => indices(size).map((j) => upper(Math.min(i, j), Math.max(i, j))));
 }
 
 export function coefficientsOf({ values }: Averages, dimensions: number): Coefficients {

@@ -25,7 +25,7 @@ type Degrees = Float64Array;
 type Given = ReadonlyMap<string, Degrees>;
 
 /** The degree of each scalar of some formulas in one Student draw. */
-export interface HeavyTerm {
+interface HeavyTerm {
   readonly df: number;
   readonly degrees: Degrees;
 }
@@ -50,7 +50,7 @@ export function lacksVariance(
 
 /** Whether the start, or what a step computes from the data, has no variance. */
 export function hasInfiniteVariance(step: Step): boolean {
-  const start = { outputs: step.state.map((own) => own.start), draws: step.startDraws };
+  const start = { outputs: startsOf(step), draws: step.startDraws };
   return lacksVariance(step, start) || lacksVariance(step, sourcesOf(step));
 }
 
@@ -71,10 +71,7 @@ function* tailIndices(step: Step): Generator<Float64Array, never> {
   const light = new Float64Array(stateSize(step)).fill(Infinity);
   const [first, fresh] = [studentsOf(step.startDraws, 1), studentsOf(step.data.draws, step.data.batch)];
   if (first.length + fresh.length === 0) for (;;) yield light;
-  const start = degreeReader(
-    step,
-    step.state.map((own) => own.start),
-  );
+  const start = degreeReader(step, startsOf(step));
   const next = degreeStepper(step);
   let terms = first.map(({ df, given }) => ({ df, degrees: start(given) }));
   // `plain` has the degrees in a draw that is yet to come: 0, or ZERO where the state is still 0.
@@ -90,6 +87,8 @@ function* tailIndices(step: Step): Generator<Float64Array, never> {
     ];
   }
 }
+
+const startsOf = (step: Step) => step.state.map(({ start }) => start);
 
 const indexOf = (df: number, degree: number) => (degree > 0 && degree < Infinity ? df / degree : Infinity);
 

@@ -16,7 +16,7 @@ import { sampledRule } from "../numerics/cubature.ts";
 import { randomWords } from "../numerics/random.ts";
 import type { Work } from "../numerics/work.ts";
 import { lawsOf } from "../quadrature/nodes.ts";
-import type { Integrand } from "../quadrature/outcomes.ts";
+import { evaluatorOf, type Integrand } from "../quadrature/outcomes.ts";
 import { moveOf, startOf } from "../quadrature/transition.ts";
 
 const WALKERS = 512;
@@ -133,15 +133,11 @@ export function simulatedWalkers(step: Step, kernels: Kernels, exits: Exits, all
 }
 
 /** Evaluates an integrand at each point with one exemplar, picked at random from a fixed sample. */
-function stepper({ inputs, draws, outputs, parameters }: Integrand, width: number, kernels: Kernels) {
-  const evaluate = kernels.evaluator({
-    inputs: [...inputs, ...draws.map((draw) => draw.variable)],
-    outputs,
-    parameters,
-  });
-  const sample = sampledRule(lawsOf(draws), EXEMPLARS, 0).columns;
+function stepper(integrand: Integrand, width: number, kernels: Kernels) {
+  const evaluate = evaluatorOf(integrand, kernels);
+  const sample = sampledRule(lawsOf(integrand.draws), EXEMPLARS, 0).columns;
   const [data, landed] = [columnsOf(sample.length, WALKERS), columnsOf(width + 1, WALKERS)];
-  const random = randomWords(inputs.length);
+  const random = randomWords(integrand.inputs.length);
   return (point: readonly (Float64Array | number)[], count: number) => {
     for (let i = 0; i < count; i++) {
       const exemplar = random() & (EXEMPLARS - 1);

@@ -3,7 +3,7 @@ import { elements, mul, sub } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Draw, Step } from "../model/step.ts";
-import { averager } from "../quadrature/mean.ts";
+import { averager } from "../quadrature/outcomes.ts";
 import { inputsOf, targetIndex } from "../quadrature/transition.ts";
 
 export interface StepSizes {

@@ -12,6 +12,7 @@ import { dot } from "../numerics/arrays.ts";
 import { rootOf } from "../numerics/crossings.ts";
 import { finiteCombinations, isContinuous, productRule } from "../numerics/cubature.ts";
 import { MOST_GAUSS_NODES } from "../numerics/gauss.ts";
+import type { Work } from "../numerics/work.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, orderAt, quadratureSize } from "../quadrature/nodes.ts";
 import { overData } from "../quadrature/outcomes.ts";
 import { inputsOf } from "../quadrature/transition.ts";
@@ -26,7 +27,7 @@ export interface Tail {
   readonly isExplosive: boolean;
 }
 
-export const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
+const LIGHT_TAIL: Tail = { index: Infinity, error: 0, isExplosive: false };
 
 /** The relative steps r from one far point. */
 interface FarSteps {
@@ -46,7 +47,7 @@ const ACCURACY = 5e-4;
 const ROOT_ACCURACY = 1e-9;
 
 /** For a weight of about this `scale`. The quadrature is refined until the index stops changing. */
-export function* tailOf(step: Step, scale: number, kernels: Kernels): Generator<number, Tail> {
+export function* tailOf(step: Step, scale: number, kernels: Kernels): Work<Tail> {
   if (step.state[0].clipped) return LIGHT_TAIL;
   const laws = lawsOf(step.data.draws);
   const indices: number[] = [];
@@ -80,7 +81,7 @@ function* tailAt(
   refinement: number,
   isKinked: boolean,
   kernels: Kernels,
-): Generator<number, Tail> {
+): Work<Tail> {
   const [{ variable, next }] = step.state;
   const laws = lawsOf(step.data.draws);
   const outputs = [div(sub(next, variable), variable)];

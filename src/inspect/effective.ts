@@ -1,7 +1,7 @@
 /** Leen and Moody's eq. 11 over one or two weights: the effective potential F = ∫ Z·dw, and P = exp(−2F/μ) / K. */
 import type { Zero } from "../dynamics/fixed-points.ts";
 import type { Interval } from "../model/step.ts";
-import { countUpTo, mesh, product, scaled, total } from "../numerics/arrays.ts";
+import { countUpTo, largestMagnitude, mesh, product, scaled, total } from "../numerics/arrays.ts";
 import { type Axes, integralOver, integralsAlong, slopesAlong } from "../numerics/mesh-calculus.ts";
 import type { Densities } from "../result/inspection.ts";
 import type { Sample } from "./sample.ts";
@@ -91,11 +91,9 @@ function boltzmann(energy: Float64Array, temperature: number, axes: Axes): Float
   return scaled(weights, 1 / integralOver(weights, axes));
 }
 
-const peakOf = (density: Float64Array) => density.reduce((peak, value) => Math.max(peak, value));
-
 /** The box outside which both densities are negligible, with a cell to spare. */
 export function occupiedBy({ axes, effective, gibbs = effective }: Densities): Interval[] {
-  const [least, leastOfGibbs] = [effective, gibbs].map((density) => OCCUPIED * peakOf(density));
+  const [least, leastOfGibbs] = [effective, gibbs].map((density) => OCCUPIED * largestMagnitude(density));
   return mesh(axes).map((column, i) => {
     const inside = column.filter((_, k) => effective[k] > least || gibbs[k] > leastOfGibbs).sort();
     const [axis, cell] = [axes[i], axes[i][1] - axes[i][0]];
@@ -108,5 +106,5 @@ export function occupiedBy({ axes, effective, gibbs = effective }: Densities): I
 
 export function isResolved({ axes, effective, gibbs = effective }: Densities): boolean {
   const cell = product(axes.map((axis) => axis[1] - axis[0]));
-  return Math.max(peakOf(effective), peakOf(gibbs)) * cell < RESOLVED ** axes.length;
+  return Math.max(largestMagnitude(effective), largestMagnitude(gibbs)) * cell < RESOLVED ** axes.length;
 }

@@ -12,11 +12,10 @@ import { pointOf } from "./point.ts";
 import { QuadratureErrors } from "./quadrature-errors.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
-import { soleOptimum } from "./sole-optimum.ts";
 import { stabilityOf } from "./stability/index.ts";
-import { wellsOf } from "./wells.ts";
+import { soleOptimum, wellsOf } from "./wells.ts";
 
-export { expansionOf } from "./expansion.ts";
+export { expansionOf } from "./point.ts";
 export { frozenAtStart } from "../quadrature/frozen-step.ts";
 
 /** `share` scales the work that it may spend, and so does a `budget` beyond the default. */

@@ -1,14 +1,17 @@
-/** The cost and the moments of H at the start. */
+/** The cost, the moments of H and the Kramers–Moyal expansion, at the start. */
 import { symmetric } from "../dynamics/drift-diffusion.ts";
 import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
 import type { Expr } from "../formula/graph.ts";
+import { withCommas } from "../formula/wording.ts";
 import { ModelError } from "../model/error.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import { weightLabels } from "../model/step.ts";
+import { product } from "../numerics/arrays.ts";
+import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import { type FrozenStep, rowOf } from "../quadrature/frozen-step.ts";
+import { type FrozenStep, rowOf, updateOf } from "../quadrature/frozen-step.ts";
 import { meansOf, picksOf, type Products } from "../quadrature/products.ts";
-import type { InspectedPoint } from "../result/inspection.ts";
+import type { InspectedPoint, KramersMoyal, KramersMoyalTerm } from "../result/inspection.ts";
 import type { QuadratureErrors } from "./quadrature-errors.ts";
 
 const TOLERANCE = 1e-11;
@@ -17,14 +20,15 @@ const MOST_WHOLE = 64;
 const HIGHER_ORDERS = [4, 6];
 /** A higher moment that a finer quadrature still changes by this share is not given: it may not exist. */
 const UNSETTLED = 0.1;
+const MOST_TERMS = 20_000;
 
 /** `work` is for one quadrature, in nanoseconds. */
-export function* atStart(frozen: FrozenStep, products: Products, work: number): Work<Refined> {
+function* atStart(frozen: FrozenStep, products: Products, work: number): Work<Refined> {
   return yield* refined(meansOf(frozen, products), [], 1, { tolerance: TOLERANCE, work });
 }
 
 /** The error for means of H that are not numbers. */
-export function undefinedAtStart({ step, start }: FrozenStep): ModelError {
+function undefinedAtStart({ step, start }: FrozenStep): ModelError {
   return (
     notANumber(step, Float64Array.from(start), 0) ??
     new ModelError(
@@ -72,4 +76,37 @@ export function* pointOf(frozen: FrozenStep, work: number, errors: QuadratureErr
 
 export function orNull(value: number): number | null {
   return Number.isNaN(value) ? null : value;
+}
+
+const upTo = (count: number) => Array.from({ length: count }, (_, i) => i + 1);
+
+/** The Kramers–Moyal expansion at the start: Leen and Moody's eq. 7, and Orr and Leen's eq. 12. */
+export function* expansionOf(frozen: FrozenStep, order: number, budget: number): Work<KramersMoyal> {
+  const { step, start, rate } = frozen;
+  checkSize(start.length, order);
+  const terms: KramersMoyalTerm[] = [];
+  for (const k of upTo(order)) {
+    const picks = picksOf(start.length, k);
+    const { values, sizes, changes } = yield* atStart(
+      frozen,
+      { factors: updateOf(step, true), picks },
+      raised(ALLOWANCE.inspect.part, budget),
+    );
+    picks.forEach((pick, i) => {
+      const [moment] = values[i];
+      if (!Number.isFinite(moment)) throw undefinedAtStart(frozen);
+      const powers = start.map((_, variable) => pick.filter((each) => each === variable).length);
+      const coefficient = (rate ** k * moment) / product(powers.flatMap(upTo));
+      terms.push({ powers, moment, coefficient, error: changes[i] * sizes[i][0] });
+    });
+  }
+  return { variables: step.state.flatMap(({ labels }) => labels), at: [...start], rate, terms };
+}
+
+function checkSize(variables: number, order: number): void {
+  const terms = Math.round(product(upTo(order).map((k) => (variables + k) / k))) - 1;
+  if (terms <= MOST_TERMS) return;
+  throw new ModelError(
+    `To order ${order}, the expansion in ${withCommas(variables)} variables has more than ${withCommas(MOST_TERMS)} terms. Choose a lower order.`,
+  );
 }

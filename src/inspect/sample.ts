@@ -7,9 +7,10 @@ import {
   sideFor,
 } from "../dynamics/drift-diffusion.ts";
 import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
+import { elements } from "../formula/build.ts";
 import { concatenated, mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
-import { type Box, type FrozenStep, scalarsOf } from "../quadrature/frozen-step.ts";
+import type { Box, FrozenStep } from "../quadrature/frozen-step.ts";
 import { type Averages, type Means, meansOf } from "../quadrature/products.ts";
 import { IN_A_PICTURE, type QuadratureErrors } from "./quadrature-errors.ts";
 
@@ -47,7 +48,7 @@ export function* sampleOf(
 ): Work<Sample> {
   const { H, loss } = frozen.step;
   const m = box.length;
-  const factors = scalarsOf(H).slice(first, first + m);
+  const factors = H.flatMap(elements).slice(first, first + m);
   const pointsOf = (axes: Float64Array[]) => [...frozen.start.slice(0, first), ...mesh(axes)];
   const aim = { tolerance: TOLERANCE, work: work / ENOUGH_POINTS[m - 1] };
   const probes = pointsOf(axesOf(box, PROBE_SIDES[m - 1]));

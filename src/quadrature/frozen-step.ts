@@ -1,10 +1,10 @@
 /** A step as a function of its weights alone: the rest of the state is frozen at its start, and n at 0. */
-import { div, elements, sub } from "../formula/build.ts";
+import { div, sub } from "../formula/build.ts";
 import type { Expr } from "../formula/graph.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Interval, Step } from "../model/step.ts";
 import type { Cubature } from "../numerics/cubature.ts";
-import { averager } from "./mean.ts";
+import { averager } from "./outcomes.ts";
 import { startOf } from "./transition.ts";
 
 /** A start that is a distribution gets the mean of a rule this fine. */
@@ -36,10 +36,6 @@ export function frozenAtStart(step: Step, kernels: Kernels): FrozenStep {
 export function updateOf(step: Step, wholeState: boolean): readonly Expr[] {
   if (!wholeState || step.state.length === step.H.length) return step.H;
   return step.state.map(({ variable, next }) => div(sub(next, variable), step.rate));
-}
-
-export function scalarsOf(arrays: readonly Expr[]): Expr[] {
-  return arrays.flatMap(elements);
 }
 
 /** A list of points as one column for each coordinate. */

@@ -1,12 +1,23 @@
-/** The distribution over the data of some formulas, at many points, as weighted outcomes. */
+/** The distribution over the data of some formulas, at many points, as weighted outcomes, and their means. */
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
+import { degreeIn } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Draw, Parameter } from "../model/step.ts";
 import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
-import { continuousOf, isProduct, lawsOf, orderAt, quadratureAt, samplesInTurn } from "./nodes.ts";
+import {
+  continuousOf,
+  isExact,
+  isProduct,
+  lawsOf,
+  orderAt,
+  polynomialRule,
+  quadratureAt,
+  quadratureSize,
+  samplesInTurn,
+} from "./nodes.ts";
 
 export interface Integrand {
   /** What a point gives values for. */
@@ -40,6 +51,17 @@ export type OverData = (
 
 /** Outcomes for one call of the kernel: enough to hide its cost, few enough to stay in cache. */
 const BATCH = 2048;
+/** About how many numbers the outputs take at each point. */
+const POINT_WIDTH = 64;
+
+/** It takes the inputs, and then the draws. */
+export function evaluatorOf({ inputs, draws, outputs, parameters }: Integrand, kernels: Kernels) {
+  return kernels.evaluator({
+    inputs: [...inputs, ...draws.map((draw) => draw.variable)],
+    outputs,
+    parameters,
+  });
+}
 
 /** `fixed` takes the place of the rule of this refinement. */
 export function overData(
@@ -48,11 +70,9 @@ export function overData(
   kernels: Kernels,
   fixed?: Cubature,
 ): OverData {
-  const { inputs, draws, outputs, parameters } = integrand;
-  const laws = lawsOf(draws);
-  const all = [...inputs, ...draws.map((draw) => draw.variable)];
-  const evaluate = kernels.evaluator({ inputs: all, outputs, parameters });
-  const width = totalSize(outputs);
+  const laws = lawsOf(integrand.draws);
+  const evaluate = evaluatorOf(integrand, kernels);
+  const width = totalSize(integrand.outputs);
   /** For a rule that changes from point to point. */
   const oneByOne = (ruleFor: (point: number[], index: number) => Cubature): OverData => {
     let values = columnsOf(width, 0);
@@ -101,13 +121,12 @@ export function overData(
 
 /** Undefined if the integrand has no switch to cut at, or if the rule of this refinement is a sample. */
 export function cutterOf(integrand: Integrand, refinement: number, kernels: Kernels): Cutter | undefined {
-  const { draws, outputs, parameters } = integrand;
+  const { draws, outputs } = integrand;
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
   const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
   const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
   if (margins.length === 0 || !isProduct(laws, refinement)) return undefined;
-  const inputs = [...integrand.inputs, ...draws.map((draw) => draw.variable)];
-  const evaluate = kernels.evaluator({ inputs, outputs: margins, parameters });
+  const evaluate = evaluatorOf({ ...integrand, outputs: margins }, kernels);
   return new Cutter(laws, orderAt(laws, refinement), evaluate, margins.length);
 }
 
@@ -116,4 +135,38 @@ function repeated(column: Float64Array, times: number): Float64Array {
   const result = new Float64Array(column.length * times);
   for (let i = 0; i < times; i++) result.set(column, i * column.length);
   return result;
+}
+
+interface Averager {
+  /** One column for each element of each output. */
+  readonly means: (points: Points, count: number) => Float64Array[];
+  /** Whether a finer quadrature would give the same. */
+  readonly isExact: boolean;
+  /** About how many exemplars each point takes. */
+  readonly size: number;
+}
+
+/** Where the outputs are polynomials in the data, and a small rule is exact for them, `refinement` does not matter. */
+export function averager(integrand: Integrand, refinement: number, kernels: Kernels): Averager {
+  const laws = lawsOf(integrand.draws);
+  const continuous = continuousOf(integrand.draws);
+  const degree = Math.max(...integrand.outputs.map((output) => degreeIn(output, continuous)));
+  const rule = polynomialRule(laws, degree, { width: POINT_WIDTH });
+  const over = overData(integrand, refinement, kernels, rule);
+  return {
+    isExact: rule !== undefined || isExact(laws, refinement),
+    size: rule?.size ?? quadratureSize(laws, refinement),
+    means(points, count) {
+      const means: Float64Array[] = [];
+      over(points, count, (point, { weights, values, begin, end }) => {
+        for (let k = 0; k < values.length; k++) {
+          const column = values[k];
+          let sum = 0;
+          for (let i = begin; i < end; i++) sum += weights[i] * column[i];
+          (means[k] ??= new Float64Array(count))[point] = sum;
+        }
+      });
+      return means;
+    },
+  };
 }

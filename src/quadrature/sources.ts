@@ -62,19 +62,3 @@ export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch
   };
   return { outputs: replaced(outputs, image), draws: single, exemplars: batch };
 }
-
-/** A random vector, such as a step's start or its sources. */
-export interface Random {
-  readonly output: Expr;
-  readonly draws: readonly Draw[];
-}
-
-export const randomStart = (step: Step): Random => ({
-  output: joined(step.state.map(({ start }) => start)),
-  draws: step.startDraws,
-});
-
-export function randomSources(step: Step): Random & { exemplars: number } {
-  const { outputs, ...rest } = sourcesOf(step);
-  return { output: joined(outputs), ...rest };
-}

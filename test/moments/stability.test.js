@@ -3,10 +3,11 @@ import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { stabilityOf } from "../../src/inspect/stability/index.ts";
 import { lower } from "../../src/model/lower/lower.ts";
+import { DEFAULT_BUDGET } from "../../src/numerics/costs.ts";
 import { atRest, average, lms } from "./support.js";
 
 function limitsOf(definition) {
-  const work = stabilityOf(lower(defineModel(definition)), createKernels());
+  const work = stabilityOf(lower(defineModel(definition)), createKernels(), DEFAULT_BUDGET);
   for (;;) {
     const { done, value } = work.next();
     if (done) return value;

@@ -1,13 +1,13 @@
 /** The rate at which almost every run diverges: the first zero of the top Lyapunov exponent. */
 import { NEUTRAL, ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
-import { unary } from "../../formula/build.ts";
+import { add, mul, unary, variable } from "../../formula/build.ts";
+import type { Expr } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
-import { averager } from "../../quadrature/mean.ts";
 import { lawsOf, refinementFor } from "../../quadrature/nodes.ts";
-import { atRate, toSureDigits } from "./rates.ts";
+import { averager } from "../../quadrature/outcomes.ts";
 
 /** Rates are tried upwards by this factor, this many at most. */
 const SCAN = { factor: 1.2, count: 40 };
@@ -86,4 +86,33 @@ function* firstZero(
   }
   const share = low.exponent / (low.exponent - high.exponent);
   return low.rate + (high.rate - low.rate) * (Number.isNaN(share) ? 1 / 2 : share);
+}
+
+/** The digits of a rate that are sure. NaN if not even the first is. */
+export function toSureDigits(value: number, error: number): number {
+  if (value === 0 || value === Infinity || error === 0) return value;
+  const digits = Math.min(Math.round(Math.log10(Math.abs(value / error))), 15);
+  return digits >= 1 ? Number(value.toPrecision(digits)) : NaN;
+}
+
+/** The step at a constant rate, with no clipping. */
+export function atRate(step: Step, value: number): Step {
+  const rate = variable("stability:rate");
+  const moved = (H: readonly Expr[], next: readonly Expr[]) =>
+    step.state.map(({ role, variable: own }, i) =>
+      role === "weight" ? add(own, mul(rate, next[H.length + i] ?? H[i])) : next[i],
+    );
+  const next = moved(
+    step.H,
+    step.state.map((own) => own.next),
+  );
+  return {
+    ...step,
+    rate,
+    parameters: [...step.parameters, { variable: rate, values: Float64Array.of(value) }],
+    state: step.state.map((own, i) => ({ ...own, next: next[i], walked: undefined, clipped: false })),
+    open: { ...step.open, next: moved(step.open.variables, step.open.next) },
+    targets: [],
+    expectations: [],
+  };
 }

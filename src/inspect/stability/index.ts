@@ -7,16 +7,17 @@ import { Algebra } from "../../kernel/linear/algebra.ts";
 import { gainOf, noiseOfSpread } from "../../methods/covariance/feedback.ts";
 import type { Linear } from "../../methods/covariance/linear.ts";
 import { byModes, leakOf, lyapunovOf, powersOf } from "../../methods/covariance/lyapunov.ts";
+import type { Setting } from "../../methods/covariance/noise/terms.ts";
 import { spectrumOf } from "../../methods/covariance/steady.ts";
-import { linearOf, moveSlopes, type Setting, sourceAveraging } from "../../methods/covariance/system.ts";
+import { linearOf, moveSlopes, sourceAveraging } from "../../methods/covariance/system.ts";
 import { stateSize, type Step, variablesOf } from "../../model/step.ts";
-import { ALLOWANCE, DEFAULT_BUDGET, raised } from "../../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { sourcesOf } from "../../quadrature/sources.ts";
 import type { Stability } from "../../result/inspection.ts";
-import { almostSureLimit } from "./almost-sure.ts";
-import { atRate, toSureDigits } from "./rates.ts";
+import { orNull } from "../point.ts";
+import { almostSureLimit, atRate, toSureDigits } from "./almost-sure.ts";
 
 const MOST_EIGENVALUES = 128;
 /** Eigenvalues smaller than the largest by this factor are 0: the rule leaves such directions alone. */
@@ -25,7 +26,7 @@ const ACCURACY = 1e-9;
 const MOST_TRIALS = 40;
 
 /** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
-export function* stabilityOf(step: Step, kernels: Kernels, budget = DEFAULT_BUDGET): Work<Stability | null> {
+export function* stabilityOf(step: Step, kernels: Kernels, budget: number): Work<Stability | null> {
   const variables = variablesOf(step);
   const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
   const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
@@ -47,8 +48,7 @@ export function* stabilityOf(step: Step, kernels: Kernels, budget = DEFAULT_BUDG
     ];
   }
   const almostSure = first.isMultiplicative ? yield* almostSureLimit(step, first, kernels) : mean;
-  const known = (rate: number) => (Number.isNaN(rate) ? null : rate);
-  return { mean: known(mean), meanSquare: known(meanSquare), almostSure: known(almostSure) };
+  return { mean: orNull(mean), meanSquare: orNull(meanSquare), almostSure: orNull(almostSure) };
 }
 
 function* momentLimits(step: Step, setting: Setting) {

@@ -3,12 +3,12 @@ import { listed } from "../../formula/wording.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import type { Estimate, Notice } from "../../result/types.ts";
+import type { Estimate, Known, Notice, Snapshot } from "../../result/types.ts";
 import { EFFORT, type Run } from "../refine.ts";
 import type { Moments } from "./linear.ts";
 import type { Tools } from "./noise/terms.ts";
 import type { Visit } from "./propagation.ts";
-import type { Described, Reader } from "./reading.ts";
+import type { Reader } from "./reading.ts";
 
 const MOST_NAMED = 3;
 
@@ -29,15 +29,15 @@ export function* evolveRun(
   { algebra }: Tools,
   follow: (visit: Visit) => Work<boolean>,
 ): Work<Run<"evolve">> {
-  const snapshots: { step: number; state: Described; diverged: number }[] = [];
+  const snapshots: ((known: (key: string) => Known) => Snapshot)[] = [];
   const notices = new Map<string, Notice>();
   const note = (code: string, message: string) => notices.has(code) || notices.set(code, { code, message });
   const isExact = yield* follow(function* (moments, n) {
-    snapshots.push({
-      step: n,
-      state: reader.read(moments, n),
-      diverged: Number(reader.isNormal && moments.hasOverflowed === true),
-    });
+    const [state, diverged] = [
+      reader.read(moments, n),
+      Number(reader.isNormal && moments.hasOverflowed === true),
+    ];
+    snapshots.push((known) => ({ step: n, ...state(known), diverged }));
     const heavy = unbounded(step, moments);
     if (heavy)
       note("heavy-tails", `At step ${n} the variance of ${heavy} is infinite, or too large for a number.`);
@@ -48,16 +48,13 @@ export function* evolveRun(
     quantities: reader.quantities,
     isExact: isExact && reader.isExact,
     answer: (known) => ({
-      result: {
-        snapshots: snapshots.map(({ step: n, state, diverged }) => ({ step: n, ...state(known), diverged })),
-        effort: EFFORT,
-      },
+      result: { snapshots: snapshots.map((snapshot) => snapshot(known)), effort: EFFORT },
       warnings: [...notices.values()],
     }),
   };
 }
 
-export interface LongRun {
+interface LongRun {
   readonly moments: Moments;
   readonly exists: boolean | null;
   readonly relaxation?: Estimate;

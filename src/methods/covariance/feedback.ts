@@ -67,7 +67,7 @@ export function* gainOf(loop: Loop, guess?: Matrix): Work<Gain> {
     : { gain: space.size && Infinity, shape: round };
 }
 
-export interface Balance extends Gain {
+interface Balance extends Gain {
   /** With the variances that grow without bound set to infinity. */
   readonly covariance: Matrix;
   /** Relative. */
@@ -103,10 +103,9 @@ export function* balanceOf(loop: Loop, base: Matrix): Work<Balance> {
 }
 
 /** Sets to infinity the variances that have a part in something that grows. */
-export function markInfinite(covariance: Matrix, shares: Float64Array): Matrix {
+export function markInfinite(covariance: Matrix, shares: Float64Array): void {
   const least = NEGLIGIBLE * largestMagnitude(shares);
   shares.forEach((share, i) => {
     if (Math.abs(share) > least) covariance.values[i * (shares.length + 1)] = Infinity;
   });
-  return covariance;
 }

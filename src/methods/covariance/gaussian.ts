@@ -1,37 +1,36 @@
 /** One run of the method `gaussian`: the mean follows descent, and C ← J C Jᵀ + Cov(step), both taken at the mean. */
 import { Path } from "../../dynamics/descent.ts";
-import { workOf } from "../../formula/measure.ts";
+import { degreeIn, workOf } from "../../formula/measure.ts";
 import { ModelError } from "../../model/error.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
 import { largestMagnitude } from "../../numerics/arrays.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, rowsOf, times, zeros } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { averager } from "../../quadrature/mean.ts";
-import { randomSources } from "../../quadrature/sources.ts";
+import { averager } from "../../quadrature/outcomes.ts";
+import { joined, sourcesOf } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
 import { equilibriumRun, evolveRun } from "./answers.ts";
-import { probed } from "./jacobian.ts";
-import { type Linear, type Moments, ROUNDING, unknownMoments } from "./linear.ts";
+import { type Linear, type Moments, probed, ROUNDING, unknownMoments } from "./linear.ts";
+import type { Setting } from "./noise/terms.ts";
 import { normalLaw } from "./normal.ts";
 import { followAffine, propagate, stepped, type Visit } from "./propagation.ts";
 import { Reader } from "./reading.ts";
-import { curvedIn } from "./solvers.ts";
-import { type Steady, steadyOf } from "./steady.ts";
-import { AffineSystem, linearOf, moveSlopes, type Setting, sourceAveraging, startMoments } from "./system.ts";
+import { type Steady, steadyOf, steadyOfAffine } from "./steady.ts";
+import { linearOf, moveSlopes, sourceAveraging, startMoments } from "./system.ts";
 
-const atMeanAlone = (linear: Linear): Linear => ({ ...linear, feedsBack: false });
+const isCurved = (step: Step) => step.state.some(({ next }) => degreeIn(next, variablesOf(step)) > 1);
 
 const readerOf = (step: Step, { tolerance }: Question, setting: Setting) =>
   new Reader(step, normalLaw(step, setting), tolerance);
 
 export function evolve(step: Step, question: Question, setting: Setting): Work<Run<"evolve">> {
   const reader = readerOf(step, question, setting);
-  const follow = curvedIn(step) ? followDescent : followAffine;
-  return evolveRun(step, reader, setting, (visit) => follow(step, question.at, visit, setting, atMeanAlone));
+  const follow = isCurved(step) ? followDescent : followAffine;
+  return evolveRun(step, reader, setting, (visit) => follow(step, question.at, visit, setting, false));
 }
 
 /** The moments of the distance from the path, as those of the state. */
@@ -68,15 +67,13 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
 
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
   const reader = readerOf(step, question, setting);
-  const start = yield* startMoments(step, setting);
-  const steady = yield* (curvedIn(step) ? restOfDescent : restOfAffine)(step, start, setting);
+  const steady = yield* isCurved(step) ? restOfDescent(step, setting) : steadyOfAffine(step, setting, false);
   const exists = steady.verdict === "unknown" ? null : steady.verdict === "settles";
   return equilibriumRun(reader, {
     ...steady,
-    moments: exists ? steady.moments : unknownMoments(start.mean.length),
+    moments: exists ? steady.moments : unknownMoments(steady.moments.mean.length),
     exists,
     hasLightTails: exists === true,
-    isExact: steady.isExact && start.isExact,
     warnings: exists ? [] : [exists === null ? RESTLESS : DIVERGES],
   });
 }
@@ -92,17 +89,8 @@ const DIVERGES: Notice = {
     "True gradient descent, or the spread about it, grows without bound. A lower rate or another start may settle.",
 };
 
-type Rest = Work<Steady & { isExact: boolean }>;
-
-function* restOfAffine(step: Step, start: Moments, setting: Setting): Rest {
-  const system = new AffineSystem(step, setting);
-  return {
-    ...(yield* steadyOf(atMeanAlone(yield* system.at(0)), start, setting.algebra)),
-    isExact: system.isExact,
-  };
-}
-
-function* restOfDescent(step: Step, start: Moments, setting: Setting): Rest {
+function* restOfDescent(step: Step, setting: Setting): Work<Steady & { isExact: boolean }> {
+  const start = yield* startMoments(step, setting);
   const path = new Path(step, setting.refinement, setting.kernels);
   const allowed = raised(ALLOWANCE.descent, setting.budget);
   while (!path.period && !path.hasOverflowed && path.n * path.work < allowed) {
@@ -115,7 +103,7 @@ function* restOfDescent(step: Step, start: Moments, setting: Setting): Rest {
     return {
       verdict: path.hasOverflowed ? "escapes" : "unknown",
       moments: unknownMoments(path.state.length),
-      isExact: true,
+      isExact: start.isExact,
     };
   const steady = yield* steadyOf(linear, centred(start), setting.algebra);
   // Along a valley of rests, the spread depends on the whole way there.
@@ -125,20 +113,15 @@ function* restOfDescent(step: Step, start: Moments, setting: Setting): Rest {
     ...steady,
     moments,
     verdict: isValley ? "unknown" : steady.verdict,
-    isExact: path.isExact && tangent.isExact,
+    isExact: path.isExact && tangent.isExact && start.isExact,
   };
 }
 
 /** The linear step about a point of the path of descent, for a rule that is not affine. */
-interface Tangent {
-  readonly isExact: boolean;
-  /** It moves the distance from `state`, whose mean stays 0. Undefined where the rule overflows. */
-  at(state: readonly number[], n: number): Work<Linear | undefined>;
-}
-
-function tangentOf(step: Step, setting: Setting): Tangent {
+function tangentOf(step: Step, setting: Setting) {
   const inputs = inputsOf(step);
-  const { output, draws } = randomSources(step);
+  const { outputs, draws } = sourcesOf(step);
+  const output = joined(outputs);
   const { probe, slopes } = probed(output, variablesOf(step));
   const integrand = { inputs: [...inputs, probe], draws, outputs: slopes, parameters: step.parameters };
   const meanSlopes = averager(integrand, setting.refinement, setting.kernels);
@@ -149,7 +132,8 @@ function tangentOf(step: Step, setting: Setting): Tangent {
   const work = 2e4 + count * meanSlopes.size * (workOf(slopes) + 4 * count);
   return {
     isExact: meanSlopes.isExact && sources.isExact,
-    *at(state, n) {
+    /** It moves the distance from `state`, whose mean stays 0. Undefined where the rule overflows. */
+    *at(state: readonly number[], n: number): Work<Linear | undefined> {
       // The work is told first, so that what is far too much is never begun.
       yield work;
       const mean = zeros(count, state.length + 1);

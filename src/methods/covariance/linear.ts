@@ -2,10 +2,23 @@
  * A step that is linear in the state: m ← m + G m + c, and C ← (I + G) C (I + G)ᵀ + noise. It is held as G and not as
  * I + G, in which a small rate would lose its digits.
  */
+import { mul, sum, variable } from "../../formula/build.ts";
+import { gradient } from "../../formula/differentiate.ts";
+import { type Expr, sizeOf, totalSize, type Variable } from "../../formula/graph.ts";
+import type { Formulas } from "../../kernel/backend.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { addScaled } from "../../numerics/arrays.ts";
-import { applied, type Matrix, plus, resized, times, transposed, zeros } from "../../numerics/matrix.ts";
-import type { Work } from "../../numerics/work.ts";
+import {
+  applied,
+  identity,
+  type Matrix,
+  resized,
+  rowsOf,
+  times,
+  transposed,
+  zeros,
+} from "../../numerics/matrix.ts";
 import type { Noise } from "./noise/terms.ts";
 
 export interface Linear {
@@ -73,18 +86,28 @@ export function spreadChange(drift: Matrix, spread: Matrix, algebra: Algebra, no
   return symmetric(sum);
 }
 
-export function* advanced(linear: Linear, from: Moments, algebra: Algebra): Work<Moments> {
-  const { mean, covariance } = from;
-  const seen = linear.feedsBack ? covariance : times(covariance, 0);
-  const noise = yield* linear.noise(mean, bordered(seen, 1));
-  const next = meanChange(linear, mean);
-  addScaled(next, 1, mean);
-  const change = spreadChange(linear.drift, covariance, algebra, noise);
-  yield algebra.bill();
-  return {
-    ...from,
-    mean: next,
-    covariance: plus(covariance, change),
-    rounding: from.rounding + ROUNDING.step,
+/** The slopes of probe · output along `variables`. Each unit probe gives one row of the Jacobian, by reverse mode. */
+export function probed(output: Expr, variables: readonly Variable[]): { probe: Variable; slopes: Expr[] } {
+  const probe = variable("reverse:probe", output.shape);
+  return { probe, slopes: gradient(sum(mul(probe, output)), variables) };
+}
+
+/** From the values of `inputs` to the matrix ∂outputᵢ/∂variablesⱼ. */
+export function jacobianOf(
+  output: Expr,
+  variables: readonly Variable[],
+  { inputs, parameters }: Omit<Formulas, "outputs">,
+  kernels: Kernels,
+): (point: readonly number[]) => Matrix {
+  const size = sizeOf(output.shape);
+  if (variables.length === 0) return () => zeros(size, 0);
+  const { probe, slopes } = probed(output, variables);
+  const evaluate = kernels.evaluator({ inputs: [...inputs, probe], outputs: slopes, parameters });
+  const probes = rowsOf(identity(size));
+  const turned = zeros(totalSize(variables), size);
+  const columns = rowsOf(turned);
+  return (point) => {
+    evaluate([...point, ...probes], size, columns);
+    return transposed(turned);
   };
 }

@@ -6,16 +6,16 @@ import { firstRate, type Step } from "../../model/step.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { averager } from "../../quadrature/mean.ts";
+import { averager } from "../../quadrature/outcomes.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
 import { equilibriumRun, evolveRun, unbounded } from "./answers.ts";
 import type { Moments } from "./linear.ts";
+import type { Setting } from "./noise/terms.ts";
 import { followAffine } from "./propagation.ts";
 import { quadraticMean, Reader } from "./reading.ts";
-import { type Steady, steadyOf } from "./steady.ts";
-import { AffineSystem, type Setting, startMoments } from "./system.ts";
+import { steadyOfAffine } from "./steady.ts";
 
 /** Of the quadrature for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
 const FACTOR_REFINEMENT = 8;
@@ -44,8 +44,8 @@ export function* evolve(step: Step, question: Question, setting: Setting): Work<
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
   const [reader, other] = [readerOf(step, question, setting), secondGuess(step, setting)];
   const { kernels } = setting;
-  const steady = yield* settle(step, setting);
-  const second = other && (yield* settle(step, other));
+  const steady = yield* steadyOfAffine(step, setting, true);
+  const second = other && (yield* steadyOfAffine(step, other, true));
   let moments = whereAgreed(steady.moments, second && outlineOf(second.moments));
   const isSure = !second || (second.verdict === "settles" && !steady.feedsBack);
   const verdict = steady.verdict === "settles" && !isSure ? "spreads" : steady.verdict;
@@ -60,14 +60,6 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
     relaxation,
     warnings: warningsOf(unbounded(step, moments), exists),
   });
-}
-
-function* settle(step: Step, setting: Setting): Work<Steady & { isExact: boolean; feedsBack: boolean }> {
-  const system = new AffineSystem(step, setting);
-  const start = yield* startMoments(step, setting);
-  const linear = yield* system.at(0);
-  const steady = yield* steadyOf(linear, start, setting.algebra);
-  return { ...steady, isExact: system.isExact && start.isExact, feedsBack: linear.feedsBack };
 }
 
 function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boolean | null> {
@@ -121,7 +113,7 @@ function secondGuess(step: Step, setting: Setting): Setting | undefined {
   return hasInfiniteVariance(step) ? { ...setting, guess: 2 } : undefined;
 }
 
-export type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };
+type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };
 
 const outlineOf = ({ mean, covariance }: Moments): Outline => ({
   mean,

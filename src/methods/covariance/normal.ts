@@ -6,11 +6,11 @@ import { dependsOn, substitute } from "../../formula/rewrite.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { concatenated, evenly, normalised, runningTotal } from "../../numerics/arrays.ts";
 import { diagonalOf, principal, squareRootColumns } from "../../numerics/matrix.ts";
-import { averager } from "../../quadrature/mean.ts";
+import { averager } from "../../quadrature/outcomes.ts";
 import type { Marginal, State, Surface } from "../../result/types.ts";
 import type { Moments } from "./linear.ts";
+import type { Setting } from "./noise/terms.ts";
 import { type Expectation, type Law, quadraticMean } from "./reading.ts";
-import type { Setting } from "./system.ts";
 
 /** The standard normal's 90 % point. */
 const DECILE = 1.2815515655446004;

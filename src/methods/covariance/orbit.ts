@@ -11,11 +11,11 @@ import type { Work } from "../../numerics/work.ts";
 import { ROUNDING } from "./linear.ts";
 import { doubled } from "./lyapunov.ts";
 
-export interface Orbit {
+export interface Orbit<Value = { change: Float64Array; error: number }> {
   /** The most steps, up to those asked for, that it can tell. */
   readonly reach: number;
-  /** x(steps) − x(0), and the error of each entry. */
-  after(steps: number): { change: Float64Array; error: number };
+  /** By default x(steps) − x(0), and the error of each entry. */
+  after(steps: number): Value;
 }
 
 /** The sizes at which the space is tried. */

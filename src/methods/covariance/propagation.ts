@@ -4,7 +4,7 @@
  */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { isScheduled, type Step } from "../../model/step.ts";
-import { concatenated, largestMagnitude, scaled } from "../../numerics/arrays.ts";
+import { addScaled, concatenated, largestMagnitude, scaled } from "../../numerics/arrays.ts";
 import {
   applied,
   diagonalOf,
@@ -16,9 +16,10 @@ import {
   times,
 } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { advanced, bordered, type Linear, meanChange, type Moments, spreadChange } from "./linear.ts";
+import { bordered, type Linear, meanChange, type Moments, ROUNDING, spreadChange } from "./linear.ts";
+import type { Setting } from "./noise/terms.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
-import { AffineSystem, type Setting, startMoments } from "./system.ts";
+import { affineSystem, startMoments } from "./system.ts";
 
 /** Up to this much work, or this many steps, single steps are preferred: they keep small entries accurate too. */
 const SINGLY = { work: 3e8, steps: 16 };
@@ -60,7 +61,14 @@ export function* propagate(
 
 /** One step, after which what has overflowed is marked. */
 export function* stepped(linear: Linear, from: Moments, algebra: Algebra): Work<Moments> {
-  return bounded(yield* advanced(linear, from, algebra), from);
+  const { mean, covariance } = from;
+  const noise = yield* linear.noise(mean, bordered(linear.feedsBack ? covariance : times(covariance, 0), 1));
+  const next = meanChange(linear, mean);
+  addScaled(next, 1, mean);
+  const change = spreadChange(linear.drift, covariance, algebra, noise);
+  yield algebra.bill();
+  const rounding = from.rounding + ROUNDING.step;
+  return bounded({ ...from, mean: next, covariance: plus(covariance, change), rounding }, from);
 }
 
 /** Once the covariance has overflowed it stays as it is, and the mean goes on alone. */
@@ -81,25 +89,22 @@ function bounded(moments: Moments, before: Moments): Moments {
   return { ...next, covariance };
 }
 
-/**
- * Visits the moments of an affine step over time. `view` may change each linear step before it is taken. Returns
- * whether the means over the data were exact.
- */
+/** Visits the moments of an affine step over time. Returns whether the means over the data were exact. */
 export function* followAffine(
   step: Step,
   at: readonly number[],
   visit: Visit,
   setting: Setting,
-  view = (linear: Linear) => linear,
+  feedback = true,
 ): Work<boolean> {
-  const system = new AffineSystem(step, setting);
+  const system = affineSystem(step, setting, feedback);
   const { isExact, ...start } = yield* startMoments(step, setting);
-  if (!isScheduled(step)) yield* propagate(view(yield* system.at(0)), start, 0, at, visit, setting.algebra);
+  if (!isScheduled(step)) yield* propagate(yield* system.at(0), start, 0, at, visit, setting.algebra);
   else {
     let [moments, n] = [start, 0];
     for (const stop of at) {
       for (; n < stop && !moments.hasOverflowed; n++)
-        moments = yield* stepped(view(yield* system.at(n)), moments, setting.algebra);
+        moments = yield* stepped(yield* system.at(n), moments, setting.algebra);
       yield* visit(moments, stop);
     }
   }
@@ -107,13 +112,7 @@ export function* followAffine(
 }
 
 /** The moments after many steps of one linear step. */
-interface Propagator {
-  /** The most steps, up to those asked for, that it can tell. */
-  readonly reach: number;
-  after(steps: number): Moments;
-}
-
-function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Algebra): Work<Propagator> {
+function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Algebra): Work<Orbit<Moments>> {
   const first = meanChange(linear, from.mean);
   const size = largestMagnitude(first) || 1;
   const apply = function* (x: Float64Array) {

@@ -18,8 +18,7 @@ import {
 import { joined } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
 import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";
-import { jacobianOf } from "./jacobian.ts";
-import { type Moments, ROUNDING, symmetric } from "./linear.ts";
+import { jacobianOf, type Moments, ROUNDING, symmetric } from "./linear.ts";
 import type { Tools } from "./noise/terms.ts";
 
 /** The mean of one formula at a step. `size` is about the mean of its magnitude. */
@@ -33,8 +32,6 @@ export interface Law {
   readonly scores?: Readonly<Record<string, number>>;
   readonly pictures?: (moments: Moments) => Pick<State, "marginals" | "joint">;
 }
-
-export type Described = (known: (key: string) => Known) => Omit<State, "diverged">;
 
 /** The rounding of one mean reaches the others, so each is held against the largest, and against its own spread. */
 export function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
@@ -77,7 +74,7 @@ export class Reader {
     return this.#law.scores !== undefined;
   }
 
-  read(moments: Moments, n: number): Described {
+  read(moments: Moments, n: number): (known: (key: string) => Known) => Omit<State, "diverged"> {
     const weights = weightLabels(this.#step);
     const { expectations } = this.#step;
     const { scores, pictures } = this.#law;

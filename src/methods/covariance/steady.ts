@@ -1,5 +1,6 @@
 /** Where the moments of one linear step end up. */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
+import type { Step } from "../../model/step.ts";
 import { addScaled, largestMagnitude, sumOfMagnitudes } from "../../numerics/arrays.ts";
 import { grownSpace, KrylovSpace } from "../../numerics/krylov.ts";
 import {
@@ -39,6 +40,8 @@ import {
   unknownMoments,
 } from "./linear.ts";
 import { leakOf, lyapunovOf, type Powers, powersOf, summed } from "./lyapunov.ts";
+import type { Setting } from "./noise/terms.ts";
+import { affineSystem, startMoments } from "./system.ts";
 
 /** A constant drift along a neutral direction counts as rounding below this share of the whole. */
 const BALANCED = 1e-9;
@@ -60,6 +63,15 @@ export interface Steady {
   readonly relaxation?: Estimate;
   /** Whether some direction keeps its start for ever. */
   readonly remembersStart?: boolean;
+}
+
+/** From the step's own start. `feedback` is that of `affineSystem`. */
+export function* steadyOfAffine(step: Step, setting: Setting, feedback: boolean) {
+  const system = affineSystem(step, setting, feedback);
+  const start = yield* startMoments(step, setting);
+  const linear = yield* system.at(0);
+  const steady = yield* steadyOf(linear, start, setting.algebra);
+  return { ...steady, isExact: system.isExact && start.isExact, feedsBack: linear.feedsBack };
 }
 
 export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Work<Steady> {

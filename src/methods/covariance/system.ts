@@ -1,9 +1,9 @@
 /** From a step to its start's moments, and to the linear step that its moments follow. */
-import { totalSize, type Variable } from "../../formula/graph.ts";
+import type { Variable } from "../../formula/graph.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import { ModelError } from "../../model/error.ts";
 import { notANumber } from "../../model/lower/not-a-number.ts";
-import { type Step, variablesOf } from "../../model/step.ts";
+import { stateSize, type Step, variablesOf } from "../../model/step.ts";
 import {
   applied,
   columnOf,
@@ -15,27 +15,16 @@ import {
   times,
 } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { joined, openMove, randomSources, randomStart, sourcesOf } from "../../quadrature/sources.ts";
+import { joined, openMove, sourcesOf } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
-import { jacobianOf } from "./jacobian.ts";
-import { exactly, type Linear, type Moments, symmetric } from "./linear.ts";
+import { exactly, jacobianOf, type Linear, type Moments, symmetric } from "./linear.ts";
 import { averagingOf } from "./noise/averaging.ts";
-import { type Guess, withoutStudent } from "./noise/student.ts";
-import type { Average, Tools } from "./noise/terms.ts";
-
-/** How the means over the data are taken. */
-export interface Setting extends Tools {
-  readonly refinement: number;
-  readonly guess: Guess;
-}
+import type { Average, Setting, Tools } from "./noise/terms.ts";
 
 export function* startMoments(step: Step, setting: Setting): Work<Moments & { isExact: boolean }> {
-  const random = withoutStudent(randomStart(step), setting.guess);
-  const averaging = averagingOf(
-    { ...random, inputs: [], context: [], parameters: step.parameters },
-    setting.refinement,
-    setting,
-  );
+  const { state, startDraws: draws, parameters } = step;
+  const output = joined(state.map(({ start }) => start));
+  const averaging = averagingOf({ output, draws, inputs: [], context: [], parameters }, setting);
   const { mean, noise } = yield* averaging.at([]);
   const covariance = symmetric(yield* noise(new Float64Array(0), identity(1)));
   return { ...exactly(mean.values, covariance), isExact: averaging.isExact };
@@ -43,9 +32,9 @@ export function* startMoments(step: Step, setting: Setting): Work<Moments & { is
 
 /** The mean slopes and the noise of a step's sources, as a formula that is affine in `inputs`, for each `context`. */
 export function sourceAveraging(step: Step, inputs: Variable[], context: Variable[], setting: Setting) {
-  const sources = randomSources(step);
-  const affine = { ...withoutStudent(sources, setting.guess), inputs, context, parameters: step.parameters };
-  const averaging = averagingOf(affine, setting.refinement, setting);
+  const { outputs, draws, exemplars } = sourcesOf(step);
+  const affine = { output: joined(outputs), draws, inputs, context, parameters: step.parameters };
+  const averaging = averagingOf(affine, setting);
   return {
     ...averaging,
     *at(values: readonly number[]): Work<Average> {
@@ -54,7 +43,7 @@ export function sourceAveraging(step: Step, inputs: Variable[], context: Variabl
       return {
         mean,
         *noise(origin, second) {
-          return times(yield* noise(origin, second), 1 / sources.exemplars);
+          return times(yield* noise(origin, second), 1 / exemplars);
         },
       };
     },
@@ -62,7 +51,7 @@ export function sourceAveraging(step: Step, inputs: Variable[], context: Variabl
 }
 
 function unaveraged(step: Step, n: number): ModelError {
-  const state = new Float64Array(totalSize(variablesOf(step))).fill(1);
+  const state = new Float64Array(stateSize(step)).fill(1);
   return (
     notANumber(step, state, n) ??
     new ModelError(
@@ -85,7 +74,7 @@ export function moveSlopes(step: Step, { kernels, algebra }: Tools) {
   };
 }
 
-export interface Move {
+interface Move {
   readonly own: Matrix;
   readonly driven: Matrix;
 }
@@ -107,29 +96,19 @@ export function linearOf(
   };
 }
 
-/** For a step that is affine in its state. */
-export class AffineSystem {
-  readonly #setting: Setting;
-  readonly #averaging: ReturnType<typeof sourceAveraging>;
-  readonly #move: ReturnType<typeof moveSlopes>;
-  readonly #sourcesChange: boolean;
-  #average: Average | undefined;
-
-  constructor(step: Step, setting: Setting) {
-    this.#setting = setting;
-    this.#averaging = sourceAveraging(step, variablesOf(step), [step.n], setting);
-    this.#move = moveSlopes(step, setting);
-    this.#sourcesChange = dependsOn(sourcesOf(step).outputs, [step.n]);
-  }
-
-  get isExact(): boolean {
-    return this.#averaging.isExact;
-  }
-
-  *at(n: number): Work<Linear> {
-    if (!this.#average || this.#sourcesChange) this.#average = yield* this.#averaging.at([n]);
-    const { rows, columns } = this.#average.mean;
-    const point = [...new Float64Array(columns - 1), n, ...new Float64Array(rows)];
-    return linearOf(this.#move(point), this.#average, this.#averaging.isMultiplicative, this.#setting);
-  }
+/** For a step that is affine in its state: the linear step at each n. Without `feedback`, the noise is that at the mean. */
+export function affineSystem(step: Step, setting: Setting, feedback: boolean) {
+  const averaging = sourceAveraging(step, variablesOf(step), [step.n], setting);
+  const move = moveSlopes(step, setting);
+  const sourcesChange = dependsOn(sourcesOf(step).outputs, [step.n]);
+  let average: Average | undefined;
+  return {
+    isExact: averaging.isExact,
+    *at(n: number): Work<Linear> {
+      if (!average || sourcesChange) average = yield* averaging.at([n]);
+      const { rows, columns } = average.mean;
+      const point = [...new Float64Array(columns - 1), n, ...new Float64Array(rows)];
+      return linearOf(move(point), average, feedback && averaging.isMultiplicative, setting);
+    },
+  };
 }

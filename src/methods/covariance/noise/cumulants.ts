@@ -5,10 +5,10 @@
 import { sizeOf } from "../../../formula/graph.ts";
 import { workOf } from "../../../formula/measure.ts";
 import { addScaled } from "../../../numerics/arrays.ts";
-import { type Matrix, plus, rowsOf, transposed, zeros } from "../../../numerics/matrix.ts";
+import { identity, type Matrix, plus, rowsOf, transposed, zeros } from "../../../numerics/matrix.ts";
 import type { Factors } from "./factors.ts";
 import type { Leaves } from "./leaves.ts";
-import { type Averaging, picksOf, rowsAbout, type Tools } from "./terms.ts";
+import { type Averaging, rowsAbout, type Tools } from "./terms.ts";
 
 /** A slope is read over this many deviations, against which the offset's rounding vanishes. */
 const FAR = 2 ** 64;
@@ -40,7 +40,7 @@ export function byCumulants(factors: Factors, leaves: Leaves, { kernels, algebra
     isExact: true,
     work: 20 * rank ** 2 * count * (count + sizeOf(leaves.u.shape)),
     *at(values) {
-      const terms = picksOf(rank).map((pick) => coefficients([...pick, ...values]));
+      const terms = rowsOf(identity(rank)).map((pick) => coefficients([...pick, ...values]));
       const mean = terms.map(([u, v]) => algebra.across(u, v)).reduce((a, b) => plus(a, b));
       const turned = terms.map(([, v]) => transposed(v));
       yield algebra.bill();

@@ -8,6 +8,7 @@ import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../
 import { dependents, dependsOn, replaced, substitute } from "../../../formula/rewrite.ts";
 import type { Draw, Parameter } from "../../../model/step.ts";
 import { joined } from "../../../quadrature/sources.ts";
+import { probed } from "../linear.ts";
 
 export interface Affine {
   /** A vector. */
@@ -53,8 +54,7 @@ export function factorsOf({ output, inputs, ...rest }: Affine): Factors {
   const rank = totalSize(scalars);
   const term = variable("cut:term", [Math.max(rank, 1)]);
   const weighed = (parts: readonly Expr[]) => (rank > 0 ? sum(mul(term, joined(parts))) : scalar(0));
-  const probe = variable("cut:probe", output.shape);
-  const slopes = gradient(sum(mul(probe, isNoisy ? add(outer, mul(one, offset)) : outer)), open);
+  const { probe, slopes } = probed(isNoisy ? add(outer, mul(one, offset)) : outer, open);
   const y = weighed(scalars);
   return {
     ...rest,

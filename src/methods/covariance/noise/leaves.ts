@@ -5,7 +5,7 @@ import { type Expr, sizeOf, topological, type Variable } from "../../../formula/
 import { degreeIn } from "../../../formula/measure.ts";
 import { dependents, replaced, variableNames } from "../../../formula/rewrite.ts";
 import { concatenated } from "../../../numerics/arrays.ts";
-import { type Cubature, exactRule } from "../../../numerics/cubature.ts";
+import { exactRule } from "../../../numerics/cubature.ts";
 import { continuousOf } from "../../../quadrature/nodes.ts";
 import type { Factors } from "./factors.ts";
 
@@ -64,10 +64,8 @@ const MOVING: ReadonlySet<Expr["op"]> = new Set(["gather", "scatter", "put", "lo
 function elementwiseIn(roots: readonly Expr[], { draws, context, term }: Factors): Set<Expr> {
   const indices = topological(roots).flatMap((node) => (node.op === "loop" ? [node.index] : []));
   const others = dependents(roots, [...context, ...indices, term]);
-  const random = dependents(
-    roots,
-    draws.map((draw) => draw.variable),
-  );
+  const drawn = draws.map((draw) => draw.variable);
+  const random = dependents(roots, drawn);
   const found = new Set<Expr>();
   for (const node of random) {
     const keepsPlaces =
@@ -82,7 +80,7 @@ function elementwiseIn(roots: readonly Expr[], { draws, context, term }: Factors
 function momentsOf(leaf: Expr, { draws, parameters }: Factors): Float64Array[] | undefined {
   const continuous = continuousOf(draws);
   const laws = draws.map(({ law }) => law);
-  const rule: Cubature | undefined = exactRule(laws, 4 * degreeIn(leaf, continuous), MOST_POINTS);
+  const rule = exactRule(laws, 4 * degreeIn(leaf, continuous), MOST_POINTS);
   if (!rule) return undefined;
   const bindings = new Map(parameters.map((own) => [own.variable.name, own.values]));
   const values = Array.from(rule.weights, (_, point) => {

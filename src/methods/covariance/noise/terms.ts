@@ -1,15 +1,24 @@
 /** What is needed of the random matrix Ã(x) = Σₖ uₖ(x) vₖ(x)ᵀ, however the mean over the data is taken. */
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Algebra } from "../../../kernel/linear/algebra.ts";
-import { addScaled, dot } from "../../../numerics/arrays.ts";
+import { dot } from "../../../numerics/arrays.ts";
 import { type Matrix, rowOf } from "../../../numerics/matrix.ts";
 import type { Work } from "../../../numerics/work.ts";
+
+/** Which of two made-up values the moments get that a Student draw lacks. */
+export type Guess = 1 | 2;
 
 export interface Tools {
   readonly kernels: Kernels;
   readonly algebra: Algebra;
   /** In nanoseconds. It raises the allowances. */
   readonly budget: number;
+}
+
+/** How the means over the data are taken. */
+export interface Setting extends Tools {
+  readonly refinement: number;
+  readonly guess: Guess;
 }
 
 /**
@@ -32,30 +41,9 @@ export interface Averaging {
   at(context: readonly number[]): Work<Average>;
 }
 
-/** For each term, u and v, with a column for each point. */
-export interface Block {
-  readonly weights: Float64Array;
-  readonly terms: readonly { readonly u: Matrix; readonly v: Matrix }[];
-}
-
-/** The sum of `part` over all blocks. */
-export type Sweep = (part: (block: Block) => Matrix) => Work<Matrix>;
-
-/** The columns v of a matrix, such that the new vᵀ(z − origin, 1) is the old vᵀ(z, 1). */
-export function about(origin: Float64Array, v: Matrix): Matrix {
-  const moved = { ...v, values: v.values.slice() };
-  const last = rowOf(moved, v.rows - 1);
-  origin.forEach((x, i) => addScaled(last, x, rowOf(v, i)));
-  return moved;
-}
-
-/** The same for rows. */
+/** The rows vᵀ of a matrix, such that the new vᵀ(z − origin, 1) is the old vᵀ(z, 1). */
 export function rowsAbout(origin: Float64Array, a: Matrix): Matrix {
   const moved = { ...a, values: a.values.slice() };
   for (let i = 0; i < a.rows; i++) moved.values[(i + 1) * a.columns - 1] += dot(origin, rowOf(a, i));
   return moved;
 }
-
-/** The values of a factor's `term` that pick each term in turn. */
-export const picksOf = (rank: number): number[][] =>
-  Array.from({ length: rank }, (_, k) => Array.from({ length: rank }, (__, l) => Number(k === l)));
