@@ -93,6 +93,7 @@ function sectionOf(weights: string[], sample: Sample, rate: number): Section {
  *
  * - bulk: learners spread over a variance of μB / 2λ, where λ² = A′² + (√B)′² is how fast H changes, so κ² = 2λ / μB.
  * - climb: eq. 11 falls against the drift with κ = 2|A| / μB. The ratios then do not shrink with the rate.
+ *
  * With two weights, each ratio is the larger of the two along them.
  */
 function higherTermsOf(sample: Sample, rate: number): Section["higherTerms"] {

@@ -12,7 +12,8 @@ import { fromRows } from "../../src/numerics/matrix.ts";
 import { resultOf } from "../../src/numerics/work.ts";
 import { average, expectWithin } from "./support.js";
 
-const setting = { kernels: createKernels(), algebra: new Algebra(), refinement: 1 };
+// The error of the quadrature is found by refining it, so here it is made too small to count.
+const setting = { kernels: createKernels(), algebra: new Algebra(), refinement: 8 };
 
 function normalMean(formula, mean, variance, errors) {
   const step = lower(defineModel(average()), { expect: [formula] });
