@@ -56,7 +56,7 @@ export class Solver {
     if (!this.#dissection) {
       if (this.#leastWork() > limit) return undefined;
       this.#dissection = dissect(this.chain);
-      yield 40 * this.chain.generator.productWork;
+      yield COST.elimination.ordering * this.chain.generator.productWork;
     }
     const { work, bytes } = this.#dissection;
     return work <= limit && bytes <= MOST_BYTES ? this.#dissection : undefined;
@@ -92,7 +92,9 @@ export class Solver {
   #leastWork(): number {
     const [{ entries }, { axes, size }] = [this.chain.generator, this.chain.space];
     const fill = axes.length > 1 ? 0.5 * entries ** 1.5 : 0;
-    return Math.max((0.4 * entries ** 2) / size, fill) + 60 * entries;
+    return (
+      Math.max((COST.elimination.product * entries ** 2) / size, fill) + 3 * COST.elimination.gather * entries
+    );
   }
 }
 

@@ -6,12 +6,10 @@
 
 import { Command, CommanderError } from "commander";
 import { ModelError, printable, version } from "../index.ts";
-import { addExamples } from "./commands/examples.ts";
-import { addFigures } from "./commands/figures.ts";
+import { addExamples, addFigures, addWorkbench } from "./commands/extras.ts";
 import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
-import { addWorkbench } from "./commands/workbench.ts";
 import { exampleLines } from "./wording.ts";
 
 const ANSWERED = 0;

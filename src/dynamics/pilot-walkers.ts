@@ -5,8 +5,7 @@
 import { OVERFLOWED } from "../kernel/ensemble.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { finitePlaces, LEAST_BLOCK, picked, walkersWithNaN } from "../kernel/walk/block.ts";
-import { checkLost } from "../kernel/walk/lost.ts";
-import { sliceSteps } from "../kernel/walk/processor.ts";
+import { checkLost, sliceSteps } from "../kernel/walk/processor.ts";
 import { passageWork } from "../kernel/work.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import { stateSize, type Step, weightLabels } from "../model/step.ts";

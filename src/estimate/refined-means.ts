@@ -1,7 +1,10 @@
 /** Means over the data at given points, under a quadrature that is refined until they stop changing. */
+import { listed } from "../formula/wording.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Points } from "../quadrature/outcomes.ts";
 import type { Averages, Means } from "../quadrature/products.ts";
+import { formatNumber } from "../result/text/format.ts";
+import type { Warning } from "../result/types.ts";
 import { refinements } from "./refinement.ts";
 
 /** The last has thousands of nodes along each variable. */
@@ -61,4 +64,26 @@ function changeOf(values: Float64Array, earlier: Float64Array | undefined, sizes
 
 export function largestChange({ changes }: Refined): number {
   return changes.reduce((most, change) => Math.max(most, change), 0);
+}
+
+/** A number is printed to about six digits, and a picture shows about two. */
+const IN_A_NUMBER = 1e-5;
+export const IN_A_PICTURE = 1e-2;
+
+export class QuadratureErrors {
+  readonly #changes = new Map<string, number>();
+
+  /** `change` is that of the last refinement, as a share of the mean magnitude of what is averaged. */
+  note(quantity: string, change: number, harmless = IN_A_NUMBER): void {
+    if (change > harmless) this.#changes.set(quantity, Math.max(change, this.#changes.get(quantity) ?? 0));
+  }
+
+  get warnings(): Warning[] {
+    if (this.#changes.size === 0) return [];
+    const changes = [...this.#changes].map(
+      ([quantity, change]) => `${quantity} by ${formatNumber(100 * change, 1)} %`,
+    );
+    const message = `The mean over the data had not settled. Its last refinement changed ${listed(changes)}. If the formulas are costly, a larger --budget refines it further.`;
+    return [{ code: "not-converged", message }];
+  }
 }

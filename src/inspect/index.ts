@@ -1,6 +1,7 @@
 /** What cost, drift and diffusion look like. */
 import { MOST_SEARCHED } from "../dynamics/fixed-points.ts";
 import { potentialConditions } from "../dynamics/potential.ts";
+import { QuadratureErrors } from "../estimate/refined-means.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
@@ -9,7 +10,6 @@ import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
 import type { Inspection } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
 import { pointOf } from "./point.ts";
-import { QuadratureErrors } from "./quadrature-errors.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
 import { stabilityOf } from "./stability/index.ts";

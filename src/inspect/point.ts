@@ -1,6 +1,6 @@
 /** The cost, the moments of H and the Kramers–Moyal expansion, at the start. */
 import { symmetric } from "../dynamics/drift-diffusion.ts";
-import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
+import { largestChange, type QuadratureErrors, refined, type Refined } from "../estimate/refined-means.ts";
 import type { Expr } from "../formula/graph.ts";
 import { withCommas } from "../formula/wording.ts";
 import { ModelError } from "../model/error.ts";
@@ -12,7 +12,6 @@ import type { Work } from "../numerics/work.ts";
 import { type FrozenStep, rowOf, updateOf } from "../quadrature/frozen-step.ts";
 import { meansOf, picksOf, type Products } from "../quadrature/products.ts";
 import type { InspectedPoint, KramersMoyal, KramersMoyalTerm } from "../result/inspection.ts";
-import type { QuadratureErrors } from "./quadrature-errors.ts";
 
 const TOLERANCE = 1e-11;
 /** With more weights than this, only the diagonal of the diffusion is given. */

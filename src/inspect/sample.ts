@@ -6,13 +6,18 @@ import {
   fieldPicks,
   sideFor,
 } from "../dynamics/drift-diffusion.ts";
-import { largestChange, refined, type Refined } from "../estimate/refined-means.ts";
+import {
+  IN_A_PICTURE,
+  largestChange,
+  type QuadratureErrors,
+  refined,
+  type Refined,
+} from "../estimate/refined-means.ts";
 import { elements } from "../formula/build.ts";
 import { concatenated, mesh, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Box, FrozenStep } from "../quadrature/frozen-step.ts";
 import { type Averages, type Means, meansOf } from "../quadrature/products.ts";
-import { IN_A_PICTURE, type QuadratureErrors } from "./quadrature-errors.ts";
 
 /** Points along each axis, for one weight and for two: always odd, so that the middle is one of them. */
 const LEAST_SIDES = [17, 17];

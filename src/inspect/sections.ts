@@ -1,12 +1,12 @@
 /** The arrays of an inspection: the rule over the range, and where they exist, the potential and the densities. */
 import type { Zero } from "../dynamics/fixed-points.ts";
+import type { QuadratureErrors } from "../estimate/refined-means.ts";
 import { weightLabels } from "../model/step.ts";
 import { slopesAlong } from "../numerics/mesh-calculus.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Box, FrozenStep } from "../quadrature/frozen-step.ts";
 import type { Densities, HigherTerms, Inspection, Section } from "../result/inspection.ts";
 import { densitiesOf, effectivePotential, isResolved, occupiedBy } from "./effective.ts";
-import type { QuadratureErrors } from "./quadrature-errors.ts";
 import { type Higher, type Sample, sampleOf } from "./sample.ts";
 
 /** Up to this many weights share one section. Of more, the first few have one each. */

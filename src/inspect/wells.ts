@@ -2,7 +2,7 @@
 import { axesOf, coefficientsAt, fieldOf, sideFor } from "../dynamics/drift-diffusion.ts";
 import { polished, type Zero, zerosOfDrift } from "../dynamics/fixed-points.ts";
 import { NOISE_FREE } from "../dynamics/noise-free-points.ts";
-import { largestChange, refined } from "../estimate/refined-means.ts";
+import { largestChange, type QuadratureErrors, refined } from "../estimate/refined-means.ts";
 import { weightLabels } from "../model/step.ts";
 import { mesh, total } from "../numerics/arrays.ts";
 import { singularSystemOf } from "../numerics/decompositions.ts";
@@ -12,7 +12,6 @@ import { asColumns, type Box, type FrozenStep, type Point, rowOf } from "../quad
 import { type Means, meansOf, picksOf } from "../quadrature/products.ts";
 import type { Optimum } from "../result/inspection.ts";
 import { orNull } from "./point.ts";
-import type { QuadratureErrors } from "./quadrature-errors.ts";
 
 /** The quadrature for the search must only show which zeros there are; that for the polish gives their digits. */
 const SEARCH_TOLERANCE = 1e-4;

@@ -1,14 +1,14 @@
 /** The compiler, as methods see it. */
 import { totalSize } from "../formula/graph.ts";
+import { ModelError } from "../model/error.ts";
 import type { Step } from "../model/step.ts";
 import { columnsOf } from "../numerics/arrays.ts";
 import type { BackendChoice, BackendName, Evaluator, Formulas, Precision } from "./backend.ts";
 import type { Ensemble, EnsembleOptions, Load } from "./ensemble.ts";
 import { createEvaluator } from "./lower/lower.ts";
 import { createNativeBackend } from "./native/backend.ts";
-import { compileIfWorth, kernelIfAble } from "./native/choice.ts";
 import { NO_TOOLCHAIN, type Toolchain } from "./native/toolchain.ts";
-import type { Backend } from "./program/program.ts";
+import { type Backend, flatten, type Job, type Kernel } from "./program/program.ts";
 import { createEnsemble, steppingJob } from "./walk/simulator.ts";
 import { createWasmBackend } from "./wasm/backend.ts";
 import { Gpu } from "./wgsl/gpu.ts";
@@ -61,4 +61,31 @@ export function pointwise(kernels: Kernels, formulas: Formulas): (point: readonl
     evaluate(point, 1, outputs);
     return outputs.map((column) => column[0]);
   };
+}
+
+/**
+ * In nanoseconds of WebAssembly: the work that pays for starting a compiler, and for each statement of a program. Each
+ * is some four times what it costs, since the compiler has one core and the work may have many.
+ */
+const PAYS = { start: 8e8, statement: 3e6 };
+
+/**
+ * Whether a run takes the native back end. It goes by counted work alone, never by cores, the clock or the cache.
+ * Undefined if there is no way to compile it.
+ */
+function kernelIfAble(backend: Backend, job: Job): Kernel | undefined {
+  try {
+    return backend(job);
+  } catch (error) {
+    if (error instanceof ModelError) return undefined;
+    throw error;
+  }
+}
+
+/** Compiles the job if `work` pays for that, and says whether it did. */
+export function compileIfWorth(native: Backend, makeJob: () => Job, work: number): boolean {
+  if (work < PAYS.start) return false;
+  const job = makeJob();
+  const pays = work >= PAYS.start + PAYS.statement * flatten(job.program.body).length;
+  return pays && kernelIfAble(native, job) !== undefined;
 }

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { listed, quoted } from "../formula/wording.ts";
 import { createEngine, ModelError, parseModel, type Progress } from "../index.ts";
-import { createLaboratory } from "../papers/laboratory.ts";
+import { createLaboratory } from "../papers/experiments.ts";
 import { idOf, type Plate, plateOf, type Recipe, RECIPES, slideOf } from "../plot/papers/plate.ts";
 import { exampleText } from "./examples.ts";
 import { papersPage } from "./formats/html.ts";

@@ -42,8 +42,8 @@ export const COST = {
   diffusion: { compiling: 3e6, point: 100, row: [1000, 2500] },
   /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
   product: { entry: 0.8, run: 3, row: 6, call: 500 },
-  /** A dense multiply-add, a copied entry, a pivot, a gathered move, and a stored entry in a solve. */
-  elimination: { product: 0.4, copy: 6, pivot: 1500, gather: 20, solve: 1.2 },
+  /** A dense multiply-add, a copied entry, a pivot, a gathered move, a stored entry in a solve; and its ordering, in products. */
+  elimination: { product: 0.4, copy: 6, pivot: 1500, gather: 20, solve: 1.2, ordering: 40 },
   /** Keeping an iteration's basis orthogonal, for each node. */
   orthogonalising: 1000,
   /** The least for one step of a covariance; and its eigenvectors, over the cube of its order. */

@@ -1,17 +1,19 @@
 /** Every question that fits a model, by every method that fits the question, in seconds. */
+import { passageWork, stepWork } from "../kernel/work.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
+import { WALKER_STEP } from "../methods/simulation/blocks.ts";
+import { evolveWork } from "../methods/simulation/evolve.ts";
 import { ModelError } from "../model/error.ts";
 import type { Step } from "../model/step.ts";
-import { raised } from "../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import { type InspectResult, type MethodName, QUESTION_KINDS, type ReportResult } from "../result/types.ts";
 import { answer, type Results } from "./ask.ts";
 import { checkPaths, type Chosen, fitting, isGridPromising } from "./choose.ts";
 import { headerOf, type Inquiry, misfit, questionOf, refuseGpu } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
 import { defaultMethod, METHODS, type Traits } from "./methods.ts";
-import { shortSimulation } from "./short-simulation.ts";
 import { solveAhead } from "./side-by-side.ts";
-import { timeScaleOf } from "./time-scale.ts";
+import { type TimeScale, timeScaleOf } from "./time-scale.ts";
 
 /** A report spends this share of the budget. */
 const SHARE = 1 / 3;
@@ -110,4 +112,50 @@ async function inspectionIfAny(inquiry: Inquiry): Promise<InspectResult | null> 
     if (error instanceof ModelError) return null;
     throw error;
   }
+}
+
+const LEAST_WALKERS = 32;
+/** Room for the passage to take longer than the time scale's few walkers said. */
+const HEADROOM = 1.5;
+/** Where not all of those arrived, each walker gets this many times their steps. */
+const FARTHER = 8;
+/**
+ * An equilibrium that has not settled says nothing, so it may take up to `mostWork` if that could be enough. Its pilot
+ * of a thousand walkers doubles its run until that is a few times the time scale: for each of those, it `needs`
+ * between so many walker-steps.
+ */
+const EQUILIBRATION = { needs: [6000, 12_000], mostWork: 4e9 };
+
+/**
+ * The size of a report's simulations: what takes about a second, given the model's time scale. An equilibrium trades
+ * walkers for steps by itself, so it needs only the budget.
+ */
+function shortSimulation(
+  step: Step,
+  question: Question,
+  timeScale: TimeScale,
+): Pick<Question, "walkers" | "budget"> {
+  const perStep = question.kind === "passage" ? passageWork(step) : stepWork(step);
+  const passageSteps = Number.isFinite(timeScale.meanPassage)
+    ? HEADROOM * timeScale.meanPassage!
+    : FARTHER * timeScale.reach;
+  const perWalker = {
+    evolve: () => evolveWork(step, { at: question.at, walkers: 1 }),
+    equilibrium: () => perStep * 2 * (question.steps ?? 0),
+    passage: () => perStep * Math.min(passageSteps, question.steps ?? Infinity),
+  }[question.kind]();
+  const affordable = Number((ALLOWANCE.report / perWalker).toPrecision(2));
+  const work =
+    question.kind === "equilibrium"
+      ? Math.max(ALLOWANCE.report, equilibrationWork(perStep, timeScale))
+      : ALLOWANCE.report;
+  return {
+    walkers: Math.min(question.walkers, Math.max(LEAST_WALKERS, affordable)),
+    budget: (work / perStep) * WALKER_STEP,
+  };
+}
+
+function equilibrationWork(perStep: number, { at }: TimeScale): number {
+  const [least, most] = EQUILIBRATION.needs.map((walkerSteps) => perStep * walkerSteps * (at.at(-1) ?? 0));
+  return least <= EQUILIBRATION.mostWork ? Math.min(most, EQUILIBRATION.mostWork) : 0;
 }

@@ -1,7 +1,7 @@
 // What Orr and Leen say of their figures 1 to 3.
 import { expect, test } from "vitest";
-import { NETWORKS } from "../../src/papers/laboratory.ts";
-import * as orrLeen from "../../src/papers/orr-leen.ts";
+import { NETWORKS } from "../../src/papers/experiments.ts";
+import * as orrLeen from "../../src/papers/experiments.ts";
 import { at, expectAgreement, expectHonestSlide, laboratory, massIn, valueAt } from "./support.js";
 
 test("figure 1: the path ends at its first passage into the target", async () => {

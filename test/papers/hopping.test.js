@@ -1,8 +1,8 @@
 // What Orr and Leen say of their figures 4 to 6.
 import { expect, test } from "vitest";
 import { countUpTo } from "../../src/numerics/arrays.ts";
-import { NETWORKS } from "../../src/papers/laboratory.ts";
-import * as orrLeen from "../../src/papers/orr-leen.ts";
+import { NETWORKS } from "../../src/papers/experiments.ts";
+import * as orrLeen from "../../src/papers/experiments.ts";
 import { expectAgreement, expectHonestSlide, laboratory } from "./support.js";
 
 /** A sample of n is further than this from its own distribution function once in 10,000 times (Dvoretzky, Kiefer and Wolfowitz). */

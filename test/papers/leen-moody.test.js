@@ -1,6 +1,6 @@
 // What Leen and Moody say of their figures.
 import { expect, test } from "vitest";
-import * as leenMoody from "../../src/papers/leen-moody.ts";
+import * as leenMoody from "../../src/papers/experiments.ts";
 import { at, expectAgreement, expectHonestSlide, laboratory, massIn, valueAt } from "./support.js";
 
 const [rate, r] = [0.005, 4];

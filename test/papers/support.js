@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { createEngine, parseModel } from "../../src/index.ts";
 import { exampleText } from "../../src/node/examples.ts";
 import { countUpTo } from "../../src/numerics/arrays.ts";
-import { createLaboratory } from "../../src/papers/laboratory.ts";
+import { createLaboratory } from "../../src/papers/experiments.ts";
 import { idOf, plateOf, slideOf } from "../../src/plot/papers/plate.ts";
 import { RECIPES } from "../../src/plot/papers/plate.ts";
 import { binned } from "../../src/result/binning.ts";

@@ -1,4 +1,6 @@
 /** An `Ensemble` on the processor, run in slices between which its thread can listen. */
+import { notANumber } from "../../model/lower/not-a-number.ts";
+import type { Step } from "../../model/step.ts";
 import { momentsOf } from "../../numerics/moments.ts";
 import { type AsyncEnsemble, type Block, type Ensemble, OVERFLOWED } from "../ensemble.ts";
 import { finitePlaces, joinedBlock, LEAST_BLOCK, picked, walkersWithNaN } from "./block.ts";
@@ -56,4 +58,23 @@ export function onProcessor(ensemble: Ensemble): AsyncEnsemble<Block & { finite?
       return Promise.resolve(state.slice(0, elements).map((column) => picked(column, places).slice()));
     },
   };
+}
+
+/** A replay uses one lane of the kernel, so only a few of a block's walkers get one. */
+export const REPLAYS = 2;
+
+/** Throws if one of the first of these walkers, all lost within `steps`, became NaN with no overflow to blame. */
+export function checkLost(
+  step: Step,
+  ensemble: Ensemble,
+  walkers: Float64Array,
+  steps: number,
+  place?: (block: Block) => void,
+): void {
+  for (const walker of walkers.subarray(0, REPLAYS)) {
+    const breakdown = ensemble.breakdown(walker, steps, place);
+    if (!breakdown?.after.some(Number.isNaN)) continue;
+    const mistake = notANumber(step, breakdown.before, breakdown.n, breakdown.draws);
+    if (mistake) throw mistake;
+  }
 }

@@ -4,8 +4,7 @@
  */
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked, walkersWithNaN } from "../../kernel/walk/block.ts";
-import { checkLost } from "../../kernel/walk/lost.ts";
-import { advanceTo, observe } from "../../kernel/walk/processor.ts";
+import { advanceTo, checkLost, observe } from "../../kernel/walk/processor.ts";
 import { weightLabels } from "../../model/step.ts";
 import { columnsOf } from "../../numerics/arrays.ts";
 import type { Sliced, Task } from "../method.ts";

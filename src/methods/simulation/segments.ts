@@ -1,6 +1,6 @@
 /** The task of `passage`: one block, run until all have arrived or a given step is reached. */
 import type { Block, Exits, Running } from "../../kernel/ensemble.ts";
-import { checkLost, REPLAYS } from "../../kernel/walk/lost.ts";
+import { checkLost, REPLAYS } from "../../kernel/walk/processor.ts";
 import { concatenated } from "../../numerics/arrays.ts";
 import type { EnsembleJob } from "../walkers.ts";
 import { ensembleTask, type Span } from "./blocks.ts";

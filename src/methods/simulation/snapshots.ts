@@ -1,7 +1,7 @@
 /** The task of `evolve`: one block, reduced after each of the steps asked for. */
 import type { AsyncEnsemble, BlockHandle, Ensemble, Running } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked } from "../../kernel/walk/block.ts";
-import { checkLost } from "../../kernel/walk/lost.ts";
+import { checkLost } from "../../kernel/walk/processor.ts";
 import { stateSize, weightLabels } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { Moments } from "../../numerics/moments.ts";

@@ -3,7 +3,7 @@
  * the rest are resampled towards the target. Nothing is put back at the start, so its clock is the learners' own.
  */
 import { type Departures, type Ensemble, OVERFLOWED } from "../../kernel/ensemble.ts";
-import { checkLost } from "../../kernel/walk/lost.ts";
+import { checkLost } from "../../kernel/walk/processor.ts";
 import { countUpTo, runningTotal, total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Sliced, Task } from "../method.ts";

@@ -1,8 +1,14 @@
 /** Basin hopping times: Orr and Leen's figures 4, 5 and 6. */
 import { dot } from "@observablehq/plot";
 import type { MethodName, PassageResult } from "../../index.ts";
-import { type Laboratory, NETWORKS } from "../../papers/laboratory.ts";
-import { CANDIDATES, competitiveLearning, lineTimes, steepTimes } from "../../papers/orr-leen.ts";
+import {
+  CANDIDATES,
+  competitiveLearning,
+  type Laboratory,
+  lineTimes,
+  NETWORKS,
+  steepTimes,
+} from "../../papers/experiments.ts";
 import { arrivalsBetween, timeEdges } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatCount, formatEstimate, formatNumber } from "../../result/text/format.ts";

@@ -1,14 +1,14 @@
 /** Leen and Moody's figures 1 and 2: the LMS filter at equilibrium. */
 import type { State } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
-import type { Laboratory } from "../../papers/laboratory.ts";
 import {
   beyond,
   effectivePotential,
   HISTOGRAM_VALUES,
+  type Laboratory,
   lmsEquilibrium,
   TAIL_POINTS,
-} from "../../papers/leen-moody.ts";
+} from "../../papers/experiments.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount } from "../../result/text/format.ts";
 import { whiskerLayer, withError } from "../layers/intervals.ts";

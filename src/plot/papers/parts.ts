@@ -2,7 +2,7 @@
 import { dot, line } from "@observablehq/plot";
 import type { InspectResult, MethodName, State } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
-import { TARGET_RADIUS } from "../../papers/orr-leen.ts";
+import { TARGET_RADIUS } from "../../papers/experiments.ts";
 import { spanOf } from "../../result/binning.ts";
 import type { Marginal } from "../../result/types.ts";
 import type { Composition } from "../figure.ts";

@@ -1,5 +1,5 @@
 /** The nine figures of the two papers, with the words that must travel with each. */
-import type { Entry, Laboratory } from "../../papers/laboratory.ts";
+import type { Entry, Laboratory } from "../../papers/experiments.ts";
 import { draw, stacked } from "../figure.ts";
 import { FAINT_INK } from "../theme.ts";
 import type { Figure } from "../types.ts";

@@ -2,17 +2,19 @@
 import { areaY, dot, line, text } from "@observablehq/plot";
 import type { InspectResult, MethodName, Snapshot } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
-import { type Laboratory, NETWORKS } from "../../papers/laboratory.ts";
-import { SIGN_RATE, signRule } from "../../papers/leen-moody.ts";
 import {
   CANDIDATES,
   IN_TARGET,
+  type Laboratory,
   lineDensities,
+  NETWORKS,
   PLANE_GRID,
   planeDensities,
   searchPath,
+  SIGN_RATE,
+  signRule,
   TARGET_RADIUS,
-} from "../../papers/orr-leen.ts";
+} from "../../papers/experiments.ts";
 import { binned, type Span, spanOf } from "../../result/binning.ts";
 import { formatCount, formatEstimate } from "../../result/text/format.ts";
 import { namedAxis } from "../axis.ts";

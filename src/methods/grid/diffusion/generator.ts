@@ -5,8 +5,8 @@ import { COST } from "../../../numerics/costs.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import type { Host } from "../../method.ts";
 import type { ChainRequest } from "../scheme.ts";
+import { ActiveRegion, type AddMove, AxisNodes, Boundary, wallsOf } from "./active-region.ts";
 import { Field, type Spread } from "./coefficients.ts";
-import { type AddMove, AxisNodes, Boundary, Domain, wallsOf } from "./domain.ts";
 import { averageJumps, cellPoints, keepsItsSide, lineRows, markRestPoints } from "./line.ts";
 import { planeRows } from "./plane.ts";
 import { centredRates, fittedRates } from "./rates.ts";
@@ -36,7 +36,7 @@ export async function* generatorOf(
   if (kind === "passage" && axes.length === 1) markRestPoints(axes[0], coefficients, field);
   const points = pointsNow();
   const boundary = step.targets.length > 0 ? new Boundary(step, points, n, host.kernels) : undefined;
-  const domain = new Domain({ space, axes, coefficients, boundary }, step.targets.length);
+  const domain = new ActiveRegion({ space, axes, coefficients, boundary }, step.targets.length);
 
   // A spreading density needs the variance of each move to be right, and a long time the height of each barrier.
   const isFitted = kind !== "evolve";
@@ -57,7 +57,7 @@ export async function* generatorOf(
 }
 
 /** Each move is a run of its own, padded to an even length. */
-function blockOf(domain: Domain, rows: Rows, first: number, count: number): RowBlock {
+function blockOf(domain: ActiveRegion, rows: Rows, first: number, count: number): RowBlock {
   const { size } = domain.space;
   const absorbed = columnsOf(domain.loss - size + 1, count);
   const firstRun = new Int32Array(count + 1);

@@ -6,8 +6,8 @@
 import { noiseFreePointsOn } from "../../../dynamics/noise-free-points.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { gauss } from "../../../numerics/gauss.ts";
+import { type ActiveRegion, type AddMove, addPair, type AxisNodes } from "./active-region.ts";
 import type { Coefficients, Field } from "./coefficients.ts";
-import { type AddMove, addPair, type AxisNodes, type Domain } from "./domain.ts";
 import { bernoulli, type Pair, type Rates } from "./rates.ts";
 
 /** Two points do not tell ψ across a cell in which D changes by a greater factor, or ψ by more. */
@@ -31,7 +31,7 @@ export function cellPoints(positions: Float64Array): Float64Array {
  * `inCells` are the coefficients at `cellPoints`. Without them, beside a target, and where D vanishes or the drift
  * swamps it, a node's own coefficients are taken to hold as far as its neighbours.
  */
-export function lineRows(domain: Domain, rates: Rates, inCells?: Coefficients) {
+export function lineRows(domain: ActiveRegion, rates: Rates, inCells?: Coefficients) {
   const { drift, diffusion } = domain.coefficients;
   return (node: number, add: AddMove): void => {
     const { arms, distances } = domain.alongAxis(node, 0);

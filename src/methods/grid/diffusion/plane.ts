@@ -3,7 +3,7 @@
  * ones take their share of the drift, and the axes take the rest, with what the uneven cells add to it.
  */
 import { indexAlong } from "../../../chain/space.ts";
-import { type AddMove, addPair, type Domain } from "./domain.ts";
+import { type ActiveRegion, type AddMove, addPair } from "./active-region.ts";
 import { centredRates, type Rates } from "./rates.ts";
 
 /** On N by N nodes, the noise's correlation is at most 1 − this / N, and its slope in cells at most 1 + N / that. */
@@ -13,7 +13,7 @@ const MOST_FITTED = 0.8;
 /** The Péclet number up to which centred rates need no added diffusion. */
 const MOST_PECLET = 2;
 
-export function planeRows(domain: Domain, usualRates: Rates) {
+export function planeRows(domain: ActiveRegion, usualRates: Rates) {
   const { space, axes, coefficients } = domain;
   return (node: number, add: AddMove): void => {
     const move = (axis: number, offset: number) =>

@@ -14,10 +14,9 @@ import type { Domain } from "../mesh/domain.ts";
 import type { Mesh } from "../mesh/mesh.ts";
 import type { GridSolution, GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
-import { lingering, type Stillness, trapFinder } from "./absorbing.ts";
+import { asPoint, lingering, type Stillness, trapFinder } from "./absorbing.ts";
 import { type Losses, type NonExistence, nonExistenceOf } from "./existence.ts";
 import { unseenMass, withHeavyTails } from "./heavy-tails.ts";
-import { asPoint } from "./point.ts";
 import { continuumShare, dynamicsOf, relaxationOf } from "./relaxation.ts";
 import { IGNORED_LOSS, stationarySolution, type StationarySolution } from "./stationary.ts";
 

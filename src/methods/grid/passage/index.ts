@@ -1,10 +1,10 @@
 /** How long the weights take to reach a target, on one grid. */
 import type { Arrivals } from "../../../chain/arrivals.ts";
 import type { Reach } from "../../../chain/first-passage.ts";
-import { alongAxes, type Space } from "../../../chain/space.ts";
+import { alongAxes, cellOf, isLattice, type Space } from "../../../chain/space.ts";
 import { picturesOf } from "../../../estimate/state.ts";
 import { weightLabels } from "../../../model/step.ts";
-import { countUpTo, total } from "../../../numerics/arrays.ts";
+import { total } from "../../../numerics/arrays.ts";
 import { percent } from "../../../result/text/format.ts";
 import {
   type ArrivalCurve,
@@ -85,17 +85,14 @@ function provesBlocked(
 ): boolean {
   if (!blocked || !scheme.hasEveryMove(step, refinement)) return false;
   if (landmarks.length === 0) return occupation.every((along) => along[0] + along[along.length - 1] === 0);
-  return (
-    space.axes.every(({ kind }) => kind === "lattice") ||
-    !landmarks.some((point) => isSurrounded(space, blocked, point))
-  );
+  return isLattice(space) || !landmarks.some((point) => isSurrounded(space, blocked, point));
 }
 
 function isSurrounded({ axes, strides }: Space, { reached }: Reach, point: readonly number[]): boolean {
   const corners = axes.reduce(
     (nodes, axis, a) => {
-      const above = Math.min(Math.max(countUpTo(axis.nodes, point[a]), 1), axis.nodes.length - 1);
-      return nodes.flatMap((node) => [node + (above - 1) * strides[a], node + above * strides[a]]);
+      const below = cellOf(axis.nodes, point[a]);
+      return nodes.flatMap((node) => [node + below * strides[a], node + (below + 1) * strides[a]]);
     },
     [0],
   );

@@ -19,7 +19,7 @@ export interface FirstPassage {
   readonly targets: Float64Array;
   /** E[T; T < ∞] */
   readonly timeSum: number;
-  /** Mass whose fate is not known. */
+  /** Mass that has neither arrived nor been lost. */
   readonly underWay: number;
   /** The relative errors of the linear systems, and of the integration over time. */
   readonly solveError: number;

@@ -1,6 +1,20 @@
-/** The experiments of Orr and Leen, "Weight Space Probability Densities in Stochastic Learning: II. Transients and Basin Hopping Times". */
-import { defineModel, type Evolution, type ModelDefinition, type Passage } from "../index.ts";
-import { type Laboratory, NETWORKS } from "./laboratory.ts";
+/**
+ * The experiments of "Weight Space Probability Densities in Stochastic Learning": part I by Leen and Moody, and part II by
+ * Orr and Leen. They are the library's questions, asked of the shipped examples by name.
+ */
+import {
+  defineModel,
+  type Engine,
+  type Evolution,
+  lms,
+  type MethodName,
+  type Model,
+  type ModelDefinition,
+  type Options,
+  type Passage,
+  type Progress,
+  type Result,
+} from "../index.ts";
 
 /** A sample path is picked from this many. */
 export const CANDIDATES = 25;
@@ -108,4 +122,85 @@ async function exemplarsOf({ engine }: Laboratory, data: Data): Promise<Point[]>
   const sampler = defineModel({ weights: { a: 0, b: 0 }, data, update: { a: "x1", b: "x2" }, rate: 1 });
   const options = { method: "simulation", at: 1, paths: EXEMPLARS, walkers: EXEMPLARS } as const;
   return pathsOf((await engine.evolve(sampler, options)).results.simulation).map(([, point]) => point);
+}
+
+/** The paper's settings for figure 2, which are those of the example `lms-1d`. */
+const FILTER = { rate: 0.005, noiseVariance: 1, correlation: 4 };
+export const HISTOGRAM_VALUES = 200_000;
+/** Ten times the 1/μr steps in which a filter forgets its start by a factor of e. */
+const SETTLED = 500;
+/** The x of P(|v| > x). At the last, the histogram still has more than ten values beyond it. */
+export const TAIL_POINTS = [0.1, 0.12, 0.14, 0.16, 0.18, 0.2];
+
+/** The paper gives none for figure 3. */
+export const SIGN_RATE = 0.05;
+
+export const beyond = (x: number) => `abs(v) > ${x}`;
+
+/** Figure 1. */
+export async function effectivePotential(laboratory: Laboratory) {
+  return { rule: await laboratory.inspect("lms-1d") };
+}
+
+/** Figure 2. Each value of the histogram comes from a filter of its own, so they are independent. */
+export async function lmsEquilibrium(laboratory: Laboratory) {
+  const expect = TAIL_POINTS.map(beyond);
+  const options = { method: "simulation", at: SETTLED, walkers: HISTOGRAM_VALUES, expect } as const;
+  return {
+    closedForms: lms(FILTER),
+    simulated: (await laboratory.evolve("lms-1d", options)).results.simulation.snapshots[0],
+    solved: (await laboratory.equilibrium("lms-1d", { method: ["exact", "fokker-planck"], expect })).results,
+  };
+}
+
+/** Figure 3. The cost's optima are those of `xor-line`, on the same line: the sign rule's drift has other zeros. */
+export async function signRule(laboratory: Laboratory) {
+  return {
+    line: await laboratory.inspect("xor-line"),
+    masses: await laboratory.evolve("xor-sign", {
+      method: "exact",
+      set: { rate: SIGN_RATE },
+      at: [0, 10, 100, 500, 5000],
+    }),
+  };
+}
+
+/** How many networks each of Orr and Leen's simulations has. */
+export const NETWORKS = 10_000;
+
+/** One question that was asked, and its answer. */
+export interface Entry {
+  example: string;
+  result: Result;
+}
+
+type Asked<M extends MethodName> = Omit<Options<M, never>, "onResult">;
+
+export type Laboratory = ReturnType<typeof createLaboratory>;
+
+export function createLaboratory(
+  engine: Engine,
+  modelOf: (example: string) => Model,
+  onProgress?: (progress: Progress) => void,
+) {
+  const notebook: Entry[] = [];
+
+  async function noted<R extends Result>(example: string, ask: (model: Model) => Promise<R>): Promise<R> {
+    const result = await ask(modelOf(example));
+    notebook.push({ example, result });
+    return result;
+  }
+
+  return {
+    engine,
+    /** So that a figure can show the commands behind it, and pass on their warnings. */
+    notebook,
+    inspect: (example: string) => noted(example, (model) => engine.inspect(model)),
+    evolve: <M extends MethodName>(example: string, options: Asked<M>) =>
+      noted(example, (model) => engine.evolve(model, { ...options, onProgress })),
+    equilibrium: <M extends MethodName>(example: string, options: Asked<M>) =>
+      noted(example, (model) => engine.equilibrium(model, { ...options, onProgress })),
+    passage: <M extends MethodName>(example: string, options: Asked<M>) =>
+      noted(example, (model) => engine.passage(model, { ...options, onProgress })),
+  };
 }

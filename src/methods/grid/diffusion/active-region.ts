@@ -34,7 +34,7 @@ export interface Arm {
 /** Adds a move to the row of the node at hand. */
 export type AddMove = (to: number, rate: number) => void;
 
-export class Domain {
+export class ActiveRegion {
   readonly space: Space;
   readonly axes: readonly AxisNodes[];
   readonly coefficients: Coefficients;
@@ -43,7 +43,7 @@ export class Domain {
   readonly loss: number;
   readonly #isDefined: Uint8Array;
 
-  constructor(parts: Pick<Domain, "space" | "axes" | "coefficients" | "boundary">, targets: number) {
+  constructor(parts: Pick<ActiveRegion, "space" | "axes" | "coefficients" | "boundary">, targets: number) {
     [this.space, this.axes] = [parts.space, parts.axes];
     [this.coefficients, this.boundary] = [parts.coefficients, parts.boundary];
     this.loss = this.space.size + targets;
