@@ -3,7 +3,7 @@ import { dot, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { arrivalRates, type Chain } from "./chain.ts";
 import { arrivalProbability, occupationMeasure, passageTime } from "./equations.ts";
-import type { Solver } from "./solver.ts";
+import { LONGEST_TIME, type Solver } from "./solver.ts";
 import { abandon, componentsOf, confine, leadingTo, reachedFrom, structureWork } from "./structure.ts";
 
 export interface Reach {
@@ -68,4 +68,11 @@ export function* absorptionOf(solver: Solver, start: Float64Array): Work<Absorpt
     mismatch,
   );
   return { occupancy: visits.x, exits, arrives: arrives.x, time: time.x, error };
+}
+
+/** Makes the chain lose the mass that would take longer than can be counted. Returns whether there is any such node. */
+export function abandonEndlessWaits(chain: Chain, { time }: Absorption): boolean {
+  const endless = [...time.keys()].filter((node) => time[node] > (1 - 1e-6) * LONGEST_TIME);
+  for (const node of endless) abandon(chain, node);
+  return endless.length > 0;
 }

@@ -15,6 +15,8 @@ export interface Solution {
 
 export type Direction = "forward" | "backward";
 
+/** An elimination counts no more steps than this, so that a very deep well cannot overflow it. */
+export const LONGEST_TIME = 1e250;
 /** No elimination is begun that would take more memory than this. */
 const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes. */
@@ -50,6 +52,11 @@ export class Solver {
     this.#mostWork = mostWork;
   }
 
+  /** For the same chain, after it has been changed. */
+  afresh(): Solver {
+    return new Solver(this.chain, { mostWork: this.#mostWork, accuracy: this.accuracy });
+  }
+
   /** The order of elimination, if that takes no more than `mostWork`. */
   *dissection(mostWork = Infinity): Work<Dissection | undefined> {
     const limit = Math.min(mostWork, this.#mostWork);
@@ -82,7 +89,7 @@ export class Solver {
       if (iterated && iterated.residual <= NEAR_ENOUGH * this.accuracy) return iterated;
       const dissection = yield* this.dissection();
       if (!dissection) return iterated ?? { x: b, residual: Infinity };
-      this.#factors = yield* eliminate(this.chain, dissection, 0);
+      this.#factors = yield* eliminate(this.chain, dissection, 1 / LONGEST_TIME);
     }
     yield this.#dissection?.solveWork ?? 0;
     return { x: this.#factors[direction](b), residual: 0 };

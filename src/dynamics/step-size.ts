@@ -3,8 +3,12 @@ import { elements, mul, sub } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Draw, Step } from "../model/step.ts";
-import { averager } from "../quadrature/outcomes.ts";
-import { inputsOf, targetIndex } from "../quadrature/transition.ts";
+import { evenly } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
+import type { Work } from "../numerics/work.ts";
+import { asColumns, type Box, type Point } from "../quadrature/frozen-step.ts";
+import { averager, overData } from "../quadrature/outcomes.ts";
+import { inputsOf, moveOf, targetIndex } from "../quadrature/transition.ts";
 
 export interface StepSizes {
   /** For each axis, at each point: the root mean square of one step. */
@@ -43,6 +47,38 @@ export function stepSizes(step: Step, n: number, kernels: Kernels): Measure {
       targets: found[found.length - 1].map(Math.round),
     };
   };
+}
+
+/** So many points are tried, and a landing is far if it is so many times as far as the mean one. */
+const [TRIED, FAR] = [24, 30];
+
+/**
+ * A box that holds these points, and the far landings of single steps from them. A rare impulse lands where no pilot
+ * goes, and a grid that held it at its end would count it as an ordinary step.
+ */
+export function* landingsFrom(step: Step, points: readonly Point[], n: number, kernels: Kernels): Work<Box> {
+  const columns = asColumns(
+    Array.from(evenly(0, points.length - 1, TRIED), (k, i) => points[i < 2 ? i : Math.round(k)]),
+  );
+  const box = columns.map((column): [number, number] => [Math.min(...column), Math.max(...column)]);
+  const move = { ...moveOf(step), draws: step.data.draws.map(withoutHeavyTail) };
+  const widths = box.map(([low, high]) => high - low || Infinity);
+  let outcomes = 0;
+  overData(move, 1, kernels)([...columns, n], TRIED, (point, { weights, values, begin, end }) => {
+    outcomes += end - begin;
+    box.forEach((ends, axis) => {
+      const lengthOf = (i: number) => Math.abs(values[axis][i] - columns[axis][point]);
+      let usual = 0;
+      for (let i = begin; i < end; i++) usual += weights[i] * Math.min(lengthOf(i), widths[axis]);
+      for (let i = begin; i < end; i++) {
+        const isFar = lengthOf(i) > FAR * usual && lengthOf(i) < Infinity && values[box.length][i] < 0;
+        if (isFar)
+          [ends[0], ends[1]] = [Math.min(ends[0], values[axis][i]), Math.max(ends[1], values[axis][i])];
+      }
+    });
+  });
+  yield outcomes * COST.quadrature.value;
+  return box;
 }
 
 /** A grid must resolve the peak of Student's density, which is about as wide as a normal one, whatever its variance. */

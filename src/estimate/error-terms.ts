@@ -4,7 +4,7 @@
 const TERMS = {
   discretisation: {
     cause: "the width of the grid's cells",
-    remedy: "A larger --budget allows a finer grid.",
+    remedy: "A simulation has no grid, and may do better.",
   },
   quadrature: { cause: "the mean over the data", remedy: "A larger --budget allows more exemplars." },
   truncation: { cause: "the ends of the range", remedy: "A simulation has no range, and may do better." },

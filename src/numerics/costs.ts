@@ -55,7 +55,7 @@ export const ALLOWANCE = {
   /** A pilot: for the steps worth showing, for the length of a passage, and for each walker that finds `inspect`'s range. */
   pilot: { timeScale: 3e8, passage: 3e6, range: 2e5 },
   /** A search for fixed points, and for a curl: enough to find one, though not the very largest. */
-  search: { fixedPoints: 2e7, curl: 4e7 },
+  search: { fixedPoints: 2e7, attractors: 6e7, curl: 4e7 },
   /** Walkers that show whether a point without noise attracts, for each grid. */
   attraction: 2e8,
   /** Simulations of a growth rate. The long one is for close calls. */

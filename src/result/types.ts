@@ -43,6 +43,7 @@ export type WarningCode =
   | "never-arrives"
   | "not-converged"
   | "range-too-small"
+  | "rare-share"
   | "several-equilibria"
   | "singular-density"
   | "no-detailed-balance"

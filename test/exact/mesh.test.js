@@ -18,6 +18,7 @@ function meshFor(update, [low, high], weight = low) {
     start: [low],
     visited: [[low], [high]],
     landmarks: [],
+    reach: [[low, high]],
     summaries: [],
     lattices: [],
     isStepwise: true,

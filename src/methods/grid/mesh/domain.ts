@@ -1,4 +1,5 @@
 /** The domain of a question: where the mass goes, by a pilot run, and the targets and wells that the pilot did not reach. */
+import { type Basin, type FarField, farFieldOf } from "../../../dynamics/far-field.ts";
 import {
   beforeRunaway,
   type Pilot,
@@ -9,6 +10,7 @@ import {
   SUMMARY_LEVELS,
   summaryOf,
 } from "../../../dynamics/pilot.ts";
+import { landingsFrom } from "../../../dynamics/step-size.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { isCondition } from "../../../formula/measure.ts";
 import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
@@ -29,6 +31,8 @@ export interface Domain {
   /** Whether the pilot saw all the time that is asked about. */
   readonly complete: boolean;
   readonly hasOverflows: boolean;
+  /** The basins that could matter to this question. The mesh covers them. */
+  readonly far: FarField;
 }
 
 const VISITS_PER_SNAPSHOT = 6;
@@ -39,8 +43,11 @@ const PASSAGE_STEPS = 3072;
 /** With fewer arrivals, the pilot says little of the way to the targets. */
 const ENOUGH_ARRIVALS = 32;
 const ENOUGH_WAITING = 100;
-/** How far out an event that the pilot did not see, or another well, is looked for: against the pilot's own box. */
-const [RARE_REACH, WELL_REACH] = [8, 24];
+/** Against the pilot's own box: how far out an event that it did not see is looked for, and a barrier may be crossed in its time. */
+const [RARE_REACH, BARRIER_REACH] = [8, 4];
+/** By the number of axes: the most steps over which the core is stretched to a basin. A farther one gets wide cells. */
+const RESOLVED_DISTANCE = [2e4, 400, 120];
+const LIKELY_CLIMB = 40;
 
 export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): SharedWork<Domain> {
   const { step, question, scheme, host } = problem;
@@ -77,11 +84,25 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   const events = [...found, ...nearArrivals(pilot)];
   const known = hullOf([...cornersOf(box), ...events]);
   const isUnseen = isLost || (!isPassage && !pilot.complete);
-  const resting = isUnseen ? await restingPoints(problem, known, start) : [];
-  const landmarks = [...cornersOf(known), ...resting];
-  const settled = isUnseen && !isPassage && resting.length === 0 ? settledSummary(seen) : undefined;
-  const mapped = hinted(problem, grown(hullOf(landmarks), 1.2)).map((interval, a): Interval =>
-    a < weightLabels(step).length ? interval : [start[a], start[a]],
+  const n = seen.at(-1)?.n ?? 0;
+  const visited = [start, ...seen.flatMap(visitsOf).filter((point) => isInside(point, box))];
+  const landings = yield* landingsFrom(step, [...cornersOf(known), ...visited], n, host.kernels);
+  const { home, basins: all } = yield* farFieldOf(step, start, n, host.kernels);
+  const isTimed = question.kind === "evolve" && pilot.complete;
+  const basins = all.filter(
+    (basin) =>
+      isInside(basin.at, landings) ||
+      (basin.matters &&
+        (isTimed
+          ? isInside(basin.barrier, grown(box, BARRIER_REACH))
+          : !isPassage || basin.kind !== "runaway")),
+  );
+  const resolved = isTimed ? [] : basins.filter((basin) => isWorthResolving(basin, known));
+  const ways = await waysTo(resolved, problem, known, start, isUnseen);
+  const landmarks = [...cornersOf(known), ...ways];
+  const settled = isUnseen && !isPassage && ways.length === 0 ? settledSummary(seen) : undefined;
+  const mapped = hinted(problem, grown(hullOf(isLost ? landmarks : cornersOf(known)), 1.2)).map(
+    (interval, a): Interval => (a < weightLabels(step).length ? interval : [start[a], start[a]]),
   );
 
   // A grid much coarser than where the mass waits would give the same wrong time at every level.
@@ -90,18 +111,16 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   const wanted = summaries.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
   const sizing = {
     start,
-    visited: [
-      start,
-      ...seen.flatMap(visitsOf).filter((point) => point.every((x, a) => x >= box[a][0] && x <= box[a][1])),
-    ],
+    visited,
+    reach: hullOf([...cornersOf(landings), ...basins.map((basin) => basin.at)]),
     landmarks: [...landmarks, ...(question.maps ? cornersOf(mapped) : [])],
     summaries: [
       ...fewOf(settled ? wanted.with(-1, settled) : wanted),
       ...(step.startDraws.length > 0 ? summaries.slice(0, 1) : []),
     ],
     lattices: [],
-    isStepwise: isPassage || resting.length > 0 || found.length > 0,
-    n: seen.at(-1)?.n ?? 0,
+    isStepwise: isPassage || ways.length > 0 || found.length > 0,
+    n,
   };
   return {
     sizing: scheme.sized(sizing, step, question),
@@ -109,6 +128,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     mapped,
     complete: pilot.complete || settled !== undefined,
     hasOverflows: pilot.hasOverflows,
+    far: { home, basins },
   };
 }
 
@@ -120,33 +140,46 @@ export function revised(sizing: MeshSizing, summaries: readonly QuantileSummary[
   return { ...sizing, summaries: fewOf(summaries), visited: [...sizing.visited, ...points] };
 }
 
-/** Mass that takes longer than the pilot goes to other wells, and by way of saddles: the zeros of the drift. */
-async function restingPoints<K extends QuestionKind>(
+/**
+ * Points about the basins, and on the ways to them. In several variables a way that the pilot `isUnseen` to take leads
+ * over a saddle, which is a zero of the drift. On one axis the way is plain, and a given range is cheap to cover.
+ */
+async function waysTo<K extends QuestionKind>(
+  basins: readonly Basin[],
   problem: Problem<K>,
   known: Box,
   start: Point,
+  isUnseen: boolean,
 ): Promise<Point[]> {
   const { step, question, host } = problem;
-  const isPassage = question.kind === "passage";
-  // On one axis the way to a target is plain, and a given range is cheap to cover.
-  if (start.length === 1 && (isPassage || step.state[0].range))
-    return isPassage ? [] : cornersOf(hinted(problem, known));
-  const { zerosOfDrift } = await import("../../../dynamics/fixed-points.ts");
-  const longest = Math.max(...known.map(([low, high]) => high - low));
-  const square = known.map(([low, high]): Interval => [
-    (low + high - longest) / 2,
-    (low + high + longest) / 2,
-  ]);
-  const zeros = zerosOfDrift(
-    step,
-    hinted(problem, isPassage ? grown(square, 1.5) : grown(known, WELL_REACH)),
-    host.kernels,
-  );
+  const places = basins.map(({ kind, at, barrier }) => (kind === "well" ? at : barrier));
+  const isHinted = isUnseen && start.length === 1 && question.kind !== "passage" && step.state[0].range;
+  const mayTurn = isUnseen && start.length > 1 && (question.kind === "passage" || places.length > 0);
+  if (mayTurn) {
+    const { zerosOfDrift } = await import("../../../dynamics/fixed-points.ts");
+    const hull = hullOf([...cornersOf(known), ...places]);
+    const longest = Math.max(...hull.map(([low, high]) => high - low));
+    const square = hull.map(([low, high]): Interval => [
+      (low + high - longest) / 2,
+      (low + high + longest) / 2,
+    ]);
+    const zeros = zerosOfDrift(step, hinted(problem, grown(square, 1.5)), host.kernels);
+    places.push(...zeros.filter(({ flat }) => !flat && zeros.length > 1).map(({ at }) => at));
+  }
   const spread = known.map(([low, high]) => (high - low) / 8);
-  return zeros
-    .filter(({ flat }) => !flat && zeros.length > 1)
-    .flatMap(({ at }) => [-1, 1].map((side) => start.map((x, a) => (at[a] ?? x) + side * spread[a])));
+  return [
+    ...places.flatMap((at) => [-1, 1].map((side) => start.map((x, a) => (at[a] ?? x) + side * spread[a]))),
+    ...(isHinted ? cornersOf(hinted(problem, known)) : []),
+  ];
 }
+
+/** On a straight line through several variables, a long climb says little. Wide cells then show whether mass gets there. */
+function isWorthResolving({ at, distance, climb }: Basin, known: Box): boolean {
+  const isLikely = known.length === 1 || climb < LIKELY_CLIMB || isInside(at, grown(known, BARRIER_REACH));
+  return isLikely && distance <= RESOLVED_DISTANCE[known.length - 1];
+}
+
+const isInside = (point: Point, box: Box) => point.every((x, a) => x >= box[a][0] && x <= box[a][1]);
 
 /** The model's own range, where it gives one. */
 function hinted<K extends QuestionKind>({ step }: Problem<K>, box: Box): Box {

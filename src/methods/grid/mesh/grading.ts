@@ -18,6 +18,8 @@ export interface MeshSizing {
   readonly visited: readonly (readonly number[])[];
   /** Other points that the core must hold. */
   readonly landmarks: readonly (readonly number[])[];
+  /** What the range must hold, with cells that may be wide: far basins, and the landings of rare, long steps. */
+  readonly reach: readonly Interval[];
   /** The distributions that are asked for. */
   readonly summaries: readonly QuantileSummary[];
   readonly lattices: readonly (Lattice | undefined)[];
@@ -117,7 +119,9 @@ function meshAxis(
   const parameters = sizing.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
   const width = core[1] - core[0];
   const margin = Math.max(MARGIN * width, 2 * typical || 0);
-  const range = wall ?? ([core[0] - margin, core[1] + margin] as const);
+  const [nearest, farthest] = sizing.reach[axis].map((x) => Math.max(-WIDEST_CORE, Math.min(x, WIDEST_CORE)));
+  const range =
+    wall ?? ([Math.min(core[0] - margin, nearest), Math.max(core[1] + margin, farthest)] as const);
   const anchor = Math.max(range[0], Math.min(sizing.start[axis], range[1]));
   const stepNeed = stepNeedOf(sizing.visited, axis, core, typical, parameters, measure);
   const affordable = (need: Need, tries = 0): Need => {

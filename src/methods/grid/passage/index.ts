@@ -19,19 +19,23 @@ import type { GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
 import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";
+import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
 
 export function passageSolver(
   problem: Problem<"passage">,
-  { targets: landmarks, mapped }: Domain,
+  { targets: landmarks, mapped, far }: Domain,
 ): GridSolver<"passage"> {
   const { step, question } = problem;
   return async function* (setting) {
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, system);
-    const isBlind = solution.blocked !== undefined && !provesBlocked(problem, setting, solution, landmarks);
-    const quantities = quantitiesOf(solution, question.at, question.tolerance);
+    const unbounded = unboundedMean(step, setting.space, solution, far);
+    const isBlind =
+      solution.isBlocked === true &&
+      (unbounded !== undefined || !provesBlocked(problem, setting, solution, landmarks));
+    const quantities = quantitiesOf(solution, question.at, question.tolerance, unbounded);
     const mapping = system && (yield* mapOver(problem, system.solver, mapped, quantities));
     if (isBlind) for (const [key, quantity] of quantities) quantities.set(key, { ...quantity, value: NaN });
     const fromMap = mapping && alongAxes(setting.space, mapping.occupancy);
@@ -46,7 +50,7 @@ export function passageSolver(
       answer(known, effort) {
         const mean = solution.underWay > 0 ? null : known("mean");
         // A wait that grows with every grid may be a trap, in which those stay that have not been seen to arrive.
-        const mayBeTrapped = solution.underWay === 0 && !(mean && mean.error <= mean.value);
+        const mayBeTrapped = solution.underWay === 0 && !unbounded && !(mean && mean.error <= mean.value);
         const eventually = (key: string) => {
           const estimate = known(key);
           return estimate && mayBeTrapped
@@ -67,7 +71,9 @@ export function passageSolver(
           ...(mapping && { maps: mapping.maps(known) }),
           effort,
         };
-        return { result, warnings: isBlind ? [BLIND] : warningsOf(solution, result.arrives) };
+        const cause = unbounded?.notice ?? (isBlind ? BLIND : rareShareNotice(step, setting.space, solution));
+        const others = isBlind ? [] : warningsOf(solution, result.arrives);
+        return { result, warnings: cause ? [cause, ...others] : others };
       },
     };
   };
@@ -80,12 +86,12 @@ export function passageSolver(
 function provesBlocked(
   { step, scheme }: Problem<"passage">,
   { space, refinement }: Setting,
-  { blocked, occupation }: FirstPassage,
+  { reach, occupation }: FirstPassage,
   landmarks: readonly (readonly number[])[],
 ): boolean {
-  if (!blocked || !scheme.hasEveryMove(step, refinement)) return false;
+  if (!reach || !scheme.hasEveryMove(step, refinement)) return false;
   if (landmarks.length === 0) return occupation.every((along) => along[0] + along[along.length - 1] === 0);
-  return isLattice(space) || !landmarks.some((point) => isSurrounded(space, blocked, point));
+  return isLattice(space) || !landmarks.some((point) => isSurrounded(space, reach, point));
 }
 
 function isSurrounded({ axes, strides }: Space, { reached }: Reach, point: readonly number[]): boolean {

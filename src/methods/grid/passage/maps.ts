@@ -2,7 +2,7 @@
  * The answers from every start at once, as the backward equations give them: the mean passage time, and the
  * probability of each target. The second is Orr and Leen's opening question, which optimum the rule will find.
  */
-import { arrivalRates } from "../../../chain/chain.ts";
+import { arrivalProbability, occupationMeasure, passageTime } from "../../../chain/equations.ts";
 import type { Solver } from "../../../chain/solver.ts";
 import { interpolated, pointsOf, type Space } from "../../../chain/space.ts";
 import { type ErrorTerms, ROUNDING } from "../../../estimate/error-terms.ts";
@@ -40,8 +40,8 @@ export function* mapOver(
   );
   const starts = mesh(axes);
   const inside = valuesAt(step, targetIndex(step), starts, 0, host.kernels);
-  const arrives = yield* solver.solve("backward", arrivalRates(chain));
-  const time = yield* solver.solve("backward", arrives.x);
+  const arrives = yield* arrivalProbability(solver);
+  const time = yield* passageTime(solver, arrives.x);
   const [chances, times] = [arrives, time].map(({ x }) => interpolated(chain.space, x, starts));
   const means = inside.map((target, i) =>
     target >= 0 ? 0 : chances[i] === 0 ? Infinity : times[i] / chances[i],
@@ -82,7 +82,7 @@ export function* mapOver(
       : {},
   );
   for (const [k] of step.targets.entries()) {
-    const own = step.targets.length === 1 ? arrives : yield* solver.solve("backward", chain.absorbed[k]);
+    const own = step.targets.length === 1 ? arrives : yield* arrivalProbability(solver, chain.absorbed[k]);
     const values = interpolated(chain.space, own.x, starts).map((value, i) =>
       inside[i] >= 0 ? Number(inside[i] === k) : value,
     );
@@ -90,7 +90,7 @@ export function* mapOver(
   }
 
   const cloud = { columns: starts, weights: inside.map((target) => Number(target < 0) / inside.length) };
-  const { x: occupancy } = yield* solver.solve("forward", deposit(cloud, chain.space).linear);
+  const { x: occupancy } = yield* occupationMeasure(solver, deposit(cloud, chain.space).linear);
   return {
     occupancy,
     maps(known) {

@@ -4,6 +4,7 @@ import type { Quantities } from "../../../estimate/quantity.ts";
 import { TIE } from "../../../estimate/state.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { QUANTILES } from "../../../result/types.ts";
+import type { Unbounded } from "./rare-share.ts";
 import type { FirstPassage } from "./solve.ts";
 
 /** A long time is a product of many rounded probabilities. */
@@ -19,7 +20,12 @@ export function arrivalError({ arrivals, flowError, solveError }: FirstPassage, 
   return stepping + 2 * (arrivals.tailError + solveError) * Math.min(late, value);
 }
 
-export function quantitiesOf(solution: FirstPassage, at: readonly number[], tolerance: number): Quantities {
+export function quantitiesOf(
+  solution: FirstPassage,
+  at: readonly number[],
+  tolerance: number,
+  unbounded?: Unbounded,
+): Quantities {
   const { arrivals, targets, timeSum, underWay, solveError } = solution;
   const quantities: Quantities = new Map();
   const probability = (key: string, value: number, solver: number, truncation = 0) => {
@@ -27,21 +33,27 @@ export function quantitiesOf(solution: FirstPassage, at: readonly number[], tole
     quantities.set(key, { value, kind: "probability", goal: tolerance, errors });
   };
   const arrives = total(targets);
-  probability("arrives", arrives, solveError * arrives, underWay);
+  const undecided = unbounded?.mayArrive ? Math.max(1 - arrives, 0) : underWay;
+  probability("arrives", arrives, solveError * arrives, undecided);
   targets.forEach((value, k) =>
-    probability(`target ${k}`, value, value === 0 ? 0 : solveError * arrives, underWay),
+    probability(`target ${k}`, value, value === 0 ? 0 : solveError * arrives, undecided),
   );
   if (underWay === 0) {
     const value = arrives === 0 ? Infinity : timeSum / arrives;
     const errors =
       arrives === 0 ? {} : { solver: 2 * solveError * Math.abs(value), rounding: roundingOf(value) };
-    quantities.set("mean", { value, kind: "time", goal: tolerance * Math.abs(value), errors });
+    quantities.set("mean", {
+      value,
+      kind: "time",
+      goal: tolerance * Math.abs(value),
+      errors: unbounded ? { truncation: Infinity } : errors,
+    });
   }
   for (const n of at) probability(`within ${n}`, arrivals.at(n) ?? NaN, arrivalError(solution, n));
   for (const q of QUANTILES) {
     const reaching = (shift: number) => arrivals.reaching(Number(q) - TIE + shift);
-    const value = arrives + underWay < Number(q) - TIE ? Infinity : reaching(0);
-    if (value === undefined && underWay > 0) continue;
+    const value = arrives + undecided < Number(q) - TIE ? Infinity : reaching(0);
+    if (!Number.isFinite(value) && arrives + undecided >= Number(q) - TIE && undecided > 0) continue;
     if (value === undefined || value === Infinity) {
       quantities.set(q, { value: value ?? NaN, kind: "step", goal: 0, errors: {} });
       continue;

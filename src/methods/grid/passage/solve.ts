@@ -3,7 +3,13 @@
  * absorption probabilities and the mean time, and Kolmogorov's equation gives the distribution of the time.
  */
 import { Arrivals, assumeGeometric, follow } from "../../../chain/arrivals.ts";
-import { absorptionOf, prune, type Reach } from "../../../chain/first-passage.ts";
+import {
+  abandonEndlessWaits,
+  type Absorption,
+  absorptionOf,
+  prune,
+  type Reach,
+} from "../../../chain/first-passage.ts";
 import { Flow } from "../../../chain/flow.ts";
 import type { Start } from "../../../chain/segment.ts";
 import { Solver } from "../../../chain/solver.ts";
@@ -24,8 +30,13 @@ export interface FirstPassage {
   /** The relative errors of the linear systems, and of the integration over time. */
   readonly solveError: number;
   readonly flowError: number;
-  /** Set if mass is left for which no path leads to a target. */
-  readonly blocked?: Reach;
+  /** What leads where on the grid, and whether that is to no target. */
+  readonly reach?: Reach;
+  readonly isBlocked?: boolean;
+  /** The solutions of the linear systems, at each node. */
+  readonly absorption?: Absorption;
+  /** Whether some learners wait for longer than can be counted. They are left out, as if they never arrived. */
+  readonly hasEndlessWait?: boolean;
   /** What was still under way when the readings ended. */
   readonly survivors?: Start;
   readonly occupation: readonly Float64Array[];
@@ -113,12 +124,23 @@ function* solveLinearSystems(
       visits.map((count, node) => Math.abs(count) + lost * reach.reached[node] * (1 - reach.live[node])),
     );
   if (!reach.open.slice(0, -1).includes(true)) {
-    return finished({ ...early, blocked: reach, occupation: occupationOf(deposited.mass, 1), entries });
+    return finished({
+      ...early,
+      reach,
+      isBlocked: true,
+      occupation: occupationOf(deposited.mass, 1),
+      entries,
+    });
   }
 
   const straddles = deposited.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
   const start = { ...deposited, mass: straddles ? deposited.linear : deposited.mass };
   const absorption = yield* absorptionOf(solver, start.mass);
+  if (abandonEndlessWaits(chain, absorption)) {
+    const rest = { solver: solver.afresh(), reach: yield* prune(chain, deposited.linear), deposited };
+    const hasEndlessWait = absorption.occupancy.some((visits, node) => visits > 0 && !rest.reach.live[node]);
+    return { ...(yield* solveLinearSystems(rest, at, early)), hasEndlessWait };
+  }
   const exits = absorption.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
   const late = exits.slice(0, -1);
   const lost = exits[late.length];
@@ -137,6 +159,8 @@ function* solveLinearSystems(
   const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(absorption.occupancy) };
   return {
     ...early,
+    reach,
+    absorption,
     targets,
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
     survivors: isGeometric ? waiting : flow,

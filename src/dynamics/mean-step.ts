@@ -1,0 +1,76 @@
+/**
+ * The mean and the variance of one step of each weight, at any weights, under a small fixed quadrature. It serves
+ * searches that look at thousands of far points, and no number in an answer comes from it.
+ */
+import { div, mul, scalar, sub } from "../formula/build.ts";
+import { totalSize } from "../formula/graph.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { formulaWork } from "../kernel/work.ts";
+import { type Step, weightLabels } from "../model/step.ts";
+import { columnsOf } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
+import { sampledRule } from "../numerics/cubature.ts";
+import type { Point } from "../quadrature/frozen-step.ts";
+import { lawsOf, quadratureAt, quadratureSize } from "../quadrature/nodes.ts";
+import { overFewestDraws } from "../quadrature/sources.ts";
+import { inputsOf } from "../quadrature/transition.ts";
+
+export interface StepMoments {
+  readonly mean: Float64Array;
+  readonly variance: Float64Array;
+}
+
+export interface MeanStep {
+  /** Under momentum β a step is counted with all that it adds later, which is 1 / (1 − β) times as much. */
+  at(weights: Point): StepMoments;
+  /** The work of one point, and of all so far. */
+  readonly work: number;
+  spent: number;
+}
+
+/** Data with more nodes than this is sampled. */
+const MOST_NODES = 512;
+/** Each exemplar meets the `state` of another walker, after so many steps: enough to fill a delay line. */
+const WARM_UP = 64;
+
+/** At step `n` of a schedule. */
+export function meanStepOf(step: Step, n: number, kernels: Kernels): MeanStep {
+  const pace = step.momentum ? div(step.rate, sub(scalar(1), step.momentum)) : step.rate;
+  const { outputs, draws, exemplars } = overFewestDraws(
+    step.H.map((update) => mul(pace, update)),
+    step,
+  );
+  const [laws, count] = [lawsOf(draws), weightLabels(step).length];
+  const hasMemory = step.state.some(({ role }) => role === "state");
+  const { size, weights, columns } =
+    hasMemory || quadratureSize(laws, 1) > MOST_NODES
+      ? sampledRule(laws, MOST_NODES, 0)
+      : quadratureAt(laws, 1);
+  const others = hasMemory
+    ? warmedUp(step, size, kernels).slice(count)
+    : Array<number>(totalSize(inputsOf(step)) - 1 - count).fill(0);
+  const inputs = [...inputsOf(step), ...draws.map(({ variable }) => variable)];
+  const evaluate = kernels.evaluator({ inputs, outputs, parameters: step.parameters });
+  const moves = columnsOf(count, size);
+  return {
+    work: COST.call + size * (formulaWork(outputs) + laws.length + count * COST.quadrature.factor),
+    spent: 0,
+    at(point) {
+      this.spent += this.work;
+      evaluate([...point, ...others, n, ...columns], size, moves);
+      const [mean, variance] = columnsOf(2, count);
+      moves.forEach((move, k) => {
+        for (let i = 0; i < size; i++) mean[k] += weights[i] * move[i];
+        for (let i = 0; i < size; i++) variance[k] += (weights[i] * (move[i] - mean[k]) ** 2) / exemplars;
+      });
+      return { mean, variance };
+    },
+  };
+}
+
+function warmedUp(step: Step, count: number, kernels: Kernels): Float64Array[] {
+  const ensemble = kernels.ensemble({ ...step, expectations: [] }, { precision: "f64", seed: 0 });
+  const block = ensemble.start(0, count);
+  ensemble.advance(block, WARM_UP);
+  return block.state.map((column) => column.slice(0, count));
+}

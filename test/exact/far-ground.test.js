@@ -1,0 +1,73 @@
+import { describe, expect, it } from "vitest";
+import { DOUBLE_WELL, evolved, expectCovers, passed, settled } from "./support.js";
+
+/** The mean time of the diffusion dw = −μ U′ dt + μ dB from `start` up to `end`: (2 / μ²) ∫ e^φ ∫ e^−φ, with φ = 2 U / μ. */
+function diffusionTime(cost, rate, [low, start, end]) {
+  const h = (end - low) / 400_000;
+  let [inner, outer] = [0, 0];
+  for (let w = low + h / 2; w < end; w += h) {
+    const density = Math.exp((-2 * cost(w)) / rate);
+    if (w > start) outer += (h * (inner + (h * density) / 2)) / density;
+    inner += h * density;
+  }
+  return (2 * outer) / rate ** 2;
+}
+
+describe("a mean that a rare share carries", () => {
+  const fall = { ...DOUBLE_WELL, weights: { w: 0.4 }, rate: 0.016 };
+
+  it("counts the learners that fall into the other well, and names them", async () => {
+    const { mean, codes } = await passed(fall, { method: "sde" });
+    const truth = diffusionTime((w) => (w * w - 1) ** 2 / 4, 0.016, [-2, 0.4, 0.9]);
+    expectCovers(mean, truth, 2e-3 * truth);
+    expect(codes).toEqual(["rare-share"]);
+  });
+
+  it("is the share that falls times its time to go, beside the quantiles of the others", async () => {
+    const { mean, quantiles } = await passed(fall);
+    const share = (await passed({ ...fall, target: { back: "w < -0.9", on: "w > 0.9" } })).targets.back;
+    const toGo = (await passed({ ...fall, weights: { w: -1 } })).mean;
+    expectCovers(mean, share.value * toGo.value, 2e-3 * mean.value);
+    expect(quantiles["0.9"].value).toBeLessThan(200);
+  });
+
+  it("has no bound where the fall is onto a plateau, or into a well too deep to count", async () => {
+    const plateau = {
+      ...DOUBLE_WELL,
+      weights: { w: 0 },
+      loss: "x * w - exp(-w^2 / 2)",
+      rate: 0.05,
+      target: "w > 0.3",
+    };
+    for (const model of [plateau, { ...DOUBLE_WELL, weights: { w: 0.03 }, rate: 0.0008 }]) {
+      const { mean, quantiles, codes } = await passed(model, { tolerance: 0.02 });
+      expect(mean.error).toBe(Infinity);
+      expect(quantiles["0.5"].error).toBeLessThan(0.05 * quantiles["0.5"].value);
+      expect(codes).toEqual(["range-too-small"]);
+    }
+  });
+});
+
+it("an equilibrium lies in a far well that is deeper", async () => {
+  const cost = (w) => 0.005 * (w - 8) ** 2 - 0.3 * Math.exp(-(w ** 2) / 0.08);
+  const model = {
+    ...DOUBLE_WELL,
+    weights: { w: 0 },
+    loss: "0.005 * (w - 8)^2 - 0.3 * exp(-w^2 / 0.08) + x * w",
+    rate: 0.02,
+  };
+  const points = Array.from({ length: 20_000 }, (_, k) => k / 1000 - 3);
+  const sum = (f) => points.reduce((all, w) => all + f(w) * Math.exp(-100 * cost(w)), 0);
+  const { mean } = await settled(model, { method: "sde" });
+  expectCovers(mean.w, sum((w) => w) / sum(() => 1), 0.01);
+});
+
+it("a rare impulse counts in the variance with its whole length", async () => {
+  const data = { b: "bernoulli(1e-8)", x: "normal(0, 1)" };
+  const { snapshots } = await evolved(
+    { weights: { w: 0 }, data, update: { w: "x + 1e5 * b - w" }, rate: 0.1 },
+    { at: 10 },
+  );
+  const noise = 1 + 1e10 * 1e-8 * (1 - 1e-8);
+  expectCovers(snapshots[0].variance.w, (0.01 * noise * (1 - 0.81 ** 10)) / 0.19, 0.01);
+});
