@@ -3,7 +3,7 @@ import type { Expr } from "../formula/graph.ts";
 import { isCondition } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, weightLabels } from "../model/step.ts";
-import { brokenLine, countUpTo, dot } from "../numerics/arrays.ts";
+import { brokenLine, countUpTo, dot, largestMagnitude } from "../numerics/arrays.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
   type Estimate,
@@ -33,7 +33,14 @@ export interface Distribution {
 }
 
 export function momentsOf(values: Float64Array, masses: Float64Array): { mean: number; variance: number } {
-  const mean = dot(masses, values);
+  // About the heaviest value, so that a far offset costs no digits.
+  const centre = values[masses.indexOf(largestMagnitude(masses))] ?? 0;
+  const mean =
+    centre +
+    dot(
+      masses,
+      values.map((x) => x - centre),
+    );
   const squares = values.map((x) => (x - mean) ** 2);
   return { mean, variance: dot(masses, squares) };
 }
@@ -51,6 +58,8 @@ export interface Reading {
   readonly finest: readonly number[];
 }
 
+/** Relative, of a mean that a grid has summed about a node near it. */
+const LAST_DIGITS = 16 * Number.EPSILON;
 /** Only the first few weights get a picture. */
 const PICTURED = 8;
 
@@ -155,12 +164,13 @@ function addWeight(
   const { isExact } = distribution;
   const breadth = interdecileRange(distribution, axis);
   const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : breadth;
+  const ofPlace = (isExact ? ROUNDING : LAST_DIGITS) * Math.abs(distribution.quantile(axis, 0.5));
   const spread = Math.max(
     deviation,
     distribution.blur ? finest[axis] / tolerance : finest[axis],
-    (2 * ROUNDING * Math.abs(distribution.quantile(axis, 0.5))) / tolerance,
+    (2 * ofPlace) / tolerance,
   );
-  const rounding = ROUNDING * (Math.abs(distribution.quantile(axis, 0.5)) + deviation);
+  const rounding = ofPlace + ROUNDING * deviation;
   const blur = distribution.blur?.(axis) ?? 0;
   const errors = sumOfErrors({ rounding, discretisation: blur / 4 }, scaledErrors(misplaced, 2 * deviation));
   // Without a variance, a mean is decided so far out that it may never settle.
@@ -180,7 +190,8 @@ function addWeight(
     value: variance,
     kind: "size",
     goal: tolerance * spread ** 2,
-    errors: scaledErrors(errors, 2 * deviation),
+    // A grid takes it about the mean, so the rounding of that is no part of it.
+    errors: scaledErrors(isExact ? errors : { ...errors, rounding: ROUNDING * deviation }, 2 * deviation),
     isExact,
     isOptional,
   });

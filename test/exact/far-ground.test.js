@@ -71,3 +71,16 @@ it("a rare impulse counts in the variance with its whole length", async () => {
   const noise = 1 + 1e10 * 1e-8 * (1 - 1e-8);
   expectCovers(snapshots[0].variance.w, (0.01 * noise * (1 - 0.81 ** 10)) / 0.19, 0.01);
 });
+
+it("an offset of 1e9 changes an answer by no more than its rounding", async () => {
+  const around = (offset) => ({
+    weights: { w: offset },
+    data: { x: `normal(${offset}, 0.01)` },
+    update: { w: "x - w" },
+    rate: 0.01,
+    target: `w > ${offset} + 0.003`,
+  });
+  const { mean } = await passed(around(0));
+  expectCovers((await passed(around(1e9))).mean, mean.value, 0.01 * mean.value);
+  expectCovers((await settled(around(1e9))).variance.w, 1e-6 / 1.99, 1e-8);
+});

@@ -5,7 +5,8 @@
  */
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
-import { diagnosis, totalError } from "../../estimate/error-terms.ts";
+import { diagnosis, ROUNDING, sumOfErrors, totalError } from "../../estimate/error-terms.ts";
+import type { Quantities } from "../../estimate/quantity.ts";
 import { FEWEST_LEVELS, Levels, type Refinable, refinements } from "../../estimate/refinement.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
@@ -115,7 +116,9 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       const solution = yield* this.#meter.run(
         this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
       );
-      return solution && { ...solution, space, work: this.#meter.spent - before };
+      if (!solution) return undefined;
+      const quantities = withGranularity(solution.quantities, mesh, this.#question.tolerance);
+      return { ...solution, quantities, space, work: this.#meter.spent - before };
     } catch (error) {
       if (error instanceof TooLarge) return undefined;
       throw error;
@@ -152,6 +155,32 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       `Some errors are above the tolerance, and a finer grid would not lower them. ${diagnosis(stuck.errors)}`;
     return message ? [...narrow, { code: "not-converged", message }] : narrow;
   }
+}
+
+/**
+ * Where the weights lie far from 0, each landing point is rounded by a share of the step. That changes an answer by about
+ * as large a share, and a rare one by the root of its logarithm times more.
+ */
+function withGranularity(quantities: Quantities, mesh: Mesh, tolerance: number): Quantities {
+  const share = Math.max(...mesh.map((axis) => (axis.lattice ? 0 : axis.granularity)));
+  if (share < ROUNDING) return quantities;
+  const rounded = Array.from(quantities, ([key, quantity]) => {
+    const { kind, value, goal, errors } = quantity;
+    const size =
+      kind === "real"
+        ? goal / tolerance
+        : kind === "size"
+          ? 2 * value
+          : value * Math.sqrt(1 + Math.abs(Math.log(value)));
+    return [
+      key,
+      {
+        ...quantity,
+        errors: sumOfErrors(errors, { rounding: size < Infinity ? share * Math.abs(size) : 0 }),
+      },
+    ] as const;
+  });
+  return new Map(rounded);
 }
 
 function effortOf(space: Space, { tolerance }: Question): Effort {

@@ -9,7 +9,7 @@ import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Lattice } from "../../../model/lattice.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
-import { countAt, type Mesh, type MeshAxis, type Need, Spacing } from "./mesh.ts";
+import { countAt, type Mesh, type MeshAxis, NARROWEST, type Need, Spacing } from "./mesh.ts";
 
 /** What a mesh must resolve. */
 export interface MeshSizing {
@@ -100,7 +100,7 @@ export function coreOf(places: readonly number[], step: number, wall: Interval |
     WIDEST_CORE,
     places.reduce((a, b) => Math.max(a, b)),
   );
-  const least = Math.max(4 * step || 0, 1e-6 * Math.abs(high)) || 1;
+  const least = Math.max(4 * step || 0, 1e3 * NARROWEST * Math.abs(high)) || 1;
   const padding = Math.max(0, least - (high - low)) / 2;
   const inside = (x: number) => (wall ? Math.max(wall[0], Math.min(x, wall[1])) : x);
   const core = [inside(low - padding), inside(high + padding)] as const;
@@ -150,6 +150,7 @@ function meshAxis(
       0,
       ...summaries.map((quantiles) => typical / spacing.at(quantiles[SUMMARY_LEVELS.length >> 1])),
     ),
+    granularity: typical > 0 ? (Number.EPSILON * Math.abs(anchor)) / 2 / typical : 0,
     lattice: lattice && width * lattice.density <= MOST_LATTICE_NODES.core ? lattice : undefined,
     finest: Math.min(parameters.point * width, ...summaryNeeds.flatMap((need) => need.widths)),
   };

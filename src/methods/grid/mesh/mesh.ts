@@ -22,6 +22,8 @@ export interface MeshAxis {
   readonly finest: number;
   /** How many cells a typical step spans, in the middle of a distribution that is asked for. */
   readonly span: number;
+  /** The last digit of the start, against the size of a step. It counts where the weights lie far from 0. */
+  readonly granularity: number;
 }
 
 export type Mesh = readonly MeshAxis[];
@@ -29,6 +31,8 @@ export type Mesh = readonly MeshAxis[];
 /** For each axis, something about its low end and its high end. */
 export type Faces<T> = readonly (readonly [T, T])[];
 
+/** Of a cell, against its place: some dozens of units in the last digit. */
+export const NARROWEST = 2 ** -46;
 /** Past this a weight's square overflows. */
 const FARTHEST = 1e150;
 /** Interpolation has its full order only this far from an end. */
@@ -126,7 +130,10 @@ export class Spacing {
   at(x: number): number {
     const beyond = Math.max(0, this.#places[0] - x, x - this.#places[this.#places.length - 1]);
     // No cell is so narrow that rounding would blur its ends.
-    return Math.max(brokenLine(this.#places, this.#widths, x) + this.#slope * beyond, 1e-9 * Math.abs(x));
+    return Math.max(
+      brokenLine(this.#places, this.#widths, x) + this.#slope * beyond,
+      NARROWEST * Math.abs(x),
+    );
   }
 
   /** About how many cells cover a range, or `most` if they are more. */
