@@ -3,17 +3,17 @@ import type { Evolution, MethodName, Mistake, Summary, Warning } from "weightspa
 import type { Figure, Scheme } from "weightspace/plot";
 import type { ViewName } from "./views.ts";
 
-export interface TextFile {
-  name: string;
-  text: string;
-}
+/** A data file. One that is not plain text has its bytes. */
+export type DataFile =
+  | { name: string; text: string; bytes?: undefined }
+  | { name: string; text?: undefined; bytes: Uint8Array };
 
 /** A model's text, and the data files that it may name. */
 export interface Source {
   /** What the command line knows the model by. */
   file: string;
   text: string;
-  data: TextFile[];
+  data: DataFile[];
 }
 
 /** What the user has chosen besides the model. Whatever is absent follows from the model. */
@@ -48,8 +48,8 @@ export interface Outline {
   weights: string[];
   /** Changes whenever the starts in the text do. */
   starts: string;
-  /** What the model calls its table's file. */
-  dataFile: string | undefined;
+  /** What the model calls the files of its table and its constants. */
+  dataFiles: string[];
   knobs: Knob[];
   formulas: { label: string; mathml: string }[];
 }

@@ -21,8 +21,8 @@ export interface ModelRecord {
   targets: Record<string, string>;
   /** The model's keys as given, before any setting. Columns passed as arrays are left out. */
   definition: Record<string, unknown>;
-  /** The table, if there is one. `checksum` changes with any value in it. */
-  table?: { rows: number; checksum: string };
+  /** The table, if there is one: the `rows` in use, and those `dropped`. `checksum` changes with any value in it. */
+  table?: { rows: number; dropped?: number; checksum: string };
   /** The rule, with the settings applied, for display. A label is plain text. */
   formulas: { label: string; tex: string }[];
 }
@@ -40,7 +40,7 @@ export function describe(model: Model, settings: ModelOptions = {}): ModelRecord
     weights: labels,
     targets: Object.fromEntries(Array.from(rule.targets, ([target, { text }]) => [target, text])),
     definition: structuredClone(model.definition),
-    ...(table && { table: { rows: table.law.count, checksum: table.checksum } }),
+    ...(table && { table: { rows: table.law.count, dropped: table.dropped, checksum: table.checksum } }),
     formulas: formulasOf(rule, stepInTex(constants, labels.length), table),
   };
 }

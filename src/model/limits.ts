@@ -4,6 +4,8 @@ export const LONGEST_DATA_FILE = 200 * 2 ** 20;
 /** Of a data file. */
 export const LONGEST_LINE = 4 * 2 ** 20;
 export const MOST_LINES = 20_000_000;
+/** Of a table, or of a recording. They take 1 GB. */
+export const MOST_CELLS = 2 ** 27;
 export const MOST_WEIGHTS = 1024;
 export const MOST_STATE = 4096;
 /** `bernoulli` and `student` need a draw of their own for each different argument. */
@@ -17,3 +19,4 @@ export const MOST_MISTAKES = 20;
 export const MODEL_TOO_LONG =
   'a model file may hold 1 MB at most. Put large data in a CSV file, under "table".';
 export const DATA_FILE_TOO_LONG = "a data file may hold 200 MB at most. Keep fewer rows or columns.";
+export const TOO_MANY_CELLS = "a table may hold 134,217,728 numbers at most. Keep fewer rows or columns.";

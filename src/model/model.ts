@@ -7,13 +7,14 @@ import { ruleOf } from "./read/rule.ts";
 import { type Outline, outlineOf } from "./read/schema.ts";
 import { byPath, Site } from "./read/site.ts";
 import { readYaml } from "./read/yaml.ts";
+import type { BinaryData } from "./tables/decode.ts";
 
 export type { Model } from "./checked.ts";
 export type { ModelDefinition } from "./read/definition.ts";
 
 export interface DefineOptions {
-  /** Gives the text of the data file that the model's table names, or undefined if there is no such file. */
-  readonly readFile?: (name: string) => string | undefined;
+  /** Gives a data file that the model names: its text, or what `decodeFile` made of it. Undefined if there is none. */
+  readonly readFile?: (name: string) => string | BinaryData | undefined;
 }
 
 export interface ParseOptions extends DefineOptions {

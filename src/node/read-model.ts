@@ -3,50 +3,80 @@ import { basename, dirname, extname, resolve } from "node:path";
 import { nearest, quoted } from "../formula/wording.ts";
 import { ModelError } from "../model/error.ts";
 import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE, LONGEST_MODEL, MODEL_TOO_LONG } from "../model/limits.ts";
-import { type Model, parseModel } from "../model/model.ts";
+import { type Model, parseModel, type ParseOptions } from "../model/model.ts";
+import { type BinaryData, decodeFile } from "../model/tables/decode.ts";
 import { exampleNames, examplePath, shippedFile } from "./examples.ts";
 import { INPUTS } from "./inputs.ts";
-import { readText } from "./read-text.ts";
+import { readBytes, readText } from "./read-text.ts";
 
-const DATA_FILE = /\.(csv|tsv|xlsx?)$/i;
+const DATA_FILE = /\.(csv|tsv|xlsx?|npy|wav|gz)$/i;
 
-/** A model's text, and what `parseModel` needs to go with it. */
 export interface ModelSource {
   readonly file: string;
   readonly text: string;
-  readonly readFile: (name: string) => string;
-  /** The paths that were read so far. */
-  readonly inputs: readonly string[];
+}
+
+/** A data file that a model names. */
+interface Input {
+  readonly path: string;
+  readonly bytes: Uint8Array;
+  readonly content: string | BinaryData;
+}
+
+/** Thrown through the parser, which cannot wait for a file. */
+class Unread {
+  readonly name: string;
+  constructor(name: string) {
+    this.name = name;
+  }
 }
 
 /**
  * Reads a model file or, if there is none at `path`, the shipped example of that name.
- * A table's file is found relative to the model file. A model with no `name` takes its file's.
+ * Data files are found relative to the model file. A model with no `name` takes its file's.
  * @throws ModelError at the first mistake.
  */
 export async function readModel(path: string): Promise<Model> {
-  const { text, file, readFile, inputs } = readSource(path);
-  const parsed = parseModel(text, { file, readFile });
-  const model = { ...parsed, name: parsed.name ?? basename(file, extname(file)) };
-  INPUTS.set(model, inputs);
+  const source = await readSource(path);
+  const { parsed, inputs } = await withInputs(source, parseModel);
+  const model = { ...parsed, name: parsed.name ?? basename(source.file, extname(source.file)) };
+  INPUTS.set(model, [resolve(source.file), ...Array.from(inputs.values(), (input) => input.path)]);
   return model;
 }
 
-export function readSource(path: string): ModelSource {
+export async function readSource(path: string): Promise<ModelSource> {
   if (DATA_FILE.test(path)) {
     throw new ModelError(
       `${path} is a data file. A model is a YAML file, which names its data under "table". For one to start from: weightspace examples engel > my.yaml`,
     );
   }
   const file = modelFile(path);
-  const text = readText(file, LONGEST_MODEL, MODEL_TOO_LONG);
+  const text = await readText(file, LONGEST_MODEL, MODEL_TOO_LONG);
   if (text === undefined) throw noSuchModel(path);
-  const inputs = [resolve(file)];
-  function readFile(name: string): string {
-    inputs.push(resolve(dirname(file), name));
-    return readData(inputs.at(-1)!);
+  return { file, text };
+}
+
+/** Parses the model, and begins again each time that it asks for a file which is yet to be read. */
+export async function withInputs<Parsed>(
+  { file, text }: ModelSource,
+  parse: (text: string, options: ParseOptions) => Parsed,
+): Promise<{ parsed: Parsed; inputs: Map<string, Input> }> {
+  const [inputs, failures] = [new Map<string, Input>(), new Map<string, unknown>()];
+  function readFile(name: string): Input["content"] {
+    if (inputs.has(name)) return inputs.get(name)!.content;
+    throw failures.get(name) ?? new Unread(name);
   }
-  return { file, text, readFile, inputs };
+  for (;;) {
+    try {
+      return { parsed: parse(text, { file, readFile }), inputs };
+    } catch (error) {
+      if (!(error instanceof Unread)) throw error;
+      await readInput(resolve(dirname(file), error.name), error.name).then(
+        (input) => inputs.set(error.name, input),
+        (failure: unknown) => failures.set(error.name, failure),
+      );
+    }
+  }
 }
 
 /** `path`, or the shipped example that it names if it is no file. */
@@ -65,12 +95,12 @@ function noSuchModel(path: string): ModelError {
   return new ModelError(`There is no file or example ${JSON.stringify(path)}. ${advice}`);
 }
 
-function readData(path: string): string {
-  const text = readText(path, LONGEST_DATA_FILE, DATA_FILE_TOO_LONG);
-  if (text !== undefined) return text;
+async function readInput(path: string, name: string): Promise<Input> {
+  const bytes = readBytes(path, LONGEST_DATA_FILE, DATA_FILE_TOO_LONG);
+  if (bytes) return { path, bytes, content: await decodeFile(bytes, name) };
   const shipped = shippedFile(basename(path));
   const advice = shipped
     ? `Copy the examples' one there, from ${shipped}.`
-    : `A table's file is found relative to the model file${basename(path).includes("\\") ? ', with "/" between the folders' : ""}.`;
+    : `A data file is found relative to the model file${basename(path).includes("\\") ? ', with "/" between the folders' : ""}.`;
   throw new ModelError(`there is no file ${path}. ${advice}`);
 }

@@ -6,8 +6,8 @@ import { readText } from "./read-text.ts";
 /** The version of the format that results are written in. An older one is to be migrated here. */
 const FORMAT = 1;
 
-function jsonOf(path: string): unknown {
-  const text = readText(path, constants.MAX_STRING_LENGTH, "it is too long for a result.");
+async function jsonOf(path: string): Promise<unknown> {
+  const text = await readText(path, constants.MAX_STRING_LENGTH, "it is too long for a result.");
   if (text === undefined) throw new ModelError(`There is no file ${path}.`);
   try {
     return JSON.parse(text);
@@ -23,7 +23,7 @@ function jsonOf(path: string): unknown {
  * @throws ModelError if the file is no result, is damaged, or is of a later format.
  */
 export async function readResult(path: string): Promise<Result> {
-  const json = jsonOf(path);
+  const json = await jsonOf(path);
   const { version, product } = Object(json);
   if (product?.name !== "weightspace") throw new ModelError(`${path} is not a result of weightspace.`);
   if (version > FORMAT)

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { ModelError } from "../model/error.ts";
+import { decodeText } from "../model/tables/decode.ts";
 
 /** Undefined if there are more than `most`. A pipe has no size, and may have no end. */
 function bytesOf(path: string, most: number): Uint8Array | undefined {
@@ -19,21 +20,22 @@ function bytesOf(path: string, most: number): Uint8Array | undefined {
 }
 
 /** Undefined if there is no such file. */
-export function readText(path: string, longest: number, tooLong: string): string | undefined {
+export function readBytes(path: string, longest: number, tooLong: string): Uint8Array | undefined {
   try {
     const bytes = bytesOf(path, longest);
     if (!bytes) throw new ModelError(`${path}: ${tooLong}`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return bytes;
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === undefined) throw error;
     if (code === "ENOENT") return undefined;
-    if (code === "ERR_ENCODING_INVALID_ENCODED_DATA")
-      throw new ModelError(
-        `${path} is not UTF-8 text. Save it as UTF-8; from a spreadsheet, as "CSV UTF-8".`,
-      );
     throw new ModelError(
       code === "EISDIR" ? `${path} is a folder, not a file.` : `${path} cannot be read (${message}).`,
     );
   }
+}
+
+export async function readText(path: string, longest: number, tooLong: string): Promise<string | undefined> {
+  const bytes = readBytes(path, longest, tooLong);
+  return bytes && decodeText(bytes);
 }

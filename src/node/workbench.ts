@@ -7,7 +7,7 @@ import { extname, join } from "node:path";
 import { packagePath } from "../host/node-package.ts";
 import { ModelError } from "../model/error.ts";
 import { checkModel } from "../model/model.ts";
-import { readSource } from "./read-model.ts";
+import { readSource, withInputs } from "./read-model.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** A page from elsewhere can point a name of its own at this address. It cannot make the browser send one of these. */
@@ -31,24 +31,25 @@ const HEADERS = {
   "Cache-Control": "no-cache",
 };
 
-/** The model and the data file that it names. One with mistakes is served too, since the page can mend it. */
-function modelJson(path: string): string {
-  const { text, readFile } = readSource(path);
-  const data: { name: string; text: string }[] = [];
-  function recorded(name: string): string {
-    const content = readFile(name);
-    data.push({ name, text: content });
-    return content;
-  }
-  checkModel(text, { readFile: recorded });
-  return JSON.stringify({ file: path, text, data });
+/** The model and the data files that it names. One with mistakes is served too, since the page can mend it. */
+async function modelJson(path: string): Promise<string> {
+  const source = await readSource(path);
+  const { inputs } = await withInputs(source, checkModel);
+  const data = Array.from(inputs, ([name, { bytes, content }]) =>
+    typeof content === "string" && !/\.gz$/i.test(name)
+      ? { name, text: content }
+      : { name, base64: Buffer.from(bytes).toString("base64") },
+  );
+  return JSON.stringify({ file: path, text: source.text, data });
 }
 
+type Body = Buffer | Promise<string>;
+
 /** Address → content. An address is only ever looked up here, and never made into a path. */
-function contentsOf(model: string | undefined): Map<string, () => string | Buffer> {
+function contentsOf(model: string | undefined): Map<string, () => Body> {
   const folder = packagePath("dist", "workbench");
   const app = readdirSync(folder).map((name) => ({ name, content: readFileSync(join(folder, name)) }));
-  const contents = new Map(app.map(({ name, content }) => [`/${name}`, (): string | Buffer => content]));
+  const contents = new Map(app.map(({ name, content }) => [`/${name}`, (): Body => content]));
   // Read anew for each visit, so that the page opens with the file as it is then.
   return model === undefined ? contents : contents.set("/model.json", () => modelJson(model));
 }
@@ -62,11 +63,10 @@ function responder(contents: ReturnType<typeof contentsOf>) {
     const path = url.replace(/\?.*/, "").replace(/^\/$/, "/index.html");
     const content = contents.get(path);
     if (!content) return send(404, "The workbench has no such file.");
-    try {
-      send(200, content(), TYPES.get(extname(path)));
-    } catch (error) {
-      send(500, (error as Error).message);
-    }
+    Promise.resolve(content()).then(
+      (body) => send(200, body, TYPES.get(extname(path))),
+      (error: Error) => send(500, error.message),
+    );
   };
 }
 
@@ -81,7 +81,7 @@ export async function serveWorkbench({
   port = 0,
 }: { model?: string; port?: number } = {}): Promise<Workbench> {
   const { createServer } = await import("node:http");
-  if (model !== undefined) readSource(model);
+  if (model !== undefined) await readSource(model);
   const server = createServer(responder(contentsOf(model))).listen(port, LOOPBACK);
   try {
     await once(server, "listening");

@@ -142,7 +142,7 @@ const header = <Command extends string>(command: Command) => ({
     weights: list(text),
     targets: named(text),
     definition: named(z.unknown()),
-    table: optional(fields({ rows: real, checksum: text })),
+    table: optional(fields({ rows: real, dropped: optional(real), checksum: text })),
     formulas: list(fields({ label: text, tex: text })),
   }),
   warnings,

@@ -3,18 +3,16 @@
  * whatever in it is not understood is passed over.
  */
 import { get, set } from "idb-keyval";
-import type { Settings, TextFile } from "../protocol.ts";
+import type { DataFile, Settings } from "../protocol.ts";
 import { MOST_STEPS, VIEW_NAMES, VIEWS } from "../views.ts";
 import { type Catalogue, examplesOf } from "./catalogue.ts";
 
-export interface DataFile extends TextFile {
-  /** Where this browser keeps it, if it is too long for a link. */
-  key?: string;
-}
+/** `key` is where this browser keeps it, if it does not fit in a link. */
+export type KeptFile = DataFile & { key?: string };
 
 export interface Setup {
   text: string;
-  data?: DataFile;
+  data?: KeptFile[];
   settings: Settings;
   /** The step at which the film is paused. */
   pausedAt?: number;
@@ -26,17 +24,17 @@ const LONGEST_LINKED_FILE = 20_000;
 
 export const NO_SETTINGS: Settings = { set: {}, start: {} };
 
-export const fitsInLink = ({ text }: TextFile) => text.length <= LONGEST_LINKED_FILE;
+export const fitsInLink = ({ text }: DataFile) => text !== undefined && text.length <= LONGEST_LINKED_FILE;
 
 /** So that a reload finds it again. Where the browser will not store it, it lasts as long as the page. */
-export async function kept(file: TextFile): Promise<DataFile> {
+export async function kept(file: DataFile): Promise<KeptFile> {
   if (fitsInLink(file)) return file;
   const key = `${file.name} ${crypto.getRandomValues(new Uint32Array(1))[0]}`;
-  await set(key, file.text).catch(() => {});
+  await set(key, file.text ?? file.bytes).catch(() => {});
   return { ...file, key };
 }
 
-export function addressOf({ text, data, settings, pausedAt }: Setup, catalogue: Catalogue): string {
+export function addressOf({ text, data = [], settings, pausedAt }: Setup, catalogue: Catalogue): string {
   const example = examplesOf(catalogue).find((each) => each.text === text);
   const prefixed = (prefix: "set" | "start") =>
     Object.entries(settings[prefix]).map(([name, value]) => [`${prefix}.${name}`, value]);
@@ -49,8 +47,10 @@ export function addressOf({ text, data, settings, pausedAt }: Setup, catalogue: 
     ["methods", settings.methods?.join(" ")],
     ["at", pausedAt],
     ["model", example ? undefined : text],
-    ["file", data?.name],
-    data && fitsInLink(data) ? ["data", data.text] : ["kept", data?.key],
+    ...data.flatMap((file) => [
+      ["file", file.name],
+      fitsInLink(file) ? ["data", file.text] : ["kept", file.key],
+    ]),
   ];
   const given = fields.filter(([, value]) => value !== undefined).map((field) => field.map(String));
   return `#${new URLSearchParams(given).toString()}`;
@@ -82,10 +82,17 @@ function settingsIn(fields: URLSearchParams): Settings {
   };
 }
 
-async function dataIn(fields: URLSearchParams): Promise<DataFile | undefined> {
-  const [name, key] = [fields.get("file"), fields.get("kept") ?? undefined];
-  const text = fields.get("data") ?? (key && (await get<string>(key).catch(() => undefined)));
-  return name && text ? { name, text, key } : undefined;
+/** Each `file` has its `data`, or the key under which it is `kept`, in the same order. */
+async function dataIn(fields: URLSearchParams): Promise<KeptFile[]> {
+  const values = [...fields].filter(([field]) => field === "data" || field === "kept");
+  const files = fields.getAll("file").map(async (name, k): Promise<KeptFile[]> => {
+    const [field, value] = values[k] ?? [];
+    const key = field === "kept" ? value : undefined;
+    const content = key ? await get<string | Uint8Array>(key).catch(() => undefined) : value;
+    if (!name || !content) return [];
+    return [typeof content === "string" ? { name, text: content, key } : { name, bytes: content, key }];
+  });
+  return (await Promise.all(files)).flat();
 }
 
 export async function setupAt(address: string, catalogue: Catalogue): Promise<Setup> {
@@ -93,10 +100,10 @@ export async function setupAt(address: string, catalogue: Catalogue): Promise<Se
   const example = (name: string | null) => examplesOf(catalogue).find((each) => each.name === name)?.text;
   const named = fields.get("model") ?? example(fields.get("example"));
   const served = named === undefined ? catalogue.served : null;
-  const servedData = served?.data.find(fitsInLink);
+  const linked = await dataIn(fields);
   return {
     text: named ?? served?.text ?? example(FIRST_EXAMPLE)!,
-    data: (await dataIn(fields)) ?? servedData,
+    data: linked.length > 0 ? linked : served?.data.filter(fitsInLink),
     settings: settingsIn(fields),
     pausedAt: numberIn(fields.get("at"), Number.isInteger),
   };

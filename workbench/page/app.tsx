@@ -21,7 +21,7 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
   const control = useSetup(first, catalogue);
   const { setup, change, leap, visit } = control;
   const { text, data, settings } = setup;
-  const source = useMemo(() => sourceOf(text, data, catalogue), [text, data]);
+  const source = useMemo(() => sourceOf(text, data ?? [], catalogue), [text, data]);
   const [scheme, turnScheme] = useScheme();
   const panel = useRef<HTMLDivElement>(null);
   const width = useWidth(panel, innerWidth);

@@ -1,6 +1,7 @@
 /** Changes to the model that are not typed, and what a typed one does to the settings. */
 import { useEffect, useRef } from "preact/hooks";
-import type { Outline, Settings } from "../protocol.ts";
+import { lastPart } from "../files.ts";
+import type { DataFile, Outline, Settings } from "../protocol.ts";
 import { kept, NO_SETTINGS } from "./address.ts";
 import type { Showing, Studio } from "./studio.ts";
 import type { SetupControl } from "./use-setup.ts";
@@ -40,13 +41,15 @@ export function useEdits(
   async function openFile(file: File): Promise<void> {
     if (file.size > LARGEST_FILE)
       return notify(`${file.name} is larger than 200 MB, the most that can be read.`);
-    const dropped = { name: file.name, text: await file.text() };
-    if (MODEL_FILE.test(file.name))
+    const dropped = await quick.bench.fileOf(file.name, new Uint8Array(await file.arrayBuffer()));
+    if (MODEL_FILE.test(file.name) && dropped.text !== undefined)
       return leap(({ data }) => ({ text: dropped.text, data, settings: NO_SETTINGS }));
     const { text: edited, notice } = await quick.bench.withTable(setup.text, dropped);
     if (edited !== undefined) {
-      const data = await kept(dropped);
-      leap((old) => ({ ...old, text: edited, data }));
+      const added = await kept(dropped);
+      const isStillRead = ({ name }: DataFile) =>
+        lastPart(name) !== added.name && edited.includes(lastPart(name));
+      leap((old) => ({ ...old, text: edited, data: [added, ...(old.data ?? []).filter(isStillRead)] }));
     }
     notify(notice);
   }

@@ -10,6 +10,7 @@ import {
 } from "weightspace";
 import type {
   Answer,
+  DataFile,
   Display,
   Edit,
   Framing,
@@ -18,7 +19,6 @@ import type {
   Scales,
   Settings,
   Source,
-  TextFile,
 } from "../protocol.ts";
 import { firstView, MOST_DRAWN, type ViewName } from "../views.ts";
 import { withOptimaAsTargets } from "./edits/targets.ts";
@@ -27,7 +27,7 @@ import { outliner } from "./outline.ts";
 import { type Job, refinedPass, roughPass } from "./passes.ts";
 import { type Findings, pictureOf } from "./picture.ts";
 import { lacksTargets, misfitOf, refinedPlan, usualSteps } from "./plan.ts";
-import { type Subject, subjectOf, unlessRefused, type Variant, variantOf } from "./subject.ts";
+import { contentOf, type Subject, subjectOf, unlessRefused, type Variant, variantOf } from "./subject.ts";
 import { survey } from "./survey.ts";
 
 export interface News extends Pick<Progress, "method" | "done"> {
@@ -60,8 +60,8 @@ export class Bench {
 
   vocabulary = vocabulary;
 
-  open(source: Source): void {
-    const subject = subjectOf(source);
+  async open(source: Source): Promise<void> {
+    const subject = await subjectOf(source);
     this.#opened = Array.isArray(subject) ? subject : { subject };
   }
 
@@ -125,8 +125,14 @@ export class Bench {
     this.#work.abort();
   }
 
-  withTable(text: string, file: TextFile): Edit {
-    return withTable(text, file);
+  /** A packed file stays packed, so that it can be saved under its name. */
+  async fileOf(name: string, bytes: Uint8Array): Promise<DataFile> {
+    const content = await contentOf({ name, bytes });
+    return typeof content === "string" && !/\.gz$/i.test(name) ? { name, text: content } : { name, bytes };
+  }
+
+  async withTable(text: string, file: DataFile): Promise<Edit> {
+    return withTable(text, file.name, await contentOf(file));
   }
 
   async withOptimaAsTargets(text: string, settings: Settings): Promise<Edit> {

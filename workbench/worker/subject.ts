@@ -1,6 +1,8 @@
 /** The model that a worker has open, and what is worked out once for it. */
 import {
+  type BinaryData,
   checkModel,
+  decodeFile,
   describeModel,
   type Model,
   type ModelDescription,
@@ -9,7 +11,7 @@ import {
 } from "weightspace";
 import type { Mistake } from "weightspace";
 import { fileNamed } from "../files.ts";
-import type { Settings, Source } from "../protocol.ts";
+import type { DataFile, Settings, Source } from "../protocol.ts";
 
 export interface Subject {
   readonly file: string;
@@ -24,17 +26,31 @@ export interface Variant extends Subject {
   readonly description: ModelDescription;
 }
 
+/** Name → the last binary file that had it. Each edit of the model sends the files anew, and a workbook is slow to read. */
+const decoded = new Map<string, { bytes: Uint8Array; content: Promise<string | BinaryData> }>();
+
+export async function contentOf({ name, text, bytes }: DataFile): Promise<string | BinaryData> {
+  if (!bytes) return text;
+  const old = decoded.get(name)?.bytes;
+  if (old?.length !== bytes.length || old.some((byte, i) => byte !== bytes[i]))
+    decoded.set(name, { bytes, content: decodeFile(bytes, name) });
+  return decoded.get(name)!.content;
+}
+
 /** Only files that are in memory can be named, so a model cannot make the page fetch anything. */
-function readerOf({ data }: Source) {
-  return (name: string): string => {
+async function readerOf({ data }: Source) {
+  const contents = await Promise.allSettled(data.map(contentOf));
+  return (name: string): string | BinaryData => {
     const file = fileNamed(name, data);
-    if (file) return file.text;
-    throw new ModelError(`the page does not have ${JSON.stringify(name)}. Drop that file on it.`);
+    if (!file) throw new ModelError(`the page does not have ${JSON.stringify(name)}. Drop that file on it.`);
+    const content = contents[data.indexOf(file)];
+    if (content.status === "rejected") throw content.reason;
+    return content.value;
   };
 }
 
-export function subjectOf(source: Source): Subject | Mistake[] {
-  const options = { readFile: readerOf(source) };
+export async function subjectOf(source: Source): Promise<Subject | Mistake[]> {
+  const options = { readFile: await readerOf(source) };
   try {
     const model = parseModel(source.text, options);
     return { file: source.file, model, written: describeModel(model) };

@@ -35,16 +35,38 @@ export interface WrittenTable extends TableOptions {
   readonly rows: readonly (readonly Value[])[];
 }
 
-/** A header; several, which make a vector; or a test that gives 1 or 0. */
-export type FileColumn =
-  | string
-  | readonly string[]
-  | { readonly column: string; readonly equals: string | number | boolean };
+/** A header; or in a file without headers, a position from 0. */
+type ColumnName = string | number;
+type Category = string | number | boolean;
 
-/** From a CSV or TSV file. */
-export interface FileTable extends TableOptions {
+/** A column's numbers; 1 or 0 for a value, or a one-hot vector for several; or a vector of all columns but some. */
+type Selection =
+  | ColumnName
+  | { readonly column: ColumnName; readonly equals: Category | readonly Category[] }
+  | { readonly except: readonly ColumnName[] };
+
+/** Several make one vector. */
+export type FileColumn = Selection | readonly Selection[];
+
+interface FileOptions {
+  /** Text, `.xlsx`, `.npy` or `.wav`. It may be packed with gzip. */
   readonly file: string;
+  /** The decimal mark, where the file leaves it in doubt. */
+  readonly decimal?: "." | ",";
+  /** Of a workbook. Default: the first. */
+  readonly sheet?: string;
+}
+
+export interface FileTable extends TableOptions, FileOptions {
   readonly columns: Readonly<Record<string, FileColumn>>;
+  /** With `false`, columns go by position. */
+  readonly header?: boolean;
+}
+
+/** One column or row is a vector, and more are a matrix. */
+export interface FileConstant extends FileOptions {
+  /** Only this one. With a number, the file has no headers. */
+  readonly column?: ColumnName;
 }
 
 /** From memory. A column holds a number for each row, or a vector for each row. NaN is a missing value. */
@@ -57,7 +79,7 @@ export interface ModelDefinition {
   readonly name?: string;
   readonly description?: string;
   /** Each may use the earlier ones. */
-  readonly constants?: Readonly<Record<string, Value>>;
+  readonly constants?: Readonly<Record<string, Value | FileConstant>>;
   /** A value alone is the start. */
   readonly weights: Readonly<Record<string, Value | WeightDefinition>>;
   /** Distributions, such as `"normal(0, 1)"`. All are independent. */

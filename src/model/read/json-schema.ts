@@ -10,6 +10,11 @@ const VARIABLE = {
   range: "[low, high]: where to look. It does not change the rule.",
 };
 
+const NOTATION = {
+  decimal: "The decimal mark, for a file in which 1.234 or 1,234 could be read two ways.",
+  sheet: "Of an .xlsx workbook. Default: the first.",
+};
+
 const DESCRIPTIONS: { [Part in keyof typeof PARTS]: Record<keyof (typeof PARTS)[Part]["shape"], string> } = {
   model: {
     weights: "Name → a start, or { start, size, range, clip }.",
@@ -18,7 +23,7 @@ const DESCRIPTIONS: { [Part in keyof typeof PARTS]: Record<keyof (typeof PARTS)[
     update: "Weight → its H in w ← w + rate · H, for every weight.",
     data: "Name → a distribution, such as normal(0, 1). All are independent.",
     table: "A finite data set. One row is drawn for each exemplar.",
-    constants: "Name → a number, a list, or a formula of the constants above it.",
+    constants: "Name → a number, a list, a formula of the constants above it, or { file }.",
     let: "Name → a formula. It may use those above it.",
     target: "A condition, or name → condition. The first that holds wins.",
     state: "Name → { start, next, size, range }: what the rule remembers besides its weights.",
@@ -37,15 +42,24 @@ const DESCRIPTIONS: { [Part in keyof typeof PARTS]: Record<keyof (typeof PARTS)[
   state: { ...VARIABLE, next: "Its value after the step." },
   table: {
     columns:
-      "With rows, a list of names. With file, name → a header, a list of headers, or { column, equals }.",
+      "With rows, a list of names. With file, name → a header, { column, equals }, { except }, or a list of these.",
     rows: "A list of rows, whose cells are formulas of constants.",
-    file: "A CSV or TSV file, relative to the model file.",
+    file: "A text, .xlsx, .npy or .wav file, relative to the model file. It may be packed with gzip.",
     standardize: "Columns to shift and scale to mean 0 and standard deviation 1.",
-    missing: "Skips the rows in which a column that is used is empty, NA or NaN.",
+    missing: "Skips the rows in which a column that is used is empty, NA, NaN or ?.",
+    header: "With false, the file has no headers, and columns go by position, from 0.",
+    ...NOTATION,
   },
   column: {
     column: "A header in the file.",
-    equals: "The column is 1 where the file has this value, and else 0.",
+    equals:
+      "The column is 1 where the file has this value, and else 0. A list of values gives a one-hot vector.",
+    except: "A vector of all the columns that have a header, but for these.",
+  },
+  constant: {
+    file: "A file of numbers, relative to the model file. One column or row is a vector; more are a matrix.",
+    column: "Only this column: a header, or in a file without headers, a position from 0.",
+    ...NOTATION,
   },
 };
 
@@ -55,7 +69,13 @@ function override({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; json
   if (def.type === "map")
     Object.assign(jsonSchema, { type: "object", additionalProperties: inJson(def.valueType) });
   if (zodSchema === PIECES.number) jsonSchema.type = "number";
-  if (zodSchema === PIECES.anyArray) jsonSchema.type = "array";
+  if (zodSchema === PIECES.anyArray)
+    Object.assign(jsonSchema, {
+      type: "array",
+      items: { anyOf: [{ not: { type: "object" } }, inJson(PARTS.column)] },
+    });
+  if (zodSchema === PARTS.column)
+    jsonSchema.oneOf = [{ required: ["column", "equals"] }, { required: ["except"], maxProperties: 1 }];
   const part = Object.entries(PARTS).find(([, schema]) => schema === zodSchema)?.[0] as keyof typeof PARTS;
   for (const [key, description] of Object.entries(part ? DESCRIPTIONS[part] : {}))
     Object.assign(jsonSchema.properties![key], { description });

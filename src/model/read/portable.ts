@@ -1,7 +1,9 @@
 /** A model as plain data, which can go to another thread or into a file, and needs no other file there. */
+import type { Syntax } from "../../formula/syntax.ts";
 import { defineModel, type Model } from "../model.ts";
+import { isRecord } from "../record.ts";
 import type { Column } from "../tables/table.ts";
-import type { ModelDefinition } from "./definition.ts";
+import type { ModelDefinition, Value } from "./definition.ts";
 
 export interface PortableModel {
   /** Without a `table` if `columns` stand for it. */
@@ -10,8 +12,22 @@ export interface PortableModel {
   readonly columns?: ReadonlyMap<string, Column>;
 }
 
+const numbersIn = (syntax: Syntax): Value =>
+  syntax.kind === "list" ? syntax.items.map(numbersIn) : (syntax as { value: number }).value;
+
+/** A constant that came from a file is written out. */
+function withConstantsWritten({ definition, rule }: Model): Model["definition"] {
+  const given = Object.entries(definition.constants ?? {});
+  if (!given.some(([, value]) => isRecord(value))) return definition;
+  const written = given.map(([name, value]) => [
+    name,
+    isRecord(value) ? numbersIn(rule.constants.get(name)!) : value,
+  ]);
+  return { ...definition, constants: Object.fromEntries(written) };
+}
+
 export function packed(model: Model): PortableModel {
-  const [{ definition }, { table }] = [model, model.rule];
+  const [definition, { table }] = [withConstantsWritten(model), model.rule];
   if (!table || !("columns" in table)) return { definition };
   const { table: _source, ...rest } = definition;
   return { definition: rest, columns: table.columns };

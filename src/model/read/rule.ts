@@ -3,9 +3,10 @@ import type { Syntax } from "../../formula/syntax.ts";
 import { listed, quoted, suggestion } from "../../formula/wording.ts";
 import { ModelError } from "../error.ts";
 import { MOST_MISTAKES } from "../limits.ts";
-import { type ReadFile, tableSource, type TableSource } from "../tables/table-source.ts";
+import { constantFromFile, type ReadFile } from "../tables/from-file.ts";
+import { tableSource, type TableSource } from "../tables/table-source.ts";
 import { type Names, namesOf, spelling } from "./names.ts";
-import type { Outline } from "./schema.ts";
+import type { ConstantOutline, Outline } from "./schema.ts";
 import type { Site } from "./site.ts";
 import { valueReader, type ValueReader } from "./value.ts";
 
@@ -73,6 +74,7 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
     outline,
     site,
     (value, at) => attempt(() => readValue(value, at)) ?? readValue(0, at),
+    (entry, at) => attempt(() => constantFromFile(entry, at, readFile)) ?? 0,
   );
   const update = attempt(() => checkedUpdate(formulas, names, site));
   const table = attempt(
@@ -83,7 +85,12 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
     : { ...formulas, update, site, names, table, signRule: outline.rule === "sign" };
 }
 
-function readFormulas(outline: Outline, site: Site, read: ValueReader) {
+function readFormulas(
+  outline: Outline,
+  site: Site,
+  read: ValueReader,
+  load: (entry: ConstantOutline, at: Site) => unknown,
+) {
   const section = <T, R>(
     key: string,
     entries: Map<string, T> | null | undefined,
@@ -102,7 +109,9 @@ function readFormulas(outline: Outline, site: Site, read: ValueReader) {
   });
   const written = (text: string, at: Site) => ({ text, syntax: read(text, at) });
   return {
-    constants: section("constants", outline.constants, read),
+    constants: section("constants", outline.constants, (entry, at) =>
+      read(typeof entry === "object" && "file" in entry ? load(entry, at) : entry, at),
+    ),
     weights: section("weights", outline.weights, (entry, at): Declaration => {
       if (typeof entry === "object" && "start" in entry) return declaration(entry, at);
       return { site: at, start: read(entry, at), clip: false, restarts: [] };

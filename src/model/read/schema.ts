@@ -54,18 +54,36 @@ const weight = keyed({ ...variable, clip: z.optional(z.boolean(expected("true or
 const state = keyed({ ...variable, next: value("a formula") }, "{ start: …, next: … }");
 
 const header = text("a column's header");
-const equality = keyed(
-  { column: header, equals: z.union([z.string(), number, z.boolean()], expected("text or a number")) },
-  "a test",
+const label = z.union([z.string(), number, z.boolean()], expected("text or a number"));
+const selection = keyed(
+  {
+    column: z.optional(header),
+    equals: z.optional(z.union([label, z.array(label)], expected("text, a number, or a list of them"))),
+    except: z.optional(z.array(header, expected("a list of headers, as in [label]"))),
+  },
+  "a header, { column: …, equals: … } or { except: […] }",
 );
 const anyArray = z.custom<ArrayLike<unknown>>(
   (column) => Array.isArray(column) || ArrayBuffer.isView(column),
 );
 const column = z.union(
-  [header, anyArray, equality],
-  expected("a header, a list of headers, or { column: …, equals: … }"),
+  [header, anyArray, selection],
+  expected("a header, a list of headers, { column: …, equals: … } or { except: […] }"),
 );
 const columnNames = z.array(text("a column's name"), expected("a list of columns' names, as in [x]"));
+const file = z.string(expected("the name of a data file"));
+const notation = {
+  decimal: z.optional(z.enum([".", ","], expected('"." or ",", in quotes'))),
+  sheet: z.optional(text("the name of a sheet")),
+};
+const constant = keyed(
+  {
+    file,
+    column: z.optional(z.union([z.string(), number], expected("a header, or a position from 0"))),
+    ...notation,
+  },
+  "{ file: … }",
+);
 const table = keyed(
   {
     columns: z.union(
@@ -73,9 +91,11 @@ const table = keyed(
       expected("a list of names, or names with their headers, as in { x: header }"),
     ),
     rows: z.optional(z.array(z.array(z.unknown(), expected("a list of cells")), expected("a list of rows"))),
-    file: z.optional(z.string(expected("the name of a CSV file"))),
+    file: z.optional(file),
     standardize: z.optional(columnNames),
     missing: z.optional(z.literal("drop", expected('"drop"'))),
+    header: z.optional(z.boolean(expected("true or false"))),
+    ...notation,
   },
   '"columns" with "rows" or "file"',
 );
@@ -91,7 +111,12 @@ const model = keyed(
     update: z.optional(named(value(), "w: x - w")),
     data: z.nullish(named(z.string(expected("a distribution, such as normal(0, 1)")), "x: normal(0, 1)")),
     table: z.optional(table),
-    constants: z.nullish(named(value(), "{ sigma: 1 }")),
+    constants: z.nullish(
+      named(
+        z.union([value(), constant], expected("a number, a formula, a list or { file: … }")),
+        "{ sigma: 1 }",
+      ),
+    ),
     let: z.nullish(named(value(), "z: w * x")),
     target: z.optional(
       z.union([condition, named(condition, "left: w < 0")], expected("a condition, such as w > 1")),
@@ -109,13 +134,24 @@ const model = keyed(
 );
 
 /** The parts of a model that have keys of their own. */
-export const PARTS = { model, weight, state, table, column: equality };
+export const PARTS = { model, weight, state, table, column: selection, constant };
 /** The checks that are not zod's own. */
 export const PIECES = { number, anyArray };
 
 export type Outline = z.output<typeof model>;
 export type TableOutline = z.output<typeof table>;
 export type ColumnOutline = z.output<typeof column>;
+export type ConstantOutline = z.output<typeof constant>;
+
+/** An item of a list of headers. Such a list may also be a long array of numbers, so its items are checked only here. */
+export function selectionOf(item: unknown, site: Site): z.output<typeof selection> {
+  const { data, error } = selection.safeParse(item);
+  if (data) return data;
+  const [issue] = error.issues.flatMap((each) => causesOf(each, []));
+  throw issue.path.length === 0 && issue.code !== "unrecognized_keys"
+    ? site.mistake(`this ${issue.message}`)
+    : worded(issue, site);
+}
 
 /** The definition if it has the right outline, or else all that is wrong with that. */
 export function outlineOf(definition: unknown, site: Site): Outline | ModelError[] {

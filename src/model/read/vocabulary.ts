@@ -11,8 +11,8 @@ interface Callable {
 }
 
 export interface Vocabulary {
-  /** Those of the file itself, and of a weight, a variable of state, the table, and a column with `equals`. */
-  keys: Record<"model" | "weight" | "state" | "table" | "column", string[]>;
+  /** Those of the file itself, and of a weight, a variable of state, the table, one of its columns, and a constant from a file. */
+  keys: Record<"model" | "weight" | "state" | "table" | "column" | "constant", string[]>;
   functions: Callable[];
   /** One entry for each way to call one. */
   distributions: Callable[];

@@ -1,36 +1,38 @@
 /** The headers that a model wants settle a file's layout: the first row and separator under which all are found. */
-import Papa from "papaparse";
-import { decimalOf } from "../../formula/decimal.ts";
 import { listed, nearest, quoted } from "../../formula/wording.ts";
-import { type DataFile, type Header, tidied } from "./cell.ts";
+import {
+  type DataFile,
+  fileMistake,
+  type Header,
+  isFilled,
+  isNumber,
+  isPosition,
+  SAVE_AS_UTF8,
+  STRAY,
+  tidied,
+} from "./cell.ts";
+import { type Grid, isBlank, type Row } from "./grid.ts";
 
-export interface Dialect {
-  readonly delimiter: string;
-  /** Of the headers, from 0. */
+export interface Layout {
+  readonly grid: Grid;
+  /** Of the headers, from 0; or −1 if there are none. */
   readonly row: number;
-  /** How many cells that row has. */
-  readonly width: number;
-  /** How many it has up to the last that is not empty. */
-  readonly named: number;
-  /** For each header wanted, its place in a row. */
-  readonly places: readonly number[];
-  /** The first rows under the headers. */
-  readonly sample: readonly string[][];
+  /** One for each cell of a row; the empty one above R's row names included. Without headers, the positions. */
+  readonly headers: readonly string[];
+  /** Whether a row that starts with "#" is a comment. */
+  readonly hasComments: boolean;
+  /** The first rows of data. */
+  readonly sample: readonly Row[];
 }
 
 /** A row that might hold the headers. */
 interface Candidate {
-  readonly delimiter: string;
+  readonly grid: Grid;
   readonly row: number;
-  readonly rows: string[][];
-  /** Each header → the places that have it. */
-  readonly found: ReadonlyMap<string, number[]>;
 }
 
-export const DELIMITERS = [",", ";", "\t"];
-/** The headers are looked for in this many characters, and rows, at the top. */
-const HEAD_LENGTH = 2 ** 20;
-const HEAD_ROWS = 1000;
+export const ADD_NO_HEADER =
+  'If the file has no headers, add "header: false": columns then go by position, from 0.';
 
 /** NumPy's `savetxt` and gnuplot put "#" before the first header. */
 const plain = (header: string) =>
@@ -39,74 +41,163 @@ const plain = (header: string) =>
     .normalize("NFKC")
     .toLowerCase();
 
-function* candidatesIn(text: string): Generator<Candidate> {
-  const head = text.slice(0, HEAD_LENGTH);
-  const tables = DELIMITERS.map(
-    (delimiter) => Papa.parse<string[]>(head, { delimiter, newline: "\n", preview: HEAD_ROWS }).data,
+const cellsOf = ({ grid, row }: Candidate) => grid.head()[row].cells;
+
+/** Whether whole numbers count up from 0 or 1. */
+const countsUp = (cells: string[]) =>
+  ["0", "1"].includes(cells[0]) && cells.every((cell, k) => cell === String(Number(cells[0]) + k));
+
+/**
+ * R writes no header above its row names. They differ from each other, and are in quotes. Without quotes they are words,
+ * or count the rows; but between commas, one cell too many is as likely a decimal comma.
+ */
+function hasRowNames({ separator }: Grid, width: number, rows: readonly Row[]): boolean {
+  if (rows.length === 0 || !rows.every(({ cells }) => cells.length === width + 1 && isFilled(cells[width])))
+    return false;
+  const names = rows.map(({ cells }) => tidied(cells[0]));
+  if (new Set(names).size < names.length) return false;
+  return (
+    rows.every(({ isQuoted }) => isQuoted) ||
+    (separator !== "," && (!names.some(isNumber) || countsUp(names)))
   );
-  for (let row = 0; row < HEAD_ROWS; row++) {
-    for (const [k, rows] of tables.entries()) {
-      if (row >= rows.length) continue;
-      const found = new Map<string, number[]>();
-      rows[row]
-        .map(plain)
-        .forEach((header, place) => found.get(header)?.push(place) ?? found.set(header, [place]));
-      yield { delimiter: DELIMITERS[k], row, rows, found };
-    }
+}
+
+/** `row` is that of the headers, or −1. */
+export function layoutAt(grid: Grid, row: number): Layout {
+  const below = grid
+    .head()
+    .slice(row + 1)
+    .filter((each) => !isBlank(each));
+  // Where every row starts with "#", the first column holds codes, such as colours.
+  const hasComments = below.some(({ isComment }) => !isComment);
+  const sample = below.filter(({ isComment }) => !(isComment && hasComments));
+  if (row < 0)
+    return { grid, row, headers: sample[0]?.cells.map((_, k) => String(k)) ?? [], hasComments, sample };
+  const headers = cellsOf({ grid, row }).map(tidied);
+  if (hasRowNames(grid, headers.length, sample)) headers.unshift("");
+  return { grid, row, headers, hasComments, sample };
+}
+
+/** Row by row, under the commoner separators. Bars and spaces, which also stand in titles, are tried after them. */
+function* candidatesIn(grids: readonly Grid[]): Generator<Candidate> {
+  for (const group of [grids.slice(0, 3), grids.slice(3)]) {
+    const rows = Math.max(0, ...group.map((grid) => grid.head().length));
+    for (let row = 0; row < rows; row++)
+      for (const grid of group) if (row < grid.head().length) yield { grid, row };
   }
 }
 
-/** The headers of a file of which no model has said anything: the row above the first number, under the separator that finds the most. */
-export function headersIn(text: string): string[] {
-  const best = new Map<string, { headers: string[]; numbers: number }>();
-  const isNumber = (cell: string) => !Number.isNaN(decimalOf(tidied(cell).replace(",", ".")));
-  for (const candidate of candidatesIn(text)) {
-    const { delimiter, row, rows } = candidate;
-    const numbers = rows[row + 1]?.filter(isNumber).length;
-    if (numbers && !best.has(delimiter)) best.set(delimiter, { headers: wordsOf(candidate), numbers });
-  }
-  return [...best.values()].toSorted((a, b) => b.headers.length - a.headers.length)[0]?.headers ?? [];
+/** Any sentence has spaces, so they are the separator only if the next row has as many cells, or one more. */
+function fitsNextRow({ grid, row }: Candidate): boolean {
+  if (grid.separator !== " ") return true;
+  const next = grid.head().find((each, k) => k > row && !isBlank(each) && !each.isComment);
+  return [0, 1].includes((next?.cells.length ?? 0) - grid.head()[row].cells.length);
 }
 
-export function layoutOf(file: DataFile, wanted: readonly Header[]): Dialect {
+export function layoutOf(file: DataFile, grids: readonly Grid[], wanted: readonly Header[]): Layout {
   const headers = new Set(wanted.map(({ header }) => plain(header)));
+  const hitsOf = (candidate: Candidate) =>
+    new Set(
+      cellsOf(candidate)
+        .map(plain)
+        .filter((cell) => headers.has(cell)),
+    ).size;
   let likeliest: { candidate: Candidate; score: number } | undefined;
-  for (const candidate of candidatesIn(file.text)) {
-    const { delimiter, row, rows, found } = candidate;
-    const hits = [...found.keys()].filter((header) => headers.has(header)).length;
+  for (const candidate of candidatesIn(grids)) {
+    if (!fitsNextRow(candidate)) continue;
+    const hits = hitsOf(candidate);
     if (hits === headers.size) {
-      const places = wanted.map((column) => placeOf(column, candidate, file));
-      const named = rows[row].findLastIndex((cell) => tidied(cell) !== "") + 1;
-      return { delimiter, row, width: rows[row].length, named, places, sample: rows.slice(row + 1) };
+      // A comment may mention the headers, so the last of the comments that has them counts, or the row after them.
+      const { grid } = candidate;
+      let { row } = candidate;
+      for (
+        let k = row;
+        k + 1 < grid.head().length && (grid.head()[k].isComment || isBlank(grid.head()[k]));
+        k++
+      )
+        if (hitsOf({ grid, row: k + 1 }) === hits && fitsNextRow({ grid, row: k + 1 })) row = k + 1;
+      return checked(file, layoutAt(grid, row), wanted);
     }
     // The likeliest header row has the most headers that are wanted, and then the most words.
     const score = hits - 1 / (1 + wordsOf(candidate).length);
     if (!likeliest || score > likeliest.score) likeliest = { candidate, score };
   }
-  if (!likeliest) throw file.site.mistake(`${file.name} is empty.`);
-  const { found } = likeliest.candidate;
+  if (!likeliest) throw fileMistake(file, `${file.name} is empty.`);
+  const found = new Set(cellsOf(likeliest.candidate).map(plain));
   const { header, site } = wanted.find((column) => !found.has(plain(column.header)))!;
   throw site.mistake(
-    `${file.name} has no column ${quoted(header)}. ${advice(header, wordsOf(likeliest.candidate))}`,
+    `${file.name} has no column ${quoted(header)}. ${advice(header, likeliest.candidate)}${otherSheets(file)}`,
   );
 }
 
-/** Of headers that differ only in case, such as `T` and `t`, the one that is written as the model has it. */
-function placeOf({ header, site }: Header, { rows, row, found }: Candidate, file: DataFile): number {
-  const alike = found.get(plain(header))!;
-  const same =
-    alike.length > 1 ? alike.filter((place) => tidied(rows[row][place]) === tidied(header)) : alike;
-  if (same.length === 1) return same[0];
-  throw site.mistake(`${file.name} has two columns ${quoted(header)}. Rename one.`);
+/** Whether numbered headers are as pandas writes them, 0, 1, 2, and do not look like one more row of data. */
+export function isNumbered({ headers, sample }: Layout): boolean {
+  if (!countsUp(headers.filter(isNumber))) return false;
+  const recurs = (header: string, k: number) => sample.some(({ cells }) => tidied(cells[k] ?? "") === header);
+  return headers.length > 1 && (headers[0] === "" || !headers.every(recurs));
 }
 
-/** The line "sep=;" is a note to Excel. */
-const wordsOf = ({ rows, row }: Candidate) =>
-  rows[row].map(tidied).filter((cell) => /\p{L}/u.test(cell) && !/^sep=.?$/.test(cell));
+/** Refuses headers that may be a row of data, and a title that is one. */
+function checked(file: DataFile, layout: Layout, wanted: readonly Header[]): Layout {
+  const { grid, row, headers } = layout;
+  const mayBePositions =
+    file.header === undefined &&
+    wanted.every(({ header }) => isPosition(header) && Number(header) < headers.length);
+  const data = grid
+    .head()
+    .slice(0, row)
+    .findIndex(({ cells, isComment }) => {
+      const filled = cells.filter(isFilled);
+      if (isComment || filled.length < Math.min(2, headers.length)) return false;
+      return mayBePositions ? filled.some(isNumber) : filled.every(isNumber);
+    });
+  if (data >= 0) {
+    const remedy = mayBePositions ? ADD_NO_HEADER : 'If it is no data, remove it, or start it with "#".';
+    throw fileMistake(
+      file,
+      `row ${data + 1} of ${file.name} holds numbers, but stands above the headers in row ${row + 1}. ${remedy}`,
+    );
+  }
+  if (mayBePositions && !isNumbered(layout)) {
+    const remedy =
+      'Add "header: true" if they are headers, or else "header: false": columns then go by position, from 0.';
+    throw fileMistake(file, `row ${row + 1} of ${file.name} could hold headers or data. ${remedy}`);
+  }
+  return layout;
+}
 
-function advice(header: string, headers: string[]): string {
-  if (headers.length === 0) return "It needs a row of headers.";
-  if (headers[0].includes("\0")) return "It is not plain text. Save it as UTF-8.";
+/** Finds a column. Of headers that differ only in case, such as `T` and `t`, it takes the one that the model has. */
+export function placesIn(
+  file: DataFile,
+  { row, headers }: Pick<Layout, "row" | "headers">,
+): (column: Header) => number {
+  const found = new Map<string, number[]>();
+  headers.map(plain).forEach((header, place) => found.get(header)?.push(place) ?? found.set(header, [place]));
+  return ({ header, site }) => {
+    const alike = found.get(plain(header)) ?? [];
+    if (row < 0 && alike.length === 0) {
+      const range = headers.length === 1 ? "and it has only 0" : `from 0 to ${headers.length - 1}`;
+      throw site.mistake(
+        `${file.name} has no column ${quoted(header)}. Without headers, its columns go by position, ${range}.`,
+      );
+    }
+    const same = alike.length > 1 ? alike.filter((place) => headers[place] === tidied(header)) : alike;
+    if (same.length === 1) return same[0];
+    throw site.mistake(`${file.name} has two columns ${quoted(header)}. Rename one.`);
+  };
+}
+
+/** The line "sep=;" is a note to Excel. The "e" in a number makes no word of it. */
+const wordsOf = (candidate: Candidate) =>
+  cellsOf(candidate)
+    .map(tidied)
+    .filter(
+      (cell) => /\p{L}/u.test(cell) && !/^sep=.?$/.test(cell) && !cell.split(/[\s,;|]+/).every(isNumber),
+    );
+
+function advice(header: string, candidate: Candidate): string {
+  const headers = wordsOf(candidate);
+  if (headers.length === 0 || isPosition(header)) return ADD_NO_HEADER;
   const swallowed = headers[0]
     .split("\n")
     .slice(1)
@@ -115,7 +206,16 @@ function advice(header: string, headers: string[]): string {
     return "A quotation mark above the headers is not closed, or is misplaced. Remove it.";
   const words = plain(headers[0]).split(/[ |",;]+/);
   if (headers.length === 1 && words.length > 1 && words.includes(plain(header)))
-    return `It has ${quoted(headers[0])} in one cell. Separate the columns by commas, semicolons or tabs, with no quotes around a whole row.`;
+    return `It has ${quoted(headers[0])} in one cell. Give the headers and each row the same separator and as many cells, with no quotes around a whole row.`;
   const meant = nearest(header, headers);
-  return meant ? `Did you mean ${quoted(meant)}?` : `It has ${listed(headers.map(quoted))}.`;
+  if (meant?.includes(STRAY)) return SAVE_AS_UTF8;
+  if (meant) return `Did you mean ${quoted(meant)}?`;
+  const isData = cellsOf(candidate).some(isNumber);
+  return `It has ${listed(headers.map(quoted))}.${isData ? ` ${ADD_NO_HEADER}` : ""}`;
+}
+
+function otherSheets({ content, sheet }: DataFile): string {
+  const names = typeof content !== "string" && "sheets" in content ? [...content.sheets.keys()] : [];
+  if (sheet !== undefined || names.length < 2) return "";
+  return ` That is the first sheet. Under "sheet", name another: ${listed(names.slice(1).map(quoted), "or")}.`;
 }

@@ -1,7 +1,7 @@
 /** Numbers with decimal points or decimal commas, and with marks between their thousands. */
 import { decimalOf, decimalWith, isAmbiguous, type Mark } from "../../formula/decimal.ts";
-import { type Cell, cellMistake, type DataFile, tidied } from "./cell.ts";
-import type { Dialect } from "./layout.ts";
+import { type Cell, cellMistake, type DataFile, SAVE_AS_UTF8, STRAY, tidied } from "./cell.ts";
+import type { Layout } from "./layout.ts";
 
 const OTHER = { ".": ",", ",": "." } as const;
 
@@ -28,16 +28,24 @@ class Evidence {
   }
 }
 
+const LETTERS = "A".charCodeAt(0);
+const TRUTH = /^(true|false)$/i;
+/** An address, a date or a section's number. Some are also numbers with points between their thousands. */
+const DOTTED = /^\d+(\.\d+){2,}$/;
+
+export const isTruth = (text: string): boolean => TRUTH.test(text);
+
 export class NumberReader {
   readonly #file: DataFile;
-  readonly #layout: Dialect;
+  readonly #layout: Layout;
   readonly #thousands: Mark | undefined;
   readonly #evidence = new Evidence();
   /** For each mark, the first cell in which it is ambiguous. */
   readonly #doubts = new Map<Mark, Cell>();
+  #isPointInDoubt = false;
 
   /** An ambiguous mark is taken to be decimal, unless it is `thousands`. */
-  constructor(file: DataFile, layout: Dialect, thousands?: Mark) {
+  constructor(file: DataFile, layout: Layout, thousands?: Mark) {
     this.#file = file;
     this.#layout = layout;
     this.#thousands = thousands;
@@ -45,6 +53,8 @@ export class NumberReader {
 
   tryToRead(cell: Cell): number {
     const { text } = cell;
+    if (text.charCodeAt(0) >= LETTERS && isTruth(text)) return Number(text.length === "true".length);
+    if (this.#file.decimal) return decimalWith(this.#file.decimal, text);
     const mark = text[text.length - 4];
     if ((mark !== "." && mark !== ",") || !isAmbiguous(text)) return this.#evidence.read(text);
     if (!this.#doubts.has(mark)) this.#doubts.set(mark, cell);
@@ -54,17 +64,14 @@ export class NumberReader {
   read(cell: Cell): number {
     const value = this.tryToRead(cell);
     if (Number.isFinite(value)) return value;
-    throw cellMistake(this.#file, cell, `That is not a number. ${remedy(cell)}.`);
+    throw cellMistake(this.#file, cell, `That is not a number. ${this.#remedy(cell)}`);
   }
 
   /** Once all is read: the ambiguous mark that sets off thousands, if one does. Throws if that stays in doubt. */
   thousandsMark(): Mark | undefined {
     if (this.#doubts.size === 0) return undefined;
-    const evidence = this.#evidence;
     // The columns that the model does not use may hold anything, so they are heard only where the others are silent.
-    if (evidence.decimal.size + evidence.thousands.size === 0) {
-      for (const text of this.#layout.sample.flat().map(tidied)) if (!isAmbiguous(text)) evidence.read(text);
-    }
+    if (this.#evidence.decimal.size + this.#evidence.thousands.size === 0) this.#hearOtherColumns();
     let found: Mark | undefined;
     for (const [mark, cell] of this.#doubts) {
       if (this.#setsOffThousands(mark) && !found) found = mark;
@@ -73,9 +80,24 @@ export class NumberReader {
     return found;
   }
 
+  /** A column of dotted codes settles nothing. If all of it could be numbers, it leaves a point in doubt. */
+  #hearOtherColumns(): void {
+    const { grid, headers, sample } = this.#layout;
+    for (const place of headers.keys()) {
+      const texts = sample
+        .map(({ cells }) => tidied(cells[place] ?? ""))
+        .filter((text) => !isAmbiguous(text));
+      const dotted = texts.filter((text) => DOTTED.test(text));
+      if (dotted.length === 0 || texts.some((text) => text.includes(",")))
+        for (const text of texts) this.#evidence.read(text);
+      else if (grid.separator !== "," && dotted.every((text) => decimalWith(",", text) >= 0))
+        this.#isPointInDoubt = true;
+    }
+  }
+
   #setsOffThousands(mark: Mark): boolean {
     const { decimal, thousands } = this.#evidence;
-    const isAsExcelWrites = mark === this.#layout.delimiter && decimal.has(".");
+    const isAsExcelWrites = mark === this.#layout.grid.separator && decimal.has(".");
     return !decimal.has(mark) && (thousands.has(mark) || isAsExcelWrites);
   }
 
@@ -84,22 +106,28 @@ export class NumberReader {
     if (thousands.has(mark) || decimal.has(OTHER[mark])) return false;
     // Semicolons are the separator of countries with a decimal comma.
     return (
-      decimal.has(mark) || thousands.has(OTHER[mark]) || (mark === "." && this.#layout.delimiter !== ";")
+      decimal.has(mark) ||
+      thousands.has(OTHER[mark]) ||
+      (mark === "." && !this.#isPointInDoubt && this.#layout.grid.separator !== ";")
     );
   }
 
   #twoWays(mark: Mark, cell: Cell): Error {
     const readings = `${cell.text.replace(mark, ".")} or ${cell.text.replace(mark, "")}`;
-    const advice =
-      "Save the file with commas between the columns, decimal points, and no marks between the thousands.";
+    const advice = `Say which mark is the decimal one: add 'decimal: "${mark}"' or 'decimal: "${OTHER[mark]}"' beside "file".`;
     return cellMistake(this.#file, cell, `That could be read two ways: ${readings}. ${advice}`);
   }
-}
 
-function remedy({ text, column: { header } }: Cell): string {
-  if (text.toLowerCase() === header.toLowerCase()) return "The headers are repeated here; remove the row";
-  const other = /\d|^[+-]?inf/i.test(text)
-    ? "Write it as a plain, finite number, such as 1234.5"
-    : `For 1 or 0, write { column: ${header}, equals: … }`;
-  return `${other}; or empty the cell and add "missing: drop"`;
+  #remedy({ text, row, column: { header } }: Cell): string {
+    const { decimal, role } = this.#file;
+    if (text.includes(STRAY)) return SAVE_AS_UTF8;
+    if (decimal && Number.isFinite(decimalWith(OTHER[decimal], text)))
+      return `The model gives "${decimal}" as the decimal mark.`;
+    if (text.toLowerCase() === header.toLowerCase()) return "The headers are repeated here; remove the row.";
+    const plain = "Write it as a plain, finite number, such as 1234.5";
+    if (role === "constant") return row === 1 ? 'If it is a header, name it under "column".' : `${plain}.`;
+    const other = /\d|^[+-]?inf/i.test(text) ? plain : `For 1 or 0, write { column: ${header}, equals: … }`;
+    const headers = row === 1 ? ' If it is a header, remove "header: false".' : "";
+    return `${other}; or empty the cell and add "missing: drop".${headers}`;
+  }
 }

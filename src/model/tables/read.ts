@@ -1,89 +1,237 @@
-/** The numbers in a CSV or TSV file. */
-import { withCommas } from "../../formula/wording.ts";
+/** The numbers in a data file. */
 import { ModelError } from "../error.ts";
-import { LONGEST_LINE, MOST_LINES } from "../limits.ts";
-import { byPath, Site } from "../read/site.ts";
-import { cellMistake, type DataFile, type Header, tidied } from "./cell.ts";
+import { MOST_CELLS, TOO_MANY_CELLS } from "../limits.ts";
+import { Site } from "../read/site.ts";
+import {
+  type Cell,
+  cellMistake,
+  type DataFile,
+  fileMistake,
+  type Header,
+  isMissing,
+  isNumber,
+  tidied,
+} from "./cell.ts";
+import type { BinaryData, Content, NumberArray, Workbook } from "./decode.ts";
 import { Matcher, type Test } from "./equals.ts";
-import { headersIn, layoutOf } from "./layout.ts";
-import { NumberReader } from "./numbers.ts";
+import { checkRows, gridsOf } from "./grid.ts";
+import { ADD_NO_HEADER, type Layout, layoutOf, placesIn } from "./layout.ts";
+import { isTruth, NumberReader } from "./numbers.ts";
 import { forEachRow, gapAdvice } from "./rows.ts";
+import { likeliestLayout, withoutHeaders } from "./unguided.ts";
 
-/** A column of the file: its numbers, or with `test`, 1 where it holds that value and 0 elsewhere. */
-export interface Field extends Header {
-  readonly test?: Test;
+/** A column of the file: its numbers, or with `test`, a 1 or a 0 for each of some values. */
+type Named = Header & { readonly test?: Test };
+/** One column, or all but some. */
+export type Field = Named | { readonly except: readonly Header[]; readonly site: Site };
+
+export interface Reading {
+  /** For each list of fields: `width` values for each row that is kept, row after row. */
+  readonly columns: readonly { readonly width: number; readonly values: Float64Array }[];
+  /** The rows that lack a value, or are commented out. */
+  readonly dropped: number;
 }
 
-const MISSING = /^(|NA|N\/A|#N\/A|NaN)$/i;
-const isMissing = (text: string) => text.length <= "#N/A".length && MISSING.test(text);
+type Placed = Named & { readonly place: number };
+type Value = string | number;
+/** Calls `use` for each row, and returns how many are commented out. */
+type Rows = (use: (cells: ArrayLike<Value>, row: number) => void) => number;
 
-/** One array for each field, with a value for each row that is kept. */
-export function readFields(source: DataFile, fields: readonly Field[], dropMissing: boolean): number[][] {
-  const file = { ...source, text: source.text.replace(/\r(?!\n)/g, "\n") };
-  checkLines(file);
-  const layout = layoutOf(file, fields);
+/** An array has no more columns than a line of text could. */
+const MOST_COLUMNS = 2 ** 21;
 
-  const readWith = (numbers: NumberReader) => {
-    const columns = fields.map((): number[] => []);
-    const matchers = fields.map(({ test }) => test && new Matcher(test));
-    forEachRow(file, layout, (cells, row) => {
-      const texts = layout.places.map((place) => tidied(cells[place] ?? ""));
-      const gap = texts.findIndex((text, i) => isMissing(text) && text !== fields[i].test?.equals);
-      if (gap >= 0 && dropMissing) return;
-      if (gap >= 0)
-        throw cellMistake(file, { text: texts[gap], row, column: fields[gap] }, gapAdvice(cells, layout));
-      fields.forEach((column, i) => {
-        const cell = { text: texts[i], row, column };
-        columns[i].push(matchers[i]?.read(cell, numbers) ?? numbers.read(cell));
-      });
+const isArray = (content: Content): content is NumberArray => typeof content !== "string" && "at" in content;
+const widthOf = (fields: readonly Named[]) =>
+  fields.reduce((sum, { test }) => sum + (test?.equals.length ?? 1), 0);
+
+function placed(
+  file: DataFile,
+  layout: Pick<Layout, "row" | "headers">,
+  lists: readonly Field[][],
+): Placed[][] {
+  const placeOf = placesIn(file, layout);
+  return lists.map((fields) =>
+    fields.flatMap((field) => {
+      if (!("except" in field)) return { ...field, place: placeOf(field) };
+      const [{ site }, left] = [field, new Set(field.except.map(placeOf))];
+      const kept = layout.headers.flatMap((header, place) =>
+        header === "" || left.has(place) ? [] : { header, site, place },
+      );
+      if (kept.length === 0) throw site.mistake(`this leaves no column of ${file.name}.`);
+      return kept;
+    }),
+  );
+}
+
+/** `numbers` reads the cells that are text. */
+function collect(file: DataFile, lists: Placed[][], rows: Rows, drop: boolean, numbers?: NumberReader) {
+  const [fields, widths] = [lists.flat(), lists.map(widthOf)];
+  const [width, matchers] = [widthOf(fields), fields.map(({ test }) => test && new Matcher(test))];
+  const values: Value[] = [];
+  let [table, count, dropped] = [new Float64Array(width), 0, 0];
+  const isGap = (value: Value, i: number) =>
+    typeof value === "number"
+      ? Number.isNaN(value)
+      : isMissing(value) && !fields[i].test?.equals.includes(value);
+
+  const commented = rows((cells, row) => {
+    fields.forEach(
+      ({ place }, i) =>
+        (values[i] = typeof cells[place] === "number" ? cells[place] : tidied(cells[place] ?? "")),
+    );
+    const gap = values.findIndex(isGap);
+    if (gap >= 0 && drop) return void dropped++;
+    if (gap >= 0) throw gapMistake(file, cells, { text: String(values[gap]), row, column: fields[gap] });
+    let at = width * count++;
+    if (at + width > MOST_CELLS) throw fileMistake(file, `${file.name}: ${TOO_MANY_CELLS}`);
+    if (at === table.length) table = doubled(table);
+    fields.forEach((column, i) => {
+      const [value, matcher] = [values[i], matchers[i]];
+      if (matcher) {
+        const index = matcher.indexOf(value, () =>
+          numbers!.tryToRead({ text: value as string, row, column }),
+        );
+        if (index >= 0) table[at + index] = 1;
+        at += column.test!.equals.length;
+      } else if (typeof value === "string") table[at++] = numbers!.read({ text: value, row, column });
+      else if (Number.isFinite(value)) table[at++] = value;
+      else throw cellMistake(file, { text: String(value), row, column }, "That is not a finite number.");
     });
-    return { columns, matchers };
-  };
+  });
 
+  return function finish(): Reading {
+    if (count === 0)
+      throw fileMistake(file, `${file.name} has no ${dropped > 0 ? "complete " : ""}rows of data.`);
+    matchers.forEach((matcher, i) => matcher?.check(fields[i].header));
+    let first = 0;
+    const columns = widths.map((own) => {
+      const column = new Float64Array(count * own);
+      for (let row = 0, i = 0; row < count; row++)
+        for (let j = 0; j < own; j++) column[i++] = table[row * width + first + j];
+      first += own;
+      return { width: own, values: column };
+    });
+    return { columns, dropped: dropped + commented };
+  };
+}
+
+function doubled(values: Float64Array): Float64Array<ArrayBuffer> {
+  const longer = new Float64Array(2 * values.length);
+  longer.set(values);
+  return longer;
+}
+
+function gapMistake(file: DataFile, cells: ArrayLike<Value>, cell: Cell): Error {
+  const remedy =
+    file.role === "table"
+      ? 'To skip such rows, add "missing: drop" to the table.'
+      : "A constant needs every value.";
+  return cellMistake(file, cell, Array.isArray(cells) ? gapAdvice(cells, cell.text, remedy) : remedy);
+}
+
+function positionsOf(file: DataFile, { shape: [rows = 1, width = 1] }: NumberArray): string[] {
+  checkRows(file, rows);
+  if (rows * width === 0) throw fileMistake(file, `${file.name} is empty.`);
+  if (width > MOST_COLUMNS)
+    throw fileMistake(file, `${file.name} has too many columns. If they are exemplars, save its transpose.`);
+  return Array.from({ length: width }, (_, k) => String(k));
+}
+
+function readArray(file: DataFile, array: NumberArray, lists: readonly Field[][], drop: boolean): Reading {
+  if (file.header)
+    throw file.site.at("header").mistake(`${file.name} has no headers. Its columns go by position, from 0.`);
+  const headers = positionsOf(file, array);
+  const fields = placed(file, { row: -1, headers }, lists);
+  const [places, cells] = [fields.flat().map(({ place }) => place), new Float64Array(headers.length)];
+  const rows: Rows = (use) => {
+    for (let row = 0; row < (array.shape[0] ?? 1); row++) {
+      for (const place of places) cells[place] = array.at(row, place);
+      use(cells, row + 1);
+    }
+    return 0;
+  };
+  return collect(file, fields, rows, drop)();
+}
+
+function layoutFor(file: DataFile, content: string | Workbook, lists: readonly Field[][]): Layout {
+  const grids = gridsOf(file, content);
+  const wanted = lists.flat().flatMap((field) => ("except" in field ? field.except : field));
+  if (file.header !== false && wanted.length > 0) return layoutOf(file, grids, wanted);
+  const layout = file.header === false ? withoutHeaders(file, grids) : likeliestLayout(file, grids);
+  if (layout.headers.length === 0) throw fileMistake(file, `${file.name} is empty.`);
+  if (layout.row < 0 && file.header !== false)
+    throw fileMistake(file, `${file.name} starts with a row of data. ${ADD_NO_HEADER}`);
+  return layout;
+}
+
+function readCells(
+  file: DataFile,
+  content: string | Workbook,
+  lists: readonly Field[][],
+  drop: boolean,
+): Reading {
+  const layout = layoutFor(file, content, lists);
+  const fields = placed(file, layout, lists);
+  const places = fields.flat().map(({ place }) => place);
+  const rows: Rows = (use) => forEachRow(file, layout, places, use);
   const numbers = new NumberReader(file, layout);
-  const first = readWith(numbers);
+  const first = collect(file, fields, rows, drop, numbers);
   const thousands = numbers.thousandsMark();
-  const { columns, matchers } = thousands ? readWith(new NumberReader(file, layout, thousands)) : first;
-  if (columns[0].length === 0)
-    throw file.site.mistake(`${file.name} has no ${dropMissing ? "complete " : ""}rows under its headers.`);
-  matchers.forEach((matcher, i) => matcher?.check(fields[i].header));
-  return columns;
+  return (thousands ? collect(file, fields, rows, drop, new NumberReader(file, layout, thousands)) : first)();
+}
+
+export function readColumns(file: DataFile, lists: readonly Field[][], drop: boolean): Reading {
+  const { content, name, sheet, site } = file;
+  if (sheet !== undefined && (typeof content === "string" || isArray(content)))
+    throw site.at("sheet").mistake(`${name} is no workbook, and has no sheets.`, "key");
+  if (isArray(content)) return readArray(file, content, lists, drop);
+  try {
+    return readCells(file, content, lists, drop);
+  } catch (error) {
+    // Stray bytes in a column that is not used do no harm, so only a failure shows that the file is no text.
+    if (!(error instanceof ModelError && typeof content === "string" && content.slice(0, 200).includes("\0")))
+      throw error;
+    throw fileMistake(
+      file,
+      `${name} is not plain text, nor an .xlsx, .npy or .wav file. Save it as CSV, in UTF-8.`,
+    );
+  }
 }
 
 export interface TableDescription {
-  /** `isNumeric` if a model could read the column as numbers, and `hasGaps` if it would then need `missing: drop`. */
+  /** If not, the model needs `header: false`, and each `header` below is a position. */
+  hasHeaders: boolean;
+  /** `isNumeric` if the column holds numbers, and `hasGaps` if it would need `missing: drop`. */
   columns: { header: string; isNumeric: boolean; hasGaps: boolean }[];
 }
 
-/** A first look at a data file, from its first rows, for a program that helps to write a model's `table`. */
-export function describeTable(data: string): TableDescription {
-  const site = new Site(byPath());
-  const text = data.length > 2 ** 17 ? data.slice(0, data.lastIndexOf("\n", 2 ** 17) + 1) : data;
-  function isRead(header: string, dropMissing: boolean): boolean {
-    try {
-      return readFields({ name: "", text, site }, [{ header, site }], dropMissing).length > 0;
-    } catch (error) {
-      if (error instanceof ModelError) return false;
-      throw error;
-    }
+/**
+ * A first look at a data file, from its first rows, for a program that helps to write a model's `table`.
+ * `data` is text, or comes from `decodeFile`.
+ * @throws ModelError if the file is beyond the limits, or its separator is in doubt.
+ */
+export function describeTable(data: string | BinaryData): TableDescription {
+  const content = data as Content;
+  const file: DataFile = { name: "the file", content, site: new Site(() => ({ label: "" })), role: "table" };
+  if (isArray(content)) {
+    const rows = Array.from({ length: Math.min(content.shape[0] ?? 1, 1000) }, (_, row) => row);
+    const hasGaps = (place: number) => rows.some((row) => Number.isNaN(content.at(row, place)));
+    const columns = positionsOf(file, content).map((header, place) => ({
+      header,
+      isNumeric: true,
+      hasGaps: hasGaps(place),
+    }));
+    return { hasHeaders: false, columns };
   }
-  const columns = headersIn(text.replace(/\r(?!\n)/g, "\n")).map((header) => {
-    const isNumeric = isRead(header, true);
-    return { header, isNumeric, hasGaps: isNumeric && !isRead(header, false) };
+  const { row, headers, sample } = likeliestLayout(file, gridsOf(file, content));
+  const columns = headers.map((header, place) => {
+    const values = sample.map(({ cells }) => tidied(cells[place] ?? "")).filter((text) => !isMissing(text));
+    const isNumeric = values.length > 0 && values.every((text) => isNumber(text) || isTruth(text));
+    return {
+      header: place === 0 && row >= 0 ? header.replace(/^# ?(?=.)/, "") : header,
+      isNumeric,
+      hasGaps: values.length < sample.length,
+    };
   });
-  return { columns };
-}
-
-/** Memory goes by the cells of a row and by the rows, which a file's size alone does not bound well enough. */
-function checkLines({ name, text, site }: DataFile): void {
-  for (let start = 0, lines = 1; start < text.length; lines++) {
-    const end = text.indexOf("\n", start) + 1 || text.length;
-    if (end - start > LONGEST_LINE)
-      throw site.mistake(`a line of ${name} may hold 4 MB at most. Keep fewer columns.`);
-    if (lines > MOST_LINES)
-      throw site.mistake(
-        `${name} may have ${withCommas(MOST_LINES)} lines at most. Keep a sample of the rows.`,
-      );
-    start = end;
-  }
+  return { hasHeaders: row >= 0, columns: columns.filter(({ header }) => header !== "") };
 }

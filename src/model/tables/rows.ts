@@ -1,90 +1,116 @@
 /** The rows under a file's headers. One whose cells may not stand under the right headers is refused. */
-import Papa from "papaparse";
 import { decimalOf } from "../../formula/decimal.ts";
 import { quoted } from "../../formula/wording.ts";
-import type { DataFile } from "./cell.ts";
-import { DELIMITERS, type Dialect } from "./layout.ts";
+import { type DataFile, fileMistake, isFilled, isNumber, tidied } from "./cell.ts";
+import type { Layout } from "./layout.ts";
 
 /** What spreadsheets and their users call a row that sums up the others. */
-const SUMMARY =
+const TOTAL =
   /^((grand |sub)?total[se]?|sum|mean|average|avg|median|summe|gesamt(ergebnis)?|mittelwert|somme|moyenne|suma|promedio|totaal|итого|合计|总计|合計|平均):?$/i;
+/** And what pandas does, in its own spelling. */
+const PANDAS = /^(All|count|std|var|sem|min|max|\d\d%)$/;
+/** "Max" and "SD" are names as well, so these count only after one of the above. */
+const SPREAD = /^(st(d|andard)?\.? ?(dev(iation)?)?\.?|sd|se|variance|min(imum)?|max(imum)?|count|n):?$/i;
 
-const isFilled = (cell: string) => cell.trim() !== "";
-const isSummary = (cells: string[]) => SUMMARY.test(cells[0].trim());
+const isSummary = (label: string) => TOTAL.test(label) || PANDAS.test(label);
 
 /** For a row that lacks a value. */
-export function gapAdvice(cells: string[], { width }: Dialect): string {
-  const drop = 'To skip such rows, add "missing: drop" to the table.';
-  if (cells.length === 1 && width > 1) return `The row has only ${quoted(cells[0].trim())}. ${drop}`;
-  return isSummary(cells) ? `If the row sums up the others, remove it. ${drop}` : drop;
+export function gapAdvice(cells: string[], gap: string, remedy: string): string {
+  if (cells.length === 1 && tidied(cells[0]) !== gap)
+    return `The row has only ${quoted(cells[0].trim())}. ${remedy}`;
+  return isSummary(tidied(cells[0])) ? `If the row sums up the others, remove it. ${remedy}` : remedy;
 }
 
-function tooManyCells({ width }: Dialect): string {
+function tooManyCells({ headers, grid }: Layout): string {
   const commas =
-    width === 1
+    headers.length === 1
       ? 'For decimal commas in a single column, put ";" after its header.'
       : "Decimal commas need semicolons between the columns.";
-  return `has more cells than there are headers. Give each a header, and put quotes around a cell that has the separator in it. ${commas}`;
+  const advice = grid.separator
+    ? `, and put quotes around a cell that has the separator in it. ${commas}`
+    : ".";
+  return `has more cells than there are headers. Give each a header${advice}`;
 }
 
 /** A row of data under another separator would pass for a note, and be dropped. */
-function hasOtherSeparator(cells: string[], { named, places }: Dialect): boolean {
+function hasOtherSeparator(cells: string[], named: number, places: readonly number[]): boolean {
   if (cells.length > 1 || named === 1) return false;
-  return DELIMITERS.map((other) => cells[0].split(other)).some(
-    (pieces) => pieces.length === named && places.some((place) => !Number.isNaN(decimalOf(pieces[place]))),
+  const hasNumber = (pieces: string[]) =>
+    pieces.length === named && places.some((place) => !Number.isNaN(decimalOf(pieces[place])));
+  const words = cells[0].trim().split(/ +/);
+  return (
+    [",", ";", "\t", "|"].some((other) => hasNumber(cells[0].split(other))) ||
+    (words.length === named && words.every(isNumber))
   );
 }
 
+/** `places` are those of the columns that are used. It returns the number of rows of data that are commented out. */
 export function forEachRow(
   file: DataFile,
-  layout: Dialect,
+  layout: Layout,
+  places: readonly number[],
   use: (cells: string[], row: number) => void,
-): void {
-  const { width, named, places } = layout;
+): number {
+  const { grid, headers, hasComments } = layout;
+  const [width, named] = [headers.length, headers.findLastIndex(isFilled) + 1];
+  /** Spaces cannot show which cell is empty, and without headers nothing else shows how many there should be. */
+  const isStrict = grid.separator === " " || layout.row < 0;
   const refuse = (at: number, reason: string): never => {
-    throw file.site.mistake(`row ${at} of ${file.name} ${reason}`);
+    throw fileMistake(file, `row ${at} of ${file.name} ${reason}`);
   };
-  let [row, lastExemplar, mayEndEmpty] = [0, 0, false];
-  let firstSummary: number | undefined;
-  let firstLong: number | undefined;
-  let firstShort: number | undefined;
+  let [row, used, commented, lastExemplar, mayEndEmpty] = [0, 0, 0, 0, false];
+  const first: Partial<Record<"summary" | "long" | "short" | "commented", number>> = {};
+  let label = "";
   /** How many more rows reach the last header than stop before it. */
   let surplus = 0;
-  Papa.parse<string[]>(file.text, {
-    delimiter: layout.delimiter,
-    newline: "\n",
-    // That mode would first split the whole text into lines, which takes twice the time and memory.
-    fastMode: false,
-    step({ data: cells, errors }) {
-      const lastFilled = cells.findLastIndex(isFilled);
-      if (++row <= layout.row + 1 || lastFilled < 0) return;
-      if (errors.length > 0) refuse(row, "has a quotation mark that is not closed, or is misplaced.");
-      // A separator too many pushes the last value just past the headers. Further out, a cell is a note beside the table.
-      if (lastFilled >= width || isFilled(cells[named] ?? "")) refuse(row, tooManyCells(layout));
-      if (hasOtherSeparator(cells, layout))
-        refuse(row, "has another separator than the headers. Use one throughout.");
-      // Where the last column may be empty, a separator too many leaves only a longer row to show for it.
-      if (cells.length > width && lastFilled === named - 1) firstLong ??= row;
-      mayEndEmpty ||= cells.length === width && lastFilled < named - 1;
-      if (firstLong && mayEndEmpty) refuse(firstLong, tooManyCells(layout));
-      use(cells, row);
-      if (lastFilled === 0) return;
-      if (cells.length < named && places.every((place) => place < cells.length)) firstShort ??= row;
-      surplus += cells.length < named ? -1 : 1;
-      if (isSummary(cells)) firstSummary ??= row;
-      else lastExemplar = row;
-    },
+  grid.forEach(({ cells, isComment, isBroken }) => {
+    const lastFilled = cells.findLastIndex(isFilled);
+    if (++row <= layout.row + 1 || lastFilled < 0) return;
+    if (isBroken) refuse(row, "has a quotation mark that is not closed, or is misplaced.");
+    if (isComment && hasComments) {
+      const isData =
+        cells.length === width && places.some((place) => isNumber(cells[place].replace("#", "")));
+      if (isData && commented++ === 0) first.commented = row;
+      return;
+    }
+    if (isStrict && (cells.length < width || lastFilled >= width))
+      refuse(
+        row,
+        `has ${cells.length} cell${cells.length > 1 ? "s" : ""}, and the first has ${width}. Write NA for a missing value, put quotes around a cell that has the separator in it, and start a note with "#".`,
+      );
+    // A separator too many pushes the last value just past the headers. Further out, a cell is a note beside the table.
+    if (lastFilled >= width || isFilled(cells[named] ?? "")) refuse(row, tooManyCells(layout));
+    if (hasOtherSeparator(cells, named, places))
+      refuse(row, "has another separator than the headers. Use one throughout.");
+    // Where the last column may be empty, a separator too many leaves only a longer row to show for it.
+    if (cells.length > width && lastFilled === named - 1) first.long ??= row;
+    mayEndEmpty ||= cells.length === width && lastFilled < named - 1;
+    if (first.long && mayEndEmpty) refuse(first.long, tooManyCells(layout));
+    use(cells, row);
+    used++;
+    if (lastFilled === 0) return;
+    if (cells.length < named && places.every((place) => place < cells.length)) first.short ??= row;
+    surplus += cells.length < named ? -1 : 1;
+    const text = grid.separator === " " ? tidied(cells[0]) : cells[0].trim();
+    if (!isSummary(text) && !(first.summary && SPREAD.test(text))) lastExemplar = row;
+    else if (!first.summary) [first.summary, label] = [row, text];
   });
   // Where the last column is seldom left out, a short row has lost a cell, and it may be any of them.
-  if (firstShort && surplus > 0 && !mayEndEmpty)
+  if (first.short && surplus > 0 && !mayEndEmpty)
     refuse(
-      firstShort,
+      first.short,
       "has fewer cells than the other rows. If it is whole, end it with the separators that it lacks.",
     );
   // Anywhere but in the last rows alone, "Total" is the name of a category.
-  if (firstSummary && lastExemplar > 0 && firstSummary > lastExemplar)
+  if (first.summary && lastExemplar > 0 && first.summary > lastExemplar)
     refuse(
-      firstSummary,
-      "holds totals or means, which are no exemplar. Remove it, or else change its first cell.",
+      first.summary,
+      `holds totals or means (${quoted(label)}), which are no exemplar. Remove it, or else change its first cell.`,
     );
+  if (first.commented && commented > used)
+    refuse(
+      first.commented,
+      'starts with "#", as most rows do. If they are comments, remove them; if they are data, put their first cells in quotes.',
+    );
+  return commented;
 }

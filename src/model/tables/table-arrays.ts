@@ -35,7 +35,7 @@ export function fromArrays(
   arrays: Map<string, ColumnOutline>,
   drop: boolean,
   site: Site,
-): Map<string, Column> {
+): { columns: Map<string, Column>; dropped: number } {
   const columns = new Map(Array.from(arrays, ([name, array]) => [name, numbersOf(array, site.at(name))]));
   const rowsIn = ({ shape: [width = 1], values }: Column) => values.length / width;
   const [[firstName, first]] = columns;
@@ -56,10 +56,11 @@ export function fromArrays(
     });
   }
   if (!incomplete.includes(0)) throw site.mistake("every row has a missing value.");
-  if (!incomplete.includes(1)) return columns;
+  const dropped = incomplete.reduce((sum, flag) => sum + flag, 0);
+  if (dropped === 0) return { columns, dropped };
   const complete = ({ shape, values }: Column) => ({
     shape,
     values: values.filter((_, i) => !incomplete[Math.floor(i / (shape[0] ?? 1))]),
   });
-  return new Map(Array.from(columns, ([name, column]) => [name, complete(column)]));
+  return { columns: new Map(Array.from(columns, ([name, column]) => [name, complete(column)])), dropped };
 }

@@ -1,17 +1,12 @@
 /** The three ways to give a table: written out, in a file, or as arrays. */
 import type { Syntax } from "../../formula/syntax.ts";
 import { quoted, suggestion } from "../../formula/wording.ts";
-import { ModelError } from "../error.ts";
-import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE } from "../limits.ts";
-import type { ColumnOutline, TableOutline } from "../read/schema.ts";
+import type { TableOutline } from "../read/schema.ts";
 import type { Site } from "../read/site.ts";
 import type { ValueReader } from "../read/value.ts";
-import { type Field, readFields } from "./read.ts";
+import { type ReadFile, tableFromFile } from "./from-file.ts";
 import { fromArrays } from "./table-arrays.ts";
-import { type Column, type Table, tableOf } from "./table.ts";
-
-/** The text of the data file that a model names, or undefined if there is none. */
-export type ReadFile = (name: string) => string | undefined;
+import { type Table, tableOf } from "./table.ts";
 
 /** A table whose cells are formulas, and so change with the constants. */
 export interface FormulaTable {
@@ -38,6 +33,8 @@ export function tableSource(
   }
   if (rows && file !== undefined)
     throw site.at("rows").mistake('a table has "rows" or "file", not both.', "key");
+  const stray = (["header", "decimal", "sheet"] as const).find((key) => outline[key] !== undefined);
+  if (stray && file === undefined) throw site.at(stray).mistake(`"${stray}" goes with "file".`, "key");
   if (rows) {
     if (Array.isArray(columns))
       return { cells: cellsOf(columns, rows, site.at("rows"), readValue), standardize };
@@ -51,8 +48,11 @@ export function tableSource(
     throw site.at("columns").mistake(advice);
   }
   const drop = outline.missing === "drop";
-  if (file === undefined) return tableOf(fromArrays(columns, drop, site.at("columns")), standardize);
-  return tableOf(fromFile(file, textOf(file, readFile, site.at("file")), columns, drop, site), standardize);
+  const read =
+    file === undefined
+      ? fromArrays(columns, drop, site.at("columns"))
+      : tableFromFile({ ...outline, file }, columns, site, readFile);
+  return { ...tableOf(read.columns, standardize), dropped: read.dropped };
 }
 
 function cellsOf(
@@ -69,64 +69,4 @@ function cellsOf(
       .mistake(`this row should have ${names.length} cells, one for each column, not ${rows[odd].length}.`);
   const cells = (j: number) => rows.map((row, i) => readValue(row[j], site.at(i, j)));
   return new Map(names.map((name, j) => [name, { kind: "list", items: cells(j), source: site }]));
-}
-
-function textOf(file: string, readFile: ReadFile | undefined, site: Site): string {
-  if (!readFile) {
-    throw site.mistake(
-      `${quoted(file)} cannot be read from here. Pass "readFile", or use readModel from "weightspace/node".`,
-    );
-  }
-  let text: string | undefined;
-  try {
-    text = readFile(file);
-  } catch (error) {
-    throw error instanceof ModelError ? site.mistake(error.reason) : error;
-  }
-  if (text === undefined) throw site.mistake(`there is no file ${quoted(file)}.`);
-  if (text.length > LONGEST_DATA_FILE) throw site.mistake(DATA_FILE_TOO_LONG);
-  return text;
-}
-
-function fieldsOf(column: ColumnOutline, site: Site): Field[] {
-  if (typeof column === "string") return [{ header: column, site }];
-  if ("equals" in column)
-    return [
-      {
-        header: column.column,
-        site: site.at("column"),
-        test: { equals: column.equals, site: site.at("equals") },
-      },
-    ];
-  if (column.length === 0) throw site.mistake("this list needs a header.");
-  return Array.from(column, (header, i) => {
-    if (typeof header === "object") throw site.at(i).mistake("this should be a column's header.");
-    return { header: String(header as string | number), site: site.at(i) };
-  });
-}
-
-function fromFile(
-  file: string,
-  text: string,
-  columns: Map<string, ColumnOutline>,
-  drop: boolean,
-  site: Site,
-) {
-  const wanted = Array.from(columns, ([name, column]) => ({
-    name,
-    column,
-    fields: fieldsOf(column, site.at("columns", name)),
-  }));
-  const fields = wanted.flatMap((column) => column.fields);
-  const values = readFields({ name: file, text, site: site.at("file") }, fields, drop);
-  return new Map(
-    wanted.map(({ name, column, fields: { length: width } }): [string, Column] => {
-      const parts = values.splice(0, width);
-      const interleaved = new Float64Array(parts[0].length * width);
-      parts.forEach((part, j) => {
-        for (let row = 0; row < part.length; row++) interleaved[row * width + j] = part[row];
-      });
-      return [name, { shape: Array.isArray(column) ? [width] : [], values: interleaved }];
-    }),
-  );
 }

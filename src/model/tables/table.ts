@@ -17,6 +17,8 @@ export interface Table {
   readonly law: IndexLaw;
   /** Changes with any value. */
   readonly checksum: string;
+  /** The rows of its source that were left out. */
+  readonly dropped: number;
 }
 
 /** Takes over the columns' arrays. `standardize` gives the site of each name that it lists. */
@@ -24,29 +26,45 @@ export function tableOf(columns: ReadonlyMap<string, Column>, standardize: Reado
   const all = [...columns.values()];
   const count = all[0].values.length / sizeOf(all[0].shape);
   for (const [name, site] of standardize) {
-    if (!standardized(columns.get(name)!, count)) {
-      throw site.mistake(`${quoted(name)} cannot be standardized: it has the same value in every row.`);
-    }
+    const column = columns.get(name)!;
+    if (!standardized(column, count) && column.shape.length === 0)
+      throw site.mistake(
+        `${quoted(name)} cannot be standardized: but for rounding, it has the same value in every row.`,
+      );
   }
   const hashes = rowHashes(all, count);
   const pooled = pooledRows(all, hashes);
   const checksum = (hashes.reduce(mixed, count) >>> 0).toString(16).padStart(8, "0");
-  return { columns, law: { kind: "index", count, ...(pooled && { pooled }) }, checksum };
+  return { columns, law: { kind: "index", count, ...(pooled && { pooled }) }, checksum, dropped: 0 };
 }
 
-/** Shifts and scales each element's values in place. False if one of them never varies. */
+/** Fifteen digits, which is what a spreadsheet writes, leave values this far apart that were the same. */
+const ROUNDING = 2 ** -46;
+
+function varies(values: Float64Array, first: number, width: number): boolean {
+  let [low, high] = [Infinity, -Infinity];
+  for (let i = first; i < values.length; i += width)
+    [low, high] = [Math.min(low, values[i]), Math.max(high, values[i])];
+  const isExact = Number.isSafeInteger(low) && Number.isSafeInteger(high);
+  return high - low > (isExact ? 0 : ROUNDING * Math.max(-low, high));
+}
+
+/** Shifts and scales each element's values in place. One that is constant becomes 0. False if all are. */
 function standardized({ shape, values }: Column, count: number): boolean {
   const width = sizeOf(shape);
+  let anyVaries = false;
   for (let first = 0; first < width; first++) {
-    // Measured from the first row, a constant column has a spread of exactly 0.
+    const isConstant = !varies(values, first, width);
+    // Measured from the first row, values far from 0 lose no digits.
     const origin = values[first];
     let [total, squares] = [0, 0];
     for (let i = first; i < values.length; i += width) total += values[i] -= origin;
     for (let i = first; i < values.length; i += width) squares += (values[i] -= total / count) ** 2;
-    if (squares === 0) return false;
-    for (let i = first; i < values.length; i += width) values[i] /= Math.sqrt(squares / count);
+    const spread = isConstant ? 0 : Math.sqrt(squares / count);
+    for (let i = first; i < values.length; i += width) values[i] = spread > 0 ? values[i] / spread : 0;
+    anyVaries ||= spread > 0;
   }
-  return true;
+  return anyVaries;
 }
 
 /** One round of a multiply-and-shift hash, with the golden ratio's multiplier. */

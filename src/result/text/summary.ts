@@ -20,6 +20,11 @@ function assignments(values: Settings["set"], prefix = ""): string[] {
   return Object.entries(values).map(([name, value]) => `${prefix}${name} = ${value}`);
 }
 
+function rowsText({ rows, dropped }: NonNullable<Result["model"]["table"]>): string {
+  const others = dropped ? ` (${formatCount(rows + dropped)} read, ${formatCount(dropped)} dropped)` : "";
+  return `${counted(rows, "row")} of data${others}`;
+}
+
 /** The model's size, rate, batch and momentum, and what was changed for this run. */
 export function factsOf(result: Result): string[] {
   const { weights, table, definition } = result.model;
@@ -31,7 +36,7 @@ export function factsOf(result: Result): string[] {
     .filter(([key, value]) => value !== undefined && value !== null && !Object.hasOwn(swept, key));
   return [
     counted(weights.length, "weight"),
-    ...(table ? [`${counted(table.rows, "row")} of data`] : []),
+    ...(table ? [rowsText(table)] : []),
     ...assignments({ ...Object.fromEntries(pace), ...set }),
     ...assignments(start, "start "),
   ];

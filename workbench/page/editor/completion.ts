@@ -32,6 +32,7 @@ function keysAt([outer, ...inner]: string[], { keys }: Vocabulary): string[] {
   if (outer === undefined) return keys.model;
   if (outer === "table") return inner.length === 0 ? keys.table : inner.length === 2 ? keys.column : [];
   if (inner.length !== 1) return [];
+  if (outer === "constants") return keys.constant;
   return outer === "weights" ? keys.weight : outer === "state" ? keys.state : [];
 }
 

@@ -35,14 +35,17 @@ function Notes({ picture: { warnings, verdicts } }: { picture: Picture }) {
 }
 
 /** The files that the command reads, where they exist only on the page. */
-function Ingredients({ source, dataFile }: { source: Source; dataFile: string | undefined }) {
-  const table = dataFile === undefined ? undefined : fileNamed(dataFile, source.data);
-  const files = [[OWN_FILE, source.text], ...(table ? [[dataFile!, table.text]] : [])];
+function Ingredients({ source, dataFiles = [] }: { source: Source; dataFiles: string[] | undefined }) {
+  const data = dataFiles.flatMap((path) => {
+    const file = fileNamed(path, source.data);
+    return file ? [[path, file.bytes ?? file.text] as const] : [];
+  });
+  const files = [[OWN_FILE, source.text] as const, ...data];
   return (
     <p class="actions aside">
       The command reads
-      {files.map(([path, text]) => (
-        <button class="quiet" onClick={() => download(lastPart(path), text)}>
+      {files.map(([path, content]) => (
+        <button class="quiet" onClick={() => download(lastPart(path), content)}>
           <Icon name="download" />
           {path}
         </button>
@@ -80,7 +83,7 @@ function Reproduction({
           </button>
         ))}
       </div>
-      {source.file === OWN_FILE && <Ingredients source={source} dataFile={showing.outline?.dataFile} />}
+      {source.file === OWN_FILE && <Ingredients source={source} dataFiles={showing.outline?.dataFiles} />}
     </section>
   );
 }

@@ -33,7 +33,7 @@ export function DropZone({
       {children}
       {isOver && (
         <div class="drop" onDragLeave={() => setOver(false)}>
-          <p>Drop a CSV file to make it the table, or a model file to open it</p>
+          <p>Drop a data file to make it the table, or a model file to open it</p>
         </div>
       )}
     </div>

@@ -21,9 +21,10 @@ export function Header(props: Props) {
   const { catalogue, setup, isModelShown, scheme } = props;
 
   async function copyLink(): Promise<void> {
-    const files = setup.data ? [setup.data] : (catalogue.served?.data ?? []);
+    const files = [...(setup.data ?? []), ...(catalogue.served?.data ?? [])];
     const missing = files.find((file) => !fitsInLink(file) && setup.text.includes(file.name));
-    const caveat = missing ? ` ${missing.name} is too long to go in it, so send that file along.` : "";
+    const fault = missing?.bytes ? "is no plain text and cannot" : "is too long to";
+    const caveat = missing ? ` ${missing.name} ${fault} go in it, so send that file along.` : "";
     props.notify(await copy(props.link(), `The link is copied.${caveat}`));
   }
 

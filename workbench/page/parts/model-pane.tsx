@@ -53,7 +53,7 @@ export function ModelPane({ text, visit, showing, studio, onEdit, onFile }: Prop
         <h2>The model</h2>
         <button
           class="quiet"
-          title="A CSV file for the table, or a model file"
+          title="A data file for the table, or a model file"
           onClick={() => chooser.current!.click()}
         >
           <Icon name="upload" />

@@ -1,0 +1,63 @@
+/** An `.xlsx` workbook: a zip archive of XML. A formula gives the value that was saved with it. */
+import { strFromU8, unzipSync, zipSync } from "fflate";
+import { ModelError } from "../../error.ts";
+import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE } from "../../limits.ts";
+import type { Workbook } from "../decode.ts";
+import readWorkbook from "read-excel-file/universal";
+
+/** The library fills each sheet's whole rectangle, however few of its cells hold anything. */
+const MOST_AREA = 2 ** 25;
+/** An empty row takes as much memory as this many cells. */
+const ROW_AREA = 8;
+
+function areaOf(xml: Uint8Array): number {
+  let [rows, width] = [0, ROW_AREA];
+  for (const [, letters, digits] of strFromU8(xml).matchAll(/\sr=["']([A-Z]*)(\d+)["'][^<>/]*>/g)) {
+    rows = Math.max(rows, Number(digits));
+    width = Math.max(
+      width,
+      Array.from(letters).reduce((sum, letter) => 26 * sum + parseInt(letter, 36) - 9, 0),
+    );
+  }
+  return rows * width;
+}
+
+/** The XML files, if there is a workbook among them. Their sizes are checked before anything is unpacked. */
+function partsOf(bytes: Uint8Array, name: string): Record<string, Uint8Array> | undefined {
+  const isXml = (entry: { name: string }) => /\.xml(\.rels)?$/.test(entry.name);
+  let [length, isWorkbook] = [0, false];
+  unzipSync(bytes, {
+    filter(entry) {
+      if (isXml(entry)) length += entry.originalSize;
+      isWorkbook ||= entry.name === "xl/workbook.xml";
+      return false;
+    },
+  });
+  if (!isWorkbook) return undefined;
+  if (length > LONGEST_DATA_FILE) throw new ModelError(`${name}, unpacked: ${DATA_FILE_TOO_LONG}`);
+  const parts = unzipSync(bytes, { filter: isXml });
+  if (Object.values(parts).reduce((sum, xml) => sum + areaOf(xml), 0) > MOST_AREA)
+    throw new ModelError(
+      `the sheets of ${name} span too many cells. Clear stray cells far from the table, or save it as CSV.`,
+    );
+  return parts;
+}
+
+function valueOf(cell: unknown): string | number {
+  if (cell instanceof Date) return (cell.toJSON() ?? "a date").replace("T00:00:00.000Z", "");
+  return typeof cell === "number" ? cell : String((cell as string | boolean | null) ?? "");
+}
+
+/** Undefined if the archive is no workbook. */
+export async function readXlsx(bytes: Uint8Array, name: string): Promise<Workbook | undefined> {
+  try {
+    const parts = partsOf(bytes, name);
+    if (!parts) return undefined;
+    // Left to unpack them itself, the library would heed no limit, and start workers that a page may not allow.
+    const sheets = await readWorkbook(zipSync(parts, { level: 0 }).buffer as ArrayBuffer);
+    return { sheets: new Map(sheets.map(({ sheet, data }) => [sheet, data.map((row) => row.map(valueOf))])) };
+  } catch (error) {
+    if (error instanceof ModelError) throw error;
+    throw new ModelError(`${name} is damaged, or cut short. Save it again as .xlsx or as CSV.`);
+  }
+}

@@ -1,0 +1,72 @@
+/** The layout of a file where no header can settle it: the file has none, or the model names none. */
+import { type DataFile, fileMistake, isFilled, isNumber } from "./cell.ts";
+import { type Grid, isBlank } from "./grid.ts";
+import { isNumbered, type Layout, layoutAt } from "./layout.ts";
+
+/** Where several cut a file equally well, the first is taken: the later ones are likelier to stand within a cell. */
+const BY_RANK = ["\t", ";", "|", ",", " "];
+
+/** The commonest number of cells in a row, and the share of the rows that have it. */
+function usualWidth(grid: Grid): { grid: Grid; width: number; share: number } {
+  const { sample } = layoutAt(grid, -1);
+  const counts = new Map<number, number>();
+  for (const { cells } of sample) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  const [width, count] = [...counts].reduce((best, each) => (each[1] >= best[1] ? each : best), [0, 0]);
+  return { grid, width, share: count / sample.length };
+}
+
+const holdsNumbers = (cell: string) =>
+  !isNumber(cell) && /\S\s+\S/.test(cell) && cell.trim().split(/\s+/).every(isNumber);
+
+/** The separator that gives the most rows the same number of cells. */
+function gridOf(file: DataFile, grids: readonly Grid[]): Grid {
+  if (grids.length === 1) return grids[0];
+  const allowed = BY_RANK.filter((separator) => separator !== file.decimal);
+  const all = allowed.map((separator) => usualWidth(grids.find((grid) => grid.separator === separator)!));
+  const [best] = all.filter(({ width }) => width > 1).toSorted((a, b) => b.share - a.share);
+  // Of a single column, a row that has a comma all the same is to be refused, and not read as a number.
+  if (!best) return all.at(-2)!.grid;
+  const spaces = all.at(-1)!;
+  const isMixed =
+    spaces.share === best.share &&
+    layoutAt(best.grid, -1).sample.some(({ cells }) => cells.some(holdsNumbers));
+  if (isMixed && best.grid.separator === "\t") return spaces.grid;
+  if (isMixed && best.grid.separator === "," && !file.decimal) {
+    const remedy = `Add 'decimal: ","' if its commas are decimal marks, or 'decimal: "."' if they separate the columns.`;
+    throw fileMistake(file, `${file.name} has both commas and spaces between numbers. ${remedy}`);
+  }
+  return best.grid;
+}
+
+export const withoutHeaders = (file: DataFile, grids: readonly Grid[]): Layout =>
+  layoutAt(gridOf(file, grids), -1);
+
+/** The headers are taken to stand above the first row with a number, or in it if that is the first and names columns. */
+export function likeliestLayout(file: DataFile, grids: readonly Grid[]): Layout {
+  const grid = gridOf(file, grids);
+  const [rows, { width }] = [grid.head(), usualWidth(grid)];
+  const first = rows.findIndex(
+    ({ cells, isComment }) => !isComment && cells.length >= width && cells.some(isNumber),
+  );
+  if (first < 0)
+    return layoutAt(
+      grid,
+      rows.findIndex((row) => !isBlank(row)),
+    );
+  const above = rows.slice(0, first).findLastIndex((row) => !isBlank(row));
+  const own = layoutAt(grid, first);
+  const namesNumbers = (header: string, k: number) =>
+    /\p{L}/u.test(header) &&
+    !isNumber(header) &&
+    !/^(NA|NaN)$/i.test(header) &&
+    isNumber(own.sample[0]?.cells[k] ?? "");
+  const isHeaders = isNumbered(own) || own.headers.some(namesNumbers);
+  if (above < 0) return isHeaders || file.header ? own : layoutAt(grid, -1);
+  const named = layoutAt(grid, above);
+  const isTitle =
+    named.headers.length < width ||
+    (rows[above].isComment && named.headers.length > width) ||
+    (width > 2 && named.headers.filter(isFilled).length < 2);
+  if (!isTitle) return named;
+  return isHeaders || !rows[above].isComment ? own : layoutAt(grid, -1);
+}
