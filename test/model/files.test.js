@@ -1,11 +1,14 @@
 import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import temml from "temml";
 import { afterAll, expect, test } from "vitest";
 import { describe } from "../../src/model/describe.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
+import { packed, unpacked } from "../../src/model/read/portable.ts";
+import { checkNotInput } from "../../src/node/inputs.ts";
 import { exampleText, listExamples } from "../../src/node/examples.ts";
 import { readModel } from "../../src/node/read-model.ts";
 
@@ -64,13 +67,32 @@ test("a printed example says where its data is", async () => {
 test("what cannot be read is named", async () => {
   await expect(readModel("double-wel.yaml")).rejects.toThrow('Did you mean the example "double-well"?');
   await expect(readModel(folder)).rejects.toThrow("is a folder");
-  await expect(readModel(written("wide.yaml", Buffer.from("\uFEFFrate: 1", "utf16le")))).rejects.toThrow(
-    "UTF-8",
-  );
   expect(() => exampleText("../package")).toThrow("There is no example");
 });
 
 test("a data file over 200 MB is refused unread", async () => {
   truncateSync(written("engel.csv", ""), 201 * 2 ** 20);
   await expect(readModel(written("large.yaml", exampleText("engel")))).rejects.toThrow("200 MB");
+});
+
+test("a model file may be in UTF-16, as PowerShell writes it", async () => {
+  const text = "\uFEFFname: Größe\r\nweights: { w: 0 }\r\nloss: w^2\r\nrate: 0.1\r\n";
+  expect((await readModel(written("wide.yaml", Buffer.from(text, "utf16le")))).name).toBe("Größe");
+});
+
+test("a model reads several files, needs none of them once it is packed, and guards them", async () => {
+  const files = [written("h.txt.gz", gzipSync("0.5\n-0.25\n")), written("x.txt", "1 2\n3 4\n")];
+  const text = `constants: { h: { file: h.txt.gz } }
+weights: { w: 0 }
+table: { file: x.txt, header: false, columns: { x: 1 } }
+update: { w: sum(h) * x }
+rate: 1`;
+  const model = await readModel(written("two.yaml", text));
+  expect(packed(model).definition.constants).toEqual({ h: [0.5, -0.25] });
+  expect(describe(unpacked(packed(model))).formulas).toEqual(describe(model).formulas);
+  for (const file of files) expect(() => checkNotInput(file, model)).toThrow("the model's data file");
+  written("h.txt.gz", gzipSync("0.5\n-0.25\n").subarray(0, 20));
+  await expect(readModel(written("two.yaml", text))).rejects.toThrow(
+    /two.yaml:1:\d+: h.txt.gz cannot be unpacked/,
+  );
 });

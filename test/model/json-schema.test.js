@@ -14,6 +14,14 @@ test("every example fits the schema", () => {
   expect(exampleNames().filter((name) => !isValid(parse(exampleText(name))))).toEqual([]);
 });
 
+test("so do the keys for data files", () => {
+  const columns = { x: [0, { column: 1, equals: ["u", "v"] }], z: { except: [1] } };
+  const table = { file: "d.txt", header: false, decimal: ",", columns };
+  const model = { ...SOUND, constants: { h: { file: "d.txt", column: 0 } }, table };
+  expect(isValid(model)).toBe(true);
+  expect(defineModel(model, { readFile: () => "1 u\n2 v\n" }).rule.table.law.count).toBe(2);
+});
+
 test("a JSON model may name the schema", () => {
   const model = { $schema: "model.schema.json", ...SOUND };
   expect([isValid(model), defineModel(model).name]).toEqual([true, undefined]);
@@ -33,6 +41,9 @@ test.each([
   { state: { s: { start: 0 } } },
   { table: { file: "d.csv", columns: { t: { column: "kind" } } } },
   { table: { file: "d.csv", columns: { x: "x" }, missing: "keep" } },
+  { table: { file: "d.csv", columns: { x: ["a", { column: "kind", equal: 1 }] } } },
+  { table: { file: "d.csv", columns: { x: "x" }, decimal: ";" } },
+  { constants: { h: { path: "h.txt" } } },
   { target: { up: true } },
 ])("the schema and the reader both refuse %o", (keys) => {
   const model = JSON.parse(JSON.stringify({ ...SOUND, ...keys }));

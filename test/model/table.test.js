@@ -2,6 +2,9 @@ import { describe, expect, test } from "vitest";
 import { describe as describeModel } from "../../src/model/describe.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
+import { packed } from "../../src/model/read/portable.ts";
+import { describeTable } from "../../src/model/tables/read.ts";
+import { factsOf } from "../../src/result/text/summary.ts";
 import { valuesOf } from "./support.js";
 
 function modelOf(table, { text, names = Object.keys(table.columns), constants } = {}) {
@@ -47,6 +50,17 @@ describe("a file as people save it", () => {
     ["with a quoted header after a #", '# "A","b c"\n1.5,-2\n3,4000\n'],
     ["with a note beside the table", "A,b c,,\n1.5,-2,,measured twice\n3,4000,,\n"],
     ["with a separator after each row but the headers", "A,b c,note\n1.5,-2,,\n3,4000,x,\n"],
+    ["with bars", "A|b c\n1.5|-2\n3|4000\n"],
+    ["aligned by spaces", 'The A is here\n   A  "b c"\n 1.5     -2  # first\n   3\t4000\r\n'],
+    ["with comments", '# "b c" A\n# A "b c"\n1.5 -2\n  # 9 9\n3 4000\n# end'],
+    ["with a row commented out", "id,A,b c\n1,1.5,-2\n#2,9,9\n#N/A,3,4000\n"],
+    ["with codes that start with #", "colour,A,b c\n#f00,1.5,-2\n#0f0,3,4000\n# end\n"],
+    ["with one such code in quotes", 'colour,A,b c\n#f00,1.5,-2\n"#0f0",3,4000\n'],
+    ["with R's row names", '"A" "b c"\n"Fiat \\"X\\" 1" 1.5 -2\n"7" 3 4000\n'],
+    ["with R's row names and commas", '"A","b c"\n"4",1.5,-2\n"9",3,4000\n'],
+    ["with row numbers and no quotes", "A\tb c\n1\t1.5\t-2\n2\t3\t4000\n"],
+    ["with a last row for Max", "name,A,b c\nAll,1.5,-2\nMax,3,4000\n"],
+    ["with stray bytes in another column", "A,b c,Gr\uFFFDe\n1.5,-2,\0\n3,4000,\uFFFD\n"],
     ["with tabs", "A\tb c\n1,5\t-2\n3\t4000\n"],
   ])("%s", (_, text) =>
     expect(fromCsv(text)).toEqual([
@@ -81,6 +95,14 @@ describe("a file as people save it", () => {
     expect(fromCsv("A\tb c\n1.234\t5\n")).toEqual([[1.234, 5]]);
   });
 
+  test("a column of dotted codes settles nothing, and `decimal` settles all", () => {
+    expect(fromCsv("part,A,b c\n412.100.200.101,1.234,5\n")).toEqual([[1.234, 5]]);
+    expect(fromCsv("A\tb c\thost\n1.234\t5\t10.0.0.1\n")).toEqual([[1.234, 5]]);
+    expect(fromCsv("A;b c\n1.234;1,234\n", { decimal: "," })).toEqual([[1234, 1.234]]);
+    expect(fromCsv("A;b c\n1.234;1,234\n", { decimal: "." })).toEqual([[1.234, 1234]]);
+    expect(() => fromCsv("A;b c\n1.5;2\n", { decimal: "," })).toThrow('gives "," as the decimal mark');
+  });
+
   test.each([
     [
       "A;b c\n1,234;5\n",
@@ -97,7 +119,20 @@ describe("a file as people save it", () => {
     ["name,A,b c\nu,1,2\nv,3,4\nTotal,4,6\n\n", "row 4 of d.csv holds totals"],
     ["A,b c\n1,2\nA,b c\n3,4\n", "headers are repeated"],
     ["A,b c\n1,2\nSource: a book\n", 'The row has only "Source: a book"'],
-    ["A|b c\n1|2\n", "commas, semicolons or tabs"],
+    ["A;b c;code\n1.234;5;1.234.567\n", `add 'decimal: "."' or 'decimal: ","'`],
+    ["A\tb c\tcode\n1.234\t5\t1.234.567\n", "1.234 or 1234"],
+    ["7,8\nA,b c\n1,2\n", "row 1 of d.csv holds numbers, but stands above the headers"],
+    [",A,b c\n0,1,2\n1,3,4\nmean,2,3\nstd,1,1\n", 'row 4 of d.csv holds totals or means ("mean")'],
+    ["g,A,b c\nu,1,2\nv,3,4\nAll,4,6\n", '("All")'],
+    ["g,A,b c\nu,1,2\nv,3,4\nAverage,2,3\nStd. Dev.,1,1\nMax,3,4\n", '("Average")'],
+    [",A,b c\ncount,2,2\nmean,2,3\n50%,2,3\n", '("count")'],
+    ["g,A,b c\n#f00,1,2\n#0f0,3,4\nblue,5,6\n", 'starts with "#", as most rows do'],
+    ['A "b c" d\n1 2 3\n4 5\n', "row 3 of d.csv has 2 cells, and the first has 3"],
+    ["A,b c\n1,2\n3 4\n", "another separator"],
+    ["A,b c\n1,5,2\n2,5,3\n", "more cells than there are headers"],
+    ["A,b c\n1,2\uFFFD\n", "not in UTF-8"],
+    ["A,b c\n1,?\n", 'holds "?"'],
+    ["\0\x01A\0,\0b\0", "not plain text"],
     ["A,b c,note\n1,2,x\n3,4,y\n5,6", "row 4 of d.csv has fewer cells"],
     ["A,b c\n1,5,2\n", "more cells than there are headers"],
     ["A,b c,,\n1,5,2,\n", "row 2 of d.csv has more cells"],
@@ -120,6 +155,148 @@ describe("a file as people save it", () => {
     ["", "is empty"],
     [undefined, 'there is no file "d.csv"'],
   ])("%j is refused", (text, message) => expect(() => fromCsv(text)).toThrow(message));
+});
+
+describe("columns by position", () => {
+  const columns = { x: [0, 1] };
+
+  test.each([
+    ["commas", "1.5,-2,a b\n3,4000,c d\n\n"],
+    ["commas and spaces", "1.5, -2, a\n3, 4000, b\n"],
+    ["semicolons and decimal commas", "1,5;-2;0,5\n3,0;4000;1,5\n"],
+    ["spaces, under a comment", "# made by hand, today\n 1.5e+00  -2\n 3.0e+00  4000\n"],
+    ["spaces and tabs", '1.5   -2\t"ford pinto"\n3   4000\t"vw"\n'],
+    ["tabs, some of them doubled", "1.5\t-2\n3\t\t4000\n"],
+  ])("with %s", (_, text) =>
+    expect(fromCsv(text, { columns, header: false }).flat()).toEqual([1.5, -2, 3, 4000]),
+  );
+
+  test("an empty cell between tabs is missing, and a space within a cell separates nothing", () => {
+    const keys = { columns: { x: [1, 2] }, header: false, missing: "drop" };
+    expect(fromCsv("Route 66\t1\t2\nRoute 9\t\t3\n", keys)).toEqual([[1, 2]]);
+  });
+
+  test("commas that may be either are left to `decimal`", () => {
+    const text = "1,5 2,5\n3,5 4,5\n";
+    expect(() => fromCsv(text, { columns, header: false })).toThrow(`'decimal: ","'`);
+    expect(fromCsv(text, { columns, header: false, decimal: "," }).flat()).toEqual([1.5, 2.5, 3.5, 4.5]);
+  });
+
+  test("numbers are headers as pandas writes them, as years, or where the model says so", () => {
+    expect(fromCsv(",0,1\n0,0,1\n", { columns })).toEqual([[0, 1]]);
+    expect(fromCsv("0,1\n0.5,2\n", { columns })).toEqual([[0.5, 2]]);
+    expect(fromCsv("2019,2020\n1,2\n", { columns: { x: 2020 } })).toEqual([[2]]);
+    expect(fromCsv("1,0\n5,6\n", { columns, header: true })).toEqual([[6, 5]]);
+  });
+
+  test.each([
+    "30,64,2,2\n40,65,0,1\n31,59,2,1\n",
+    "3,4,a\n0,1,b\n5,6,c\n",
+    "0,1,1\n1,0,1\n",
+    "0,1\n0,0\n1,1\n",
+    "5,6\n7,8\n",
+  ])("no row of %j is taken for headers", (text) =>
+    expect(() => fromCsv(text, { columns })).toThrow('"header: false"'),
+  );
+
+  test.each([
+    ["1,2\n3\n4,5\n", "row 2 of d.csv has 1 cell, and the first has 2"],
+    ["a,b\n1,2\n", 'remove "header: false"'],
+    ["1\n2\n", "it has only 0"],
+    ["\n", "is empty"],
+  ])("%j is refused", (text, message) =>
+    expect(() => fromCsv(text, { columns, header: false })).toThrow(message),
+  );
+});
+
+describe("wide tables", () => {
+  const text = ",a,bias,g,ok,label\n0,1,1,u,True,0\n1,3,1,v,false,1\n2,2,1,w,TRUE,0\n";
+  const read = (x, keys) => fromCsv(text, { columns: { x }, ...keys });
+
+  test("`except` leaves out those columns, and one with no header", () => {
+    expect(read({ except: ["g", "label"] }).join(" ")).toBe("1,1,1 3,1,0 2,1,1");
+    expect(fromCsv("a b\n1 2\n", { columns: { x: { except: [] } } })).toEqual([[1, 2]]);
+  });
+
+  test("tests and one-hot vectors stand in a vector", () => {
+    const x = ["a", { column: "g", equals: ["w", "u"] }, { column: "label", equals: 1 }];
+    expect(read(x).join(" ")).toBe("1,0,1,0 3,0,0,1 2,1,0,0");
+  });
+
+  test("standardizing makes 0 of a column that is constant but for rounding, and refuses it alone", () => {
+    const flat = `g,t\n0.3,1650000000000000\n${0.1 + 0.2},1650000000000002\n`;
+    expect(fromCsv(flat, { columns: { x: ["g", "t"] }, standardize: ["x"] }).flat()).toEqual([0, -1, 0, 1]);
+    expect(() => fromCsv(flat, { columns: { g: "g" }, standardize: ["g"] })).toThrow("the same value");
+  });
+
+  test.each([
+    [{ except: ["lable"] }, 'x.except[0]: d.csv has no column "lable". Did you mean "label"?'],
+    [{ except: "label" }, "should be a list of headers"],
+    [{ exept: ["label"] }, 'Did you mean "except"?'],
+    [{ except: ["a", "bias", "g", "ok", "label"] }, "leaves no column"],
+    [{ except: ["a"], column: "g" }, '"except" stands alone'],
+    [["a", { column: "g" }], 'x[1]: "equals" is missing'],
+    [["a", { column: "g", equal: "u" }], 'x[1].equal: unknown key "equal". Did you mean "equals"?'],
+    [["a", ["g"]], "x[1]: this should be a header"],
+    [{ column: "g", equals: ["u", "z"] }, 'no row has "z"'],
+    [{ column: "g", equals: ["u", "u"] }, "given twice"],
+    [{ column: "g", equals: [] }, "needs a value"],
+  ])("%j is refused", (x, message) => expect(() => read(x)).toThrow(message));
+
+  test.each([
+    [{ decimal: "comma" }, '"decimal" should be "." or ","'],
+    [{ header: "no" }, '"header" should be true or false'],
+    [{ sheet: "one" }, "is no workbook"],
+    [{ file: undefined, header: false }, '"header" goes with "file"'],
+  ])("%j is refused", (keys, message) => expect(() => read("a", keys)).toThrow(message));
+});
+
+describe("a constant from a file", () => {
+  const constantOf = (text, keys) => {
+    const definition = {
+      constants: { h: { file: "h.txt", ...keys } },
+      weights: { w: 0 },
+      loss: "w^2",
+      rate: 1,
+    };
+    return packed(defineModel(definition, { readFile: () => text })).definition.constants.h;
+  };
+
+  test("is a vector or a matrix, or one column", () => {
+    expect(constantOf("# taps\n0.5\n-0.25\n")).toEqual([0.5, -0.25]);
+    expect(constantOf("0.5, -0.25")).toEqual([0.5, -0.25]);
+    expect(constantOf("1 2\n3 4\n").join(" ")).toBe("1,2 3,4");
+    expect(constantOf("1 2\n3 4\n", { column: 1 })).toEqual([2, 4]);
+    expect(constantOf("k,h\n0,5\n1,6\n", { column: "h" })).toEqual([5, 6]);
+    expect(constantOf("0,5\n1,5\n", { decimal: "," })).toEqual([0.5, 1.5]);
+  });
+
+  test.each([
+    ["h\n1\n", {}, 'name it under "column"'],
+    ["1\nNaN\n", {}, "A constant needs every value"],
+    [undefined, {}, 'constants.h.file: there is no file "h.txt"'],
+    ["1", { colum: 0 }, 'Did you mean "column"?'],
+  ])("%j with %j is refused", (text, keys, message) => expect(() => constantOf(text, keys)).toThrow(message));
+});
+
+test("a result says how many rows were read and dropped", () => {
+  const text = "id,A\n1,1\n2,?\n#3,5\n# a note\n4,2\n5,3\n";
+  const model = describeModel(modelOf({ file: "d.csv", columns: { a: "A" }, missing: "drop" }, { text }));
+  expect(model.table).toMatchObject({ rows: 3, dropped: 2 });
+  expect(factsOf({ model })).toContain("3 rows of data (5 read, 2 dropped)");
+});
+
+test.each([
+  ["Results\n\nname;X\na;1,5\nb;NA\n", "name X#?"],
+  ["Title,,\nu,v,w\n1,x,True\n", "u# v w#"],
+  ["# a b\n1 2\n", "a# b#"],
+  ['"a" "b"\n"1" 1 2\n"2" 3 4\n', "a# b#"],
+  [",0,1\n0,0.5,2\n", "0# 1#"],
+  ["# some flowers\n5.1,3.5,setosa\n4.9,?,setosa\n", "by position: 0# 1#? 2"],
+])("a first look at %j finds %s", (text, expected) => {
+  const { hasHeaders, columns } = describeTable(text);
+  const marked = columns.map((each) => each.header + (each.isNumeric ? "#" : "") + (each.hasGaps ? "?" : ""));
+  expect((hasHeaders ? "" : "by position: ") + marked.join(" ")).toBe(expected);
 });
 
 describe("columns", () => {

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 // Changing the model on the page, and keeping the changes.
 import { expect, test } from "vitest";
 import {
@@ -102,6 +104,25 @@ inChromium("editing in the workbench", (open) => {
     expect((await answer(page)).mean.w.value).toBeCloseTo(4500, 6);
     await button(page, "Copy link").click();
     await page.getByText("long.csv is too long to go in it").waitFor();
+  });
+
+  test("an array and a constant's file are dropped, and each reader is loaded only then", async () => {
+    const page = await open(MEAN);
+    await settled(page);
+    const loaded = [];
+    page.context().on("request", (request) => loaded.push(request.url()));
+    const array = readFileSync(new URL("../fixtures/data/fortran.npy", import.meta.url));
+    await settled(page, () => drop(page, "rows.npy", array));
+    expect((await answer(page)).mean.w.value).toBeCloseTo(2.5, 9);
+    expect(new Set(loaded.flatMap((url) => /\b(npy|wav|xlsx)-/.exec(url)?.[1] ?? []))).toEqual(
+      new Set(["npy"]),
+    );
+    await append(page, "constants: { h: { file: h.txt.gz } }");
+    await reached(page, ["mistaken"]);
+    await settled(page, () => drop(page, "h.txt.gz", gzipSync("1 2 3")));
+    await page.reload();
+    await settled(page);
+    expect((await answer(page)).mean.w.value).toBeCloseTo(2.5, 9);
   });
 
   test("a file with no numbers leaves the model as it was", async () => {

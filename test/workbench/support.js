@@ -140,14 +140,14 @@ export async function copied(page, name) {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
-export async function drop(page, name, text) {
+export async function drop(page, name, content) {
   const dataTransfer = await page.evaluateHandle(
     (file) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([file.text], file.name));
+      transfer.items.add(new File([Uint8Array.from(file.bytes)], file.name));
       return transfer;
     },
-    { name, text },
+    { name, bytes: [...Buffer.from(content)] },
   );
   await page.dispatchEvent("main", "drop", { dataTransfer });
 }

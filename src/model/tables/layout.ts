@@ -19,7 +19,7 @@ export interface Layout {
   readonly row: number;
   /** One for each cell of a row; the empty one above R's row names included. Without headers, the positions. */
   readonly headers: readonly string[];
-  /** Whether a row that starts with "#" is a comment. */
+  /** Whether a row that starts with "#" is a comment, even if it has all its cells. */
   readonly hasComments: boolean;
   /** The first rows of data. */
   readonly sample: readonly Row[];
@@ -62,15 +62,21 @@ function hasRowNames({ separator }: Grid, width: number, rows: readonly Row[]): 
   );
 }
 
+/** Whether "#" starts the codes in a first column, such as colours: all rows but notes have it, or one has it in quotes. */
+function startsWithCodes(rows: readonly Row[]): boolean {
+  const isData = ({ cells, isComment }: Row) => !isComment && (cells.length > 1 || isNumber(cells[0]));
+  if (rows.some(({ isComment }) => isComment) && !rows.some(isData)) return true;
+  return rows.some(({ cells, isQuoted }) => isQuoted && tidied(cells[0]).startsWith("#"));
+}
+
 /** `row` is that of the headers, or −1. */
 export function layoutAt(grid: Grid, row: number): Layout {
   const below = grid
     .head()
     .slice(row + 1)
     .filter((each) => !isBlank(each));
-  // Where every row starts with "#", the first column holds codes, such as colours.
-  const hasComments = below.some(({ isComment }) => !isComment);
-  const sample = below.filter(({ isComment }) => !(isComment && hasComments));
+  const hasComments = !startsWithCodes(below);
+  const sample = below.filter(({ isComment, cells }) => !isComment || (!hasComments && cells.length > 1));
   if (row < 0)
     return { grid, row, headers: sample[0]?.cells.map((_, k) => String(k)) ?? [], hasComments, sample };
   const headers = cellsOf({ grid, row }).map(tidied);
@@ -102,22 +108,23 @@ export function layoutOf(file: DataFile, grids: readonly Grid[], wanted: readonl
         .map(plain)
         .filter((cell) => headers.has(cell)),
     ).size;
+  /** A comment may mention the headers, so the last of the comments that has them counts, or the row after them. */
+  function pastComments({ grid, row }: Candidate): number {
+    const rows = grid.head();
+    const end = rows.findIndex((each, k) => k >= row && !each.isComment && !isBlank(each));
+    return rows.findLastIndex(
+      (_, k) =>
+        (end < 0 || k <= end) && hitsOf({ grid, row: k }) === headers.size && fitsNextRow({ grid, row: k }),
+    );
+  }
   let likeliest: { candidate: Candidate; score: number } | undefined;
   for (const candidate of candidatesIn(grids)) {
     if (!fitsNextRow(candidate)) continue;
     const hits = hitsOf(candidate);
-    if (hits === headers.size) {
-      // A comment may mention the headers, so the last of the comments that has them counts, or the row after them.
-      const { grid } = candidate;
-      let { row } = candidate;
-      for (
-        let k = row;
-        k + 1 < grid.head().length && (grid.head()[k].isComment || isBlank(grid.head()[k]));
-        k++
-      )
-        if (hitsOf({ grid, row: k + 1 }) === hits && fitsNextRow({ grid, row: k + 1 })) row = k + 1;
-      return checked(file, layoutAt(grid, row), wanted);
-    }
+    if (hits === headers.size)
+      return checked(file, layoutAt(candidate.grid, pastComments(candidate)), wanted);
+    const { grid, row } = candidate;
+    if (hits === 0 && grid.separator === " " && !grid.head()[row + 1]?.cells.some(isNumber)) continue;
     // The likeliest header row has the most headers that are wanted, and then the most words.
     const score = hits - 1 / (1 + wordsOf(candidate).length);
     if (!likeliest || score > likeliest.score) likeliest = { candidate, score };

@@ -67,7 +67,7 @@ export function forEachRow(
     const lastFilled = cells.findLastIndex(isFilled);
     if (++row <= layout.row + 1 || lastFilled < 0) return;
     if (isBroken) refuse(row, "has a quotation mark that is not closed, or is misplaced.");
-    if (isComment && hasComments) {
+    if (isComment && (hasComments || cells.length < width)) {
       const isData =
         cells.length === width && places.some((place) => isNumber(cells[place].replace("#", "")));
       if (isData && commented++ === 0) first.commented = row;
@@ -101,8 +101,8 @@ export function forEachRow(
       first.short,
       "has fewer cells than the other rows. If it is whole, end it with the separators that it lacks.",
     );
-  // Anywhere but in the last rows alone, "Total" is the name of a category.
-  if (first.summary && lastExemplar > 0 && first.summary > lastExemplar)
+  // Anywhere but in the last rows alone, "Total" is the name of a category. All rows of pandas' `describe` are summaries.
+  if (first.summary && (lastExemplar > 0 || label === "count") && first.summary > lastExemplar)
     refuse(
       first.summary,
       `holds totals or means (${quoted(label)}), which are no exemplar. Remove it, or else change its first cell.`,

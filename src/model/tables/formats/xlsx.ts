@@ -9,10 +9,13 @@ import readWorkbook from "read-excel-file/universal";
 const MOST_AREA = 2 ** 25;
 /** An empty row takes as much memory as this many cells. */
 const ROW_AREA = 8;
+const LAST_ROW = 2 ** 20;
 
 function areaOf(xml: Uint8Array): number {
   let [rows, width] = [0, ROW_AREA];
-  for (const [, letters, digits] of strFromU8(xml).matchAll(/\sr=["']([A-Z]*)(\d+)["'][^<>/]*>/g)) {
+  for (const [, letters, digits, end] of strFromU8(xml).matchAll(/\sr=["']([A-Z]*)(\d+)["'][^<>/]*(\/?)>/g)) {
+    // A cell or a row that has only a style is not filled in.
+    if (end && Number(digits) <= LAST_ROW) continue;
     rows = Math.max(rows, Number(digits));
     width = Math.max(
       width,
@@ -28,7 +31,7 @@ function partsOf(bytes: Uint8Array, name: string): Record<string, Uint8Array> | 
   let [length, isWorkbook] = [0, false];
   unzipSync(bytes, {
     filter(entry) {
-      if (isXml(entry)) length += entry.originalSize;
+      if (isXml(entry)) length += entry.originalSize >>> 0;
       isWorkbook ||= entry.name === "xl/workbook.xml";
       return false;
     },
