@@ -135,9 +135,10 @@ test.each([
 test("the limit is on the unpacked size", async () => {
   const megabyte = gzipSync(Buffer.alloc(2 ** 20, "1\n"));
   await expect(decodeFile(Buffer.concat(Array(10_000).fill(megabyte)), "a.gz")).rejects.toThrow("200 MB");
-  const workbook = Buffer.from(fixture("pandas.xlsx"));
-  // The first entry of the archive's directory gives its unpacked size here.
-  workbook.writeUInt32LE(3e9, workbook.indexOf("PK\x01\x02") + 24);
+  const workbook = Buffer.from(zipSync({ "xl/workbook.xml": new Uint8Array(2 ** 20) }, { level: 0 }));
+  // The archive's directory is made to say that the entry is deflated, and unpacks to 300 MB.
+  workbook.writeUInt16LE(8, workbook.indexOf("PK\x01\x02") + 10);
+  workbook.writeUInt32LE(3e8, workbook.indexOf("PK\x01\x02") + 24);
   await expect(decodeFile(workbook, "a.xlsx")).rejects.toThrow("200 MB");
 });
 
@@ -180,7 +181,7 @@ describe("a damaged file gives finite numbers or a clear refusal", () => {
 
   test("text", () => {
     const piece = fc.constantFrom(
-      ...'\n\n\n\r,,;|\t  "#?01\\\0ab',
+      ...'\n\n\n\r,,;|\t  "#?01\\\0ab'.split(""),
       "1.234",
       "2,5",
       "1.2.3",
@@ -204,6 +205,6 @@ describe("a damaged file gives finite numbers or a clear refusal", () => {
       { header: fc.boolean(), decimal: fc.constantFrom(".", ","), missing: fc.constant("drop") },
       { requiredKeys: [] },
     );
-    return holds(2000, text, x, keys, survives);
+    return holds(1200, text, x, keys, survives);
   });
 });

@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
 // Changing the model on the page, and keeping the changes.
-import { expect, test } from "vitest";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { expect, onTestFinished, test } from "vitest";
 import {
   answer,
   button,
@@ -15,6 +17,7 @@ import {
   numbers,
   reached,
   RUIN,
+  served,
   settled,
   slider,
 } from "./support.js";
@@ -107,7 +110,8 @@ inChromium("editing in the workbench", (open) => {
   });
 
   test("an array and a constant's file are dropped, and each reader is loaded only then", async () => {
-    const page = await open(MEAN);
+    const table = "table: { columns: [x], rows: [[1]] }";
+    const page = await open({ ...MEAN, model: MEAN.model.replace(/data:\n.*/, table) });
     await settled(page);
     const loaded = [];
     page.context().on("request", (request) => loaded.push(request.url()));
@@ -123,6 +127,23 @@ inChromium("editing in the workbench", (open) => {
     await page.reload();
     await settled(page);
     expect((await answer(page)).mean.w.value).toBeCloseTo(2.5, 9);
+  });
+
+  test("the command serves a model with its workbook", async () => {
+    const cwd = mkdtempSync(join(tmpdir(), "weightspace-"));
+    onTestFinished(() => rmSync(cwd, { recursive: true }));
+    writeFileSync(
+      join(cwd, "a.xlsx"),
+      readFileSync(new URL("../fixtures/data/pandas.xlsx", import.meta.url)),
+    );
+    const table = "table: { file: a.xlsx, sheet: Data, columns: { x: a } }";
+    writeFileSync(join(cwd, "a.yaml"), MEAN.model.replace(/data:\n.*/, table));
+    const page = await open(
+      { view: MEAN.view, methods: MEAN.methods },
+      { at: await served(["a.yaml"], { cwd }) },
+    );
+    await settled(page);
+    expect((await answer(page)).mean.w.value).toBeCloseTo((1.234 + 2.871) / 2, 9);
   });
 
   test("a file with no numbers leaves the model as it was", async () => {

@@ -80,7 +80,10 @@ function collect(file: DataFile, lists: Placed[][], rows: Rows, drop: boolean, n
         (values[i] = typeof cells[place] === "number" ? cells[place] : tidied(cells[place] ?? "")),
     );
     const gap = values.findIndex(isGap);
-    if (gap >= 0 && drop) return void dropped++;
+    if (gap >= 0 && drop) {
+      dropped++;
+      return;
+    }
     if (gap >= 0) throw gapMistake(file, cells, { text: String(values[gap]), row, column: fields[gap] });
     let at = width * count++;
     if (at + width > MOST_CELLS) throw fileMistake(file, `${file.name}: ${TOO_MANY_CELLS}`);

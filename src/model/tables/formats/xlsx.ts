@@ -31,7 +31,7 @@ function partsOf(bytes: Uint8Array, name: string): Record<string, Uint8Array> | 
   let [length, isWorkbook] = [0, false];
   unzipSync(bytes, {
     filter(entry) {
-      if (isXml(entry)) length += entry.originalSize >>> 0;
+      if (isXml(entry)) length += entry.originalSize;
       isWorkbook ||= entry.name === "xl/workbook.xml";
       return false;
     },
