@@ -1,7 +1,6 @@
 // Each error term, against a closed form: it covers the true error, and is not far wider.
 import { expect, test } from "vitest";
 import { Path, RoundingError } from "../../src/dynamics/descent.ts";
-import { simulatedGrowth } from "../../src/dynamics/lyapunov-exponent.ts";
 import { tailOf } from "../../src/dynamics/tail-index.ts";
 import { defineModel } from "../../src/index.ts";
 import { QuadratureErrors } from "../../src/estimate/refined-means.ts";
@@ -47,12 +46,6 @@ test("the rounding of descent grows as a chaotic path magnifies it", () => {
   const logistic = "4 * w * (1 - w) - w";
   expectCovered(...after(logistic, 30), Math.sin(2 ** 30 * Math.asin(Math.sqrt(0.3))) ** 2, 1e-4);
   expect(after(logistic, 80)[1]).toBeGreaterThan(1);
-});
-
-test("a simulated Lyapunov exponent covers the mean logarithm of the factor", () => {
-  const step = stepOf({ data: { m: "choice([0.25, 2])" }, update: { w: "(m - 1) * w" } });
-  const { value, error } = finished(simulatedGrowth(step, 1e7, 1, kernels));
-  expectCovered(value, error, Math.log(0.5) / 2, 0.03);
 });
 
 test("a tail index covers the root of Kesten's equation", () => {

@@ -1,5 +1,6 @@
 /** The rate at which almost every run diverges: the first zero of the top Lyapunov exponent. */
-import { NEUTRAL, ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
+import { growthRate, NEUTRAL, ofFactor } from "../../dynamics/growth-rates.ts";
+import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import { add, mul, unary, variable } from "../../formula/build.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
@@ -52,7 +53,8 @@ function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number>
 function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number> {
   const wanted = SIMULATION.steps * workOf(step.H);
   const work = Math.min(Math.max(wanted, SIMULATION.least), SIMULATION.most);
-  const growthAt = (rate: number, seed: number) => simulatedGrowth(atRate(step, rate), work, seed, kernels);
+  const growthAt = (rate: number, seed: number) =>
+    growthRate(atRate(step, rate), AT_INFINITY, 0, { work, seed }, kernels);
   const exponentAt = function* (rate: number) {
     return (yield* growthAt(rate, 1)).value - NEUTRAL;
   };

@@ -1,6 +1,7 @@
 /** One run of the method `moments`, at one refinement of the quadrature. */
+import { growthRate, ofFactor } from "../../dynamics/growth-rates.ts";
 import { hasInfiniteVariance } from "../../dynamics/heavy-noise.ts";
-import { ofFactor, simulatedGrowth } from "../../dynamics/lyapunov-exponent.ts";
+import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { firstRate, type Step } from "../../model/step.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
@@ -64,7 +65,7 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
 
 function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boolean | null> {
   for (const work of ALLOWANCE.growth) {
-    const { value, error } = yield* simulatedGrowth(step, work, seed, kernels);
+    const { value, error } = yield* growthRate(step, AT_INFINITY, 0, { work, seed }, kernels);
     if (Math.abs(value) > error) return value < 0;
   }
   return null;
