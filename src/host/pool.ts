@@ -49,7 +49,9 @@ export class Pool {
   }
 
   /** The host for one question. */
-  host({ threads: allowed = this.#platform.cores(), signal }: HostOptions = {}): QuestionHost {
+  host({ threads: allowed = this.#platform.cores(), signal: given }: HostOptions = {}): QuestionHost {
+    // Many questions may share the caller's signal, and Node warns of an eleventh listener on one.
+    const signal = given && AbortSignal.any([given]);
     const threads = Math.min(allowed, THREADS_PER_CORE * this.#platform.cores());
     const pause = async () => {
       await this.#platform.turn();

@@ -28,18 +28,22 @@ test("each recipe is built once, into a folder that is the user's alone", () => 
   expect(statSync(folder).mode & 0o777).toBe(0o700);
 });
 
-test("a build that begins during another never sees half of it, and they leave one entry", () => {
+test("a build that begins during another never sees half of it, and is not replaced by it", () => {
   const [folder, other] = [newFolder(), recipe("whole")];
+  const inodes = () =>
+    readdirSync(folder).flatMap((name) => (name.endsWith(".so") ? statSync(join(folder, name)).ino : []));
   const results = [];
+  let first;
   function build(file) {
     writeFileSync(file, "wh");
     results.push(cached(folder, other));
+    [first] = inodes();
     writeFileSync(file, "whole");
   }
   results.push(cached(folder, { ...other, build }), cached(folder, other));
   expect(results).toEqual(["whole", "whole", "whole"]);
   expect(other.build).toHaveBeenCalledOnce();
-  expect(readdirSync(folder)).toHaveLength(1);
+  expect(inodes()).toContain(first);
 });
 
 test.each(["", "who", "whale"])("an entry damaged to %j is not opened, but built again", (damage) => {
@@ -87,4 +91,14 @@ test("the least recently used entries go first", () => {
   expect(readdirSync(folder)).toHaveLength(256);
   for (const each of [used, idle]) cached(folder, each);
   expect([used, idle].map(({ build }) => build.mock.calls.length)).toEqual([1, 2]);
+});
+
+test("an entry that a run may still be using stays, however many there are", () => {
+  const [folder, a] = [newFolder(), recipe("a")];
+  cached(folder, a);
+  const lastWeek = new Date(Date.now() - 7 * 86_400_000);
+  utimesSync(join(folder, readdirSync(folder)[0]), lastWeek, lastWeek);
+  for (let i = 0; i < 256; i++) writeFileSync(join(folder, `other-${i}`), "");
+  for (const each of [recipe("new"), a]) cached(folder, each);
+  expect(a.build).toHaveBeenCalledOnce();
 });

@@ -1,8 +1,10 @@
 /**
  * Shared objects, kept between runs in the user's cache folder. An entry is named for what it was built from and for
  * its own contents, and appears by one rename, so builders need no lock and a damaged entry is seen for what it is.
+ * On NFS, a process dies if a library that it has loaded is replaced or deleted from another node. So each entry has a
+ * name of its own, and none is deleted while a run may still be using it.
  */
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import {
   mkdirSync,
   mkdtempSync,
@@ -18,12 +20,14 @@ import { join } from "node:path";
 
 /** The least recently used go first. An entry has some 20 to 200 kB. */
 const MOST_ENTRIES = 256;
+/** In milliseconds: 30 days, which is longer than clusters let a job run. */
+const LONGEST_RUN = 30 * 86_400_000;
 /** The bits of a mode that give anything to the group or to others. */
 const SHARED = 0o077;
 
 const digest = (contents: string | Uint8Array) =>
   createHash("sha256").update(contents).digest("hex").slice(0, 32);
-const entryName = (key: string, file: string) => `${key}-${digest(readFileSync(file))}.so`;
+const stemOf = (key: string, file: string) => `${key}-${digest(readFileSync(file))}`;
 
 /** The cache only saves time, so whatever goes wrong in it counts as a miss. */
 function attempt<T>(action: () => T): T | undefined {
@@ -44,7 +48,7 @@ function isPrivate(folder: string): boolean {
 function reuse<T>(folder: string, key: string, open: (file: string) => T): T | undefined {
   for (const name of readdirSync(folder).filter((entry) => entry.startsWith(key))) {
     const file = join(folder, name);
-    if (attempt(() => entryName(key, file)) !== name) continue;
+    if (!attempt(() => name.startsWith(stemOf(key, file)))) continue;
     attempt(() => utimesSync(file, new Date(), new Date()));
     return open(file);
   }
@@ -57,8 +61,8 @@ function evict(folder: string): void {
     const path = join(folder, name);
     return { path, used: statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0 };
   });
-  for (const { path } of entries.sort((a, b) => b.used - a.used).slice(MOST_ENTRIES))
-    rmSync(path, { recursive: true, force: true });
+  for (const { path, used } of entries.sort((a, b) => b.used - a.used).slice(MOST_ENTRIES))
+    if (Date.now() - used > LONGEST_RUN) rmSync(path, { recursive: true, force: true });
 }
 
 export interface Recipe<T> {
@@ -78,7 +82,8 @@ export function cached<T>(folder: string, recipe: Recipe<T>): T {
       const file = join(site, "kernel.so");
       recipe.build(file);
       const opened = recipe.open(file);
-      if (parent === folder) attempt(() => renameSync(file, join(folder, entryName(key, file))));
+      if (parent === folder)
+        attempt(() => renameSync(file, join(folder, `${stemOf(key, file)}-${randomUUID()}.so`)));
       return opened;
     } finally {
       attempt(() => rmSync(site, { recursive: true }));

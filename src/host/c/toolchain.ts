@@ -1,11 +1,12 @@
 /** The system's C compiler, and koffi to load what it builds. Neither is touched until a kernel is wanted. */
 import { spawnSync } from "node:child_process";
-import { createRequire } from "node:module";
 import { join } from "node:path";
-import envPaths from "env-paths";
 import type { Toolchain } from "../../kernel/native/toolchain.ts";
 import { ModelError } from "../../model/error.ts";
+import type { Shield } from "../node-shield.ts";
 import { cached } from "./cache.ts";
+import { libraryOpener } from "./koffi.ts";
+import envPaths from "env-paths";
 
 /** The last two make every operation round as it is written, which is what WebAssembly does. */
 const FLAGS = ["-O2", "-std=gnu11", "-fPIC", "-fno-strict-aliasing", "-fno-fast-math", "-ffp-contract=off"];
@@ -21,9 +22,9 @@ const lacking = (need: string, remedy: string) =>
 
 const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error)).split("\n")[0];
 
-function loadKoffi(): typeof import("koffi") {
+function loadKoffi(shield: Shield) {
   try {
-    return createRequire(import.meta.url)("koffi");
+    return libraryOpener(shield);
   } catch (error) {
     throw lacking(`the optional package koffi (${messageOf(error)})`, 'Run "npm install koffi"');
   }
@@ -55,21 +56,19 @@ function findCompiler({ CC }: NodeJS.ProcessEnv) {
   return { command: macros.has("__clang__") ? command : [...command, ...GCC_FLAGS], definitions, macros };
 }
 
-export function systemToolchain(environment = process.env): Toolchain {
+/** Only a worker needs a `shield`. */
+export function systemToolchain(environment = process.env, shield: Shield = (action) => action()): Toolchain {
   let found: ReturnType<typeof findCompiler> | undefined;
   const compiler = () => (found ??= findCompiler(environment));
   return {
     macros: () => compiler().macros,
     load(source, prototypes) {
-      const [koffi, { command, definitions }] = [loadKoffi(), compiler()];
+      const [open, { command, definitions }] = [loadKoffi(shield), compiler()];
       try {
         return cached(join(envPaths("weightspace", { suffix: "" }).cache, "kernels"), {
           inputs: [source, definitions, ...command],
           build: (file) => compile([...command, "-shared", "-o", file], source),
-          open(file) {
-            const library = koffi.load(file);
-            return prototypes.map((prototype) => library.func(prototype));
-          },
+          open: (file) => open(file, prototypes),
         });
       } catch (error) {
         if (error instanceof ModelError) throw error;
