@@ -52,7 +52,8 @@ export class Pool {
   host({ threads: allowed = this.#platform.cores(), signal: given }: HostOptions = {}): QuestionHost {
     // Many questions may share the caller's signal, and Node warns of an eleventh listener on one.
     const signal = given && AbortSignal.any([given]);
-    const threads = Math.min(allowed, THREADS_PER_CORE * this.#platform.cores());
+    const room = 1 + (this.#platform.mostWorkers?.() ?? Infinity);
+    const threads = Math.min(allowed, room, THREADS_PER_CORE * this.#platform.cores());
     const pause = async () => {
       await this.#platform.turn();
       signal?.throwIfAborted();

@@ -23,6 +23,8 @@ export interface Thread {
 
 export interface Platform {
   cores(): number;
+  /** How many there is room for, where that is limited. */
+  mostWorkers?(): number;
   /** Starts a worker that calls `serve`. It does not hold the program until it is told to. */
   spawn(onReply: (reply: Reply) => void, onDeath: (cause: unknown) => void): Thread;
   /** Resolves after timers, messages and signals have had their turn. */

@@ -11,6 +11,7 @@ import {
   set,
   type WasmFunction,
 } from "../wasm/assembler.ts";
+import { newMemory } from "../wasm/memory.ts";
 
 export type Routine = (...parameters: number[]) => void;
 
@@ -27,7 +28,7 @@ export class Workspace {
   }
 
   open(functions: readonly WasmFunction[]): Record<string, Routine> {
-    this.#memory = new WebAssembly.Memory({ initial: Math.ceil(this.#bytes / PAGE_BYTES) + 1 });
+    this.#memory = newMemory(this.#bytes + PAGE_BYTES);
     const module = new WebAssembly.Module(assemble(functions));
     const { exports } = new WebAssembly.Instance(module, { env: { memory: this.#memory } });
     return exports as Record<string, Routine>;

@@ -1,31 +1,21 @@
 /** The WebAssembly back end. Its kernels take turns in one memory, so that making many does not use more. */
 import { ModelError } from "../../model/error.ts";
 import { type Backend, type Job, keepingRecent, type Program } from "../program/program.ts";
-import { Heap, MAX_BYTES, tableBytes, type Views } from "./heap.ts";
+import { type Admission, Heap, MAX_BYTES, tableBytes } from "./heap.ts";
 import { variablesInMemory } from "./layout.ts";
-import { print, type Printed } from "./print.ts";
-
-interface Compiled extends Omit<Printed, "binary"> {
-  readonly run: (lanes: number, ...args: number[]) => void;
-}
+import { print } from "./print.ts";
 
 export function createWasmBackend(): Backend {
   const heap = new Heap();
-  let resident: (Views & { job: Job }) | undefined;
+  let resident: (Admission & { job: Job }) | undefined;
 
-  function instantiate(program: Program): Compiled {
+  const compile = keepingRecent((program: Program) => {
     const { binary, layout, constants } = print(variablesInMemory(program));
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(binary), {
-      env: { memory: heap.memory },
-    });
-    return { layout, constants, run: exports.run as Compiled["run"] };
-  }
-
-  const compile = keepingRecent(instantiate);
+    return { module: new WebAssembly.Module(binary), layout, constants };
+  });
 
   return (job) => {
-    const compiled = compile(job.program);
-    const { layout, constants } = compiled;
+    const { module, layout, constants } = compile(job.program);
     if (layout.end + tableBytes(job, layout) > MAX_BYTES)
       throw new ModelError("The model's tables and arrays need more than the limit of 2 GB.");
     const { bytes, lanes: group, capacity, spaces } = layout;
@@ -33,8 +23,8 @@ export function createWasmBackend(): Backend {
     const startOf = (column: number) => spaces.column.base / bytes + column * capacity;
 
     return (inputs, count, outputs, args) => {
-      if (resident?.job !== job) resident = { job, ...heap.admit(job, layout, constants) };
-      const { reals, words } = resident;
+      if (resident?.job !== job) resident = { job, ...heap.admit(job, module, layout, constants) };
+      const { reals, words, run } = resident;
       const firstOutput = job.program.sizes.column - outputs.length;
       for (let from = 0; from < count; from += capacity) {
         const lanes = Math.min(capacity, count - from);
@@ -50,7 +40,7 @@ export function createWasmBackend(): Backend {
             for (let spare = lanes; spare < padded; spare++) reals[start + spare] = input[from];
           }
         });
-        compiled.run(lanes, ...args);
+        run(lanes, ...args);
         outputs.forEach((output, column) => {
           const start = startOf(firstOutput + column);
           if (output instanceof Float64Array) output.set(reals.subarray(start, start + lanes), from);

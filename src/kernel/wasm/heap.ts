@@ -6,24 +6,32 @@ import { total } from "../../numerics/arrays.ts";
 import type { Job } from "../program/program.ts";
 import { PAGE_BYTES } from "./assembler.ts";
 import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
+import { newMemory } from "./memory.ts";
 
 /** Addresses are computed in signed 32-bit integers. */
 export const MAX_BYTES = 2 ** 31;
 /** There is room for this many times the tables of the largest job. When that is full, all are dropped. */
 const ROOM = 4;
+/** A memory may grow to twice what was first asked of it, and to this at least. Then a larger one takes its place. */
+const LEAST_CAPACITY = 2 ** 24;
 
 const aligned = (bytes: number) => Math.ceil(bytes / VECTOR_BYTES) * VECTOR_BYTES;
 
 export const tableBytes = ({ tables }: Job, { bytes }: LanePlan) =>
   total(tables.map(({ values }) => aligned(values.length * bytes)));
 
-export interface Views {
+/** A kernel's function, and the memory that it works in. */
+export interface Admission {
+  readonly run: (lanes: number, ...args: number[]) => void;
   readonly reals: Float32Array | Float64Array;
   readonly words: Uint32Array;
 }
 
 export class Heap {
-  readonly memory = new WebAssembly.Memory({ initial: 0 });
+  #memory: WebAssembly.Memory | undefined;
+  #capacity = 0;
+  /** Each module's instance in this memory. */
+  #instances = new WeakMap<WebAssembly.Module, WebAssembly.Instance>();
   /** The address of each table that is here, by the bytes of its reals. */
   #addresses = new Map<number, WeakMap<Float64Array, number>>();
   /** Of the tables' room: where it starts, how far it is filled, and where it ends. */
@@ -32,9 +40,10 @@ export class Heap {
   #end = 0;
 
   /** Lays out the work area for `job`, with the address of each of its tables in the directory. */
-  admit(job: Job, layout: LanePlan, constants: Uint8Array): Views {
+  admit(job: Job, module: WebAssembly.Module, layout: LanePlan, constants: Uint8Array): Admission {
     this.#makeRoom(job, layout);
-    const { buffer } = this.memory;
+    const memory = this.#memoryOf(this.#end);
+    const { buffer } = memory;
     const reals = layout.bytes === 4 ? new Float32Array(buffer) : new Float64Array(buffer);
     const words = new Uint32Array(buffer);
     new Uint8Array(buffer).set(constants);
@@ -48,7 +57,9 @@ export class Heap {
       }
       words[layout.directory / ADDRESS_BYTES + array] = addresses.get(values)!;
     }
-    return { reals, words };
+    const instance = this.#instances.get(module) ?? new WebAssembly.Instance(module, { env: { memory } });
+    this.#instances.set(module, instance);
+    return { reals, words, run: instance.exports.run as Admission["run"] };
   }
 
   #makeRoom(job: Job, layout: LanePlan): void {
@@ -63,7 +74,19 @@ export class Heap {
       this.#addresses.clear();
     }
     this.#end = endFrom(this.#start);
-    const missing = this.#end - this.memory.buffer.byteLength;
-    if (missing > 0) this.memory.grow(Math.ceil(missing / PAGE_BYTES));
+  }
+
+  #memoryOf(bytes: number): WebAssembly.Memory {
+    if (!this.#memory || bytes > this.#capacity) {
+      const capacity = Math.min(MAX_BYTES, Math.max(LEAST_CAPACITY, 2 * bytes));
+      this.#memory = newMemory(bytes, capacity);
+      this.#capacity = capacity;
+      this.#instances = new WeakMap();
+      this.#filled = this.#start;
+      this.#addresses.clear();
+    }
+    const missing = bytes - this.#memory.buffer.byteLength;
+    if (missing > 0) this.#memory.grow(Math.ceil(missing / PAGE_BYTES));
+    return this.#memory;
   }
 }

@@ -1,5 +1,6 @@
 /** One point of a sweep. It is the single question, asked in the same way on any thread or machine. */
 import type { QuestionHost } from "../../host/pool.ts";
+import { isLackOfMemory } from "../../kernel/wasm/memory.ts";
 import { type PortableModel, unpacked } from "../../model/read/portable.ts";
 import { withoutArrays } from "../../result/files/json.ts";
 import type { SweepPoint } from "../../result/sweep.ts";
@@ -53,6 +54,8 @@ export function pointSolver(job: SweepJob, host: QuestionHost): PointSolver {
     } catch (error) {
       // An abort is no failure of the point: this throws it again.
       await host.pause();
+      // Nor is this machine's limit, which a store would keep as the answer for every other.
+      if (isLackOfMemory(error)) throw error;
       return { settings, results: {}, failure: (error as Error).message, warnings: [] };
     }
   };
