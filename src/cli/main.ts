@@ -10,6 +10,7 @@ import { addExamples, addFigures, addWorkbench } from "./commands/extras.ts";
 import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
+import { withinAddressLimit } from "./relaunch.ts";
 import { exampleLines } from "./wording.ts";
 
 const ANSWERED = 0;
@@ -89,7 +90,7 @@ process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(complain(error)));
 
 try {
-  await program().parseAsync();
+  await withinAddressLimit(() => program().parseAsync());
 } catch (error) {
   // Not `process.exit`, which would cut short what is still on its way into a pipe.
   process.exitCode = complain(error);

@@ -64,9 +64,11 @@ async function onSlurm(
   const reporter = slurmReporter(process.stderr);
   const interrupted = () => {
     reporter.leave();
+    // Only now, since one Ctrl-C may arrive twice: see relaunch.ts.
+    process.off("SIGINT", interrupted);
     process.kill(process.pid, "SIGINT");
   };
-  process.once("SIGINT", interrupted);
+  process.on("SIGINT", interrupted);
   try {
     const result = await sweepOnSlurm(question, model, { ...options, onStatus: reporter.update });
     if (result) return result;
