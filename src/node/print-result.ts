@@ -1,6 +1,7 @@
 import type { Result } from "../index.ts";
 import { briefJson } from "../result/files/json.ts";
 import { oneLine } from "../result/text/format.ts";
+import { writeEach } from "./replace-file.ts";
 import { styleOf } from "./terminal/style.ts";
 import { type WriteOptions, writeResult } from "./write-result.ts";
 
@@ -18,9 +19,9 @@ export async function printResult(result: Result, options: PrintOptions = {}): P
   const { summaryText, warningText } = await import("./terminal/summary.ts");
   stdout.write(json ? briefJson(result) : summaryText(result, styleOf(stdout), out.length === 0));
   for (const warning of result.warnings) stderr.write(warningText(warning, styleOf(stderr)));
-  for (const path of out) {
+  await writeEach(out, async (path) => {
     const written = await writeResult(result, path, { width });
     if (written.length === 0) stderr.write(`This result has no figure to write to ${oneLine(path)}.\n`);
     if (!json) for (const name of written) stderr.write(`wrote ${oneLine(name)}\n`);
-  }
+  });
 }

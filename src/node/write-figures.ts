@@ -8,7 +8,7 @@ import { idOf, type Plate, plateOf, type Recipe, RECIPES, slideOf } from "../plo
 import { exampleText } from "./examples.ts";
 import { papersPage } from "./formats/html.ts";
 import { rasterised } from "./formats/png.ts";
-import { causeOf, checkWritable, replaceFile } from "./replace-file.ts";
+import { causeOf, checkWritable, replaceFile, writeEach } from "./replace-file.ts";
 
 const PAGE = "index.html";
 /** A picture is then about 2,000 pixels wide, which fills a projector's screen. */
@@ -77,6 +77,6 @@ export async function writeFigures(
     files.set(`${plate.id}.svg`, svg).set(`${plate.id}.png`, await rasterised(svg, ZOOM));
   }
   files.set(PAGE, papersPage(plates));
-  for (const [name, content] of files) await replaceFile(join(folder, name), content);
+  await writeEach(files, ([name, content]) => replaceFile(join(folder, name), content));
   return join(folder, PAGE);
 }

@@ -3,7 +3,7 @@ import type { Model, Result } from "../index.ts";
 import { ModelError } from "../model/error.ts";
 import { checkFigureOptions, type FigureOptions } from "../plot/types.ts";
 import { checkNotInput } from "./inputs.ts";
-import { checkWritable, replaceFile } from "./replace-file.ts";
+import { checkWritable, replaceFile, writeEach } from "./replace-file.ts";
 
 /** `width` is that of the figures in an `.svg` or a `.png`. */
 export type WriteOptions = Pick<FigureOptions, "width">;
@@ -63,7 +63,7 @@ export async function writeResult(
   }
   const encode = await PICTURES.get(extensionOf(path))!();
   const pictures = await picturesOf(result, path, options);
-  for (const [name, svg] of pictures) await replaceFile(name, await encode(svg));
+  await writeEach(pictures, async ([name, svg]) => replaceFile(name, await encode(svg)));
   return [...pictures.keys()];
 }
 
