@@ -55,6 +55,7 @@ const ofEveryAnswer = {
     range: optional(list(interval)),
     walkers: optional(real),
     costWalkers: optional(real),
+    adapter: optional(text),
     replicas: optional(real),
     seed: optional(real),
     steps: optional(real),

@@ -117,6 +117,8 @@ export interface Paths {
 /** The effort behind an answer: with the settings, what reproduces it. */
 export interface Effort {
   backend: "wasm" | "native" | "gpu";
+  /** Under `gpu`, the name that WebGPU gives its adapter. */
+  adapter?: string;
   precision: "f32" | "f64";
   /** What a grid method worked towards. */
   tolerance?: number;
@@ -325,7 +327,7 @@ export function stepKey(step: number): string {
 }
 
 /** As in package.json, which a browser cannot read. A test keeps the two alike. */
-export const PRODUCT = { name: "weightspace", version: "0.1.0" } as const;
+export const PRODUCT = { name: "weightspace", version: "0.2.0" } as const;
 
 /** The two as they are published, with types that stay the same when a method or a version is added. */
 export const version: string = PRODUCT.version;

@@ -27,7 +27,8 @@ afterEach(() => vi.restoreAllMocks());
 
 const model = average("normal(0, 1)", 0.2);
 const gpu = { backend: "gpu", at: 5, walkers: 1000 };
-const within = (limits) => new Device(device.gpu, device.handle, { ...device.limits, ...limits });
+const within = (limits) =>
+  new Device(device.gpu, device.handle, { ...device.limits, ...limits }, device.adapter);
 
 async function expectRefusal(pending, pattern) {
   const error = await pending.catch((thrown) => thrown);

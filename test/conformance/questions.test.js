@@ -4,6 +4,7 @@ import { createEngine, defineModel, ModelError } from "../../src/index.ts";
 import { average, averageAt, lottery, ruin } from "../simulation/models.js";
 import { expectNear, hasNaN } from "../simulation/support.js";
 import { BACKENDS, onEach } from "./backends.js";
+import { device } from "./gpu.js";
 
 const engine = createEngine({ threads: 1 });
 afterAll(() => engine.close());
@@ -22,7 +23,11 @@ onEach(BACKENDS, ({ name: backend }, precision) => {
     });
     expect(results.simulation.effort).toMatchObject({ backend, precision });
     expect(hasNaN(results)).toBe(false);
-    return { ...results.simulation, codes: warnings.map(({ code }) => code) };
+    const codes = warnings.map(({ code }) => code);
+    const adapter = backend === "gpu" ? device.adapter : undefined;
+    expect(results.simulation.effort.adapter).toBe(adapter?.name);
+    expect(codes.includes("software-adapter")).toBe(adapter?.isSoftware ?? false);
+    return { ...results.simulation, codes: codes.filter((code) => code !== "software-adapter") };
   }
 
   test("an average of normal data has its moments, quantiles, density, expectations and paths", async () => {

@@ -24,19 +24,27 @@ export interface Limits {
   readonly words: number;
 }
 
+export interface Adapter {
+  readonly name: string;
+  /** Whether the processor stands in for a GPU. */
+  readonly isSoftware: boolean;
+}
+
 export class Device {
   readonly handle: GPUDevice;
   readonly limits: Limits;
+  readonly adapter: Adapter;
   /** Under Node the device works only for as long as this is not collected. */
   readonly gpu: GPU;
   /** Why it works no more. */
   loss: string | undefined;
   readonly #pipelines = keepingRecentBy(String, (code: string) => this.#compile(code));
 
-  constructor(gpu: GPU, handle: GPUDevice, limits: Limits) {
+  constructor(gpu: GPU, handle: GPUDevice, limits: Limits, adapter: Adapter) {
     this.gpu = gpu;
     this.handle = handle;
     this.limits = limits;
+    this.adapter = adapter;
     void handle.lost.then(({ message, reason }) => (this.loss = message || reason));
   }
 
@@ -64,10 +72,14 @@ export async function requestDevice(gpu: GPU): Promise<Device | undefined> {
     requiredLimits: { maxBufferSize, maxStorageBufferBindingSize },
   });
   const bytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
-  return new Device(gpu, handle, {
-    ...(adapter.info.isFallbackAdapter ? SOFTWARE : HARDWARE),
+  const { vendor, architecture, device, description, isFallbackAdapter: isSoftware } = adapter.info;
+  const limits = {
+    ...(isSoftware ? SOFTWARE : HARDWARE),
     workgroups: handle.limits.maxComputeWorkgroupsPerDimension,
     workingWords: Math.floor(Math.min(bytes, WORKING_BYTES) / WORD_BYTES),
     words: Math.floor(bytes / WORD_BYTES),
-  });
+  };
+  // A browser may withhold any of these.
+  const name = [vendor, device || architecture, description].filter(Boolean).join(" ") || "unnamed";
+  return new Device(gpu, handle, limits, { name, isSoftware });
 }

@@ -30,6 +30,7 @@ const TALLY_WORDS = 2 ** 16;
 export class DeviceEnsemble implements AsyncEnsemble<DeviceBlock> {
   /** The most walkers that a block should have. */
   readonly capacity: number;
+  readonly adapter: Device["adapter"];
   readonly #session: Session;
   readonly #step: Step;
   readonly #seed: number;
@@ -41,6 +42,7 @@ export class DeviceEnsemble implements AsyncEnsemble<DeviceBlock> {
     this.#columns = columnsOfWalker(step);
     checkWords("the state of one learner takes", this.#columns.count, workingWords);
     this.capacity = Math.min(lanes, Math.floor(workingWords / this.#columns.count));
+    this.adapter = device.adapter;
     this.#session = new Session(device);
     this.#step = step;
     this.#seed = seed;

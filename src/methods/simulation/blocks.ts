@@ -7,7 +7,8 @@ import type { AsyncEnsemble, Ensemble, Running } from "../../kernel/ensemble.ts"
 import type { Kernels } from "../../kernel/kernels.ts";
 import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { onProcessor } from "../../kernel/walk/processor.ts";
-import type { Host, News, Refusal, Task } from "../method.ts";
+import type { Adapter } from "../../kernel/wgsl/device.ts";
+import type { Answer, Host, News, Refusal, Task } from "../method.ts";
 import type { EnsembleJob } from "../walkers.ts";
 
 /** Blocks grow with the root of the ensemble: larger ones waste less, and more of them keep more cores busy. */
@@ -98,6 +99,7 @@ export function ensembleTask<Job extends EnsembleJob, Piece, Output>(
 export interface Runner {
   /** The walkers in a block, if the back end decides that. Then tasks run on the calling thread. */
   readonly capacity?: number;
+  readonly adapter?: Adapter;
   /** As `Host.follow`. */
   follow<Job extends EnsembleJob, Piece, Output>(
     task: EnsembleTask<Job, Piece, Output>,
@@ -114,11 +116,24 @@ export async function runnerFor({ step, seed, backend }: EnsembleJob, host: Host
   const gpu = await kernels.gpu.ensemble(step, seed);
   return {
     capacity: gpu.capacity,
+    adapter: gpu.adapter,
     async *follow(task, job, pieces) {
       const run = task.on(job, { ensemble: gpu, replayer: kernels.ensemble(job.step, job), kernels });
       for (const piece of pieces) yield* newsOf(run(piece));
     },
     close: () => gpu.close(),
+  };
+}
+
+/** Names the GPU that gave an answer, and warns if it was none. */
+export function withAdapter<A extends Answer<"evolve" | "passage">>(answer: A, { adapter }: Runner): A {
+  if (!adapter) return answer;
+  const { result, warnings } = answer;
+  const message = `The back end gpu ran on a software adapter (${adapter.name}), not on a GPU. The answer holds, but the back end auto is much faster.`;
+  return {
+    ...answer,
+    result: { ...result, effort: { ...result.effort, adapter: adapter.name } },
+    warnings: adapter.isSoftware ? [...warnings, { code: "software-adapter", message }] : warnings,
   };
 }
 

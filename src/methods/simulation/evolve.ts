@@ -13,7 +13,7 @@ import {
 import type { Notice, Snapshot } from "../../result/types.ts";
 import type { Answer, Method, Question } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
-import { blockSize, milestones, planFor, runnerFor, shareDone, spans } from "./blocks.ts";
+import { blockSize, milestones, planFor, runnerFor, shareDone, spans, withAdapter } from "./blocks.ts";
 import { costingOf, costOf, type Costs } from "./cost.ts";
 import { byName, expectationOf, isDominated, isIndicator, meanOf, varianceOf, widened } from "./estimates.ts";
 import { resolutionFor, StateHistograms } from "./histograms.ts";
@@ -86,7 +86,8 @@ export const evolve: Method<"evolve"> = {
         }
         tallies.forEach((tally, i) => include(tally, news.output[i]));
         count = Math.min(walkers, count + size);
-        yield { done: count / walkers, answer: count === walkers || due(count) ? answer(count) : undefined };
+        const isDue = count === walkers || due(count);
+        yield { done: count / walkers, answer: isDue ? withAdapter(answer(count), runner) : undefined };
       }
     } finally {
       runner.close();

@@ -16,7 +16,7 @@ import { resultOf } from "../../numerics/work.ts";
 import type { Answer, Host, Method, Question, Update } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { Arrivals } from "./arrivals.ts";
-import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP } from "./blocks.ts";
+import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP, withAdapter } from "./blocks.ts";
 import { pathsOf } from "./paths.ts";
 import { passageStretch } from "./rounding.ts";
 import { type Segment, segmentsTask } from "./segments.ts";
@@ -189,7 +189,8 @@ class PassageRun {
 
   #answer(walkers: number): Answer<"passage"> {
     const { passage: answer, warnings } = this.#arrivals.read(walkers, this.#longest, this.#stretch);
-    return { result: { ...answer, effort: effortOf(this.#job, walkers, this.#longest) }, warnings };
+    const result = { ...answer, effort: effortOf(this.#job, walkers, this.#longest) };
+    return withAdapter({ result, warnings }, this.#runner);
   }
 }
 
