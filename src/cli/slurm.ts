@@ -15,11 +15,12 @@ interface SlurmReporter {
 
 const jobsText = (jobs: string[]) => `${jobs.length > 1 ? "jobs" : "job"} ${listed(jobs)}`;
 
-function statusText({ finished, points, jobs, queued, running, reason }: SlurmStatus): string {
+function statusText({ finished, points, jobs, queued, running, suspended, reason }: SlurmStatus): string {
   const stored = `${formatCount(finished)} of ${counted(points, "point")} in the store`;
   if (jobs.length === 0) return stored;
   const why = reason ? ` (${reason})` : "";
-  return `${stored}; ${jobsText(jobs)}: ${counted(running, "task")} running, ${formatCount(queued)} queued${why}`;
+  const halted = suspended > 0 ? `${formatCount(suspended)} suspended, ` : "";
+  return `${stored}; ${jobsText(jobs)}: ${counted(running, "task")} running, ${halted}${formatCount(queued)} queued${why}`;
 }
 
 export function slurmReporter(stream: NodeJS.WriteStream): SlurmReporter {

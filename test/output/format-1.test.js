@@ -1,11 +1,12 @@
 // Files of format 1 must open for good. Add to the fixtures if need be, but never change them. To keep the results
 // small, their arrays were rounded to six digits, and those of the inspection thinned.
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { equilibrium, evolve, report, serialize, sweep } from "../../src/index.ts";
-import { readModel, readResult } from "../../src/node/index.ts";
+import { readModel, readResult, sweepInStore } from "../../src/node/index.ts";
 import { figures } from "../../src/plot/index.ts";
+import { run, scratch } from "../cli/support.js";
 
 const fixture = (name) => join(import.meta.dirname, "../fixtures/format-1", name);
 
@@ -64,5 +65,29 @@ describe.each([
     const fresh = await askAgain(await readModel(fixture(modelName)), saved);
     const today = new Set(fieldsOf(JSON.parse(serialize(fresh, "json"))));
     expect(fieldsOf(saved).filter((field) => !today.has(field))).toEqual([]);
+  });
+});
+
+describe("a store of version 0.1.0, of the sweep in sweep.json but for its second point", () => {
+  const { question, settings, model, points } = JSON.parse(readFileSync(fixture("sweep.json"), "utf8"));
+
+  test("opens, and is shown in every format", async () => {
+    const opened = JSON.parse(serialize(await readResult(fixture("store")), "json"));
+    expect(opened).toMatchObject({ product: { version: "0.1.0" }, question, settings });
+    expect(opened.model).toMatchObject({ weights: model.weights, targets: model.targets });
+    const numbersOf = (point) => [point.settings, point.failure, point.results.exact?.mean];
+    expect(opened.points.map(numbersOf)).toEqual(points.toSpliced(1, 1).map(numbersOf));
+
+    const outs = ["json", "csv", "npz", "svg", "html"].map((format) => `--out=a.${format}`);
+    const { status, stderr } = await run(["show", fixture("store"), ...outs], { cwd: scratch() });
+    expect(status, stderr).toBe(0);
+    expect(stderr).toContain(`${points.length - 1} of the sweep's ${points.length} points`);
+  });
+
+  test("is not resumed", async () => {
+    const store = scratch();
+    cpSync(fixture("store"), store, { recursive: true });
+    const resumed = sweepInStore(question, await readModel(fixture("well.yaml")), { ...settings, store });
+    await expect(resumed).rejects.toThrow(/"0\.1\.0" there.*weightspace show/s);
   });
 });

@@ -22,18 +22,89 @@ test.each([
   expect(status).toBe(2);
 });
 
-test("squeue looks on the cluster that SBATCH_CLUSTERS sends the job to", async () => {
+/** A folder of shell scripts that stand in for Slurm's commands. sbatch leaves the job's name in the file `name`. */
+function mockSlurm({ scontrol = "echo MaxArraySize = 9", sbatch = "echo 7", squeue = "" }, variables) {
   const cwd = scratch();
-  const fakes = { scontrol: "echo MaxArraySize = 9", sbatch: "echo '7;east'", squeue: "" };
-  for (const [name, reply] of Object.entries(fakes))
-    writeFileSync(join(cwd, name), `#!/bin/sh\necho ${name} $SLURM_CLUSTERS >>calls\n${reply}`, {
+  const naming = "for word; do case $word in --job-name=*) echo ${word#*=} >name;; esac; done";
+  for (const [name, script] of Object.entries({ scontrol, sbatch: `${naming}\n${sbatch}`, squeue }))
+    writeFileSync(join(cwd, name), `#!/bin/sh\necho ${name} $SLURM_CLUSTERS >>calls\n${script}`, {
       mode: 0o755,
     });
-  await run([...SMALL, "--store", "s", "--slurm", "--detach"], {
+  const env = { ...variables, PATH: `${cwd}:/usr/bin:/bin` };
+  return {
     cwd,
-    env: { PATH: cwd, SBATCH_CLUSTERS: "east" },
+    submit: (...flags) => run([...SMALL, "--store", "s", "--slurm", ...flags], { cwd, env }),
+    calls: () => readFileSync(join(cwd, "calls"), "utf8").trim().split("\n"),
+  };
+}
+
+/** A mock squeue's lines for the tasks of job 7. */
+const listing = (...states) =>
+  states.map((state, task) => `echo $(cat name) 7 ${task} ${state} None`).join("; ");
+const refusal = (reason) => `echo "sbatch: error: Batch job submission failed: ${reason}" >&2; exit 1`;
+const TIMED_OUT = refusal("Socket timed out on send/recv operation");
+
+test("squeue looks on the cluster that SBATCH_CLUSTERS sends the job to", async () => {
+  const { submit, calls } = mockSlurm({ sbatch: "echo '7;east'" }, { SBATCH_CLUSTERS: "east" });
+  await submit("--detach");
+  expect(calls()).toEqual(["scontrol east", "sbatch east", "squeue east"]);
+});
+
+test("an array fits each of a list of clusters, which scontrol takes one at a time", async () => {
+  const scontrol =
+    "case $SLURM_CLUSTERS in east) echo MaxArraySize = 9;; west) echo MaxArraySize = 1;; *) exit 1;; esac";
+  const sbatch = `case "$*" in *--array=0-0*) echo '7;west';; *) exit 1;; esac`;
+  const { submit } = mockSlurm(
+    { scontrol, sbatch, squeue: listing("PENDING") },
+    { SLURM_CLUSTERS: "east,west" },
+  );
+  expect(await submit("--detach")).toMatchObject({ status: 0, stderr: expect.stringContaining("1 queued") });
+});
+
+test("a job that was taken though sbatch timed out is found", async () => {
+  const { submit } = mockSlurm({ sbatch: TIMED_OUT, squeue: listing("PENDING", "PENDING") });
+  expect(await submit("--detach")).toMatchObject({ status: 0, stderr: expect.stringContaining("scancel 7") });
+});
+
+test("if it shows only later, it finds its folder, and is not submitted again", async () => {
+  const squeue = `if [ -e late ]; then ${listing("PENDING", "PENDING")}; fi`;
+  const { cwd, submit, calls } = mockSlurm({ sbatch: TIMED_OUT, squeue });
+  expect((await submit("--detach")).stderr).toContain("may have taken the job");
+  expect(readdirSync(join(cwd, "s/slurm/1"))).toContain("order");
+  writeFileSync(join(cwd, "late"), "");
+  expect((await submit("--detach")).stderr).toContain("job 7: 0 tasks running, 2 queued");
+  expect(calls().filter((call) => call === "sbatch")).toHaveLength(1);
+});
+
+test("a limit on submitted jobs names --tasks, and the refused array counts as no loss", async () => {
+  const limit = refusal(
+    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+  );
+  const sbatch = `case "$*" in *--array=0-0*) echo 7;; *) ${limit};; esac`;
+  const { submit } = mockSlurm({ sbatch, squeue: `if [ -e s/slurm/2 ]; then ${listing("PENDING")}; fi` });
+  expect(await submit("--detach")).toMatchObject({ status: 2, stderr: expect.stringContaining("--tasks") });
+  expect(await submit("--detach", "--tasks=1")).toMatchObject({
+    status: 0,
+    stderr: expect.not.stringContaining("undone"),
   });
-  expect(readFileSync(join(cwd, "calls"), "utf8")).toBe("scontrol east\nsbatch east\nsqueue east\n");
+});
+
+test.each([
+  [["SUSPENDED", "RUNNING"], "1 task running, 1 suspended, 0 queued"],
+  [["REQUEUE_HOLD", "STOPPED"], "0 tasks running, 1 suspended, 1 queued"],
+])("tasks that are %j are counted as that", async (states, line) => {
+  expect((await mockSlurm({ squeue: listing(...states) }).submit("--detach")).stderr).toContain(line);
+});
+
+test("the points of tasks that have succeeded are waited for, as a network's file system may show them late", async () => {
+  const squeue = `${listing("COMPLETED", "COMPLETED")}; if [ $(grep -c squeue calls) = 3 ]; then cp done/points/* s/points; fi`;
+  const { cwd, submit } = mockSlurm({ squeue });
+  const local = await run([...SMALL, "--store", "done"], { cwd });
+  expect(await submit()).toMatchObject({
+    status: 0,
+    stdout: local.stdout,
+    stderr: expect.not.stringContaining("undone"),
+  });
 });
 
 const slurm = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
@@ -94,6 +165,20 @@ needing("a test cluster: see .ci/with-slurm", process.env.WEIGHTSPACE_TEST_SLURM
     expect(readFileSync(join(store, "slurm/2/0.log"), "utf8")).toContain("2 points on 2 threads");
     expect(resumed.stdout).toBe((await run(local, { cwd })).stdout);
     expect(readdirSync(cwd)).toHaveLength(3);
+  });
+
+  test("a task that is requeued keeps the log of its first run", async () => {
+    const store = join(scratch(), "s");
+    const args = [...SMALL, "--store", store, "--slurm", "--tasks=1"];
+    const [job] = JSON.parse((await run([...args, "--detach", "--json", "--sbatch=--hold"])).stdout).slurm
+      .jobs;
+    // Slurm holds a requeued task for two minutes, so the first run's log is put there.
+    writeFileSync(join(store, "slurm/1/0.log"), "The first run.\n");
+    slurm("scontrol", "release", job);
+    await whenIdle();
+    expect(readFileSync(join(store, "slurm/1/0.log"), "utf8")).toMatch(
+      /^The first run\.\nComputing 2 points/,
+    );
   });
 
   test("the guide's command works", async () => {

@@ -1,10 +1,24 @@
-import { copyFileSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { unzipSync } from "fflate";
+import { parse } from "npyjs";
 import { describe, expect, test, vi } from "vitest";
 import { defineModel, ModelError, sweep } from "../../src/index.ts";
-import { readModel, sweepInStore } from "../../src/node/index.ts";
+import { draftIn } from "../../src/node/drafts.ts";
+import { readModel, readResult, sweepInStore, writeResult } from "../../src/node/index.ts";
 import { CLI, finished, run, scratch, start } from "../cli/support.js";
-import { AVERAGE, stored } from "./support.js";
+import { AVERAGE, stored, varianceOf } from "./support.js";
 
 const model = defineModel(AVERAGE);
 const OPTIONS = { over: { rate: "0.5:2.5:5" }, method: "moments", threads: 1 };
@@ -55,6 +69,48 @@ test("a manifest that is cut short is mended by its own sweep alone", async () =
   await expect(settle(store, { seed: 2 })).rejects.toThrow(/damaged/);
   expect(await settle(store)).toEqual(sound);
   await expect(settle(store, { seed: 2 })).rejects.toThrow(/another sweep/);
+});
+
+test("a store opens as its result, and with a point missing, as the others in their places", async () => {
+  const store = scratch();
+  const whole = await settle(store, { over: { rate: [0.5, 1], batch: [1, 2] } });
+  expect(await readResult(store)).toStrictEqual(whole);
+
+  rmSync(fileOf(store, 1));
+  const part = await readResult(store);
+  expect(part.points).toEqual(whole.points.toSpliced(1, 1));
+  expect(part.warnings).toEqual([
+    { code: "unfinished", message: expect.stringContaining("3 of the sweep's 4") },
+  ]);
+  const [file] = await writeResult(part, join(scratch(), "part.npz"));
+  const { data } = await parse(
+    unzipSync(readFileSync(file))["equilibrium/moments/variance.npy"].slice().buffer,
+  );
+  const [a, , c, d] = whole.points.map(({ settings }) => expect.closeTo(varianceOf(settings), 10));
+  expect([...data]).toEqual([a, NaN, c, d]);
+});
+
+test("a folder that is no store, has a damaged manifest or has no point does not open", async () => {
+  const store = scratch();
+  await expect(readResult(store)).rejects.toThrow(/no sweep's store/);
+  await settle(store);
+  rmSync(join(store, "points"), { recursive: true });
+  await expect(readResult(store)).rejects.toThrow(/no finished point/);
+  for (const text of ["{", "null", '{"sweep":{"seed":"{"}}', '{"sweep":{},"header":3}']) {
+    writeFileSync(join(store, MANIFEST), text);
+    await expect(readResult(store)).rejects.toThrow(ModelError);
+  }
+});
+
+test("drafts go when they are old, and those of points when the sweep is finished", async () => {
+  const store = scratch();
+  await settle(store);
+  mkdirSync(join(store, "slurm/1"), { recursive: true });
+  const drafts = ["points", "slurm", "slurm/1", "slurm"].map((folder) => draftIn(join(store, folder)));
+  for (const draft of drafts) writeFileSync(draft, "");
+  for (const draft of drafts.slice(1, 3)) utimesSync(draft, 1, 1);
+  await settle(store);
+  expect(drafts.map(existsSync)).toEqual([false, false, false, true]);
 });
 
 describe("a store refuses", () => {

@@ -9,9 +9,9 @@ export function addShow(program: Command): void {
     .usage("RESULT [flags]")
     .summary("print or draw a saved result")
     .description(
-      "Prints a result that was saved with --out NAME.json, and writes it in other formats. It computes nothing.",
+      "Prints a result that was saved with --out NAME.json, or the finished points of a sweep's --store, and writes it in other formats. It computes nothing.",
     )
-    .argument("<RESULT>", "the saved file")
+    .argument("<RESULT>", "the saved file, or a store")
     .addHelpText("after", exampleLines({ "show escape.json --out escape.png": "Draw yesterday's long run" }))
     .action(async (path: string, { json, out = [], width }: OutputFlags) => {
       const { checkOutput, printResult, readResult } = await import("../../node/index.ts");

@@ -2,8 +2,8 @@
  * A result as NumPy's `.npz`: a zip of arrays, named `question/method/field`. What a method cannot
  * tell is NaN there, as NumPy has no null. Free text is never part of a name: it labels an axis.
  */
-import type { InspectResult, Result, SweepResult } from "../../index.ts";
-import { concatenated } from "../../numerics/arrays.ts";
+import type { InspectResult, Result, SweepPoint, SweepResult } from "../../index.ts";
+import { concatenated, product } from "../../numerics/arrays.ts";
 import { meshesOf, numbersOf } from "../../result/files/inspection-arrays.ts";
 import { withoutArrays } from "../../result/files/json.ts";
 import { answersOf, inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
@@ -179,14 +179,31 @@ function labelEntry(question: Part["command"], { model, settings }: Asked): Entr
     : texts("expect", settings.expect);
 }
 
+/** Each point at its index among all combinations. An unfinished sweep leaves gaps. */
+function inPlace({ settings: { over }, points }: SweepResult): (SweepPoint | undefined)[] {
+  const axes = Object.entries(over).map(([name, values]) => ({
+    name,
+    places: new Map(values.map((value, k) => [value, k])),
+  }));
+  const placed = Array.from<SweepPoint | undefined>({
+    length: product(axes.map(({ places }) => places.size)),
+  });
+  for (const point of points)
+    placed[
+      axes.reduce((index, { name, places }) => index * places.size + places.get(point.settings[name])!, 0)
+    ] = point;
+  return placed;
+}
+
 /** Each number's array has an axis for each swept name in front. What a point keeps besides is under its index. */
 function sweepEntries(sweep: SweepResult): Entry[] {
-  const { question, settings, points } = sweep;
+  const { question, settings } = sweep;
   const shape = Object.values(settings.over).map((values) => values.length);
+  const points = inPlace(sweep);
   const byMethod = methodsOf(sweep).flatMap((method) => {
-    const answers = points.map(({ results }) => results[method]);
+    const answers = points.map((point) => point?.results[method]);
     const flag = (status: Status) => {
-      const flags = points.map((point) => Number(statusOf(point, method) === status));
+      const flags = points.map((point) => (point ? Number(statusOf(point, method) === status) : NaN));
       return numbers(status, flags, shape);
     };
     const each = answers.map((answer) => (answer ? answerEntries(withoutArrays(answer), sweep) : []));

@@ -1,17 +1,25 @@
 /** All that the points of a sweep depend on, as named facts, so that a refusal can say which one differs. */
 import { createHash } from "node:crypto";
 import type { PortableModel } from "../../model/read/portable.ts";
+import { SOLE_TARGET } from "../../model/read/rule.ts";
 import type { Plan } from "../../questions/sweep/plan.ts";
 
 export type Identity = Readonly<Record<string, string | undefined>>;
 
-const DATA = "the data";
+const [VERSION, QUESTION, MODEL, DATA] = [
+  "the version of weightspace",
+  "the question",
+  "the model's ",
+  "the data",
+];
 /** A longer value is not shown. */
 const LONGEST_VALUE = 70;
 
-const textOf = (value: unknown) =>
-  JSON.stringify(value, (_, each: unknown) =>
-    each === Infinity || each === -Infinity ? String(each) : each,
+export const textOf = (value: unknown, indent?: number): string =>
+  JSON.stringify(
+    value,
+    (_, each: unknown) => (each === Infinity || each === -Infinity ? String(each) : each),
+    indent,
   );
 
 const byName = (values: object) =>
@@ -29,9 +37,9 @@ export function identityOf({ job: { model }, header }: Plan): Identity {
   const { name: _name, description: _description, version: _format, ...keys } = model.definition;
   const { decibels: _decibels, set, start, ...settings } = header.settings;
   const facts = {
-    "the version of weightspace": header.product.version,
-    "the question": header.question,
-    ...Object.fromEntries(Object.entries(keys).map(([key, value]) => [`the model's ${key}`, value])),
+    [VERSION]: header.product.version,
+    [QUESTION]: header.question,
+    ...Object.fromEntries(Object.entries(keys).map(([key, value]) => [MODEL + key, value])),
     [DATA]: model.columns && digestOf(model.columns),
     ...settings,
     set: byName(set),
@@ -39,6 +47,37 @@ export function identityOf({ job: { model }, header }: Plan): Identity {
   };
   const given = Object.entries(facts).filter(([, value]) => value !== undefined);
   return byName(Object.fromEntries(given.map(([name, value]) => [name, textOf(value)])));
+}
+
+/**
+ * The JSON of a result's header, for a store of version 0.1, which kept only its identity. That has no formulas for
+ * display, and its points name the weights. Undefined if a fact is damaged.
+ */
+export function headerFrom(identity: Identity): object | undefined {
+  try {
+    const facts = Object.entries(identity).map(([name, text]) => [name, JSON.parse(text!)]);
+    const ofModel = facts.filter(([name]) => name.startsWith(MODEL));
+    const definition = Object.fromEntries(ofModel.map(([name, value]) => [name.slice(MODEL.length), value]));
+    const others = Object.fromEntries(facts.filter((fact) => !ofModel.includes(fact)));
+    const { [VERSION]: version, [QUESTION]: question, [DATA]: _digest, ...settings } = others;
+    const target = settings.target ?? definition.target ?? {};
+    const model = {
+      weights: question === "passage" ? Object.keys(definition.weights) : [],
+      targets: typeof target === "string" ? { [SOLE_TARGET]: target } : target,
+      definition,
+      formulas: [],
+    };
+    return {
+      version: 1,
+      command: "sweep",
+      product: { name: "weightspace", version },
+      model,
+      question,
+      settings,
+    };
+  } catch {
+    return undefined;
+  }
 }
 
 /** A line for each fact that differs. */

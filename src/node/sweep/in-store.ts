@@ -1,6 +1,6 @@
 import { platform } from "#platform";
 import { Pool } from "../../host/pool.ts";
-import type { MethodName, Model, SweepOptions, QuestionKind, SweepResult } from "../../index.ts";
+import type { MethodName, Model, QuestionKind, SweepOptions, SweepResult } from "../../index.ts";
 import { openSweep, type Sweep } from "../../questions/sweep/sweep.ts";
 import { reader } from "../../questions/values.ts";
 import { Store } from "./store.ts";
@@ -38,8 +38,8 @@ export function sweepInStore<Q extends QuestionKind, M extends MethodName = Meth
   model: Model,
   options: StoreOptions<Q, M>,
 ): Promise<SweepResult<Q, M>> {
-  return withStore(question, model, options, async (sweep, store) => {
+  return withStore(question, model, options, async (_, store) => {
     await store.fill();
-    return sweep.result();
+    return store.result() as SweepResult<Q, M>;
   });
 }

@@ -16,6 +16,8 @@ const USUAL_TASKS = 100;
 const PAUSE = { least: 500, most: 30_000, shareOfWait: 0.1 };
 /** A busy controller may not answer. The wait ends if that happens so many times in a row. */
 const MOST_SILENCES = 5;
+/** In milliseconds. An NFS client may take a minute to see a file that another has written (`acdirmax` in nfs(5)). */
+const FILE_SYSTEM_LAG = 90_000;
 const MOST_LOSSES_NAMED = 3;
 
 export interface SlurmOptions<
@@ -60,21 +62,40 @@ export async function sweepOnSlurm(question: QuestionKind, model: Model, given: 
   return withStore(question, model, options, async (sweep, store) => {
     store.load();
     // A finished store can be collected anywhere.
-    if (sweep.missing().length === 0) return sweep.result();
-    const look = async () => {
-      const found = await survey(sweep, store);
-      own.onStatus?.(found.status);
-      return found;
-    };
+    if (sweep.missing().length === 0) return store.result();
+    const look = lookout(sweep, store, own.onStatus);
     let found = await look();
     while (found.orphans.length > 0) {
       const job = await submitOrphans(sweep, store, found, own.tasks, [...cores, ...(own.sbatch ?? [])]);
       found = await look();
       if (job) break;
     }
-    if (!own.detach) await waitFor(found, look, options.signal);
-    return sweep.missing().length === 0 ? sweep.result() : undefined;
+    if (!own.detach) await waitFor(found, look, options.signal && AbortSignal.any([options.signal]));
+    return sweep.missing().length === 0 ? store.result() : undefined;
   });
+}
+
+/**
+ * Each call surveys the queue. A task that is seen to succeed has a while for its points to appear. One that had
+ * succeeded before the first call has none, since the user may have deleted a point to have it computed again.
+ */
+function lookout(
+  sweep: Sweep,
+  store: Store,
+  onStatus?: (status: SlurmStatus) => void,
+): () => Promise<Survey> {
+  const deadlines = new Map<string, number>();
+  let grace = 0;
+  function isAwaited(task: string): boolean {
+    if (!deadlines.has(task)) deadlines.set(task, Date.now() + grace);
+    return Date.now() < deadlines.get(task)!;
+  }
+  return async () => {
+    const found = await survey(sweep, store, isAwaited);
+    grace = FILE_SYSTEM_LAG;
+    onStatus?.(found.status);
+    return found;
+  };
 }
 
 /** Points are dealt out in turn, since neighbours cost about the same. */

@@ -1,18 +1,14 @@
 /** Files that are written whole or not at all, and that are believed only if they are what was written. */
-import { createHash, randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { Deserializer, Serializer } from "node:v8";
+import { draftIn } from "../drafts.ts";
 
 const DIGEST_BYTES = 32;
-const DRAFT = ".draft-";
-/** In milliseconds. A draft this old belongs to no run that is still alive. */
-const ABANDONED = 3_600_000;
 
 const digestOf = (label: string, bytes: Uint8Array) =>
   createHash("sha256").update(label).update(bytes).digest();
-
-export const draftIn = (folder: string) => join(folder, DRAFT + randomUUID());
 
 /**
  * `label` says what the value is, and must be the same on reading. Unlike JSON, the format keeps every number and
@@ -43,14 +39,6 @@ export function readSealed(path: string, label: string): unknown {
     return reader.readValue();
   } catch {
     return undefined;
-  }
-}
-
-/** Removes what killed runs have left in `folder`. */
-export function clearDrafts(folder: string): void {
-  for (const name of readdirSync(folder).filter((each) => each.startsWith(DRAFT))) {
-    const written = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (Date.now() - written > ABANDONED) rmSync(join(folder, name), { recursive: true, force: true });
   }
 }
 

@@ -18,6 +18,22 @@ const ENDED = new Set([
   "TIMEOUT",
 ]);
 
+/** The states in which a task has its cores and uses them, and those in which it was halted. In any other it waits. */
+const RUNNING = new Set(["COMPLETING", "CONFIGURING", "RESIZING", "RUNNING", "SIGNALING", "STAGE_OUT"]);
+const SUSPENDED = new Set(["STOPPED", "SUSPENDED"]);
+
+/** What sbatch says, and the remedy. */
+const REMEDIES: [RegExp, string][] = [
+  [
+    /MaxSubmitJob|GrpSubmitJobs|job submit limit/,
+    "Each task of an array counts as a job. If too many would be in the queue, ask for fewer with --tasks.",
+  ],
+  [
+    /timed out/,
+    "Slurm may have taken the job all the same. The same sweep looks for it before it submits again.",
+  ],
+];
+
 /** The options of sbatch by which a sweep runs and finds its tasks, and what to do instead. */
 const OWN_OPTIONS = new Map([
   ["--array", "To limit the number of tasks, use the option tasks."],
@@ -44,7 +60,11 @@ export interface QueuedTask {
   readonly reason: string;
 }
 
-export const hasEnded = ({ state }: QueuedTask) => ENDED.has(state);
+export function phaseOf({ state }: QueuedTask): "queued" | "running" | "suspended" | "ended" {
+  if (ENDED.has(state)) return "ended";
+  if (SUSPENDED.has(state)) return "suspended";
+  return RUNNING.has(state) ? "running" : "queued";
+}
 
 /** Only sbatch heeds SBATCH_CLUSTERS, so squeue would look for the job on another cluster. All heed SLURM_CLUSTERS. */
 function environment(): NodeJS.ProcessEnv {
@@ -53,9 +73,9 @@ function environment(): NodeJS.ProcessEnv {
   return { SLURM_CLUSTERS: SBATCH_CLUSTERS, ...Object.fromEntries(wanted) };
 }
 
-async function run(program: string, args: string[]): Promise<string> {
+async function run(program: string, args: string[], env = environment()): Promise<string> {
   try {
-    return (await promisify(execFile)(program, args, { env: environment(), maxBuffer: Infinity })).stdout;
+    return (await promisify(execFile)(program, args, { env, maxBuffer: Infinity })).stdout;
   } catch (cause) {
     const { code, stderr, message } = cause as NodeJS.ErrnoException & { stderr?: string };
     if (code !== "ENOENT") throw new Error(stderr?.trim() || message, { cause });
@@ -79,9 +99,17 @@ export function sbatchOption(value: unknown, subject: string): string {
   return option;
 }
 
-/** The most tasks in one array, by slurm.conf(5). */
+/**
+ * The most tasks in one array, by slurm.conf(5). sbatch may choose any of a list of clusters, but scontrol takes one at
+ * a time. For "all", the local one has to stand.
+ */
 export async function largestArray(): Promise<number> {
-  const config = await run("scontrol", ["show", "config"]);
+  const { SLURM_CLUSTERS: clusters = "", ...local } = environment();
+  let config = "";
+  for (const name of clusters.split(",")) {
+    const env = ["", "all"].includes(name) ? local : { ...local, SLURM_CLUSTERS: name };
+    config += await run("scontrol", ["show", "config"], env);
+  }
   const limits = Array.from(config.matchAll(/\b(?:MaxArraySize|max_array_tasks) *= *(\d+)/gi), ([, n]) =>
     Number(n),
   );
@@ -91,8 +119,9 @@ export async function largestArray(): Promise<number> {
 
 /** Returns the job's number. What sbatch refuses is mostly a partition, an account or a time. */
 export async function sbatch(args: string[]): Promise<string> {
-  const output = await run("sbatch", ["--parsable", ...args]).catch((error: Error) => {
-    throw new ModelError(error.message);
+  const output = await run("sbatch", ["--parsable", ...args]).catch(({ message }: Error) => {
+    const remedies = REMEDIES.filter(([complaint]) => complaint.test(message)).map(([, remedy]) => remedy);
+    throw new ModelError([message, ...remedies].join("\n"));
   });
   const [job] = /^\d+(?=;|$)/m.exec(output) ?? [];
   if (job === undefined) throw new ModelError(`sbatch submitted no job. It said: ${output.trim()}`);

@@ -7,8 +7,9 @@ import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } fr
 import { dirname, join } from "node:path";
 import { packagePath } from "../../host/node-package.ts";
 import type { SweepJob } from "../../questions/sweep/point.ts";
-import { draftIn, numbersIn, readSealed, writeSealed } from "./sealed.ts";
-import { sbatch } from "./slurm.ts";
+import { clearDrafts, draftIn } from "../drafts.ts";
+import { numbersIn, readSealed, writeSealed } from "./sealed.ts";
+import { sbatch, squeue } from "./slurm.ts";
 
 /** The script is always the same. The program and the folder reach it as arguments, which no shell reads as text. */
 const SCRIPT = '#!/bin/sh\nexec "$@"\n';
@@ -24,8 +25,8 @@ interface Assignment {
 
 export interface Submission extends Assignment {
   readonly folder: string;
-  /** Slurm's number for it, once sbatch has answered. */
-  readonly job: string | undefined;
+  /** Slurm's number for it, once sbatch has answered. Null if that failed, which does not prove that there is no job. */
+  readonly job: string | null | undefined;
   readonly isBeingMade: boolean;
 }
 
@@ -45,13 +46,18 @@ export function submissionsIn(store: string): { submissions: Submission[]; next:
   const numbers = numbersIn(join(store, "slurm"));
   const submissions = numbers.flatMap((number) => {
     const folder = join(store, "slurm", String(number));
-    const [assignment, job] = [assignmentIn(folder), read<string>(folder, "job")];
+    const [assignment, job] = [assignmentIn(folder), read<string | null>(folder, "job")];
     const made = statSync(join(folder, "assignment"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
     return assignment
-      ? [{ ...assignment, folder, job, isBeingMade: !job && Date.now() - made < SUBMITTING }]
+      ? [{ ...assignment, folder, job, isBeingMade: job === undefined && Date.now() - made < SUBMITTING }]
       : [];
   });
   return { submissions, next: (numbers.at(-1) ?? 0) + 1 };
+}
+
+export function clearSubmissionDrafts(store: string): void {
+  const parent = join(store, "slurm");
+  for (const name of ["", ...numbersIn(parent)]) clearDrafts(join(parent, String(name)));
 }
 
 /** False if another run has taken the number: a folder cannot be renamed to one that holds files. */
@@ -86,14 +92,19 @@ export async function submit(
     `--job-name=${name}`,
     `--chdir=${folder}`,
     `--output=${logPattern(folder)}`,
+    // A task that is requeued would otherwise erase the log of its first run.
+    "--open-mode=append",
     ...options,
     join(folder, "task.sh"),
     process.execPath,
     packagePath("dist", "cli.js"),
     "sweep-task",
     folder,
-  ]).catch((error: unknown) => {
-    rmSync(folder, { recursive: true, force: true });
+  ]).catch(async (error: unknown) => {
+    // A busy controller may take a job and answer too late. So the folder stays, and the job is looked for by its name.
+    const [task] = await squeue([name]).catch(() => []);
+    if (task) return task.job;
+    writeSealed(join(folder, "job"), "job", null);
     throw error;
   });
   writeSealed(join(folder, "job"), "job", job);

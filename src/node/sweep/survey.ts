@@ -1,7 +1,7 @@
 /** Where each missing point of a sweep stands with Slurm. */
 import { existsSync } from "node:fs";
 import type { Sweep } from "../../questions/sweep/sweep.ts";
-import { hasEnded, squeue } from "./slurm.ts";
+import { phaseOf, squeue } from "./slurm.ts";
 import type { Store } from "./store.ts";
 import { logOf, submissionsIn } from "./submission.ts";
 
@@ -19,10 +19,11 @@ export interface SlurmStatus {
   /** Points in the store, and in all. */
   finished: number;
   points: number;
-  /** The job arrays that have tasks in the queue or running, and how many. */
+  /** The job arrays that have tasks that have not ended, and how many are in each state. */
   jobs: string[];
   queued: number;
   running: number;
+  suspended: number;
   /** Slurm's word for why the first queued task waits, such as `Priority`. */
   reason?: string;
   lost: LostTask[];
@@ -36,7 +37,12 @@ export interface Survey {
   readonly number: number;
 }
 
-export async function survey(sweep: Sweep, store: Store): Promise<Survey> {
+/** `isAwaited` says of a task that has succeeded, but whose points cannot be seen, whether they may yet appear. */
+export async function survey(
+  sweep: Sweep,
+  store: Store,
+  isAwaited: (task: string) => boolean,
+): Promise<Survey> {
   const { submissions, next } = submissionsIn(store.folder);
   const queue = await squeue(submissions.map(({ name }) => name));
   // After the queue, so that a task which was seen to have ended has written all that it will.
@@ -45,33 +51,37 @@ export async function survey(sweep: Sweep, store: Store): Promise<Survey> {
   const inHand = new Set<number>();
   const lastLoss = new Map<number, LostTask>();
   for (const submission of submissions) {
-    const { name, job = name, isBeingMade } = submission;
+    const { name, job, isBeingMade } = submission;
     for (const [index, points] of submission.tasks.entries()) {
-      const record = records.get(`${name} ${index}`) ?? records.get(`${name} NaN`);
       const missing = points.filter((point) => !sweep.has(point));
-      if (record ? !hasEnded(record) : isBeingMade) for (const point of missing) inHand.add(point);
-      else if (missing.length > 0) {
-        const log = logOf(submission, index);
-        const loss = {
-          task: `${job}_${index}`,
-          state: record?.state ?? "UNKNOWN",
-          ...(existsSync(log) && { log }),
-        };
-        for (const point of missing) lastLoss.set(point, loss);
+      if (missing.length === 0) continue;
+      const record = records.get(`${name} ${index}`) ?? records.get(`${name} NaN`);
+      const [task, state] = [`${record?.job ?? job ?? name}_${index}`, record?.state ?? "UNKNOWN"];
+      const isAlive = record ? phaseOf(record) !== "ended" : isBeingMade;
+      if (isAlive || (state === "COMPLETED" && isAwaited(task))) {
+        for (const point of missing) inHand.add(point);
+        continue;
       }
+      const log = logOf(submission, index);
+      const loss = { task, state, ...(existsSync(log) && { log }) };
+      const wasRefused = job === null && !record && !loss.log;
+      if (!wasRefused) for (const point of missing) lastLoss.set(point, loss);
     }
   }
   const missing = sweep.missing();
   const orphans = missing.filter((point) => !inHand.has(point));
-  const alive = queue.filter((task) => !hasEnded(task));
-  const queued = alive.filter(({ state }) => state === "PENDING");
+  const alive = queue.filter((task) => phaseOf(task) !== "ended");
+  const [queued, running, suspended] = ["queued", "running", "suspended"].map((phase) =>
+    alive.filter((task) => phaseOf(task) === phase),
+  );
   const reason = queued.find((task) => task.reason !== "None")?.reason;
   const status = {
     finished: sweep.size - missing.length,
     points: sweep.size,
     jobs: [...new Set(alive.map(({ job }) => job))],
     queued: queued.length,
-    running: alive.length - queued.length,
+    running: running.length,
+    suspended: suspended.length,
     ...(reason && { reason }),
     lost: [...new Set(orphans.flatMap((point) => lastLoss.get(point) ?? []))],
   };

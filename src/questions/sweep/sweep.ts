@@ -43,6 +43,11 @@ function weightsOf(first: string[], points: SweepPoint[]): string[] {
   return [...weights];
 }
 
+export function sweepResultOf(header: Plan["header"], points: SweepPoint[]): SweepResult {
+  const model = { ...header.model, weights: weightsOf(header.model.weights, points) };
+  return { ...header, model, points, barriers: barriersOf(header, points), warnings: warningsOf(points) };
+}
+
 export class Sweep<Q extends QuestionKind = QuestionKind, M extends MethodName = MethodName> {
   readonly plan: Plan;
   readonly size: number;
@@ -104,17 +109,8 @@ export class Sweep<Q extends QuestionKind = QuestionKind, M extends MethodName =
   /** Of the points so far. */
   result(): SweepResult<Q, M> {
     const points = [...this.#points].sort(([a], [b]) => a - b).map(([, point]) => point);
-    const { header } = this.plan;
-    const model = { ...header.model, weights: weightsOf(header.model.weights, points) };
-    const result = {
-      ...header,
-      model,
-      points,
-      barriers: barriersOf(header, points),
-      warnings: warningsOf(points),
-    };
     // A method that was asked for and does not fit makes its point fail, so the others have each of them.
-    return result as SweepResult<Q, M>;
+    return sweepResultOf(this.plan.header, points) as SweepResult<Q, M>;
   }
 
   #tellProgress(): void {
