@@ -23,15 +23,24 @@ function number(text: string, whole = false): number {
 const real = (text: string) => number(text);
 export const count = (text: string) => number(text, true);
 
+/** PowerShell hands an unquoted `1,2` over as `1 2`. In `1 000` the space is no such comma. */
+export const withCommasBack = (list: string): string => list.replace(/(?<=[\w.]) (?=-?[\w.])(?!0\d)/g, ",");
+
 function counts(text: string): number[] {
   if (/\d,0\d/.test(text))
     throw new InvalidArgumentError("A comma separates two numbers. Write 1000, not 1,000.");
-  return text.split(",").map(count);
+  return withCommasBack(text).split(",").map(count);
 }
 
 export const repeated = (text: string, earlier: string[] = []) => [...earlier, text];
-const names = (text: string, earlier: string[] = []) => [...earlier, ...text.trim().split(/\s*,\s*/)];
-const steps = (text: string, earlier?: string) => (earlier === undefined ? text : `${earlier},${text}`);
+const names = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...withCommasBack(text)
+    .trim()
+    .split(/\s*,\s*/),
+];
+const steps = (text: string, earlier?: string) =>
+  withCommasBack(earlier === undefined ? text : `${earlier},${text}`);
 
 function soleTarget(text: string, earlier?: string): string {
   if (earlier === undefined) return text;

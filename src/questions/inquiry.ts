@@ -92,7 +92,9 @@ export function checkRate({ model, options, step }: Lowered, steps: number): voi
 
 function checkSnapshots(at: readonly number[], weights: number): void {
   if (!at.every(Number.isSafeInteger)) {
-    throw new ModelError("evolve counts steps up to 2^53, about 9e15. For the long run, use equilibrium.");
+    throw new ModelError(
+      "evolve counts steps up to 2^53 − 1, about 9e15. For the long run, use equilibrium.",
+    );
   }
   if (at.length * weights > MOST_ROWS) {
     throw new ModelError(

@@ -251,3 +251,12 @@ test("the command on a page gives the page's result again", async () => {
   );
   expect(JSON.parse(again.stdout).results).toEqual(JSON.parse(first.stdout).results);
 });
+
+test("lists are read as PowerShell hands them over, with spaces for their commas", async () => {
+  const ask = (flags) => run(["sweep", "evolve", "lms-1d", "--json", ...flags]);
+  const flags = ["--at=1,20", "--method=moments,descent", "--over=rate=0.01,0.02"];
+  const plain = await ask(flags);
+  expect(JSON.parse(plain.stdout).settings.at).toEqual([1, 20]);
+  expect(await ask(flags.map((flag) => flag.replaceAll(",", " ")))).toEqual(plain);
+  expect((await ask([...flags, "--at=1 000"])).status).toBe(2);
+});

@@ -11,6 +11,7 @@ import { packed, unpacked } from "../../src/model/read/portable.ts";
 import { checkNotInput } from "../../src/node/inputs.ts";
 import { exampleText, listExamples } from "../../src/node/examples.ts";
 import { readModel } from "../../src/node/read-model.ts";
+import { scratch } from "../cli/support.js";
 
 const folder = mkdtempSync(join(tmpdir(), "weightspace-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -56,6 +57,15 @@ test("a table's file is found beside the model", async () => {
   written("data/engel.csv", "\uFEFFincome;foodexp\r\n1,5;2\r\n3;4\r\n");
   const model = await readModel(written("data/model.yaml", `\uFEFF${exampleText("engel")}`));
   expect(describe(model).table.rows).toBe(2);
+});
+
+test("a quoted name of a file keeps its kinds of space, while those around it are plain ones", async () => {
+  const [folder, name] = [scratch(), "run\u202F1\u3000a\u00A0b.csv"];
+  writeFileSync(join(folder, name), "x\n1\n2\n");
+  const text =
+    "weights: { w: 0 }\ntable: { file: 'NAME', columns: { x: x } }\nupdate: { w: x - w }\nrate: 0.1";
+  writeFileSync(join(folder, "m.yaml"), text.replaceAll(" ", "\u00A0").replace("NAME", name));
+  expect(describe(await readModel(join(folder, "m.yaml"))).table.rows).toBe(2);
 });
 
 test("a printed example says where its data is", async () => {

@@ -1,7 +1,8 @@
 /** These use the workers of the built package. */
 import { execFileSync } from "node:child_process";
+import { getEventListeners } from "node:events";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createEngine, evolve } from "../../src/index.ts";
 import { lms, lottery } from "../simulation/models.js";
 
@@ -52,4 +53,20 @@ test("a script given on the command line uses workers, and ends without closing 
     console.log(workers, Math.round(results.simulation.snapshots[0].variance.w.value / 100));`;
   const options = { cwd: join(import.meta.dirname, "../.."), encoding: "utf8", timeout: 60_000 };
   expect(execFileSync(process.execPath, ["--input-type=module", "--eval", script], options)).toBe("1 10\n");
+});
+
+test("thirty questions on one signal add no listener to it, of which Node would warn, and all are aborted", async () => {
+  const [engine, controller] = [createEngine({ threads: 1 }), new AbortController()];
+  onTestFinished(engine.close);
+  const running = new Set();
+  const asked = Array.from({ length: 30 }, (_, seed) => {
+    const options = { method: "simulation", at: 1e9, walkers: 64, seed, signal: controller.signal };
+    return engine
+      .evolve(lms(0.1), { ...options, onProgress: () => running.add(seed) })
+      .catch((error) => error);
+  });
+  await vi.waitUntil(() => running.size === 30, { timeout: 60_000 });
+  expect(getEventListeners(controller.signal, "abort")).toEqual([]);
+  controller.abort("enough");
+  expect(await Promise.all(asked)).toEqual(Array(30).fill("enough"));
 });

@@ -1,6 +1,6 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { QuestionKind } from "../../index.ts";
-import { count, flag, type Flags, group, questionFlags, repeated } from "../flags.ts";
+import { count, flag, type Flags, group, questionFlags, repeated, withCommasBack } from "../flags.ts";
 import { exampleLines } from "../wording.ts";
 
 export interface SweepFlags extends Omit<Flags, "onProgress"> {
@@ -17,7 +17,7 @@ function range(text: string, earlier: SweepFlags["over"] = {}): SweepFlags["over
   const [, name, values] = /^\s*([^=]*[^=\s])\s*=(.+)$/s.exec(text) ?? [];
   if (name === undefined) throw new InvalidArgumentError("Write NAME=VALUES, such as rate=0.2:0.05:8:log.");
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError("That name is swept already.");
-  return { ...earlier, [name]: values };
+  return { ...earlier, [name]: withCommasBack(values) };
 }
 
 function sweepFlags(): Option[] {

@@ -18,11 +18,9 @@ const OPTIONS = {
 
 export function readYaml(source: string, file: string | undefined): { value: unknown; site: Site } {
   if (source.length > LONGEST_MODEL) throw mistakeAt({ label: file ?? "" }, MODEL_TOO_LONG);
+  const typed = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   // To YAML a no-break space is a letter, but one that is pasted from a web page stands for a space.
-  const text = source
-    .replace(/^\uFEFF/, "")
-    .replace(/\r\n?/g, "\n")
-    .replace(/(?! )\p{Zs}/gu, " ");
+  const text = typed.replace(/(?! )\p{Zs}/gu, " ");
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { ...OPTIONS, lineCounter });
   const place = (range: Range) => placeIn(text, lineCounter, range, file);
@@ -34,8 +32,21 @@ export function readYaml(source: string, file: string | undefined): { value: unk
   if (error) explain(error, text, refuse);
   checkSlips(document, text, refuse);
   expandAliases(document, refuse);
+  if (typed !== text) restoreFileNames(document, typed);
   const locate: Locator = (path, part) => place(find(document, text, path, part));
   return { value: document.toJS(), site: new Site(locate) };
+}
+
+/** In a quoted name of a file, every kind of space is meant as it is. Each took one place in the text that was parsed. */
+function restoreFileNames(document: Document, typed: string): void {
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || key.value !== "file" || !isScalar(value) || !value.type?.startsWith("QUOTE"))
+        return;
+      const { start, end } = rangeOf(value);
+      value.value = parseDocument(typed.slice(start, end), OPTIONS).toJS();
+    },
+  });
 }
 
 /** Aliases, written out. The library only counts them, which lets a few long ones through and stops many short ones. */
