@@ -56,7 +56,8 @@ export class Pool {
     const threads = Math.min(allowed, room, THREADS_PER_CORE * this.#platform.cores());
     const pause = async () => {
       await this.#platform.turn();
-      signal?.throwIfAborted();
+      // This also keeps the caller's signal alive: `any` holds it weakly, and a timeout that is collected never fires.
+      given?.throwIfAborted();
       if (this.#closed) throw this.#closed;
     };
     // Many small maps in a row are worth workers too.

@@ -83,9 +83,7 @@ test("a store opens as its result, and with a point missing, as the others in th
     { code: "unfinished", message: expect.stringContaining("3 of the sweep's 4") },
   ]);
   const [file] = await writeResult(part, join(scratch(), "part.npz"));
-  const { data } = await parse(
-    unzipSync(readFileSync(file))["equilibrium/moments/variance.npy"].slice().buffer,
-  );
+  const { data } = parse(unzipSync(readFileSync(file))["equilibrium/moments/variance.npy"].slice().buffer);
   const [a, , c, d] = whole.points.map(({ settings }) => expect.closeTo(varianceOf(settings), 10));
   expect([...data]).toEqual([a, NaN, c, d]);
 });
