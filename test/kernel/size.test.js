@@ -97,6 +97,17 @@ test("a table is right after others, or a larger work area, have taken its place
   expect(evaluators.toReversed().map((at) => at(19_999))).toEqual(wanted.toReversed());
 });
 
+test("a kernel and its table are right after the memory has been exchanged for a larger one", () => {
+  const kernels = createKernels();
+  const [small, large] = [100, 1_000_000].map((size) =>
+    lookUp(
+      kernels,
+      parameter("data", size, (k) => size + k),
+    ),
+  );
+  expect([small(7), large(999_999), small(9), large(1)]).toEqual([107, 1_999_999, 109, 1_000_001]);
+});
+
 test("a chain of 4,000 operations on a long vector needs neither a deep stack nor an array for each", () => {
   const v = parameter("v", 50, (k) => k);
   let chain = v.variable;
