@@ -51,7 +51,7 @@ function isFolder(path: string): boolean {
  */
 export async function readResult(path: string): Promise<Result> {
   const schema = (await import("../result/saved.ts")).resultSchema();
-  if (!isFolder(path)) return checked(jsonOf(path), path, schema);
+  if (!isFolder(path)) return checked(await jsonOf(path), path, schema);
   const { readStore } = await import("./sweep/read-store.ts");
   return readStore(path, (json) => checked(json, path, schema) as SweepResult);
 }
