@@ -72,15 +72,19 @@ export function sampledRule(laws: readonly Law[], size: number, seed: number): C
   return { size, weights: new Float64Array(size).fill(1 / size), columns };
 }
 
+/** Of each outcome. */
+export const chancesOf = (law: IndexLaw): Float64Array =>
+  law.pooled ?? law.probabilities ?? new Float64Array(law.count).fill(1 / law.count);
+
 function finiteRule(law: IndexLaw): Rule {
-  const weights = law.pooled ?? law.probabilities ?? new Float64Array(law.count).fill(1 / law.count);
+  const weights = chancesOf(law);
   return {
     nodes: weights.map((_, i) => i).filter((i) => weights[i] > 0),
     weights: weights.filter((p) => p > 0),
   };
 }
 
-function inverseOf(law: Law): (probability: number) => number {
+export function inverseOf(law: Law): (probability: number) => number {
   if (isContinuous(law)) return quantileFunction(law);
   const { nodes, weights } = finiteRule(law);
   const cumulative = runningTotal(weights);

@@ -1,7 +1,12 @@
 /** The standard random variables of which every distribution in a model is a formula. */
 export type Law = ContinuousLaw | IndexLaw;
 
-export type ContinuousLaw =
+export type ContinuousLaw = Family & {
+  /** Thin intervals of its profile's parameter, in order, on which the formulas do something of their own. */
+  readonly slices?: readonly (readonly [from: number, to: number])[];
+};
+
+type Family =
   /** Mean 0, standard deviation 1. */
   | { readonly kind: "normal" }
   /** On (0, 1). */
@@ -18,4 +23,6 @@ export interface IndexLaw {
   readonly probabilities?: Float64Array;
   /** Probabilities that give the same data with fewer terms: those of equal rows are pooled on the first. */
   readonly pooled?: Float64Array;
+  /** Outcomes that a sample would miss, and that may matter. */
+  readonly rare?: readonly number[];
 }

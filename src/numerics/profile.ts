@@ -2,7 +2,7 @@
  * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
  * unit wide. That form lets an integral be cut anywhere.
  */
-import { countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
+import { concatenated, countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
 import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
 import type { ContinuousLaw } from "./law.ts";
 
@@ -18,12 +18,17 @@ export interface Profile {
 const UNIFORM_LENGTH = 4;
 /** Gauss nodes in each panel of a composite rule. */
 export const PANEL_NODES = 4;
+export const PANEL = gauss("uniform", PANEL_NODES);
 /** Student's tail is followed until x² is at most e to this power, so that a fourth moment does not overflow. */
 const FARTHEST_EXPONENT = 300;
 /** For each unit of t and each order: a midpoint rule has one node in so many, and a Gauss rule so many nodes. */
 const [MIDPOINT_SPAN, GAUSS_DENSITY] = [6, 0.4];
-/** The table of a distribution function: its depth into the tails, and its points. */
-const TABLE = { depth: 24, points: 8193 };
+/** The table of a distribution function: its depth into the tails, its cells, and the fewest for a thin span. */
+const TABLE = { depth: 24, cells: 8192, fewest: 16 };
+/** Rare values are looked for this deep into the tails: to a probability of 1e-20. */
+export const DEEPEST = 46;
+/** The panels in each unit of t that give a span's mass to 1e-6, even that far out. */
+const MASS_PANELS = 4;
 
 /** The tails left out hold about e^−depth. */
 export function profileOf(law: ContinuousLaw, depth: number): Profile {
@@ -98,7 +103,7 @@ function midpoints(count: number): Rule {
 }
 
 function panels(count: number): Rule {
-  const { nodes, weights } = gauss("uniform", PANEL_NODES);
+  const { nodes, weights } = PANEL;
   const length = count * PANEL_NODES;
   return {
     nodes: Float64Array.from(
@@ -109,20 +114,44 @@ function panels(count: number): Rule {
   };
 }
 
-/** The inverse of the distribution function, from a table: good to about 1e-6, which suits sampled points. */
-export function quantileFunction(law: ContinuousLaw): (probability: number) => number {
+type Span = readonly [from: number, to: number];
+
+/** The integral of the density over a span of t. */
+export function massOf({ density }: Profile, [from, to]: Span): number {
+  const { nodes, weights } = panels(Math.max(1, Math.ceil((to - from) * MASS_PANELS)));
+  return (
+    (to - from) * nodes.reduce((sum, node, i) => sum + weights[i] * density(from + (to - from) * node), 0)
+  );
+}
+
+/**
+ * The inverse of the distribution function, given that t lies in one of the `spans` if there are any. It comes from a
+ * table, and is good to about 1e-6, which suits sampled points.
+ */
+export function quantileFunction(
+  law: ContinuousLaw,
+  spans?: readonly Span[],
+): (probability: number) => number {
   const { low, high, value, density } = profileOf(law, TABLE.depth);
-  const ts = evenly(low, high, TABLE.points);
-  const cells = ts.map((t, i) => (i === 0 ? 0 : density((ts[i - 1] + t) / 2)));
-  const cumulative = runningTotal(normalised(cells));
+  const counts = (spans ?? [[low, high]]).map(([from, to]) => {
+    const count = Math.max(TABLE.fewest, Math.round(TABLE.cells * Math.min(1, (to - from) / (high - low))));
+    return { from, width: (to - from) / count, count };
+  });
+  const starts = concatenated(
+    counts.map(({ from, width, count }) => evenly(from, from + width * (count - 1), count)),
+  );
+  const widths = concatenated(counts.map(({ width, count }) => new Float64Array(count).fill(width)));
+  const masses = normalised(starts.map((t, i) => widths[i] * density(t + widths[i] / 2)));
+  const cumulative = runningTotal(masses);
+  const last = masses.length - 1;
   // Equal shares of probability lead straight to a cell, which spares most of a search.
-  const firsts = Int32Array.from(evenly(0, 1, ts.length), (share) =>
-    Math.min(countUpTo(cumulative, share), ts.length - 1),
+  const firsts = Int32Array.from(evenly(0, 1, last + 2), (share) =>
+    Math.min(countUpTo(cumulative, share), last),
   );
   return (probability) => {
-    let cell = firsts[Math.floor(probability * (ts.length - 1))];
-    while (cumulative[cell] < probability && cell < ts.length - 1) cell++;
-    const share = (cumulative[cell] - probability) / (cumulative[cell] - cumulative[cell - 1]);
-    return value(ts[cell] - share * (ts[1] - ts[0]));
+    let cell = firsts[Math.floor(probability * (last + 1))];
+    while (cumulative[cell] < probability && cell < last) cell++;
+    const share = Math.min(1, Math.max(0, (cumulative[cell] - probability) / masses[cell])) || 0;
+    return value(starts[cell] + (1 - share) * widths[cell]);
   };
 }

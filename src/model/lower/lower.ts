@@ -8,6 +8,7 @@ import { fail } from "../../formula/syntax.ts";
 import { quoted, withCommas } from "../../formula/wording.ts";
 import type { Model } from "../checked.ts";
 import { ModelError } from "../error.ts";
+import { withRareValues } from "../rare-draws.ts";
 import type { Rule } from "../read/rule.ts";
 import { type ModelOptions, withSettings } from "../read/settings.ts";
 import { Site } from "../read/site.ts";
@@ -98,7 +99,18 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     expectations,
     origin: originOf(rule, state, batch),
   };
-  return checkedForSize(pruned(step), rule);
+  return withRareDraws(checkedForSize(pruned(step), rule));
+}
+
+function withRareDraws(step: Step): Step {
+  const { state, loss, data, startDraws, parameters } = step;
+  const known = new Map(parameters.map((own) => [own.variable.name, own.values]));
+  const [starts, moves] = [state.map(({ start }) => start), state.map(({ next }) => next)];
+  return {
+    ...step,
+    startDraws: withRareValues(startDraws, starts, known),
+    data: { ...data, draws: withRareValues(data.draws, loss ? [...moves, loss] : moves, known) },
+  };
 }
 
 function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Origin {

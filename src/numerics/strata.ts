@@ -1,0 +1,165 @@
+/**
+ * Sobol points, stratified by the rare values of their laws. A plain sample gives an outcome of probability 1e-7 the weight
+ * 0 or 1 / size. Here it has points of its own, and its exact weight.
+ */
+import { concatenated, indices, normalised, scaled, total } from "./arrays.ts";
+import { chancesOf, type Cubature, inverseOf, isContinuous, sampledRule } from "./cubature.ts";
+import type { Law } from "./law.ts";
+import { DEEPEST, massOf, profileOf, quantileFunction } from "./profile.ts";
+import { sobol } from "./random.ts";
+
+type Inverse = (probability: number) => number;
+
+/** A slice of a continuous law, or one outcome of a finite one. */
+export interface Part {
+  readonly probability: number;
+  /** The quantile function, given that the value lies in it. */
+  readonly inverse: Inverse;
+}
+
+/** The variables that share a law with rare values. */
+export interface Group {
+  readonly axes: readonly number[];
+  readonly parts: readonly Part[];
+  /** The quantile function, given that the value lies in none of the parts. */
+  readonly usual: Inverse;
+}
+
+/** Those groups that take a rare value, and those that take none. The others are free. */
+export interface Stratum {
+  readonly rare: readonly Group[];
+  readonly usual: readonly Group[];
+}
+
+/** Values of which one point holds more than this many, on average, need no stratum. */
+const COMMON = 0.5;
+/** With no more groups than this, two rare values at once have a stratum too. */
+const PAIRED = 4;
+/** The least points of a stratum for each of its parts. */
+const PART_POINTS = 4;
+
+export function partsOf(law: Law): Part[] {
+  if (!isContinuous(law)) {
+    const chances = law.rare ? chancesOf(law) : [];
+    return (law.rare ?? []).map((outcome) => ({ probability: chances[outcome], inverse: () => outcome }));
+  }
+  if (!law.slices) return [];
+  const profile = profileOf(law, DEEPEST);
+  const whole = massOf(profile, [profile.low, profile.high]);
+  return law.slices.map((slice) => ({
+    probability: massOf(profile, slice) / whole,
+    inverse: quantileFunction(law, [slice]),
+  }));
+}
+
+/** The group of these axes, with the parts of their law that are `kept`, by index. */
+export function groupOf(
+  law: Law,
+  axes: readonly number[],
+  kept: readonly number[],
+  parts = partsOf(law),
+): Group {
+  const group = { axes, parts: kept.map((k) => parts[k]) };
+  if (!isContinuous(law)) {
+    const pooled = chancesOf(law).slice();
+    for (const k of kept) pooled[law.rare![k]] = 0;
+    return { ...group, usual: inverseOf({ ...law, pooled: normalised(pooled) }) };
+  }
+  const { low, high } = profileOf(law, DEEPEST);
+  const ends = [low, ...law.slices!.filter((_, k) => kept.includes(k)).flat(), high];
+  const gaps = indices(ends.length / 2).map((k) => [ends[2 * k], ends[2 * k + 1]] as const);
+  return {
+    ...group,
+    usual: quantileFunction(
+      law,
+      gaps.filter(([from, to]) => to > from),
+    ),
+  };
+}
+
+/** The chance that at least one of a group's variables takes a rare value. */
+export const chanceOf = ({ axes, parts }: Group) =>
+  -Math.expm1(axes.length * Math.log1p(-total(parts.map(({ probability }) => probability))));
+
+export const hasRareValues = (law: Law) => (isContinuous(law) ? law.slices : law.rare) !== undefined;
+
+export function groupsOf(laws: readonly Law[]): Group[] {
+  return [...new Set(laws)].filter(hasRareValues).flatMap((law) => {
+    const [axes, parts] = [indices(laws.length).filter((axis) => laws[axis] === law), partsOf(law)];
+    let expected = 0;
+    const kept = indices(parts.length)
+      .sort((a, b) => parts[a].probability - parts[b].probability)
+      .filter((k) => parts[k].probability > 0 && (expected += axes.length * parts[k].probability) <= COMMON);
+    return kept.length > 0 ? [groupOf(law, axes, kept, parts)] : [];
+  });
+}
+
+/** `size` points without rare values, and about as many with. A function of its `seed`, for one analysis of the laws. */
+export function stratifiedRules(laws: readonly Law[]): (size: number, seed: number) => Cubature {
+  const groups = groupsOf(laws);
+  if (groups.length === 0) return (size, seed) => sampledRule(laws, size, seed);
+  const most = groups.length > PAIRED ? 1 : 2;
+  const strata = groups.reduce<Stratum[]>(
+    (some, group) =>
+      some.flatMap(({ rare, usual }) =>
+        rare.length === most
+          ? [{ rare, usual }]
+          : [
+              { rare, usual: [...usual, group] },
+              { rare: [...rare, group], usual },
+            ],
+      ),
+    [{ rare: [], usual: [] }],
+  );
+  return (size, seed) => {
+    const share = 2 ** Math.floor(Math.log2(size / (strata.length - 1)));
+    const rules = strata.map((stratum, k) => {
+      const rule = stratumRule(laws, stratum, k === 0 ? size : share, seed + 7919 * k);
+      const chances = [...stratum.rare.map(chanceOf), ...stratum.usual.map((group) => 1 - chanceOf(group))];
+      return { ...rule, weights: chances.reduce(scaled, rule.weights) };
+    });
+    const weights = concatenated(rules.map((rule) => rule.weights));
+    const columns = laws.map((_, axis) => concatenated(rules.map((rule) => rule.columns[axis])));
+    return { size: weights.length, weights, columns };
+  };
+}
+
+export const stratifiedRule = (laws: readonly Law[], size: number, seed: number): Cubature =>
+  stratifiedRules(laws)(size, seed);
+
+const slotsFor = ({ parts }: Group) => 2 ** Math.ceil(Math.log2(parts.length));
+
+/** A rule for the data given the stratum, of at least `least` points. */
+export function stratumRule(
+  laws: readonly Law[],
+  { rare, usual }: Stratum,
+  least: number,
+  seed: number,
+): Cubature {
+  const size = Math.max(least, ...rare.map((group) => PART_POINTS * slotsFor(group)));
+  // The first dimensions are the most even. They choose each rare value, and the first variable to take one.
+  const columns = sobol(2 * rare.length + laws.length, size, seed);
+  const choices = columns.splice(0, 2 * rare.length);
+  const inverses = new Map([...new Set(laws)].map((law) => [law, inverseOf(law)]));
+  const weights = new Float64Array(size).fill(1);
+  const done = new Set([...rare, ...usual].flatMap(({ axes }) => axes));
+  const convert = (axis: number, inverse: Inverse) => columns[axis].set(columns[axis].map(inverse));
+  laws.forEach((law, axis) => done.has(axis) || convert(axis, inverses.get(law)!));
+  for (const group of usual) for (const axis of group.axes) convert(axis, group.usual);
+  rare.forEach((group, g) => {
+    const { axes, parts } = group;
+    const [slots, free] = [slotsFor(group), inverses.get(laws[axes[0]])!];
+    const miss = 1 - total(parts.map(({ probability }) => probability));
+    for (let i = 0; i < size; i++) {
+      // Each slot gets the same number of points, however unlikely its part. The first parts have two slots.
+      const place = choices[2 * g][i] * slots;
+      const [k, first] = [Math.floor(place) % parts.length, Math.floor(choices[2 * g + 1][i] * axes.length)];
+      weights[i] *= (parts[k].probability / (k + parts.length < slots ? 2 : 1)) * miss ** first;
+      axes.forEach((axis, j) => {
+        const inverse = j < first ? group.usual : free;
+        columns[axis][i] = j === first ? parts[k].inverse(place % 1) : inverse(columns[axis][i]);
+      });
+    }
+  });
+  return { size, weights: normalised(weights), columns };
+}

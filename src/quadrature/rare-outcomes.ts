@@ -1,0 +1,149 @@
+/**
+ * The rare causes in a step's data: the values that a sample would hardly see, and that the formulas single out or a heavy
+ * tail makes large. With a cause's probability p, and a mean m of one step given it, its share of that mean is p · m.
+ */
+import { sub } from "../formula/build.ts";
+import { sizeOf } from "../formula/graph.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import { listed, quoted, withCommas } from "../formula/wording.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { withRareValues } from "../model/rare-draws.ts";
+import { type Draw, parameterBindings, stateSize, type Step, variablesOf } from "../model/step.ts";
+import { columnsOf, indices } from "../numerics/arrays.ts";
+import { bisected } from "../numerics/crossings.ts";
+import { type Cubature, isContinuous } from "../numerics/cubature.ts";
+import type { ContinuousLaw, Law } from "../numerics/law.ts";
+import { DEEPEST, massOf, profileOf } from "../numerics/profile.ts";
+import { chanceOf, type Group, groupOf, hasRareValues, partsOf, stratumRule } from "../numerics/strata.ts";
+import { lawsOf } from "./nodes.ts";
+import { overData, type Points } from "./outcomes.ts";
+import { inputsOf } from "./transition.ts";
+
+export interface RareCause {
+  /** That it occurs in one step, in any exemplar of the batch. */
+  readonly probability: number;
+  /** A noun phrase for the user, such as `a rare value of "b"`. */
+  readonly words: string;
+  readonly group: Group;
+}
+
+/** For each scalar of the state, a column with a value for each point. */
+export interface MoveMoments {
+  readonly mean: Float64Array[];
+  readonly meanSquare: Float64Array[];
+}
+
+/** A sample that expects fewer occurrences than this knows their share to no better than a fifth. */
+const WELL_SEEN = 100;
+/** The points of a rule for the data given a cause. */
+const POINTS = 256;
+/** A heavy tail is cut into slices this wide, in units of its profile, and into no more than so many on each side. */
+const TAIL = { width: 2, slices: 16 };
+/** A feature that moves with the state is not followed in a state of more scalars than this. */
+const MOST_STATE = 64;
+
+/**
+ * The causes that a sample of this many `steps`, over all its walkers, would hardly see: at most one for each draw. Most
+ * models have none. With a `state`, flat, those count too whose place depends on it, as they lie at that state.
+ */
+export function rareCausesOf(step: Step, steps: number, state?: readonly number[]): RareCause[] {
+  const draws = state && stateSize(step) <= MOST_STATE ? drawsAt(step, state) : step.data.draws;
+  let end = 0;
+  return draws.flatMap((draw) => {
+    const count = sizeOf(draw.variable.shape);
+    const [first, rarest] = [(end += count) - count, WELL_SEEN / (steps * count)];
+    const law = draw.law.kind === "student" ? withTails(draw.law, rarest) : draw.law;
+    if (!hasRareValues(law)) return [];
+    const parts = partsOf(law);
+    let expected = 0;
+    const kept = indices(parts.length)
+      .sort((a, b) => parts[a].probability - parts[b].probability)
+      .filter((k) => parts[k].probability > 0 && parts[k].probability < rarest)
+      .filter((k) => (expected += count * parts[k].probability) < 1 / 2);
+    if (kept.length === 0) return [];
+    const axes = indices(count).map((k) => first + k);
+    const group = groupOf(law, axes, kept, parts);
+    return [{ probability: chanceOf(group), words: wordsFor(step, { ...draw, law }, kept), group }];
+  });
+}
+
+/**
+ * Weighted draws of one step's data, with a column for each of `lawsOf(step.data.draws)`: given that `cause` occurs, or
+ * given that none of a list of causes does.
+ */
+export function drawsGiven(step: Step, cause: RareCause | readonly RareCause[], points = POINTS): Cubature {
+  const stratum =
+    "group" in cause
+      ? { rare: [cause.group], usual: [] }
+      : { rare: [], usual: cause.map(({ group }) => group) };
+  return stratumRule(lawsOf(step.data.draws), stratum, points, 0);
+}
+
+/** Of one step's move under such `draws`, at `count` points of the state and then n. It compiles one kernel for all calls. */
+export function moveMoments(
+  step: Step,
+  draws: Cubature,
+  { points, count }: { points: Points; count: number },
+  kernels: Kernels,
+): MoveMoments {
+  const outputs = step.state.map(({ variable, next }) => sub(next, variable));
+  const integrand = { inputs: inputsOf(step), draws: step.data.draws, outputs, parameters: step.parameters };
+  const [mean, meanSquare] = [0, 1].map(() => columnsOf(stateSize(step), count));
+  overData(
+    integrand,
+    1,
+    kernels,
+    draws,
+  )(points, count, (point, { weights, values, begin, end }) => {
+    values.forEach((moves, k) => {
+      for (let i = begin; i < end; i++) {
+        mean[k][point] += weights[i] * moves[i];
+        meanSquare[k][point] += weights[i] * moves[i] ** 2;
+      }
+    });
+  });
+  return { mean, meanSquare };
+}
+
+function drawsAt(step: Step, state: readonly number[]): Draw[] {
+  const known = new Map(parameterBindings(step));
+  let end = 0;
+  for (const { name, shape } of variablesOf(step))
+    known.set(name, Float64Array.from(state.slice(end, (end += sizeOf(shape)))));
+  return withRareValues(
+    step.data.draws,
+    step.state.map(({ next }) => next),
+    known,
+  );
+}
+
+/** With slices for the two tails, each of which is this likely. */
+function withTails(law: ContinuousLaw, chance: number): Law {
+  const profile = profileOf(law, DEEPEST);
+  const { low, high } = profile;
+  const mass = Math.min(chance, 0.01) * massOf(profile, [low, high]);
+  const [, edge] = bisected((t) => massOf(profile, [t, high]) < mass, [0, high], 20);
+  const count = Math.min(TAIL.slices, Math.ceil((high - edge) / TAIL.width));
+  // The slices widen outwards, since the near ones hold most of any moment that exists.
+  const endOf = (k: number) => edge + (high - edge) * (k / count) ** 2;
+  const upper = indices(count).map((k) => [endOf(k), endOf(k + 1)] as const);
+  const lower = upper.map(([from, to]) => [-to, -from] as const).toReversed();
+  const inner = law.slices?.filter(([from, to]) => from > -edge && to < edge) ?? [];
+  return { ...law, slices: [...lower, ...inner, ...upper] };
+}
+
+function wordsFor({ origin }: Step, { variable, law }: Draw, kept: readonly number[]): string {
+  const users = origin.data.filter(({ value }) => dependsOn([value], [variable]));
+  const names =
+    users.length > 0
+      ? listed(
+          users.map(({ name }) => quoted(name)),
+          "and",
+        )
+      : "the data";
+  if (law.kind === "student") return `the far tail of ${names}`;
+  if (isContinuous(law)) return `a narrow range of ${names}`;
+  if (law.probabilities) return `a rare value of ${names}`;
+  const rows = kept.length;
+  return rows === 1 ? `one outlying row of ${names}` : `${withCommas(rows)} outlying rows of ${names}`;
+}
