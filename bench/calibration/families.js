@@ -1,10 +1,24 @@
 // The families of random models. `draw(random)` gives a trial, with the `settings` that name its method and effort.
 import { lineDiffusion, planeDiffusion } from "./models/diffusions.js";
-import { filter, kesten } from "./models/filters.js";
+import { delayLine, filter, kesten } from "./models/filters.js";
 import { finitePassage, finiteStates } from "./models/finite.js";
+import * as inputs from "./models/inputs.js";
 import { lattice } from "./models/lattices.js";
-import { heavyAverage, heavyBall, lightAverage, linearPair } from "./models/linear.js";
+import {
+  heavyAverage,
+  heavyBall,
+  lightAverage,
+  linearPair,
+  linearTriple,
+  remembering,
+} from "./models/linear.js";
+import { descentTrial, linearNoise } from "./models/mean-paths.js";
 import { coupledPassage, planePassage, planeStates, rarePlane } from "./models/planes.js";
+import { STATE } from "./models/questions.js";
+import * as rounding from "./models/rounding.js";
+import * as traps from "./models/traps.js";
+import { inUnits } from "./models/units.js";
+import * as verdicts from "./models/verdicts.js";
 import * as wells from "./models/wells.js";
 
 /** Tolerances, by the number of state variables: the default, and a looser one that stops on coarser grids. */
@@ -25,7 +39,8 @@ const sampled = (method, fields, draws, effort) => (random) => {
   const trial = random.pick(draws)(random);
   const truth = (refinement) =>
     Object.fromEntries(Object.entries(trial.truth(refinement)).filter(([field]) => fields.includes(field)));
-  return { ...trial, truth, settings: { method, seed: random.whole(0, 1e9), ...effort(random) } };
+  const settings = { method, seed: random.whole(0, 1e9), ...effort(random) };
+  return { ...trial, truth, settings, mayNotTell: fields };
 };
 
 const simulated = (...draws) =>
@@ -39,16 +54,55 @@ const simulated = (...draws) =>
     }),
   );
 
+/** It stands for no method named, so that the product chooses. */
+const DEFAULT = undefined;
+
+/** The settings that keep a method's question quick. Budgets are in seconds of counted work. */
+function effortOf(random, method) {
+  const seed = random.whole(0, 1e9);
+  if (method === "simulation") return { seed, walkers: Math.round(random.scale(1000, 10_000)), budget: 3 };
+  if (method === "splitting") return { seed, tolerance: 0.3, budget: 10 };
+  return method === DEFAULT ? { seed } : {};
+}
+
+/** One of the `draws` by one of the `methods`, in random units. */
+const posed = (methods, draws, settings) => (random) => {
+  const method = random.pick(methods);
+  const trial = random.pick(draws)(random, method);
+  return {
+    ...inUnits(random, trial),
+    settings: { method, ...effortOf(random, method), ...settings, ...trial.settings },
+  };
+};
+
+const excusing = (mayNotTell, draw) => (random) => ({ ...draw(random), mayNotTell });
+
+/** `moments` has no quantiles, and no means of the tail and the cosine that the other families ask for. */
+const byMoments = (random) => {
+  const { options, ...trial } = random.pick([
+    lightAverage,
+    heavyBall,
+    remembering,
+    linearTriple,
+    manyTaps,
+    manyTaps,
+  ])(random);
+  const unasked = ["quantiles", "expect", "tailIndex"];
+  return { ...trial, options: { at: options.at }, unasked, settings: { method: "moments" } };
+};
+
 const DIFFUSIONS = ["fokker-planck", "sde"];
 const rareLine = (random) => wells.rareEscape(random, [8, 30]);
 const oneTap = (random) => filter(random, 1);
 const twoTaps = (random) => filter(random, 2);
+const manyTaps = (random) => filter(random, random.whole(1, 3));
+const farOff = (draw) => (random) => ({ ...draw(random), farthest: 1e10 });
 
 const family = (name, count, draw) => ({ name, count, draw });
 
 export const FAMILIES = [
   family("linear", 24, onGrid(ONE, lightAverage)),
-  family("heavy-noise", 8, onGrid(LOOSE, heavyAverage)),
+  family("heavy-noise", 8, excusing(STATE, onGrid(LOOSE, heavyAverage))),
   family("smooth", 20, onGrid(ONE, wells.smoothStates)),
   family("rough", 20, onGrid(ONE, wells.roughStates)),
   family("few-values", 20, onGrid(ONE, finiteStates)),
@@ -89,4 +143,55 @@ export const FAMILIES = [
     8,
     sampled("splitting", ["mean", "quantiles", "within"], [rareLine, rarePlane], () => ({ tolerance: 0.3 })),
   ),
+  family("linear-3", 4, onGrid([0.1], linearTriple)),
+  family("state", 6, onGrid(TWO, remembering)),
+  family("moments", 10, byMoments),
+  family("gaussian", 10, posed(["gaussian"], [linearNoise])),
+  family("descent", 10, posed(["descent"], [descentTrial])),
+
+  // Mass beyond the range that the learners usually keep to.
+  family("rare-fall", 8, posed([DEFAULT, "exact", "exact", "sde"], [traps.rareFall])),
+  family("far-well", 8, posed([DEFAULT, "exact"], [traps.farWell])),
+  family("impulse", 8, posed(["exact"], [inputs.impulse], { tolerance: 1e-2 })),
+
+  // Verdicts.
+  family("separable", 6, posed([DEFAULT, "exact", "simulation"], [verdicts.separable])),
+  family("positive", 6, posed([DEFAULT, "exact"], [verdicts.positive])),
+  family("leverage", 8, posed([DEFAULT, "moments"], [verdicts.leverage])),
+  family("collapse", 10, posed([DEFAULT, "exact"], [verdicts.collapse])),
+  family("slow-walk", 8, posed([DEFAULT, "moments", "moments", "simulation"], [verdicts.slowWalk])),
+  family("out-of-reach", 6, posed([DEFAULT, "exact"], [verdicts.outOfReach])),
+
+  // What no walker of a simulation meets.
+  family(
+    "unmixed",
+    8,
+    excusing(STATE, posed(["simulation"], [traps.mirroredWells, traps.farWell, traps.slowValley])),
+  ),
+  family(
+    "rare-outcomes",
+    8,
+    excusing(STATE, posed(["simulation"], [inputs.impulse, inputs.impulse, inputs.narrowFeature])),
+  ),
+  family("infinite-variance", 10, posed(["simulation", "simulation", "moments"], [inputs.heavyInput])),
+  family("unmet-trap", 6, posed(["simulation"], [traps.unmetTrap])),
+  family("restricted-mean", 6, posed(["simulation"], [traps.cutShort])),
+  family("two-routes", 6, excusing(["mean"], posed(["splitting"], [traps.twoRoutes]))),
+
+  // What lies between the nodes of a rule for the data.
+  family("narrow-feature", 8, posed(["exact", "moments"], [inputs.narrowFeature], { tolerance: 1e-2 })),
+  family("burst", 8, inputs.burst),
+
+  // Units, rounding, and the choice of a method.
+  family("units", 6, posed([DEFAULT, "exact"], [wells.smoothStates, wells.smoothPassage].map(farOff))),
+  family("scales", 6, posed([DEFAULT, "moments"], [rounding.quietFilter, rounding.unscaledFeatures])),
+  family(
+    "f32",
+    10,
+    excusing(
+      STATE,
+      posed(["simulation"], [rounding.tie, rounding.underflow, rounding.coarseWeight], { precision: "f32" }),
+    ),
+  ),
+  family("delay-line", 6, posed([DEFAULT], [delayLine])),
 ];

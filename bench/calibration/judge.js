@@ -1,10 +1,11 @@
-// Asks the product one model's question, and sets each estimate against its reference.
+// Asks the product one model's question, and sets each estimate and each verdict against its reference.
+import { inModelUnits } from "./models/units.js";
 import { randomFrom } from "./random.js";
 import { Unsettled } from "./references/arrivals.js";
 import { sum } from "./references/calculus.js";
 
 /** A reference is computed twice, and granted twice the difference, and this much rounding. */
-const REFINEMENTES = [1, 1.5];
+const REFINEMENTS = [1, 1.5];
 const ROUNDING = { relative: 1e-8, absolute: 1e-13 };
 /** The warnings that tell a user not to trust the errors. */
 const DOUBTS = new Set(["not-converged", "range-too-small"]);
@@ -21,62 +22,99 @@ export function trialOf(family, index, seed) {
   }
 }
 
-/** [path, leaf] for each number, or { value, unsure }, in a nested object. */
+/** [path, leaf] for each number, boolean or { value, unsure } in a nested object. */
 function leavesOf(tree, path = []) {
   if (tree === undefined) return [];
-  if (typeof tree === "number" || "unsure" in tree) return [[path, tree]];
+  if (typeof tree !== "object" || "unsure" in tree) return [[path, tree]];
   return Object.entries(tree).flatMap(([key, branch]) => leavesOf(branch, [...path, key]));
 }
 
 const follow = (tree, path) => path.reduce((branch, key) => branch?.[key], tree);
 const distance = (a, b) => (a === b ? 0 : Math.abs(a - b));
+const isAmong = (fields, path) => path.some((key) => fields.includes(key));
 
-export function referencesOf({ truth, question }) {
-  const [coarse, fine] = REFINEMENTES.map((refinement) => truth(refinement));
-  return leavesOf(fine).map(([path, leaf]) => {
-    if (typeof leaf !== "number") return { path, ...leaf };
+export function referencesOf({ truth, question, units, unasked = [] }) {
+  const [coarse, fine] = REFINEMENTS.map((refinement) => truth(refinement));
+  const referenceOf = ([path, leaf]) => {
+    if (typeof leaf === "object") return { path, ...leaf };
+    if (typeof leaf === "boolean" || leaf === Infinity) return { path, value: leaf, unsure: 0 };
     if (Number.isNaN(leaf)) throw new Error(`The reference for ${path.join(" ")} is NaN.`);
     // The references for a passage subtract nothing, so even their smallest probabilities have all their digits.
     const rounding = ROUNDING.relative * Math.abs(leaf) + (question === "passage" ? 0 : ROUNDING.absolute);
-    return {
-      path,
-      value: leaf,
-      unsure: leaf === Infinity ? 0 : 2 * distance(leaf, follow(coarse, path)) + rounding,
-    };
-  });
+    return { path, value: leaf, unsure: 2 * distance(leaf, follow(coarse, path)) + rounding };
+  };
+  return leavesOf(fine)
+    .filter(([path]) => !isAmong(unasked, path))
+    .map(referenceOf)
+    .map((reference) => (units ? inModelUnits(reference, units, question) : reference));
 }
 
-/** `miss` is the true error over `error`, once the reference's own uncertainty is granted: above 1, it is not covered. */
-function check(estimate, { path, value, unsure }) {
-  const facts = { name: path.join(" "), estimate, truth: value, unsure };
-  if (!estimate || estimate.error === Infinity) return { ...facts, isUntold: true };
+/** `inspect` rounds a stable rate to the digits that are sure, so its error is one unit of the last. */
+function toLastDigit(value) {
+  if (value === 0 || value === Infinity) return { value, error: 0 };
+  const [digits, exponent] = value.toExponential().split("e");
+  return { value, error: 10 ** (Number(exponent) + 1 - digits.replace(/\D/g, "").length) };
+}
+
+/**
+ * A verdict is a boolean, or the claim that a quantity is infinite. It `isFalse` or it is not. Of any other estimate,
+ * `miss` is the true error over `error`, once the reference's own uncertainty is granted: above 1, it is not covered.
+ * An error beyond the share `usable` of the truth tells nothing.
+ */
+function compare(told, { path, value, unsure }, usable) {
+  // Only a grid method has `isPoint`, and to leave it out is to claim no point.
+  if (path.at(-1) === "isPoint" && value === false) return { isFalse: told === true };
+  if (told === undefined || told === null) return { isUntold: true };
+  if (typeof value === "boolean") return { isFalse: told !== value };
+  const estimate = typeof told === "number" ? toLastDigit(told) : told;
+  if (value === Infinity && estimate.value === Infinity) return { isFalse: false };
+  if (estimate.error === Infinity || estimate.error > usable * Math.abs(value)) return { isUntold: true };
+  if (value === Infinity || estimate.value === Infinity) return { isFalse: true };
   const off = distance(estimate.value, value);
   return {
-    ...facts,
     miss: off <= unsure ? 0 : (off - unsure) / estimate.error,
     overstatement: off > 0 && estimate.error > 0 ? estimate.error / off : undefined,
   };
 }
 
-/** `library` has `defineModel` and an `engine`. If the product throws, that is the `failure`, and nothing is told. */
+/** The answer of the method named, or else of the one that the product chose. */
+function answerIn(result, { question, settings }) {
+  if (question === "inspect") return result;
+  return settings.method ? result.results?.[settings.method] : Object.values(result.results ?? {})[0];
+}
+
+/** `library` has `defineModel` and an `engine`. If the product throws, that is the `failure`, and nothing is judged. */
 export async function judge({ defineModel, engine }, trial, references, mostSeconds = Infinity) {
-  const { question, model, options, settings } = trial;
+  const { question, model, options, settings, truthGiven, mayNotTell = [], usable } = trial;
   const [before, stop] = [process.cpuUsage(), new AbortController()];
-  const seconds = () => sum(Object.values(process.cpuUsage(before))) / 1e6;
+  const spent = () => sum(Object.values(process.cpuUsage(before))) / 1e6;
   // The limit is on processor time, so a busy machine fails no more models than an idle one.
-  const onProgress = () => seconds() > mostSeconds && stop.abort(new Error("It ran out of time."));
-  const asked = { ...options, ...settings, onProgress, signal: stop.signal };
-  const { results, warnings, failure } = await engine[question](defineModel(model), asked).catch((error) => ({
-    results: {},
-    warnings: [],
-    failure: error.message,
-  }));
-  const codes = warnings.map(({ code }) => code);
-  return {
-    checks: references.map((reference) => check(follow(results[settings.method], reference.path), reference)),
-    codes,
-    hasWarned: codes.some((code) => DOUBTS.has(code)),
-    failure,
-    seconds: seconds(),
-  };
+  const onProgress = () => spent() > mostSeconds && stop.abort(new Error("It ran out of time."));
+  let result;
+  try {
+    result = await engine[question](defineModel(model), {
+      ...options,
+      ...settings,
+      onProgress,
+      signal: stop.signal,
+    });
+  } catch (error) {
+    return { checks: [], codes: [], hasWarned: false, failure: error.message, seconds: spent() };
+  }
+  const [seconds, answer] = [spent(), answerIn(result, trial)];
+  const codes = result.warnings.map(({ code }) => code);
+  const late = truthGiven && answer ? referencesOf({ ...trial, truth: truthGiven(answer.effort) }) : [];
+  const checks = [...references, ...late].map((reference) => {
+    const { path, value, unsure } = reference;
+    const told = path[0] === "warns" ? codes.includes(path[1]) : follow(answer, path);
+    return {
+      name: path.join(" "),
+      told,
+      truth: value,
+      unsure,
+      ...compare(told, reference, usable),
+      isExcused: codes.length > 0 && isAmong(mayNotTell, path),
+    };
+  });
+  return { checks, codes, hasWarned: codes.some((code) => DOUBTS.has(code)), seconds };
 }

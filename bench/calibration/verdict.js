@@ -31,33 +31,41 @@ const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const worstOf = (models) =>
   Math.max(0, ...models.flatMap(({ checks }) => checks.map(({ miss }) => miss ?? 0)));
 
-/** An estimate that is not told, because it is null, has no bound, or the product failed, counts as not covered. */
+/** Coverage is of the estimates that are told. Verdicts, and what is not told, are counted apart. */
 export function verdictOn(models) {
   const checks = models.flatMap((model) => model.checks);
-  const tallies = models.map((model) => ({
-    all: model.checks.length,
-    missed: model.checks.filter(({ miss }) => !(miss <= 1)).length,
-  }));
-  const share = sum(tallies, ({ missed }) => missed) / checks.length;
-  const count = effectiveCount(tallies, share);
+  const count = (holds) => checks.filter(holds).length;
+  const tallies = models
+    .map((model) => model.checks.filter(({ miss }) => miss !== undefined))
+    .filter((told) => told.length > 0)
+    .map((told) => ({ all: told.length, missed: told.filter(({ miss }) => !(miss <= 1)).length }));
+  const estimates = sum(tallies, ({ all }) => all);
+  const share = sum(tallies, ({ missed }) => missed) / estimates;
+  const effective = effectiveCount(tallies, share);
+  const isLow = estimates > 0 && binomialTail(Math.round(share * effective), effective) < SIGNIFICANCE;
   const failures = models.filter(({ failure }) => failure !== undefined).length;
   const worstSilent = worstOf(models.filter(({ hasWarned }) => !hasWarned));
-  const isLow = binomialTail(Math.round(share * count), count) < SIGNIFICANCE;
+  const falseVerdicts = count(({ isFalse }) => isFalse);
+  const withheld = count(({ isUntold, isExcused }) => isUntold && !isExcused);
   return {
     models: models.length,
-    estimates: checks.length,
-    covered: 1 - share,
+    estimates,
+    covered: estimates > 0 ? 1 - share : undefined,
     overstatement: median(checks.flatMap(({ overstatement }) => overstatement ?? [])),
     worst: worstOf(models),
+    verdicts: count(({ isFalse }) => isFalse !== undefined),
+    falseVerdicts,
     warned: models.filter(({ hasWarned }) => hasWarned).length,
-    untold: checks.filter(({ isUntold }) => isUntold).length,
+    untold: count(({ isUntold }) => isUntold),
     failures,
+    seconds: sum(models, ({ seconds }) => seconds),
     faults: [
-      ...(isLow ? ["its coverage is significantly below 95 %"] : []),
-      ...(worstSilent > WORST_SILENT_MISS
-        ? [`a miss of ${worstSilent.toPrecision(2)} times the error had no warning`]
-        : []),
-      ...(failures > 0 ? [`${failures} of its models got no answer`] : []),
-    ],
+      isLow && "its coverage is significantly below 95 %",
+      worstSilent > WORST_SILENT_MISS &&
+        `a miss of ${worstSilent.toPrecision(2)} times the error had no warning`,
+      falseVerdicts > 0 && `${falseVerdicts} of its verdicts were false`,
+      withheld > 0 && `${withheld} of its answers were not told, though they could be, or with no warning`,
+      failures > 0 && `${failures} of its models got no answer`,
+    ].filter(Boolean),
   };
 }

@@ -5,6 +5,7 @@ import { choice, normal } from "../references/laws.js";
 import { momentsAfter } from "../references/moments.js";
 import { chainOf, distributionAfter } from "../references/nystrom.js";
 import { stateOf } from "../references/state.js";
+import { simulatedAverage } from "../references/walkers.js";
 import { stateTrial, stepsFor } from "./questions.js";
 
 /** It has the moments of a standard normal variable up to the fifth. */
@@ -90,4 +91,45 @@ export function kesten(random) {
     return [stateOf({ w: { below, span: [-1e3, 1e3], variance, mean: tailIndex > 2 ? 0 : undefined } })];
   };
   return stateTrial("equilibrium", { model, statesAt, settled: { tailIndex } });
+}
+
+/** Inputs of unit variance, each with a way to draw it. */
+export const SOURCES = [
+  { text: normal.text, draw: (stream) => stream.normal() },
+  { text: "uniform(-sqrt(3), sqrt(3))", draw: (stream) => Math.sqrt(3) * (2 * stream.unit() - 1) },
+  { text: "choice([-1, 1])", draw: (stream) => (stream.chance(0.5) ? 1 : -1) },
+];
+
+/** The mean square of the weights' error, for LMS on a delay line whose input is white or coloured. */
+export function tapError({ taps, source, colour, noise, rate }) {
+  const [v, u] = [range(taps, () => 0), range(taps, () => 0)];
+  const step = (stream) => {
+    u.unshift(source.draw(stream) + colour * u[0]);
+    u.pop();
+    const error = noise * stream.normal() - dot(v, u);
+    for (let i = 0; i < taps; i++) v[i] += rate * error * u[i];
+    return dot(v, v);
+  };
+  return simulatedAverage(step, `${source.text} ${rate}`);
+}
+
+/** Successive inputs share their samples, so the recursion of the moments does not hold. */
+export function delayLine(random) {
+  const [taps, source] = [random.pick([2, 2, 3]), random.pick([SOURCES[0], ...SOURCES])];
+  const [colour, noise] = [random.pick([0, random.between(-0.5, 0.5)]), random.scale(0.03, 0.5)];
+  const rate = random.scale(0.03, 0.25 / taps);
+  const model = {
+    weights: { v: { start: range(taps, () => random.between(-1, 1)) } },
+    state: { past: { size: taps - 1, start: 0, next: `u[0:${taps - 1}]` } },
+    data: { x: source.text, e: `normal(0, ${noise})` },
+    let: { u: colour ? `concat([x + ${colour} * past[0]], past)` : "concat([x], past)" },
+    ...random.pick([{ loss: "(e - dot(v, u))^2 / 2" }, { update: { v: "(e - dot(v, u)) * u" } }]),
+    rate,
+  };
+  let known;
+  const truth = () => ({
+    exists: true,
+    expect: { "dot(v, v)": (known ??= tapError({ taps, source, colour, noise, rate })) },
+  });
+  return { question: "equilibrium", model, options: { expect: ["dot(v, v)"] }, truth, usable: 0.05 };
 }

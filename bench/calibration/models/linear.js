@@ -129,3 +129,77 @@ export function heavyBall(random) {
   const system = { start: { shift: [start, 0], terms: [] }, stepAt: () => step };
   return linearTrial(random, random.pick(["evolve", "equilibrium"]), model, system);
 }
+
+/** The weight follows a state that filters the data, or the state follows the weight and pulls it back. */
+export function remembering(random) {
+  const [law, rate, keep] = [random.pick(LIGHT_LAWS), random.scale(0.1, 0.5), random.between(0.2, 0.8)];
+  const [start, noise, pull] = [random.between(-2, 2), random.between(0.3, 1), random.between(0.3, 1)];
+  const { next, update, matrix, vector } = random.pick([
+    {
+      next: `${keep} * d + x`,
+      update: `d + ${noise} * x - w`,
+      matrix: [
+        [1 - rate, rate],
+        [0, keep],
+      ],
+      vector: [rate * noise, 1],
+    },
+    {
+      next: `${keep} * d + (1 - ${keep}) * w`,
+      update: `${noise} * x - w - ${pull} * d`,
+      matrix: [
+        [1 - rate, -rate * pull],
+        [1 - keep, keep],
+      ],
+      vector: [rate * noise, 0],
+    },
+  ]);
+  const model = {
+    weights: { w: start },
+    state: { d: { start: 0, next } },
+    data: { x: law.text },
+    update: { w: update },
+    rate,
+  };
+  const step = { matrix, shift: [0, 0], terms: [{ law, vector }] };
+  const system = { start: { shift: [start, 0], terms: [] }, stepAt: () => step };
+  return linearTrial(random, random.pick(["evolve", "equilibrium"]), model, system);
+}
+
+/** Three weights in a ring, each pulled by the next. Two variables drive them, and one of those has few values. */
+export function linearTriple(random) {
+  const [names, laws] = [
+    ["a", "b", "c"],
+    [random.pick([normal, uniform]), bernoulli(random.between(0.3, 0.7))],
+  ];
+  const rate = random.scale(0.3, 0.6);
+  const rows = names.map((_, i) => ({
+    start: random.between(-1, 1),
+    own: random.between(0.8, 1.6),
+    next: random.between(-0.5, 0.5),
+    noise: [
+      [1, 0],
+      [0, 2],
+      [-0.6, 1],
+    ][i].map((size) => size && short(size * random.between(0.7, 1.3))),
+  }));
+  const byName = (of) => Object.fromEntries(names.map((name, i) => [name, of(rows[i], i)]));
+  const model = {
+    weights: byName(({ start }) => start),
+    data: { x: laws[0].text, y: laws[1].text },
+    update: byName(
+      ({ own, next, noise }, i) =>
+        `${noise[0]} * x + ${noise[1]} * y - ${own} * ${names[i]} - ${next} * ${names[(i + 1) % 3]}`,
+    ),
+    rate,
+  };
+  const step = {
+    matrix: rows.map(({ own, next }, i) =>
+      range(3, (j) => [1 - rate * own, -rate * next, 0][(j - i + 3) % 3]),
+    ),
+    shift: [0, 0, 0],
+    terms: laws.map((law, k) => ({ law, vector: rows.map(({ noise }) => rate * noise[k]) })),
+  };
+  const system = { start: { shift: rows.map(({ start }) => start), terms: [] }, stepAt: () => step };
+  return linearTrial(random, random.pick(["evolve", "equilibrium"]), model, system);
+}

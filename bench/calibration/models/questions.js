@@ -1,9 +1,28 @@
 // A trial is { question, model, options, truth }. `truth(refinement)` has the shape of a method's result, with a number
-// for each estimate that it knows. These are the parts that several families share.
+// for each estimate that it knows and a boolean for each verdict. Under `warns` it says which warnings must be given,
+// and which must not. A trial may also have:
+//
+//   truthGiven(effort)  a further `truth`, for what depends on how long the method ran
+//   unasked             the fields of `truth` that the method does not offer
+//   mayNotTell          the fields that the method may leave without a bound, if it warns
+//   usable              the relative error beyond which an estimate counts as not told
+//
+// These are the parts that several families share.
 import { short } from "../random.js";
 import { passageOf } from "../references/arrivals.js";
 import { range } from "../references/calculus.js";
 import { choice } from "../references/laws.js";
+
+/** The fields of a state, for `mayNotTell`. */
+export const STATE = ["exists", "mean", "variance", "quantiles", "expect"];
+
+/** A trial whose truth is in closed form. */
+export const knownTrial = (question, model, truth, options = {}) => ({
+  question,
+  model,
+  options,
+  truth: () => truth,
+});
 
 /** Two ascending steps: one in the transient of a rule that forgets in `memory` steps, and one about its end. */
 export function stepsFor(random, memory) {

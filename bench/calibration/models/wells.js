@@ -91,7 +91,7 @@ export function modelOf({ law, rate, start, update, walls, span }) {
   return { weights: { w }, data: { x: law.text }, update: { w: update("w", "x") }, rate };
 }
 
-function states(random, rule) {
+export function states(random, rule) {
   const probes = probesOf("w", random.between(-1, 2.5), random.between(1, 4));
   const statesAt = (steps, refinement) => {
     const chain = chainOf(rule, refinement);

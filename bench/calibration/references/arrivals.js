@@ -56,6 +56,15 @@ function firstStep(holds) {
   return high;
 }
 
+/** P(T ≤ steps) and E[min(T, steps)], which is the sum of P(T > n) over the steps n before. */
+export function passageWithin(process, steps) {
+  const taken = range(steps, process);
+  return {
+    arrives: sum(taken, (step) => sum(step.taken)),
+    restrictedMean: 1 + sum(taken.slice(0, -1), ({ left }) => left),
+  };
+}
+
 /** Two independent processes, stopped by whichever arrives first. At a tie the first wins. */
 export function race(one, other) {
   let before = 1;

@@ -49,3 +49,24 @@ export function stationaryMasses(rows, home) {
   const whole = sum(masses);
   return range(rows.length, (state) => masses[place(state)] / whole);
 }
+
+/** The mean time until a target takes the chain, by the same elimination. It needs no time to be typical. */
+export function meanTimeOf(rows) {
+  const states = rows.map(({ to, chances, taken }) => {
+    const row = new Float64Array(rows.length);
+    to.forEach((next, k) => (row[next] += chances[k]));
+    return { row, taken: sum(taken), time: 1 };
+  });
+  for (let k = rows.length - 1; k > 0; k--) {
+    const pivot = states[k];
+    const leaving = sum(pivot.row.subarray(0, k)) + pivot.taken;
+    for (const state of states.slice(0, k)) {
+      const share = state.row[k] / leaving;
+      if (share === 0) continue;
+      for (let j = 0; j < k; j++) state.row[j] += share * pivot.row[j];
+      state.taken += share * pivot.taken;
+      state.time += share * pivot.time;
+    }
+  }
+  return states[0].time / states[0].taken;
+}

@@ -1,11 +1,12 @@
-// Passage times by plain simulation, for the models that have no other reference.
+// Passage times and averages by plain simulation, for the models that have no other reference.
 import { randomFrom } from "../random.js";
-import { sum } from "./calculus.js";
+import { range, sum } from "./calculus.js";
 import { byLevel } from "./state.js";
 
 const STEPS = 4e6;
 /** A simulated reference is granted this many standard errors. */
 const GRANTED = 3;
+const BATCHES = 100;
 
 /** `walk(random)` gives one learner's passage time. */
 export function simulatedPassage(walk, at, seed) {
@@ -26,4 +27,12 @@ export function simulatedPassage(walk, at, seed) {
     quantiles: byLevel(quantile),
     within: Object.fromEntries(at.map((n) => [n, meanOf((t) => t <= n)])),
   };
+}
+
+/** The long-run mean of what `step(random)` returns, from the means of batches. The first batch is the burn-in. */
+export function simulatedAverage(step, seed) {
+  const [random, length] = [randomFrom(seed), STEPS / BATCHES];
+  const means = range(BATCHES + 1, () => sum(range(length, () => step(random))) / length).slice(1);
+  const value = sum(means) / BATCHES;
+  return { value, unsure: (GRANTED * Math.sqrt(sum(means, (mean) => (mean - value) ** 2))) / BATCHES };
 }
