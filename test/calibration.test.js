@@ -9,7 +9,7 @@ import { binomialAbove } from "../bench/calibration/models/rounding.js";
 import { byEither, crossing, QUARTIC } from "../bench/calibration/models/traps.js";
 import { randomFrom } from "../bench/calibration/random.js";
 import { meanTimeOf } from "../bench/calibration/references/chain.js";
-import { modelFile } from "../bench/calibration/remarks.js";
+import { isAmiss, modelFile } from "../bench/calibration/remarks.js";
 import { passageOf, passageWithin } from "../bench/calibration/references/arrivals.js";
 import { range } from "../bench/calibration/references/calculus.js";
 import { LIGHT_LAWS, normal, student } from "../bench/calibration/references/laws.js";
@@ -46,16 +46,18 @@ const SLICE = {
 const SEED = "3";
 
 test("errors cover the truth on a slice of the benchmark", async () => {
-  const models = [];
+  const [models, files] = [[], []];
   for (const [name, count] of Object.entries(SLICE)) {
     for (const index of range(count)) {
       const trial = trialOf(familyNamed(name), index, SEED);
       models.push(await judge(library, trial, referencesOf(trial)));
+      const { failure, hasWarned, checks } = models.at(-1);
+      if (failure || hasWarned || checks.some(isAmiss)) files.push(modelFile(`${name}.yaml`, trial, models.at(-1)));
     }
   }
   const { faults, covered, warned, untold } = verdictOn(models);
-  expect({ faults, warned, untold }).toEqual({ faults: [], warned: 0, untold: 0 });
-  expect(covered).toBeGreaterThan(0.95);
+  expect({ faults, warned, untold }, files.join("\n")).toEqual({ faults: [], warned: 0, untold: 0 });
+  expect(covered, files.join("\n")).toBeGreaterThan(0.95);
 }, 300_000);
 
 describe("a grid's error, where the truth is 0", () => {

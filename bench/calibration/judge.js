@@ -73,7 +73,7 @@ function compare(told, { path, value, unsure }, usable) {
   const off = distance(estimate.value, value);
   return {
     miss: off <= unsure ? 0 : (off - unsure) / estimate.error,
-    overstatement: off > 0 && estimate.error > 0 ? estimate.error / off : undefined,
+    overstatement: estimate.error > unsure ? estimate.error / Math.max(off, unsure) : undefined,
   };
 }
 

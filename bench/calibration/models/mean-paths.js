@@ -58,7 +58,7 @@ function descentStates(random) {
       stateOf(weightsOf(rules.map((rule) => ({ mean: linearNoiseAfter(rule, n, 1).mean, variance: 0 })))),
     );
   const parts = { model, at: stepsFor(random, 3 / model.rate), statesAt };
-  return stateTrial(random.pick(["evolve", "equilibrium"]), parts);
+  return stateTrial("evolve", parts);
 }
 
 /** On a parabola each step multiplies the cost by (1 − rate)², however small it has become. */

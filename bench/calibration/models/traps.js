@@ -91,9 +91,9 @@ export function cutShort(random) {
 
 /** A narrow dip at 0 in the side of a wide bowl. The potential is in units of the temperature. */
 function dipInBowl(random, rate) {
-  const depth = random.between(25, 45);
+  const depth = random.between(35, 90);
   const dip = short(Math.sqrt((rate * depth) / random.between(0.2, 0.4)));
-  const bowl = short(dip * random.between(1.6, 2.4));
+  const bowl = short(dip * random.between(2, 4));
   const centre = short(bowl * Math.sqrt(2 * (depth + random.between(-3, 8))));
   const drift = {
     text: (w) => `(${centre} - ${w}) / ${bowl}^2 - ${depth} * ${w} / ${dip}^2 * exp(-(${w} / ${dip})^2 / 2)`,
@@ -104,7 +104,7 @@ function dipInBowl(random, rate) {
 
 /** Two parabolas that meet in a ridge. */
 function twoBowls(random) {
-  const [ridge, bowl] = [random.between(5.5, 9), random.between(1, 4)];
+  const [ridge, bowl] = [random.between(6.5, 13), random.between(1, 4)];
   const centre = short(ridge + bowl * Math.sqrt(ridge ** 2 + random.between(-8, 12)));
   const drift = {
     text: (w) => `if(${w} < ${ridge}, -${w}, (${centre} - ${w}) / ${bowl}^2)`,
