@@ -52,7 +52,8 @@ test("errors cover the truth on a slice of the benchmark", async () => {
       const trial = trialOf(familyNamed(name), index, SEED);
       models.push(await judge(library, trial, referencesOf(trial)));
       const { failure, hasWarned, checks } = models.at(-1);
-      if (failure || hasWarned || checks.some(isAmiss)) files.push(modelFile(`${name}.yaml`, trial, models.at(-1)));
+      if (failure || hasWarned || checks.some(isAmiss))
+        files.push(modelFile(`${name}.yaml`, trial, models.at(-1)));
     }
   }
   const { faults, covered, warned, untold } = verdictOn(models);

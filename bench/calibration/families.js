@@ -151,7 +151,7 @@ export const FAMILIES = [
 
   // Mass beyond the range that the learners usually keep to.
   family("rare-fall", 8, posed([DEFAULT, "exact", "exact", "sde"], [traps.rareFall])),
-  family("far-well", 8, posed([DEFAULT, "exact"], [traps.farWell])),
+  family("far-well", 8, posed([DEFAULT, "exact"], [traps.farWell, traps.remoteWell])),
   family("impulse", 8, posed(["exact"], [inputs.impulse], { tolerance: 1e-2 })),
 
   // Verdicts.
@@ -166,7 +166,10 @@ export const FAMILIES = [
   family(
     "unmixed",
     8,
-    excusing(STATE, posed(["simulation"], [traps.mirroredWells, traps.farWell, traps.slowValley])),
+    excusing(
+      STATE,
+      posed(["simulation"], [traps.mirroredWells, traps.farWell, traps.remoteWell, traps.slowValley]),
+    ),
   ),
   family(
     "rare-outcomes",

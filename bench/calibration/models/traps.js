@@ -91,9 +91,9 @@ export function cutShort(random) {
 
 /** A narrow dip at 0 in the side of a wide bowl. The potential is in units of the temperature. */
 function dipInBowl(random, rate) {
-  const depth = random.between(35, 90);
+  const depth = random.between(30, 55);
   const dip = short(Math.sqrt((rate * depth) / random.between(0.2, 0.4)));
-  const bowl = short(dip * random.between(2, 4));
+  const bowl = short(dip * random.between(1.6, 2.4));
   const centre = short(bowl * Math.sqrt(2 * (depth + random.between(-3, 8))));
   const drift = {
     text: (w) => `(${centre} - ${w}) / ${bowl}^2 - ${depth} * ${w} / ${dip}^2 * exp(-(${w} / ${dip})^2 / 2)`,
@@ -104,7 +104,7 @@ function dipInBowl(random, rate) {
 
 /** Two parabolas that meet in a ridge. */
 function twoBowls(random) {
-  const [ridge, bowl] = [random.between(6.5, 13), random.between(1, 4)];
+  const [ridge, bowl] = [random.between(6, 10), random.between(1, 4)];
   const centre = short(ridge + bowl * Math.sqrt(ridge ** 2 + random.between(-8, 12)));
   const drift = {
     text: (w) => `if(${w} < ${ridge}, -${w}, (${centre} - ${w}) / ${bowl}^2)`,
@@ -130,6 +130,29 @@ export function farWell(random) {
     return { ...stateOf({ w: { mean, variance } }, { [beyond]: above(ridge) }), exists: true };
   };
   return { question: "equilibrium", model: modelOf(rule), options: { expect: [beyond] }, truth };
+}
+
+/**
+ * The other well lies hundreds of widths away or more, in a wide bowl or at the foot of a long slope. It is deeper by over
+ * 60 temperatures, so it holds the whole equilibrium, which is that of a linear rule.
+ */
+export function remoteWell(random) {
+  const [rate, ridge, centre] = [random.scale(0.05, 0.3), random.between(7, 11), random.scale(300, 3e4)];
+  const [noise, bowl] = [short(Math.sqrt(2 / rate)), short(centre / random.between(17, 40))];
+  const { pull, stiffness } = random.pick([
+    { pull: `(${centre} - w) / ${bowl}^2`, stiffness: 1 / bowl ** 2 },
+    { pull: `min(${centre} - w, 9)`, stiffness: 1 },
+  ]);
+  const far = `sigmoid(2 * (w - ${ridge}))`;
+  const drift = random.pick([`if(w < ${ridge}, -w, ${pull})`, `${far} * (${pull}) - (1 - ${far}) * w`]);
+  const model = {
+    weights: { w: 0 },
+    data: { x: normal.text },
+    update: { w: `${drift} + ${noise} * x` },
+    rate,
+  };
+  const variance = (rate * noise ** 2) / (stiffness * (2 - rate * stiffness));
+  return knownTrial("equilibrium", model, { exists: true, mean: { w: centre }, variance: { w: variance } });
 }
 
 /** Each weight has two wells that mirror each other, so in the end it is in either as often. */
