@@ -143,7 +143,7 @@ export const FAMILIES = [
     8,
     sampled("splitting", ["mean", "quantiles", "within"], [rareLine, rarePlane], () => ({ tolerance: 0.3 })),
   ),
-  family("linear-3", 4, posed(["exact"], [linearTriple], { tolerance: 0.1, budget: 15 })),
+  family("linear-3", 4, posed(["exact"], [linearTriple], { tolerance: 0.1 })),
   family("state", 6, onGrid(TWO, remembering)),
   family("moments", 10, byMoments),
   family("gaussian", 10, posed(["gaussian"], [linearNoise])),
