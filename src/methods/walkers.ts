@@ -2,7 +2,7 @@
 import type { Formulas } from "../kernel/backend.ts";
 import type { EnsembleOptions, Load } from "../kernel/ensemble.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import type { Step } from "../model/step.ts";
+import { forF32, type Step } from "../model/step.ts";
 import type { Effort } from "../result/types.ts";
 import type { Question } from "./method.ts";
 
@@ -19,8 +19,9 @@ export interface EnsembleJob extends EnsembleOptions {
 }
 
 /** On the back end that suits the `load`. */
-export function ensembleJob(step: Step, question: Question, kernels: Kernels, load: Load): EnsembleJob {
+export function ensembleJob(asked: Step, question: Question, kernels: Kernels, load: Load): EnsembleJob {
   const { precision, seed } = question;
+  const step = precision === "f32" ? forF32(asked) : asked;
   return { step, precision, seed, backend: kernels.backendFor(step, question, load) };
 }
 

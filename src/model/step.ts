@@ -22,6 +22,8 @@ export interface Draw {
 export interface Parameter {
   readonly variable: Variable;
   readonly values: Float64Array;
+  /** What walkers in f32 take instead. */
+  readonly inF32?: Float64Array;
 }
 
 export interface StateVariable {
@@ -117,6 +119,11 @@ export function stateSize(step: Step): number {
 /** Whether the rule itself changes with n. A target may do so without it. */
 export function isScheduled({ state, n }: Step): boolean {
   return state.some(({ next }) => dependsOn([next], [n]));
+}
+
+/** The step as walkers in f32 take it, and as formulas of their states are evaluated. */
+export function forF32(step: Step): Step {
+  return { ...step, parameters: step.parameters.map((own) => ({ ...own, values: own.inF32 ?? own.values })) };
 }
 
 /** The parameters' values, with n at 0. */

@@ -8,6 +8,8 @@ export interface Bounded {
 
 /** The standard normal's 97.5 % point. */
 export const Z = 1.959963984540054;
+/** An event that none of n trials met has a chance below this over n, 39 times in 40: it is ln 40. */
+export const UNSEEN = 3.69;
 /** By Edgeworth's series, a skewness γ moves that point of a studentised mean by this times γ/√n. */
 const SKEW_SHIFT = (2 * Z * Z + 1) / 6;
 

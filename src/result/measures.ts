@@ -39,6 +39,7 @@ function followed({ question, model, settings }: SweepResult): (quantity: Quanti
   const steps = spreadOver(settings.at ?? [], MOST_STEPS);
   return ({ kind, name = "", step = 0, level }) => {
     if (level !== undefined) return question === "passage" && level === 0.5;
+    if (kind === "restrictedMean") return false;
     if (kind === "within") return steps.includes(step);
     if (kind === "target") return Object.keys(model.targets).length > 1;
     return question === "passage" || (kind !== "mean" && kind !== "variance") || weights.includes(name);
@@ -69,7 +70,8 @@ export function measuresOf(sweep: SweepResult): Measure[] {
     for (const { method, answer } of answersOf(point)) {
       const last = "snapshots" in answer ? { ...answer, snapshots: answer.snapshots.slice(-1) } : answer;
       for (const quantity of quantitiesOf(last).filter(isFollowed)) {
-        const { label, convert } = unitsOf(quantity, sweep.settings);
+        // Each point of a sweep has a horizon of its own.
+        const { label, convert } = unitsOf({ ...quantity, horizon: undefined }, sweep.settings);
         const [kind, estimate] = [quantity.kind, convert(quantity.estimate)];
         const measure: Measure = measures.get(keyOf(quantity)) ?? { kind, label, estimates: new Map() };
         const byPoint = measure.estimates.get(method) ?? new Map<SweepPoint, Estimate>();

@@ -23,6 +23,7 @@ export interface Quantity {
     | "relaxation"
     | "tailIndex"
     | "arrives"
+    | "restrictedMean"
     | "within"
     | "target";
   /** The weight, formula or target that it is of; `T` for the passage time. */
@@ -30,6 +31,8 @@ export interface Quantity {
   step?: number;
   /** Of a quantile. A `cost` without one is the mean. */
   level?: number;
+  /** The step at which a simulated passage ended, for a quantity that stops there. */
+  horizon?: number;
   estimate: Known;
 }
 
@@ -62,12 +65,17 @@ function ofState(state: State): Quantity[] {
 }
 
 function ofPassage(passage: Passage): Quantity[] {
+  const { restrictedMean, effort } = passage;
+  const horizon = restrictedMean ? effort.steps : undefined;
   return [
-    { kind: "arrives", estimate: passage.arrives },
+    { kind: "arrives", horizon, estimate: passage.arrives },
     { kind: "mean", name: "T", estimate: passage.mean },
     ...quantiles("quantile", "T", passage.quantiles),
     ...each(passage.within, (step, estimate) => ({ kind: "within", step: Number(step), estimate })),
     ...each(passage.targets, (name, estimate) => ({ kind: "target", name, estimate })),
+    ...(restrictedMean
+      ? [{ kind: "restrictedMean" as const, name: "T", horizon, estimate: restrictedMean }]
+      : []),
   ];
 }
 
@@ -88,7 +96,7 @@ export function keyOf({ kind, name, step, level }: Quantity): string {
   return JSON.stringify([kind, name, step, level]);
 }
 
-export function labelOf({ kind, name, step = 0, level = 0 }: Quantity): string {
+export function labelOf({ kind, name, step = 0, level = 0, horizon }: Quantity): string {
   const point = level === 0.5 ? "median" : `${formatCount(100 * level)} % point`;
   const labels: Record<Quantity["kind"], () => string> = {
     mean: () => `mean of ${name}`,
@@ -99,7 +107,8 @@ export function labelOf({ kind, name, step = 0, level = 0 }: Quantity): string {
     diverged: () => "share diverged",
     relaxation: () => "relaxation time",
     tailIndex: () => "tail index",
-    arrives: () => "P(arrives)",
+    arrives: () => (horizon === undefined ? "P(arrives)" : `P(arrives within ${counted(horizon, "step")})`),
+    restrictedMean: () => `mean of min(T, ${horizon === undefined ? "steps" : formatCount(horizon)})`,
     within: () => `P(within ${counted(step, "step")})`,
     target: () => `P(${name} first)`,
   };

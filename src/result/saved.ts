@@ -88,6 +88,7 @@ const ANSWERS = {
   passage: fields({
     arrives: known,
     mean: known,
+    restrictedMean: optional(known),
     quantiles,
     within: named(known),
     targets: named(known),

@@ -203,8 +203,10 @@ export interface Mapped {
 export interface Passage {
   /** P(T < ∞); for a simulation, P(T ≤ its steps). */
   arrives: Known;
-  /** E[T] among those that arrive. */
+  /** E[T] among those that arrive. With an infinite error, it is at least about its value. */
   mean: Known;
+  /** E[min(T, `effort.steps`)] over all learners, which a sample can always bound. Only a simulation gives it. */
+  restrictedMean?: Known;
   /** The least n with P(T ≤ n) ≥ q. */
   quantiles: Quantiles;
   /** P(T ≤ n), for each step n asked for. */

@@ -1,6 +1,6 @@
 /** The tally of a passage, and the answer that it gives. */
 import { type Exits, OVERFLOWED } from "../../kernel/ensemble.ts";
-import { boundedProportion } from "../../numerics/confidence.ts";
+import { boundedMean, boundedProportion, UNSEEN } from "../../numerics/confidence.ts";
 import { Histogram } from "../../numerics/histogram.ts";
 import { merged, momentsOf, momentsOfCounts, NO_MOMENTS } from "../../numerics/moments.ts";
 import {
@@ -85,6 +85,7 @@ export class Arrivals {
       passage: {
         arrives: underWay > 0 ? by(steps) : boundedProportion(arrived, walkers),
         mean: underWay > 0 ? null : arrived > 0 ? time(meanOf(this.#times)) : { value: Infinity, error: 0 },
+        restrictedMean: time(this.#restrictedMean(walkers, steps)),
         quantiles: quantilesOf((q) => time(ranking.quantile(q), Math.round)),
         within: Object.fromEntries(this.#at.map((n) => [stepKey(n), within(n)])),
         targets: Object.fromEntries(this.#targets.map((name, i) => [name, share(this.#hits[i])])),
@@ -98,6 +99,14 @@ export class Arrivals {
         ...dominated(underWay === 0 && isDominated(this.#times, 1) ? ["the passage time"] : []),
       ],
     };
+  }
+
+  /** Those that have not arrived count as `steps`. A share too small to be drawn may have arrived at once. */
+  #restrictedMean(walkers: number, steps: number): Known {
+    const others = walkers - this.#times.count;
+    const late = others > 0 ? momentsOfCounts(Float64Array.of(steps), Float64Array.of(others)) : NO_MOMENTS;
+    const { value, error } = boundedMean(merged(this.#times, late));
+    return { value, error: Math.min(steps, error + (UNSEEN * value) / walkers) };
   }
 
   #curve(end: number, arrivedBy: (n: number) => number): ArrivalCurve {

@@ -41,6 +41,8 @@ export class Lattices {
   /** For each weight, the denominator of its update. */
   readonly #partsOfH: (number | undefined)[];
   #tie: Expr | undefined;
+  /** In f32, rounding is too coarse for `TIE`. There it is half the least spacing of any two sides that are compared. */
+  readonly #tieInF32 = Float64Array.of(1 / 2);
 
   constructor(rule: Rule, constants: Constants) {
     [this.#rule, this.#constants] = [rule, constants];
@@ -87,15 +89,20 @@ export class Lattices {
       .map(({ variable }) => variable)
       .filter(({ name }) => this.#spacings.has(name));
     if (weights.length === 0) return roots;
-    const tie = (this.#tie ??= this.#constants.parameters.add(TIE.name, [], Float64Array.of(TIE.value)));
+    const { parameters } = this.#constants;
+    const tie = (this.#tie ??= parameters.add(TIE.name, [], Float64Array.of(TIE.value), this.#tieInF32));
     const moving = dependents(roots, weights);
-    const isFraction = (value: Expr) =>
-      denominatorOf(spacingOf(value, this.#spacings, this.#constants.parameters)) !== undefined;
     return replaced(roots, (node, args) => {
       const tied = TIED[node.op];
-      return tied && moving.has(node) && node.args.every(isFraction)
-        ? tied(args, broadcast(tie, node.shape))
-        : undefined;
+      if (!tied || !moving.has(node)) return undefined;
+      const parts = node.args.flatMap(
+        (side) => denominatorOf(spacingOf(side, this.#spacings, parameters)) ?? [],
+      );
+      if (parts.length < node.args.length) return undefined;
+      const common =
+        denominatorOf(commonSpacing(parts.map((count) => 1 / count))) ?? parts.reduce((a, b) => a * b);
+      this.#tieInF32[0] = Math.min(this.#tieInF32[0], 1 / (2 * common));
+      return tied(args, broadcast(tie, node.shape));
     });
   }
 }

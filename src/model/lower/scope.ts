@@ -18,8 +18,8 @@ export class Parameters {
   /** The nodes that are known to be made of parameters alone, or known not to be. */
   readonly #isFixed = new Map<Expr, boolean>();
 
-  add(name: string, shape: Shape, values: Float64Array): Variable {
-    const parameter = { variable: variable(name, shape), values };
+  add(name: string, shape: Shape, values: Float64Array, inF32?: Float64Array): Variable {
+    const parameter = { variable: variable(name, shape), values, ...(inF32 && { inF32 }) };
     this.all.push(parameter);
     this.#values.set(name, values);
     return parameter.variable;

@@ -127,13 +127,14 @@ function mapEntries({ axes, mean, targets }: Maps, names: string[]): Entry[] {
 }
 
 function passageEntries(answer: Passage, part: Asked): Entry[] {
-  const { arrives, mean, quantiles, within, targets, curve, survivors, maps } = answer;
+  const { arrives, mean, restrictedMean, quantiles, within, targets, curve, survivors, maps } = answer;
   const names = Object.keys(part.model.targets);
   const chances = names.map((name) => targets[name]);
   const steps = Object.keys(within);
   return [
     ...estimates("arrives", [arrives], []),
     ...estimates("mean", [mean], []),
+    ...(restrictedMean ? estimates("restrictedMean", [restrictedMean], []) : []),
     ...estimates("quantiles", listOf(quantiles), [QUANTILES.length]),
     numbers("steps", steps.map(Number)),
     ...estimates("within", Object.values(within), [steps.length]),

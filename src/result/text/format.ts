@@ -55,6 +55,12 @@ export function formatEstimate(estimate: Known): string {
   return `${suffixed(Math.round(shifted(value, -place)))} ± ${suffixed(units)}`;
 }
 
+/** A mean time with no upper bound is still at least about its value: `≥ 96.3`. */
+export function formatMeanTime(estimate: Known): string {
+  const isFloor = estimate?.error === Infinity && Number.isFinite(estimate.value);
+  return isFloor ? `≥ ${formatNumber(estimate.value, 3)}` : formatEstimate(estimate);
+}
+
 /** Replaces the characters that could command a terminal, reorder a line or break XML. Keeps lines and tabs. */
 export function printable(text: string): string {
   return text

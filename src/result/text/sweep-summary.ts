@@ -12,7 +12,7 @@ import {
   type SweepResult,
 } from "../sweep.ts";
 import type { MethodName } from "../types.ts";
-import { counted, formatEstimate } from "./format.ts";
+import { counted, formatEstimate, formatMeanTime } from "./format.ts";
 import { HEADINGS, targetOf } from "./summary.ts";
 
 const MOST_BARRIERS = 8;
@@ -69,10 +69,12 @@ export function sweepTable(sweep: SweepResult, room: number): SweepTable {
       cells: rows.map(({ point, opens }) => (opens ? settingText(point.settings[heading]) : "")),
     })),
     methods: rows.map(({ method }) => method),
-    measures: measuresOf(sweep).map(({ label, estimates }) => ({
+    measures: measuresOf(sweep).map(({ kind, label, estimates }) => ({
       heading: label,
       cells: rows.map(({ point, method }) =>
-        formatEstimate((method && estimates.get(method)?.get(point)) ?? null),
+        (sweep.question === "passage" && kind === "mean" ? formatMeanTime : formatEstimate)(
+          (method && estimates.get(method)?.get(point)) ?? null,
+        ),
       ),
     })),
     notes: rows.map(({ point, method }) => notesOn(point, method)),

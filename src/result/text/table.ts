@@ -2,7 +2,7 @@
 import { answersOf, type Part, spreadOver } from "../parts.ts";
 import { isPower, keyOf, quantitiesOf, type Quantity, unitsOf } from "../quantities.ts";
 import { FEW_WEIGHTS, type Known, type MethodName } from "../types.ts";
-import { counted, formatCount, formatEstimate } from "./format.ts";
+import { counted, formatCount, formatEstimate, formatMeanTime } from "./format.ts";
 
 /** How much of a result to show. */
 export interface Room {
@@ -35,9 +35,13 @@ export interface Table {
 /** Up to this many weights, as in a regression, each has a meaning of its own and none stands for the others. */
 export const ALL_WEIGHTS = 12;
 
-/** Whether a row says anything: most runs have nothing diverged, and a sole target is reached if any is. */
+/** Whether a row says anything: most runs have nothing diverged, a sole target is reached if any is, and a restricted mean is most often the mean. */
 function informs({ kind }: Quantity, estimates: Known[], part: Part): boolean {
   if (kind === "diverged") return estimates.some((estimate) => estimate && estimate.value > 0);
+  if (kind === "restrictedMean" && part.command === "passage") {
+    const { mean, arrives } = part.results.simulation ?? {};
+    return !mean || mean.error === Infinity || arrives?.value !== 1;
+  }
   if (kind === "target") return Object.keys(part.model.targets).length > 1;
   return (kind === "mean" && part.command === "passage") || estimates.some((estimate) => estimate !== null);
 }
@@ -69,17 +73,21 @@ function choose(part: Part, all: Quantity[], room: Room): { shown: Quantity[]; o
   return shares.length > 0 ? { shown, omitted: `${shares.join(" and ")} shown` } : { shown };
 }
 
+/** To arrive within a simulation's steps is not to arrive at all, so each has its row. */
+const rowOf = (quantity: Quantity) => `${keyOf(quantity)} ${quantity.horizon}`;
+
 export function tableOf(part: Part, room: Room): Table {
   const answers = answersOf(part);
   const columns = answers.map(
-    ({ answer }) => new Map(quantitiesOf(answer).map((item) => [keyOf(item), item])),
+    ({ answer }) => new Map(quantitiesOf(answer).map((item) => [rowOf(item), item])),
   );
   const fullest = columns.toSorted((a, b) => b.size - a.size).at(0);
-  const { shown, omitted } = choose(part, [...(fullest?.values() ?? [])], room);
+  const arrivals = columns.flatMap((column) => [...column].filter(([, { kind }]) => kind === "arrives"));
+  const { shown, omitted } = choose(part, [...new Map([...arrivals, ...(fullest ?? [])]).values()], room);
   const rows = shown
     .map((quantity) => ({
       quantity,
-      estimates: columns.map((column) => column.get(keyOf(quantity))?.estimate ?? null),
+      estimates: columns.map((column) => column.get(rowOf(quantity))?.estimate ?? null),
     }))
     .filter(({ quantity, estimates }) => informs(quantity, estimates, part))
     .map(({ quantity, estimates }, i, kept): Row => {
@@ -90,7 +98,9 @@ export function tableOf(part: Part, room: Room): Table {
         ...(part.command === "evolve" && { snapshot: quantity.step }),
         ...(opens && { step: formatCount(quantity.step ?? 0) }),
         label,
-        cells: inUnits.map(formatEstimate),
+        cells: inUnits.map(
+          part.command === "passage" && quantity.kind === "mean" ? formatMeanTime : formatEstimate,
+        ),
         estimates: inUnits,
       };
     });
