@@ -11,6 +11,8 @@ import type { Notice } from "../result/types.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
 const AT_REST = 4 * Number.EPSILON;
+/** A gap that has grown by this factor over the later half of a path, or more of it, has not settled. */
+const CREEPING = 1.25;
 /** A path comes to rest within four roundings of its limit, and a step may round several times. */
 const SAFETY = 16;
 
@@ -37,6 +39,7 @@ export class Path {
   readonly #step: Step;
   readonly #targetOf: (state: readonly number[], n: number) => number;
   #lastMove = Infinity;
+  #onward = 0;
   #marker: { n: number; state: readonly number[] };
 
   /** A start that is a distribution counts as its mean. */
@@ -83,11 +86,35 @@ export class Path {
       move = Math.max(move, Math.abs(x - before[k]) / this.sizes[k] || 0);
     });
     if (this.#step.scheduled || this.hasOverflowed) return;
-    if (move <= AT_REST && move <= this.#lastMove) this.period ??= 1;
+    if (move <= AT_REST && move <= this.#lastMove && !this.#nearsTarget(before)) this.period ??= 1;
     this.#lastMove = move;
     // Brent's search for a cycle.
     if (this.state.every((x, k) => x === this.#marker.state[k])) this.period ??= this.n - this.#marker.n;
     if (this.n >= 2 * this.#marker.n) this.#marker = { n: this.n, state: this.state };
+  }
+
+  /**
+   * A variable that falls towards 0 is never at rest by its own size, and a target such as `cost < 1e-30` may lie at any
+   * depth. So the path goes on while it would be in a target with those variables at any smaller scale.
+   */
+  #nearsTarget(before: readonly number[]): boolean {
+    const isMoving = this.state.map((x, k) => Math.abs(x - before[k]) > AT_REST * Math.abs(x));
+    if (this.#step.targets.length === 0 || this.period || !isMoving.includes(true)) return false;
+    // One that ends elsewhere than at 0 shows that within as many steps again.
+    this.#onward ||= 2 * this.n;
+    if (this.n < this.#onward) return true;
+    for (let scale = 1; scale > 0; scale /= 2) {
+      if (
+        this.#targetOf(
+          this.state.map((x, k) => (isMoving[k] ? scale * x : x)),
+          this.n,
+        ) < 0
+      )
+        continue;
+      this.#onward = 2 * this.n;
+      return true;
+    }
+    return false;
   }
 }
 
@@ -97,11 +124,15 @@ export class RoundingError {
   readonly bounds: number[];
   readonly #path: Path;
   #state: readonly number[];
+  #steps = 0;
+  /** The bounds after the last two numbers of steps that were powers of 2. */
+  #earlier: number[][];
 
   constructor(path: Path) {
     this.#path = path;
     this.#state = path.state;
     this.bounds = path.state.map(() => 0);
+    this.#earlier = [[...this.bounds], [...this.bounds]];
   }
 
   /** Takes the step that the path has just taken. The nudge is away from 0, so that symmetries are kept. */
@@ -110,6 +141,17 @@ export class RoundingError {
     this.#state = next(this.#state, n - 1).map((x, k) => x + Math.sign(x) * Number.EPSILON * sizes[k]);
     this.#state.forEach((x, k) => {
       this.bounds[k] = Math.max(this.bounds[k], SAFETY * Math.abs(x - state[k]));
+    });
+    if (Number.isInteger(Math.log2(++this.#steps))) this.#earlier = [this.#earlier[1], [...this.bounds]];
+  }
+
+  /**
+   * For steps that a path at rest does not take. Rounding stops a variable whose moves are below its last digit, although
+   * it would go on. The second path has then not settled either, and each step adds a rounding.
+   */
+  skip(steps: number): void {
+    this.bounds.forEach((bound, k) => {
+      if (bound > CREEPING * this.#earlier[0][k]) this.bounds[k] += steps * AT_REST * this.#path.sizes[k];
     });
   }
 }

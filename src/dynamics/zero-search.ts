@@ -3,6 +3,7 @@ import { mesh, total } from "../numerics/arrays.ts";
 import { determinantOf, eigensystemOf, singularSystemOf } from "../numerics/decompositions.ts";
 import {
   applied,
+  balanced,
   fromRows,
   identity,
   type Matrix,
@@ -112,9 +113,11 @@ export function steadyJacobian(drift: Drift, finer: Drift, point: Point): Matrix
 
 /** `widths` take the Jacobian back to the weights' own units. */
 export function isStable(jacobian: Matrix, widths: number[]): boolean {
-  const own = rescaled(
-    jacobian,
-    Float64Array.from(widths, (width) => 1 / width),
+  const own = balanced(
+    rescaled(
+      jacobian,
+      Float64Array.from(widths, (width) => 1 / width),
+    ),
   );
   return eigensystemOf(times(own, 1 / normOf(own))).re.every((part) => part < -FLAT * FLAT);
 }

@@ -86,7 +86,7 @@ export function fail({ source, range }: Span, reason: string): never {
   throw source.mistake(reason, range);
 }
 
-function childrenOf(node: Syntax | Slice): readonly (Syntax | Slice)[] {
+export function childrenOf(node: Syntax | Slice): readonly (Syntax | Slice)[] {
   switch (node.kind) {
     case "call":
       return node.args;

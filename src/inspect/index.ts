@@ -6,14 +6,15 @@ import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
-import type { Inspection } from "../result/inspection.ts";
+import type { FrozenStep } from "../quadrature/frozen-step.ts";
+import type { Inspection, Stability } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
 import { pointOf } from "./point.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
 import { stabilityOf } from "./stability/index.ts";
-import { soleOptimum, wellsOf } from "./wells.ts";
+import { soleWell, soleZero, wellsOf } from "./wells.ts";
+import { zeroFromStart } from "./zeros.ts";
 
 export { expansionOf } from "./point.ts";
 export { frozenAtStart } from "../quadrature/frozen-step.ts";
@@ -29,25 +30,32 @@ export function* inspectionOf(
   const point = yield* pointOf(frozen, work, errors);
   const stability = yield* stabilityOf(step, kernels, budget);
   const isSmall = point.at.length <= MOST_SEARCHED;
-  const sole = !isSmall && stability?.mean ? yield* soleOptimum(frozen, work) : undefined;
-  const range = yield* rangeOf(frozen, sole ? [sole.at] : []);
-  const wells = isSmall ? yield* wellsOf(frozen, range, work, errors) : undefined;
+  // A mesh may not see a narrow valley, which takes two weights.
+  const solved = isSmall && point.at.length > 1 ? zeroFromStart(frozen, 1, work) : undefined;
+  const sole = !isSmall && stability?.mean ? soleZero(frozen, work) : undefined;
+  const range = yield* rangeOf(frozen, solved ?? sole);
+  const wells = isSmall
+    ? yield* wellsOf(frozen, range, solved, work, errors)
+    : sole && soleWell(frozen, sole, range);
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
   const hasPotential = conditions?.hold && isMemoryless(step);
   return {
     rate,
     point,
     range: range.map(([low, high]) => [low, high]),
-    optima: wells?.optima ?? (sole ? [sole].filter(({ at }) => isInside(at, range)) : null),
+    optima: wells?.optima ?? null,
     potentialConditions: conditions,
     stability,
     ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),
-    warnings: [...errors.warnings, ...heldWarnings(step)],
+    warnings: [...errors.warnings, ...(wells?.warnings ?? []), ...untold(stability), ...heldWarnings(step)],
   };
 }
 
-function isInside(point: Point, box: Box): boolean {
-  return box.every(([low, high], k) => low <= point[k] && point[k] <= high);
+function untold(stability: Stability | null): Warning[] {
+  if (!stability || (stability.mean !== null && stability.meanSquare !== null)) return [];
+  const message =
+    "A stable rate could not be told: the inputs lack a moment, or rounding hides their weakest direction, or the work ran out. Centre features that have a large offset, or raise --budget.";
+  return [{ code: "not-converged", message }];
 }
 
 /** Eq. 11 is about a rule that depends on the weights alone. */

@@ -1,25 +1,28 @@
 /** Where to look, along the weights for which the model gives no range. */
-import { MOST_SEARCHED, zerosOfDrift } from "../dynamics/fixed-points.ts";
+import { MOST_SEARCHED, type Zero, zerosOfDrift } from "../dynamics/fixed-points.ts";
 import { firstRunaway, pilotOf, type PilotSnapshot, summaryOf, unlessUndefined } from "../dynamics/pilot.ts";
 import { workOf } from "../formula/measure.ts";
 import type { Interval } from "../model/step.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Box, FrozenStep, Point } from "../quadrature/frozen-step.ts";
+import { isAffine, sharpened } from "./zeros.ts";
 
 /** The share of the walkers left out on each side. */
 const STRAYS = 0.02;
-/** Optima are sought this far around the walkers, against their spread or size, until some are found. */
-const REACHES = [3, 100, 1e4];
+/** Optima are sought so many times the walkers' spread around them, and then their size, until some are found. */
+const REACHES = { spread: [3, 100], size: [3, 100, 1e4, 1e8] };
+/** A box is searched only if it is this many times as wide as the last along some weight. */
+const WIDER = 4;
 /** More optima than this are a pattern that goes on, and no reason to widen the range. */
 const MOST_TAKEN_IN = 8;
 /** Added on each side, against the width. */
 const MARGIN = 0.3;
 /** Against its distance from 0: a narrower range would leave differences too few digits. */
-const NARROWEST = 1e-3;
+const NARROWEST = 1e-7;
 
-/** It takes in the optima that are `known`. */
-export function* rangeOf(frozen: FrozenStep, known: readonly Point[]): Work<Interval[]> {
+/** It takes in the zero that is `known`, if that is an optimum. */
+export function* rangeOf(frozen: FrozenStep, known: Zero | undefined): Work<Interval[]> {
   const { step, start } = frozen;
   const declared = step.state.flatMap(({ role, labels, range }) =>
     role === "weight" ? labels.map((_, i) => range?.[i]) : [],
@@ -28,7 +31,11 @@ export function* rangeOf(frozen: FrozenStep, known: readonly Point[]): Work<Inte
 
   const visited = [start, ...cornersOf(yield* pilotSnapshots(frozen))];
   const seen = declared.map((_, k) => hull(visited, k));
-  const optima = declared.length <= MOST_SEARCHED ? optimaAround(frozen, seen, declared) : known;
+  const isSearched = declared.length <= MOST_SEARCHED && !(known && isAffine(frozen));
+  const optima = [
+    ...(isSearched ? optimaAround(frozen, seen, declared) : []),
+    ...(known?.stable ? [known.at] : []),
+  ];
   return declared.map((interval, k) => interval ?? withMargin(hull([...visited, ...optima], k)));
 }
 
@@ -48,21 +55,26 @@ function cornersOf(snapshots: readonly PilotSnapshot[]): Point[] {
   return kept.flatMap((summary) => [0, 1].map((side) => summary.map((ends) => ends[side])));
 }
 
-function optimaAround(
-  { step, kernels }: FrozenStep,
-  seen: Box,
-  declared: readonly (Interval | undefined)[],
-): Point[] {
-  for (const reach of REACHES) {
-    const box = seen.map(([low, high], k): Interval => {
-      const by = reach * Math.max(high - low, Math.abs(low), Math.abs(high), 1);
-      return declared[k] ?? [low - by, high + by];
-    });
-    const zeros = zerosOfDrift(step, box, kernels).filter(({ stable }) => stable);
-    if (zeros.length > MOST_TAKEN_IN) return [];
-    if (zeros.length > 0) return zeros.filter(({ flat }) => !flat).map(({ at }) => at);
+function optimaAround(frozen: FrozenStep, seen: Box, declared: readonly (Interval | undefined)[]): Point[] {
+  const sizes = seen.map(([low, high]) => Math.max(high - low, Math.abs(low), Math.abs(high)) || 1);
+  const spreads = seen.map(([low, high], k) => Math.max(high - low, NARROWEST * sizes[k]));
+  const reaches = [
+    ...REACHES.spread.map((reach) => spreads.map((spread) => reach * spread)),
+    ...REACHES.size.map((reach) => sizes.map((size) => reach * size)),
+  ];
+  let [most, last]: [Zero[], number[]] = [[], sizes.map(() => 0)];
+  for (const [k, by] of reaches.entries()) {
+    if (most.length > 0 && k > REACHES.spread.length) break;
+    if (by.every((length, i) => length < WIDER * last[i])) continue;
+    last = by;
+    const box = seen.map(([low, high], i): Interval => declared[i] ?? [low - by[i], high + by[i]]);
+    const found = zerosOfDrift(frozen.step, box, frozen.kernels);
+    if (found.filter(({ stable }) => stable).length > MOST_TAKEN_IN) break;
+    const effort = { refinement: 1, work: ALLOWANCE.search.fixedPoints };
+    const optima = sharpened(frozen, found, box, effort).zeros.filter(({ stable }) => stable);
+    if (optima.length > most.length) most = optima;
   }
-  return [];
+  return most.filter(({ flat }) => !flat).map(({ at }) => at);
 }
 
 function hull(points: readonly Point[], axis: number): Interval {

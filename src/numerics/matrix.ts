@@ -5,6 +5,7 @@ import { addScaled, dot, scaled, sumOfMagnitudes } from "./arrays.ts";
 const ROUNDING = 1e-10;
 /** Against a variable's standard deviation: an entry of a column that is lost in rounding. */
 const NEGLIGIBLE = 16 * Number.EPSILON;
+const MOST_SWEEPS = 64;
 
 export interface Matrix {
   readonly rows: number;
@@ -93,6 +94,22 @@ export function rescaled(a: Matrix, factors: Float64Array): Matrix {
   return { ...a, values };
 }
 
+/** The lower triangle of a symmetric matrix, by rows. Entries off the diagonal count √2 times, which keeps its length. */
+export function triangleOf({ rows, values }: Matrix): Float64Array {
+  const triangle = new Float64Array((rows * (rows + 1)) / 2);
+  for (let i = 0, k = 0; i < rows; i++)
+    for (let j = 0; j <= i; j++) triangle[k++] = values[i * rows + j] * (i === j ? 1 : Math.SQRT2);
+  return triangle;
+}
+
+export function fromTriangle(triangle: Float64Array, size: number): Matrix {
+  const result = zeros(size);
+  for (let i = 0, k = 0; i < size; i++)
+    for (let j = 0; j <= i; j++)
+      result.values[i * size + j] = result.values[j * size + i] = triangle[k++] / (i === j ? 1 : Math.SQRT2);
+  return result;
+}
+
 /** A x */
 export const applied = (a: Matrix, x: Float64Array): Float64Array =>
   new Float64Array(a.rows).map((_, i) => dot(x, rowOf(a, i)));
@@ -136,4 +153,42 @@ export function squareRootColumns(matrix: Float64Array, size: number): Float64Ar
   const isRounding = (i: number) =>
     residual(i).every((x, j) => Math.abs(x) <= 4 * ROUNDING * scales[i] * scales[j]);
   return [...open].every(isRounding) ? columns : undefined;
+}
+
+export const magnitudesOf = (a: Matrix): Matrix => ({ ...a, values: a.values.map(Math.abs) });
+
+/** Σ |Aᵢⱼ Bⱼᵢ|. Like the trace of A B, which it bounds, it is the same in any units of the variables. */
+export function traceBound({ rows, values: a }: Matrix, { values: b }: Matrix): number {
+  let sum = 0;
+  for (let i = 0, k = 0; i < rows; i++)
+    for (let j = 0; j < rows; j++, k++) if (a[k] !== 0) sum += Math.abs(a[k] * b[j * rows + i]);
+  return sum;
+}
+
+/** A matrix with the same eigenvalues, in which each row is about as large as its column (Osborne, 1960). */
+export function balanced(a: Matrix): Matrix {
+  const [size, values] = [a.rows, a.values.slice()];
+  for (let sweep = 0, hasChanged = true; hasChanged && sweep < MOST_SWEEPS; sweep++) {
+    hasChanged = false;
+    for (let i = 0; i < size; i++) {
+      const diagonal = values[i * size + i];
+      let [row, column] = [0, 0];
+      values[i * size + i] = 0;
+      for (let j = 0; j < size; j++) {
+        row += Math.abs(values[i * size + j]);
+        column += Math.abs(values[j * size + i]);
+      }
+      // Where either is empty, the eigenvalues do not depend on the other.
+      const factor = row > 0 && column > 0 ? 2 ** Math.trunc((Math.log2(row) - Math.log2(column)) / 2) : 0;
+      if (factor !== 1 && row + column > 0) {
+        hasChanged = true;
+        for (let j = 0; j < size; j++) {
+          values[i * size + j] *= factor && 1 / factor;
+          values[j * size + i] *= factor;
+        }
+      }
+      values[i * size + i] = diagonal;
+    }
+  }
+  return { ...a, values };
 }

@@ -20,7 +20,7 @@ export interface InspectedPoint {
 export interface Optimum {
   at: number[];
   cost: number | null;
-  /** Whether the diffusion there is under 1e-10 of its largest. */
+  /** Whether no exemplar moves the weights there, as far as its place is known. */
   noiseFree: boolean;
   /** Whether it stands for a whole valley or plateau of zeros, of which it is about the middle. */
   flat: boolean;

@@ -8,8 +8,8 @@ import { createKernels } from "../../src/kernel/kernels.ts";
 import { Algebra } from "../../src/kernel/linear/algebra.ts";
 import { exactly } from "../../src/methods/covariance/linear.ts";
 import { orbitOf } from "../../src/methods/covariance/orbit.ts";
-import { meanErrors, varianceErrorOf } from "../../src/methods/covariance/reading.ts";
-import { timeOf } from "../../src/methods/covariance/steady.ts";
+import { varianceErrorOf } from "../../src/methods/covariance/reading.ts";
+import { timeOf } from "../../src/methods/covariance/relaxation.ts";
 import { diffusionTail } from "../../src/methods/grid/diffusion/index.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { evenly } from "../../src/numerics/arrays.ts";
@@ -74,14 +74,14 @@ test("many steps in a Krylov space cover the geometric sums of its modes", () =>
     orbitOf(
       apply,
       rates.map(() => 1),
-      500,
+      { far: 500, slowest: 0 },
       new Algebra(),
     ),
   );
   expect(orbit.reach).toBe(500);
-  const { change, error } = orbit.after(500);
+  const { change, errors } = orbit.after(500);
   rates.forEach((rate, i) =>
-    expectCovered(change[i], error, -Math.expm1(500 * Math.log1p(-rate)) / rate, 1e-8),
+    expectCovered(change[i], errors[i], -Math.expm1(500 * Math.log1p(-rate)) / rate, 1e-8),
   );
 });
 
@@ -91,14 +91,12 @@ test("a relaxation time covers all that its eigenvalue's error allows", () => {
   expect(timeOf(-0.1, 0.2, 1).error).toBe(Infinity);
 });
 
-test("a small mean carries the rounding of a large one, and a variance the error of its mean", () => {
-  const step = stepOf({ weights: { w: [0, 0] }, update: { w: "-w" } });
+test("a variance carries the error of its mean", () => {
   const covariance = fromRows([
     [4, 0],
     [0, Infinity],
   ]);
   const moments = { ...exactly(Float64Array.of(0, 1e6), covariance), rounding: 1e-9, unsolved: 1e-3 };
-  expect(meanErrors(moments, step)[0]).toBeCloseTo(1e6 * 1e-9, 9);
   expect(varianceErrorOf(moments, 0, 0.1)).toBeCloseTo(4 * 1e-3 + 0.1 ** 2, 7);
   expect(varianceErrorOf(moments, 1, 0.1)).toBe(0);
 });

@@ -22,7 +22,7 @@ function normalMean(formula, mean, variance, errors) {
 }
 
 test("the mean of a square carries the errors of the mean and of the variance", () => {
-  expectWithin(normalMean("w^2", 2.001, 3.01, { floor: { mean: 1e-3, covariance: 1e-2 } }), 7, 3e-3);
+  expectWithin(normalMean("w^2", 2.001, 3.01, { floor: { mean: [1e-3], covariance: [1e-2] } }), 7, 3e-3);
 });
 
 test("an integrated mean carries the relative error of the variance", () => {

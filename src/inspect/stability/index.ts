@@ -4,15 +4,17 @@ import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { Algebra } from "../../kernel/linear/algebra.ts";
-import { gainOf, noiseOfSpread } from "../../methods/covariance/feedback.ts";
-import type { Linear } from "../../methods/covariance/linear.ts";
-import { byModes, leakOf, lyapunovOf, powersOf } from "../../methods/covariance/lyapunov.ts";
+import { gainOf } from "../../methods/covariance/feedback.ts";
+import { bordered, type Linear } from "../../methods/covariance/linear.ts";
+import { byModes, lyapunovOf, powersOf } from "../../methods/covariance/lyapunov.ts";
 import type { Setting } from "../../methods/covariance/noise/terms.ts";
-import { spectrumOf } from "../../methods/covariance/steady.ts";
+import { leaksOf, quotientOf } from "../../methods/covariance/quotient.ts";
+import { spectrumOf } from "../../methods/covariance/relaxation.ts";
 import { linearOf, moveSlopes, sourceAveraging } from "../../methods/covariance/system.ts";
 import { stateSize, type Step, variablesOf } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
-import { identity, type Matrix, resized } from "../../numerics/matrix.ts";
+import { identity, type Matrix, resized, transposed } from "../../numerics/matrix.ts";
+import { nullSpaceOf } from "../../numerics/null-space.ts";
 import type { Work } from "../../numerics/work.ts";
 import { sourcesOf } from "../../quadrature/sources.ts";
 import type { Stability } from "../../result/inspection.ts";
@@ -20,7 +22,7 @@ import { orNull } from "../point.ts";
 import { almostSureLimit, atRate, toSureDigits } from "./almost-sure.ts";
 
 const MOST_EIGENVALUES = 128;
-/** Eigenvalues smaller than the largest by this factor are 0: the rule leaves such directions alone. */
+/** Eigenvalues smaller than the largest by this factor set no limit if they decay. Their signs come from powers. */
 const STILL = 1e-12;
 const ACCURACY = 1e-9;
 const MOST_TRIALS = 40;
@@ -63,14 +65,15 @@ function* momentLimits(step: Step, setting: Setting) {
   const moveAt = (rate: number) =>
     moveSlopes(atRate(step, rate), setting)([...new Float64Array(size + 1 + weights)]);
   const momentum = size > weights ? moveAt(1).own.values.at(-1)! : 0;
-  const mean = yield* meanLimit(resized(average.mean, weights), momentum);
   const linearAt = (rate: number) => linearOf(moveAt(rate), average, true, setting);
+  const fast = yield* meanLimit(resized(average.mean, weights), momentum);
+  const mean = fast.isAll ? fast.limit : yield* withSlowModes(linearAt(fast.limit / 2), fast.limit, setting);
   const meanSquare = isMultiplicative && mean > 0 ? yield* meanSquareLimit(linearAt, mean, setting) : mean;
   return { mean, meanSquare, isExact, isMultiplicative };
 }
 
 /** A mode with ⟨H⟩ = −λ w is stable while rate · λ is in the ellipse of centre 1 + β and half-axes 1 + β and 1 − β. */
-function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
+function* meanLimit(slopes: Matrix, momentum: number): Work<{ limit: number; isAll: boolean }> {
   const modes = yield* spectrumOf(slopes, MOST_EIGENVALUES);
   const largest = Math.max(...modes.map(({ re, im }) => Math.hypot(re, im)));
   let [limit, error] = [Infinity, 0];
@@ -79,7 +82,26 @@ function* meanLimit(slopes: Matrix, momentum: number): Work<number> {
     const own = -re > STILL * largest ? (2 * along) / (along ** 2 + across ** 2) : 0;
     if (own < limit) [limit, error] = [own, (own * residual) / Math.hypot(re, im)];
   }
-  return toSureDigits(limit, Math.max(error, STILL * limit));
+  // A Krylov space may also close before it has told the slow modes apart.
+  const isAll = modes.length === slopes.rows && modes.every(({ re }) => -re > STILL * largest);
+  const sure = toSureDigits(limit, Math.max(error, STILL * limit));
+  return { limit: sure, isAll: isAll || !(sure > 0 && sure < Infinity) };
+}
+
+/** The `limit` of the fast modes holds if no slower one grows, in a step whose rate is below it. */
+function* withSlowModes(linear: Linear, limit: number, { algebra, budget }: Setting): Work<number> {
+  if (yield* byModes(linear.drift, algebra)) return limit;
+  const moving = yield* withoutNeutral(linear, algebra);
+  const powers =
+    moving && (yield* within(raised(ALLOWANCE.inspect.stability, budget), powersOf(moving, algebra)));
+  return { decays: limit, grows: 0, undecided: NaN }[powers?.behaviour ?? "undecided"];
+}
+
+/** Without the directions that the mean step leaves alone. Undefined if those are all. */
+function* withoutNeutral(linear: Linear, algebra: Algebra): Work<Linear | undefined> {
+  const neutral = yield* nullSpaceOf(linear.drift);
+  if (neutral.length === linear.push.length) return undefined;
+  return neutral.length === 0 ? linear : quotientOf(linear, neutral, algebra).linear;
 }
 
 /** Where the gain is 1. Against 1 / rate, 1 / gain is nearly a line, which falls to 0 at the mean's limit. */
@@ -95,7 +117,7 @@ function* meanSquareLimit(
   let best = NaN;
   for (let x = 2 * unstable || 1, trial = 0; trial < MOST_TRIALS; trial++) {
     const found = yield* within(allowed - algebra.spent, gainAt(linearAt(1 / x), shape, algebra));
-    if (!found) break;
+    if (!found || Number.isNaN(found.gain)) break;
     if (found.leaks) return 0;
     if (found.gain === 0) return meanRate;
     shape = found.shape ?? shape;
@@ -104,9 +126,10 @@ function* meanSquareLimit(
     else unstable = x;
     const secant = x - (y * (x - last.x)) / (y - last.y);
     const isInside = secant >= unstable && secant <= stable;
-    const error = isInside ? Math.max(Math.abs(1 / secant - 1 / x), ACCURACY / x) : 1 / unstable - 1 / stable;
+    const least = Math.max(ACCURACY, found.rounding ?? 0) / x;
+    const error = isInside ? Math.max(Math.abs(1 / secant - 1 / x), least) : 1 / unstable - 1 / stable;
     best = toSureDigits(isInside ? 1 / secant : 1 / stable || NaN, error);
-    if (error <= ACCURACY / x) break;
+    if (error <= least) break;
     last = { x, y };
     x = isInside ? secant : Math.min(4 * x, (unstable + stable) / 2);
   }
@@ -117,17 +140,23 @@ function* gainAt(
   linear: Linear,
   guess: Matrix | undefined,
   algebra: Algebra,
-): Work<{ gain: number; shape?: Matrix; leaks?: boolean }> {
-  const size = linear.push.length;
-  const common = { linear, origin: new Float64Array(size), algebra };
+): Work<{ gain: number; shape?: Matrix; leaks?: boolean; rounding?: number }> {
+  const loopOf = (own: Linear) => ({ linear: own, origin: new Float64Array(own.push.length), algebra });
   const direct = yield* byModes(linear.drift, algebra);
-  if (direct) return yield* gainOf({ ...common, accumulated: direct }, guess);
-  const powers = yield* powersOf(linear.drift, algebra);
-  if (powers.behaviour === "grows" || powers.behaviour === "oscillates") return { gain: Infinity };
-  const loop = { ...common, accumulated: yield* lyapunovOf(powers, algebra) };
-  const leaks =
-    powers.behaviour === "converges" && leakOf(powers, yield* noiseOfSpread(loop, identity(size)), algebra);
-  return leaks ? { gain: Infinity, leaks: true } : yield* gainOf(loop, guess);
+  if (direct) return yield* gainOf({ ...loopOf(linear), accumulated: direct }, guess);
+  const moving = yield* withoutNeutral(linear, algebra);
+  if (moving !== linear) {
+    const conserved = yield* nullSpaceOf(transposed(linear.drift));
+    const { origin } = loopOf(linear);
+    const leaks = yield* leaksOf(linear, conserved, origin, bordered(identity(origin.length), 0));
+    if (leaks.includes(true)) return { gain: Infinity, leaks: true };
+  }
+  if (!moving) return { gain: 0 };
+  const powers = yield* powersOf(moving, algebra);
+  if (powers.behaviour !== "decays") return { gain: powers.behaviour === "grows" ? Infinity : NaN };
+  const loop = { ...loopOf(moving), accumulated: yield* lyapunovOf(powers, algebra) };
+  const found = yield* gainOf(loop, guess?.rows === moving.push.length ? guess : undefined);
+  return { ...found, rounding: powers.rounding };
 }
 
 /** The result, unless it takes more than `allowed`. */

@@ -10,7 +10,7 @@ import type { Tools } from "./noise/terms.ts";
 import type { Visit } from "./propagation.ts";
 import type { Reader } from "./reading.ts";
 
-const MOST_NAMED = 3;
+export const MOST_NAMED = 3;
 
 /** The weights whose variance is infinite, in words. Empty if there is none. */
 export function unbounded(step: Step, { covariance }: Moments): string {
@@ -63,6 +63,12 @@ interface LongRun {
   readonly isExact: boolean;
   readonly warnings: readonly Notice[];
 }
+
+export const BLURRED: Notice = {
+  code: "not-converged",
+  message:
+    "In some direction the rule moves the weights so slowly, beside the others, that rounding hides where they end. Features with a large offset do this: subtract their mean.",
+};
 
 const REMEMBERS_START = {
   code: "several-equilibria",

@@ -3,9 +3,9 @@
  * largest eigenvalue, the gain, is real. The mean square is stable while the gain is below 1.
  */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
-import { largestMagnitude } from "../../numerics/arrays.ts";
+import { largestMagnitude, scaled } from "../../numerics/arrays.ts";
 import { KrylovSpace } from "../../numerics/krylov.ts";
-import { diagonalOf, identity, type Matrix, rescaled, zeros } from "../../numerics/matrix.ts";
+import { diagonalOf, identity, type Matrix, plus, rescaled, zeros } from "../../numerics/matrix.ts";
 import { eigenvaluesOf, fixedPointOf } from "../../numerics/ritz.ts";
 import type { Work } from "../../numerics/work.ts";
 import { bordered, type Linear } from "./linear.ts";
@@ -37,16 +37,22 @@ export const noiseOfSpread = ({ linear, origin }: Loop, spread: Matrix): Work<Ma
 
 export const isUnstable = (gain: number): boolean => gain >= CRITICAL;
 
-/** A Krylov space of K. Entries are measured against the deviations of `start`, so that small variances count too. */
-function* explore(loop: Loop, start: Matrix, isDone: (space: KrylovSpace) => boolean) {
-  const variances = diagonalOf(start);
+/** A unit for each variable. One that has no variance takes any, as its entries are 0. */
+export function deviationsOf(variances: Float64Array): Float64Array {
   const largest = largestMagnitude(variances) || 1;
-  const deviations = variances.map((x) => Math.sqrt(x > Number.EPSILON * largest ? x : largest));
+  return variances.map((x) => Math.sqrt(Math.abs(x) || largest));
+}
+
+/** A Krylov space of K. Each variable is measured in its own deviation, under `start` and its image. */
+function* explore(loop: Loop, start: Matrix, isDone: (space: KrylovSpace) => boolean) {
+  const image = yield* loop.accumulated(yield* noiseOfSpread(loop, start));
+  const deviations = deviationsOf(diagonalOf(plus(start, image)));
   const inverses = deviations.map((x) => 1 / x);
   const matrixOf = (values: Float64Array) => rescaled({ ...start, values }, deviations);
   const vectorOf = (matrix: Matrix) => rescaled(matrix, inverses).values;
   const space = new KrylovSpace(vectorOf(start));
-  while (!space.isClosed && space.size < MOST_PRODUCTS && (space.size === 0 || !isDone(space))) {
+  if (!space.isClosed) yield space.extend(scaled(vectorOf(image), 1 / space.length));
+  while (!space.isClosed && space.size < MOST_PRODUCTS && !isDone(space)) {
     const noise = yield* noiseOfSpread(loop, matrixOf(space.newest));
     yield 20 * start.values.length + space.extend(vectorOf(yield* loop.accumulated(noise)));
   }
@@ -74,8 +80,8 @@ interface Balance extends Gain {
   readonly error: number;
 }
 
-/** C = K(C) + B */
-export function* balanceOf(loop: Loop, base: Matrix): Work<Balance> {
+/** C = K(C) + B, where K has this relative `rounding`. */
+export function* balanceOf(loop: Loop, base: Matrix, rounding = 0): Work<Balance> {
   const size = base.rows;
   const { space, matrixOf } = yield* explore(
     loop,
@@ -96,14 +102,14 @@ export function* balanceOf(loop: Loop, base: Matrix): Work<Balance> {
   const [top] = modes;
   return {
     covariance,
-    error: (size * residual + 16 * Number.EPSILON) / nearest,
+    error: (size * residual + 16 * Number.EPSILON + rounding * (1 - nearest)) / nearest,
     gain: top?.re ?? 0,
     shape: top ? matrixOf(space.vectorAt(top.coordinates)) : zeros(size),
   };
 }
 
 /** Sets to infinity the variances that have a part in something that grows. */
-export function markInfinite(covariance: Matrix, shares: Float64Array): void {
+function markInfinite(covariance: Matrix, shares: Float64Array): void {
   const least = NEGLIGIBLE * largestMagnitude(shares);
   shares.forEach((share, i) => {
     if (Math.abs(share) > least) covariance.values[i * (shares.length + 1)] = Infinity;

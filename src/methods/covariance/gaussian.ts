@@ -1,19 +1,20 @@
 /** One run of the method `gaussian`: the mean follows descent, and C ← J C Jᵀ + Cov(step), both taken at the mean. */
 import { Path } from "../../dynamics/descent.ts";
+import { type Basin, farFieldOf } from "../../dynamics/far-field.ts";
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { ModelError } from "../../model/error.ts";
-import { type Step, variablesOf } from "../../model/step.ts";
-import { largestMagnitude } from "../../numerics/arrays.ts";
+import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
-import { identity, rowsOf, times, zeros } from "../../numerics/matrix.ts";
+import { applied, diagonalOf, identity, plusIdentity, rowsOf, times, zeros } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/outcomes.ts";
 import { joined, sourcesOf } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { equilibriumRun, evolveRun } from "./answers.ts";
+import { BLURRED, equilibriumRun, evolveRun, MOST_NAMED } from "./answers.ts";
 import { type Linear, type Moments, probed, ROUNDING, unknownMoments } from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { normalLaw } from "./normal.ts";
@@ -21,6 +22,10 @@ import { followAffine, propagate, stepped, type Visit } from "./propagation.ts";
 import { Reader } from "./reading.ts";
 import { type Steady, steadyOf, steadyOfAffine } from "./steady.ts";
 import { linearOf, moveSlopes, sourceAveraging, startMoments } from "./system.ts";
+
+/** A well that holds less than e^−14 of the learners, which is a millionth, is not worth a warning. */
+const UNOCCUPIED = 14;
+const NEWTON_STEPS = 12;
 
 const isCurved = (step: Step) => step.state.some(({ next }) => degreeIn(next, variablesOf(step)) > 1);
 
@@ -34,10 +39,11 @@ export function evolve(step: Step, question: Question, setting: Setting): Work<R
 }
 
 /** The moments of the distance from the path, as those of the state. */
-function onPath(distance: Moments, path: Path): Moments {
+function onPath(distance: Moments, path: Path, steps: number): Moments {
   if (path.hasOverflowed) return { ...unknownMoments(path.state.length), hasOverflowed: true };
-  const rounding = ROUNDING.step * (1 + path.n) * largestMagnitude(Float64Array.from(path.sizes));
-  return { ...distance, mean: Float64Array.from(path.state), floor: { ...distance.floor, mean: rounding } };
+  const [mean, sizes] = [path.state, path.sizes].map((values) => Float64Array.from(values));
+  const errors = sizes.map((size) => ROUNDING.step * (1 + steps) * size);
+  return { ...distance, mean, floor: { ...distance.floor, mean: errors } };
 }
 
 const centred = (moments: Moments): Moments => ({ ...moments, mean: new Float64Array(moments.mean.length) });
@@ -46,7 +52,9 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
   const path = new Path(step, setting.refinement, setting.kernels);
   const tangent = tangentOf(step, setting);
   const start = yield* startMoments(step, setting);
-  const visitOnPath: Visit = (moments, n) => visit(onPath(moments, path), n);
+  let memory = 0;
+  // A path that rounding has brought to rest would have gone on for as long as its slowest variable remembers.
+  const visitOnPath: Visit = (moments, n) => visit(onPath(moments, path, Math.min(n, path.n + memory)), n);
   let distance = centred(start);
   for (const [k, stop] of at.entries()) {
     while (path.n < stop && path.period !== 1 && !path.hasOverflowed) {
@@ -57,6 +65,7 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
     }
     const rest = path.period === 1 && (yield* tangent.at(path.state, path.n));
     if (rest) {
+      memory = 1 / Math.min(...diagonalOf(rest.drift).map(Math.abs));
       yield* propagate(rest, distance, path.n, at.slice(k), visitOnPath, setting.algebra);
       break;
     }
@@ -68,14 +77,33 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
   const reader = readerOf(step, question, setting);
   const steady = yield* isCurved(step) ? restOfDescent(step, setting) : steadyOfAffine(step, setting, false);
-  const exists = steady.verdict === "unknown" ? null : steady.verdict === "settles";
+  const { verdict, moments } = steady;
+  const exists = verdict === "unknown" || verdict === "blurred" ? null : verdict === "settles";
+  const doubt = verdict === "blurred" ? BLURRED : RESTLESS;
+  const elsewhere = exists && isCurved(step) ? yield* otherAttractors(step, moments, setting) : [];
   return equilibriumRun(reader, {
     ...steady,
-    moments: exists ? steady.moments : unknownMoments(steady.moments.mean.length),
+    moments: exists ? moments : { ...unknownMoments(moments.mean.length), settled: moments.settled },
     exists,
     hasLightTails: exists === true,
-    warnings: exists ? [] : [exists === null ? RESTLESS : DIVERGES],
+    warnings: exists ? elsewhere : [exists === null ? doubt : DIVERGES],
   });
+}
+
+/** The normal law lies about one attractor. This tells of another place that would hold the learners in the long run. */
+function* otherAttractors(step: Step, { mean }: Moments, { kernels }: Setting): Work<Notice[]> {
+  const { basins } = yield* farFieldOf(step, [...mean], 0, kernels);
+  const holds = ({ kind, climb, depth, matters, isNoiseFree }: Basin) =>
+    kind === "well" || kind === "shelf" ? isNoiseFree || climb - depth < UNOCCUPIED : matters;
+  const [nearest] = basins.filter(holds).sort((a, b) => a.climb - b.climb);
+  if (!nearest) return [];
+  const point = weightLabels(step)
+    .slice(0, MOST_NAMED)
+    .map((name, k) => `${name} = ${formatNumber(nearest.at[k], 2)}`);
+  const place = nearest.kind === "well" ? "another, near" : "ground past a barrier, as at";
+  const steps = formatNumber(Math.max(1, Math.round(nearest.climb / Math.LN10)), 2);
+  const message = `This is the law about the attractor that descent leads to. In the long run learners also reach ${place} ${point.join(", ")}, roughly after 10^${steps} steps. For the whole equilibrium, use the method exact.`;
+  return [{ code: "several-equilibria", message }];
 }
 
 const RESTLESS: Notice = {
@@ -98,23 +126,37 @@ function* restOfDescent(step: Step, setting: Setting): Work<Steady & { isExact: 
     yield path.work;
   }
   const tangent = tangentOf(step, setting);
-  const linear = path.period === 1 && (yield* tangent.at(path.state, 0));
-  if (!linear)
-    return {
-      verdict: path.hasOverflowed ? "escapes" : "unknown",
-      moments: unknownMoments(path.state.length),
-      isExact: start.isExact,
+  const isExact = path.isExact && tangent.isExact && start.isExact;
+  const moments = unknownMoments(path.state.length);
+  // Rounding stops a path short of its limit, the more so the slower it is. Newton's method takes it the rest of the way.
+  let state = path.state;
+  for (let count = 0; path.period === 1 && count < NEWTON_STEPS; count++) {
+    const linear = yield* tangent.at(state, 0, path.next(state, 0));
+    if (!linear) break;
+    const steady = yield* steadyOf(linear, centred(start), setting.algebra);
+    const { mean, floor, covariance } = steady.moments;
+    // Along a valley of rests, the spread depends on the whole way there.
+    if (steady.remembersStart && path.n > 1) break;
+    if (steady.verdict !== "settles") return { verdict: steady.verdict, moments, isExact };
+    state = state.map((x, i) => x + mean[i]);
+    const deviations = diagonalOf(covariance).map(Math.sqrt);
+    const isNear = (move: number, i: number) =>
+      Math.abs(move) <=
+      floor.mean[i] +
+        (ROUNDING.first + steady.moments.unsolved) * (Math.abs(state[i]) + (deviations[i] || path.sizes[i]));
+    if (!mean.every(isNear)) continue;
+    const errors = floor.mean.map(
+      (error, i) => error + 2 * Math.abs(mean[i]) + steady.moments.unsolved * Math.abs(state[i]),
+    );
+    const found = {
+      ...steady.moments,
+      mean: Float64Array.from(state),
+      floor: { ...floor, mean: errors },
+      settled: undefined,
     };
-  const steady = yield* steadyOf(linear, centred(start), setting.algebra);
-  // Along a valley of rests, the spread depends on the whole way there.
-  const isValley = steady.remembersStart && path.n > 1;
-  const moments = onPath(steady.moments, path);
-  return {
-    ...steady,
-    moments,
-    verdict: isValley ? "unknown" : steady.verdict,
-    isExact: path.isExact && tangent.isExact && start.isExact,
-  };
+    return { ...steady, moments: found, isExact };
+  }
+  return { verdict: path.hasOverflowed ? "escapes" : "unknown", moments, isExact };
 }
 
 /** The linear step about a point of the path of descent, for a rule that is not affine. */
@@ -132,8 +174,11 @@ function tangentOf(step: Step, setting: Setting) {
   const work = 2e4 + count * meanSlopes.size * (workOf(slopes) + 4 * count);
   return {
     isExact: meanSlopes.isExact && sources.isExact,
-    /** It moves the distance from `state`, whose mean stays 0. Undefined where the rule overflows. */
-    *at(state: readonly number[], n: number): Work<Linear | undefined> {
+    /**
+     * It moves the distance from `state`, whose mean stays 0 unless the `next` state of descent is given. Undefined where
+     * the rule overflows.
+     */
+    *at(state: readonly number[], n: number, next?: readonly number[]): Work<Linear | undefined> {
       // The work is told first, so that what is far too much is never begun.
       yield work;
       const mean = zeros(count, state.length + 1);
@@ -151,7 +196,18 @@ function tangentOf(step: Step, setting: Setting) {
         yield covariance.values.length;
         return times(covariance, second.values.at(-1)!);
       };
-      return linearOf(move([...state, n, ...here.mean.values]), { mean, noise }, false, setting);
+      const { own, driven } = move([...state, n, ...here.mean.values]);
+      const linear = linearOf({ own, driven }, { mean, noise }, false, setting);
+      if (!next) return linear;
+      // A weight's move is taken before it is added to the weight, where it may be lost in rounding.
+      const [carried, pushed] = [
+        applied(plusIdentity(own, -1), Float64Array.from(state)),
+        applied(driven, here.mean.values),
+      ];
+      return {
+        ...linear,
+        push: linear.stored.map((isStored, i) => (isStored ? next[i] - state[i] : carried[i] + pushed[i])),
+      };
     },
   };
 }

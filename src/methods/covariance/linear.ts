@@ -26,6 +26,8 @@ export interface Linear {
   readonly drift: Matrix;
   /** c */
   readonly push: Float64Array;
+  /** 1 for each variable whose Gᵢᵢ was found from 1 + Gᵢᵢ, and so has the rounding of 1. Else 0. */
+  readonly stored: Float64Array;
   readonly noise: Noise;
   /** Whether the spread of the state adds to the noise. If not, the noise is that at the mean. */
   readonly feedsBack: boolean;
@@ -37,19 +39,25 @@ export interface Moments {
   readonly covariance: Matrix;
   /** Whether the mean has grown beyond all numbers. */
   readonly hasOverflowed?: boolean;
-  /** The relative error of both. */
+  /** For each variable, the size of the terms that its mean was made of. */
+  readonly sizes: Float64Array;
+  /** The error of each mean against that size, and the relative error of the covariance. */
   readonly rounding: number;
   /** A further relative error of the covariance alone. */
   readonly unsolved: number;
-  /** Further errors, the same for all entries. */
-  readonly floor: { readonly mean: number; readonly covariance: number };
+  /** Further errors of each mean and variance. That of a covariance is the geometric mean of its variances'. */
+  readonly floor: { readonly mean: Float64Array; readonly covariance: Float64Array };
+  /** Where some variables have no limit: the moments of the state, but for a shift `along` these directions. */
+  readonly settled?: { readonly moments: Moments; readonly along: readonly Float64Array[] };
 }
 
 /** What sums of many terms lose, and what each step may add to that. */
 export const ROUNDING = { first: 1e-13, step: 4 * Number.EPSILON };
 
 export function exactly(mean: Float64Array, covariance: Matrix): Moments {
-  return { mean, covariance, rounding: ROUNDING.first, unsolved: 0, floor: { mean: 0, covariance: 0 } };
+  const none = new Float64Array(mean.length);
+  const floor = { mean: none, covariance: none };
+  return { mean, covariance, sizes: mean.map(Math.abs), rounding: ROUNDING.first, unsolved: 0, floor };
 }
 
 export const unknownMoments = (size: number): Moments =>
@@ -62,9 +70,19 @@ export function meanChange({ drift, push }: Linear, mean: Float64Array): Float64
   return change;
 }
 
+/** |G| |m| + |c| and the deviation of the noise: the size of the terms that cancel in the mean change. */
+export function termSizes({ drift, push, stored }: Linear, mean: Float64Array, noise: Matrix): Float64Array {
+  const size = mean.length;
+  return push.map((c, i) => {
+    let sum = Math.abs(c) + stored[i] * Math.abs(mean[i]) + (Math.sqrt(noise.values[i * (size + 1)]) || 0);
+    for (let j = 0; j < size; j++) sum += Math.abs(drift.values[i * size + j] * mean[j]);
+    return sum;
+  });
+}
+
 /** The second moment of (z − mean, 1) for `mass` 1. For `mass` 0 it leaves out the noise at the mean. */
 export function bordered(covariance: Matrix, mass: 0 | 1): Matrix {
-  const second = resized(covariance, covariance.rows + 1);
+  const second = resized(covariance, covariance.rows + 1, covariance.columns + 1);
   second.values[second.values.length - 1] = mass;
   return second;
 }

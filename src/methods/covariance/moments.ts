@@ -1,28 +1,27 @@
 /** One run of the method `moments`, at one refinement of the quadrature. */
-import { growthRate, ofFactor } from "../../dynamics/growth-rates.ts";
-import { hasInfiniteVariance } from "../../dynamics/heavy-noise.ts";
+import { contracts, ofFactor } from "../../dynamics/growth-rates.ts";
+import { lacksVariance, tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { firstRate, type Step } from "../../model/step.ts";
-import { ALLOWANCE } from "../../numerics/costs.ts";
-import { diagonalOf } from "../../numerics/matrix.ts";
+import { diagonalOf, plusIdentity } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/outcomes.ts";
+import { sourcesOf } from "../../quadrature/sources.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { equilibriumRun, evolveRun, unbounded } from "./answers.ts";
+import { BLURRED, equilibriumRun, evolveRun, unbounded } from "./answers.ts";
 import type { Moments } from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { followAffine } from "./propagation.ts";
 import { quadraticMean, Reader } from "./reading.ts";
 import { steadyOfAffine } from "./steady.ts";
+import { affineSystem } from "./system.ts";
 
 /** Of the quadrature for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
 const FACTOR_REFINEMENT = 8;
-const VERDICTS = { settles: true, escapes: false, unknown: null };
-/** Two results that are further apart than this many times their rounding rest on a moment that was made up. */
-const APART = 16;
+const VERDICTS = { settles: true, escapes: false, unknown: null, blurred: null };
 
 function readerOf(step: Step, { tolerance }: Question, setting: Setting): Reader {
   const expectations = step.expectations.map(({ value }) => quadraticMean(step, value, setting));
@@ -30,45 +29,38 @@ function readerOf(step: Step, { tolerance }: Question, setting: Setting): Reader
 }
 
 export function* evolve(step: Step, question: Question, setting: Setting): Work<Run<"evolve">> {
-  const [reader, other] = [readerOf(step, question, setting), secondGuess(step, setting)];
-  const others = new Map<number, Outline>();
-  const keep = function* (moments: Moments, n: number) {
-    others.set(n, outlineOf(moments));
-    yield moments.mean.length;
+  const { start, data } = heavyPartsOf(step);
+  const remembers = step.startDraws.length > 0 && !(yield* forgetsStart(step, setting));
+  const marked = (moments: Moments, n: number) => {
+    const fresh = withTails(moments, tailIndicesAfter(data, n), false);
+    return remembers || n === 0 ? withTails(fresh, tailIndicesAfter(start, n), true) : fresh;
   };
-  if (other) yield* followAffine(step, question.at, keep, other);
-  return yield* evolveRun(step, reader, setting, (visit) =>
-    followAffine(step, question.at, (moments, n) => visit(whereAgreed(moments, others.get(n)), n), setting),
+  return yield* evolveRun(step, readerOf(step, question, setting), setting, (visit) =>
+    followAffine(step, question.at, (moments, n) => visit(marked(moments, n), n), setting),
   );
 }
 
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
-  const [reader, other] = [readerOf(step, question, setting), secondGuess(step, setting)];
   const { kernels } = setting;
   const steady = yield* steadyOfAffine(step, setting, true);
-  const second = other && (yield* steadyOfAffine(step, other, true));
-  let moments = whereAgreed(steady.moments, second && outlineOf(second.moments));
-  const isSure = !second || (second.verdict === "settles" && !steady.feedsBack);
+  const heavy = steady.remembersStart ? step : heavyPartsOf(step).data;
+  let moments = withTails(steady.moments, tailIndicesAfter(heavy, Infinity), false);
+  const isSure = !steady.feedsBack || !lacksVariance(step, sourcesOf(step));
   const verdict = steady.verdict === "settles" && !isSure ? "spreads" : steady.verdict;
-  const exists = verdict === "spreads" ? yield* runsSettle(step, question, kernels) : VERDICTS[verdict];
+  const exists =
+    verdict === "spreads"
+      ? yield* contracts(step, AT_INFINITY, 0, kernels, question.seed)
+      : VERDICTS[verdict];
   if (exists === false || (verdict === "spreads" && lacksMean(step, moments, kernels)))
     moments = withoutMean(moments, exists);
   const relaxation = verdict === "settles" ? steady.relaxation : undefined;
-  return equilibriumRun(reader, {
+  return equilibriumRun(readerOf(step, question, setting), {
     ...steady,
     moments,
     exists,
     relaxation,
-    warnings: warningsOf(unbounded(step, moments), exists),
+    warnings: verdict === "blurred" ? [BLURRED] : warningsOf(unbounded(step, moments), exists, moments),
   });
-}
-
-function* runsSettle(step: Step, { seed }: Question, kernels: Kernels): Work<boolean | null> {
-  for (const work of ALLOWANCE.growth) {
-    const { value, error } = yield* growthRate(step, AT_INFINITY, 0, { work, seed }, kernels);
-    if (Math.abs(value) > error) return value < 0;
-  }
-  return null;
 }
 
 /** One weight with noise has a mean only while ⟨|M|⟩ < 1. */
@@ -85,10 +77,13 @@ function withoutMean(moments: Moments, exists: boolean | null): Moments {
   return { ...moments, mean: mean.map(() => NaN), covariance: { ...covariance, values } };
 }
 
-function warningsOf(heavy: string, exists: boolean | null): Notice[] {
+function warningsOf(heavy: string, exists: boolean | null, { settled }: Moments): Notice[] {
+  const unsettled = settled
+    ? "An --expect that does not change as they move off has its value."
+    : "A lower rate may keep it finite.";
   const advice = exists
     ? "Single runs settle, with rare large bursts. For quantiles, use the method simulation."
-    : "A lower rate may keep it finite.";
+    : unsettled;
   const notices = heavy
     ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${advice}` }]
     : [];
@@ -106,36 +101,34 @@ function warningsOf(heavy: string, exists: boolean | null): Notice[] {
   return notices;
 }
 
-/**
- * Moments that a Student draw lacks are made up, in two ways, and a result that differs between the two does not
- * exist. This is the second way. Undefined if nothing has to be made up.
- */
-function secondGuess(step: Step, setting: Setting): Setting | undefined {
-  return hasInfiniteVariance(step) ? { ...setting, guess: 2 } : undefined;
-}
-
-type Outline = { readonly mean: Float64Array; readonly variances: Float64Array };
-
-const outlineOf = ({ mean, covariance }: Moments): Outline => ({
-  mean,
-  variances: diagonalOf(covariance),
+/** The step with the draws of its start alone, and with those of its data alone. */
+const heavyPartsOf = (step: Step) => ({
+  start: { ...step, data: { ...step.data, draws: [] } },
+  data: { ...step, startDraws: [] },
 });
 
-/** With the means that depend on a made-up moment unknown, and such variances infinite. */
-function whereAgreed(moments: Moments, other: Outline | undefined): Moments {
-  if (!other) return moments;
-  const { rounding, unsolved, floor } = moments;
-  const own = outlineOf(moments);
-  const differs = (a: number, b: number, slack: number) => !(Math.abs(a - b) <= APART * slack);
-  const values = moments.covariance.values.slice();
-  own.variances.forEach((variance, i) => {
-    const slack = (rounding + unsolved) * variance + floor.covariance;
-    if (differs(variance, other.variances[i], slack) && !Number.isNaN(variance))
-      values[i * (own.mean.length + 1)] = Infinity;
+/** As a running mean does, whose first rate is 1. The formulas do not show that. */
+function* forgetsStart(step: Step, setting: Setting): Work<boolean> {
+  if (!step.startDraws.some(({ law }) => law.kind === "student")) return false;
+  const { drift, feedsBack } = yield* affineSystem(step, setting, true).at(0);
+  return !feedsBack && plusIdentity(drift).values.every((x) => x === 0);
+}
+
+/**
+ * The recursions run on made-up values for the moments that a Student draw lacks, so what rests on those is marked by
+ * its tail index. A variance of 0 shows that the draws are switched off, unless it `mayUnderflow`.
+ */
+function withTails(moments: Moments, indices: Float64Array, mayUnderflow: boolean): Moments {
+  if (indices.every((index) => index > 2)) return moments;
+  const [mean, values] = [moments.mean.slice(), moments.covariance.values.slice()];
+  diagonalOf(moments.covariance).forEach((variance, i) => {
+    if (variance === 0 && !mayUnderflow) return;
+    if (indices[i] <= 1) mean[i] = NaN;
+    if (indices[i] <= 2 && !Number.isNaN(variance)) values[i * (mean.length + 1)] = Infinity;
   });
-  const mean = own.mean.map((x, i) => {
-    const scale = Math.abs(x) + (own.variances[i] < Infinity ? Math.sqrt(own.variances[i]) : 1);
-    return differs(x, other.mean[i], rounding * scale + floor.mean) ? NaN : x;
-  });
-  return { ...moments, mean, covariance: { ...moments.covariance, values } };
+  const settled = moments.settled && {
+    ...moments.settled,
+    moments: withTails(moments.settled.moments, indices, mayUnderflow),
+  };
+  return { ...moments, mean, covariance: { ...moments.covariance, values }, settled };
 }

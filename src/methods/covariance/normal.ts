@@ -1,13 +1,20 @@
 /** The normal law with given moments: its quantiles, its pictures, and the means of formulas under it. */
-import { add, dot, reshape, slice, unary, variable } from "../../formula/build.ts";
-import { type Expr, sizeOf } from "../../formula/graph.ts";
+import { add, dot, reshape, slice, sub, sum, unary, variable } from "../../formula/build.ts";
+import { gradient } from "../../formula/differentiate.ts";
+import { type Expr, sizeOf, topological } from "../../formula/graph.ts";
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { dependsOn, substitute } from "../../formula/rewrite.ts";
+import { pointwise } from "../../kernel/kernels.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { concatenated, evenly, normalised, runningTotal } from "../../numerics/arrays.ts";
 import { diagonalOf, principal, squareRootColumns } from "../../numerics/matrix.ts";
+import { cleanDot } from "../../numerics/null-space.ts";
+import { randomWords } from "../../numerics/random.ts";
 import { averager } from "../../quadrature/outcomes.ts";
+import { joined } from "../../quadrature/sources.ts";
+import { inputsOf } from "../../quadrature/transition.ts";
 import type { Marginal, State, Surface } from "../../result/types.ts";
+import { deviationsOf } from "./feedback.ts";
 import type { Moments } from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { type Expectation, type Law, quadraticMean } from "./reading.ts";
@@ -16,6 +23,8 @@ import { type Expectation, type Law, quadraticMean } from "./reading.ts";
 const DECILE = 1.2815515655446004;
 /** A picture reaches this many deviations from the mean, with this many points. */
 const PICTURE = { reach: 5, points: 401, jointPoints: 81, weights: 8 };
+/** In deviations. */
+const LEVEL_REACHES = [0.5, 1, 1, 2, 2, 4, 8];
 
 export function normalLaw(step: Step, setting: Setting): Law {
   const meanOf = (formula: Expr) =>
@@ -34,7 +43,9 @@ function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebr
     .flatMap(({ variable: own, labels }) => labels.map(() => used.includes(own)))
     .flatMap((isUsed, i) => (isUsed ? [i] : []));
   const unknown = { value: NaN, error: 0, size: 0, isExact: true };
-  return (moments, n) => {
+  const isLevel = levelTest(step, formula, kernels);
+  return (whole, n) => {
+    const moments = whole.settled && isLevel(whole.settled, n) ? whole.settled.moments : whole;
     const mean = Float64Array.from(places, (i) => moments.mean[i]);
     const { values } = principal(moments.covariance, places);
     if (!mean.every(Number.isFinite) || !values.every(Number.isFinite)) return unknown;
@@ -71,6 +82,32 @@ function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebr
   };
 }
 
+/** Whether the formula's slope along each direction is 0, at some points spread as the state is and further. */
+function levelTest(step: Step, formula: Expr, kernels: Setting["kernels"]) {
+  return ({ moments: { mean, covariance }, along }: NonNullable<Moments["settled"]>, n: number): boolean => {
+    // A comparison has no slope to show what it depends on, so the slopes are those of its two sides' difference.
+    const outputs = [formula, ...topological([formula]).flatMap(switchOf)].map((part) =>
+      joined(gradient(sum(part), variablesOf(step))),
+    );
+    const slopesAt = pointwise(kernels, { inputs: inputsOf(step), outputs, parameters: step.parameters });
+    const [random, deviations] = [randomWords(1), deviationsOf(diagonalOf(covariance))];
+    return LEVEL_REACHES.every((reach) => {
+      const slopes = slopesAt([
+        ...mean.map((x, i) => x + reach * deviations[i] * (random() / 2 ** 31 - 1)),
+        n,
+      ]);
+      const rows = outputs.map((_, k) => slopes.slice(k * mean.length, (k + 1) * mean.length));
+      return rows.every((row) => along.every((vector) => cleanDot(row, vector) === 0));
+    });
+  };
+}
+
+function switchOf(node: Expr): Expr[] {
+  const [op, args]: [string, readonly Expr[]] = [node.op, node.args];
+  if (["lt", "le", "eq", "min", "max"].includes(op)) return [sub(args[0], args[1])];
+  return ["sign", "round", "argmax"].includes(op) ? [args[0]] : [];
+}
+
 function picturesOf(moments: Moments, weights: readonly string[]): Pick<State, "marginals" | "joint"> {
   const deviations = diagonalOf(moments.covariance).map((variance) => Math.sqrt(Math.max(variance, 0)));
   const shown = weights.slice(0, PICTURE.weights);
@@ -85,7 +122,7 @@ function picturesOf(moments: Moments, weights: readonly string[]): Pick<State, "
 const bell = (z: number) => Math.exp((-z * z) / 2) / Math.sqrt(2 * Math.PI);
 
 /** Too narrow for the points of a picture to differ. */
-const isPoint = (mean: number, deviation: number) => deviation <= 1e-12 * Math.abs(mean) + 1e-150;
+const isPoint = (mean: number, deviation: number) => deviation <= 1e-12 * Math.abs(mean);
 
 function marginalOf(mean: number, deviation: number): Marginal {
   if (isPoint(mean, deviation))

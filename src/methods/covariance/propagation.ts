@@ -4,19 +4,30 @@
  */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { isScheduled, type Step } from "../../model/step.ts";
-import { addScaled, concatenated, largestMagnitude, scaled } from "../../numerics/arrays.ts";
+import { addScaled, concatenated, largestMagnitude } from "../../numerics/arrays.ts";
 import {
   applied,
   diagonalOf,
+  fromTriangle,
+  magnitudesOf,
   type Matrix,
-  normOf,
   plus,
   rescaled,
   resized,
   times,
+  triangleOf,
+  zeros,
 } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
-import { bordered, type Linear, meanChange, type Moments, ROUNDING, spreadChange } from "./linear.ts";
+import {
+  bordered,
+  type Linear,
+  meanChange,
+  type Moments,
+  ROUNDING,
+  spreadChange,
+  termSizes,
+} from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
 import { affineSystem, startMoments } from "./system.ts";
@@ -27,6 +38,8 @@ const SINGLY = { work: 3e8, steps: 16 };
 const LARGEST = 1e140;
 /** Once one variance has overflowed, any other above this share of it is taken to overflow too. */
 const FOLLOWING = 1e-30;
+/** Units within this factor of each other count as one. */
+const ALIKE = 64;
 
 /** Called with each of the steps asked for, in order. */
 export type Visit = (moments: Moments, n: number) => Work<void>;
@@ -68,8 +81,37 @@ export function* stepped(linear: Linear, from: Moments, algebra: Algebra): Work<
   const change = spreadChange(linear.drift, covariance, algebra, noise);
   yield algebra.bill();
   const rounding = from.rounding + ROUNDING.step;
-  return bounded({ ...from, mean: next, covariance: plus(covariance, change), rounding }, from);
+  const sizes = sizesAfter(linear, from, noise, 1);
+  return bounded({ ...from, mean: next, covariance: plus(covariance, change), sizes, rounding }, from);
 }
+
+/** For each variable alone, the steps for which it keeps a disturbance, up to `most`. */
+const memoriesOf = ({ drift }: Linear, most: number) =>
+  diagonalOf(drift).map((g) => Math.min(most, 1 / Math.min(Math.abs(g), 1)));
+
+/** The terms of each step count for as long as their variable keeps them. */
+function sizesAfter(linear: Linear, { mean, sizes }: Moments, noise: Matrix, steps: number): Float64Array {
+  const [terms, memories] = [termSizes(linear, mean, noise), memoriesOf(linear, Infinity)];
+  return sizes.map((size, i) => {
+    const kept = Math.exp(-steps / memories[i]) * size;
+    return kept + Math.min(steps, memories[i]) * (Number.isFinite(terms[i]) ? terms[i] : 0);
+  });
+}
+
+/** Units for Krylov spaces: `sizes`, or where one is 0, what the others bring to that variable. */
+function unitsOf(linear: Linear, sizes: Float64Array, far: number): Float64Array {
+  const memories = memoriesOf(linear, far);
+  const brought = applied(magnitudesOf(linear.drift), sizes);
+  const units = sizes.map((size, i) => Math.max(size, memories[i] * brought[i]));
+  const largest = largestMagnitude(units) || 1;
+  // Units that are about the same are made the same, which keeps a symmetric step so.
+  return units.map((unit) =>
+    unit > 0 ? largest / ALIKE ** Math.floor(Math.log(largest / unit) / Math.log(ALIKE)) : largest,
+  );
+}
+
+/** The longest that a variable takes on its own. One that nothing brings back shows that in a Krylov space. */
+const slowestOf = (linear: Linear) => largestMagnitude(memoriesOf(linear, Infinity).filter(Number.isFinite));
 
 /** Once the covariance has overflowed it stays as it is, and the mean goes on alone. */
 function bounded(moments: Moments, before: Moments): Moments {
@@ -114,16 +156,31 @@ export function* followAffine(
 /** The moments after many steps of one linear step. */
 function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Algebra): Work<Orbit<Moments>> {
   const first = meanChange(linear, from.mean);
-  const size = largestMagnitude(first) || 1;
+  const memories = memoriesOf(linear, far);
+  const units = unitsOf(
+    linear,
+    first.map((x, i) => Math.abs(x) * memories[i]),
+    far,
+  );
+  const measured = (x: Float64Array) => x.map((own, i) => own / units[i]);
   const apply = function* (x: Float64Array) {
     yield 2 * linear.drift.values.length;
-    return applied(linear.drift, x);
+    return measured(
+      applied(
+        linear.drift,
+        x.map((own, i) => own * units[i]),
+      ),
+    );
   };
-  const means = yield* orbitOf(apply, scaled(first, 1 / size), far, algebra);
+  const means = yield* orbitOf(apply, measured(first), { far, slowest: slowestOf(linear) }, algebra);
   const meanAfter = (steps: number) => {
-    const { change, error } = means.after(steps);
-    return { mean: from.mean.map((x, i) => x + size * change[i]), error: size * error };
+    const { change, errors } = means.after(steps);
+    return {
+      mean: from.mean.map((x, i) => x + units[i] * change[i]),
+      errors: errors.map((x, i) => x * units[i]),
+    };
   };
+  const noise = yield* linear.noise(from.mean, bordered(zeros(first.length), 1));
   const isKnown = from.covariance.values.every(Number.isFinite);
   const spreads = isKnown
     ? yield* spreadOrbit(linear, from, meanAfter(means.reach).mean, means.reach, algebra)
@@ -131,7 +188,7 @@ function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Alge
   return {
     reach: spreads?.reach ?? means.reach,
     after(steps) {
-      const { mean, error } = meanAfter(steps);
+      const { mean, errors } = meanAfter(steps);
       const spread = spreads?.after(steps);
       return {
         ...from,
@@ -139,15 +196,19 @@ function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Alge
         covariance: spread
           ? plus(from.covariance, { ...from.covariance, values: spread.change })
           : from.covariance,
-        floor: { mean: from.floor.mean + error, covariance: from.floor.covariance + (spread?.error ?? 0) },
+        sizes: sizesAfter(linear, from, noise, steps),
+        floor: {
+          mean: from.floor.mean.map((x, i) => x + errors[i]),
+          covariance: from.floor.covariance.map((x, i) => x + (spread?.errors[i] ?? 0)),
+        },
       };
     },
   };
 }
 
 /**
- * With M, the square of (mean − origin, 1), beside C, the recursion is linear. C and M are each measured in a unit of
- * about their own size, since the Krylov space's error is the same in all entries.
+ * With M, the square of (mean − origin, 1), beside C, the recursion is linear. In both, each variable is measured in a
+ * unit of about its own size. The errors are those of the variances.
  */
 function* spreadOrbit(
   linear: Linear,
@@ -158,40 +219,47 @@ function* spreadOrbit(
 ): Work<Orbit> {
   const { mean, covariance } = from;
   const size = mean.length;
-  const horizon = Math.min(far, 1 / normOf(linear.drift));
-  const [pace, lastPace] = [mean, end].map((at) => largestMagnitude(meanChange(linear, at)));
+  const memories = memoriesOf(linear, far);
+  const paces = [mean, end].map((at) => meanChange(linear, at).map((x, i) => Math.abs(x) * memories[i]));
+  const scales = unitsOf(linear, paces[0], far);
+  const [pace, lastPace] = paces.map((own) => largestMagnitude(own.map((x, i) => x / scales[i])));
   const origin = lastPace < pace / 2 ? end : mean;
   const offset = mean.map((x, i) => x - origin[i]);
-  const length = largestMagnitude(offset) || pace * horizon || 1;
-  const units = new Float64Array(size + 1).fill(length).fill(1, size);
+  const lengths = origin === end ? unitsOf(linear, offset.map(Math.abs), far) : scales;
+  const units = concatenated([lengths, Float64Array.of(1)]);
   const drift = resized(linear.drift, size + 1);
-  meanChange(linear, origin).forEach((x, i) => (drift.values[i * (size + 1) + size] = x / length));
+  meanChange(linear, origin).forEach((x, i) => (drift.values[i * (size + 1) + size] = x));
 
-  function* changes(spread: Matrix, square: Matrix): Work<Matrix[]> {
-    const second = rescaled(square, units);
+  function* changes(spread: Matrix, second: Matrix): Work<Matrix[]> {
     const noise = yield* linear.noise(origin, linear.feedsBack ? plus(second, bordered(spread, 0)) : second);
-    return [spreadChange(linear.drift, spread, algebra, noise), spreadChange(drift, square, algebra)];
+    return [spreadChange(linear.drift, spread, algebra, noise), spreadChange(drift, second, algebra)];
   }
 
   const ones = { ...drift, values: new Float64Array(drift.values.length).fill(1) };
-  const start = rescaled(ones, concatenated([scaled(offset, 1 / length), Float64Array.of(1)]));
+  const start = rescaled(ones, concatenated([offset, Float64Array.of(1)]));
   const first = yield* changes(covariance, start);
-  const unit =
-    Math.max(largestMagnitude(covariance.values), horizon * largestMagnitude(first[0].values)) || 1;
-  const packed = ([spread, square]: Matrix[]) =>
-    concatenated([scaled(spread.values, 1 / unit), square.values]);
+  const growth = diagonalOf(first[0]);
+  const expected = diagonalOf(covariance).map((x, i) =>
+    Math.sqrt(Math.abs(x) + memories[i] * Math.abs(growth[i])),
+  );
+  const deviations = unitsOf(linear, expected, far);
+  const inverses = [deviations, units].map((own) => own.map((x) => 1 / x));
+  const packed = (parts: Matrix[]) =>
+    concatenated(parts.map((part, k) => triangleOf(rescaled(part, inverses[k]))));
+  const split = (size * (size + 1)) / 2;
+  const spreadOf = (x: Float64Array) => rescaled(fromTriangle(x, size), deviations);
   const apply = function* (x: Float64Array) {
-    const spread = times({ ...covariance, values: x.subarray(0, size * size) }, unit);
-    const image = packed(yield* changes(spread, { ...start, values: x.subarray(size * size) }));
+    const second = rescaled(fromTriangle(x.subarray(split), size + 1), units);
+    const image = packed(yield* changes(spreadOf(x), second));
     yield algebra.bill();
     return image;
   };
-  const orbit = yield* orbitOf(apply, packed(first), far, algebra);
+  const orbit = yield* orbitOf(apply, packed(first), { far, slowest: slowestOf(linear) }, algebra);
   return {
     reach: orbit.reach,
     after(steps) {
-      const { change, error } = orbit.after(steps);
-      return { change: scaled(change.subarray(0, size * size), unit), error: error * unit };
+      const { change, errors } = orbit.after(steps);
+      return { change: spreadOf(change).values, errors: diagonalOf(spreadOf(errors)) };
     },
   };
 }

@@ -6,15 +6,16 @@ import { isCondition, workOf } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import { pointwise } from "../../kernel/kernels.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
-import { largestMagnitude } from "../../numerics/arrays.ts";
 import {
   diagonalOf,
   type Matrix,
   principal,
   rowOf,
+  rowsOf,
   squareRootColumns,
   times,
 } from "../../numerics/matrix.ts";
+import { cleanDot } from "../../numerics/null-space.ts";
 import { joined } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
 import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";
@@ -33,12 +34,10 @@ export interface Law {
   readonly pictures?: (moments: Moments) => Pick<State, "marginals" | "joint">;
 }
 
-/** The rounding of one mean reaches the others, so each is held against the largest, and against its own spread. */
-export function meanErrors({ mean, covariance, rounding, floor }: Moments, step: Step): Float64Array {
-  const largest = largestMagnitude(mean.subarray(0, weightLabels(step).length).filter(Number.isFinite));
+function meanErrors({ mean, covariance, sizes, rounding, floor }: Moments): Float64Array {
   return diagonalOf(covariance).map((variance, i) => {
     const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : 0;
-    return floor.mean + rounding * Math.max(largest, Math.abs(mean[i])) + ROUNDING.first * deviation;
+    return floor.mean[i] + rounding * Math.max(sizes[i] || 0, Math.abs(mean[i])) + ROUNDING.first * deviation;
   });
 }
 
@@ -51,7 +50,7 @@ export function varianceErrorOf(
   const variance = covariance.values[i * (mean.length + 1)];
   if (!Number.isFinite(variance)) return 0;
   const ofMean = meanError ** 2 + ROUNDING.step * Math.abs(mean[i]) * Math.sqrt(Math.max(variance, 0));
-  return (2 * rounding + unsolved) * Math.abs(variance) + floor.covariance + (ofMean || 0);
+  return (2 * rounding + unsolved) * Math.abs(variance) + floor.covariance[i] + (ofMean || 0);
 }
 
 /** Gathers the quantities of one run. */
@@ -78,7 +77,7 @@ export class Reader {
     const weights = weightLabels(this.#step);
     const { expectations } = this.#step;
     const { scores, pictures } = this.#law;
-    const errors = meanErrors(moments, this.#step);
+    const errors = meanErrors(moments);
     weights.forEach((_, i) => this.#addWeight(moments, i, errors[i], `${n} ${i}`));
     expectations.forEach(({ value: formula }, k) => {
       const { value, error, size, isExact } = this.#law.expectations[k](moments, n);
@@ -146,19 +145,25 @@ export function quadraticMean(step: Step, formula: Expr, { kernels, algebra }: T
   const changes = dependsOn([formula], [step.n]);
   const work = workOf([slopes]);
   let curvature: Matrix | undefined;
-  return (moments, n) => {
+  return (whole, n) => {
+    const origin = [...new Float64Array(whole.mean.length), n];
+    if (!curvature || changes) {
+      curvature = curvatureAt(origin);
+      algebra.charge(work * whole.mean.length);
+    }
+    const { settled } = whole;
+    const coefficients = settled ? [valueAt(origin).slice(1), ...rowsOf(curvature)] : [];
+    // The formula is the same all along v if f′(0) v = 0 and f″ v = 0.
+    const isLevel = settled?.along.every((v) => coefficients.every((row) => cleanDot(row, v) === 0));
+    const moments = settled && isLevel ? settled.moments : whole;
     const { mean, covariance, rounding, unsolved, floor } = moments;
     const point = [...mean.map((x) => x || 0), n];
-    if (!curvature || changes) {
-      curvature = curvatureAt(point);
-      algebra.charge(work * mean.length);
-    }
     const [atMean, ...slope] = valueAt(point);
     algebra.charge(2 * work + 4 * curvature.values.length);
     const beyond = withoutFiniteMean(moments, slope, curvature);
     if (beyond !== undefined) return { value: beyond, error: 0, size: 0, isExact: true };
     let [value, size, error] = [atMean, Math.abs(atMean), 0];
-    const errors = meanErrors(moments, step).map((x) => x || 0);
+    const errors = meanErrors(moments).map((x) => x || 0);
     for (let i = 0, k = 0; i < mean.length; i++) {
       if (slope[i] !== 0) error += Math.abs(slope[i]) * errors[i];
       for (let j = 0; j < mean.length; j++, k++) {
@@ -166,7 +171,9 @@ export function quadraticMean(step: Step, formula: Expr, { kernels, algebra }: T
         if (half === 0) continue;
         value += half * covariance.values[k];
         size += Math.abs(half * covariance.values[k]);
-        error += Math.abs(half) * (floor.covariance + errors[i] * errors[j]);
+        error +=
+          Math.abs(half) *
+          (Math.sqrt(floor.covariance[i]) * Math.sqrt(floor.covariance[j]) + errors[i] * errors[j]);
       }
     }
     return { value, size, error: error + (rounding + unsolved) * size, isExact: true };

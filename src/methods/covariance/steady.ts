@@ -1,33 +1,24 @@
 /** Where the moments of one linear step end up. */
 import type { Algebra } from "../../kernel/linear/algebra.ts";
-import type { Step } from "../../model/step.ts";
-import { addScaled, largestMagnitude, sumOfMagnitudes } from "../../numerics/arrays.ts";
-import { grownSpace, KrylovSpace } from "../../numerics/krylov.ts";
+import { type Step, weightLabels } from "../../model/step.ts";
+import { addScaled, dot, largestMagnitude, scaled } from "../../numerics/arrays.ts";
+import { inverseOf } from "../../numerics/decompositions.ts";
 import {
   applied,
+  columnOf,
   diagonalOf,
+  fromRows,
   identity,
-  type Matrix,
-  normOf,
   plus,
-  plusIdentity,
   rowsOf,
   times,
+  transposed,
   zeros,
 } from "../../numerics/matrix.ts";
-import { randomWords } from "../../numerics/random.ts";
-import { eigenvaluesOf } from "../../numerics/ritz.ts";
+import { cleanDot, type Direction, nullSpaceOf } from "../../numerics/null-space.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Estimate } from "../../result/types.ts";
-import {
-  balanceOf,
-  type Gain,
-  gainOf,
-  isUnstable,
-  type Loop,
-  markInfinite,
-  noiseOfSpread,
-} from "./feedback.ts";
+import { balanceOf, gainOf, isUnstable } from "./feedback.ts";
 import {
   bordered,
   exactly,
@@ -35,34 +26,28 @@ import {
   meanChange,
   type Moments,
   ROUNDING,
-  spreadChange,
-  symmetric,
+  termSizes,
   unknownMoments,
 } from "./linear.ts";
-import { leakOf, lyapunovOf, type Powers, powersOf, summed } from "./lyapunov.ts";
+import { GROWN, lyapunovOf, piledUp, type Powers, powersOf, summed } from "./lyapunov.ts";
 import type { Setting } from "./noise/terms.ts";
+import { feltAlong, leaksOf, mapped, quotientOf } from "./quotient.ts";
+import { relaxationOf } from "./relaxation.ts";
 import { affineSystem, startMoments } from "./system.ts";
-
-/** A constant drift along a neutral direction counts as rounding below this share of the whole. */
-const BALANCED = 1e-9;
-const MOST_PRODUCTS = { mean: 64, covariance: 30 };
-/** A double eigenvalue, as at critical damping, is known to the root of the rounding. */
-const ACCURACY = 1e-7;
-/** The power of J that is looked at is the last one of this size: its modes are far apart, and still accurate. */
-const LEAST_POWER = 1e-4;
-/** Below the gain at which it can be the slower for a symmetric J, this many products show whether it is. */
-const FIRST_LOOK = 8;
 
 export interface Steady {
   /**
    * `settles`: both moments do. `spreads`: one of them grows without bound, by noise that grows with the state, so that
    * single runs may settle all the same. `escapes`: single runs do not. `unknown`: they neither settle nor grow.
+   * `blurred`: the rule moves the state in some direction, but so slowly that rounding hides where to.
    */
-  readonly verdict: "settles" | "spreads" | "escapes" | "unknown";
+  readonly verdict: "settles" | "spreads" | "escapes" | "unknown" | "blurred";
   readonly moments: Moments;
   readonly relaxation?: Estimate;
   /** Whether some direction keeps its start for ever. */
   readonly remembersStart?: boolean;
+  /** The verdict on `moments.settled`. */
+  readonly rest?: Steady["verdict"];
 }
 
 /** From the step's own start. `feedback` is that of `affineSystem`. */
@@ -70,79 +55,166 @@ export function* steadyOfAffine(step: Step, setting: Setting, feedback: boolean)
   const system = affineSystem(step, setting, feedback);
   const start = yield* startMoments(step, setting);
   const linear = yield* system.at(0);
-  const steady = yield* steadyOf(linear, start, setting.algebra);
+  const steady = ofWeights(yield* steadyOf(linear, start, setting.algebra), step);
   return { ...steady, isExact: system.isExact && start.isExact, feedsBack: linear.feedsBack };
 }
 
+/** A `state` that moves off, such as a running total, takes no equilibrium from weights that it leaves behind. */
+function ofWeights(steady: Steady, step: Step): Steady {
+  const count = weightLabels(step).length;
+  const along = steady.moments.settled?.along;
+  const staysBehind = along?.every((vector) => vector.subarray(0, count).every((x) => x === 0));
+  return staysBehind ? { ...steady, verdict: steady.rest! } : steady;
+}
+
 export function* steadyOf(linear: Linear, start: Moments, algebra: Algebra): Work<Steady> {
+  const neutral = yield* nullSpaceOf(linear.drift);
+  const powers = neutral.length === 0 ? yield* powersOf(linear, algebra) : undefined;
+  if (powers?.behaviour === "decays") return yield* atRest(linear, powers, algebra);
+  if (!(yield* moves(linear, start))) return { verdict: "settles", moments: start, remembersStart: true };
+  if (!powers) return yield* withNeutral(linear, start, neutral, algebra);
+  if (powers.behaviour === "undecided")
+    return { verdict: "unknown", moments: unknownMoments(start.mean.length) };
+  const growing = growingIn(linear, powers);
+  const isNoisy = largestMagnitude(start.covariance.values) > 0 || (yield* isRandom(linear, start.mean));
+  const isFelt = yield* feltAlong(linear, growing);
+  for (const { place } of growing) isFelt[place] = false;
+  const rest = isFelt.includes(true) ? undefined : yield* restOf(linear, start, growing, algebra);
+  return leaving(linear.feedsBack ? "spreads" : "escapes", growing, isNoisy ? growing : [], rest);
+}
+
+/** Each variable of a growing mode, and each that those drive. */
+function growingIn({ drift }: Linear, { limit }: Powers): Direction[] {
+  const size = drift.rows;
+  const isGrowing = (row: Float64Array, i: number) =>
+    !(dot(row.map(Math.abs), columnOf(limit, i).map(Math.abs)) < GROWN);
+  const places = new Set(rowsOf(limit).flatMap((row, i) => (isGrowing(row, i) ? [i] : [])));
+  for (const j of places) columnOf(drift, j).forEach((x, i) => x !== 0 && places.add(i));
+  return [...places].map((place) => ({ place, vector: new Float64Array(size).fill(1, place, place + 1) }));
+}
+
+/** The steady state but for a shift along the directions, in the step's own variables. */
+function* restOf(
+  linear: Linear,
+  start: Moments,
+  directions: readonly Direction[],
+  algebra: Algebra,
+): Work<Steady> {
   const size = start.mean.length;
-  const powers = yield* powersOf(linear.drift, algebra);
-  const unknown = unknownMoments(size);
-  if (powers.behaviour !== "decays" && !(yield* moves(linear, start)))
-    return { verdict: "settles", moments: start, remembersStart: true };
-  if (powers.behaviour === "oscillates") return { verdict: "unknown", moments: unknown };
-  if (powers.behaviour === "grows") {
-    const isNoisy = largestMagnitude(start.covariance.values) > 0 || (yield* isRandom(linear, start.mean));
-    if (isNoisy) markInfinite(unknown.covariance, Float64Array.from(rowsOf(powers.limit), sumOfMagnitudes));
-    return { verdict: linear.feedsBack ? "spreads" : "escapes", moments: unknown };
+  if (directions.length === size) {
+    return { verdict: "settles", moments: exactly(new Float64Array(size), zeros(size)) };
   }
-  const origin = restOf(linear, powers, start.mean);
+  const { reduction, embedding, linear: reduced } = quotientOf(linear, directions, algebra);
+  const found = yield* steadyOf(reduced, mapped(reduction, start, algebra), algebra);
+  const inner = found.moments.settled;
+  const settled = inner && {
+    moments: mapped(embedding, inner.moments, algebra),
+    along: inner.along.map((vector) => applied(embedding, vector)),
+  };
+  return { ...found, moments: { ...mapped(embedding, found.moments, algebra), settled } };
+}
+
+/** The state moves off along `directions`, with an infinite variance along `spreading`. `rest` is the remainder. */
+function leaving(
+  verdict: Steady["verdict"],
+  directions: readonly Direction[],
+  spreading: readonly Pick<Direction, "vector">[],
+  rest?: Steady,
+): Steady {
+  const size = directions[0].vector.length;
+  const known = rest?.moments ?? unknownMoments(size);
+  const [mean, values] = [known.mean.slice(), known.covariance.values.slice()];
+  for (const { vector } of directions)
+    vector.forEach((x, i) => x !== 0 && (mean[i] = values[i * (size + 1)] = NaN));
+  for (const { vector } of spreading)
+    vector.forEach((x, i) => x !== 0 && (values[i * (size + 1)] = Infinity));
+  const along = [...directions.map(({ vector }) => vector), ...(known.settled?.along ?? [])];
+  const settled = rest && { moments: known.settled?.moments ?? known, along };
+  return {
+    ...rest,
+    verdict,
+    rest: rest?.rest ?? rest?.verdict,
+    moments: { ...known, mean, covariance: { ...known.covariance, values }, settled },
+  };
+}
+
+/** G V = 0 and W G = 0, so nothing brings W z back: it keeps its start, unless the push or the noise moves it. */
+function* withNeutral(linear: Linear, start: Moments, neutral: Direction[], algebra: Algebra): Work<Steady> {
+  const size = start.mean.length;
+  const conserved = yield* nullSpaceOf(transposed(linear.drift));
+  const mayLeak = (yield* leaksOf(linear, conserved, start.mean, identity(size + 1))).includes(true);
+  const unknown = unknownMoments(size);
+  if ((yield* feltAlong(linear, neutral)).includes(true)) {
+    if (!mayLeak) return { verdict: "blurred", moments: unknown };
+    return leaving(linear.feedsBack ? "spreads" : "escapes", neutral, neutral);
+  }
+  const rest = yield* restOf(linear, start, neutral, algebra);
+  const { moments } = rest;
+  const centre = (moments.settled?.moments ?? moments).mean.map((x) => x || 0);
+  const isLeaking = yield* leaksOf(linear, conserved, centre, bordered(zeros(size), 1));
+  if (rest.verdict !== "settles" && !isLeaking.includes(true) && !moments.settled)
+    return leaving(rest.verdict, neutral, [], rest);
+  // One neutral direction drives another, as a velocity does a position.
+  if (moments.settled || rest.remembersStart || conserved.length !== neutral.length) {
+    const runs = rowsOf(linear.drift).some(
+      (row, i) => cleanDot([...row, 1], [...centre, linear.push[i]]) !== 0,
+    );
+    const verdict =
+      rest.verdict !== "settles" ? rest.verdict : runs || isLeaking.includes(true) ? "escapes" : "unknown";
+    return leaving(verdict, neutral, isLeaking.includes(true) ? neutral : [], rest);
+  }
+
+  // P = V (W V)⁻¹ W, and column k of V (W V)⁻¹ is where a move of Wₖ z ends.
+  const [V, W] = [neutral, conserved].map((all) => fromRows(all.map(({ vector }) => vector)));
+  const ends = algebra.product(inverseOf(algebra.across(V, W)), V);
+  const spreading = rowsOf(ends).flatMap((vector, k) => (isLeaking[k] ? [{ vector }] : []));
+  const isPushed = conserved.some(({ vector }) => cleanDot(vector, linear.push) !== 0);
+  if (spreading.length > 0 || isPushed) return leaving("escapes", neutral, spreading, rest);
+  // What the noise adds on the way to a direction that forgets nothing depends on the whole way.
+  if (mayLeak) return leaving("unknown", neutral, [], rest);
+  const projection = algebra.product(transposed(ends), W);
+  const kept = mapped(projection, start, algebra);
+  const faded = mapped(plus(identity(size), projection, -1), moments, algebra);
+  return { ...rest, moments: sumOf(faded, kept), remembersStart: true };
+}
+
+/** Of two independent parts. */
+function sumOf(a: Moments, b: Moments): Moments {
+  const both = (of: (part: Moments) => Float64Array) => of(a).map((x, i) => x + of(b)[i]);
+  return {
+    ...a,
+    mean: both(({ mean }) => mean),
+    covariance: plus(a.covariance, b.covariance),
+    sizes: both(({ sizes }) => sizes),
+    floor: { mean: both(({ floor }) => floor.mean), covariance: both(({ floor }) => floor.covariance) },
+  };
+}
+
+/** Where all powers of J decay. */
+function* atRest(linear: Linear, powers: Powers, algebra: Algebra): Work<Steady> {
+  const size = linear.push.length;
+  const origin = new Float64Array(size);
+  // The second pass takes out the rounding of the first.
+  for (let pass = 0; pass < 2; pass++) addScaled(origin, 1, summed(powers, meanChange(linear, origin)));
   const loop = { linear, accumulated: yield* lyapunovOf(powers, algebra), origin, algebra };
   const noise = yield* linear.noise(origin, bordered(zeros(size), 1));
-  if (powers.behaviour === "converges") {
-    const leak = leakOf(powers, noise, algebra);
-    if (leak) markInfinite(unknown.covariance, leak);
-    if (leak || isPushed(linear, powers))
-      return { verdict: leak && linear.feedsBack ? "spreads" : "escapes", moments: unknown };
-    // What the noise adds on the way to a direction that forgets nothing depends on the whole way.
-    if (leakOf(powers, yield* linear.noise(start.mean, identity(size + 1)), algebra))
-      return { verdict: "unknown", moments: unknown };
-  }
-  const kept =
-    powers.behaviour === "converges"
-      ? symmetric(algebra.sandwich(powers.limit, start.covariance))
-      : zeros(size);
-  return yield* balanced(loop, powers, exactly(origin, plus(yield* loop.accumulated(noise), kept)));
-}
-
-/** From the moments that there would be if the spread made no noise. */
-function* balanced(loop: Loop, powers: Powers, { mean, covariance: base }: Moments): Work<Steady> {
-  const { linear } = loop;
+  const base = yield* loop.accumulated(noise);
+  const errors = piledUp(powers.levels, scaled(termSizes(linear, origin, noise), 8 * ROUNDING.step));
   // Where no exemplar moves the mean, what is left of the noise is the mean's rounding.
-  const least = (ROUNDING.first * largestMagnitude(mean)) ** 2;
-  const isQuiet = diagonalOf(base).map((variance) => Number(variance <= least));
+  const isQuiet = diagonalOf(base).map((variance, i) => Number(variance <= errors[i] ** 2));
   const isPoint = isQuiet.every(Boolean);
   const still = { covariance: base, error: 0, gain: 0, shape: base };
-  const balance = linear.feedsBack && !isPoint ? yield* balanceOf(loop, base) : still;
+  const balance = linear.feedsBack && !isPoint ? yield* balanceOf(loop, base, powers.rounding) : still;
   // A quiet direction has no variance to show that it is unstable.
   const strongest = linear.feedsBack && isQuiet.some(Boolean) ? yield* gainOf(loop) : balance;
-  const remembered = 2 ** powers.levels.length / 16;
-  const rounding = ROUNDING.first + ROUNDING.step * (1 + normOf(linear.drift) * remembered);
   const moments = {
-    ...exactly(mean, isPoint ? times(base, 0) : balance.covariance),
-    rounding,
-    unsolved: balance.error,
+    ...exactly(origin, isPoint ? times(base, 0) : balance.covariance),
+    unsolved: balance.error + 2 * powers.rounding,
+    floor: { mean: errors, covariance: new Float64Array(size) },
   };
-  const remembersStart = powers.behaviour === "converges";
-  if (isUnstable(Math.max(balance.gain, strongest.gain)))
-    return { verdict: "spreads", moments, remembersStart };
-  return {
-    verdict: "settles",
-    moments,
-    remembersStart,
-    relaxation: yield* relaxationOf(loop, powers, strongest),
-  };
+  if (isUnstable(Math.max(balance.gain, strongest.gain))) return { verdict: "spreads", moments };
+  return { verdict: "settles", moments, relaxation: yield* relaxationOf(loop, powers, strongest) };
 }
-
-/** The second pass takes out the rounding of the first, which is as large as the start is far. */
-function restOf(linear: Linear, powers: Powers, start: Float64Array): Float64Array {
-  const mean = powers.behaviour === "decays" ? new Float64Array(start.length) : start.slice();
-  for (let pass = 0; pass < 2; pass++) addScaled(mean, 1, summed(powers, meanChange(linear, mean)));
-  return mean;
-}
-
-const isPushed = ({ push }: Linear, { limit }: Powers) =>
-  largestMagnitude(applied(limit, push)) > BALANCED * normOf(limit) * largestMagnitude(push);
 
 function* isRandom(linear: Linear, mean: Float64Array): Work<boolean> {
   return largestMagnitude((yield* linear.noise(mean, identity(mean.length + 1))).values) > 0;
@@ -152,55 +224,4 @@ function* isRandom(linear: Linear, mean: Float64Array): Work<boolean> {
 function* moves(linear: Linear, { mean, covariance }: Moments): Work<boolean> {
   if (largestMagnitude(covariance.values) > 0 || largestMagnitude(meanChange(linear, mean)) > 0) return true;
   return largestMagnitude((yield* linear.noise(mean, bordered(covariance, 1))).values) > 0;
-}
-
-/** The eigenvalues of a matrix, or with more rows than `most` the outer ones. */
-export function* spectrumOf(matrix: Matrix, most: number) {
-  const random = randomWords(1);
-  const start = new Float64Array(matrix.rows).map(() => 1 + random() / 2 ** 32);
-  const space = yield* grownSpace((x) => applied(matrix, x), start, most, 2 * matrix.values.length);
-  yield 50 * space.size ** 3;
-  return eigenvaluesOf(space);
-}
-
-/** The relaxation time `steps` / −ln(1 + `change`) of a mode, where `change` is known to within `error`. */
-export function timeOf(change: number, error: number, steps: number): Estimate {
-  const [value, longest] = [change, change + error].map((x) =>
-    x < 0 ? steps / -Math.log1p(Math.max(x, -1)) : Infinity,
-  );
-  return { value, error: longest - value + ACCURACY * value };
-}
-
-function* meanRelaxation({ behaviour, levels, limit }: Powers): Work<Estimate> {
-  const fading = (level: Matrix) =>
-    behaviour === "converges" ? plus(plusIdentity(level), limit, -1) : plusIdentity(level);
-  const k = Math.max(
-    0,
-    levels.findLastIndex((level) => normOf(fading(level)) > LEAST_POWER),
-  );
-  const modes = yield* spectrumOf(fading(levels[k]), MOST_PRODUCTS.mean);
-  const slowest = modes.reduce((a, b) => (Math.hypot(a.re, a.im) >= Math.hypot(b.re, b.im) ? a : b));
-  return timeOf(Math.hypot(slowest.re, slowest.im) - 1, slowest.residual + Number.EPSILON, 2 ** k);
-}
-
-/**
- * The steps in which the slowest mode of the mean or of the covariance falls by e.
- * Where J is symmetric with radius ρ, the covariance is the slower only at a gain above ρ / (1 + ρ). It is looked at
- * from half of that on.
- */
-function* relaxationOf(loop: Loop, powers: Powers, { gain, shape }: Gain): Work<Estimate> {
-  const ofMean = yield* meanRelaxation(powers);
-  const radius = Math.exp(-1 / ofMean.value);
-  if (gain <= radius / (1 + radius) / 2) return ofMean;
-  const space = new KrylovSpace(symmetric(shape).values);
-  const isDone = ([top] = eigenvaluesOf(space)) => top && top.residual <= ACCURACY * Math.abs(top.re);
-  while (!space.isClosed && space.size < MOST_PRODUCTS.covariance && !isDone()) {
-    const spread = { ...shape, values: space.newest };
-    const change = spreadChange(loop.linear.drift, spread, loop.algebra, yield* noiseOfSpread(loop, spread));
-    yield loop.algebra.bill() + space.extend(change.values);
-    if (gain <= radius / (1 + radius) && space.size === FIRST_LOOK) break;
-  }
-  const [{ re, residual }] = eigenvaluesOf(space);
-  const ofSpread = timeOf(re, residual, 1);
-  return ofSpread.value > ofMean.value ? ofSpread : ofMean;
 }

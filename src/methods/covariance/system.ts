@@ -7,6 +7,7 @@ import { stateSize, type Step, variablesOf } from "../../model/step.ts";
 import {
   applied,
   columnOf,
+  diagonalOf,
   identity,
   type Matrix,
   plus,
@@ -89,6 +90,7 @@ export function linearOf(
   return {
     drift: plus(plusIdentity(own, -1), algebra.product(driven, resized(mean, mean.rows, own.columns))),
     push: applied(driven, columnOf(mean, own.columns)),
+    stored: diagonalOf(own).map((x) => Number(x !== 1)),
     feedsBack,
     *noise(origin, second) {
       return algebra.sandwich(driven, yield* noise(origin, second));

@@ -81,7 +81,9 @@ function* evolve(
 /** Whole periods are skipped. */
 function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<void> {
   while (path.n < n && !path.hasOverflowed) {
-    if (path.period) path.n = n - ((n - path.n) % path.period);
+    const skipped = path.period ? n - path.n - ((n - path.n) % path.period) : 0;
+    if (skipped > 0) roundingError.skip(skipped);
+    path.n += skipped;
     if (path.n === n) return;
     path.advance();
     roundingError.follow();

@@ -6,7 +6,16 @@ import { reshape } from "../../formula/build.ts";
 import { checkArity } from "../../formula/compile.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
-import { type Call, fail, type Name, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
+import {
+  type Call,
+  childrenOf,
+  fail,
+  type Name,
+  namesIn,
+  type Slice,
+  type Span,
+  type Syntax,
+} from "../../formula/syntax.ts";
 import { quoted, shapeInWords, suggestion } from "../../formula/wording.ts";
 import type { Constants } from "./constants.ts";
 import { Scope } from "./scope.ts";
@@ -106,22 +115,30 @@ export class Formulas extends Scope {
     checkArity(call, ["x"]);
     const value = this.compile(call.args[0]);
     const size = sizeOf(value.shape);
-    if (size > 1 && !this.#mayUseData(call.args[0])) {
+    const uses = size > 1 ? this.#dataIn(call.args[0]) : "exemplar";
+    const instead = `For the mean of its elements, write sum(…) / ${size}.`;
+    if (uses === "none") fail(call, `mean(…) is over the data, and this has none. ${instead}`);
+    if (uses === "averaged")
       fail(
         call,
-        `mean(…) is over the data, and this has none. For the mean of its elements, write sum(…) / ${size}.`,
+        `mean(…) is over the data, and this is made of means over the data already, as grad(…) is. ${instead} For a mean of each exemplar's gradient, write that gradient out.`,
       );
-    }
     return this.#meanings.mean(value, call);
   }
 
-  #mayUseData(syntax: Syntax): boolean {
-    const names = new Set(namesIn(syntax));
-    for (const name of names) {
+  /** Whether a formula uses an exemplar's own data, or data only within `mean`, `grad` and `cost`, or none. */
+  #dataIn(syntax: Syntax): "exemplar" | "averaged" | "none" {
+    const nodes = new Set<Syntax | Slice>([syntax]);
+    let isAveraged = false;
+    for (const node of nodes) {
+      const name = node.kind === "name" ? node.name : "";
+      if (this.rule.names.get(name) === "data") return "exemplar";
       const formula = this.rule.lets.get(name);
-      for (const used of formula ? namesIn(formula) : []) names.add(used);
+      if (name === "cost" || (node.kind === "call" && ["mean", "grad"].includes(node.callee.name)))
+        isAveraged = true;
+      else for (const child of formula ? [formula] : childrenOf(node)) nodes.add(child);
     }
-    return [...names].some((name) => name === "grad()" || this.rule.names.get(name) === "data");
+    return isAveraged ? "averaged" : "none";
   }
 
   #grad(call: Call): Expr {
