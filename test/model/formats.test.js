@@ -97,6 +97,13 @@ describe("workbooks", () => {
     expect(await read(bytes, "a", { sheet, decimal: "," })).toEqual([1.234, 2.871]);
   });
 
+  test("a digit that was damaged in the archive is not read", async () => {
+    const stored = Buffer.from(zipSync(unzipSync(bytes), { level: 0 }));
+    expect(await read(stored, "a", { sheet })).toEqual([1.234, 2.871]);
+    stored.write("3", stored.indexOf("2.871"));
+    await expect(read(stored, "a", { sheet })).rejects.toThrow("is damaged");
+  });
+
   test("the other sheets are named, and a date is no number", async () => {
     await expect(read(bytes, "a")).rejects.toThrow('Under "sheet", name another: "Data"');
     await expect(read(bytes, "day", { sheet })).rejects.toThrow('holds "2020-01-01"');

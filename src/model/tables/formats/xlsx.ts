@@ -46,6 +46,17 @@ function partsOf(bytes: Uint8Array, name: string): Record<string, Uint8Array> | 
   return parts;
 }
 
+/** What starts an entry of a zip archive's directory, "PK\x01\x02", and how far from there its CRC-32 lies. */
+const [ENTRY, CHECKSUM_AT] = [0x504b0102, 16];
+
+/** The checksums in an archive's directory. Its packed bytes may add a few by chance, which does no harm. */
+function checksumsIn(zip: Uint8Array): Set<number> {
+  const [view, found] = [new DataView(zip.buffer, zip.byteOffset, zip.length), new Set<number>()];
+  for (let at = 0; at + CHECKSUM_AT + 4 <= zip.length; at++)
+    if (view.getUint32(at) === ENTRY) found.add(view.getUint32(at + CHECKSUM_AT));
+  return found;
+}
+
 function valueOf(cell: unknown): string | number {
   if (cell instanceof Date) return (cell.toJSON() ?? "a date").replace("T00:00:00.000Z", "");
   return typeof cell === "number" ? cell : String((cell as string | boolean | null) ?? "");
@@ -53,14 +64,18 @@ function valueOf(cell: unknown): string | number {
 
 /** Undefined if the archive is no workbook. */
 export async function readXlsx(bytes: Uint8Array, name: string): Promise<Workbook | undefined> {
+  const damaged = new ModelError(`${name} is damaged, or cut short. Save it again as .xlsx or as CSV.`);
   try {
     const parts = partsOf(bytes, name);
     if (!parts) return undefined;
     // Left to unpack them itself, the library would heed no limit, and start workers that a page may not allow.
-    const sheets = await readWorkbook(zipSync(parts, { level: 0 }).buffer as ArrayBuffer);
+    const repacked = zipSync(parts, { level: 0 });
+    // fflate writes checksums but verifies none, and one wrong bit can turn 4.75 into 4275.
+    const saved = checksumsIn(bytes);
+    if ([...checksumsIn(repacked)].some((checksum) => !saved.has(checksum))) throw damaged;
+    const sheets = await readWorkbook(repacked.buffer as ArrayBuffer);
     return { sheets: new Map(sheets.map(({ sheet, data }) => [sheet, data.map((row) => row.map(valueOf))])) };
   } catch (error) {
-    if (error instanceof ModelError) throw error;
-    throw new ModelError(`${name} is damaged, or cut short. Save it again as .xlsx or as CSV.`);
+    throw error instanceof ModelError ? error : damaged;
   }
 }
