@@ -8,7 +8,8 @@ import { METHOD_NAMES } from "./types.ts";
 
 /** Fields that a later release has added are kept. */
 const fields = z.looseObject;
-const { array: list, optional, nullable } = z;
+// Taking `z` apart would keep all of it in the bundle, with its sixty languages.
+const [list, optional, nullable] = [z.array, z.optional, z.nullable];
 const [text, flag] = [z.string(), z.boolean()];
 
 const isReal = (value: unknown) => typeof value === "number" || value === "Infinity" || value === "-Infinity";
