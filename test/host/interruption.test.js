@@ -11,17 +11,25 @@ const env = { ...process.env, NODE_OPTIONS: `--require "${join(import.meta.dirna
 /** In milliseconds, from 0.02 to 20 at even ratios. The loading takes about one, and the first calls come after it. */
 const delays = (count) => Array.from({ length: count }, (_, i) => String(0.02 * 1000 ** (i / (count - 1))));
 
-function interrupt(way, when) {
-  const args = [join(import.meta.dirname, "interrupted.js"), built("index.js"), way, ...when];
+function interrupt(work, way, when) {
+  const args = [join(import.meta.dirname, "interrupted.js"), built(""), work, way, ...when];
   return finished(start(process.execPath, args, { env }));
 }
 
 withCompiler("a native run on two threads", () => {
-  test("survives 85 aborts and 15 exits", async () => {
-    const ended = await interrupt("abort", delays(85));
-    expect(ended).toEqual({ status: 0, signal: null, stdout: "AbortError\n".repeat(85), stderr: "" });
-    for (const delay of delays(15))
-      expect(await interrupt("exit", [delay])).toEqual({ status: 7, signal: null, stdout: "", stderr: "" });
+  test.each([
+    ["run", 8, 2],
+    ["load", 80, 10],
+  ])("a %s survives %i aborts and %i exits", async (work, aborts, exits) => {
+    const ended = await interrupt(work, "abort", delays(aborts));
+    expect(ended).toEqual({ status: 0, signal: null, stdout: "AbortError\n".repeat(aborts), stderr: "" });
+    for (const delay of delays(exits))
+      expect(await interrupt(work, "exit", [delay])).toEqual({
+        status: 7,
+        signal: null,
+        stdout: "",
+        stderr: "",
+      });
   });
 
   test("may be terminated while it passes its columns", async () => {
