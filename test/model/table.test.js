@@ -5,29 +5,7 @@ import { defineModel } from "../../src/model/model.ts";
 import { packed } from "../../src/model/read/portable.ts";
 import { describeTable } from "../../src/model/tables/read.ts";
 import { factsOf } from "../../src/result/text/summary.ts";
-import { valuesOf } from "./support.js";
-
-function modelOf(table, { text, names = Object.keys(table.columns), constants } = {}) {
-  const definition = {
-    constants,
-    weights: { w: 0 },
-    table,
-    update: { w: names.map((name) => `sum(${name})`).join(" + ") },
-    rate: 1,
-  };
-  return defineModel(definition, { readFile: () => text });
-}
-
-function rowsOf(model, settings) {
-  const step = lower(model, settings);
-  const data = step.origin.data.map(({ value }) => value);
-  return Array.from({ length: step.data.draws[0].law.count }, (_, row) =>
-    valuesOf(step, data, { draws: [row] }),
-  );
-}
-
-const fromCsv = (text, keys) =>
-  rowsOf(modelOf({ file: "d.csv", columns: { a: "A", b: "b c" }, ...keys }, { text }));
+import { fromCsv, modelOf, rowsOf } from "./tables.js";
 
 describe("a file as people save it", () => {
   test.each([
@@ -60,6 +38,7 @@ describe("a file as people save it", () => {
     ["with R's row names and commas", '"A","b c"\n"4",1.5,-2\n"9",3,4000\n'],
     ["with row numbers and no quotes", "A\tb c\n1\t1.5\t-2\n2\t3\t4000\n"],
     ["with a last row for Max", "name,A,b c\nAll,1.5,-2\nMax,3,4000\n"],
+    ["with doses for names", "dose,A,b c\nnone,1.5,-2\n10%,3,4000\n"],
     ["with stray bytes in another column", "A,b c,Gr\uFFFDe\n1.5,-2,\0\n3,4000,\uFFFD\n"],
     ["with tabs", "A\tb c\n1,5\t-2\n3\t4000\n"],
   ])("%s", (_, text) =>
@@ -83,9 +62,13 @@ describe("a file as people save it", () => {
 
   test("the advice for decimal commas in a single column works", () => {
     const keys = { columns: { a: "A" } };
-    expect(() => fromCsv("A\n1,5\n", keys)).toThrow('put ";" after its header');
+    expect(() => fromCsv("A\n1,5\n", keys)).toThrow(`add 'decimal: ","'`);
+    expect(fromCsv("A\n1,5\n", { ...keys, decimal: "," })).toEqual([[1.5]]);
     expect(fromCsv("A;\n1,5\n", keys)).toEqual([[1.5]]);
   });
+
+  test("a single column may have R's row names", () =>
+    expect(fromCsv('"A"\n"1" 100\n"2" 2.5\n', { columns: { a: "A" } })).toEqual([[100], [2.5]]));
 
   test("other cells settle a mark that could set off thousands", () => {
     expect(fromCsv("A;b c\n1,234;0,5\n")).toEqual([[1.234, 0.5]]);
@@ -123,6 +106,10 @@ describe("a file as people save it", () => {
     ["A\tb c\tcode\n1.234\t5\t1.234.567\n", "1.234 or 1234"],
     ["7,8\nA,b c\n1,2\n", "row 1 of d.csv holds numbers, but stands above the headers"],
     [",A,b c\n0,1,2\n1,3,4\nmean,2,3\nstd,1,1\n", 'row 4 of d.csv holds totals or means ("mean")'],
+    [",A,b c\n0,1,2\n1,3,4\nmean,2,3\nskew,0,0\n", '("mean")'],
+    [",A,b c\n0,1,2\n1,3,4\nMin,1,2\nMax,3,4\n", '("Min")'],
+    ['A,b c\n"x",2,7\n"y",4,8\n', "more cells than there are headers"],
+    ["A\tb c\tids\n1,234\t5\t1,2,3\n2,871\t6\t100,200,300\n", "1.234 or 1234"],
     ["g,A,b c\nu,1,2\nv,3,4\nAll,4,6\n", '("All")'],
     ["g,A,b c\nu,1,2\nv,3,4\nAverage,2,3\nStd. Dev.,1,1\nMax,3,4\n", '("Average")'],
     [",A,b c\ncount,2,2\nmean,2,3\n50%,2,3\n", '("count")'],
@@ -155,58 +142,6 @@ describe("a file as people save it", () => {
     ["", "is empty"],
     [undefined, 'there is no file "d.csv"'],
   ])("%j is refused", (text, message) => expect(() => fromCsv(text)).toThrow(message));
-});
-
-describe("columns by position", () => {
-  const columns = { x: [0, 1] };
-
-  test.each([
-    ["commas", "1.5,-2,a b\n3,4000,c d\n\n"],
-    ["commas and spaces", "1.5, -2, a\n3, 4000, b\n"],
-    ["semicolons and decimal commas", "1,5;-2;0,5\n3,0;4000;1,5\n"],
-    ["spaces, under a comment", "# made by hand, today\n 1.5e+00  -2\n 3.0e+00  4000\n"],
-    ["spaces and tabs", '1.5   -2\t"ford pinto"\n3   4000\t"vw"\n'],
-    ["tabs, some of them doubled", "1.5\t-2\n3\t\t4000\n"],
-  ])("with %s", (_, text) =>
-    expect(fromCsv(text, { columns, header: false }).flat()).toEqual([1.5, -2, 3, 4000]),
-  );
-
-  test("an empty cell between tabs is missing, and a space within a cell separates nothing", () => {
-    const keys = { columns: { x: [1, 2] }, header: false, missing: "drop" };
-    expect(fromCsv("Route 66\t1\t2\nRoute 9\t\t3\n", keys)).toEqual([[1, 2]]);
-  });
-
-  test("commas that may be either are left to `decimal`", () => {
-    const text = "1,5 2,5\n3,5 4,5\n";
-    expect(() => fromCsv(text, { columns, header: false })).toThrow(`'decimal: ","'`);
-    expect(fromCsv(text, { columns, header: false, decimal: "," }).flat()).toEqual([1.5, 2.5, 3.5, 4.5]);
-  });
-
-  test("numbers are headers as pandas writes them, as years, or where the model says so", () => {
-    expect(fromCsv(",0,1\n0,0,1\n", { columns })).toEqual([[0, 1]]);
-    expect(fromCsv("0,1\n0.5,2\n", { columns })).toEqual([[0.5, 2]]);
-    expect(fromCsv("2019,2020\n1,2\n", { columns: { x: 2020 } })).toEqual([[2]]);
-    expect(fromCsv("1,0\n5,6\n", { columns, header: true })).toEqual([[6, 5]]);
-  });
-
-  test.each([
-    "30,64,2,2\n40,65,0,1\n31,59,2,1\n",
-    "3,4,a\n0,1,b\n5,6,c\n",
-    "0,1,1\n1,0,1\n",
-    "0,1\n0,0\n1,1\n",
-    "5,6\n7,8\n",
-  ])("no row of %j is taken for headers", (text) =>
-    expect(() => fromCsv(text, { columns })).toThrow('"header: false"'),
-  );
-
-  test.each([
-    ["1,2\n3\n4,5\n", "row 2 of d.csv has 1 cell, and the first has 2"],
-    ["a,b\n1,2\n", 'remove "header: false"'],
-    ["1\n2\n", "it has only 0"],
-    ["\n", "is empty"],
-  ])("%j is refused", (text, message) =>
-    expect(() => fromCsv(text, { columns, header: false })).toThrow(message),
-  );
 });
 
 describe("wide tables", () => {
@@ -277,6 +212,14 @@ describe("a constant from a file", () => {
     [undefined, {}, 'constants.h.file: there is no file "h.txt"'],
     ["1", { colum: 0 }, 'Did you mean "column"?'],
   ])("%j with %j is refused", (text, keys, message) => expect(() => constantOf(text, keys)).toThrow(message));
+});
+
+test("a gap in a single column is counted, and is refused in a constant", () => {
+  const text = 'A\n1\n""\n\n3\n';
+  const { table } = describeModel(modelOf({ file: "d.csv", columns: { a: "A" } }, { text }));
+  expect(table).toMatchObject({ rows: 2, dropped: 1 });
+  const constants = { h: { file: "h.csv", column: "A" } };
+  expect(() => modelOf({ columns: { a: [1] } }, { text, constants })).toThrow("row 3 of h.csv is empty");
 });
 
 test("a result says how many rows were read and dropped", () => {

@@ -36,6 +36,7 @@ export const SAVE_AS_UTF8 = 'The file is not in UTF-8. Save it so; from a spread
 const MISSING = /^(|NA|N\/A|#N\/A|NaN|\?)$/i;
 
 export const isMissing = (text: string): boolean => text.length <= "#N/A".length && MISSING.test(text);
+export const isTruth = (text: string): boolean => /^(true|false)$/i.test(text);
 export const isFilled = (cell: string): boolean => cell.trim() !== "";
 export const isPosition = (header: string): boolean => /^\d+$/.test(header);
 
@@ -49,6 +50,12 @@ export function tidied(cell: string): string {
 export function isNumber(cell: string): boolean {
   const text = tidied(cell);
   return !Number.isNaN(decimalWith(".", text)) || !Number.isNaN(decimalWith(",", text));
+}
+
+/** Whether a cell could not stand in a column of numbers. */
+export function isWord(cell: string): boolean {
+  const text = tidied(cell);
+  return !(isNumber(text) || isMissing(text) || isTruth(text) || /^[+-]?inf(inity)?$/i.test(text));
 }
 
 export function fileMistake({ site }: DataFile, reason: string): Error {

@@ -7,6 +7,7 @@ import {
   isFilled,
   isNumber,
   isPosition,
+  isWord,
   SAVE_AS_UTF8,
   STRAY,
   tidied,
@@ -31,8 +32,9 @@ interface Candidate {
   readonly row: number;
 }
 
-export const ADD_NO_HEADER =
-  'If the file has no headers, add "header: false": columns then go by position, from 0.';
+export const HEADERS_OR_NOT =
+  'Add "header: true" if it holds headers, or else "header: false": columns then go by position, from 0.';
+const ADD_NO_HEADER = 'If the file has no headers, add "header: false": columns then go by position, from 0.';
 
 /** NumPy's `savetxt` and gnuplot put "#" before the first header. */
 const plain = (header: string) =>
@@ -48,16 +50,17 @@ const countsUp = (cells: string[]) =>
   ["0", "1"].includes(cells[0]) && cells.every((cell, k) => cell === String(Number(cells[0]) + k));
 
 /**
- * R writes no header above its row names. They differ from each other, and are in quotes. Without quotes they are words,
- * or count the rows; but between commas, one cell too many is as likely a decimal comma.
+ * R writes no header above its row names. They differ from each other, and are in quotes if the headers are. Without
+ * quotes they are words, or count the rows; but between commas, one cell too many is as likely a decimal comma.
  */
-function hasRowNames({ separator }: Grid, width: number, rows: readonly Row[]): boolean {
+function hasRowNames({ separator }: Grid, headers: Row, rows: readonly Row[]): boolean {
+  const width = headers.cells.length;
   if (rows.length === 0 || !rows.every(({ cells }) => cells.length === width + 1 && isFilled(cells[width])))
     return false;
   const names = rows.map(({ cells }) => tidied(cells[0]));
   if (new Set(names).size < names.length) return false;
   return (
-    rows.every(({ isQuoted }) => isQuoted) ||
+    [headers, ...rows].every(({ isQuoted }) => isQuoted) ||
     (separator !== "," && (!names.some(isNumber) || countsUp(names)))
   );
 }
@@ -80,7 +83,7 @@ export function layoutAt(grid: Grid, row: number): Layout {
   if (row < 0)
     return { grid, row, headers: sample[0]?.cells.map((_, k) => String(k)) ?? [], hasComments, sample };
   const headers = cellsOf({ grid, row }).map(tidied);
-  if (hasRowNames(grid, headers.length, sample)) headers.unshift("");
+  if (hasRowNames(grid, grid.head()[row], sample)) headers.unshift("");
   return { grid, row, headers, hasComments, sample };
 }
 
@@ -98,6 +101,18 @@ function fitsNextRow({ grid, row }: Candidate): boolean {
   if (grid.separator !== " ") return true;
   const next = grid.head().find((each, k) => k > row && !isBlank(each) && !each.isComment);
   return [0, 1].includes((next?.cells.length ?? 0) - grid.head()[row].cells.length);
+}
+
+/** A single header shows no separator. Below it, spaces may follow R's row names, and commas may be decimal marks. */
+function ofOneColumn(file: DataFile, grids: readonly Grid[], layout: Layout): Layout {
+  const { row, headers } = layout;
+  const under = (separator: string) => {
+    const grid = grids.find((each) => each.separator === separator);
+    return grid?.head()[row]?.cells.map(tidied).join() === headers[0] ? layoutAt(grid, row) : layout;
+  };
+  const spaced = under(" ");
+  if (spaced.headers.length > 1 && spaced.sample[0].isQuoted) return spaced;
+  return file.decimal === "," ? under(";") : layout;
 }
 
 export function layoutOf(file: DataFile, grids: readonly Grid[], wanted: readonly Header[]): Layout {
@@ -121,8 +136,10 @@ export function layoutOf(file: DataFile, grids: readonly Grid[], wanted: readonl
   for (const candidate of candidatesIn(grids)) {
     if (!fitsNextRow(candidate)) continue;
     const hits = hitsOf(candidate);
-    if (hits === headers.size)
-      return checked(file, layoutAt(candidate.grid, pastComments(candidate)), wanted);
+    if (hits === headers.size) {
+      const layout = layoutAt(candidate.grid, pastComments(candidate));
+      return checked(file, layout.headers.length === 1 ? ofOneColumn(file, grids, layout) : layout, wanted);
+    }
     const { grid, row } = candidate;
     if (hits === 0 && grid.separator === " " && !grid.head()[row + 1]?.cells.some(isNumber)) continue;
     // The likeliest header row has the most headers that are wanted, and then the most words.
@@ -137,19 +154,34 @@ export function layoutOf(file: DataFile, grids: readonly Grid[], wanted: readonl
   );
 }
 
-/** Whether numbered headers are as pandas writes them, 0, 1, 2, and do not look like one more row of data. */
-export function isNumbered({ headers, sample }: Layout): boolean {
-  if (!countsUp(headers.filter(isNumber))) return false;
-  const recurs = (header: string, k: number) => sample.some(({ cells }) => tidied(cells[k] ?? "") === header);
-  return headers.length > 1 && (headers[0] === "" || !headers.every(recurs));
+/** Fewer numbers that count up, as in 0, 1, may well be the first of some measurements. */
+const LONG_COUNT = 4;
+
+/**
+ * Whether a row with numbers in it is of another kind than the rows below, and so holds headers. It is if it has a word
+ * above a number. So is the row 0, 1, 2 … that pandas writes, where it follows the empty cell above an index, stands
+ * above whole numbers that are written as 5.0, or is long and stands above fractions alone.
+ */
+export function differsFromData({ headers, sample }: Layout): boolean {
+  const below = (k: number) => sample.map(({ cells }) => tidied(cells[k] ?? ""));
+  const namesNumbers = (header: string, k: number) =>
+    /\p{L}/u.test(header) && isWord(header) && below(k).some(isNumber) && !below(k).some(isWord);
+  if (headers.some(namesNumbers)) return true;
+  const numbers = headers.filter(isNumber);
+  if (!countsUp(numbers)) return false;
+  if (headers[0] === "" && !below(0).includes("")) return true;
+  const values = headers.flatMap((header, k) => (isNumber(header) ? below(k) : []));
+  if (values.some(isPosition)) return false;
+  return numbers.length >= LONG_COUNT || values.some((text) => /\d\.0$/.test(text));
 }
 
 /** Refuses headers that may be a row of data, and a title that is one. */
 function checked(file: DataFile, layout: Layout, wanted: readonly Header[]): Layout {
   const { grid, row, headers } = layout;
+  // A user of R or MATLAB may count the columns from 1.
   const mayBePositions =
     file.header === undefined &&
-    wanted.every(({ header }) => isPosition(header) && Number(header) < headers.length);
+    wanted.every(({ header }) => isPosition(header) && Number(header) <= headers.length);
   const data = grid
     .head()
     .slice(0, row)
@@ -165,11 +197,8 @@ function checked(file: DataFile, layout: Layout, wanted: readonly Header[]): Lay
       `row ${data + 1} of ${file.name} holds numbers, but stands above the headers in row ${row + 1}. ${remedy}`,
     );
   }
-  if (mayBePositions && !isNumbered(layout)) {
-    const remedy =
-      'Add "header: true" if they are headers, or else "header: false": columns then go by position, from 0.';
-    throw fileMistake(file, `row ${row + 1} of ${file.name} could hold headers or data. ${remedy}`);
-  }
+  if (mayBePositions && !differsFromData(layout))
+    throw fileMistake(file, `row ${row + 1} of ${file.name} could hold headers or data. ${HEADERS_OR_NOT}`);
   return layout;
 }
 

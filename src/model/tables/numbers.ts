@@ -1,6 +1,15 @@
 /** Numbers with decimal points or decimal commas, and with marks between their thousands. */
 import { decimalOf, decimalWith, isAmbiguous, type Mark } from "../../formula/decimal.ts";
-import { type Cell, cellMistake, type DataFile, SAVE_AS_UTF8, STRAY, tidied } from "./cell.ts";
+import {
+  type Cell,
+  cellMistake,
+  type DataFile,
+  isNumber,
+  isTruth,
+  SAVE_AS_UTF8,
+  STRAY,
+  tidied,
+} from "./cell.ts";
 import type { Layout } from "./layout.ts";
 
 const OTHER = { ".": ",", ",": "." } as const;
@@ -29,11 +38,10 @@ class Evidence {
 }
 
 const LETTERS = "A".charCodeAt(0);
-const TRUTH = /^(true|false)$/i;
 /** An address, a date or a section's number. Some are also numbers with points between their thousands. */
 const DOTTED = /^\d+(\.\d+){2,}$/;
-
-export const isTruth = (text: string): boolean => TRUTH.test(text);
+/** A list such as 1,2,3, whose column may also hold 100,200,300. */
+const isList = (text: string) => /^\d+(,\d+){2,}$/.test(text) && !isNumber(text);
 
 export class NumberReader {
   readonly #file: DataFile;
@@ -80,13 +88,14 @@ export class NumberReader {
     return found;
   }
 
-  /** A column of dotted codes settles nothing. If all of it could be numbers, it leaves a point in doubt. */
+  /** A column of codes or lists settles nothing. If all its dotted codes could be numbers, it leaves a point in doubt. */
   #hearOtherColumns(): void {
     const { grid, headers, sample } = this.#layout;
     for (const place of headers.keys()) {
       const texts = sample
         .map(({ cells }) => tidied(cells[place] ?? ""))
         .filter((text) => !isAmbiguous(text));
+      if (texts.some(isList)) continue;
       const dotted = texts.filter((text) => DOTTED.test(text));
       if (dotted.length === 0 || texts.some((text) => text.includes(",")))
         for (const text of texts) this.#evidence.read(text);

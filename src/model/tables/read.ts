@@ -10,13 +10,14 @@ import {
   type Header,
   isMissing,
   isNumber,
+  isTruth,
   tidied,
 } from "./cell.ts";
 import type { BinaryData, Content, NumberArray, Workbook } from "./decode.ts";
 import { Matcher, type Test } from "./equals.ts";
 import { checkRows, gridsOf } from "./grid.ts";
-import { ADD_NO_HEADER, type Layout, layoutOf, placesIn } from "./layout.ts";
-import { isTruth, NumberReader } from "./numbers.ts";
+import { HEADERS_OR_NOT, type Layout, layoutOf, placesIn } from "./layout.ts";
+import { NumberReader } from "./numbers.ts";
 import { forEachRow, gapAdvice } from "./rows.ts";
 import { likeliestLayout, withoutHeaders } from "./unguided.ts";
 
@@ -34,7 +35,7 @@ export interface Reading {
 
 type Placed = Named & { readonly place: number };
 type Value = string | number;
-/** Calls `use` for each row, and returns how many are commented out. */
+/** Calls `use` for each row, and returns how many are commented out or empty. */
 type Rows = (use: (cells: ArrayLike<Value>, row: number) => void) => number;
 
 /** An array has no more columns than a line of text could. */
@@ -163,7 +164,7 @@ function layoutFor(file: DataFile, content: string | Workbook, lists: readonly F
   const layout = file.header === false ? withoutHeaders(file, grids) : likeliestLayout(file, grids);
   if (layout.headers.length === 0) throw fileMistake(file, `${file.name} is empty.`);
   if (layout.row < 0 && file.header !== false)
-    throw fileMistake(file, `${file.name} starts with a row of data. ${ADD_NO_HEADER}`);
+    throw fileMistake(file, `${file.name} seems to start with a row of data. ${HEADERS_OR_NOT}`);
   return layout;
 }
 

@@ -8,9 +8,10 @@ import type { Layout } from "./layout.ts";
 const TOTAL =
   /^((grand |sub)?total[se]?|sum|mean|average|avg|median|summe|gesamt(ergebnis)?|mittelwert|somme|moyenne|suma|promedio|totaal|итого|合计|总计|合計|平均):?$/i;
 /** And what pandas does, in its own spelling. */
-const PANDAS = /^(All|count|std|var|sem|min|max|\d\d%)$/;
-/** "Max" and "SD" are names as well, so these count only after one of the above. */
-const SPREAD = /^(st(d|andard)?\.? ?(dev(iation)?)?\.?|sd|se|variance|min(imum)?|max(imum)?|count|n):?$/i;
+const PANDAS = /^(All|count|std|var|sem|min|max)$/;
+/** "Max" and "SD" are names as well, so these count only after one of the above, or after numbered rows. */
+const SPREAD =
+  /^(st(d|andard)?\.? ?(dev(iation)?)?\.?|sd|se|variance|min(imum)?|max(imum)?|count|n|\d\d%):?$/i;
 
 const isSummary = (label: string) => TOTAL.test(label) || PANDAS.test(label);
 
@@ -24,7 +25,7 @@ export function gapAdvice(cells: string[], gap: string, remedy: string): string 
 function tooManyCells({ headers, grid }: Layout): string {
   const commas =
     headers.length === 1
-      ? 'For decimal commas in a single column, put ";" after its header.'
+      ? `For decimal commas, add 'decimal: ","'.`
       : "Decimal commas need semicolons between the columns.";
   const advice = grid.separator
     ? `, and put quotes around a cell that has the separator in it. ${commas}`
@@ -44,7 +45,7 @@ function hasOtherSeparator(cells: string[], named: number, places: readonly numb
   );
 }
 
-/** `places` are those of the columns that are used. It returns the number of rows of data that are commented out. */
+/** `places` are those of the columns that are used. It returns the number of rows of data that are commented out or empty. */
 export function forEachRow(
   file: DataFile,
   layout: Layout,
@@ -58,18 +59,34 @@ export function forEachRow(
   const refuse = (at: number, reason: string): never => {
     throw fileMistake(file, `row ${at} of ${file.name} ${reason}`);
   };
+  const refuseSummary = (at: number, label: string) =>
+    refuse(
+      at,
+      `holds totals or means (${quoted(label)}), which are no exemplar. Remove it, or else change its first cell.`,
+    );
   let [row, used, commented, lastExemplar, mayEndEmpty] = [0, 0, 0, 0, false];
   const first: Partial<Record<"summary" | "long" | "short" | "commented", number>> = {};
+  const gaps: number[] = [];
   let label = "";
+  /** Whether each exemplar so far starts with a number. */
+  let isNumbered = true;
   /** How many more rows reach the last header than stop before it. */
   let surplus = 0;
-  grid.forEach(({ cells, isComment, isBroken }) => {
+  grid.forEach(({ cells, isComment, isBroken, isQuoted }) => {
     const lastFilled = cells.findLastIndex(isFilled);
-    if (++row <= layout.row + 1 || lastFilled < 0) return;
+    if (++row <= layout.row + 1) return;
+    if (lastFilled < 0) {
+      // In a single column, a missing value leaves an empty row in a sheet, and "" in what pandas writes.
+      if (width === 1 && used > 0 && (isQuoted || !grid.separator)) gaps.push(row);
+      return;
+    }
+    if (gaps.length > 0 && file.role === "constant")
+      refuse(gaps[0], "is empty. A constant needs every value.");
     if (isBroken) refuse(row, "has a quotation mark that is not closed, or is misplaced.");
     if (isComment && (hasComments || cells.length < width)) {
-      const isData =
-        cells.length === width && places.some((place) => isNumber(cells[place].replace("#", "")));
+      const holdsNumber = (place: number) => isNumber(cells[place].replace("#", ""));
+      // Octave's note "# rows: 2" has two cells, and is no row of data.
+      const isData = cells.length === width && places.some(holdsNumber) && !cells[0].endsWith(":");
       if (isData && commented++ === 0) first.commented = row;
       return;
     }
@@ -92,8 +109,13 @@ export function forEachRow(
     if (cells.length < named && places.every((place) => place < cells.length)) first.short ??= row;
     surplus += cells.length < named ? -1 : 1;
     const text = grid.separator === " " ? tidied(cells[0]) : cells[0].trim();
-    if (!isSummary(text) && !(first.summary && SPREAD.test(text))) lastExemplar = row;
-    else if (!first.summary) [first.summary, label] = [row, text];
+    const followsNumbers = isNumbered && lastExemplar > 0;
+    if (!Number.isNaN(decimalOf(text))) lastExemplar = row;
+    else if (isSummary(text) || ((first.summary || followsNumbers) && SPREAD.test(text))) {
+      // Among row numbers, such a label is no category, wherever it stands.
+      if (followsNumbers) refuseSummary(row, text);
+      if (!first.summary) [first.summary, label] = [row, text];
+    } else [lastExemplar, isNumbered] = [row, false];
   });
   // Where the last column is seldom left out, a short row has lost a cell, and it may be any of them.
   if (first.short && surplus > 0 && !mayEndEmpty)
@@ -103,14 +125,11 @@ export function forEachRow(
     );
   // Anywhere but in the last rows alone, "Total" is the name of a category. All rows of pandas' `describe` are summaries.
   if (first.summary && (lastExemplar > 0 || label === "count") && first.summary > lastExemplar)
-    refuse(
-      first.summary,
-      `holds totals or means (${quoted(label)}), which are no exemplar. Remove it, or else change its first cell.`,
-    );
+    refuseSummary(first.summary, label);
   if (first.commented && commented > used)
     refuse(
       first.commented,
       'starts with "#", as most rows do. If they are comments, remove them; if they are data, put their first cells in quotes.',
     );
-  return commented;
+  return commented + gaps.length;
 }

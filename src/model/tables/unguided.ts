@@ -1,7 +1,7 @@
 /** The layout of a file where no header can settle it: the file has none, or the model names none. */
-import { type DataFile, fileMistake, isFilled, isNumber } from "./cell.ts";
+import { type DataFile, fileMistake, isFilled, isNumber, isTruth, isWord } from "./cell.ts";
 import { type Grid, isBlank } from "./grid.ts";
-import { isNumbered, type Layout, layoutAt } from "./layout.ts";
+import { differsFromData, type Layout, layoutAt } from "./layout.ts";
 
 /** Where several cut a file equally well, the first is taken: the later ones are likelier to stand within a cell. */
 const BY_RANK = ["\t", ";", "|", ",", " "];
@@ -18,6 +18,12 @@ function usualWidth(grid: Grid): { grid: Grid; width: number; share: number } {
 const holdsNumbers = (cell: string) =>
   !isNumber(cell) && /\S\s+\S/.test(cell) && cell.trim().split(/\s+/).every(isNumber);
 
+/** Whether each row could be one number, and some row, as 0,05 or -0,5, is no likely pair of whole numbers. */
+function hasDecimalCommas(grid: Grid): boolean {
+  const lines = layoutAt(grid, -1).sample.map(({ cells }) => cells.join().trim());
+  return lines.every(isNumber) && lines.some((line) => /,0\d|^-0,/.test(line));
+}
+
 /** The separator that gives the most rows the same number of cells. */
 function gridOf(file: DataFile, grids: readonly Grid[]): Grid {
   if (grids.length === 1) return grids[0];
@@ -31,9 +37,9 @@ function gridOf(file: DataFile, grids: readonly Grid[]): Grid {
     spaces.share === best.share &&
     layoutAt(best.grid, -1).sample.some(({ cells }) => cells.some(holdsNumbers));
   if (isMixed && best.grid.separator === "\t") return spaces.grid;
-  if (isMixed && best.grid.separator === "," && !file.decimal) {
+  if (best.grid.separator === "," && !file.decimal && (isMixed || hasDecimalCommas(best.grid))) {
     const remedy = `Add 'decimal: ","' if its commas are decimal marks, or 'decimal: "."' if they separate the columns.`;
-    throw fileMistake(file, `${file.name} has both commas and spaces between numbers. ${remedy}`);
+    throw fileMistake(file, `the commas in ${file.name} could be read two ways. ${remedy}`);
   }
   return best.grid;
 }
@@ -41,12 +47,17 @@ function gridOf(file: DataFile, grids: readonly Grid[]): Grid {
 export const withoutHeaders = (file: DataFile, grids: readonly Grid[]): Layout =>
   layoutAt(gridOf(file, grids), -1);
 
-/** The headers are taken to stand above the first row with a number, or in it if that is the first and names columns. */
+/** A number or a truth value, or else gaps alone, such as NA. */
+const holdsValue = (cells: string[]) =>
+  cells.some((cell) => isNumber(cell) || isTruth(cell.trim())) ||
+  (cells.some(isFilled) && !cells.some(isWord));
+
+/** The headers are taken to stand above the first row with a value, or in it if that is the first and names columns. */
 export function likeliestLayout(file: DataFile, grids: readonly Grid[]): Layout {
   const grid = gridOf(file, grids);
   const [rows, { width }] = [grid.head(), usualWidth(grid)];
   const first = rows.findIndex(
-    ({ cells, isComment }) => !isComment && cells.length >= width && cells.some(isNumber),
+    ({ cells, isComment }) => !isComment && cells.length >= width && holdsValue(cells),
   );
   if (first < 0)
     return layoutAt(
@@ -55,12 +66,7 @@ export function likeliestLayout(file: DataFile, grids: readonly Grid[]): Layout 
     );
   const above = rows.slice(0, first).findLastIndex((row) => !isBlank(row));
   const own = layoutAt(grid, first);
-  const namesNumbers = (header: string, k: number) =>
-    /\p{L}/u.test(header) &&
-    !isNumber(header) &&
-    !/^(NA|NaN)$/i.test(header) &&
-    isNumber(own.sample[0]?.cells[k] ?? "");
-  const isHeaders = isNumbered(own) || own.headers.some(namesNumbers);
+  const isHeaders = differsFromData(own);
   if (above < 0) return isHeaders || file.header ? own : layoutAt(grid, -1);
   const named = layoutAt(grid, above);
   const isTitle =
