@@ -11,7 +11,7 @@ export type Span = readonly [from: number, to: number];
 
 /** One scalar operation that can make a feature, by the slots of its arguments. */
 export interface Watch {
-  readonly kind: "switch" | "exponential" | "sigmoid" | "quotient" | "power";
+  readonly kind: "jump" | "kink" | "exponential" | "sigmoid" | "quotient" | "power";
   readonly a: number;
   /** What a switch compares `a` with, if not 0; or the exponent of a power. */
   readonly b: number | undefined;
@@ -20,12 +20,12 @@ export interface Watch {
 }
 
 export const KINDS: Partial<Record<Expr["op"], Watch["kind"]>> = {
-  lt: "switch",
-  le: "switch",
-  min: "switch",
-  max: "switch",
-  abs: "switch",
-  sign: "switch",
+  lt: "jump",
+  le: "jump",
+  min: "kink",
+  max: "kink",
+  abs: "kink",
+  sign: "jump",
   exp: "exponential",
   tanh: "sigmoid",
   sigmoid: "sigmoid",
@@ -39,10 +39,17 @@ const RESOLVED = 2;
 /** An exponential this far below its peak is nothing, and a sigmoid this far out is flat. */
 const FADED = 20;
 const UNDERFLOW = -745;
+/**
+ * The swing over all the data below which there is no room for a narrow feature: that of an exponential or a sigmoid, and
+ * that of a denominator, which is a factor of 2,000.
+ */
+const GENTLE = { additive: 200, quotient: 15 };
 /** Halving ends at this width against the place, or at the second one outright. */
 const FINEST = { relative: 1e-13, absolute: 1e-21 };
 /** With more open intervals than this, the bounds are too loose to show anything. */
 const MOST_OPEN = 512;
+
+export const isSmooth = ({ kind }: Pick<Watch, "kind">) => kind !== "jump" && kind !== "kink";
 
 /** The arguments that decide where `node` changes abruptly. */
 export const watchedArguments = (node: Expr): readonly Expr[] =>
@@ -62,13 +69,29 @@ export function watchesOf(nodes: readonly Expr[], intervals: Intervals): Watch[]
 }
 
 /** By how many of its natural units a smooth operation's argument may change within the present bounds. */
-export function swingOf({ kind, a, b = a }: Watch, { low, high }: Intervals): number {
+function swingOf({ kind, a, b = a }: Watch, { low, high }: Intervals): number {
   if (kind === "exponential" || kind === "sigmoid") return high[a] - low[a];
   const factor = Math.log(farthest(low[a], high[a]) / nearest(low[a], high[a])) || 0;
   if (kind === "quotient") return 2 * factor;
   const ofExponent = (high[b] - low[b]) * Math.abs(Math.log(farthest(low[a], high[a]))) || 0;
   return factor * farthest(low[b], high[b]) + ofExponent;
 }
+
+/** Whether nothing abrupt can lie within the present bounds of the variables. It then holds for all narrower ones. */
+export function isGentle(watches: readonly Watch[], intervals: Intervals): boolean {
+  intervals.run();
+  return watches.every((watch) => {
+    const most = isQuotient(watch, intervals) ? GENTLE.quotient : GENTLE.additive;
+    return isSmooth(watch) && (isMildPower(watch, intervals) || swingOf(watch, intervals) <= most);
+  });
+}
+
+const isQuotient = ({ kind, b }: Watch, { low }: Intervals) =>
+  kind === "quotient" || (kind === "power" && low[b!] < 0);
+
+/** A small positive power is no more abrupt than its base. */
+const isMildPower = ({ kind, b }: Watch, { low, high }: Intervals) =>
+  kind === "power" && low[b!] === high[b!] && low[b!] >= 0 && low[b!] < FADED;
 
 /**
  * Splits `span` into the fewest pieces on each of which every watch is resolved. `place` sets the bounds of the variables
@@ -80,7 +103,13 @@ export function piecesOf(
   place: (from: number, to: number) => void,
   span: Span,
 ): Span[] | undefined {
-  const peaks = watches.map(() => UNDERFLOW);
+  place(...span);
+  intervals.run();
+  const peaks = watches.map((watch) =>
+    isQuotient(watch, intervals)
+      ? -Math.log(nearest(intervals.low[watch.a], intervals.high[watch.a]))
+      : UNDERFLOW,
+  );
   const isResolved = (from: number, to: number) => {
     place(from, to);
     intervals.run();
@@ -111,11 +140,11 @@ export function piecesOf(
   return pieces.map(([, to], k) => [k === 0 ? span[0] : pieces[k - 1][1], to]);
 }
 
-/** `peaks[k]` keeps the logarithm of the largest value that an exponential or a power is known to reach. */
+/** `peaks[k]` keeps the logarithm of the largest value that the operation is known to reach, or that a quotient may. */
 function isAbrupt(watch: Watch, intervals: Intervals, peaks: number[], k: number): boolean {
   const { low, high } = intervals;
   const { kind, a, b } = watch;
-  if (kind === "switch") {
+  if (!isSmooth(watch)) {
     const [least, most] = b === undefined ? [low[a], high[a]] : [low[a] - high[b], high[a] - low[b]];
     return least <= 0 && most >= 0 && least < most;
   }
@@ -124,9 +153,11 @@ function isAbrupt(watch: Watch, intervals: Intervals, peaks: number[], k: number
     const distance = nearest(low[a], high[a]);
     return distance < FADED && swing > Math.max(RESOLVED, distance);
   }
-  if (kind === "quotient" || (b !== undefined && low[b] < 0)) return swing > RESOLVED;
-  // A small positive power is no more abrupt than its base.
-  if (b !== undefined && high[b] < FADED && low[b] === high[b]) return false;
+  if (isQuotient(watch, intervals)) {
+    const hasFaded = peaks[k] < Infinity && peaks[k] + Math.log(nearest(low[a], high[a])) > FADED;
+    return !hasFaded && swing > RESOLVED;
+  }
+  if (isMildPower(watch, intervals)) return false;
   const ends =
     b === undefined
       ? [low[a], high[a]]

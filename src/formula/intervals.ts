@@ -56,9 +56,9 @@ export class Intervals {
     return this.#slots.get(key)!;
   }
 
-  /** The operations of one pass. */
-  get size(): number {
-    return this.#program.length;
+  set(slot: number, low: number, high: number): void {
+    this.low[slot] = low;
+    this.high[slot] = high;
   }
 
   run(): void {

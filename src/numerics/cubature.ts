@@ -1,8 +1,8 @@
 /** Finite rules for the mean over several independent random variables. */
-import { countUpTo, mesh, product, runningTotal } from "./arrays.ts";
+import { columnsOf, countUpTo, mesh, product, runningTotal } from "./arrays.ts";
 import type { Rule } from "./gauss.ts";
 import type { ContinuousLaw, IndexLaw, Law } from "./law.ts";
-import { quantileFunction, smoothRule } from "./profile.ts";
+import { quantileFunction, slicedRule, smoothRule } from "./profile.ts";
 import { sobol } from "./random.ts";
 
 export const PAIR_DEGREE = 5;
@@ -24,21 +24,22 @@ export function isContinuous(law: Law): law is ContinuousLaw {
   return law.kind !== "index";
 }
 
-/** A full product if one fits in about `points` points, and else Sobol points. */
-export function cubature(laws: readonly Law[], points: number, seed: number): Cubature {
-  const continuous = laws.filter(isContinuous).length;
+/** The full product of the highest order that fits in about `points` points, if that is better than a sample. */
+export function productWithin(laws: readonly Law[], points: number): Cubature | undefined {
+  const continuous = laws.filter(isContinuous);
   const room = points / finiteCombinations(laws);
-  if (continuous === 0 && room >= 1) return productRule(laws, 1);
-  for (
-    let order = Math.min(MOST_NODES, Math.floor(room ** (1 / continuous) + 1e-9));
-    order >= FEWEST_NODES;
-    order--
-  ) {
-    const sizes = laws.filter(isContinuous).map((law) => smoothRule(law, order).nodes.length);
+  if (continuous.length === 0) return room >= 1 ? productRule(laws, 1) : undefined;
+  const highest = Math.min(MOST_NODES, Math.floor(room ** (1 / continuous.length) + 1e-9));
+  for (let order = highest; order >= FEWEST_NODES; order--) {
+    const sizes = continuous.map((law) => (law.slices ? slicedRule : smoothRule)(law, order).nodes.length);
     if (product(sizes) <= room) return productRule(laws, order);
   }
-  return sampledRule(laws, 2 ** Math.floor(Math.log2(points)), seed);
+  return undefined;
 }
+
+/** For a rule that is exact whatever lies in the slices, or that only looks. */
+export const withoutSlices = (laws: readonly Law[]): Law[] =>
+  laws.map((law) => (isContinuous(law) && law.slices ? { ...law, slices: undefined } : law));
 
 /** How many distinct values the finite variables take together. */
 export function finiteCombinations(laws: readonly Law[]): number {
@@ -47,13 +48,15 @@ export function finiteCombinations(laws: readonly Law[]): number {
   return product(laws.map((law) => sizes.get(law) ?? 1));
 }
 
-/** Every combination of the finite variables' values and of `order` nodes of each continuous one. */
+/** Every combination of the finite variables' values and of `order` nodes of each continuous one, or more if it has slices. */
 export function productRule(
   laws: readonly Law[],
   order: number,
   ruleFor: (law: ContinuousLaw, order: number) => Rule = smoothRule,
 ): Cubature {
-  const rules = laws.map((law) => (isContinuous(law) ? ruleFor(law, order) : finiteRule(law)));
+  const rules = laws.map((law) =>
+    isContinuous(law) ? (law.slices ? slicedRule : ruleFor)(law, order) : finiteRule(law),
+  );
   const size = product(rules.map((rule) => rule.nodes.length));
   const weights = new Float64Array(size).fill(1);
   for (const factors of mesh(rules.map((rule) => rule.weights))) {
@@ -76,12 +79,22 @@ export function sampledRule(laws: readonly Law[], size: number, seed: number): C
 export const chancesOf = (law: IndexLaw): Float64Array =>
   law.pooled ?? law.probabilities ?? new Float64Array(law.count).fill(1 / law.count);
 
+/** A table may have millions of rows, and its rule is wanted at every refinement. */
+const finiteRules = new WeakMap<IndexLaw, Rule>();
+
 function finiteRule(law: IndexLaw): Rule {
-  const weights = chancesOf(law);
-  return {
-    nodes: weights.map((_, i) => i).filter((i) => weights[i] > 0),
-    weights: weights.filter((p) => p > 0),
-  };
+  if (!finiteRules.has(law)) {
+    const chances = chancesOf(law);
+    const [nodes, weights] = columnsOf(2, law.count);
+    let count = 0;
+    for (let i = 0; i < law.count; i++) {
+      nodes[count] = i;
+      weights[count] = chances[i];
+      if (chances[i] > 0) count++;
+    }
+    finiteRules.set(law, { nodes: nodes.subarray(0, count), weights: weights.subarray(0, count) });
+  }
+  return finiteRules.get(law)!;
 }
 
 export function inverseOf(law: Law): (probability: number) => number {
@@ -104,7 +117,7 @@ export function exactRule(laws: readonly Law[], degree: number, points: number):
   const axial = mayBeAxial ? 2 * continuous.length : Infinity;
   const full = heavy.length === 0 && order <= MOST_NODES ? order ** continuous.length : Infinity;
   if (finiteCombinations(laws) * Math.min(axial, full) > points) return undefined;
-  return axial < full ? axialRule(laws) : productRule(laws, order);
+  return axial < full ? axialRule(withoutSlices(laws)) : productRule(withoutSlices(laws), order);
 }
 
 /** Stroud's rule for d variables: 2d points, √d standard deviations out along each axis. */
@@ -192,5 +205,5 @@ export function pairRule(laws: readonly Law[], points: number): Cubature | undef
   }));
   const outer = [...pairs, ...singles];
   const centre = { weight: outer.reduce((left, { weight }) => left - weight, 1), moved: [] };
-  return aroundEach(productRule(laws, 1), [...outer, centre]);
+  return aroundEach(productRule(withoutSlices(laws), 1), [...outer, centre]);
 }

@@ -67,18 +67,21 @@ export function momentsOfMean(
 }
 
 /**
- * The weights nearest to equal ones that give the points these moments, up to the highest degree at which all stay
- * positive. They are a polynomial of the point, which is built from orthogonal ones.
+ * The weights nearest to the `prior` ones that give the points these moments, up to the highest degree at which all stay
+ * positive. They are the prior ones times a polynomial of the point, which is built from orthogonal ones.
  */
 export function matchedWeights(
   columns: readonly Float64Array[],
   terms: readonly Monomial[],
   { mean, central }: Moments,
+  prior: Float64Array,
 ): Float64Array {
   const weights = new Float64Array(columns[0].length);
-  let positive = weights.slice().fill(1 / weights.length);
+  const roots = prior.map(Math.sqrt);
+  let positive = roots;
   const basis: { values: Float64Array; moment: number; square: number }[] = [];
   for (const [k, values] of powersOf(columns, mean, terms).entries()) {
+    for (let i = 0; i < values.length; i++) values[i] *= roots[i];
     const whole = dot(values, values);
     let moment = central[k];
     for (const earlier of basis) {
@@ -94,7 +97,7 @@ export function matchedWeights(
     const endsDegree = terms[k].length !== terms[k + 1]?.length;
     if (endsDegree && isPositive(weights)) positive = weights.slice();
   }
-  return positive;
+  return positive.map((weight, i) => weight * roots[i]);
 }
 
 function isPositive(values: Float64Array): boolean {

@@ -2,7 +2,7 @@
  * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
  * unit wide. That form lets an integral be cut anywhere.
  */
-import { concatenated, countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
+import { columnsOf, concatenated, countUpTo, evenly, normalised, runningTotal, total } from "./arrays.ts";
 import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
 import type { ContinuousLaw } from "./law.ts";
 
@@ -17,8 +17,12 @@ export interface Profile {
 /** The uniform law gets as many units as the bulk of a normal one. */
 const UNIFORM_LENGTH = 4;
 /** Gauss nodes in each panel of a composite rule. */
-export const PANEL_NODES = 4;
-export const PANEL = gauss("uniform", PANEL_NODES);
+const PANEL_NODES = 4;
+const PANEL = gauss("uniform", PANEL_NODES);
+/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
+export const PANEL_SPAN = 12;
+/** A composite rule is about as good as a Gauss rule whose order is this much lower. */
+const SLICED_LEAD = 4;
 /** Student's tail is followed until x² is at most e to this power, so that a fourth moment does not overflow. */
 const FARTHEST_EXPONENT = 300;
 /** For each unit of t and each order: a midpoint rule has one node in so many, and a Gauss rule so many nodes. */
@@ -69,6 +73,68 @@ export function depthOf(order: number): number {
 /** The best rule of this order for a smooth integrand. */
 export function smoothRule(law: ContinuousLaw, order: number): Rule {
   return law.kind === "student" ? evenRule(law, order) : gauss(law.kind, Math.min(order, MOST_GAUSS_NODES));
+}
+
+/** The profile that a rule of this order covers: as deep as `depthOf` says, and out to all of the law's slices. */
+export function coveredProfile(law: ContinuousLaw, order: number): Profile {
+  const profile = profileOf(law, depthOf(order));
+  if (!law.slices) return profile;
+  const [[first], [, last]] = [law.slices[0], law.slices.at(-1)!];
+  return { ...profile, low: Math.min(profile.low, first), high: Math.max(profile.high, last) };
+}
+
+/**
+ * Gauss panels between each pair of `ends`, as values of t with their weights, which do not sum to 1. Where some pieces are
+ * `thin`, even those get more panels as the order grows, so that refinement shows their error.
+ */
+export function eachPanelNode(
+  { density }: Profile,
+  ends: readonly number[],
+  { order, thin }: { order: number; thin: boolean },
+  visit: (t: number, weight: number) => void,
+): void {
+  for (let piece = 1; piece < ends.length; piece++) {
+    const length = ends[piece] - ends[piece - 1];
+    const count = panelsIn(length, order, thin);
+    for (let panel = 0; panel < count; panel++) {
+      for (let node = 0; node < PANEL_NODES; node++) {
+        const t = ends[piece - 1] + (length / count) * (panel + PANEL.nodes[node]);
+        visit(t, (length / count) * PANEL.weights[node] * density(t));
+      }
+    }
+  }
+}
+
+const panelsIn = (length: number, order: number, thin: boolean) =>
+  Math.ceil((Math.max(length, thin && length > 0 ? 1 : 0) * order) / PANEL_SPAN);
+
+function slicedEnds(law: ContinuousLaw, { low, high }: Profile): number[] {
+  const ends = [low];
+  for (const [from, to] of law.slices!) ends.push(from, to);
+  return [...ends, high];
+}
+
+/** How many nodes `slicedRule` has. */
+export function slicedSize(law: ContinuousLaw, order: number): number {
+  const ends = slicedEnds(law, coveredProfile(law, order));
+  return PANEL_NODES * total(ends.slice(1).map((to, k) => panelsIn(to - ends[k], order + SLICED_LEAD, true)));
+}
+
+/** For a law with slices: a composite rule, in which each slice has panels of its own. */
+export function slicedRule(law: ContinuousLaw, order: number): Rule {
+  const profile = coveredProfile(law, order);
+  const [nodes, weights] = columnsOf(2, slicedSize(law, order));
+  let count = 0;
+  eachPanelNode(
+    profile,
+    slicedEnds(law, profile),
+    { order: order + SLICED_LEAD, thin: true },
+    (t, weight) => {
+      nodes[count] = profile.value(t);
+      weights[count++] = weight;
+    },
+  );
+  return { nodes, weights: normalised(weights) };
 }
 
 /** About how many nodes `evenRule` has. */

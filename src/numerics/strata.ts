@@ -2,7 +2,7 @@
  * Sobol points, stratified by the rare values of their laws. A plain sample gives an outcome of probability 1e-7 the weight
  * 0 or 1 / size. Here it has points of its own, and its exact weight.
  */
-import { concatenated, indices, normalised, scaled, total } from "./arrays.ts";
+import { concatenated, indices, normalised, product, scaled, total } from "./arrays.ts";
 import { chancesOf, type Cubature, inverseOf, isContinuous, sampledRule } from "./cubature.ts";
 import type { Law } from "./law.ts";
 import { DEEPEST, massOf, profileOf, quantileFunction } from "./profile.ts";
@@ -83,7 +83,7 @@ export const chanceOf = ({ axes, parts }: Group) =>
 
 export const hasRareValues = (law: Law) => (isContinuous(law) ? law.slices : law.rare) !== undefined;
 
-export function groupsOf(laws: readonly Law[]): Group[] {
+function groupsOf(laws: readonly Law[]): Group[] {
   return [...new Set(laws)].filter(hasRareValues).flatMap((law) => {
     const [axes, parts] = [indices(laws.length).filter((axis) => laws[axis] === law), partsOf(law)];
     let expected = 0;
@@ -94,10 +94,12 @@ export function groupsOf(laws: readonly Law[]): Group[] {
   });
 }
 
-/** `size` points without rare values, and about as many with. A function of its `seed`, for one analysis of the laws. */
-export function stratifiedRules(laws: readonly Law[]): (size: number, seed: number) => Cubature {
+/**
+ * Rules of `size` points without rare values, and about as many with. There is one for each of the `turns`, and together they
+ * are one rule that many times larger.
+ */
+export function stratifiedRules(laws: readonly Law[], size: number, seed: number, turns = 1): Cubature[] {
   const groups = groupsOf(laws);
-  if (groups.length === 0) return (size, seed) => sampledRule(laws, size, seed);
   const most = groups.length > PAIRED ? 1 : 2;
   const strata = groups.reduce<Stratum[]>(
     (some, group) =>
@@ -111,21 +113,29 @@ export function stratifiedRules(laws: readonly Law[]): (size: number, seed: numb
       ),
     [{ rare: [], usual: [] }],
   );
-  return (size, seed) => {
-    const share = 2 ** Math.floor(Math.log2(size / (strata.length - 1)));
-    const rules = strata.map((stratum, k) => {
-      const rule = stratumRule(laws, stratum, k === 0 ? size : share, seed + 7919 * k);
-      const chances = [...stratum.rare.map(chanceOf), ...stratum.usual.map((group) => 1 - chanceOf(group))];
-      return { ...rule, weights: chances.reduce(scaled, rule.weights) };
-    });
-    const weights = concatenated(rules.map((rule) => rule.weights));
-    const columns = laws.map((_, axis) => concatenated(rules.map((rule) => rule.columns[axis])));
+  const share = 2 ** Math.floor(Math.log2(size / (strata.length - 1)));
+  const pools = strata.map((stratum, k) => {
+    const points = turns * (k === 0 ? size : pointsFor(stratum, share));
+    const chances = [...stratum.rare.map(chanceOf), ...stratum.usual.map((group) => 1 - chanceOf(group))];
+    const rule =
+      groups.length > 0 ? stratumRule(laws, stratum, points, seed + k) : sampledRule(laws, points, seed);
+    return { ...rule, chance: product(chances) };
+  });
+  return indices(turns).map((turn) => {
+    const own = (all: Float64Array) =>
+      all.subarray((turn * all.length) / turns, ((turn + 1) * all.length) / turns);
+    const joined = (parts: Float64Array[]) => (parts.length === 1 ? parts[0] : concatenated(parts));
+    const weights = joined(pools.map((pool) => scaled(normalised(own(pool.weights)), pool.chance)));
+    const columns = laws.map((_, axis) => joined(pools.map((pool) => own(pool.columns[axis]))));
     return { size: weights.length, weights, columns };
-  };
+  });
 }
 
 export const stratifiedRule = (laws: readonly Law[], size: number, seed: number): Cubature =>
-  stratifiedRules(laws)(size, seed);
+  stratifiedRules(laws, size, seed)[0];
+
+const pointsFor = ({ rare }: Stratum, least: number) =>
+  Math.max(least, ...rare.map((group) => PART_POINTS * slotsFor(group)));
 
 const slotsFor = ({ parts }: Group) => 2 ** Math.ceil(Math.log2(parts.length));
 
@@ -136,7 +146,7 @@ export function stratumRule(
   least: number,
   seed: number,
 ): Cubature {
-  const size = Math.max(least, ...rare.map((group) => PART_POINTS * slotsFor(group)));
+  const size = pointsFor({ rare, usual }, least);
   // The first dimensions are the most even. They choose each rare value, and the first variable to take one.
   const columns = sobol(2 * rare.length + laws.length, size, seed);
   const choices = columns.splice(0, 2 * rare.length);

@@ -70,10 +70,10 @@ export function matchingOf(step: Step, refinement: number): Matching | undefined
         const [own, ...columns] = [weights, ...values].map((column) => column.subarray(begin, end));
         moments[point] = momentsOfMean(own, columns, terms, exemplars);
       });
-      sampled(points, count, (point, { values, begin, end }) => {
+      sampled(points, count, (point, { weights: prior, values, begin, end }) => {
         const columns = values.map((column) => column.subarray(begin, end));
         const sources = columns.splice(-width);
-        const weights = matchedWeights(sources, terms, moments[point]);
+        const weights = matchedWeights(sources, terms, moments[point], prior.subarray(begin, end));
         const { mean, central } = moments[point];
         onRow(
           sources.map((source, k) => {

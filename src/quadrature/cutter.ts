@@ -2,7 +2,7 @@
  * A quadrature that is cut at the integrand's switches. Where a jump in H or the edge of a target
  * lies within one step, a Gauss rule leaves an error of up to 13 % that no finer grid removes. So the data is
  * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
- * panels of its own.
+ * panels of its own. So do the pieces of a narrow ridge, and the slices of the variable's law.
  */
 import { elements, scalar, sub } from "../formula/build.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
@@ -10,10 +10,18 @@ import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import { columnsOf, evenly, total, withRoom } from "../numerics/arrays.ts";
 import { type Search, searchesAlong } from "../numerics/crossings.ts";
-import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
-import { gauss } from "../numerics/gauss.ts";
+import { type Cubature, isContinuous, productRule, withoutSlices } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
-import { depthOf, evenRule, PANEL_NODES, type Profile, profileOf } from "../numerics/profile.ts";
+import {
+  coveredProfile,
+  depthOf,
+  eachPanelNode,
+  evenRule,
+  PANEL_SPAN,
+  type Profile,
+  profileOf,
+} from "../numerics/profile.ts";
+import type { Ridges } from "./ridges.ts";
 
 /** A margin that comes this near to zero at the first probes, against its own range, may cross it between them. */
 const NEAR = 0.25;
@@ -22,8 +30,8 @@ const PARALLEL = 0.2;
 /** The first look for a switch takes so many lines across each other variable, and so many probes on each. */
 const SCOUT_LINES = 5;
 const SCOUT_PROBES = 9;
-/** Panels are this wide, over the order: 1.5 standard deviations at order 8, where they err by 1e-6. */
-const PANEL_SPAN = 12;
+/** The first look for a ridge takes the lines at these places among those of that look. */
+const RIDGE_SCOUTS = [0.25, 0.5, 0.75];
 const ONE_POINT: Law = { kind: "index", count: 1 };
 /** With more switches than this, following each one costs more than a finer quadrature. */
 const MOST_MARGINS = 16;
@@ -52,27 +60,38 @@ export class Cutter {
   readonly #order: number;
   readonly #scouts: Lines[];
   readonly #lines: Lines[];
-  readonly #panel = gauss("uniform", PANEL_NODES);
+  readonly #ridges: Ridges | undefined;
   #margins: Float64Array[];
   #data: Float64Array[];
   #weights: Float64Array = new Float64Array(0);
 
   /** `evaluate` takes a point and then the data, and gives `marginCount` margins. */
-  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, marginCount: number) {
+  constructor(
+    laws: readonly Law[],
+    order: number,
+    evaluate: Evaluator,
+    marginCount: number,
+    ridges?: Ridges,
+  ) {
+    this.#ridges = ridges;
     this.#evaluate = evaluate;
     this.#laws = laws;
     this.#order = order;
     this.#margins = columnsOf(marginCount, 0);
     this.#data = columnsOf(laws.length, 0);
-    const depth = depthOf(order);
-    const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depth));
+    const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depthOf(order)));
     const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
     const without = (along: number) => laws.with(along, ONE_POINT);
     this.#scouts = variables.map(({ along, law }) =>
-      linesOf(along, profileOf(law, depth), productRule(without(along), order, scoutRule), SCOUT_PROBES),
+      linesOf(
+        along,
+        coveredProfile(law, order),
+        productRule(withoutSlices(without(along)), order, scoutRule),
+        SCOUT_PROBES,
+      ),
     );
     this.#lines = variables.map(({ along, law }) => {
-      const profile = profileOf(law, depth);
+      const profile = coveredProfile(law, order);
       const probes = Math.ceil((2 * (profile.high - profile.low) * order) / PANEL_SPAN) + 1;
       return linesOf(
         along,
@@ -83,14 +102,15 @@ export class Cutter {
     });
   }
 
-  /** The rule at `point`, valid until the next call; undefined if no switch is within reach. `only` picks margins. */
+  /** The rule at `point`, valid until the next call; undefined if no switch or ridge is within reach. `only` picks margins. */
   quadratureAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
     const scores = this.#scouts.map((scouts) =>
       this.#scores(point, scouts).map((score, k) => (only?.[k] === false ? 0 : score)),
     );
     const sums = scores.map(total);
-    const best = sums.indexOf(Math.max(...sums));
-    if (sums[best] === 0) return undefined;
+    const ridged = this.#acrossRidge(point);
+    const best = ridged >= 0 ? ridged : sums.indexOf(Math.max(...sums));
+    if (sums[best] === 0 && ridged < 0) return undefined;
     let lines = this.#lines[best];
     // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
     const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
@@ -99,8 +119,12 @@ export class Cutter {
       : undefined;
     if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
     const cuts = this.#cuts(point, lines, only);
-    if (cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
-    const size = cuts.reduce((filled, line, index) => this.#addLine(filled, lines, index, line), 0);
+    if (ridged < 0 && cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
+    const size = cuts.reduce(
+      (filled, line, index) =>
+        this.#addLine(filled, lines, index, line, ridged < 0 ? [] : this.#ridgeCuts(point, lines, index)),
+      0,
+    );
     return { size, weights: this.#weights, columns: this.#data };
   }
 
@@ -164,24 +188,36 @@ export class Cutter {
     return found;
   }
 
-  #addLine(first: number, lines: Lines, line: number, cuts: number[]): number {
-    const { profile, across } = lines;
-    const ends = [profile.low, ...cuts.sort((a, b) => a - b), profile.high];
+  /** `narrow` has the ends of the ridges' pieces on this line. */
+  #addLine(first: number, lines: Lines, line: number, cuts: number[], narrow: number[] = []): number {
+    const { profile, across, along } = lines;
+    const law = this.#laws[along] as ContinuousLaw;
+    const thin = [...narrow, ...(law.slices?.flat() ?? [])];
+    const ends = [profile.low, ...[...cuts, ...thin].sort((a, b) => a - b), profile.high];
     let [index, sum] = [first, 0];
-    for (let piece = 1; piece < ends.length; piece++) {
-      const panels = Math.ceil(((ends[piece] - ends[piece - 1]) * this.#order) / PANEL_SPAN);
-      const width = (ends[piece] - ends[piece - 1]) / panels;
-      this.#makeRoom(index + panels * PANEL_NODES);
-      for (let panel = 0; panel < panels; panel++) {
-        for (let node = 0; node < PANEL_NODES; node++) {
-          const t = ends[piece - 1] + width * (panel + this.#panel.nodes[node]);
-          sum += this.#weights[index] = width * this.#panel.weights[node] * profile.density(t);
-          this.#place(index++, lines, line, t);
-        }
-      }
-    }
+    eachPanelNode(profile, ends, { order: this.#order, thin: thin.length > 0 }, (t, weight) => {
+      this.#makeRoom(index + 1);
+      sum += this.#weights[index] = weight;
+      this.#place(index++, lines, line, t);
+    });
     for (let i = first; i < index; i++) this.#weights[i] *= across.weights[line] / sum;
     return index;
+  }
+
+  /** The index of the lines that cross a ridge at `point`, or −1. */
+  #acrossRidge(point: readonly number[]): number {
+    if (!this.#ridges?.mayExist(point, point)) return -1;
+    const crossings = this.#scouts.map((scouts) => {
+      const { size } = scouts.across;
+      const tried = new Set(RIDGE_SCOUTS.map((share) => Math.floor(share * size)));
+      return [...tried].filter((line) => this.#ridgeCuts(point, scouts, line).length > 0).length;
+    });
+    return total(crossings) > 0 ? crossings.indexOf(Math.max(...crossings)) : -1;
+  }
+
+  #ridgeCuts(point: readonly number[], { across, along, profile }: Lines, line: number): number[] {
+    const data = across.columns.map((column) => column[line]);
+    return this.#ridges!.cutsOn(point, data, along, profile);
   }
 
   #place(index: number, { along, profile, across }: Lines, line: number, t: number): void {

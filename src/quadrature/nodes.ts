@@ -10,10 +10,10 @@ import {
   PAIR_DEGREE,
   pairRule,
   productRule,
-  sampledRule,
 } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
-import { evenRule, evenSize, smoothRule } from "../numerics/profile.ts";
+import { evenRule, evenSize, slicedSize, smoothRule } from "../numerics/profile.ts";
+import { hasRareValues, stratifiedRule, stratifiedRules } from "../numerics/strata.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */
 const MOST_PRODUCT_VARIABLES = 4;
@@ -72,7 +72,11 @@ export function isProduct(laws: readonly Law[], refinement: number): boolean {
 function productSize(laws: readonly Law[], refinement: number): number {
   const order = orderAt(laws, refinement);
   const sizeOfRule = (law: ContinuousLaw) =>
-    order > LAST_GAUSS_ORDER || law.kind === "student" ? evenSize(law, order) : order;
+    law.slices
+      ? slicedSize(law, order)
+      : order > LAST_GAUSS_ORDER || law.kind === "student"
+        ? evenSize(law, order)
+        : order;
   return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
 }
 
@@ -80,7 +84,7 @@ export function quadratureAt(laws: readonly Law[], refinement: number): Cubature
   const order = orderAt(laws, refinement);
   if (isProduct(laws, refinement))
     return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
-  return sampledRule(laws, sampleSize(laws, refinement), scrambleAt(refinement));
+  return stratifiedRule(laws, sampleSize(laws, refinement), scrambleAt(refinement));
 }
 
 /**
@@ -89,16 +93,8 @@ export function quadratureAt(laws: readonly Law[], refinement: number): Cubature
  */
 export function samplesInTurn(laws: readonly Law[], refinement: number): Cubature[] {
   const size = sampleSize(laws, refinement) / 2;
-  const pool = sampledRule(
-    laws,
-    Math.min(sampleSize(laws, 2 * refinement ** 1.5), Math.max(LARGEST_POOL, 8 * size)),
-    scrambleAt(refinement),
-  );
-  const weights = new Float64Array(size).fill(1 / size);
-  return Array.from({ length: pool.size / size }, (_, turn) => {
-    const columns = pool.columns.map((column) => column.subarray(turn * size, (turn + 1) * size));
-    return { size, weights, columns };
-  });
+  const pool = Math.min(sampleSize(laws, 2 * refinement ** 1.5), Math.max(LARGEST_POOL, 8 * size));
+  return stratifiedRules(laws, size, scrambleAt(refinement), pool / size);
 }
 
 /**
@@ -122,7 +118,8 @@ const scrambleAt = (refinement: number) => Math.round(64 * Math.log2(refinement)
 
 /** About how many points `quadratureAt` has, without making it. */
 export function quadratureSize(laws: readonly Law[], refinement: number): number {
-  return (isProduct(laws, refinement) ? productSize : sampleSize)(laws, refinement);
+  if (isProduct(laws, refinement)) return productSize(laws, refinement);
+  return sampleSize(laws, refinement) * (laws.some(hasRareValues) ? 2 : 1);
 }
 
 /** Whether the rule sums the data exactly. */

@@ -2,10 +2,13 @@
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
+import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { slicerOf } from "../model/slices.ts";
 import type { Draw, Parameter } from "../model/step.ts";
 import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
+import type { Law } from "../numerics/law.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
 import {
   continuousOf,
@@ -18,6 +21,7 @@ import {
   quadratureSize,
   samplesInTurn,
 } from "./nodes.ts";
+import { ridgesOf } from "./ridges.ts";
 
 export interface Integrand {
   /** What a point gives values for. */
@@ -27,6 +31,8 @@ export interface Integrand {
   readonly parameters: readonly Parameter[];
   /** Further scalars at whose zeros the integrand is not smooth. */
   readonly cuts?: readonly Expr[];
+  /** The plain rule of the refinement that is asked for, if the caller keeps one. */
+  readonly plain?: Cubature | undefined;
   /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled quadrature. */
   readonly turnOf?: (point: number) => number;
 }
@@ -87,15 +93,33 @@ export function overData(
     };
   };
   const { turnOf } = integrand;
+  const adapter = fixed ? undefined : adapterOf(integrand, refinement, kernels);
   if (turnOf && !isProduct(laws, refinement)) {
     const samples = samplesInTurn(laws, refinement);
-    return oneByOne((_, index) => samples[turnOf(index) % samples.length]);
+    return oneByOne(
+      (point, index) => adapter?.quadratureAt(point) ?? samples[turnOf(index) % samples.length],
+    );
   }
+  const rule = fixed ?? integrand.plain ?? quadratureAt(laws, refinement);
+  const alike = underOneRule(rule, evaluate, width);
+  if (!adapter) return alike;
+  const adapted = oneByOne((point) => adapter.quadratureAt(point) ?? rule);
+  return (points, count, visit) =>
+    (adapter.isNeededIn(...hullOf(points, count)) ? adapted : alike)(points, count, visit);
+}
 
-  const rule = fixed ?? quadratureAt(laws, refinement);
-  const cutter = fixed ? undefined : cutterOf(integrand, refinement, kernels);
-  if (cutter) return oneByOne((point) => cutter.quadratureAt(point) ?? rule);
+function hullOf(points: Points, count: number): [low: number[], high: number[]] {
+  const endOf = (pick: typeof Math.min) =>
+    points.map((column) => {
+      if (typeof column === "number") return column;
+      let end = column[0];
+      for (let i = 1; i < count; i++) end = pick(end, column[i]);
+      return end;
+    });
+  return [endOf(Math.min), endOf(Math.max)];
+}
 
+function underOneRule(rule: Cubature, evaluate: Evaluator, width: number): OverData {
   const together = Math.max(1, Math.floor(BATCH / rule.size));
   const [weights, ...data] = [rule.weights, ...rule.columns].map((column) => repeated(column, together));
   const values = columnsOf(width, together * rule.size);
@@ -119,15 +143,48 @@ export function overData(
   };
 }
 
-/** Undefined if the integrand has no switch to cut at, or if the rule of this refinement is a sample. */
-export function cutterOf(integrand: Integrand, refinement: number, kernels: Kernels): Cutter | undefined {
-  const { draws, outputs } = integrand;
+/** Fits the rule to the integrand at each point. */
+interface Adapter {
+  /** Whether a point in this box may need a rule of its own. */
+  isNeededIn(low: readonly number[], high: readonly number[]): boolean;
+  /** Valid until the next call. Undefined where the plain rule serves. */
+  quadratureAt(point: readonly number[]): Cubature | undefined;
+}
+
+/**
+ * A narrow feature of one draw that moves with the point gets slices there. A product is also cut at switches and ridges.
+ * Undefined if the integrand can have none of these.
+ */
+export function adapterOf(integrand: Integrand, refinement: number, kernels: Kernels): Adapter | undefined {
+  const { draws, outputs, inputs, parameters } = integrand;
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
+  if (continuous.length === 0) return undefined;
+  const known = new Map(parameters.map(({ variable, values }) => [variable.name, values]));
+  const hasLines = isProduct(laws, refinement);
   const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
-  const margins = [...switchesOf(outputs, continuous).margins, ...cuts];
-  if (margins.length === 0 || !isProduct(laws, refinement)) return undefined;
-  const evaluate = evaluatorOf({ ...integrand, outputs: margins }, kernels);
-  return new Cutter(laws, orderAt(laws, refinement), evaluate, margins.length);
+  const margins = hasLines ? [...switchesOf(outputs, continuous).margins, ...cuts] : [];
+  const ridges = hasLines ? ridgesOf(draws, outputs, known, inputs) : undefined;
+  const slicer = slicerOf(draws, outputs, known, inputs);
+  const isCut = margins.length > 0 || ridges !== undefined;
+  if (!isCut && !slicer) return undefined;
+
+  const evaluate = margins.length > 0 ? evaluatorOf({ ...integrand, outputs: margins }, kernels) : () => {};
+  const cutterFor = (some: readonly Law[]) =>
+    isCut && isProduct(some, refinement)
+      ? new Cutter(some, orderAt(laws, refinement), evaluate, margins.length, ridges)
+      : undefined;
+  let usual: Cutter | undefined;
+  return {
+    isNeededIn: (low, high) =>
+      margins.length > 0 || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
+    quadratureAt(point) {
+      const sliced = slicer?.drawsAt(point) ?? draws;
+      if (sliced.every((draw, k) => draw === draws[k]))
+        return (usual ??= cutterFor(laws))?.quadratureAt(point);
+      const own = lawsOf(sliced);
+      return cutterFor(own)?.quadratureAt(point) ?? quadratureAt(own, refinement);
+    },
+  };
 }
 
 function repeated(column: Float64Array, times: number): Float64Array {

@@ -90,10 +90,16 @@ export function meansOf(frozen: FrozenStep, products: Products): (refinement: nu
       work: isCut ? CUTTING.work + CUTTING.factor * work : work,
       at(points, count) {
         over ??= overData(
-          { inputs: inputsOf(step), draws, outputs: factors, parameters },
+          {
+            inputs: inputsOf(step),
+            draws,
+            outputs: factors,
+            parameters,
+            plain: exact ?? sampleAt(frozen, laws, refinement),
+          },
           refinement,
           kernels,
-          exact ?? sampleAt(frozen, laws, refinement),
+          exact,
         );
         const averages = { values: columnsOf(picks.length, count), sizes: columnsOf(picks.length, count) };
         over([...points, ...start.slice(points.length), 0], count, (point, outcomes) => {

@@ -46,13 +46,23 @@ describe("moment matching", () => {
 
   it("finds the binomial's own weights on its five points", () => {
     const points = [Float64Array.of(0, 0.25, 0.5, 0.75, 1)];
-    const weights = matchedWeights(points, terms, momentsOfMean(...coin, terms, 4));
+    const weights = matchedWeights(
+      points,
+      terms,
+      momentsOfMean(...coin, terms, 4),
+      new Float64Array(5).fill(0.2),
+    );
     [1, 4, 6, 4, 1].forEach((cases, k) => expect(weights[k]).toBeCloseTo(cases / 16, 12));
   });
 
   it("gives no negative weight to points that cannot have the moments", () => {
     const points = [Float64Array.of(0.4, 0.45, 0.5, 0.55, 0.6)];
-    const weights = matchedWeights(points, terms, momentsOfMean(...coin, terms, 4));
+    const weights = matchedWeights(
+      points,
+      terms,
+      momentsOfMean(...coin, terms, 4),
+      new Float64Array(5).fill(0.2),
+    );
     weights.forEach((weight) => expect(weight).toBeCloseTo(0.2, 12));
   });
 });

@@ -6,8 +6,10 @@ import { degreeIn, hasKinks, isCondition } from "../../formula/measure.ts";
 import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
 import { fail, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
 import { quoted } from "../../formula/wording.ts";
-import { cubature, type Cubature, exactRule, isContinuous, sampledRule } from "../../numerics/cubature.ts";
+import { type Cubature, exactRule, isContinuous, productWithin } from "../../numerics/cubature.ts";
 import type { Law } from "../../numerics/law.ts";
+import { stratifiedRule } from "../../numerics/strata.ts";
+import { withRareValues } from "../rare-draws.ts";
 import { optionSite } from "../read/settings.ts";
 import { valueReader } from "../read/value.ts";
 import type { Draw, Step } from "../step.ts";
@@ -104,8 +106,10 @@ class Population {
   }
 
   mean(value: Expr, at: Span): Expr {
-    const draws = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
-    if (draws.length === 0) return value;
+    const used = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
+    if (used.length === 0) return value;
+    const known = new Map(this.#constants.parameters.all.map((own) => [own.variable.name, own.values]));
+    const draws = withRareValues(used, [value], known);
     for (const draw of draws) checkTails(value, draw, at);
     const index = variable(`point:${this.#means++}`);
     const laws = draws.flatMap((draw) => Array<Law>(sizeOf(draw.variable.shape)).fill(draw.law));
@@ -135,9 +139,11 @@ class Population {
     this.isApproximate = true;
     const points = Math.min(APPROXIMATE_POINTS, 2 ** Math.floor(Math.log2(MOST_OPERATIONS / laws.length)));
     // Gauss rules are poor at a kink, and two of them may even agree.
-    const ruleOf = isKinked ? sampledRule : cubature;
-    const fine = ruleOf(laws, points, 1);
-    return this.#isCoarse ? ruleOf(laws, Math.ceil(fine.size / 4), 2) : fine;
+    const ruleOf = (size: number, seed: number) =>
+      (isKinked ? undefined : productWithin(laws, size)) ??
+      stratifiedRule(laws, 2 ** Math.floor(Math.log2(size)), seed);
+    const fine = ruleOf(points, 1);
+    return this.#isCoarse ? ruleOf(Math.ceil(fine.size / 4), 2) : fine;
   }
 
   #sum(value: Expr, draws: Draw[], { size, weights, columns }: Cubature, index: Variable): Expr {

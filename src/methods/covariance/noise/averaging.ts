@@ -10,7 +10,7 @@ import type { Cubature } from "../../../numerics/cubature.ts";
 import { gauss, type Rule } from "../../../numerics/gauss.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
 import { continuousOf, isExact, lawsOf, polynomialRule, quadratureAt } from "../../../quadrature/nodes.ts";
-import { cutterOf } from "../../../quadrature/outcomes.ts";
+import { adapterOf } from "../../../quadrature/outcomes.ts";
 import { jacobianOf } from "../linear.ts";
 import { byCumulants } from "./cumulants.ts";
 import { type Affine, type Factors, factorsOf } from "./factors.ts";
@@ -73,12 +73,12 @@ function randomPart(factors: Factors, tools: Setting): Averaging {
   };
 }
 
-/** A `plain` rule may step over a rare event at every refinement alike, so it is cut where the factors switch. */
+/** A `plain` rule may step over a rare event at every refinement alike, so it is fitted to the factors. */
 function cutRule(factors: Factors, plain: Cubature, { refinement, kernels, algebra }: Setting) {
   const { context, u, v } = factors;
-  const cutter = cutterOf({ ...factors, inputs: context, outputs: [u, v] }, refinement, kernels);
+  const adapter = adapterOf({ ...factors, inputs: context, outputs: [u, v] }, refinement, kernels);
   return (values: readonly number[]): Cubature => {
-    const cut = cutter?.quadratureAt(values);
+    const cut = adapter?.quadratureAt(values);
     if (!cut) return plain;
     algebra.charge(COST.quadrature.value * cut.size * cut.columns.length);
     const own = (column: Float64Array) => column.slice(0, cut.size);
