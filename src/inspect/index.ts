@@ -2,6 +2,7 @@
 import { MOST_SEARCHED } from "../dynamics/fixed-points.ts";
 import { potentialConditions } from "../dynamics/potential.ts";
 import { QuadratureErrors } from "../estimate/refined-means.ts";
+import { missedByQuadrature } from "../estimate/step-check.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
@@ -39,6 +40,7 @@ export function* inspectionOf(
     : sole && soleWell(frozen, sole, range);
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
   const hasPotential = conditions?.hold && isMemoryless(step);
+  const missed = missedByQuadrature(step, undefined, kernels);
   return {
     rate,
     point,
@@ -47,7 +49,13 @@ export function* inspectionOf(
     potentialConditions: conditions,
     stability,
     ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),
-    warnings: [...errors.warnings, ...(wells?.warnings ?? []), ...untold(stability), ...heldWarnings(step)],
+    warnings: [
+      ...errors.warnings,
+      ...(missed ? [missed] : []),
+      ...(wells?.warnings ?? []),
+      ...untold(stability),
+      ...heldWarnings(step),
+    ],
   };
 }
 

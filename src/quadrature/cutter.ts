@@ -8,6 +8,7 @@ import { elements, scalar, sub } from "../formula/build.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
 import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
+import { narrowOf } from "../model/slices.ts";
 import { columnsOf, evenly, total, withRoom } from "../numerics/arrays.ts";
 import { type Search, searchesAlong } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous, productRule, withoutSlices } from "../numerics/cubature.ts";
@@ -217,7 +218,7 @@ export class Cutter {
 
   #ridgeCuts(point: readonly number[], { across, along, profile }: Lines, line: number): number[] {
     const data = across.columns.map((column) => column[line]);
-    return this.#ridges!.cutsOn(point, data, along, profile);
+    return [...new Set(narrowOf(profile, this.#ridges!.piecesOn(point, data, along, profile)).flat())];
   }
 
   #place(index: number, { along, profile, across }: Lines, line: number, t: number): void {

@@ -1,4 +1,5 @@
 /** The distribution over the data of some formulas, at many points, as weighted outcomes, and their means. */
+import type { Bindings } from "../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
@@ -59,6 +60,9 @@ export type OverData = (
 const BATCH = 2048;
 /** About how many numbers the outputs take at each point. */
 const POINT_WIDTH = 64;
+
+export const knownOf = ({ parameters }: Integrand): Bindings =>
+  new Map(parameters.map(({ variable, values }) => [variable.name, values]));
 
 /** It takes the inputs, and then the draws. */
 export function evaluatorOf({ inputs, draws, outputs, parameters }: Integrand, kernels: Kernels) {
@@ -156,10 +160,10 @@ interface Adapter {
  * Undefined if the integrand can have none of these.
  */
 export function adapterOf(integrand: Integrand, refinement: number, kernels: Kernels): Adapter | undefined {
-  const { draws, outputs, inputs, parameters } = integrand;
+  const { draws, outputs, inputs } = integrand;
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
   if (continuous.length === 0) return undefined;
-  const known = new Map(parameters.map(({ variable, values }) => [variable.name, values]));
+  const known = knownOf(integrand);
   const hasLines = isProduct(laws, refinement);
   const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
   const margins = hasLines ? [...switchesOf(outputs, continuous).margins, ...cuts] : [];

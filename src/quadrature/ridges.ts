@@ -3,11 +3,19 @@
  * through the data meets such a ridge at a place of its own, which interval arithmetic finds.
  */
 import type { Bindings } from "../formula/evaluate.ts";
-import { isGentle, isSmooth, KINDS, piecesOf, watchedArguments, watchesOf } from "../formula/features.ts";
+import {
+  isGentle,
+  isSmooth,
+  KINDS,
+  piecesOf,
+  type Span,
+  watchedArguments,
+  watchesOf,
+} from "../formula/features.ts";
 import { type Expr, topological, type Variable } from "../formula/graph.ts";
 import { Intervals, SOURCE } from "../formula/intervals.ts";
 import { dependents } from "../formula/rewrite.ts";
-import { hasFewValues, MOST_BOUNDED, narrowOf, sizeOfPass } from "../model/slices.ts";
+import { hasFewValues, MOST_BOUNDED, sizeOfPass } from "../model/slices.ts";
 import type { Draw } from "../model/step.ts";
 import { isContinuous } from "../numerics/cubature.ts";
 import { depthOf, type Profile, profileOf } from "../numerics/profile.ts";
@@ -16,27 +24,33 @@ import { continuousOf, lawsOf } from "./nodes.ts";
 export interface Ridges {
   /** Whether there may be one anywhere in this box of the inputs. It takes one pass over the formulas. */
   mayExist(low: readonly number[], high: readonly number[]): boolean;
-  /** The values of t that split the ridges into resolved pieces, on the line through `data` along one of its scalars. */
-  cutsOn(point: readonly number[], data: readonly number[], along: number, profile: Profile): number[];
+  /** The pieces on which the formulas are resolved, of the line through `data` along one of its scalars. */
+  piecesOn(point: readonly number[], data: readonly number[], along: number, profile: Profile): Span[];
 }
 
-/** Undefined if no operation could make one. What the slices of single draws cover is left out. */
+/**
+ * Undefined if no operation could make one, or if a pass has more scalars than the `most`. Switches, and what the slices of
+ * single draws cover, count only with `everyWatch`.
+ */
 export function ridgesOf(
   draws: readonly Draw[],
   roots: readonly Expr[],
   known: Bindings,
   inputs: readonly Variable[],
+  { everyWatch = false, most = MOST_BOUNDED } = {},
 ): Ridges | undefined {
   const [laws, traced] = [lawsOf(draws), continuousOf(draws)];
-  const isSliceable = laws.every((law) => isContinuous(law) || hasFewValues(law));
+  const isSliceable = !everyWatch && laws.every((law) => isContinuous(law) || hasFewValues(law));
   if (isSliceable && laws.filter(isContinuous).length < 2) return undefined;
   const random = dependents(roots, traced);
   const watched = topological(roots).filter((node) => {
     const kind = KINDS[node.op];
-    return kind && isSmooth({ kind }) && watchedArguments(node).some((arg) => random.has(arg));
+    return (
+      kind && (everyWatch || isSmooth({ kind })) && watchedArguments(node).some((arg) => random.has(arg))
+    );
   });
   const args = watched.flatMap(watchedArguments);
-  if (watched.length === 0 || sizeOfPass(args) > MOST_BOUNDED) return undefined;
+  if (watched.length === 0 || sizeOfPass(args) > most) return undefined;
   const finite = draws.filter(({ law }) => !isContinuous(law)).map(({ variable }) => variable);
   const intervals = new Intervals(args, known, traced, [...finite, ...inputs]);
   const watches = watchesOf(watched, intervals).filter(
@@ -57,16 +71,12 @@ export function ridgesOf(
       dataSlots.forEach((slot, k) => intervals.set(slot, ranges[k][0], ranges[k][1]));
       return !isGentle(watches, intervals);
     },
-    cutsOn(point, data, along, profile) {
+    piecesOn(point, data, along, profile) {
       inputSlots.forEach((slot, k) => intervals.set(slot, point[k], point[k]));
       dataSlots.forEach((slot, k) => intervals.set(slot, data[k], data[k]));
       const place = (from: number, to: number) =>
         intervals.set(dataSlots[along], profile.value(from), profile.value(to));
-      return [
-        ...new Set(
-          narrowOf(profile, piecesOf(watches, intervals, place, [profile.low, profile.high])).flat(),
-        ),
-      ];
+      return piecesOf(watches, intervals, place, [profile.low, profile.high]) ?? [];
     },
   };
 }

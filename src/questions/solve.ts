@@ -1,5 +1,6 @@
 /** Runs one method on one question, or one piece of work, to its end. */
 import { change } from "../estimate/convergence.ts";
+import { missedByQuadrature } from "../estimate/step-check.ts";
 import type { Answer, QuestionKind, Update } from "../methods/method.ts";
 import { lower } from "../model/lower/lower.ts";
 import { isRecord } from "../model/record.ts";
@@ -8,6 +9,7 @@ import type { Work } from "../numerics/work.ts";
 import type { Estimate } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
 import type { Inquiry } from "./inquiry.ts";
+import { drawsSamples } from "./methods.ts";
 
 export type Listener<K extends QuestionKind> = (update: Update<K>) => void;
 
@@ -38,11 +40,24 @@ async function finalAnswer<K extends QuestionKind>(
   return last;
 }
 
+/** A method that takes means over the data has them checked against a sample of single steps. */
+export async function solve<K extends QuestionKind>(
+  chosen: Chosen<K>,
+  inquiry: Inquiry,
+  listen: Listener<K>,
+): Promise<Answer<K>> {
+  const answer = await withErrorOfMeans(chosen, inquiry, listen);
+  if (drawsSamples(chosen.traits)) return answer;
+  const missed = missedByQuadrature(inquiry.step, answer.result, inquiry.host.kernels);
+  if (!missed) return answer;
+  return { ...answer, result: withChange(answer.result, undefined), warnings: [...answer.warnings, missed] };
+}
+
 /**
  * Where a mean over all the data is only approximate, no method can see the error that this makes. So it is run
  * again under a coarser rule, and twice the change is added to each error.
  */
-export async function solve<K extends QuestionKind>(
+async function withErrorOfMeans<K extends QuestionKind>(
   chosen: Chosen<K>,
   inquiry: Inquiry,
   listen: Listener<K>,

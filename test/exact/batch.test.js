@@ -26,9 +26,16 @@ describe("a batch", () => {
     expectCovers(variance.v, rate / batch / (2 - rate * (1 + 2 / batch)), 1e-6);
   });
 
-  it("whose sample misses the exemplars that carry its variance gets no bound", async () => {
+  it("gives a rare exemplar its true weight", async () => {
     const data = { x: "uniform(-1, 1)", outlier: "choice([0, 1e4], [1 - 1e-7, 1e-7])" };
     const model = { ...AVERAGE, data, update: { w: "x + outlier - w" }, batch: 8 };
+    const { variance } = await settled(model, { grid: 100 });
+    expectCovers(variance.w, ((0.1 / 1.9) * (1 / 3 + 10)) / 8, 0.02);
+  });
+
+  it("whose sample misses the exemplars that carry its variance gets no bound", async () => {
+    const data = { x: "uniform(-1, 1)", y: "uniform(0, 1)" };
+    const model = { ...AVERAGE, data, update: { w: "x + 1e4 * (abs(x - y) < 1e-7) - w" }, batch: 8 };
     const { variance, codes } = await settled(model, { grid: 100 });
     expect([variance.w.error, codes]).toEqual([Infinity, ["not-converged"]]);
   });

@@ -1,0 +1,184 @@
+/**
+ * The second check of a method that takes means over the data: a sample of single steps against the quadrature. Refinement
+ * cannot show what every level steps over, and slices and cuts do not reach a rare event that several draws make together.
+ */
+import { evaluate } from "../formula/evaluate.ts";
+import { sizeOf, totalSize } from "../formula/graph.ts";
+import { degreeIn } from "../formula/measure.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { isRecord } from "../model/record.ts";
+import { parameterBindings, type Step, weightLabels } from "../model/step.ts";
+import { concatenated } from "../numerics/arrays.ts";
+import type { Cubature } from "../numerics/cubature.ts";
+import { continuousOf, isProduct, lawsOf } from "../quadrature/nodes.ts";
+import { type Integrand, overData, type OverData } from "../quadrature/outcomes.ts";
+import { stretchedSample, thinPieces } from "../quadrature/probes.ts";
+import { sourcesOf } from "../quadrature/sources.ts";
+import { inputsOf, moveOf } from "../quadrature/transition.ts";
+import type { Warning } from "../result/types.ts";
+
+/** The sample's points for each continuous draw and at most, and the most numbers that a check may handle. */
+const SAMPLE = { perDraw: 1024, points: 4096, numbers: 2 ** 21 };
+/** Standard errors. Thousands of comparisons then raise no false alarm. */
+const SURE = 6;
+/** A step is unseen if it lies this many times as far out as any node's, and all such steps are less likely than this. */
+const UNSEEN = { factor: 3, probability: 1e-4 };
+/** The share of a step's variance that unseen steps may carry. A sampled rule's own error holds that of a smooth tail. */
+const TOLERATED = { product: 1e-3, sampled: 0.03 };
+/** A deviation this small, against the mean, is rounding. */
+const ROUNDING = 1e-12;
+
+/** The values of one output, with their probabilities. */
+interface Column {
+  readonly weights: Float64Array;
+  readonly values: Float64Array;
+}
+
+interface Spread {
+  readonly mean: number;
+  readonly variance: number;
+  /** The largest deviation from the mean. */
+  readonly reach: number;
+}
+
+const WAYS_OUT =
+  "A rare event or a narrow feature is integrated if it depends on one draw alone, as u < 1e-6 does: give it a draw of its own. If a simulation can meet it often, use --method simulation.";
+
+/**
+ * Why the means over the data cannot be trusted, at the start or where the `result` has the weights on average. Undefined
+ * if they can. A polynomial in the continuous draws is not checked, since nothing can hide in it.
+ */
+export function missedByQuadrature(step: Step, result: unknown, kernels: Kernels): Warning | undefined {
+  const { outputs, draws, exemplars } = sourcesOf(step);
+  const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
+  if (outputs.every((output) => degreeIn(output, continuous) < Infinity)) return undefined;
+  const size = Math.min(SAMPLE.points, SAMPLE.perDraw * totalSize(continuous));
+  if (size * (laws.length + totalSize(outputs)) > SAMPLE.numbers) return undefined;
+  // A grid has compiled the whole move already.
+  const integrand: Integrand =
+    exemplars === 1 ? moveOf(step) : { inputs: inputsOf(step), draws, outputs, parameters: step.parameters };
+  const width = totalSize(exemplars === 1 ? integrand.outputs.slice(0, -1) : outputs);
+  const under = (rule: Cubature) => overData(integrand, 1, kernels, rule);
+  const columnsAt = (over: OverData, point: readonly number[]) => outcomesAt(over, point).slice(0, width);
+
+  const points = pointsOf(step, result);
+  const [coarse, fine] = [1, 2].map((refinement) => {
+    const over = overData(integrand, refinement, kernels);
+    return points.map((point) => columnsAt(over, point).map(spreadOf));
+  });
+  const isSampled = !isProduct(laws, 2);
+  // A heavy tail has steps past any node, and is judged from the formulas.
+  const tolerated = laws.some(({ kind }) => kind === "student")
+    ? Infinity
+    : TOLERATED[isSampled ? "sampled" : "product"];
+  const sampled = under(stretchedSample(laws, size));
+  for (const [p, point] of points.entries()) {
+    const sample = columnsAt(sampled, point);
+    const pieces = isSampled ? thinPieces(integrand, point) : undefined;
+    const probes = pieces?.size ? [sample, columnsAt(under(pieces), point)] : [sample];
+    for (const [k, spread] of fine[p].entries()) {
+      // Where no node moves the weights, as when a perceptron has learnt, the noise on the way there sets the scale.
+      const scale = isNil(spread) ? Math.max(...fine.map((all) => all[k].variance)) : spread.variance;
+      for (const probe of probes) {
+        const { probability, variance } = unseenOf(probe[k], spread);
+        if (probability < UNSEEN.probability && variance > tolerated * scale)
+          return warning(
+            `Steps of probability about ${probability.toPrecision(1)} lie between the nodes of the mean over the data, and carry ${shareInWords(variance / (variance + scale))} of one step's variance.`,
+          );
+      }
+      if (disagrees(sample[k], spread, coarse[p][k]))
+        return warning(
+          "A sample of single steps disagrees with the mean over the data, whose nodes miss some feature of the update.",
+        );
+    }
+  }
+  return undefined;
+}
+
+const warning = (cause: string): Warning => ({
+  code: "not-converged",
+  message: `${cause} Nothing that rests on that mean has a bound. ${WAYS_OUT}`,
+});
+
+const shareInWords = (share: number) =>
+  share > 0.95 ? "nearly all" : `about ${Number((100 * share).toPrecision(1))} %`;
+
+const isNil = ({ mean, reach }: Spread) => reach <= ROUNDING * Math.abs(mean);
+
+/** The start, and the same with the weights at their last known mean. Each ends with n = 0. */
+function pointsOf(step: Step, result: unknown): number[][] {
+  const bindings = new Map(parameterBindings(step));
+  for (const { variable, law } of step.startDraws)
+    bindings.set(
+      variable.name,
+      new Float64Array(sizeOf(variable.shape)).fill(law.kind === "index" ? 0 : 0.5),
+    );
+  const start = [
+    ...concatenated(
+      evaluate(
+        step.state.map((own) => own.start),
+        bindings,
+      ),
+    ),
+    0,
+  ];
+  const last: unknown =
+    isRecord(result) && Array.isArray(result.snapshots) ? result.snapshots.at(-1) : result;
+  const means = isRecord(last) && isRecord(last.mean) ? last.mean : {};
+  const weights = weightLabels(step).map((label) =>
+    isRecord(means[label]) ? Number(means[label].value) : NaN,
+  );
+  return weights.every(Number.isFinite) ? [start, [...weights, ...start.slice(weights.length)]] : [start];
+}
+
+function outcomesAt(over: OverData, point: readonly number[]): Column[] {
+  let columns: Column[] = [];
+  over(point, 1, (_, { weights, values, begin, end }) => {
+    const own = weights.slice(begin, end);
+    columns = values.map((column) => ({ weights: own, values: column.slice(begin, end) }));
+  });
+  return columns;
+}
+
+function spreadOf({ weights, values }: Column): Spread {
+  let [mean, variance, reach] = [0, 0, 0];
+  for (let i = 0; i < values.length; i++) mean += weights[i] * values[i];
+  for (let i = 0; i < values.length; i++) {
+    variance += weights[i] * (values[i] - mean) ** 2;
+    reach = Math.max(reach, Math.abs(values[i] - mean));
+  }
+  return { mean, variance, reach };
+}
+
+function unseenOf({ weights, values }: Column, { mean, reach }: Spread) {
+  const far = UNSEEN.factor * Math.max(reach, ROUNDING * Math.abs(mean));
+  let [probability, variance] = [0, 0];
+  for (let i = 0; i < values.length; i++) {
+    const deviation = Math.abs(values[i] - mean);
+    if (!(deviation > far && deviation < Infinity)) continue;
+    probability += weights[i];
+    variance += weights[i] * deviation ** 2;
+  }
+  return { probability, variance };
+}
+
+/** A sample may lack what the quadrature has, so only a larger variance counts, and the quadrature's own widens the test. */
+function disagrees({ weights, values }: Column, fine: Spread, coarse: Spread): boolean {
+  const [first, second] = [1, 2].map((power) => {
+    let [sum, squares] = [0, 0];
+    for (let i = 0; i < values.length; i++) {
+      const term = weights[i] * (values[i] - fine.mean) ** power;
+      sum += term;
+      squares += term * term;
+    }
+    return { sum, error: Math.sqrt(squares) };
+  });
+  const rounding = ROUNDING * Math.abs(fine.mean);
+  const meanError =
+    first.error + Math.sqrt(fine.variance / values.length) + Math.abs(fine.mean - coarse.mean);
+  const varianceError = second.error + Math.abs(fine.variance - coarse.variance);
+  return (
+    Math.abs(first.sum) > SURE * meanError + rounding ||
+    second.sum - fine.variance > SURE * varianceError + rounding ** 2
+  );
+}

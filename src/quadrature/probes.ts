@@ -1,0 +1,84 @@
+/** Samples of the data that share nothing with a quadrature, and that look where one sees least. */
+import { columnsOf, indices, total } from "../numerics/arrays.ts";
+import { type Cubature, inverseOf, isContinuous } from "../numerics/cubature.ts";
+import type { Law } from "../numerics/law.ts";
+import { depthOf, massOf, profileOf } from "../numerics/profile.ts";
+import { randomWords } from "../numerics/random.ts";
+import { lawsOf } from "./nodes.ts";
+import { type Integrand, knownOf } from "./outcomes.ts";
+import { ridgesOf } from "./ridges.ts";
+
+/** The points take these stretches in turn, so that some reach ten standard deviations in any direction. */
+const STRETCHES = [1, 1.5, 2.25, 3.5];
+/** Lines are cut through formulas of at most so many scalars, and there are so many lines. */
+const LINES = { scalars: 400, count: 16 };
+/** A piece of a line is thin if it holds less than this. */
+const THIN = 1e-3;
+
+/** A law stretched by s: a value from one of the law's own, and the logarithm of its density over the law's. */
+interface Stretch {
+  readonly value: (x: number, s: number) => number;
+  readonly logRatio: (x: number, s: number) => number;
+}
+
+const STRETCHED: Partial<Record<Law["kind"], Stretch>> = {
+  normal: { value: (x, s) => s * x, logRatio: (x, s) => ((1 - 1 / s ** 2) * x * x) / 2 - Math.log(s) },
+  exponential: { value: (x, s) => s * s * x, logRatio: (x, s) => (1 - 1 / s ** 2) * x - 2 * Math.log(s) },
+  // The distance d from the nearer end, doubled, becomes its power s.
+  uniform: {
+    value: (x, s) => (x < 0.5 ? (2 * x) ** s / 2 : 1 - (2 - 2 * x) ** s / 2),
+    logRatio: (x, s) => (1 / s - 1) * Math.log(2 * Math.min(x, 1 - x) || Number.EPSILON) - Math.log(s),
+  },
+};
+
+function randomColumns(laws: readonly Law[], size: number): Float64Array[] {
+  const word = randomWords(size);
+  const inverses = new Map([...new Set(laws)].map((law) => [law, inverseOf(law)]));
+  return laws.map((law) => new Float64Array(size).map(() => inverses.get(law)!((word() + 0.5) / 2 ** 32)));
+}
+
+/** Independent points from a mixture of stretched laws, with importance weights. None is above four times the plain one. */
+export function stretchedSample(laws: readonly Law[], size: number): Cubature {
+  const columns = randomColumns(laws, size);
+  const logRatios = columnsOf(STRETCHES.length, size);
+  laws.forEach(({ kind }, axis) => {
+    const [stretch, column] = [STRETCHED[kind], columns[axis]];
+    for (let i = 0; stretch && i < size; i++) {
+      column[i] = stretch.value(column[i], STRETCHES[i % STRETCHES.length]);
+      for (let k = 1; k < STRETCHES.length; k++) logRatios[k][i] += stretch.logRatio(column[i], STRETCHES[k]);
+    }
+  });
+  const weights = columns[0].map(
+    (_, i) => STRETCHES.length / size / total(logRatios.map((own) => Math.exp(own[i]))),
+  );
+  return { size, weights, columns };
+}
+
+/**
+ * One point in each thin piece that the formulas' switches and ridges make on some random lines through the data, weighted
+ * by its probability. It sees a window of any width, if that lies across the lines.
+ */
+export function thinPieces(integrand: Integrand, point: readonly number[]): Cubature {
+  const { draws, outputs, inputs } = integrand;
+  const laws = lawsOf(draws);
+  const ridges = ridgesOf(draws, outputs, knownOf(integrand), inputs, {
+    everyWatch: true,
+    most: LINES.scalars,
+  });
+  const axes = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
+  const bases = ridges ? randomColumns(laws, LINES.count) : [];
+  const found = indices(ridges ? LINES.count : 0).flatMap((line) => {
+    const { along, law } = axes[Math.floor((line * axes.length) / LINES.count)];
+    const [data, profile] = [bases.map((column) => column[line]), profileOf(law, depthOf(1))];
+    const whole = massOf(profile, [profile.low, profile.high]);
+    return ridges!.piecesOn(point, data, along, profile).flatMap(([from, to]) => {
+      const chance = massOf(profile, [from, to]) / whole;
+      return chance < THIN ? [{ chance, data: data.with(along, profile.value((from + to) / 2)) }] : [];
+    });
+  });
+  return {
+    size: found.length,
+    weights: Float64Array.from(found, ({ chance }) => chance / LINES.count),
+    columns: laws.map((_, axis) => Float64Array.from(found, ({ data }) => data[axis])),
+  };
+}
