@@ -74,8 +74,8 @@ export function missedByQuadrature(step: Step, result: unknown, kernels: Kernels
   const sampled = under(stretchedSample(laws, size));
   for (const [p, point] of points.entries()) {
     const sample = columnsAt(sampled, point);
-    const pieces = isSampled ? thinPieces(integrand, point) : undefined;
-    const probes = pieces?.size ? [sample, columnsAt(under(pieces), point)] : [sample];
+    const pieces = thinPieces(integrand, point);
+    const probes = pieces.size > 0 ? [sample, columnsAt(under(pieces), point)] : [sample];
     for (const [k, spread] of fine[p].entries()) {
       // Where no node moves the weights, as when a perceptron has learnt, the noise on the way there sets the scale.
       const scale = isNil(spread) ? Math.max(...fine.map((all) => all[k].variance)) : spread.variance;

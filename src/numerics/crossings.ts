@@ -15,8 +15,8 @@ const RESOLUTION = 1e-10;
 /** A value this small, against the difference across the first bracket, is a root. */
 const NEGLIGIBLE = 1e-13;
 const MOST_TRIES = 60;
-/** A dip is followed until it is about 1e-4 of the probes' spacing wide. */
-const MOST_DIP_TRIES = 24;
+/** A dip is followed until it is about 1e-10 of the probes' spacing wide. */
+const MOST_DIP_TRIES = 66;
 
 /** The searches that `values`, found at the ascending `ts`, call for. */
 export function searchesAlong(ts: Float64Array, values: Float64Array, offset: number): Search[] {

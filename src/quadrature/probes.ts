@@ -10,8 +10,8 @@ import { ridgesOf } from "./ridges.ts";
 
 /** The points take these stretches in turn, so that some reach ten standard deviations in any direction. */
 const STRETCHES = [1, 1.5, 2.25, 3.5];
-/** Lines are cut through formulas of at most so many scalars, and there are so many lines. */
-const LINES = { scalars: 400, count: 16 };
+/** Lines are cut through formulas of at most so many scalars, so many for each further draw, and so many at most. */
+const LINES = { scalars: 400, perDraw: 4, count: 16 };
 /** A piece of a line is thin if it holds less than this. */
 const THIN = 1e-3;
 
@@ -66,9 +66,10 @@ export function thinPieces(integrand: Integrand, point: readonly number[]): Cuba
     most: LINES.scalars,
   });
   const axes = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
-  const bases = ridges ? randomColumns(laws, LINES.count) : [];
-  const found = indices(ridges ? LINES.count : 0).flatMap((line) => {
-    const { along, law } = axes[Math.floor((line * axes.length) / LINES.count)];
+  const count = Math.min(LINES.count, LINES.perDraw * (laws.length - 1) + 1);
+  const bases = ridges ? randomColumns(laws, count) : [];
+  const found = indices(ridges ? count : 0).flatMap((line) => {
+    const { along, law } = axes[Math.floor((line * axes.length) / count)];
     const [data, profile] = [bases.map((column) => column[line]), profileOf(law, depthOf(1))];
     const whole = massOf(profile, [profile.low, profile.high]);
     return ridges!.piecesOn(point, data, along, profile).flatMap(([from, to]) => {
@@ -78,7 +79,7 @@ export function thinPieces(integrand: Integrand, point: readonly number[]): Cuba
   });
   return {
     size: found.length,
-    weights: Float64Array.from(found, ({ chance }) => chance / LINES.count),
+    weights: Float64Array.from(found, ({ chance }) => chance / count),
     columns: laws.map((_, axis) => Float64Array.from(found, ({ data }) => data[axis])),
   };
 }

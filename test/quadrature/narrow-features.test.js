@@ -46,6 +46,7 @@ describe("the mean of H at w = 0.7 holds", () => {
       {},
       density(0, Math.hypot(1, 0.7)) * ROOT * 1e-5,
     ],
+    ["a thin window that moves", "abs(x - w) < 1e-7", X, {}, density(0.7) * 2e-7],
     ["a jump past the usual nodes", "x > 7", X, {}, 1.279812543885835e-12],
     [
       "a bump in a sampled batch",
