@@ -44,7 +44,12 @@ export interface Update<K extends QuestionKind> {
   readonly done: number;
   /** A better answer than any before. The last one is final. */
   readonly answer?: Answer<K>;
+  /** While it has no usable answer: the least work, from its start, that one will take. The default method goes by it. */
+  readonly forecast?: number;
 }
+
+/** An answer that misses its tolerance is still usable while its relative errors are below this. */
+export const USABLE_ERROR = 0.02;
 
 /** Why a method does not fit, and what to use instead. */
 export interface Refusal {

@@ -2,12 +2,13 @@
 import { BeyondLimit } from "../methods/grid/scheme.ts";
 import type { Answer, Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
-import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../result/types.ts";
+import type { EquilibriumResult, EvolveResult, MethodName, PassageResult, Warning } from "../result/types.ts";
 import { choose, type Chosen } from "./choose.ts";
 import { compare } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
 import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
+import { answerByDefault, type Outcome, type Runner } from "./stand-ins.ts";
 import { timeScaleOf } from "./time-scale.ts";
 
 export interface Results<M extends MethodName = MethodName> {
@@ -50,24 +51,27 @@ export async function gather<K extends QuestionKind>(
 ): Promise<Results[K]> {
   const answers = new Map<MethodName, Answer<K>>();
   const queue = [...methods];
-  const gathered = () => {
-    const results = Object.fromEntries([...answers].map(([name, { result }]) => [name, result]));
+  /** What the default changed of the options, so that the settings give its answer again. */
+  let changes: Outcome<K>["changes"];
+  const notices: Warning[] = [];
+  const gathered = (latest?: [MethodName, Answer<K>]) => {
+    const all = latest ? [...answers, latest] : [...answers];
+    const results = Object.fromEntries(all.map(([name, { result }]) => [name, result]));
     const comparison = compare(results);
-    const warnings = [...answers].flatMap(([method, one]) =>
+    const warnings = all.flatMap(([method, one]) =>
       one.warnings.map(({ code, message }) => ({ code, method, message })),
     );
+    const names = [...new Set([...all.map(([name]) => name), ...queue.map(({ name }) => name)])];
     return {
       ...headerOf(question.kind, inquiry),
-      settings: settingsOf(inquiry, question, [
-        ...new Set([...answers.keys(), ...queue.map(({ name }) => name)]),
-      ]),
+      settings: { ...settingsOf(inquiry, question, names), ...changes },
       results,
       ...(comparison && { comparison }),
-      warnings,
+      warnings: [...warnings, ...notices],
     } as unknown as Results[K];
   };
 
-  async function run(chosen: Chosen<K>): Promise<void> {
+  const run: Runner<K> = async (chosen, listen) => {
     let done = 0;
     const advance = (to: number) => {
       done = Math.min(1, Math.max(done, to));
@@ -76,23 +80,26 @@ export async function gather<K extends QuestionKind>(
     advance(chosen.isSolved ? 1 : 0);
     const final = await solveWithCost(chosen, inquiry, (update) => {
       advance(update.done);
-      if (!update.answer || !onResult) return;
-      answers.set(chosen.name, update.answer);
-      onResult(gathered());
+      if (update.answer) onResult?.(gathered([chosen.name, update.answer]));
+      return listen?.(update);
     });
     // A passage may run for longer than any step that was asked for.
     checkRate(inquiry, final.result.effort.steps ?? 0);
-    answers.set(chosen.name, final);
     if (done < 1) advance(1);
-  }
+    return final;
+  };
 
   for (let chosen; (chosen = queue.shift());) {
+    if (answers.has(chosen.name)) continue;
     try {
-      await run(chosen);
+      const outcome: Outcome<K> =
+        chosen.failing === "replaced"
+          ? await answerByDefault(chosen, inquiry, run)
+          : { name: chosen.name, answer: await run(chosen) };
+      answers.set(outcome.name, outcome.answer);
+      changes ??= outcome.changes;
     } catch (error) {
-      if (!(error instanceof BeyondLimit && chosen.standIns)) throw error;
-      answers.delete(chosen.name);
-      queue.unshift(...chosen.standIns);
+      if (!(error instanceof BeyondLimit && chosen.failing === "left out")) throw error;
     }
   }
   return gathered();

@@ -14,8 +14,8 @@ export interface Chosen<K extends QuestionKind> {
   readonly question: Question<K>;
   /** Whether its answer has been found beforehand. */
   readonly isSolved?: boolean;
-  /** What takes its place if it turns out to be beyond its budget. Without this, that is a refusal. */
-  readonly standIns?: readonly Chosen<K>[];
+  /** If it has no usable answer: whether another method takes its place, or it is left out. A named one stays. */
+  readonly failing?: "replaced" | "left out";
 }
 
 interface Choice<K extends QuestionKind> {
@@ -26,15 +26,17 @@ interface Choice<K extends QuestionKind> {
 
 /** The shortcut gives no quantiles or densities, so it only replaces a longer simulation, in nanoseconds, than this. */
 const LONG_SIMULATION = 1e10;
-/** It replaces a grid in more state variables than this. */
-const QUICK_GRID = 2;
+/** It replaces a grid in more state variables than this, or of more work. */
+const QUICK_GRID = { variables: 2, work: 2e9 };
+/** From so many rows on, a table is large. */
+const LARGE_TABLE = 1000;
 /** A plan counts one grid, or under a schedule all of them. An error bar takes three, and some widening. */
 const REFINING = 4;
 
 const isEnsemble = (name: MethodName) => traitsOf(name).basis === "ensemble";
 
 /** In nanoseconds; infinite if the method does not fit. */
-function plannedWork<K extends QuestionKind>({ solvers }: Traits, step: Step, question: Question<K>): number {
+export function plannedWork<K extends QuestionKind>({ solvers }: Traits, step: Step, question: Question<K>): number {
   const method: Method<K> | undefined = solvers[question.kind];
   const plan = method?.plan(step, question);
   return plan && "work" in plan ? plan.work : Infinity;
@@ -81,8 +83,7 @@ export function choose<K extends QuestionKind>(
   }
   checkPaths(question.paths, wanted);
   if (names || question.maps || question.grid) return chosen;
-  const standIns = chosen.length > 1 ? [] : fitting(step, question, [defaultMethod("fallback").name]).chosen;
-  return chosen.map((each) => ({ ...each, standIns }));
+  return chosen.with(0, { ...chosen[0], failing: "replaced" });
 }
 
 /** The fallback comes along where paths are wanted, and gives the refusal where nothing fits. */
@@ -91,20 +92,33 @@ function defaultNames(step: Step, question: Question): MethodName[] {
   const usual = isGridPromising(preferred, step, question) ? preferred : fallback;
   const isSlow =
     usual === preferred
-      ? !isForGrid(question) && stateSize(step) > QUICK_GRID
-      : plannedWork(fallback, step, question) > LONG_SIMULATION;
+      ? stateSize(step) > QUICK_GRID.variables || gridWork(preferred, step, question) > QUICK_GRID.work
+      : step.scheduled || hasLargeTable(step) || plannedWork(fallback, step, question) > LONG_SIMULATION;
   const takesShortcut =
     isSlow &&
-    !isForSimulation(question) &&
-    plannedWork(shortcut, step, question) < plannedWork(usual, step, question) &&
-    shortcut.isExactFor?.(step);
+    mayTakeShortcut(step, question) &&
+    plannedWork(shortcut, step, question) < plannedWork(usual, step, question);
   if (takesShortcut) return [shortcut.name];
   return usual === preferred && question.paths > 0 ? [preferred.name, fallback.name] : [usual.name];
 }
 
+/** Whether the shortcut is exact here, and nothing is asked that only a grid or a simulation heeds. */
+export function mayTakeShortcut(step: Step, question: Question): boolean {
+  const { isExactFor } = defaultMethod("shortcut");
+  return !isForGrid(question) && !isForSimulation(question) && isExactFor?.(step) === true;
+}
+
+function hasLargeTable({ data: { draws } }: Step): boolean {
+  return draws.some(({ law }) => law.kind === "index" && law.count >= LARGE_TABLE);
+}
+
+function gridWork(traits: Traits, step: Step, question: Question): number {
+  return plannedWork(traits, step, question) * (step.scheduled ? 1 : REFINING);
+}
+
 /** Whether a grid method fits, and is wanted or should reach an error bar within the question's budget. */
 export function isGridPromising(traits: Traits, step: Step, question: Question): boolean {
-  const work = plannedWork(traits, step, question) * (step.scheduled ? 1 : REFINING);
+  const work = gridWork(traits, step, question);
   return isForGrid(question) ? work < Infinity : work <= question.budget;
 }
 
@@ -113,7 +127,7 @@ function isForGrid({ grid, maps }: Question): boolean {
 }
 
 /** It goes by values, and not by what was given, so that a result's settings make the same choice again. */
-function isForSimulation({ paths, walkers, steps, backend, precision }: Question): boolean {
+export function isForSimulation({ paths, walkers, steps, backend, precision }: Question): boolean {
   return paths > 0 || walkers !== WALKERS || steps !== undefined || backend !== "auto" || precision !== "f64";
 }
 

@@ -87,6 +87,6 @@ export async function solveWithCost<K extends QuestionKind>(
   if (!wider) return solve(chosen, inquiry, listen);
   const moved = (answer: Answer<K>) => withCostMoved(answer, wider === inquiry);
   return moved(
-    await solve(chosen, wider, ({ done, answer }) => listen({ done, answer: answer && moved(answer) })),
+    await solve(chosen, wider, ({ answer, ...rest }) => listen({ ...rest, answer: answer && moved(answer) })),
   );
 }

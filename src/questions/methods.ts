@@ -30,8 +30,8 @@ export interface Traits {
   /** How it finds the mean cost of many weights: from a sample of learners, or as an expectation up to this degree. */
   readonly cost: "sampled" | { readonly degree: number };
   /**
-   * When it is the default: `preferred` wherever it should reach an error bar, else the `fallback`; and the `shortcut`
-   * in place of a slow one of those. One method has each part.
+   * When it is the default: `preferred` wherever it should reach an error bar, else the `fallback`; the `shortcut`
+   * in place of a slow one of those; and `rare` for a passage that the fallback would not see. One method has each part.
    */
   readonly asDefault?: Default;
   /** Whether a report sets it beside the defaults, to judge its approximation. */
@@ -40,7 +40,7 @@ export interface Traits {
   readonly isExactFor?: (step: Step) => boolean;
 }
 
-type Default = "preferred" | "shortcut" | "fallback";
+type Default = "preferred" | "shortcut" | "fallback" | "rare";
 
 /** A covariance settles the mean of a quadratic, and any other cost would have to be sampled. */
 const QUADRATIC = { degree: 2 };
@@ -95,6 +95,7 @@ export const METHODS: readonly Traits[] = [
     distributions: "true",
     basis: "weighted-ensemble",
     cost: QUADRATIC,
+    asDefault: "rare",
   },
 ];
 

@@ -63,7 +63,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   }: ReturnType<typeof plan<K>>): Promise<void> {
     const keep = (part: Results[K] | null) => Object.assign(parts, { [question.kind]: part });
     const { onResult } = options;
-    const methods = chosen.map((each) => ({ ...answered(each), standIns: [] }));
+    const methods = chosen.map((each) => ({ ...answered(each), failing: "left out" as const }));
     const show = onResult && ((early: Results[K]) => (keep(early), onResult(gathered())));
     const part = await answer(inquiry, question, methods, show);
     keep(part.settings.method.length > 0 ? part : null);

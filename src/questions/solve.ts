@@ -11,7 +11,8 @@ import type { Chosen } from "./choose.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { drawsSamples } from "./methods.ts";
 
-export type Listener<K extends QuestionKind> = (update: Update<K>) => void;
+/** The method waits for it, and is given up if it throws. */
+export type Listener<K extends QuestionKind> = (update: Update<K>) => void | Promise<void>;
 
 /** Runs `work` to its end, with pauses in which it can be cancelled. */
 export async function finished<Result>(work: Work<Result>, { host }: Inquiry): Promise<Result> {
@@ -33,7 +34,7 @@ async function finalAnswer<K extends QuestionKind>(
   let last: Answer<K> | undefined;
   for await (const update of method.solve(step, question, host)) {
     last = update.answer ?? last;
-    listen?.(update);
+    await listen?.(update);
     await host.pause();
   }
   if (!last) throw new Error(`The method ${name} ended without an answer.`);

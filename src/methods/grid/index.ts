@@ -37,14 +37,27 @@ function gridMethod<K extends QuestionKind>(scheme: Scheme, solverOf: SolverOf<K
       const problem = new Problem(scheme.simplified(step), question, scheme, host);
       const meter = new Meter(question.budget);
       try {
-        const domain = yield* meter.run(domainOf(problem));
-        if (!domain) throw new TooLarge();
-        yield* refineOver(domain, problem, solverOf, meter);
+        const refinement = yield* withForecast(refinementOf(problem, solverOf, meter), () => meter.spent);
+        yield* withForecast(refinement.run(), () => refinement.forecast);
       } catch (error) {
         throw error instanceof TooLarge ? new BeyondLimit() : error;
       }
     },
   };
+}
+
+async function* withForecast<K extends QuestionKind, Result>(
+  updates: AsyncGenerator<Update<K>, Result>,
+  forecast: () => number | undefined,
+): AsyncGenerator<Update<K>, Result> {
+  try {
+    for (let next = await updates.next(); ; next = await updates.next()) {
+      if (next.done) return next.value;
+      yield { ...next.value, forecast: forecast() };
+    }
+  } finally {
+    await updates.return(undefined as never);
+  }
 }
 
 function refusalOf(scheme: Scheme, step: Step, { maps }: Question): Refusal | undefined {
@@ -76,13 +89,14 @@ const MOST_REVISIONS = 4;
 /** A revision that narrows the finest cells by this factor has only seen a blur, and another may narrow them again. */
 const UNRESOLVED = 100;
 
-async function* refineOver<K extends QuestionKind>(
-  domain: Domain,
+async function* refinementOf<K extends QuestionKind>(
   problem: Problem<K>,
   solverOf: SolverOf<K>,
   meter: Meter,
-): AsyncGenerator<Update<K>> {
+): AsyncGenerator<Update<K>, GridRefinement<K>> {
   const { step, question, host } = problem;
+  const domain = yield* meter.run(domainOf(problem));
+  if (!domain) throw new TooLarge();
   const solver = distrustingBlindChains(problem, solverOf(problem, domain));
   let { sizing } = domain;
   let mesh = meshOf(step, sizing, host.kernels);
@@ -102,7 +116,7 @@ async function* refineOver<K extends QuestionKind>(
     const wasResolved = mesh.every(({ finest }, a) => finest * UNRESOLVED > before[a].finest);
     if (holds(before, summaries) && wasResolved) break;
   }
-  yield* new GridRefinement(problem, solver, mesh, meter).run();
+  return new GridRefinement(problem, solver, mesh, meter);
 }
 
 /** A chain that lacks the same moves on every grid would converge, to a wrong answer. */

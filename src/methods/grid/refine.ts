@@ -7,11 +7,12 @@ import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
 import { diagnosis, ROUNDING, sumOfErrors, totalError } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
-import { FEWEST_LEVELS, Levels, type Refinable, refinements } from "../../estimate/refinement.ts";
+import { FEWEST_LEVELS, fewestMoreLevels, Levels, type Refinable, refinements } from "../../estimate/refinement.ts";
+import { indices, total } from "../../numerics/arrays.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Effort, Notice } from "../../result/types.ts";
-import type { Answer, Question, QuestionKind, Update } from "../method.ts";
+import { type Answer, type Question, type QuestionKind, type Update, USABLE_ERROR } from "../method.ts";
 import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
 import { Truncation } from "./mesh/truncation.ts";
 import type { GridSolution, GridSolver, Problem } from "./problem.ts";
@@ -37,6 +38,9 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   readonly #truncation: Truncation;
   readonly #levels: Levels<GridLevel<K>>;
   readonly #isSecondOrder: boolean;
+  /** For each level, its largest error over one that is still usable. */
+  readonly #shortfalls: number[] = [];
+  #forecast: number | undefined = 0;
 
   constructor({ step, question, scheme }: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
     [this.#solver, this.#question, this.#meter] = [solver, question, meter];
@@ -58,11 +62,29 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       const level = yield* this.#solveWidely(refinement);
       if (!level) break;
       levels.push(level);
+      this.#shortfalls.push(this.errorRatio(false) / Math.max(1, USABLE_ERROR / this.#question.tolerance));
+      this.#forecast = this.#workUntilUsable();
     }
     if (levels.length === 0) throw new TooLarge();
     const { result, warnings } = await this.#answer();
     const notes = this.#warnings().filter(({ code }) => warnings.every((own) => own.code !== code));
     yield { done: 1, answer: { result, warnings: [...warnings, ...notes] } };
+  }
+
+  /** That of an `Update`. */
+  get forecast(): number | undefined {
+    return this.#forecast === undefined ? undefined : Math.max(this.#forecast, this.#meter.spent);
+  }
+
+  #workUntilUsable(): number | undefined {
+    const { all, last } = this.#levels;
+    const [now, before] = this.#shortfalls.toReversed();
+    if (now <= 1) return undefined;
+    const isKnown = before < Infinity && now < Infinity;
+    const count = isKnown ? fewestMoreLevels(before, now, this.ratio) : Math.max(1, FEWEST_LEVELS - all.length);
+    if (!this.canAfford(count)) return Infinity;
+    const growth = all.length > 1 ? this.#growth.work : this.ratio ** last.space.axes.length;
+    return this.#meter.spent + total(indices(count).map((k) => last.work * growth ** (k + 1)));
   }
 
   errorRatio(extras: boolean): number {
