@@ -1,22 +1,82 @@
 /**
- * A cross-check of early snapshots. Steps of nearly equal size leave the first distributions in lumps, and grids that are too
- * coarse to see them can agree with each other. A sample sees them. It only ever adds to an error.
+ * The cross-check: walkers with a fixed seed, and tests of what an answer claims against them. Each test returns its
+ * evidence, which exceeds L with a probability under e^−L if the claim is true, however heavy the tails and however
+ * rare the events. No number of an answer comes from the walkers unless they contradict it.
  */
+import type { Block, Ensemble } from "../kernel/ensemble.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { advanceTo } from "../kernel/walk/processor.ts";
 import type { Step } from "../model/step.ts";
-import { countUpTo, evenly } from "../numerics/arrays.ts";
+import { countUpTo, evenly, total } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Distribution } from "./state.ts";
 
+/** How often a right answer may be contradicted. */
+const FALSE_ALARMS = 1e-4;
+/** A probability is granted this much beside its error, so that a single walker contradicts nothing. */
+const LEAST_SHARE = 1e-4;
+/** The shares of its capital that `excessEvidence` bets. */
+const STAKES = [0.8, 0.4, 0.1, 0.025];
+
+/** The evidence that contradicts an answer, of which so many tests were made. Bonferroni's rule, for two sides. */
+export const decisiveEvidence = (tests: number): number => Math.log((2 * tests) / FALSE_ALARMS);
+
+/** Against a probability between `low` and `high`. Chernoff's bound: the count times the relative entropy. */
+export function shareEvidence(hits: number, count: number, low: number, high: number): number {
+  const seen = hits / count;
+  const nearest = Math.min(Math.max(seen, low - LEAST_SHARE), high + LEAST_SHARE);
+  const term = (p: number, q: number) => (p > 0 ? p * Math.log(p / q) : 0);
+  return count > 0 ? count * (term(seen, nearest) + term(1 - seen, 1 - nearest)) : 0;
+}
+
+/**
+ * Against a mean between `low` and `high`, with at most this `variance`. Catoni's influence function
+ * ψ(x) = ln(1 + x + x²/2) has E exp ψ(λ(X − m)) ≤ 1 + λ²σ²/2, so one far value counts only by its logarithm.
+ */
+export function meanEvidence(values: Float64Array, low: number, high: number, variance: number): number {
+  const evidence = decisiveEvidence(1);
+  const scale = Math.sqrt((2 * evidence) / values.length / variance);
+  let [above, below] = [0, 0];
+  const influence = (x: number) => Math.sign(x) * Math.log1p(Math.abs(x) + (x * x) / 2);
+  for (const x of values) {
+    above += influence(scale * (x - high));
+    below += influence(scale * (low - x));
+  }
+  return Math.max(above, below) - evidence || 0;
+}
+
+/**
+ * Against a mean of at most `high`, of values that are never negative: the gain from betting on larger ones (Markov's
+ * inequality). No sample can show that such a mean is too large, since values that it has not seen may carry it.
+ */
+export function excessEvidence(values: Float64Array, high: number): number {
+  const gains = STAKES.map((stake) => total(values.map((x) => Math.log1p(stake * (x / high - 1)))));
+  return Math.max(...gains) - Math.log(STAKES.length) || 0;
+}
+
+export const checkingEnsemble = (step: Step, kernels: Kernels): Ensemble =>
+  kernels.ensemble(step, { precision: "f64", seed: 0 });
+
+/** Takes a block on to the step `until`. */
+export function* advanced(ensemble: Ensemble, block: Block, until: number): Work<void> {
+  let before = block.n;
+  for (const n of advanceTo(ensemble, block, until)) {
+    yield (n - before) * block.count * ensemble.work;
+    before = n;
+  }
+}
+
 /** For each state variable, the walkers' values in ascending order. */
 export type Sample = readonly Float64Array[];
 
-const WALKERS = 16_384;
-const LAST_STEP = 64;
-/** Kolmogorov's bound, which a right distribution passes in all but one case in 100,000. */
-const BAND = 2.5 / Math.sqrt(WALKERS);
-const LEVELS = evenly(0.03, 0.97, 95);
+/**
+ * Steps of nearly equal size leave the first distributions in lumps, and grids that are too coarse to see them can agree
+ * with each other. So up to this step each grid is checked as it is solved, and what is found makes it refine.
+ */
+const LUMPS = { lastStep: 64, walkers: 16_384, levels: evenly(0.03, 0.97, 95) };
+/** The same evidence for all levels of a distribution function at once (Dvoretzky, Kiefer and Wolfowitz). */
+const BAND = Math.sqrt(decisiveEvidence(10) / (2 * LUMPS.walkers));
 
 export function* earlySamples(
   step: Step,
@@ -24,16 +84,15 @@ export function* earlySamples(
   kernels: Kernels,
 ): Work<Map<number, Sample>> {
   const samples = new Map<number, Sample>();
-  const early = steps.filter((n) => n <= LAST_STEP);
+  const early = steps.filter((n) => n <= LUMPS.lastStep);
   if (early.length === 0) return samples;
-  const ensemble = kernels.ensemble({ ...step, expectations: [] }, { precision: "f64", seed: 0 });
-  const block = ensemble.start(0, WALKERS);
+  const ensemble = checkingEnsemble(step, kernels);
+  const block = ensemble.start(0, LUMPS.walkers);
   for (const n of early) {
-    const work = WALKERS * (COST.crossCheck.walker + COST.crossCheck.step * (n - block.n));
-    ensemble.advance(block, n - block.n);
-    const columns = block.state.map((column) => column.slice(0, WALKERS).sort());
+    yield* advanced(ensemble, block, n);
+    const columns = block.state.map((column) => column.slice(0, block.count).sort());
     if (columns.every((column) => column.every(Number.isFinite))) samples.set(n, columns);
-    yield work;
+    yield block.count * COST.crossCheck.walker;
   }
   return samples;
 }
@@ -44,13 +103,14 @@ export function crossChecked(
   sample: Sample | undefined,
   finest: readonly number[],
 ): Distribution {
+  const { levels, walkers } = LUMPS;
   const discrepancies = sample?.map((values, axis) => {
-    const seen = LEVELS.map((p) => values[Math.floor(p * WALKERS)]);
-    const found = (shift: number) => LEVELS.map((p) => distribution.quantile(axis, p + shift));
+    const seen = levels.map((p) => values[Math.floor(p * walkers)]);
+    const found = (shift: number) => levels.map((p) => distribution.quantile(axis, p + shift));
     const [lows, middles, highs] = [found(-BAND), found(0), found(BAND)];
     const isOff = seen.some((x, k) => x < lows[k] - finest[axis] || x > highs[k] + finest[axis]);
     if (!isOff) return { distance: 0, mass: 0 };
-    const masses = middles.map((x, k) => Math.abs(countUpTo(values, x) / WALKERS - LEVELS[k]));
+    const masses = middles.map((x, k) => Math.abs(countUpTo(values, x) / walkers - levels[k]));
     return { distance: Math.max(...seen.map((x, k) => Math.abs(x - middles[k]))), mass: Math.max(...masses) };
   });
   return discrepancies ? { ...distribution, discrepancies } : distribution;

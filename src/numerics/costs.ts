@@ -32,8 +32,8 @@ export const COST = {
   atoms: { atom: 80, step: 5000 },
   /** Depositing the initial atoms on a grid: each coordinate of one, and the call. */
   deposition: { coordinate: 30, call: 1e6 },
-  /** A walker that cross-checks a grid: sorting it into a sample, and each of its steps. */
-  crossCheck: { walker: 100, step: 50 },
+  /** A walker that cross-checks a grid: sorting it into a sample, and testing the claims on one of its values. */
+  crossCheck: { walker: 100, claims: 400 },
   /** Building the exact chain. An outcome costs for each axis, and for each node that it touches, with or without a support. */
   exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12, axis: 20, node: 0.6, supportedNode: 0.8 },
   /** Reading a distribution off a grid: each node, for each formula, and each node of an axis. */
@@ -68,6 +68,10 @@ export const ALLOWANCE = {
   cost: { free: 1e8, most: 3e9, unsampled: 5e8 },
   /** Each part of `inspect`, and each search for a limit on the rate. */
   inspect: { part: 3e8, stability: 4e9 },
+  /** The simulation that checks an answer: of one state variable, and of more. */
+  secondCheck: [6e6, 5e7],
+  /** Walkers that show whether the mass that a grid loses overflows, for each snapshot. */
+  overflow: 1e8,
   /** Each simulation of a report. */
   report: 6e8,
   /** The noise of one step of a covariance. */

@@ -8,6 +8,9 @@ import { compare } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
 import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
+import { explained, startInTarget } from "./notices.ts";
+import { secondChecked } from "./second-check.ts";
+import { finished } from "./solve.ts";
 import { answerByDefault, type Outcome, type Runner } from "./stand-ins.ts";
 import { timeScaleOf } from "./time-scale.ts";
 
@@ -85,8 +88,9 @@ export async function gather<K extends QuestionKind>(
     });
     // A passage may run for longer than any step that was asked for.
     checkRate(inquiry, final.result.effort.steps ?? 0);
+    const checked = await checkedAnswer(final, chosen, inquiry);
     if (done < 1) advance(1);
-    return final;
+    return explained(checked, chosen.traits);
   };
 
   for (let chosen; (chosen = queue.shift());) {
@@ -102,5 +106,19 @@ export async function gather<K extends QuestionKind>(
       if (!(error instanceof BeyondLimit && chosen.failing === "left out")) throw error;
     }
   }
+  const results = Array.from(answers.values(), ({ result }) => result);
+  notices.push(...startInTarget(results));
   return gathered();
+}
+
+async function checkedAnswer<K extends QuestionKind>(
+  found: Answer<K>,
+  { traits, question: { tolerance } }: Chosen<K>,
+  inquiry: Inquiry,
+): Promise<Answer<K>> {
+  const { step, host } = inquiry;
+  const claims = traits.claims?.(step);
+  if (!claims) return found;
+  const claimed = { hasDistribution: claims === "distribution", tolerance };
+  return finished(secondChecked(found, step, claimed, host.kernels), inquiry);
 }

@@ -36,7 +36,11 @@ const REFINING = 4;
 const isEnsemble = (name: MethodName) => traitsOf(name).basis === "ensemble";
 
 /** In nanoseconds; infinite if the method does not fit. */
-export function plannedWork<K extends QuestionKind>({ solvers }: Traits, step: Step, question: Question<K>): number {
+export function plannedWork<K extends QuestionKind>(
+  { solvers }: Traits,
+  step: Step,
+  question: Question<K>,
+): number {
   const method: Method<K> | undefined = solvers[question.kind];
   const plan = method?.plan(step, question);
   return plan && "work" in plan ? plan.work : Infinity;

@@ -10,7 +10,7 @@ import { exact } from "../methods/grid/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { splitting } from "../methods/splitting/index.ts";
-import type { Step } from "../model/step.ts";
+import { type Step, variablesOf } from "../model/step.ts";
 import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
 
@@ -38,6 +38,8 @@ export interface Traits {
   readonly isJudgedInReports?: boolean;
   /** Whether it answers this step with no error of sampling. A `shortcut` is taken only then. */
   readonly isExactFor?: (step: Step) => boolean;
+  /** What it claims of the rule itself, for the second check to test. Methods that draw samples check their own. */
+  readonly claims?: (step: Step) => "distribution" | "moments" | undefined;
 }
 
 type Default = "preferred" | "shortcut" | "fallback" | "rare";
@@ -53,6 +55,7 @@ export const METHODS: readonly Traits[] = [
     basis: "grid",
     cost: QUADRATIC,
     asDefault: "preferred",
+    claims: () => "distribution",
   },
   {
     name: "fokker-planck",
@@ -87,8 +90,16 @@ export const METHODS: readonly Traits[] = [
     cost: QUADRATIC,
     asDefault: "shortcut",
     isExactFor: isPolynomialInData,
+    claims: () => "moments",
   },
-  { name: "gaussian", solvers: gaussian, distributions: "approximate", basis: "recursion", cost: QUADRATIC },
+  {
+    name: "gaussian",
+    solvers: gaussian,
+    distributions: "approximate",
+    basis: "recursion",
+    cost: QUADRATIC,
+    claims: (step) => (hasAdditiveNormalNoise(step) ? "distribution" : undefined),
+  },
   {
     name: "splitting",
     solvers: splitting,
@@ -111,4 +122,14 @@ export const drawsSamples = ({ basis }: Traits): boolean =>
 function isPolynomialInData(step: Step): boolean {
   const continuous = continuousOf(step.data.draws);
   return step.state.every(({ next }) => degreeIn(next, continuous) < Infinity);
+}
+
+/** Then the weights are normal at every step, and the linear-noise approximation is no approximation. */
+function hasAdditiveNormalNoise(step: Step): boolean {
+  const draws = [...step.startDraws, ...step.data.draws];
+  const inputs = [...variablesOf(step), ...draws.map(({ variable }) => variable)];
+  const isAffine = step.state.every(
+    ({ start, next }) => degreeIn(start, inputs) <= 1 && degreeIn(next, inputs) <= 1,
+  );
+  return isAffine && draws.every(({ law }) => law.kind === "normal");
 }

@@ -64,7 +64,8 @@ export async function answerByDefault<K extends QuestionKind>(
   const { question } = first;
   const outcomeOf = async ({ chosen, changes, reason }: StandIn<K>, why?: string): Promise<Outcome<K>> => {
     const answer = await run(chosen);
-    const turn = why && `${why}, so ${chosen.name} answered in its place. --method ${first.name} insists on it.`;
+    const turn =
+      why && `${why}, so ${chosen.name} answered in its place. --method ${first.name} insists on it.`;
     const message = [turn, reason].filter(Boolean).join(" ");
     const warnings = message ? [{ code: "default-method", message }, ...answer.warnings] : answer.warnings;
     return { name: chosen.name, answer: { ...answer, warnings }, changes };

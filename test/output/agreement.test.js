@@ -22,7 +22,9 @@ test("overlapping error bars agree, and distant ones do not", () => {
   expect(verdictOn(passage(100, { error: 1 }), passage(102.5, { error: 2 })).grade).toBe("good");
   expect(verdictOn(passage(100, { error: 1 }), passage(110, { error: 2 }))).toEqual({
     grade: "poor",
-    text: "exact and simulation disagree on mean of T: 100 ± 1 against 110 ± 2.",
+    text: expect.stringContaining(
+      "exact and simulation disagree on mean of T: 100 ± 1 against 110 ± 2. Believe simulation",
+    ),
   });
 });
 
@@ -51,4 +53,35 @@ test("there is no verdict without a number in common", () => {
     verdictOn(passage(100), cutShort, { warnings: [{ code: "censored", message: "" }] }),
   ).toBeUndefined();
   expect(crossCheckOf(resultOf("passage", { exact: passage(100), descent: passage(100) }))).toEqual([]);
+});
+
+const RARE_SHARE = { warnings: [{ code: "rare-share", method: "exact", message: "" }] };
+
+test("a sample is not believed, nor said to agree, where a rare share carries the mean", () => {
+  expect(verdictOn(passage(1e11), passage(96), RARE_SHARE).text).toMatch(
+    /disagree.*Believe exact: a rare share/,
+  );
+  for (const error of [1e11, Infinity]) {
+    const { grade, text } = verdictOn(passage(1e11), passage(96, { error }), RARE_SHARE);
+    expect([grade, text.includes("agree"), text.includes("Believe exact")]).toEqual(["fair", false, true]);
+  }
+});
+
+test("a number that a grid could not bound is not confirmed by a sample", () => {
+  const { text } = verdictOn(passage(100, { error: Infinity }), passage(100));
+  expect(text).toMatch(/cannot confirm each other on mean of T. Rely on neither/);
+});
+
+test("any two methods that claim the truth are compared, and one that gave up is not believed", () => {
+  const beliefOf = (results, more) =>
+    crossCheckOf(resultOf("passage", results, more))[0].text.match(/Believe (\w+)/)[1];
+  const results = { splitting: passage(200), exact: passage(100) };
+  expect(beliefOf(results)).toBe("exact");
+  expect(beliefOf(results, { warnings: [{ code: "not-converged", method: "exact", message: "" }] })).toBe(
+    "splitting",
+  );
+  const at = (value) => evolution([snapshot(1, ["w"], { mean: { w: estimate(value, 0.01) } })]);
+  const verdicts = crossCheckOf(resultOf("evolve", { exact: at(1), moments: at(2), simulation: at(2) }));
+  expect(verdicts.map(({ grade }) => grade)).toEqual(["poor", "poor", "good"]);
+  expect(verdicts[0].text).toContain("Believe moments");
 });

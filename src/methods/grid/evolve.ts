@@ -14,11 +14,13 @@ import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
 import type { InitialAtoms } from "./initial-atoms.ts";
 import type { Findings, GridSolver, Problem, Setting } from "./problem.ts";
 import { GridReader } from "./readout.ts";
+import { lossOverflows, strayNotice, withoutStrays } from "./strays.ts";
 
 /** Some of the snapshots. */
 interface Portion {
   readonly quantities: Quantities;
-  readonly snapshots: ((known: Estimates, isCutOff: boolean) => Snapshot)[];
+  /** `strays` is the share that has left the range without overflowing, if that is more than the errors hold. */
+  readonly snapshots: ((known: Estimates, isCutOff: boolean) => { snapshot: Snapshot; strays?: number })[];
 }
 
 /** With less mass left than this, rounding would decide what is said of it. */
@@ -39,13 +41,16 @@ export function evolveSolver(problem: Problem<"evolve">): GridSolver<"evolve"> {
       ...rest,
       quantities: new Map([...atoms.quantities, ...quantities]),
       answer(known, effort, isCutOff) {
-        const all = [...atoms.snapshots, ...snapshots].map((snapshot) => snapshot(known, isCutOff));
+        const read = [...atoms.snapshots, ...snapshots].map((snapshot) => snapshot(known, isCutOff));
+        const all = read.map(({ snapshot }) => snapshot);
+        const astray = read.findLast(({ strays }) => strays);
         const { diverged, step } = all[all.length - 1];
         const message = `${percent(diverged)} of the learners have run off to infinity by step ${step}. Try a lower rate.`;
         return {
           result: { snapshots: all, effort },
           warnings: [
             ...(diverged > 0 ? [{ code: "diverges", message }] : []),
+            ...(astray ? [strayNotice(astray.strays!, astray.snapshot.step)] : []),
             ...undefinedFormulas(all),
             ...(all.some(isHeavy) ? [HEAVY] : []),
           ],
@@ -73,7 +78,9 @@ function fromAtoms({ step, question, host }: Problem<"evolve">, initial: Initial
     const state = describe(distribution, reading, {}, `${n}`, quantities);
     let snapshot: Snapshot | undefined;
     return [
-      (known: Estimates) => (snapshot ??= { step: n, ...state(known), diverged: total(initial.absorbed[n]) }),
+      (known: Estimates) => ({
+        snapshot: (snapshot ??= { step: n, ...state(known), diverged: total(initial.absorbed[n]) }),
+      }),
     ];
   });
   return { quantities, snapshots };
@@ -120,11 +127,17 @@ async function* fromGrid(
     });
     // What leaves a range that mass hardly reaches has not overflowed: it is in the error.
     const isReal = (isCutOff: boolean) => lost > (isCutOff ? question.tolerance / 100 : question.tolerance);
-    snapshots.push((known, isCutOff) => ({
-      step: n,
-      ...state(known),
-      diverged: isReal(isCutOff) ? lost : overflowed,
-    }));
+    const isAstray =
+      isReal(true) &&
+      lost - overflowed > question.tolerance / 100 &&
+      !(yield* lossOverflows(step, setting.space, flow.occupancy, n, host.kernels));
+    const without = isAstray ? withoutStrays(distribution, reading, lost - overflowed) : undefined;
+    snapshots.push((known, isCutOff) => {
+      if (!isReal(isCutOff)) return { snapshot: { step: n, ...state(known), diverged: overflowed } };
+      return without
+        ? { snapshot: { step: n, ...without(state(known)), diverged: overflowed }, strays: lost - overflowed }
+        : { snapshot: { step: n, ...state(known), diverged: lost } };
+    });
     const here = reader.occupation(
       flow.occupancy.map((visits, node) => visits + flow.mass[node]),
       tailed,

@@ -7,7 +7,13 @@ import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
 import { diagnosis, ROUNDING, sumOfErrors, totalError } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
-import { FEWEST_LEVELS, fewestMoreLevels, Levels, type Refinable, refinements } from "../../estimate/refinement.ts";
+import {
+  FEWEST_LEVELS,
+  fewestMoreLevels,
+  Levels,
+  type Refinable,
+  refinements,
+} from "../../estimate/refinement.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
@@ -68,7 +74,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     if (levels.length === 0) throw new TooLarge();
     const { result, warnings } = await this.#answer();
     const notes = this.#warnings().filter(({ code }) => warnings.every((own) => own.code !== code));
-    yield { done: 1, answer: { result, warnings: [...warnings, ...notes] } };
+    const all = [...warnings, ...notes];
+    yield { done: 1, answer: { result, warnings: all.length > 0 ? all : this.#unbounded() } };
   }
 
   /** That of an `Update`. */
@@ -80,8 +87,10 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     const { all, last } = this.#levels;
     const [now, before] = this.#shortfalls.toReversed();
     if (now <= 1) return undefined;
-    const isKnown = before < Infinity && now < Infinity;
-    const count = isKnown ? fewestMoreLevels(before, now, this.ratio) : Math.max(1, FEWEST_LEVELS - all.length);
+    // A first error shows no order yet, and is credited with the third.
+    const earlier = before < Infinity ? before : now * this.ratio ** 1.5;
+    const count =
+      now < Infinity ? fewestMoreLevels(earlier, now, this.ratio) : Math.max(1, FEWEST_LEVELS - all.length);
     if (!this.canAfford(count)) return Infinity;
     const growth = all.length > 1 ? this.#growth.work : this.ratio ** last.space.axes.length;
     return this.#meter.spent + total(indices(count).map((k) => last.work * growth ** (k + 1)));
@@ -157,6 +166,16 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   async #answer(): Promise<Answer<K>> {
     const { last, estimates } = this.#levels;
     return last.answer(estimates, effortOf(last.space, this.#question), this.#truncation.isCutOff(last));
+  }
+
+  /** Of a number that refinement does not wait for, and that has no bound. */
+  #unbounded(): Notice[] {
+    const levels = this.#levels;
+    const errors = [...levels.last.quantities]
+      .filter(([, { kind, value }]) => (kind === "real" || kind === "size") && Number.isFinite(value))
+      .map(([key]) => levels.errorsOf(key))
+      .find((terms) => totalError(terms) === Infinity);
+    return errors ? [{ code: "no-bound", message: `Some numbers have no bound. ${diagnosis(errors)}` }] : [];
   }
 
   /** Of errors that are above their goals. */

@@ -1,5 +1,5 @@
 /** What the terminal and the page say about a result, as text without any styling. */
-import { agreementOf } from "../agreement.ts";
+import { agreementsOf, type Belief, type Pair } from "../agreement.ts";
 import { findingsOf } from "../equilibrium.ts";
 import { answersOf, inspectionsOf, type Part, partsOf, type Result } from "../parts.ts";
 import { labelOf } from "../quantities.ts";
@@ -100,20 +100,28 @@ function missedTime(part: Part, method: MethodName, against: MethodName): string
   return ` Its mean of T is ${gap} too ${ratio < 1 ? "short" : "long"}.`;
 }
 
-/** One verdict, or none if `exact` and `simulation` did not both answer. */
+/** A verdict for each two methods that claim the same truth. */
 export function crossCheckOf(result: Result): Verdict[] {
-  const agreement = agreementOf(partsOf(result));
-  if (!agreement) return [];
-  const { compared, apart, conflict } = agreement;
-  if (conflict) {
-    const { question, quantity, exact, simulation } = conflict;
-    const when = question === "evolve" ? ` at step ${formatCount(quantity.step ?? 0)}` : "";
-    const values = `${formatEstimate(exact)} against ${formatEstimate(simulation)}`;
-    return [
-      { grade: "poor", text: `exact and simulation disagree on ${labelOf(quantity)}${when}: ${values}.` },
-    ];
-  }
-  const count = apart === 0 ? "" : `; ${formatCount(apart)} just outside, as chance allows`;
-  const text = `exact and simulation agree within their error bars (${counted(compared, "number")} compared${count}).`;
-  return [{ grade: "good", text }];
+  return agreementsOf(partsOf(result)).map(({ methods, compared, apart, conflict, open }) => {
+    const both = methods.join(" and ");
+    if (conflict) {
+      const { pair, belief } = conflict;
+      const matter = pair
+        ? `${subjectOf(pair)}: ${pair.estimates.map(formatEstimate).join(" against ")}`
+        : "whether there is an equilibrium";
+      return { grade: "poor", text: `${both} disagree on ${matter}. ${advice(belief)}` };
+    }
+    const chance = apart === 0 ? "" : `; ${formatCount(apart)} just outside, as chance allows`;
+    const count = `${counted(compared, "number")} compared${chance}`;
+    if (!open) return { grade: "good", text: `${both} agree within their error bars (${count}).` };
+    const verdict = open.belief ? advice(open.belief) : "Rely on neither for it: see the warnings.";
+    const text = `${both} cannot confirm each other on ${subjectOf(open.pair)}. ${verdict} Where both have a bound, they show no conflict (${count}).`;
+    return { grade: "fair", text };
+  });
 }
+
+function subjectOf({ part, quantity }: Pair): string {
+  return labelOf(quantity) + (part.command === "evolve" ? ` at step ${formatCount(quantity.step ?? 0)}` : "");
+}
+
+const advice = ({ method, reason }: Belief) => `Believe ${method}: ${reason}.`;
