@@ -22,8 +22,8 @@ export interface StateSample {
   /** How many there were. The columns hold those that have not overflowed. */
   readonly walkers: number;
   readonly weights: readonly Float64Array[];
-  /** For each weight, what rounding may have done to a walker. */
-  readonly roundings: readonly number[];
+  /** For each weight, its largest size at the start. */
+  readonly sizes: readonly number[];
   readonly formulas: readonly { values: Float64Array; isCondition: boolean; isQuadratic: boolean }[];
 }
 
@@ -37,6 +37,8 @@ export interface PassageSample {
 }
 
 const GRANTED = 2;
+/** What a walker's rounding may build up to, against the size of its weight. */
+const ROUNDING = 1e-10;
 const UNBOUNDED: Estimate = { value: 0, error: Infinity };
 /** A sample bounds no moment if one walker has more than this share of its fourth. */
 const DOMINANT = 0.5;
@@ -62,8 +64,8 @@ function claim(
       evidence: test(value - GRANTED * error, value + GRANTED * error),
       conflict() {
         const own = seen();
-        const shown = own.error < Infinity ? formatEstimate(own) : "something else";
-        return `${label} came out as ${formatEstimate({ value, error })}, and they show ${shown}`;
+        const shown = own.error < Infinity ? `show ${formatEstimate(own)}` : "rule that out";
+        return `${label} came out as ${formatEstimate({ value, error })}, and they ${shown}`;
       },
       concede() {
         const own = seen();
@@ -126,8 +128,9 @@ export function claimsOfState(
   if (!hasDistribution && lost > 0) return [];
   const names = Object.keys(state.mean);
   const ofWeights = names.flatMap((name, k) => {
-    const [values, rounding] = [sample.weights[k], sample.roundings[k]];
-    const [mean, variance] = [state.mean[name], state.variance[name]];
+    const [values, mean, variance] = [sample.weights[k], state.mean[name], state.variance[name]];
+    const places = [mean, ...Object.values(state.quantiles[name])].map((own) => Math.abs(own?.value ?? 0));
+    const rounding = ROUNDING * Math.max(sample.sizes[k], ...places.filter(Number.isFinite));
     const most = variance ? variance.value + GRANTED * variance.error + rounding ** 2 : Infinity;
     const shift = mean ? GRANTED * mean.error + rounding : Infinity;
     const isTestable = most < Infinity && shift < Infinity;

@@ -72,6 +72,8 @@ export const ALLOWANCE = {
   secondCheck: [6e6, 5e7],
   /** Walkers that show whether the mass that a grid loses overflows, for each snapshot. */
   overflow: 1e8,
+  /** The growth rate that shows a rate to be unstable, and then the search for the limit. */
+  instability: { growth: 5e6, limit: 1e9 },
   /** Each simulation of a report. */
   report: 6e8,
   /** The noise of one step of a covariance. */

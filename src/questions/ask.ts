@@ -13,6 +13,7 @@ import { secondChecked } from "./second-check.ts";
 import { finished } from "./solve.ts";
 import { answerByDefault, type Outcome, type Runner } from "./stand-ins.ts";
 import { timeScaleOf } from "./time-scale.ts";
+import { unstableRate } from "./unstable-rate.ts";
 
 export interface Results<M extends MethodName = MethodName> {
   evolve: EvolveResult<M>;
@@ -108,6 +109,8 @@ export async function gather<K extends QuestionKind>(
   }
   const results = Array.from(answers.values(), ({ result }) => result);
   notices.push(...startInTarget(results));
+  // A passage may well be meant to end before any growth matters.
+  if (question.kind !== "passage" && results.length > 0) notices.push(...(await unstableRate(inquiry)));
   return gathered();
 }
 

@@ -42,8 +42,6 @@ const MIXING = { relaxations: 16, steps: 64 };
 const PHASES = 60;
 /** Walkers count as still moving on from this evidence, which steady ones show in about 1 test of 70. */
 const STEADY = 3;
-/** What a walker's rounding may build up to, against the largest weight of the sample or of its start. */
-const ROUNDING = 1e-10;
 
 /** The answer itself, or a copy with wider errors and a warning. */
 export function* secondChecked<K extends QuestionKind>(
@@ -204,10 +202,7 @@ class Checker {
     return {
       walkers,
       weights,
-      // The smaller of two walkers' sizes is hardly ever that of an outlier.
-      roundings: weights.map(
-        ([a = 0, b = 0], k) => ROUNDING * (sizes[k] + Math.min(Math.abs(a), Math.abs(b))),
-      ),
+      sizes,
       formulas: this.#step.expectations.map(({ value }, k) => ({
         values: ofFinite(columns[size + k]),
         isCondition: isCondition(value),

@@ -190,14 +190,26 @@ function relativeErrors(answer: AnyAnswer): number[] {
   if ("arrives" in answer) return [against(answer.mean)];
   if ("exists" in answer && answer.exists === false) return [0];
   return statesOf(answer).flatMap(({ mean, variance, expect }) => [
-    ...Object.entries(mean).map(([name, own]) => against(own, Math.sqrt(variance[name]?.value ?? 0))),
+    ...Object.entries(mean).map(([name, own]) => against(own, leastDeviation(variance[name]))),
     ...[...Object.values(variance), ...Object.values(expect)].map((own) => against(own)),
   ]);
 }
 
+const leastDeviation = (variance: Known) => (variance ? Math.sqrt(Math.max(0, variance.value - variance.error)) : 0);
+
 function isUsable({ result, warnings }: Answer<QuestionKind>): boolean {
-  const givesUp = warnings.some(({ code }) => GIVING_UP.includes(code));
+  const warns = (code: string) => warnings.some((warning) => warning.code === code);
+  // That far-out weights decide the moments is a finding, as long as the quantiles stand.
+  const givesUp = GIVING_UP.some(warns) || (warns("range-too-small") && lacksQuantiles(result));
   return !givesUp || relativeErrors(result).every((error) => error <= USABLE_ERROR);
+}
+
+function lacksQuantiles(answer: AnyAnswer): boolean {
+  const all = "arrives" in answer ? [answer.quantiles] : statesOf(answer).flatMap(({ quantiles }) => Object.values(quantiles));
+  return all.some(({ "0.1": low, "0.5": median, "0.9": high }) => {
+    const breadth = (high?.value ?? Infinity) - (low?.value ?? 0);
+    return median !== null && median.error > breadth / 4;
+  });
 }
 
 const lacksMeanTime = (answer: AnyAnswer) => "arrives" in answer && relativeErrors(answer)[0] === 1;

@@ -3,6 +3,12 @@ import { decisiveEvidence, excessEvidence, meanEvidence } from "../../src/estima
 import { defineModel, equilibrium, evolve, passage } from "../../src/index.ts";
 import { gaussian, moments } from "../../src/methods/covariance/index.ts";
 import { exact } from "../../src/methods/grid/exact/index.ts";
+import { gridAxis, spaceOf } from "../../src/chain/space.ts";
+import { createKernels } from "../../src/kernel/kernels.ts";
+import { lossOverflows, withoutStrays } from "../../src/methods/grid/strays.ts";
+import { lower } from "../../src/model/lower/lower.ts";
+import { finish } from "../exact/support.js";
+import { snapshot } from "../output/support.js";
 import { randomWords } from "../../src/numerics/random.ts";
 import { lottery } from "../simulation/models.js";
 
@@ -101,37 +107,28 @@ test("the evidence against a true claim keeps to its bound under a Pareto tail",
   expect(evidence.filter((own) => own > Math.log(100)).length).toBeLessThan(0.03 * evidence.length);
 });
 
-describe("the share that a grid calls diverged", () => {
-  test("is 0 where walkers only go far", async () => {
-    // Each step multiplies w by e^(±20), so 30 steps stay within 1e261.
-    const wide = {
-      weights: { w: 1 },
-      data: { x: "normal(0, 1)" },
-      update: { w: "w * (exp(20 * sin(x)) - 1)" },
-    };
-    const result = await evolve(defineModel({ ...wide, rate: 1 }), {
-      ...QUIET,
-      method: "exact",
-      at: 30,
-      budget: 0.5,
-    });
-    const [{ diverged, mean }] = result.results.exact.snapshots;
-    expect([diverged, mean.w?.error ?? Infinity]).toEqual([0, Infinity]);
-    expect(codesOf(result)).not.toContain("diverges");
+test("a grid whose range ends far short of the weights is caught", async () => {
+  // w / 2^n tends to a uniform distribution on (1, 3).
+  const doubling = averageOf("choice([-1, 1])", { weights: { w: 2 }, update: { w: "x + w" }, rate: 1 });
+  const { results } = await evolve(doubling, { ...QUIET, method: "exact", at: 600, tolerance: 0.05 });
+  const median = results.exact.snapshots[0].quantiles.w[0.5];
+  expect(median === null || covers(median, 2 ** 601)).toBe(true);
+});
+
+describe("mass that leaves a grid's range", () => {
+  const space = spaceOf([gridAxis([-9, 0, 9])]);
+  const overflows = (w) =>
+    finish(lossOverflows(lower(averageOf("normal(0, 1)", { update: { w } })), space, Float64Array.of(1, 0, 9, 0, 1), 100, createKernels()));
+
+  test("has diverged only if walkers overflow from there", () => {
+    expect(["x - w + 0.05 * w^3", "x - w", "x + w"].map(overflows)).toEqual([true, false, false]);
   });
 
-  test("is that of a simulation where they overflow", async () => {
-    const model = averageOf("normal(0, 1)", { weights: { w: 0 }, update: { w: "x - w + w^3" } });
-    const { results, warnings } = await evolve(model, {
-      ...QUIET,
-      method: ["exact", "simulation"],
-      at: 300,
-      walkers: 20_000,
-      tolerance: 0.01,
-      budget: 2,
-    });
-    const [grid, sample] = Object.values(results).map(({ snapshots }) => snapshots[0].diverged);
-    expect(Math.abs(grid - sample)).toBeLessThan(0.03);
-    expect(warnings).toContainEqual(expect.objectContaining({ method: "exact", code: "diverges" }));
+  test("else takes the bound off the moments, and widens the quantiles by its share", () => {
+    const uniform = { quantile: (_, p) => p };
+    const reading = { weights: ["w"], expectations: [] };
+    const { mean, quantiles } = withoutStrays(uniform, reading, 0.2)(snapshot(0));
+    expect([mean.w.error, quantiles.w[0.1].error]).toEqual([Infinity, Infinity]);
+    expect(quantiles.w[0.5].error).toBeCloseTo(0.02 + 0.4, 9);
   });
 });

@@ -28,7 +28,12 @@ const ACCURACY = 1e-9;
 const MOST_TRIALS = 40;
 
 /** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
-export function* stabilityOf(step: Step, kernels: Kernels, budget: number): Work<Stability | null> {
+export function* stabilityOf(
+  step: Step,
+  kernels: Kernels,
+  budget: number,
+  { ofSingleRuns = true } = {},
+): Work<Stability | null> {
   const variables = variablesOf(step);
   const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
   const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
@@ -49,7 +54,11 @@ export function* stabilityOf(step: Step, kernels: Kernels, budget: number): Work
       toSureDigits(meanSquare, meanSquare - rough.meanSquare),
     ];
   }
-  const almostSure = first.isMultiplicative ? yield* almostSureLimit(step, first, kernels) : mean;
+  const almostSure = !first.isMultiplicative
+    ? mean
+    : ofSingleRuns
+      ? yield* almostSureLimit(step, first, kernels)
+      : NaN;
   return { mean: orNull(mean), meanSquare: orNull(meanSquare), almostSure: orNull(almostSure) };
 }
 

@@ -1,0 +1,65 @@
+/**
+ * Whether the rate is too high for a rule that is affine in its weights. The numbers of an answer need not show it: a
+ * mean square can grow without bound while every learner of a sample stays small.
+ */
+import { growthRate, isNegative } from "../dynamics/growth-rates.ts";
+import { hasInfiniteVariance } from "../dynamics/heavy-noise.ts";
+import { AT_INFINITY } from "../dynamics/linearised-step.ts";
+import { degreeIn } from "../formula/measure.ts";
+import { firstRate, isScheduled, type Step } from "../model/step.ts";
+import { ALLOWANCE } from "../numerics/costs.ts";
+import { Meter } from "../numerics/work.ts";
+import { formatNumber } from "../result/text/format.ts";
+import type { Notice } from "../result/types.ts";
+import { budgetOf, type Inquiry } from "./inquiry.ts";
+import { finished } from "./solve.ts";
+
+/** Clipping or a schedule may yet hold the weights, and other rules are stable in one place and not in another. */
+function isJudged(step: Step): boolean {
+  const weights = step.state.filter(({ role }) => role === "weight").map(({ variable }) => variable);
+  const degrees = step.state.map(({ next }) => degreeIn(next, weights));
+  return degrees.every((degree) => degree <= 1) && !isScheduled(step);
+}
+
+export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
+  const { step, host } = inquiry;
+  if (!isJudged(step)) return [];
+  const grows = async (order: number) => {
+    const effort = { work: ALLOWANCE.instability.growth, seed: 0 };
+    return (
+      isNegative(await finished(growthRate(step, AT_INFINITY, order, effort, host.kernels), inquiry)) ===
+      false
+    );
+  };
+  // Noise without a variance leaves no mean square at any rate, and has a warning of its own.
+  const isHeavy = hasInfiniteVariance(step);
+  if (!(await grows(isHeavy ? 0 : 2))) return [];
+  const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
+  if (limit && firstRate(step) < limit) return [];
+  const growth = isHeavy || (await grows(0))
+    ? "single runs grow without bound"
+    : "the mean square of the weights grows without bound, if only by rare bursts";
+  const advice =
+    limit === 0
+      ? "No lower rate keeps the mean square finite."
+      : limit
+        ? `The mean square is stable below ${formatNumber(limit, 3)}.`
+        : "A lower rate may be stable.";
+  return [
+    {
+      code: "unstable",
+      message: `The rate ${formatNumber(firstRate(step))} is unstable: ${growth}. ${advice}`,
+    },
+  ];
+}
+
+/** That of `inspect`, if it comes cheaply. */
+async function meanSquareLimit({ step, host, options }: Inquiry): Promise<number | null | undefined> {
+  const { stabilityOf } = await import("../inspect/stability/index.ts");
+  const limits = stabilityOf(step, host.kernels, budgetOf(options), { ofSingleRuns: false });
+  const updates = new Meter(ALLOWANCE.instability.limit).run(limits);
+  for (let next = await updates.next(); ; next = await updates.next()) {
+    if (next.done) return next.value?.meanSquare;
+    await host.pause();
+  }
+}
