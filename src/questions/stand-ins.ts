@@ -195,7 +195,8 @@ function relativeErrors(answer: AnyAnswer): number[] {
   ]);
 }
 
-const leastDeviation = (variance: Known) => (variance ? Math.sqrt(Math.max(0, variance.value - variance.error)) : 0);
+const leastDeviation = (variance: Known) =>
+  variance ? Math.sqrt(Math.max(0, variance.value - variance.error)) : 0;
 
 function isUsable({ result, warnings }: Answer<QuestionKind>): boolean {
   const warns = (code: string) => warnings.some((warning) => warning.code === code);
@@ -205,7 +206,10 @@ function isUsable({ result, warnings }: Answer<QuestionKind>): boolean {
 }
 
 function lacksQuantiles(answer: AnyAnswer): boolean {
-  const all = "arrives" in answer ? [answer.quantiles] : statesOf(answer).flatMap(({ quantiles }) => Object.values(quantiles));
+  const all =
+    "arrives" in answer
+      ? [answer.quantiles]
+      : statesOf(answer).flatMap(({ quantiles }) => Object.values(quantiles));
   return all.some(({ "0.1": low, "0.5": median, "0.9": high }) => {
     const breadth = (high?.value ?? Infinity) - (low?.value ?? 0);
     return median !== null && median.error > breadth / 4;

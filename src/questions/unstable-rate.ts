@@ -36,9 +36,10 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   if (!(await grows(isHeavy ? 0 : 2))) return [];
   const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
   if (limit && firstRate(step) < limit) return [];
-  const growth = isHeavy || (await grows(0))
-    ? "single runs grow without bound"
-    : "the mean square of the weights grows without bound, if only by rare bursts";
+  const growth =
+    isHeavy || (await grows(0))
+      ? "single runs grow without bound"
+      : "the mean square of the weights grows without bound, if only by rare bursts";
   const advice =
     limit === 0
       ? "No lower rate keeps the mean square finite."

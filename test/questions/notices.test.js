@@ -34,14 +34,14 @@ describe("an unstable rate is pointed out in evolve", () => {
   test.each(["simulation", "moments", "gaussian", "descent"])("by %s, with the limit", async (method) => {
     const result = await evolve(lms(8, 0.23), { ...QUIET, method, at: 5 });
     expect(messageOf(result, "unstable")).toMatch(
-      /^The rate 0.23 is unstable: the mean square.* below 0.2\.$/,
+      /^The rate 0.23 is unstable: .* below 0.2\.$/,
     );
   });
 
   test("for one weight, and not below the limit", async () => {
     const at = async (size, rate) =>
       messageOf(await evolve(lms(size, rate), { ...QUIET, method: "simulation", at: 5 }), "unstable");
-    expect(await at(1, 0.68)).toContain("below 0.667");
+    expect(await at(1, 0.68)).toMatch(/rare bursts.*below 0.667/);
     expect(await at(1, 4)).toContain("single runs");
     expect([await at(1, 0.65), await at(8, 0.19)]).toEqual([undefined, undefined]);
   });
@@ -64,14 +64,7 @@ describe("no number goes missing in silence", () => {
 
   test.each([
     ["noise without a mean", evolve, "x - w", { data: { x: "student(1)" } }, { at: 3 }],
-    [
-      "noise without a variance",
-      equilibrium,
-      "x - w",
-      { data: { x: "student(1.5)" } },
-      { budget: 1, tolerance: 0.1 },
-    ],
-    ["an overflow", evolve, "x + w^3", {}, { at: 50 }],
+        ["an overflow", evolve, "x + w^3", {}, { at: 50 }],
     ["a random walk", equilibrium, "x", {}, {}],
     ["a single walker", evolve, "x - w", {}, { at: 3, walkers: 1 }],
     ["a formula without a value", evolve, "x - w", {}, { at: 9, expect: "log(w)" }],

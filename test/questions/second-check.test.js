@@ -118,7 +118,15 @@ test("a grid whose range ends far short of the weights is caught", async () => {
 describe("mass that leaves a grid's range", () => {
   const space = spaceOf([gridAxis([-9, 0, 9])]);
   const overflows = (w) =>
-    finish(lossOverflows(lower(averageOf("normal(0, 1)", { update: { w } })), space, Float64Array.of(1, 0, 9, 0, 1), 100, createKernels()));
+    finish(
+      lossOverflows(
+        lower(averageOf("normal(0, 1)", { update: { w } })),
+        space,
+        Float64Array.of(1, 0, 9, 0, 1),
+        100,
+        createKernels(),
+      ),
+    );
 
   test("has diverged only if walkers overflow from there", () => {
     expect(["x - w + 0.05 * w^3", "x - w", "x + w"].map(overflows)).toEqual([true, false, false]);
