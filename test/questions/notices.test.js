@@ -33,9 +33,7 @@ describe("an unstable rate is pointed out in evolve", () => {
 
   test.each(["simulation", "moments", "gaussian", "descent"])("by %s, with the limit", async (method) => {
     const result = await evolve(lms(8, 0.23), { ...QUIET, method, at: 5 });
-    expect(messageOf(result, "unstable")).toMatch(
-      /^The rate 0.23 is unstable: .* below 0.2\.$/,
-    );
+    expect(messageOf(result, "unstable")).toMatch(/^The rate 0.23 is unstable: .* below 0.2\.$/);
   });
 
   test("for one weight, and not below the limit", async () => {
@@ -64,7 +62,7 @@ describe("no number goes missing in silence", () => {
 
   test.each([
     ["noise without a mean", evolve, "x - w", { data: { x: "student(1)" } }, { at: 3 }],
-        ["an overflow", evolve, "x + w^3", {}, { at: 50 }],
+    ["an overflow", evolve, "x + w^3", {}, { at: 50 }],
     ["a random walk", equilibrium, "x", {}, {}],
     ["a single walker", evolve, "x - w", {}, { at: 3, walkers: 1 }],
     ["a formula without a value", evolve, "x - w", {}, { at: 9, expect: "log(w)" }],
