@@ -6,7 +6,7 @@ const engine = createEngine({ threads: 1 });
 /** One method's answer, with the codes of its warnings. */
 export async function ask(question, definition, { method = "fokker-planck", ...options } = {}) {
   const { results, warnings } = await engine[question](defineModel(definition), { method, ...options });
-  return { ...results[method], codes: warnings.map(({ code }) => code) };
+  return { ...results[method], codes: warnings.filter((own) => own.method).map(({ code }) => code) };
 }
 
 /** The error covers the truth, and is no more than `share` of it. */

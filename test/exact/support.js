@@ -10,7 +10,7 @@ import { evenly } from "../../src/numerics/arrays.ts";
 const asker = (question) => async (definition, options) => {
   const method = options?.method ?? "exact";
   const { results, warnings } = await question(defineModel(definition), { threads: 1, ...options, method });
-  return { ...results[method], codes: warnings.map(({ code }) => code) };
+  return { ...results[method], codes: warnings.filter((own) => own.method).map(({ code }) => code) };
 };
 export const [evolved, passed, settled] = [evolve, passage, equilibrium].map(asker);
 

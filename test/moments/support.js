@@ -22,7 +22,7 @@ export const average = (x = "normal(0, 1)", rest = {}) => ({
 
 async function ask(question, definition, { method = "moments", ...options }) {
   const { results, warnings } = await question(defineModel(definition), { method, threads: 1, ...options });
-  return { ...results[method], codes: warnings.map(({ code }) => code) };
+  return { ...results[method], codes: warnings.filter((own) => own.method).map(({ code }) => code) };
 }
 
 export const overTime = (definition, options = {}) => ask(evolve, definition, options);

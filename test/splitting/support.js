@@ -10,7 +10,7 @@ export async function split(model, options) {
     walkers: 4096,
     ...options,
   });
-  return { ...results.splitting, codes: warnings.map(({ code }) => code) };
+  return { ...results.splitting, codes: warnings.filter((own) => own.method).map(({ code }) => code) };
 }
 
 /** A walk on the whole numbers from 0 that goes up with the chance `up`, a formula of w, and else down. */
