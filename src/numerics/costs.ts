@@ -23,9 +23,9 @@ export const COST = {
   sample: { binning: 50, summing: 15 },
   /**
    * Resampling one walker of `splitting`: a new stream and its bin, a sort for each measure, and three copies of each
-   * element of its state. And making one array.
+   * element of its state. A measure that needs no sort costs a `sweep`, and a direction its `term`s. And making one array.
    */
-  resampling: { walker: 120, measure: 100, element: 8, array: 800 },
+  resampling: { walker: 120, measure: 100, sweep: 30, term: 1.5, element: 8, array: 800 },
   /** Beside the means at one point: of a search for fixed points, of a curl, and of the size of a step. */
   point: { search: 3e3, curl: 3e5, stepSize: 300 },
   /** Following one initial atom, and each step of all of them. */

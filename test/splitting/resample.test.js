@@ -17,7 +17,7 @@ test("the order is that of the measure, with NaN first", () => {
 
 test("a level is the number of halvings in the weight beyond, and ties share one", () => {
   const weights = Float64Array.of(0.01, 0.69, 0.2, 0.05, 0.04, 0.01);
-  const bins = binned([orderOf(Float64Array.of(0, 1, 2, 3, 3, 4))], weights, 0);
+  const bins = binned([orderOf(Float64Array.of(0, 1, 2, 3, 3, 4))], weights, [0], 1);
   expect([...bins].map(levelOf)).toEqual([6, 0, 1, 3, 3, 6]);
   expect([...bins].map(lags)).toEqual([true, false, false, false, false, false]);
 });
@@ -28,7 +28,7 @@ test("resampling keeps each bin's weight, and each walker's on average", () => {
     fc.property(walkers, (pairs) => {
       const order = orderOf(Float64Array.from(pairs, ([measure]) => measure));
       const weights = normalised(Float64Array.from(pairs, ([, depth]) => 0.7 ** depth));
-      const bins = binned([order], weights, 0);
+      const bins = binned([order], weights, [0], 1);
       const inBin = (bin, all, binOf) =>
         all.reduce((sum, weight, i) => sum + (binOf(i) === bin ? weight : 0), 0);
       const means = new Float64Array(weights.length);

@@ -1,5 +1,6 @@
 /** The answer and its warnings: the whole law of T if the replicas have settled, and else only its part within their run. */
 import { withCommas } from "../../formula/wording.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import {
   type Estimate,
   type Known,
@@ -100,17 +101,44 @@ export function passageOf(
   };
 }
 
-/** Why there is no mean. */
-export function noMean({ kind }: Verdict, steps: number): Notice {
-  const run = `${withCommas(steps)} steps`;
-  const unsure = `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, raise --budget, or use the method exact.`;
-  const messages: Record<Verdict["kind"], string> = {
-    unreached: `No learner arrived in ${run}. The target may be out of reach. If it is not, give ${BETTER_MEASURE}, or raise --budget.`,
-    changing: `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. Or raise --budget, or --steps if you gave it; or use the method exact.`,
-    dominated: unsure,
-    settled: unsure,
-  };
-  return { code: "not-converged", message: messages[kind] };
+export function noMean(verdict: Verdict, steps: number): Notice {
+  return { code: "not-converged", message: whyNoMean(verdict, `${withCommas(steps)} steps`) };
+}
+
+function whyNoMean(verdict: Verdict, run: string): string {
+  const longer = "Raise --budget, or --steps if you gave it; or use the method exact.";
+  switch (verdict.kind) {
+    case "unreached":
+      return `No learner arrived in ${run}, though some were still getting further. ${longer}`;
+    case "stalled":
+      return `No learner arrived in ${run}, and none was getting further. The target may be out of reach. If it is not, give ${BETTER_MEASURE}, or raise --budget.`;
+    case "changing":
+      return verdict.along
+        ? `After ${run} the learners were still gaining ground along ${verdict.along}. That may open an easier route or lead into a well, so the mean is unknown. ${longer}`
+        : `After ${run} the learners under way had not settled, so the mean is unknown. They may be gathering in another well: start them there, or make it a target. ${longer}`;
+    case "unfollowed":
+      return `A second set of replicas found that ${verdict.along} matters, and the budget ran out before that could be followed. So the mean is unknown. Raise --budget.`;
+    case "trapped": {
+      const { place, share, time } = verdict;
+      const some =
+        share < 1 / 2 ? `A share of about ${formatNumber(share, 1)} of the learners` : "Many of the learners";
+      if (time === Infinity)
+        return `${some} climb onto ${place}, from which the mean time back is infinite. So is the mean. Make that ground a target to get their share and the time of the others.`;
+      const stay =
+        time > 0 ? `need some ${formatNumber(time, 1)} steps from there` : `stay there for more than ${run}`;
+      return `${some} get to ${place}, and ${stay}. They may carry the mean, so it has no upper bound. Make that place a target to get their share, and --start there to get their time.`;
+    }
+    case "jumps": {
+      const cause = `One step in ${formatNumber(1 / verdict.probability, 1)} draws ${verdict.words}, and splitting cannot make that likelier.`;
+      const effect =
+        verdict.rate > 0
+          ? `It alone brings learners to a target in some ${formatNumber(1 / verdict.rate, 1)} steps`
+          : "It throws learners to where they stay for long, and they may carry the mean";
+      return `${cause} ${effect}, so the mean is unknown. Use the method exact, or make that outcome likelier in the model and extrapolate.`;
+    }
+    default:
+      return `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, raise --budget, or use the method exact.`;
+  }
 }
 
 export function tooWide({ value, error }: Estimate, tolerance: number): Notice[] {

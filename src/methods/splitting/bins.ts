@@ -26,6 +26,7 @@ const ADAPTATION = 0.25;
 
 /** A bin's number holds its level, and above it the end where it lies: twice the measure's index, plus 1 if it lags. */
 export const levelOf = (bin: number): number => bin & LEVEL_MASK;
+export const measureOf = (bin: number): number => bin >> (LEVEL_BITS + 1);
 export const lags = (bin: number): boolean => ((bin >> LEVEL_BITS) & 1) === 1;
 export const binsFor = (measures: number): number => (2 * measures) << LEVEL_BITS;
 
@@ -52,6 +53,22 @@ export function orderOf(measure: Float64Array): Order {
   const places = new Uint16Array(count);
   for (let i = 0; i < count; i++) {
     places[i] = words[2 * i] & PLACE;
+    words[2 * i] &= ~PLACE;
+  }
+  return { values, places };
+}
+
+/** The order of a measure that rises or falls with an earlier one, as a weight does with its margin. That saves a sort. */
+export function orderLike(measure: Float64Array, earlier: Order): Order | undefined {
+  const count = measure.length;
+  const isRising = measure[earlier.places[0]] <= measure[earlier.places[count - 1]];
+  const placeOf = (i: number) => earlier.places[isRising ? i : count - 1 - i];
+  for (let i = 1; i < count; i++) if (!(measure[placeOf(i - 1)] <= measure[placeOf(i)])) return undefined;
+  const places = isRising ? earlier.places : earlier.places.toReversed();
+  const values = new Float64Array(count);
+  const words = new Uint32Array(values.buffer);
+  for (let i = 0; i < count; i++) {
+    values[i] = measure[places[i]];
     words[2 * i] &= ~PLACE;
   }
   return { values, places };
@@ -89,13 +106,19 @@ function sweep(
 }
 
 /**
- * Each walker's bin. `weights` sum to 1. `arrived` is the weight that has lately arrived. It counts as further on than
- * any walker, so no level is spent on a smaller weight than that.
+ * Each walker's bin. `weights` sum to 1. Each order has a floor: a weight that counts as further on than any walker, so
+ * that no level is spent on a smaller one. Those that lag are binned only by the first `twoSided` orders.
  */
-export function binned(orders: readonly Order[], weights: Float64Array, arrived: number): Uint16Array {
+export function binned(
+  orders: readonly Order[],
+  weights: Float64Array,
+  floors: readonly number[],
+  twoSided: number,
+): Uint16Array {
   const bins = new Uint16Array(weights.length);
-  const least = Math.max(...orders.map((order, i) => sweep(bins, order, weights, 2 * i, arrived)));
-  orders.forEach((order, i) => sweep(bins, order, weights, 2 * i + 1, DEPTH_BEHIND * least));
+  const leaders = orders.map((order, i) => sweep(bins, order, weights, 2 * i, floors[i]));
+  const least = Math.max(...leaders.slice(0, twoSided));
+  for (let i = 0; i < twoSided; i++) sweep(bins, orders[i], weights, 2 * i + 1, DEPTH_BEHIND * least);
   return bins;
 }
 

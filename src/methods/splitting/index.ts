@@ -1,22 +1,31 @@
 /**
- * Finds how long and how many the replicas must be. A few are run, afresh and twice as long each time, until they
- * settle. Then more of that length are added until the mean is within the tolerance, and are tested again with it.
- * Work is counted in nanoseconds of one core.
+ * Finds how long and how many the replicas must be, and what they must follow. A few are run, afresh and twice as long
+ * each time, until they settle. A survey then looks for routes and traps that their measures ignore, and they start
+ * again with any that it finds. Last, more are added until the mean is within the tolerance, and are tested again.
  */
-import { expectationWork, passageWork } from "../../kernel/work.ts";
-import { stateSize, type Step } from "../../model/step.ts";
-import { total } from "../../numerics/arrays.ts";
-import { COST } from "../../numerics/costs.ts";
-import { randomWords } from "../../numerics/random.ts";
-import type { Answer, Host, Question, Solvers, Update } from "../method.ts";
+import type { Step } from "../../model/step.ts";
+import { indices, total } from "../../numerics/arrays.ts";
+import type { Answer, Host, Question, Solvers } from "../method.ts";
 import { effortOf } from "../walkers.ts";
 import { noMean, overflows, passageOf, probabilityOf, tooWide } from "./answer.ts";
-import { MOST_WALKERS } from "./bins.ts";
+import { type Direction, waysOut } from "./directions.ts";
+import {
+  budgetOf,
+  type Change,
+  FEWEST_REPLICAS,
+  firstJob,
+  leastWork,
+  nextJob,
+  PILOT_REPLICAS,
+  surveyJob,
+} from "./job.ts";
 import { OVERFLOW, PassageLaw } from "./law.ts";
-import { measuresOf } from "./measures.ts";
+import { jumpVerdict, type Runner, type Running, trapVerdict } from "./probes.ts";
 import { type ReplicaJob, replicasTask } from "./replica.ts";
-import { marksUpTo, type Tally } from "./tally.ts";
-import { type Verdict, verdictOn } from "./verdict.ts";
+import { directionsNeeded } from "./survey.ts";
+import type { Tally } from "./tally.ts";
+import { trapsOf } from "./traps.ts";
+import { isExhausted, type Verdict, verdictOn } from "./verdict.ts";
 
 /** Their tallies are all kept, and their walkers' numbers must stay below 2^53. */
 const MOST_REPLICAS = 4096;
@@ -24,46 +33,53 @@ const MOST_REPLICAS = 4096;
 const [LEAST_GROWTH, MOST_GROWTH, MARGIN] = [1.25, 4, 1.15];
 /** Relative. Beyond it the mean is too far from normal for its error to hold. */
 const WIDEST_ERROR = 0.3;
-/** Replicas run side by side, so they may spend this much more than a method on one core. */
-const SIDE_BY_SIDE = 4 / 3;
-/** The replicas that try a length, and the fewest that give an answer. */
-const [PILOT_REPLICAS, FEWEST_REPLICAS] = [8, 32];
-const FIRST_STEPS = 64;
-/** A costly rule gets fewer walkers, so that the budget still pays for replicas this long. */
-const USUAL_STEPS = 2048;
-/** With fewer walkers in a replica, the calls of the kernel would cost more than its work. */
-const USUAL_WALKERS = 512;
-/** It gets more if a usual bin would have fewer than this. But they grow slowly, since early on there are most bins. */
-const [WALKERS_PER_BIN, WIDENING] = [20, 1.4];
-/** A replica with fewer would have no walker to split. */
-const LEAST_WALKERS = 32;
-/** An interval makes about this many arrays beside those of the state. */
-const ARRAYS = 40;
+/** Replicas that have not settled are surveyed from this length on, and again when they are so many times as long. */
+const [LONG, SURVEY_SPACING] = [4096, 4];
+/** With nothing arriving and nothing changing, a run ends when it has spent this share of the budget. */
+const PATIENCE = 1 / 32;
 
-export class SplittingRun {
+class SplittingRun {
   readonly #question: Question;
   readonly #host: Host;
   readonly #budget: number;
+  /** One learner's whole state. */
+  readonly #start: readonly number[];
+  readonly #traps: readonly Direction[];
   #job: ReplicaJob;
   #tallies: Tally[] = [];
-  /** The work of one replica. */
-  #cost = 0;
+  /** The work of one walker's step, with its share of resampling. */
+  #stepWork = 0;
   #spent = 0;
+  /** The length of the last survey. */
+  #surveyed = 0;
+  /** What a second look has found against the present replicas. */
+  #objection: Verdict | undefined;
+  readonly #runAnew: Runner = (job, count) => this.#run(job, [], count);
 
   constructor(step: Step, question: Question, host: Host) {
     this.#question = question;
     this.#host = host;
     this.#budget = budgetOf(question);
-    this.#job = firstJob(step, question);
+    const job = (this.#job = firstJob(step, question));
+    const { state } = host.kernels.ensemble(job.step, job).start(0, 1);
+    this.#start = state.map(([x]) => x);
+    this.#traps = trapsOf(step, job.elements, this.#start, host.kernels);
   }
 
-  async *solve(): AsyncGenerator<Update<"passage">> {
+  async *solve(): Running<void> {
     for (let wanted = PILOT_REPLICAS; ;) {
-      yield* this.#runUpTo(wanted);
+      this.#place(wanted - this.#tallies.length);
+      yield* this.#run(this.#job, this.#tallies, wanted);
       const law = new PassageLaw(this.#tallies, this.#job);
-      const verdict = verdictOn(law);
-      if (verdict.kind !== "settled" && this.#lengthen(law.steps, verdict)) {
-        wanted = PILOT_REPLICAS;
+      const own = (yield* trapVerdict(law, this.#runAnew)) ?? verdictOn(law);
+      const directions = this.#wantsSurvey(law, own) ? yield* this.#survey(law) : [];
+      const verdict = this.#objection ?? own;
+      const change = this.#changeFor(law, verdict, directions);
+      const job =
+        change && nextJob(this.#job, this.#tallies, change, this.#budget - this.#spent, this.#question);
+      if (job) {
+        [this.#job, this.#tallies, wanted] = [job, [], PILOT_REPLICAS];
+        this.#objection = undefined;
         continue;
       }
       const more = this.#replicasFor(verdict);
@@ -74,18 +90,24 @@ export class SplittingRun {
     }
   }
 
-  async *#runUpTo(count: number): AsyncGenerator<Update<"passage">> {
-    const first = this.#tallies.length;
-    const indices = Array.from({ length: count - first }, (_, i) => first + i);
-    this.#place(indices.length);
-    for await (const tally of this.#host.map(replicasTask, this.#job, indices, indices.length * this.#cost)) {
-      this.#tallies.push(tally);
+  /** Adds to `tallies` until there are `count`. */
+  async *#run(job: ReplicaJob, tallies: Tally[], count: number): Running<PassageLaw> {
+    const pieces = indices(count).slice(tallies.length);
+    const size = job.walkers * job.marks.at(-1)!;
+    for await (const tally of this.#host.map(
+      replicasTask,
+      job,
+      pieces,
+      pieces.length * size * this.#stepWork,
+    )) {
+      tallies.push(tally);
       this.#spent += tally.work;
       // Until the first answer nothing says how many more replicas it will take.
-      const own = count < FEWEST_REPLICAS ? 0 : this.#tallies.length / (count + FEWEST_REPLICAS);
-      yield { done: Math.max(own, this.#spent / this.#budget) };
+      const own = count < FEWEST_REPLICAS ? 0 : tallies.length / (count + FEWEST_REPLICAS);
+      yield { done: Math.min(1, Math.max(own, this.#spent / this.#budget)) };
     }
-    this.#cost = total(this.#tallies.map(({ work }) => work)) / count;
+    if (tallies === this.#tallies) this.#stepWork = total(tallies.map(({ work }) => work)) / count / size;
+    return new PassageLaw(tallies, job);
   }
 
   /** Chooses the back end for so many more replicas. What has been compiled for earlier ones is kept. */
@@ -96,15 +118,45 @@ export class SplittingRun {
     this.#job = { ...this.#job, backend: this.#host.kernels.backendFor(step, this.#question, load) };
   }
 
-  /** Starts again with longer replicas, if that could help and enough of them can still be paid for. */
-  #lengthen(steps: number, { kind }: Verdict): boolean {
-    const longer = Math.min(2 * steps, this.#question.steps ?? Infinity);
-    const job = longerJob(this.#job, this.#tallies, longer, kind === "dominated", this.#question);
-    const cost = this.#cost * (longer / steps) * (job.walkers / this.#job.walkers);
-    const isOver = this.#tallies.every(({ survival }) => survival === 0);
-    if (longer === steps || isOver || this.#spent + FEWEST_REPLICAS * cost > this.#budget) return false;
-    [this.#job, this.#tallies, this.#cost] = [job, [], cost];
-    return true;
+  /** Every answer has one. Before that, it may find what keeps the replicas from settling. */
+  #wantsSurvey(law: PassageLaw, { kind }: Verdict): boolean {
+    if (kind === "settled") return this.#surveyed < law.steps;
+    if (kind === "trapped" || law.steps < SURVEY_SPACING * this.#surveyed) return false;
+    if (kind === "dominated" || kind === "stalled" || law.steps >= LONG) return true;
+    return this.#traps.length > 0 && law.isRoughlyKnown();
+  }
+
+  /** Probes the rare outcomes, and finds the directions that the replicas must follow and do not yet. */
+  async *#survey(law: PassageLaw): Running<Direction[]> {
+    const { step, elements, directions: followed } = this.#job;
+    this.#surveyed = law.steps;
+    if (law.mean().value === 0) return [];
+    this.#objection = yield* jumpVerdict(law, this.#start, this.#host.kernels, this.#runAnew);
+    if (this.#objection) return [];
+    // Once nearly all have arrived, no route can have been missed.
+    const clouds = isExhausted(law) ? [] : law.tallies.flatMap(({ cloud }) => cloud ?? []);
+    const directions = [...waysOut(step, elements, this.#start, clouds), ...this.#traps].filter(
+      ({ name }) => !followed.some((other) => other.name === name),
+    );
+    if (directions.length === 0) return [];
+    const survey = yield* this.#runAnew(surveyJob(this.#job, law.tallies, directions), PILOT_REPLICAS);
+    const needed = directionsNeeded(law, survey, directions);
+    if (needed.length > 0) this.#objection = { kind: "unfollowed", along: needed[0].name };
+    return needed;
+  }
+
+  /** How to start again, if that could help. */
+  #changeFor(law: PassageLaw, verdict: Verdict, directions: readonly Direction[]): Change | undefined {
+    const isDominated = verdict.kind === "dominated" || verdict.kind === "jumps";
+    if (directions.length > 0) return { steps: law.steps, directions, isDominated };
+    const steps = Math.min(2 * law.steps, this.#question.steps ?? Infinity);
+    const isOver =
+      verdict.kind === "settled" ||
+      verdict.kind === "unfollowed" ||
+      ("isFinal" in verdict && verdict.isFinal) ||
+      (verdict.kind === "stalled" && this.#spent > PATIENCE * this.#budget) ||
+      law.tallies.every(({ survival }) => survival === 0);
+    return isOver || steps === law.steps ? undefined : { steps, directions, isDominated };
   }
 
   #replicasFor(verdict: Verdict): number {
@@ -117,7 +169,8 @@ export class SplittingRun {
       MOST_GROWTH,
       Math.max(LEAST_GROWTH, MARGIN * (verdict.mean.error / allowed) ** 2),
     );
-    const affordable = count + Math.floor((this.#budget - this.#spent) / this.#cost);
+    const cost = total(this.#tallies.map(({ work }) => work)) / count;
+    const affordable = count + Math.floor((this.#budget - this.#spent) / cost);
     return Math.min(Math.ceil(growth * count), affordable, MOST_REPLICAS);
   }
 
@@ -137,64 +190,6 @@ export class SplittingRun {
       ],
     };
   }
-}
-
-export const budgetOf = ({ budget }: Question): number => SIDE_BY_SIDE * budget;
-
-function allowedWalkers(wanted: number, work: ReplicaJob["work"], question: Question): number {
-  const affordable = budgetOf(question) / (USUAL_STEPS * work.step);
-  const allowed = Math.min(question.walkers, affordable) / FEWEST_REPLICAS;
-  return Math.max(LEAST_WALKERS, Math.floor(Math.min(wanted, allowed, MOST_WALKERS)));
-}
-
-/** Longer replicas, fitted to what the shorter ones found. They are also larger if a few walkers dominated those. */
-function longerJob(
-  job: ReplicaJob,
-  tallies: readonly Tally[],
-  steps: number,
-  isDominated: boolean,
-  question: Question,
-): ReplicaJob {
-  const wanted = (WALKERS_PER_BIN * total(tallies.map(({ need }) => need))) / tallies.length;
-  const [{ cuts }] = tallies.toSorted((a, b) => b.survival - a.survival);
-  return {
-    ...job,
-    // Replicas that were dropped for what they showed must not come back as the first steps of the new ones.
-    seed: randomWords(job.seed)() * 2 ** 21 + Math.floor(job.seed / 2 ** 32),
-    marks: marksUpTo(steps, question.at),
-    cuts,
-    walkers: allowedWalkers(
-      Math.min(WIDENING * job.walkers, isDominated ? Infinity : Math.max(USUAL_WALKERS, wanted)),
-      job.work,
-      question,
-    ),
-  };
-}
-
-export function firstJob(original: Step, question: Question): ReplicaJob {
-  const expectations = measuresOf(original).map((value) => ({ name: "progress", value }));
-  const step = { ...original, expectations };
-  const { walker, measure, element, array } = COST.resampling;
-  const work = {
-    step: passageWork(step),
-    resampling: walker + measure * expectations.length + element * stateSize(step) + expectationWork(step),
-    interval: array * (ARRAYS + stateSize(step)),
-  };
-  return {
-    step,
-    seed: question.seed,
-    // A rare escape would magnify what f32 rounds off its steps.
-    precision: "f64",
-    marks: marksUpTo(Math.min(FIRST_STEPS, question.steps ?? Infinity), question.at),
-    cuts: [],
-    walkers: allowedWalkers(USUAL_WALKERS, work, question),
-    work,
-  };
-}
-
-/** The work of the shortest run that gives an answer. */
-export function leastWork({ work }: ReplicaJob): number {
-  return FEWEST_REPLICAS * LEAST_WALKERS * FIRST_STEPS * (work.step + work.resampling);
 }
 
 const SCHEDULED =

@@ -11,6 +11,9 @@ import { leaving, type Quarter, type Tally } from "./tally.ts";
 /** An event that n independent trials never meet has, at 95 %, a probability under 3 / n. */
 export const RULE_OF_THREE = 3;
 
+/** With less than this share under way, the run has reached every quantile. */
+const FEW_LEFT = 0.05;
+
 /** Picks some ways of leaving out of a quarter's `exits`. */
 export type Exit = (exits: Float64Array) => number;
 
@@ -29,14 +32,14 @@ export class PassageLaw {
   readonly steps: number;
   /** Of all the replicas together. */
   readonly walkers: number;
-  readonly #job: ReplicaJob;
+  readonly job: ReplicaJob;
   readonly #tails: number[][];
   readonly #window: readonly number[];
 
   /** `window` lists the quarters that give the rates. */
   constructor(tallies: readonly Tally[], job: ReplicaJob, window = [2, 3]) {
     this.tallies = tallies;
-    this.#job = job;
+    this.job = job;
     this.walkers = job.walkers * tallies.length;
     this.steps = job.marks[job.marks.length - 1];
     this.#window = window;
@@ -45,7 +48,7 @@ export class PassageLaw {
 
   /** The same, with the rates of the second quarter. */
   earlier(): PassageLaw {
-    return new PassageLaw(this.tallies, this.#job, [1]);
+    return new PassageLaw(this.tallies, this.job, [1]);
   }
 
   /** The mean of some part of a tally. */
@@ -77,7 +80,7 @@ export class PassageLaw {
   /** P(T ≤ n), as a broken line between marks. */
   within(n: number): Jackknifed {
     const rows = this.tallies.map(({ arrived }, i) => [
-      brokenLine(this.#job.marks, arrived, n),
+      brokenLine(this.job.marks, arrived, n),
       ...this.#tails[i],
     ]);
     return jackknife(rows, ([seen, ...tail]) => {
@@ -92,6 +95,12 @@ export class PassageLaw {
     if (survival === 0) return 0;
     const [all, timeAtRisk] = [2, 3].map((j) => total(this.#tails.map((tail) => tail[j])));
     return (survival * (this.steps + timeAtRisk / all)) / this.average(({ time }) => time).value;
+  }
+
+  /** Whether most have arrived, or the rate of leaving changes by less than a factor of 2. */
+  isRoughlyKnown(): boolean {
+    const ratio = this.earlier().mean().value / this.mean().value;
+    return this.average(({ survival }) => survival).value < FEW_LEFT || (ratio > 1 / 2 && ratio < 2);
   }
 
   /**

@@ -25,11 +25,15 @@ function measuresAtRest({ progress, targets }: Step): Expr[] {
   return rest.length > 0 ? [...measures, rest.reduce((a, b) => binary("max", a, b))] : measures;
 }
 
-/** Each grows on the way to a target. With momentum it is taken where the weights would coast to: w + μβu / (1 − β). */
+/** With momentum u, the weights would coast on by this times u: μβ / (1 − β). */
+export function reachOf({ rate, momentum: beta }: Step): Expr | undefined {
+  return beta && div(mul(rate, beta), sub(scalar(1), beta));
+}
+
+/** Each grows on the way to a target. With momentum it is taken where the weights would coast to. */
 export function measuresOf(step: Step): Expr[] {
-  const { state, rate, momentum: beta } = step;
-  if (!beta) return measuresAtRest(step);
-  const reach = div(mul(rate, beta), sub(scalar(1), beta));
+  const [{ state }, reach] = [step, reachOf(step)];
+  if (!reach) return measuresAtRest(step);
   const coasted = state
     .filter(({ role }) => role === "momentum")
     .map(({ variable: u }, i) => [state[i].variable.name, add(state[i].variable, mul(reach, u))] as const);

@@ -4,12 +4,23 @@
  */
 import { type Departures, type Ensemble, OVERFLOWED } from "../../kernel/ensemble.ts";
 import { checkLost } from "../../kernel/walk/processor.ts";
-import { countUpTo, runningTotal, total } from "../../numerics/arrays.ts";
+import { countUpTo, largestMagnitude, runningTotal, total } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Sliced, Task } from "../method.ts";
 import type { EnsembleJob } from "../walkers.ts";
-import { binned, binsFor, Mobility, type Order, orderOf } from "./bins.ts";
-import { type Cohort, firstCohort, nextCohort, Resampler, survivorsOf } from "./resample.ts";
+import { binned, binsFor, Mobility, type Order, orderLike, orderOf } from "./bins.ts";
+import {
+  type Cloud,
+  cloudOf,
+  type Coasting,
+  columnOf,
+  type Direction,
+  LEAST_WORTH,
+  progressAlong,
+} from "./directions.ts";
+import { Lineages } from "./lineages.ts";
+import { type Cohort, firstCohort, nextCohort, Resampler, survivorsOf, type Walkers } from "./resample.ts";
 import { addToProfile, cutsOf, type Quarter, type Tally } from "./tally.ts";
 
 /** Each replica has this many walkers' numbers to itself. */
@@ -20,12 +31,23 @@ const FEWEST_INTERVALS = 32;
 const LATELY = 1 / 16;
 /** How many times a replica looks whether an overflow was really a mistake in the model. A look is slow. */
 const CHECKS = 2;
+/** A direction is followed to this share of the weight that has lately arrived. */
+const DEPTH_ASIDE = 1 / 8;
 
-/** The step's expectations are the measures of progress. */
+/** The measures of progress are the step's expectations, which lead to the targets, and then the `directions`. */
 export interface ReplicaJob extends EnsembleJob {
   /** The last of them ends the run. */
   readonly marks: Float64Array;
+  /** For each expectation. The first replicas have none, and no directions. */
   readonly cuts: readonly Float64Array[];
+  readonly directions: readonly Direction[];
+  /** So many of the last directions are a survey's own. */
+  readonly surveyed: number;
+  /** The elements of the state that a direction may use. */
+  readonly elements: readonly number[];
+  readonly coasting: Coasting;
+  /** To take the place of the model's start. There are at most `walkers` of them. */
+  readonly start?: Walkers;
   readonly walkers: number;
   /** In nanoseconds: of one walker, and of an interval whatever its size. */
   readonly work: { readonly step: number; readonly resampling: number; readonly interval: number };
@@ -48,12 +70,14 @@ class Replica {
   /** The probability of arriving by each mark, and not by the one before. */
   readonly #arrivals: Float64Array;
   readonly #sums = { time: 0, survival: 1, need: 0, work: 0 };
+  readonly #cuts: readonly Float64Array[];
+  readonly #lineages: Lineages;
   #cohort: Cohort;
   #orders: Order[] = [];
   #checks = CHECKS;
 
   constructor(job: ReplicaJob, ensemble: Ensemble, index: number) {
-    const measures = job.step.expectations.length;
+    const measures = job.step.expectations.length + job.directions.length;
     const words = randomWords(randomWords(job.seed)() + index);
     const need = (bin: number) => this.#mobility.need(bin);
     this.#job = job;
@@ -62,14 +86,16 @@ class Replica {
     this.#mobility = new Mobility(measures);
     this.#resampler = new Resampler(job.walkers, binsFor(measures), need, () => words() / 2 ** 32);
     this.#arrivals = new Float64Array(job.marks.length);
-    this.#cohort = firstCohort(ensemble, index * NUMBERS_PER_REPLICA, job.walkers);
+    this.#cohort = firstCohort(ensemble, index * NUMBERS_PER_REPLICA, job.walkers, job.start);
+    this.#cuts = [...job.cuts, ...job.directions.map(({ cuts }) => cuts)];
+    this.#lineages = new Lineages(job.walkers, measures, job.surveyed);
   }
 
   *run(): Sliced<Tally> {
-    const { cuts, step } = this.#job;
+    const { step } = this.#job;
     const quarters: Quarter[] = [];
     for (const end of [1, 2, 3, 4].map((k) => Math.ceil((k * this.#steps) / 4))) {
-      const profiles = cuts.map(({ length }) => new Float64Array(length + 1));
+      const profiles = this.#cuts.map(({ length }) => new Float64Array(length + 1));
       const quarter = { timeAtRisk: 0, lead: 0, exits: new Float64Array(step.targets.length + 1), profiles };
       quarters.push(quarter);
       while (this.#cohort.block.n < end && this.#sums.survival > 0) {
@@ -79,7 +105,56 @@ class Replica {
         yield;
       }
     }
-    return { ...this.#sums, arrived: runningTotal(this.#arrivals), quarters, cuts: this.#orders.map(cutsOf) };
+    return {
+      ...this.#sums,
+      arrived: runningTotal(this.#arrivals),
+      quarters,
+      brought: this.#lineages.brought,
+      cloud: this.#cloud(),
+      cuts: this.#orders.slice(0, step.expectations.length).map(cutsOf),
+    };
+  }
+
+  /** It takes one more step, so it ends the replica. */
+  #cloud(): Cloud | undefined {
+    const [{ elements, coasting }, { block, weights }] = [this.#job, this.#cohort];
+    if (this.#sums.survival === 0) return undefined;
+    const columns = () => elements.map((element) => columnOf(block, element, coasting));
+    const [before, heaviest] = [columns(), weights.indexOf(largestMagnitude(weights))];
+    const state = block.state.map((column) => column[heaviest]);
+    this.#ensemble.advance(block, 1);
+    return { ...cloudOf(before, columns(), weights), heaviest: state };
+  }
+
+  /** The walkers in the order of each measure. */
+  #ordered(): Order[] {
+    const [{ directions, coasting }, { block }] = [this.#job, this.#cohort];
+    const columns: Float64Array[] = [];
+    const column = (element: number) => (columns[element] ??= columnOf(block, element, coasting));
+    const measures = directions.map((direction) => progressAlong(direction, column, block.count));
+    const terms = total(directions.flatMap(({ forms }) => forms.map(({ length }) => length + 1)));
+    const { measure: sorting, sweep, term } = COST.resampling;
+    this.#sums.work += block.count * terms * term;
+    const orders: Order[] = [];
+    for (const measure of [...this.#ensemble.expectations(block), ...measures]) {
+      const like = orders.reduce<Order | undefined>(
+        (found, order) => found ?? orderLike(measure, order),
+        undefined,
+      );
+      orders.push(like ?? orderOf(measure));
+      this.#sums.work += block.count * (like ? sweep : sorting);
+    }
+    return orders;
+  }
+
+  /** For each measure, the least weight that is worth following, as a share of the survivors'. */
+  #floors(): number[] {
+    const { step, directions } = this.#job;
+    const arrived = this.#arrivedLately();
+    const aside = directions.map(({ trap }) =>
+      Math.min(DEPTH_ASIDE * arrived, trap ? LEAST_WORTH / trap.longest : Infinity),
+    );
+    return [...step.expectations.map(() => arrived), ...aside].map((floor) => floor / this.#sums.survival);
   }
 
   /** Tallies those that left in the last `steps`. */
@@ -94,6 +169,7 @@ class Replica {
       quarter.timeAtRisk += weight * (isLost ? (steps + 1) / 2 : times[i] - (block.n - steps));
       if (isLost) return;
       this.#arrivals[countUpTo(marks, times[i] - 1)] += weight;
+      this.#lineages.arrive(walker - first, weight);
       this.#sums.time += weight * times[i];
     });
     if (!targets.includes(OVERFLOWED) || this.#checks-- <= 0) return;
@@ -105,17 +181,22 @@ class Replica {
     const { weights, origins, kept } = survivorsOf(this.#cohort);
     const time = (this.#sums.survival *= kept) * steps;
     if (time === 0) return;
-    const orders = (this.#orders = this.#ensemble.expectations(this.#cohort.block).map(orderOf));
+    const orders = (this.#orders = this.#ordered());
+    const margins = this.#job.step.expectations.length;
     quarter.timeAtRisk += time;
-    for (const { places } of orders) quarter.lead += time * weights[places[places.length - 1]];
-    quarter.profiles.forEach((profile, i) =>
-      addToProfile(profile, this.#job.cuts[i], orders[i], weights, time),
-    );
+    for (const { places } of orders.slice(0, margins))
+      quarter.lead += time * weights[places[places.length - 1]];
+    quarter.profiles.forEach((profile, i) => addToProfile(profile, this.#cuts[i], orders[i], weights, time));
 
-    const bins = binned(orders, weights, this.#arrivedLately() / this.#sums.survival);
+    const floors = this.#floors();
+    const bins = binned(orders, weights, floors, margins);
     this.#mobility.observe(origins, bins, steps, this.#steps / FEWEST_INTERVALS);
     const generation = this.#resampler.next(bins, weights, orders[0].places);
     this.#sums.need = generation.need;
+    if (this.#job.surveyed > 0) {
+      const without = binned(orders.slice(0, -this.#job.surveyed), weights, floors, 0);
+      this.#lineages.descend(this.#cohort, bins, without, generation.parents);
+    }
     this.#cohort = nextCohort(this.#ensemble, this.#cohort, bins, generation);
   }
 

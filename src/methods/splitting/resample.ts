@@ -79,9 +79,22 @@ export interface Cohort {
   readonly place?: (block: Block) => void;
 }
 
-export function firstCohort(ensemble: Ensemble, first: number, count: number): Cohort {
-  const weights = new Float64Array(count).fill(1 / count);
-  return { block: ensemble.start(first, count), first, weights, bins: new Uint16Array(count) };
+/** A column for each element of the state, and weights that sum to 1. */
+export interface Walkers {
+  readonly columns: readonly Float64Array[];
+  readonly weights: Float64Array;
+}
+
+/** So many at the model's own start, unless others are `given`. */
+export function firstCohort(ensemble: Ensemble, first: number, count: number, given?: Walkers): Cohort {
+  const weights = given?.weights ?? new Float64Array(count).fill(1 / count);
+  const place = (block: Block) => {
+    const offset = block.walkers[0] - first;
+    given?.columns.forEach((column, j) => block.state[j].set(column.subarray(offset, offset + block.count)));
+  };
+  const block = ensemble.start(first, weights.length);
+  place(block);
+  return { block, first, weights, bins: new Uint16Array(weights.length), place };
 }
 
 /** Of those still in the block, in its order: their weights, made to sum to 1 again, and the bins that they began in. */

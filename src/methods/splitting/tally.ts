@@ -1,6 +1,7 @@
-/** What one replica records. Every field but `cuts`, `need` and `work` is an unbiased estimate. */
+/** What one replica records. Every field but `cuts`, `cloud`, `need` and `work` is an unbiased estimate. */
 import { total } from "../../numerics/arrays.ts";
 import type { Order } from "./bins.ts";
+import type { Cloud } from "./directions.ts";
 
 /** Each step is a mark at first; later the marks are this share of their step apart. */
 export const MARK_SPACING = 1 / 256;
@@ -13,7 +14,7 @@ export interface Quarter {
   timeAtRisk: number;
   /** The probability of leaving in it: by each target, and last by overflow. */
   readonly exits: Float64Array;
-  /** `timeAtRisk` of only the walkers that lead, one by each measure of progress. */
+  /** `timeAtRisk` of only the walkers that lead, one by each of the targets' measures. */
   lead: number;
   /** For each measure of progress, the time spent in each cell between the job's cuts. */
   readonly profiles: readonly Float64Array[];
@@ -30,7 +31,11 @@ export interface Tally {
   /** The probability of being under way at the end. */
   readonly survival: number;
   readonly quarters: readonly Quarter[];
-  /** For each measure, values that divide its last walkers evenly. */
+  /** For each direction of a survey, the probability of arriving by a path on which it led all the other measures. */
+  readonly brought: Float64Array;
+  /** Of its last walkers, if it has any. */
+  readonly cloud: Cloud | undefined;
+  /** For each of the targets' measures, values that divide its last walkers evenly. */
   readonly cuts: readonly Float64Array[];
   /** The sum of `Mobility.need` over its last bins. */
   readonly need: number;

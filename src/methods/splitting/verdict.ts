@@ -5,9 +5,11 @@
 import { standardError, studentPoint } from "../../numerics/confidence.ts";
 import { momentsOf } from "../../numerics/moments.ts";
 import type { Estimate } from "../../result/types.ts";
+import type { Direction } from "./directions.ts";
 import { isResolved, jackknife } from "./jackknife.ts";
 import { ANY_TARGET, type PassageLaw } from "./law.ts";
 import { leaving, type Quarter, type Tally } from "./tally.ts";
+import { matters, occupancyOf } from "./traps.ts";
 
 /** Survivors that add less than this share to the mean need not have settled. */
 const NEGLIGIBLE = 1e-5;
@@ -20,21 +22,57 @@ const LEAST_GROWTH = 0.1;
 
 export type Verdict =
   | { readonly kind: "unreached" }
-  | { readonly kind: "changing" }
+  /** None has arrived, and none is getting further. */
+  | { readonly kind: "stalled" }
+  /** `along` names a direction in which they still gain ground. */
+  | { readonly kind: "changing"; readonly along?: string }
+  /** A survey found a route or a trap that there was no budget left to follow. */
+  | { readonly kind: "unfollowed"; readonly along: string }
+  /** A `share` needs `time` from a trap: NaN if that is not known. Unless it `isFinal`, longer replicas may yet settle. */
+  | {
+      readonly kind: "trapped";
+      readonly place: string;
+      readonly share: number;
+      readonly time: number;
+      readonly isFinal: boolean;
+    }
+  /** A rare outcome brings arrivals at this `rate`; or, if that is 0, throws learners where they stay for long. */
+  | {
+      readonly kind: "jumps";
+      readonly words: string;
+      readonly probability: number;
+      readonly rate: number;
+      readonly isFinal: boolean;
+    }
   /** A few replicas, or a few walkers, make up the answer. */
   | { readonly kind: "dominated" }
   | { readonly kind: "settled"; readonly mean: Estimate };
 
+/** Whether so few are still under way that they add nothing to the mean, even those in a trap that is followed. */
+export function isExhausted(law: PassageLaw): boolean {
+  const [{ cuts, directions }, mean] = [law.job, law.mean().value];
+  const isHeld = ({ trap }: Direction, k: number) =>
+    trap && matters(occupancyOf(law, cuts.length + k, mean).held, trap.longest, mean);
+  return law.remainder() <= NEGLIGIBLE && !directions.some(isHeld);
+}
+
 export function verdictOn(law: PassageLaw): Verdict {
-  if (law.seen(ANY_TARGET).value === 0) return { kind: "unreached" };
-  const remainder = law.remainder();
-  const isExhausted = remainder <= NEGLIGIBLE;
-  if (!isExhausted && !hasSettled(law)) return { kind: "changing" };
+  const { tallies, job } = law;
+  const filling = (alarm: number) =>
+    tallies[0].quarters[0].profiles.findLastIndex((_, k) => fills(tallies, k, alarm));
+  if (law.seen(ANY_TARGET).value === 0)
+    return { kind: job.cuts.length > 0 && filling(RATE_ALARM) < 0 ? "stalled" : "unreached" };
+  const [remainder, isOver] = [law.remainder(), isExhausted(law)];
+  if (!isOver) {
+    const measure = filling(CELL_ALARM);
+    if (measure >= 0 || !hasSteadyRate(law))
+      return { kind: "changing", along: job.directions[measure - job.cuts.length]?.name };
+  }
   const { value, error, spread } = law.mean();
   if (value === 0) return { kind: "settled", mean: { value, error } };
-  const unseen = isExhausted ? 0 : unseenError(law.unseen(), remainder);
+  const unseen = isOver ? 0 : unseenError(law.unseen(), remainder);
   if (!isResolved(spread, value) || error >= value || unseen > MOST_UNSEEN) return { kind: "dominated" };
-  const transient = isExhausted ? remainder * value : transientError(law.earlier().mean().value, value);
+  const transient = isOver ? remainder * value : transientError(law.earlier().mean().value, value);
   // The terms are taken as independent, so they add as squares.
   const terms = [reciprocalError({ value, error }), transient, unseen * value];
   return { kind: "settled", mean: { value, error: Math.hypot(...terms) } };
@@ -62,21 +100,29 @@ export function reciprocalError({ value, error }: Estimate): number {
 }
 
 /** It takes a profile, and arrivals in each of the last three quarters, to tell. */
-function hasSettled(law: PassageLaw): boolean {
+function hasSteadyRate(law: PassageLaw): boolean {
   const arrive = (k: number) => law.tallies.some(({ quarters }) => ANY_TARGET(quarters[k].exits) > 0);
   return (
-    law.tallies[0].quarters[0].profiles.length > 0 && [1, 2, 3].every(arrive) && !isChanging(law.tallies)
+    law.job.cuts.length > 0 &&
+    [1, 2, 3].every(arrive) &&
+    !rateChanges(law.tallies) &&
+    !grows(law.tallies, leaving, RATE_ALARM)
   );
 }
 
 /** The growth from the second quarter to the last is bounded, so it shows however skewed the replicas are. */
-function grows(tallies: readonly Tally[], amount: (quarter: Quarter) => number, alarm: number): boolean {
+function grows(
+  tallies: readonly Tally[],
+  amount: (quarter: Quarter) => number,
+  alarm: number,
+  least = LEAST_GROWTH,
+): boolean {
   const growths = Float64Array.from(tallies, ({ quarters }) => {
     const [early, late] = [quarters[1], quarters[3]].map((quarter) => amount(quarter) / quarter.timeAtRisk);
     return (late - early) / (late + early) || 0;
   });
   const sample = momentsOf(growths);
-  return sample.mean > Math.max(LEAST_GROWTH, studentPoint(alarm, sample.count - 1) * standardError(sample));
+  return sample.mean > Math.max(least, studentPoint(alarm, sample.count - 1) * standardError(sample));
 }
 
 /** The rate of leaving in the second half, against that in the quarter before. */
@@ -95,15 +141,9 @@ function rateChanges(tallies: readonly Tally[]): boolean {
   );
 }
 
-/** A well on the way, or behind the start, may take far longer to fill than the rate takes to look steady. */
-function isChanging(tallies: readonly Tally[]): boolean {
-  const fills = (measure: number, cell: number) =>
-    grows(tallies, ({ profiles }) => profiles[measure][cell], CELL_ALARM);
-  return (
-    rateChanges(tallies) ||
-    grows(tallies, leaving, RATE_ALARM) ||
-    tallies[0].quarters[0].profiles.some((profile, measure) =>
-      profile.some((_, cell) => fills(measure, cell)),
-    )
+/** Whether some range of a measure still gains weight. A well may take far longer to fill than the rate to look steady. */
+export function fills(tallies: readonly Tally[], measure: number, alarm: number, least?: number): boolean {
+  return tallies[0].quarters[0].profiles[measure].some((_, cell) =>
+    grows(tallies, ({ profiles }) => profiles[measure][cell], alarm, least),
   );
 }
