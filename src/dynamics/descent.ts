@@ -11,6 +11,8 @@ import type { Notice } from "../result/types.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
 const AT_REST = 4 * Number.EPSILON;
+/** Against a weight's size: a path at rest is this near a zero of the mean update, unless rounding has stalled it. */
+const BESIDE = 1e-10;
 /** A gap that has grown by this factor over the later half of a path, or more of it, has not settled. */
 const CREEPING = 1.25;
 /** A path comes to rest within four roundings of its limit, and a step may round several times. */
@@ -38,6 +40,7 @@ export class Path {
   readonly sizes: number[];
   readonly #step: Step;
   readonly #targetOf: (state: readonly number[], n: number) => number;
+  readonly #sourcesAt: (state: readonly number[], n: number) => number[];
   #lastMove = Infinity;
   #onward = 0;
   #marker: { n: number; state: readonly number[] };
@@ -55,7 +58,8 @@ export class Path {
     const start = averager({ ...origin, outputs: origin.outputs.slice(0, -1) }, refinement, kernels);
 
     this.#step = step;
-    this.next = (state, n) => apply([...state, n, ...rowOf(mean.means([...state, n], 1), 0)]);
+    this.#sourcesAt = (state, n) => rowOf(mean.means([...state, n], 1), 0);
+    this.next = (state, n) => apply([...state, n, ...this.#sourcesAt(state, n)]);
     this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
     this.state = rowOf(start.means([], 1), 0);
     this.target = this.#targetOf(this.state, 0);
@@ -67,6 +71,20 @@ export class Path {
 
   get hasOverflowed(): boolean {
     return !this.state.every(Number.isFinite);
+  }
+
+  /** Whether it rests only because some weight's moves are below its last digit. */
+  get isStalled(): boolean {
+    if (this.period !== 1) return false;
+    const { state, sizes, n } = this;
+    const isFree = this.#step.state.flatMap(({ role, labels, clipped }) =>
+      labels.map(() => role === "weight" && !clipped),
+    );
+    return this.#sourcesAt(state, n).some((update, k) => {
+      if (!isFree[k] || update === 0) return false;
+      const further = state.with(k, state[k] + Math.sign(update) * BESIDE * sizes[k]);
+      return this.#sourcesAt(further, n)[k] / update > 1 / 2;
+    });
   }
 
   get notices(): Notice[] {

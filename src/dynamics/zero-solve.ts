@@ -100,7 +100,7 @@ function columnAt(means: Means, point: Point): Column {
 type Slope = (direction: Float64Array) => Column;
 
 function solved(seed: Point, driftAt: (point: Point) => Column, slopeAt: (point: Point) => Slope): Solution {
-  let [at, before] = [[...seed], Infinity];
+  let [at, before, earlier] = [[...seed], Infinity, seed.map(() => Infinity)];
   for (let count = 0; count < MOST_STEPS; count++) {
     const drift = driftAt(at);
     if (!drift.values.every(Number.isFinite)) return "lost";
@@ -113,7 +113,12 @@ function solved(seed: Point, driftAt: (point: Point) => Column, slopeAt: (point:
       Math.abs(move[k]) > errors[k] ? Math.abs(move[k]) / (Math.abs(x) + Math.abs(x - seed[k])) : 0,
     );
     const share = Math.max(...shares);
-    if (share < ROUNDING || (share < NEAR && share > before / 2)) {
+    // Far from the zero the terms are large, and so is their rounding.
+    const improves = errors.some(
+      (error, k) =>
+        error < earlier[k] / 2 && error > 2 * ROUNDING * (Math.abs(at[k]) + Math.abs(at[k] - seed[k])),
+    );
+    if (!improves && (share < ROUNDING || (share < NEAR && share > before / 2))) {
       const further = at.map((x, k) => x + 4 * move[k]);
       const neighbours = further.map((x, k) => further.with(k, x + ROUNDING * x));
       const nearby = pivotsOf(
@@ -126,7 +131,7 @@ function solved(seed: Point, driftAt: (point: Point) => Column, slopeAt: (point:
       const stable = attracts(slopeAt(at), pivots);
       return { at, stable, errors: errors.map((error, k) => error + 2 * Math.abs(move[k])), neighbours };
     }
-    before = share;
+    [before, earlier] = [share, errors];
   }
   return "lost";
 }

@@ -34,7 +34,8 @@ export function* inspectionOf(
   // A mesh may not see a narrow valley, which takes two weights.
   const solved = isSmall && point.at.length > 1 ? zeroFromStart(frozen, 1, work) : undefined;
   const sole = !isSmall && stability?.mean ? soleZero(frozen, work) : undefined;
-  const range = yield* rangeOf(frozen, solved ?? sole);
+  const single = point.at.length === 1 && stability ? zeroFromStart(frozen, 1, work) : undefined;
+  const range = yield* rangeOf(frozen, solved ?? sole ?? single);
   const wells = isSmall
     ? yield* wellsOf(frozen, range, solved, work, errors)
     : sole && soleWell(frozen, sole, range);

@@ -59,7 +59,7 @@ export function* wellsOf(
   const polish = yield* refined(fieldAt, asColumns(found.map(({ at }) => at)), found.length, aim);
   const { zeros: all, doubtful } = sharpened(frozen, found, box, { refinement: polish.refinement, work });
   const zeros = all.filter((zero) => isInside(zero, box));
-  const warnings = [...doubtful.slice(0, 1).map(weakValley), ...blurWarnings(zeros, box)];
+  const warnings = [...doubtful.slice(0, 1).map(weakValley), ...blurWarnings(frozen, zeros, box)];
   if (zeros.length === 0) return { optima: [], noiseFree: [], warnings };
   const points = asColumns(zeros.map(({ at }) => at));
   const costs =
@@ -94,13 +94,20 @@ function weakValley(at: Point): Warning {
   return { code: "not-converged", message };
 }
 
-function blurWarnings(zeros: readonly Located[], box: Box): Warning[] {
-  const shares = zeros.flatMap(({ at, stable, errors = [] }) =>
-    errors.map((error, k) => (stable ? error / Math.max(Math.abs(at[k]), box[k][1] - box[k][0]) : 0)),
-  );
-  const share = Math.max(0, ...shares);
-  if (!(share > SHOWN)) return [];
-  const message = `The drift is so weak in one direction that rounding may have moved an optimum by ${formatNumber(100 * share, 1)} %. ${CENTRE}`;
+/** Of the weight whose error is the largest share of its size, or of its range. */
+function blurWarnings({ step }: FrozenStep, zeros: readonly Located[], box: Box): Warning[] {
+  const [worst] = zeros
+    .filter(({ stable }) => stable)
+    .flatMap(({ at, errors = [] }) =>
+      errors.map((error, k) => ({
+        k,
+        error,
+        share: error / Math.max(Math.abs(at[k]), box[k][1] - box[k][0]),
+      })),
+    )
+    .sort((a, b) => b.share - a.share);
+  if (!(worst?.share > SHOWN)) return [];
+  const message = `The drift is so weak in one direction that rounding may have moved an optimum along it, by up to ${formatNumber(worst.error, 1)} in ${weightLabels(step)[worst.k]}. ${CENTRE}`;
   return [{ code: "not-converged", message }];
 }
 
@@ -130,6 +137,6 @@ export function soleWell(frozen: FrozenStep, zero: Located, box: Box): Wells {
   return {
     optima: [optimum],
     noiseFree: optimum.noiseFree ? [zero] : [],
-    warnings: blurWarnings([zero], box),
+    warnings: blurWarnings(frozen, [zero], box),
   };
 }

@@ -88,6 +88,15 @@ it("takes any formula of the error under the normal law", async () => {
   expect(rest.expect["w > 0"]).toBeNull();
 });
 
+it.each([
+  ["x * w", 0.1, 0],
+  ["(3 - w) * x^2", 2.2, 3],
+])("runs of %s end on a point, whatever their moments do", async (w, rate, point) => {
+  const rest = await atRest({ weights: { w: 1 }, data: { x: "normal(0, 1)" }, update: { w }, rate });
+  expect(rest).toMatchObject({ exists: true, codes: [], variance: { w: { value: 0 } } });
+  expectWithin(rest.mean.w, point, 1e-9, 1);
+});
+
 describe("an infinite variance", () => {
   const heavyStart = (rest) => average(undefined, { weights: { w: "student(2)" }, ...rest });
 

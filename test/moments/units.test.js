@@ -145,11 +145,32 @@ describe("a time stamp beside a bias", () => {
   });
 });
 
+it("an offset that costs most digits is told of, and the errors hold", async () => {
+  const data = { x: "normal(1e5, 1)", e: "normal(0, 1)" };
+  const rest = await atRest({
+    weights: { a: 0, b: 0 },
+    data,
+    loss: "(3 + 2 * x + e - a - b * x)^2",
+    rate: 1e-12,
+  });
+  expect(rest.codes).toEqual(["not-converged"]);
+  expectWithin(rest.mean.b, 2, 1e-2);
+  expectWithin(rest.mean.a, 3, Infinity);
+});
+
 describe("descent", () => {
   it.each([1e-30, 1e-200])("reaches a cost of %d", async (depth) => {
     const model = defineModel({ weights: { w: 1 }, loss: "w^2 / 2", rate: 0.1, target: `cost < ${depth}` });
     const { results } = await passage(model, { method: "descent" });
     expect(results.descent.mean.value).toBe(Math.ceil(Math.log(2 * depth) / Math.log(0.81)));
+  });
+
+  it.each([
+    [1e-9, 0.5, "censored"],
+    [0.1, 2, "never-arrives"],
+  ])("at the rate %d, for a target %d away, is %s", async (rate, distance, code) => {
+    const model = { weights: { w: 1e9 }, loss: "(w - 1e9 - 1)^2 / 2", rate, target: `w > 1e9 + ${distance}` };
+    expect((await passage(defineModel(model), { method: "descent" })).warnings).toMatchObject([{ code }]);
   });
 
   it.each(["descent", "gaussian"])(

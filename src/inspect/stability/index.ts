@@ -126,11 +126,12 @@ function* meanSquareLimit(
   let best = NaN;
   for (let x = 2 * unstable || 1, trial = 0; trial < MOST_TRIALS; trial++) {
     const found = yield* within(allowed - algebra.spent, gainAt(linearAt(1 / x), shape, algebra));
-    if (!found || Number.isNaN(found.gain)) break;
+    // Powers that are undecided at the first rate are blurred. Later they are at the very edge of the mean's limit.
+    if (!found || (trial === 0 && Number.isNaN(found.gain))) break;
     if (found.leaks) return 0;
     if (found.gain === 0) return meanRate;
     shape = found.shape ?? shape;
-    const y = 1 / found.gain - 1;
+    const y = 1 / (found.gain || Infinity) - 1;
     if (y > 0) stable = x;
     else unstable = x;
     const secant = x - (y * (x - last.x)) / (y - last.y);

@@ -70,6 +70,14 @@ export const BLURRED: Notice = {
     "In some direction the rule moves the weights so slowly, beside the others, that rounding hides where they end. Features with a large offset do this: subtract their mean.",
 };
 
+/** A relative error of this size has cost more than half of the digits. */
+const MANY_LOST = 1e-6;
+const ILL_CONDITIONED = {
+  code: "not-converged",
+  message:
+    "Rounding has taken most digits, as the errors show: some direction is very slow beside its own terms, or the rate is at its limit. If a feature has a large offset, subtract its mean.",
+};
+
 const REMEMBERS_START = {
   code: "several-equilibria",
   message: "In some direction the rule does not move the weights, so where they end depends on the start.",
@@ -97,7 +105,11 @@ export function equilibriumRun(reader: Reader, longRun: LongRun): Run<"equilibri
         tailIndex: longRun.hasLightTails ? { value: Infinity, error: 0 } : null,
         effort: EFFORT,
       },
-      warnings: [...longRun.warnings, ...(longRun.remembersStart ? [REMEMBERS_START] : [])],
+      warnings: [
+        ...longRun.warnings,
+        ...(longRun.remembersStart ? [REMEMBERS_START] : []),
+        ...(exists && moments.unsolved > MANY_LOST && longRun.warnings.length === 0 ? [ILL_CONDITIONED] : []),
+      ],
     }),
   };
 }

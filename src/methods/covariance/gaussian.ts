@@ -101,8 +101,7 @@ function* otherAttractors(step: Step, { mean }: Moments, { kernels }: Setting): 
     .slice(0, MOST_NAMED)
     .map((name, k) => `${name} = ${formatNumber(nearest.at[k], 2)}`);
   const place = nearest.kind === "well" ? "another, near" : "ground past a barrier, as at";
-  const steps = formatNumber(Math.max(1, Math.round(nearest.climb / Math.LN10)), 2);
-  const message = `This is the law about the attractor that descent leads to. In the long run learners also reach ${place} ${point.join(", ")}, roughly after 10^${steps} steps. For the whole equilibrium, use the method exact.`;
+  const message = `This is the law about the attractor that descent leads to. In the long run learners also reach ${place} ${point.join(", ")}, if perhaps only after very many steps. For the whole equilibrium, use the method exact.`;
   return [{ code: "several-equilibria", message }];
 }
 

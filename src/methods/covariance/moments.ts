@@ -16,7 +16,7 @@ import type { Moments } from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { followAffine } from "./propagation.ts";
 import { quadraticMean, Reader } from "./reading.ts";
-import { steadyOfAffine } from "./steady.ts";
+import { noiseFreePointOf, steadyOfAffine } from "./steady.ts";
 import { affineSystem } from "./system.ts";
 
 /** Of the quadrature for ⟨|M|⟩, the mean size of the factor by which a step multiplies one weight. */
@@ -45,13 +45,15 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
   const steady = yield* steadyOfAffine(step, setting, true);
   const heavy = steady.remembersStart ? step : heavyPartsOf(step).data;
   let moments = withTails(steady.moments, tailIndicesAfter(heavy, Infinity), false);
-  const isSure = !steady.feedsBack || !lacksVariance(step, sourcesOf(step));
+  const isSure = !steady.linear.feedsBack || !lacksVariance(step, sourcesOf(step));
   const verdict = steady.verdict === "settles" && !isSure ? "spreads" : steady.verdict;
   const exists =
     verdict === "spreads"
       ? yield* contracts(step, AT_INFINITY, 0, kernels, question.seed)
       : VERDICTS[verdict];
-  if (exists === false || (verdict === "spreads" && lacksMean(step, moments, kernels)))
+  const point = exists && verdict === "spreads" ? yield* noiseFreePointOf(steady.linear) : undefined;
+  if (point) moments = point;
+  else if (exists === false || (verdict === "spreads" && lacksMean(step, moments, kernels)))
     moments = withoutMean(moments, exists);
   const relaxation = verdict === "settles" ? steady.relaxation : undefined;
   return equilibriumRun(readerOf(step, question, setting), {

@@ -2,7 +2,7 @@
 import type { Algebra } from "../../kernel/linear/algebra.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
 import { addScaled, dot, largestMagnitude, scaled } from "../../numerics/arrays.ts";
-import { inverseOf } from "../../numerics/decompositions.ts";
+import { inverseOf, solvedByLu } from "../../numerics/decompositions.ts";
 import {
   applied,
   columnOf,
@@ -10,12 +10,13 @@ import {
   fromRows,
   identity,
   plus,
+  rescaled,
   rowsOf,
   times,
   transposed,
   zeros,
 } from "../../numerics/matrix.ts";
-import { cleanDot, type Direction, nullSpaceOf } from "../../numerics/null-space.ts";
+import { CANCELLED, cleanDot, type Direction, nullSpaceOf } from "../../numerics/null-space.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Estimate } from "../../result/types.ts";
 import { balanceOf, gainOf, isUnstable } from "./feedback.ts";
@@ -56,7 +57,7 @@ export function* steadyOfAffine(step: Step, setting: Setting, feedback: boolean)
   const start = yield* startMoments(step, setting);
   const linear = yield* system.at(0);
   const steady = ofWeights(yield* steadyOf(linear, start, setting.algebra), step);
-  return { ...steady, isExact: system.isExact && start.isExact, feedsBack: linear.feedsBack };
+  return { ...steady, isExact: system.isExact && start.isExact, linear };
 }
 
 /** A `state` that moves off, such as a running total, takes no equilibrium from weights that it leaves behind. */
@@ -214,6 +215,18 @@ function* atRest(linear: Linear, powers: Powers, algebra: Algebra): Work<Steady>
   };
   if (isUnstable(Math.max(balance.gain, strongest.gain))) return { verdict: "spreads", moments };
   return { verdict: "settles", moments, relaxation: yield* relaxationOf(loop, powers, strongest) };
+}
+
+/** The point that no exemplar moves, if there is one. Where single runs settle, they all end on it. */
+export function* noiseFreePointOf(linear: Linear): Work<Moments | undefined> {
+  const { drift, push } = linear;
+  const size = push.length;
+  const solution = push.every((x) => x === 0) ? push : solvedByLu(drift, scaled(push, -1));
+  if (!solution) return undefined;
+  const point = Float64Array.from(solution);
+  const there = diagonalOf(yield* linear.noise(point, bordered(zeros(size), 1)));
+  const apart = diagonalOf(yield* linear.noise(point, bordered(rescaled(identity(size), point), 0)));
+  return there.every((x, i) => x <= CANCELLED ** 2 * apart[i]) ? exactly(point, zeros(size)) : undefined;
 }
 
 function* isRandom(linear: Linear, mean: Float64Array): Work<boolean> {

@@ -99,7 +99,7 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
     path.advance();
     yield path.work;
   }
-  const isCensored = path.target < 0 && !path.period && !path.hasOverflowed;
+  const isCensored = path.target < 0 && (!path.period || path.isStalled) && !path.hasOverflowed;
   const time = path.target >= 0 ? path.n : Infinity;
   const quantities: Quantities = new Map([
     ["time", { value: time, kind: "step", goal: tolerance * time, errors: {} }],
@@ -133,7 +133,12 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
   };
 }
 
-function outside({ n, hasOverflowed }: Path, isCensored: boolean): Notice {
+function outside({ n, period, hasOverflowed }: Path, isCensored: boolean): Notice {
+  if (isCensored && period)
+    return {
+      code: "censored",
+      message: `At step ${n} the moves of true gradient descent are below a weight's last digit, so it cannot be followed further. Raise the rate, or measure that weight from a nearer origin.`,
+    };
   if (isCensored)
     return {
       code: "censored",
