@@ -6,7 +6,8 @@
 import { add, mul, sum, variable } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import { workOf } from "../formula/measure.ts";
-import { weightLabels } from "../model/step.ts";
+import { dependsOn } from "../formula/rewrite.ts";
+import { variablesOf, weightLabels } from "../model/step.ts";
 import { addScaled, indices } from "../numerics/arrays.ts";
 import { eigensystemOf } from "../numerics/decompositions.ts";
 import { balanced, fromRows, normOf, times } from "../numerics/matrix.ts";
@@ -85,10 +86,14 @@ export function zeroSolverOf(frozen: FrozenStep, refinement: number): ZeroSolver
   const slopes = meansOf(widened, { factors, picks })(refinement);
   const slopeAt = (point: Point) => (direction: Float64Array) =>
     columnAt(slopes, [...point, ...start.slice(count), ...direction]);
+  // The slopes of an affine rule are the same everywhere.
+  const isCurved = dependsOn(factors, variablesOf(step).slice(0, weights.length));
+  let last: Pivot[] | undefined;
+  const pivotsAt = (point: Point) => (last = isCurved || !last ? pivotsOf(slopeAt(point), count) : last);
   return {
     isExact: drift.isExact,
     work: drift.work + 2 * count * (slopes.work + workOf(factors)),
-    from: (seed) => solved(seed, (point) => columnAt(drift, point), slopeAt),
+    from: (seed) => solved(seed, (point) => columnAt(drift, point), slopeAt, pivotsAt),
   };
 }
 
@@ -99,12 +104,17 @@ function columnAt(means: Means, point: Point): Column {
 
 type Slope = (direction: Float64Array) => Column;
 
-function solved(seed: Point, driftAt: (point: Point) => Column, slopeAt: (point: Point) => Slope): Solution {
+function solved(
+  seed: Point,
+  driftAt: (point: Point) => Column,
+  slopeAt: (point: Point) => Slope,
+  pivotsAt: (point: Point) => Pivot[] | undefined,
+): Solution {
   let [at, before, earlier] = [[...seed], Infinity, seed.map(() => Infinity)];
   for (let count = 0; count < MOST_STEPS; count++) {
     const drift = driftAt(at);
     if (!drift.values.every(Number.isFinite)) return "lost";
-    const pivots = pivotsOf(slopeAt(at), at.length);
+    const pivots = pivotsAt(at);
     if (!pivots) return count === 0 || before < NEAR ? "flat" : "lost";
     const { move, bounds } = eliminated(drift, pivots);
     at = at.map((x, k) => x + move[k]);
@@ -119,12 +129,10 @@ function solved(seed: Point, driftAt: (point: Point) => Column, slopeAt: (point:
         error < earlier[k] / 2 && error > 2 * ROUNDING * (Math.abs(at[k]) + Math.abs(at[k] - seed[k])),
     );
     if (!improves && (share < ROUNDING || (share < NEAR && share > before / 2))) {
-      const further = at.map((x, k) => x + 4 * move[k]);
-      const neighbours = further.map((x, k) => further.with(k, x + ROUNDING * x));
-      const nearby = pivotsOf(
-        slopeAt(further.map((x, k) => x + ROUNDING * x * (1 + k / at.length))),
-        at.length,
+      const neighbours = [1, -1].map((sign) =>
+        at.map((x, k) => x + 4 * move[k] + ROUNDING * x * sign ** k * (1 + k / at.length)),
       );
+      const nearby = pivotsAt(neighbours[0]);
       const isSteady = ({ values, place }: Pivot) =>
         Math.abs(nearby![place].values[place] / values[place] - 1) < STEADY;
       if (!nearby || !pivots.every(isSteady)) return "flat";
