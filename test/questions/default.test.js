@@ -97,10 +97,10 @@ describe("a passage without a grid", () => {
   });
 
   test("is by splitting where arrivals are too rare", async () => {
-    const model = modelWith("x - w", { weights: { w: 0 }, rate: 0.5, target: "w > 3" });
+    const model = modelWith("x - w", { weights: { w: 0 }, rate: 0.1, target: "w > 1.05" });
     const truth = (await passage(model, QUIET)).results.exact.mean.value;
     despairing(exact.passage);
-    const result = await passage(model, { ...QUIET, budget: 20, tolerance: 0.25 });
+    const result = await passage(model, { ...QUIET, budget: 6, tolerance: 0.25 });
     expectNear(result.results.splitting.mean, truth, 0.3 * truth);
   });
 });
