@@ -13,6 +13,8 @@ export interface Axis {
    */
   readonly kind: "grid" | "lattice";
   readonly nodes: Float64Array;
+  /** Where they are finite: edges just past the ends, which no step crosses. Nothing runs away between the two. */
+  readonly bounds?: readonly [low: number, high: number];
 }
 
 export interface Space {

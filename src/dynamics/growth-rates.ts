@@ -4,7 +4,7 @@
  * weights come back, if Λ′(0) < 0 there. The moment of order k is finite if Λ(k) < 0 at infinity (Kesten, 1973).
  *
  * Everything here is of Λ(k) / k, which rises with k and is Λ′(0) at k = 0. One variable is done by quadrature, and more
- * by the products of `random-products.ts`.
+ * by the products of `random-products.ts`. The order 2 has a closed recursion, in `mean-square-growth.ts`.
  */
 import { gridError } from "../estimate/convergence.ts";
 import { add, mul, scalar, sum, unary, variable } from "../formula/build.ts";
@@ -19,6 +19,7 @@ import { isExact, lawsOf, quadratureSize } from "../quadrature/nodes.ts";
 import { type Integrand, overData } from "../quadrature/outcomes.ts";
 import type { Estimate } from "../result/types.ts";
 import { linearised, type Site } from "./linearised-step.ts";
+import { meanSquareGrowth } from "./mean-square-growth.ts";
 import { productGrowth } from "./random-products.ts";
 
 /** A rate this small is rounding, as in a direction that the rule leaves alone. */
@@ -40,13 +41,9 @@ export function* growthRate(
   effort: Effort,
   kernels: Kernels,
 ): Work<Estimate> {
-  const { value, error } = yield* (stateSize(step) === 1 ? byQuadrature : productGrowth)(
-    step,
-    site,
-    order,
-    effort,
-    kernels,
-  );
+  const exact = order === 2 ? yield* meanSquareGrowth(step, site, kernels) : undefined;
+  const method = stateSize(step) === 1 ? byQuadrature : productGrowth;
+  const { value, error } = exact ?? (yield* method(step, site, order, effort, kernels));
   if (Number.isNaN(value)) return { value, error: Infinity };
   return { value, error: Number.isFinite(value) ? error + NEUTRAL : 0 };
 }

@@ -16,6 +16,8 @@ export interface Site {
   readonly point?: Point;
   /** For one variable: only what starts above the point (1) or below it (−1) is followed. Default: both. */
   readonly side?: 1 | -1;
+  /** For each element of the state, whether it is followed. The others are held at the point, or at 0. Default: all. */
+  readonly followed?: readonly boolean[];
   /** The step's number, for a schedule. Default: 0. */
   readonly n?: number;
 }
@@ -33,7 +35,7 @@ export interface LinearisedStep {
   readonly parameters: readonly Parameter[];
 }
 
-export function linearised(step: Step, { point, n = 0 }: Site): LinearisedStep {
+export function linearised(step: Step, { point, followed, n = 0 }: Site): LinearisedStep {
   const scaled = scaledVariables(step);
   const parameters = [...step.parameters];
   const parameter = (name: string, values: ArrayLike<number>, shape: readonly number[] = []) => {
@@ -43,11 +45,14 @@ export function linearised(step: Step, { point, n = 0 }: Site): LinearisedStep {
   const size = Math.max(0, ...(point ?? []).map(Math.abs));
   const distance = parameter("distance", [point ? BESIDE.relative * size + BESIDE.least : FAR]);
   const places = new Map<string, Expr>([[step.n.name, parameter("n", [n])]]);
+  const masks: Expr[] = [];
   let offset = 0;
   for (const { variable: own } of step.state) {
     const centre = point?.slice(offset, offset + sizeOf(own.shape));
+    const mask = followed?.slice(offset, offset + sizeOf(own.shape)).map(Number);
     offset += sizeOf(own.shape);
     if (!scaled.includes(own)) continue;
+    masks.push(mask ? parameter(`followed:${own.name}`, mask, own.shape) : scalar(1));
     const moved = mul(distance, own);
     places.set(own.name, centre ? add(parameter(`at:${own.name}`, centre, own.shape), moved) : moved);
   }
@@ -58,7 +63,10 @@ export function linearised(step: Step, { point, n = 0 }: Site): LinearisedStep {
   // Far out a slope would keep terms such as sin(w), which stay bounded and do not count.
   const images = point ? slopesAlong(moves, scaled, directions) : moves.map((next) => div(next, distance));
   const next = substitute(
-    step.state.map((own) => images[scaled.indexOf(own.variable)] ?? own.next),
+    step.state.map((own) => {
+      const k = scaled.indexOf(own.variable);
+      return k < 0 ? own.next : mul(masks[k], images[k]);
+    }),
     places,
   );
   return {

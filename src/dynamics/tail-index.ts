@@ -7,7 +7,7 @@ import { gridError } from "../estimate/convergence.ts";
 import { div, sub } from "../formula/build.ts";
 import { degreeIn } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import type { Step } from "../model/step.ts";
+import type { Interval, Step } from "../model/step.ts";
 import { dot } from "../numerics/arrays.ts";
 import { rootOf } from "../numerics/crossings.ts";
 import { finiteCombinations, isContinuous, productRule } from "../numerics/cubature.ts";
@@ -46,12 +46,13 @@ const ACCURACY = 5e-4;
 /** Relative, of the root of Kesten's equation. */
 const ROOT_ACCURACY = 1e-9;
 
-/** For a weight of about this `scale`. The quadrature is refined until the index stops changing. */
-export function* tailOf(step: Step, scale: number, kernels: Kernels): Work<Tail> {
+/** For a weight of about this `scale`, which can go to these `sides`. The quadrature is refined until the index stops changing. */
+export function* tailOf(step: Step, scale: number, sides: readonly number[], kernels: Kernels): Work<Tail> {
   if (step.state[0].clipped) return LIGHT_TAIL;
+  const ends = [sides[0] * scale, sides[sides.length - 1] * scale] as const;
   const laws = lawsOf(step.data.draws);
   const indices: number[] = [];
-  const isKinked = (yield* tailAt(step, scale, 2, false, kernels)).index < KINKED_INDEX;
+  const isKinked = (yield* tailAt(step, ends, 2, false, kernels)).index < KINKED_INDEX;
   // A Gauss rule gains a digit with every few nodes, and has few orders to spare.
   const ratio = isKinked || !isProduct(laws, 2) ? 2 : Math.SQRT2;
   const pointsAt = (refinement: number) => {
@@ -64,7 +65,7 @@ export function* tailOf(step: Step, scale: number, kernels: Kernels): Work<Tail>
       : finiteCombinations(laws) * order ** laws.filter(isContinuous).length;
   };
   for (let refinement = 2; ; refinement *= ratio) {
-    const tail = yield* tailAt(step, scale, refinement, isKinked, kernels);
+    const tail = yield* tailAt(step, ends, refinement, isKinked, kernels);
     indices.push(tail.index);
     const error = isExact(laws, refinement) ? 0 : gridError(indices, { ratio });
     const isLast =
@@ -77,7 +78,7 @@ export function* tailOf(step: Step, scale: number, kernels: Kernels): Work<Tail>
 
 function* tailAt(
   step: Step,
-  scale: number,
+  [low, high]: Interval,
   refinement: number,
   isKinked: boolean,
   kernels: Kernels,
@@ -105,7 +106,7 @@ function* tailAt(
     });
     return steps;
   };
-  const sides = DISTANCES.map((distance) => [stepsAt(-distance * scale), stepsAt(distance * scale)] as const);
+  const sides = DISTANCES.map((distance) => [stepsAt(distance * low), stepsAt(distance * high)] as const);
   yield 3000 * sides[0][0].ratios.length;
   const sizes = sides.map((pair) =>
     Math.max(

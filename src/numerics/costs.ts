@@ -26,8 +26,8 @@ export const COST = {
    * element of its state. A measure that needs no sort costs a `sweep`, and a direction its `term`s. And making one array.
    */
   resampling: { walker: 120, measure: 100, sweep: 30, term: 1.5, element: 8, array: 800 },
-  /** Beside the means at one point: of a search for fixed points, of a curl, and of the size of a step. */
-  point: { search: 3e3, curl: 3e5, stepSize: 300 },
+  /** Beside the means at one point: of a search for fixed points, of a curl, of the size of a step, and of a test for noise. */
+  point: { search: 3e3, curl: 3e5, stepSize: 300, stillness: 1e5 },
   /** Following one initial atom, and each step of all of them. */
   atoms: { atom: 80, step: 5000 },
   /** Depositing the initial atoms on a grid: each coordinate of one, and the call. */

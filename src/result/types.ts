@@ -42,6 +42,7 @@ export type WarningCode =
   | "heavy-tails"
   | "never-arrives"
   | "not-converged"
+  | "one-sided"
   | "range-too-small"
   | "rare-share"
   | "several-equilibria"

@@ -51,7 +51,7 @@ test("the rounding of descent grows as a chaotic path magnifies it", () => {
 test("a tail index covers the root of Kesten's equation", () => {
   // ⟨m²⟩ = (0.04 + 1.96) / 2 = 1
   const step = stepOf({ data: { m: "choice([0.2, 1.4])" }, update: { w: "(m - 1) * w + 1" } });
-  const { index, error } = finished(tailOf(step, 10, kernels));
+  const { index, error } = finished(tailOf(step, 10, [-1, 1], kernels));
   expectCovered(index, error, 2, 0.01);
 });
 
@@ -59,7 +59,7 @@ test("a diffusion's tail index covers that of its closed-form density", () => {
   // With a = −w and D = (w² + 1) / 2, the density is (1 + w²)⁻².
   const data = { x: "normal(0, 1)", y: "normal(0, 1)" };
   const { index, error } = finished(
-    diffusionTail("covariance", stepOf({ data, update: { w: "x * w + y - w" } }), 1, kernels),
+    diffusionTail("covariance", stepOf({ data, update: { w: "x * w + y - w" } }), 1, [-1, 1], kernels),
   );
   expectCovered(index, error, 3, 1e-6);
 });

@@ -41,24 +41,38 @@ test("a bounded step has no verdict at infinity", () => {
 
 test("cloning finds the mean square of LMS, 1 − 2μ + (m + 2)μ²", () => {
   const keys = {
-    weights: { w: { size: 4, start: 0 } },
-    data: { x: "normal(zeros(4), 1)", y: "normal(0, 1)" },
+    weights: { w: { size: 5, start: 0 } },
+    data: { x: "normal(zeros(5), 1)", y: "normal(0, 1)" },
     update: { w: "(y - dot(w, x)) * x" },
     rate: 0.2,
   };
-  expectRate(keys, AT_INFINITY, 2, Math.log(1 - 0.4 + 6 * 0.04) / 2, 0.03);
-  expect(verdict({ ...keys, rate: 0.4 }, AT_INFINITY, 2)).toBe(false);
-  expect(verdict({ ...keys, rate: 0.4 }, AT_INFINITY, 0)).toBe(true);
+  expectRate(keys, AT_INFINITY, 2, Math.log(1 - 0.4 + 7 * 0.04) / 2, 0.03);
+  expect(verdict({ ...keys, rate: 0.32 }, AT_INFINITY, 2)).toBe(false);
+  expect(verdict({ ...keys, rate: 0.32 }, AT_INFINITY, 0)).toBe(true);
 });
 
 test("cloning weighs an outcome that its sample would not draw", () => {
   const keys = {
-    weights: { w: [1, 1] },
+    weights: { w: { size: 5, start: 1 } },
     data: { m: "choice([0.5, 30000], [1 - 1e-9, 1e-9])" },
     update: { w: "(m - 1) * w" },
   };
   // Without it the rate would be ln 0.5, which is 0.76 lower.
   expectRate(keys, AT_INFINITY, 2, Math.log(0.25 + 0.9) / 2, 0.2);
+});
+
+test("the mean square of a batch counts an exemplar that no sample holds", () => {
+  const [p, rate, batch] = [1e-9, 0.1, 32];
+  const keys = {
+    weights: { w: [1, 1] },
+    data: { c: `choice([1, 1e6], [1 - ${p}, ${p}])` },
+    update: { w: "-c * w" },
+    rate,
+    batch,
+  };
+  const [mean, square] = [1 - p + 1e6 * p, 1 - p + 1e12 * p];
+  const truth = (1 - rate * mean) ** 2 + (rate ** 2 * (square - mean ** 2)) / batch;
+  expectRate(keys, AT_INFINITY, 2, Math.log(truth) / 2, 1e-8);
 });
 
 test("with momentum and no noise, a point attracts at the rate ln √β", () => {

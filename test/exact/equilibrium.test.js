@@ -173,30 +173,19 @@ describe("exact equilibrium", () => {
       isPoint,
       expect: found,
       codes,
-    } = await settled(model, { method: "sde", expect: "w^2", tolerance: 0.1 });
-    expect([isPoint, codes]).toEqual([false, ["not-converged"]]);
-    // The density is w^(20 gain − 2) exp(−10 w²). Its spike at 0 is not resolved, but the bar keeps clear of a point.
-    expectCovers(found["w^2"], gain - 0.05, 0.004);
-    expect(found["w^2"].value).toBeGreaterThan(found["w^2"].error);
+    } = await settled(model, { method: "sde", expect: "w^2", tolerance: 0.01 });
+    expect([isPoint, codes]).toEqual([false, []]);
+    // The density is w^(20 gain − 2) exp(−10 w²).
+    expectCovers(found["w^2"], gain - 0.05, 0.01 * (gain - 0.05));
   });
 
-  it.each(["uniform(3.9, 4)", "normal(4, 0)"])(
-    "is left open, with a warning, for a logistic map at %s, whose grid leaks",
-    async (x) => {
-      const model = {
-        weights: { w: "uniform(0.1, 0.2)" },
-        data: { x },
-        update: { w: "x * w * (1 - w) - w" },
-        rate: 1,
-      };
-      expect(await settled(model, { tolerance: 0.05 })).toMatchObject({
-        exists: null,
-        mean: { w: null },
-        variance: { w: null },
-        codes: ["not-converged"],
-      });
-    },
-  );
+  it("has the arcsine law under the logistic map, which blows up outside [0, 1]", async () => {
+    const model = { weights: { w: "uniform(0.1, 0.2)" }, update: { w: "4 * w * (1 - w) - w" }, rate: 1 };
+    const { exists, mean, variance } = await settled(model, { tolerance: 0.1, grid: [600] });
+    expect(exists).toBe(true);
+    expectCovers(mean.w, 1 / 2, 0.1);
+    expectCovers(variance.w, 1 / 8, 0.04);
+  });
 
   it("is a point where no exemplar moves the weight", async () => {
     const { isPoint, quantiles } = await settled({ ...LMS, loss: "((v - 0.3) * s)^2 / 2", rate: 0.1 });

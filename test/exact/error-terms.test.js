@@ -62,11 +62,10 @@ describe("a passage", () => {
 
 describe("existence", () => {
   const unknown = { index: NaN, error: 0, isExplosive: false };
-  const verdict = (grids, hasOverflows = false) =>
+  const verdict = (grids, returns = false) =>
     nonExistenceOf(
-      grids.map(([refinement, loss]) => ({ refinement, loss, leak: loss / 10, spreads: false })),
-      unknown,
-      hasOverflows,
+      grids.map(([refinement, loss]) => ({ refinement, loss, leak: loss / 10, reachesEnds: false })),
+      { ...unknown, returns, spreads: false, hasOverflows: false },
     )?.exists;
 
   test("a loss that neither a wider range nor a finer grid lowers is the rule's", () => {
@@ -77,6 +76,11 @@ describe("existence", () => {
         [2, 0.1],
       ]),
     ).toBe(false);
+  });
+
+  test("a loss alone is no divergence, and none at all if far weights come back", () => {
+    const steady = [1, 1, 2].map((refinement) => [refinement, 0.1]);
+    expect([verdict(steady, null), verdict(steady, true)]).toEqual([null, undefined]);
   });
 
   test("one that either lowers proves nothing, and one that vanishes shows an equilibrium", () => {

@@ -2,6 +2,7 @@
 import type { Chain } from "../../chain/chain.ts";
 import type { Space } from "../../chain/space.ts";
 import type { Pilot } from "../../dynamics/pilot.ts";
+import type { Attraction } from "../../dynamics/still-points.ts";
 import type { Tail } from "../../dynamics/tail-index.ts";
 import type { Convergence } from "../../estimate/convergence.ts";
 import type { Sample } from "../../estimate/cross-check.ts";
@@ -73,8 +74,10 @@ export interface Scheme {
   convergence(step: Step, question: Question): Omit<Convergence, "ratio">;
   /** Walkers that obey its equation, at some of these steps, to check snapshots against. */
   samples?(step: Step, steps: readonly number[], kernels: Kernels): Work<Map<number, Sample>>;
-  /** Of the equilibrium of one weight, of about this `scale`. */
-  tail(step: Step, scale: number, kernels: Kernels): Work<Tail>;
+  /** Of a point that no exemplar moves. For one variable, as seen from this `side`. */
+  attraction(step: Step, point: readonly number[], side: 1 | -1, kernels: Kernels): Work<Attraction>;
+  /** Of the equilibrium of one weight, of about this `scale`, on the `sides` to which it can go. */
+  tail(step: Step, scale: number, sides: readonly number[], kernels: Kernels): Work<Tail>;
   /** What a user should know of an equilibrium. */
   equilibriumWarnings(settled: Settled, kernels: Kernels): Notice[] | Promise<Notice[]>;
 }

@@ -163,8 +163,9 @@ export class AxisNodes {
   readonly first: number;
   readonly last: number;
   readonly #walls: Interval;
+  readonly #bounds: Interval;
 
-  constructor({ nodes }: Axis, walls: Interval) {
+  constructor({ nodes, bounds = [-Infinity, Infinity] }: Axis, walls: Interval) {
     const end = nodes.length - 1;
     const positions = nodes.with(0, 2 * nodes[1] - nodes[2]).with(end, 2 * nodes[end - 1] - nodes[end - 2]);
     this.first = positions.findIndex((x) => x >= walls[0]);
@@ -172,7 +173,7 @@ export class AxisNodes {
     if (this.first > 0) positions.fill(walls[0], 0, this.first + 1);
     if (this.last < end) positions.fill(walls[1], this.last);
     this.positions = positions;
-    this.#walls = walls;
+    [this.#walls, this.#bounds] = [walls, bounds];
   }
 
   /** The nearest index in use. */
@@ -195,7 +196,9 @@ export class AxisNodes {
   /** At an open end, its displacement from the middle node; and elsewhere 0. */
   outerDistance(index: number): number {
     const { positions, first, last } = this;
-    const isOpenEnd = (index === first || index === last) && !this.#walls.includes(positions[index]);
+    const side = [first, last].indexOf(index);
+    const isOpenEnd =
+      side >= 0 && !this.#walls.includes(positions[index]) && !Number.isFinite(this.#bounds[side]);
     return isOpenEnd ? positions[index] - positions[(first + last) >> 1] : 0;
   }
 }

@@ -2,12 +2,15 @@
  * Methods `fokker-planck` and `sde`: the Kramers–Moyal expansion cut after its second term (Leen and Moody, eq. 8),
  * in continuous time, with one step as its unit.
  */
+import { isNegative, NEUTRAL } from "../../../dynamics/growth-rates.ts";
 import { lacksVariance } from "../../../dynamics/heavy-noise.ts";
+import type { Attraction } from "../../../dynamics/still-points.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
 import { change } from "../../../estimate/convergence.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import { withoutTies } from "../../../model/lower/lattice.ts";
 import { stateSize, type Step } from "../../../model/step.ts";
+import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
 import type { Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
@@ -24,7 +27,8 @@ function schemeOf(name: string, spread: Spread): Scheme {
     mostVariables: 2,
     simplified: withoutTies,
     refusal: (step) => withoutVariance(name, step),
-    tail: (step, scale, kernels) => diffusionTail(spread, step, scale, kernels),
+    attraction: (step, point, side, kernels) => diffusionAttraction(spread, step, point, side, kernels),
+    tail: (step, scale, sides, kernels) => diffusionTail(spread, step, scale, sides, kernels),
     // A diffusion may settle where the rule itself blows up. Then the pilot tells only where it starts.
     trusted: (pilot, { kind }) =>
       kind === "equilibrium" && pilot.complete && pilot.hasOverflows
@@ -66,6 +70,34 @@ const circulationWarnings: Scheme["equilibriumWarnings"] = async ({ step, box },
 export const fokkerPlanck = gridSolvers(schemeOf("fokker-planck", "raw"));
 export const sde = gridSolvers(schemeOf("sde", "covariance"));
 
+/** The coefficients are taken this far from a point, against its size, and ten times as far. */
+const BESIDE = { relative: 1e-7, least: 1e-40 };
+
+/**
+ * At a distance x from a point without noise, ln x drifts at the rate (a x − D) / x², and the density goes as x^(κ − 1)
+ * with κ = a x / D − 1. In two variables the rate is not known.
+ */
+function* diffusionAttraction(
+  spread: Spread,
+  step: Step,
+  [point, ...others]: readonly number[],
+  side: 1 | -1,
+  kernels: Kernels,
+): Work<Attraction> {
+  if (others.length > 0) return { attracts: null, exponent: NaN };
+  const [rough, fine] = REFINEMENTS.map((refinement, k) => {
+    const x = side * (BESIDE.relative * Math.abs(point) + BESIDE.least) * (k === 0 ? 10 : 1);
+    const { drift, diffusion } = new Field({ step, spread, refinement, n: 0 }, kernels).at([
+      Float64Array.of(point + x),
+    ]);
+    const [a, D] = [drift[0][0], diffusion[0][0]];
+    return { rate: (a * x - D) / x ** 2, exponent: (a * x) / D - 1 };
+  });
+  yield COST.diffusion.compiling;
+  const error = 2 * change(rough.rate, fine.rate) + NEUTRAL;
+  return { attracts: isNegative({ value: fine.rate, error }), exponent: fine.exponent };
+}
+
 /** Against the size of the weight, each ten times the last. */
 const DISTANCES = [1e4, 1e5, 1e6];
 /** Of the quadratures. */
@@ -78,10 +110,17 @@ const LIGHT = { index: Infinity, error: 0 };
  * The tail index α of a diffusion in one weight. Its density is e^ψ / D, with ψ′ = a / D. So where a x / D is steady
  * far out and D grows as |x|^g, α = g − 1 − a x / D. A diffusion cannot jump across, so the heavier side decides.
  */
-function* diffusionTail(spread: Spread, step: Step, scale: number, kernels: Kernels): Work<Tail> {
+export function* diffusionTail(
+  spread: Spread,
+  step: Step,
+  scale: number,
+  reachable: readonly number[],
+  kernels: Kernels,
+): Work<Tail> {
   const openSides = wallsOf(step)[0]
     .filter((wall) => !Number.isFinite(wall))
-    .map(Math.sign);
+    .map(Math.sign)
+    .filter((side) => reachable.includes(side));
   const found: Omit<Tail, "isExplosive">[] = [];
   for (const refinement of REFINEMENTS) {
     const field = new Field({ step, spread, refinement, n: 0 }, kernels);

@@ -1,140 +1,190 @@
 /**
  * Near a point that attracts the weights and has no noise, a grid leaks probability, since it cannot follow them all
- * the way in. With several such points, the leaks alone would decide how the mass is shared in the long run. The
- * nearest nodes are therefore made absorbing.
+ * the way in. The leak would then decide the equilibrium, so the nearest node is made absorbing, and its mass is put on
+ * the point itself (Leen and Moody, eq. 5). Whether a point attracts is the sign of its growth rate.
  */
-import { type Axis, coordinatesOf, indexAlong, type Space } from "../../../chain/space.ts";
+import { type Axis, coordinatesOf, type Space } from "../../../chain/space.ts";
+import { landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { dipsOf, restingPlaces, type Sizes } from "../../../dynamics/noise-free-points.ts";
+import { isInRegion } from "../../../dynamics/reachable.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
+import { blurOf, type StillPoint, stillPointNear } from "../../../dynamics/still-points.ts";
 import { atomsOf } from "../../../estimate/atoms.ts";
 import type { Distribution } from "../../../estimate/state.ts";
-import type { Kernels } from "../../../kernel/kernels.ts";
-import type { Step } from "../../../model/step.ts";
-import { addScaled, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
+import { addScaled, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import { once, type Work } from "../../../numerics/work.ts";
+import { asColumns, type Point } from "../../../quadrature/frozen-step.ts";
 import { deposit } from "../initial-atoms.ts";
+import type { Domain } from "../mesh/domain.ts";
 import type { Mesh } from "../mesh/mesh.ts";
-import type { Setting } from "../problem.ts";
+import type { Problem, Setting } from "../problem.ts";
 
 /** An absorbing node, and the noise-free point that it stands for. */
 export interface Trap {
   readonly node: number;
-  readonly point: readonly number[];
-}
-
-export interface Stillness {
-  /** None unless there are two apart: a single one gets all the mass in any case. */
-  readonly traps: readonly Trap[];
-  /** The nodes beside a zero of the step, whether it attracts or not. */
-  readonly dips: readonly number[];
+  readonly point: Point;
 }
 
 /** A point belongs to a node if it lies within so many cells of it. */
 const NEAR = 3;
-
-export function trapFinder(
-  step: Step,
-  measure: Measure,
-  kernels: Kernels,
-): (setting: Setting, mesh: Mesh) => Work<Stillness> {
-  const ensemble = once(() => kernels.ensemble(step, { precision: "f64", seed: 0 }));
-  // A zero looks the same at every scale, so the coarsest grids tell whether there is any.
-  let hasDips = false;
-  return function* ({ space, refinement }, mesh) {
-    if (mesh.some((axis) => axis.lattice) || (refinement > 1 && !hasDips)) return { traps: [], dips: [] };
-    const sizesAt: Sizes = (points) => {
-      const { sizes } = measure(points);
-      const widths = mesh.map(({ core }) => core[1] - core[0]);
-      return sizes[0].map((_, k) => Math.hypot(...sizes.map((along, axis) => along[k] / widths[axis])));
-    };
-    const columns = coordinatesOf(space);
-    const pointOf = (node: number) => columns.map((column) => column[node]);
-    const isNear = (node: number, point: readonly number[]) =>
-      space.axes.every(({ nodes }, axis) => {
-        const index = indexAlong(space, axis, node);
-        const [low, high] = [Math.max(index - NEAR, 0), Math.min(index + NEAR, nodes.length - 1)];
-        return point[axis] >= nodes[low] && point[axis] <= nodes[high];
-      });
-    const areApart = (traps: readonly Trap[]) => traps.some(({ point }) => !isNear(traps[0].node, point));
-
-    const sizes = sizesAt(Array.from({ length: space.size }, (_, node) => pointOf(node)));
-    yield COST.point.stepSize * space.size;
-    // At an open end the step may only be fading away, so the outermost inner node is not looked at.
-    const searched = space.axes.map(({ nodes: { length } }, axis) => {
-      const first = mesh[axis].clipped ? 1 : 2;
-      return { length, first, last: length - 1 - first };
-    });
-    const dips = dipsOf(sizes, searched);
-    const starts = dips.map((node) => ({ node, point: pointOf(node) }));
-    hasDips ||= dips.length > 0;
-    if (!areApart(starts)) return { traps: [], dips };
-    const ends = yield* restingPlaces(dips.map(pointOf), ensemble(), sizesAt);
-    const traps = dips.flatMap((node, k) => {
-      const points = ends[k].filter((point) => isNear(node, point));
-      return points.length > 0 ? [{ node, point: points[0] }] : [];
-    });
-    return { traps: areApart(traps) ? traps : [], dips };
-  };
-}
-
-/** The masses, with that of each trap moved to its point. */
-export function atRest(mass: Float64Array, traps: readonly Trap[], space: Space): Float64Array {
-  if (traps.length === 0) return mass;
-  const columns = space.axes.map((_, axis) => Float64Array.from(traps, ({ point }) => point[axis]));
-  const moved = mass.slice();
-  for (const { node } of traps) moved[node] = 0;
-  addScaled(
-    moved,
-    1,
-    deposit({ columns, weights: Float64Array.from(traps, ({ node }) => mass[node]) }, space).mass,
-  );
-  return moved;
-}
-
-/**
- * Beside a zero that barely repels, the density is a steep power of the distance, and the nearest cells get its mass wrong.
- * This is their mass, along one axis. If it is most of all, the zero does not repel.
- */
-export function lingering(mass: Float64Array, { traps, dips }: Stillness, { axes }: Space): number {
-  if (traps.length > 0 || axes.length > 1) return 0;
-  const near = total(
-    dips.map((node) => sumOfMagnitudes(mass.subarray(Math.max(node - NEAR, 0), node + NEAR + 1))),
-  );
-  return near < 1 / 2 ? near : 0;
-}
-
-type Moments = { mean: number; variance: number }[];
-
-/** A step this small, against those round about, is what rounded constants leave of none. */
-const NONE = 1e-5;
+/** Growth rates are measured at no more points than this. More of them lie on a line, along which the rate is 0. */
+const MOST_MEASURED = 8;
 /** Against its cells, the distance from a node of mass that is all on it. */
 const ON_NODE = 1e-5;
-/** A spread against the core, and the gap between the outer deciles against the way from the start. */
-const NARROW = { spread: 1e-4, deciles: 1e-2 };
+/** Against the core, the spread of a distribution that may be a point. */
+const NARROW = 1e-4;
+/** The mass that elimination or iteration may leave outside the traps when it all ends in them. */
+const STRAY = 1e-7;
 
-/**
- * Where no exemplar moves the weights, all mass may gather in a delta (Leen and Moody, eq. 5). The distribution as a
- * point, if it is one. Unless it `isSole`, its tails may be other equilibria.
- */
-export function asPoint(
-  step: Step,
-  onGrid: Distribution,
-  { mesh, space, measure, isSole }: { mesh: Mesh; space: Space; measure: Measure; isSole: boolean },
-  kernels: Kernels,
-): Distribution | undefined {
-  const moments =
-    byMoments(onGrid, mesh, measure) ?? (isSole ? byQuantiles(onGrid, mesh, measure) : undefined);
-  if (!moments) return undefined;
-  const cloud = { columns: moments.map(({ mean }) => Float64Array.of(mean)), weights: Float64Array.of(1) };
-  return {
-    ...atomsOf(step, cloud, 0, kernels),
-    isExact: false,
-    moments: (axis) => moments[axis],
-    blur: (axis) =>
-      4 *
-      Math.max(Math.sqrt(Math.abs(moments[axis].variance)), cellAround(space.axes[axis], moments[axis].mean)),
-  };
+/** The noise-free points of one problem, as its grids come upon them. */
+export class StillPoints {
+  readonly known: StillPoint[];
+  readonly #problem: Problem<"equilibrium">;
+  readonly #domain: Domain;
+  readonly #measure: Measure;
+  readonly #landings = once(() =>
+    landingsOf(this.#problem.step, 0, RARITY.usual, this.#problem.host.kernels),
+  );
+  readonly #walkers = once(() =>
+    this.#problem.host.kernels.ensemble(this.#problem.step, { precision: "f64", seed: 0 }),
+  );
+  /** A zero looks the same at every scale, so the coarsest grids tell whether there is any. */
+  #hasAny = false;
+
+  constructor(problem: Problem<"equilibrium">, domain: Domain, measure: Measure) {
+    [this.#problem, this.#domain, this.#measure] = [problem, domain, measure];
+    this.known = [...domain.edges.stillPoints];
+  }
+
+  /** The nodes nearest to the points that attract. Where a growth rate is 0, walkers tell whether they come to rest. */
+  *trapsOn({ space, mesh, refinement }: Setting): Work<Trap[]> {
+    if (mesh.some((axis) => axis.lattice)) return [];
+    const columns = coordinatesOf(space);
+    const pointOf = (node: number) => columns.map((column) => column[node]);
+    const sizesAt: Sizes = (points) => {
+      const { sizes } = this.#measure(points);
+      return sizes[0].map((_, k) => Math.hypot(...widthsOf(mesh).map((width, a) => sizes[a][k] / width)));
+    };
+    const undecided: number[] = [];
+    if (refinement === 1 || this.#hasAny) {
+      const sizes = sizesAt(Array.from({ length: space.size }, (_, node) => pointOf(node)));
+      yield COST.point.stepSize * space.size;
+      // At an open end the step may only be fading away, so the outermost inner node is not looked at.
+      const searched = space.axes.map(({ nodes: { length } }, axis) => {
+        const first = mesh[axis].clipped ? 1 : 2;
+        return { length, first, last: length - 1 - first };
+      });
+      const dips = dipsOf(sizes, searched).sort((a, b) => sizes[a] - sizes[b]);
+      for (const node of dips) {
+        const isNew = !this.known.some(
+          ({ at, attracts }) => attracts !== null && isNear(space, pointOf(node), at),
+        );
+        const found = isNew ? yield* this.#near(pointOf(node), mesh) : undefined;
+        if (found?.attracts === null && isNear(space, pointOf(node), found.at)) undecided.push(node);
+      }
+      this.#hasAny ||= this.known.length > 0;
+    }
+    const proven = this.known.flatMap(({ at, attracts }) =>
+      attracts && isNear(space, pointOf(nearestNode(space, at)), at)
+        ? [{ node: nearestNode(space, at), point: at }]
+        : [],
+    );
+    const places = [...proven.map(({ point }) => point), ...undecided.map(pointOf)];
+    if (undecided.length === 0 || places.every((place) => isNear(space, places[0], place))) return proven;
+    const ends = yield* restingPlaces(undecided.map(pointOf), this.#walkers(), sizesAt);
+    const resting = undecided.flatMap((node, k) => {
+      const point = ends[k].find((end) => isNear(space, pointOf(node), end));
+      return point ? [{ node, point }] : [];
+    });
+    return [...proven, ...resting];
+  }
+
+  /** The distribution as points, if all its mass is in the traps. */
+  inTraps(mass: Float64Array, traps: readonly Trap[]): { atoms: Distribution; count: number } | undefined {
+    const held = traps.filter(({ node }) => mass[node] > 0);
+    const weights = Float64Array.from(held, ({ node }) => mass[node]);
+    if (!(Math.abs(total(weights) - 1) < STRAY)) return undefined;
+    return {
+      atoms: this.#atoms(
+        held.map(({ point }) => point),
+        weights,
+      ),
+      count: held.length,
+    };
+  }
+
+  /**
+   * No grid resolves a delta, but interpolation keeps its moments, and they say where it is and how narrow. The
+   * distribution as a point, if it is that narrow about a noise-free point that does not repel.
+   */
+  *asPoint(onGrid: Distribution, { mesh, space }: Setting): Work<Distribution | undefined> {
+    const moments = mesh.map((_, axis) => onGrid.moments(axis));
+    const [centre, widths] = [moments.map(({ mean }) => mean), widthsOf(mesh)];
+    const deviations = moments.map(({ variance }) => Math.sqrt(Math.abs(variance)));
+    if (!deviations.every((deviation, axis) => deviation <= NARROW * widths[axis])) return undefined;
+    const found = yield* this.#near(centre, mesh);
+    if (!found || !found.at.every((x, axis) => Math.abs(x - centre[axis]) <= NARROW * widths[axis]))
+      return undefined;
+    const isStart = found.at.every((x, axis) => x === this.#domain.sizing.start[axis]);
+    if (found.attracts === false && !isStart) return undefined;
+    if (found.attracts !== null) return this.#atoms([found.at], Float64Array.of(1));
+    return {
+      ...this.#atoms([centre], Float64Array.of(1)),
+      moments: (axis) => moments[axis],
+      blur: (axis) => 4 * Math.max(deviations[axis], cellAround(space.axes[axis], centre[axis])),
+    };
+  }
+
+  #atoms(points: readonly Point[], weights: Float64Array): Distribution {
+    const { step, host } = this.#problem;
+    const blurs = points.map((point) => blurOf(point, this.#domain.sizing.start));
+    return {
+      ...atomsOf(step, { columns: asColumns(points), weights }, 0, host.kernels),
+      isExact: false,
+      blur: (axis) => 4 * Math.max(...blurs.map((blur) => blur[axis])),
+    };
+  }
+
+  *#near(guess: Point, mesh: Mesh): Work<StillPoint | undefined> {
+    const { step, scheme, host } = this.#problem;
+    const { sizing, edges } = this.#domain;
+    // A core that runaways have stretched is no measure of the way to a point.
+    const scales = widthsOf(mesh).map((width, a) =>
+      Math.min(width, Math.abs(guess[a] - sizing.start[a]) || width),
+    );
+    const at = stillPointNear(guess, sizing.start, scales, this.#landings());
+    yield COST.point.stillness;
+    if (!at || !isInRegion(edges.region, at, sizing.start)) return undefined;
+    const same = this.known.find((other) =>
+      other.at.every((x, a) => Math.abs(x - at[a]) <= 1e-7 * scales[a]),
+    );
+    if (same) return same;
+    if (this.known.length >= MOST_MEASURED) return { at, attracts: null, exponent: NaN };
+    const side = sizing.start[0] < at[0] ? -1 : 1;
+    this.known.push({ at, ...(yield* scheme.attraction(step, at, side, host.kernels)) });
+    return this.known[this.known.length - 1];
+  }
+}
+
+const widthsOf = (mesh: Mesh) => mesh.map(({ core }) => core[1] - core[0]);
+
+/** Of two copies of an end, the outer one, which gets what lands on a wall. */
+function nearestIndex({ nodes }: Axis, x: number): number {
+  if (x >= nodes[nodes.length - 1]) return nodes.length - 1;
+  return nodes.reduce((best, at, k) => (Math.abs(at - x) < Math.abs(nodes[best] - x) ? k : best), 0);
+}
+
+const nearestNode = ({ axes, strides }: Space, point: Point) =>
+  total(axes.map((axis, a) => strides[a] * nearestIndex(axis, point[a])));
+
+/** Whether `point` lies within a few cells of `place`. */
+function isNear({ axes }: Space, place: Point, point: Point): boolean {
+  return axes.every((axis, a) => {
+    const index = nearestIndex(axis, place[a]);
+    const [low, high] = [Math.max(index - NEAR, 0), Math.min(index + NEAR, axis.nodes.length - 1)];
+    return point[a] >= axis.nodes[low] && point[a] <= axis.nodes[high];
+  });
 }
 
 /** Mass that has gathered on one inner node, as at the edge of a dead zone, may belong anywhere in its cells. */
@@ -143,32 +193,38 @@ function cellAround({ kind, nodes }: Axis, x: number): number {
   return kind === "grid" && node > 1 && node < nodes.length - 2 ? (nodes[node + 1] - nodes[node - 1]) / 2 : 0;
 }
 
-/** No grid resolves a delta, but interpolation keeps its moments, and they say where it is and how narrow. */
-function byMoments(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments | undefined {
-  const moments = mesh.map((_, axis) => onGrid.moments(axis));
-  const isNarrow = mesh.every(
-    ({ core }, axis) => Math.sqrt(Math.abs(moments[axis].variance)) <= NARROW.spread * (core[1] - core[0]),
-  );
-  if (!isNarrow) return undefined;
-  const ends = [0, 1].map((side) => mesh.map(({ core }) => core[side]));
-  const { sizes } = measure([moments.map(({ mean }) => mean), mesh.map(({ anchor }) => anchor), ...ends]);
-  // A core that runaways have stretched makes any distribution look narrow, and any step small.
-  const isStill = ([here, first, low, high]: Float64Array) =>
-    here <= NONE * Math.max(low, high) && (here <= NARROW.deciles * first || first === 0);
-  return sizes.every(isStill) ? moments : undefined;
+/** The masses, with that of each trap moved to its point. */
+export function atRest(mass: Float64Array, traps: readonly Trap[], space: Space): Float64Array {
+  if (traps.length === 0) return mass;
+  const moved = mass.slice();
+  for (const { node } of traps) moved[node] = 0;
+  const weights = Float64Array.from(traps, ({ node }) => mass[node]);
+  addScaled(moved, 1, deposit({ columns: asColumns(traps.map(({ point }) => point)), weights }, space).mass);
+  return moved;
 }
 
+/** The band of distances, against the innermost cell's, whose mass is extrapolated inwards. */
+const BAND = 32;
+
 /**
- * Under a heavy tail the grid's own blur is thrown far out, and spoils the moments. Near a point without noise a step is
- * in proportion to the distance, so the steps on both sides of the outer deciles locate it.
+ * For one variable, the share of the learners that the cells beside a noise-free point cannot follow. Where it repels,
+ * that is the mass nearer than the nearest node, by the power law x^κ. Where it attracts, it is the chance to get away
+ * again from there, back to the distance of the `start`.
  */
-function byQuantiles(onGrid: Distribution, mesh: Mesh, measure: Measure): Moments | undefined {
-  if (mesh.length > 1) return undefined;
-  const [low, high] = [0.1, 0.9].map((p) => onGrid.quantile(0, p));
-  const gap = high - low;
-  if (!(gap > 0 && gap <= NARROW.deciles * Math.abs(low - mesh[0].anchor))) return undefined;
-  const [below, above] = measure([[low - gap], [high + gap]]).sizes[0];
-  const mean = low - gap + (3 * gap * below) / (below + above);
-  const [here] = measure([[mean]]).sizes[0];
-  return here <= NONE * Math.min(below, above) ? [{ mean, variance: (NONE * gap) ** 2 }] : undefined;
+export function unresolvedBeside(
+  { at: [at], attracts, exponent }: StillPoint,
+  mass: Float64Array,
+  { axes: [axis] }: Space,
+  start: number,
+): number {
+  const { nodes } = axis;
+  const power = Math.abs(exponent);
+  if (!(power < Infinity) || axis.kind === "lattice" || at === start) return 0;
+  const index = Math.max(1, Math.min(nearestIndex(axis, at), nodes.length - 2));
+  const nearest = Math.max(...[index - 1, index + 1].map((k) => Math.abs(nodes[k] - at)));
+  if (attracts) return Math.min((nearest / Math.abs(start - at)) ** power, 1);
+  const band = total(
+    mass.map((share, k) => (Math.abs(nodes[k] - at) <= BAND * nearest ? Math.abs(share) : 0)),
+  );
+  return Math.min(band / Math.expm1(power * Math.log(BAND)), 1) || 0;
 }

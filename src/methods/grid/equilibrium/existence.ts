@@ -1,13 +1,37 @@
-/** Whether there is an equilibrium, from what successive grids lose. */
+/**
+ * Whether there is an equilibrium. The growth rate far out says whether weights that get there come back. If they do,
+ * what a grid loses is its own fault. If they do not, the grid shows whether enough of them get there.
+ */
+import { growthRate, isNegative } from "../../../dynamics/growth-rates.ts";
+import { AT_INFINITY } from "../../../dynamics/linearised-step.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
+import { stateSize } from "../../../model/step.ts";
+import { ALLOWANCE } from "../../../numerics/costs.ts";
+import type { Work } from "../../../numerics/work.ts";
 import { formatNumber } from "../../../result/text/format.ts";
 import type { Notice } from "../../../result/types.ts";
+import type { Domain } from "../mesh/domain.ts";
+import type { Problem } from "../problem.ts";
 import { IGNORED_LOSS } from "./stationary.ts";
 
 /** There is none, or with `null`, none that a grid can show. */
 export interface NonExistence {
   readonly exists: false | null;
   readonly warning: Notice;
+  /** Whether no other grid could change that. */
+  readonly isProved?: boolean;
+  /** Whether it rests on the mass at the ends, and not on what is lost there. */
+  readonly spreads?: boolean;
+}
+
+/** What becomes of weights that get far out. */
+export interface FarGrowth extends Tail {
+  /** Whether they come back. Null if the rate's error includes 0. */
+  readonly returns: boolean | null;
+  /** Whether nothing holds them even short of an explosion, so that any mass there spreads on. Null if that is a close call. */
+  readonly spreads: boolean | null;
+  /** Whether learners have been seen to blow up. */
+  readonly hasOverflows: boolean;
 }
 
 /** What one grid loses. */
@@ -16,8 +40,8 @@ export interface Losses {
   /** The share that is lost in a step, and in a relaxation time. */
   readonly leak: number;
   readonly loss: number;
-  /** Whether nothing holds a weight that gets far out, however slowly it spreads there. */
-  readonly spreads: boolean;
+  /** Whether mass lies on an open end of the range. */
+  readonly reachesEnds: boolean;
 }
 
 /** A loss that a finer grid lowers to this share has not converged. */
@@ -26,31 +50,70 @@ const SHRINKING = 0.9;
 const PLAIN_LEAK = 1e-4;
 /** Rounding can make this much of an index of 0. */
 const LEAST_INDEX = 1e-6;
+/** A growth rate at infinity above this is that of a step which grows faster than the weights. */
+const EXPLOSIVE = 10;
 
-/** For the last of `grids`, which are all those solved so far. `hasOverflows` says whether learners have been seen to blow up. */
-export function nonExistenceOf(
-  grids: readonly Losses[],
-  tail: Tail,
-  hasOverflows: boolean,
-): NonExistence | undefined {
-  const { spreads, leak } = grids[grids.length - 1];
-  const divergent = { exists: false, warning: divergence(leak, tail) } as const;
-  if (spreads)
-    return tail.index + tail.error > LEAST_INDEX ? { exists: null, warning: UNDECIDED } : divergent;
-  // Once the tail, or any range, has shown that nothing runs off, what a narrower range loses is its own fault.
-  if (grids.some(({ loss }) => loss < IGNORED_LOSS) || (tail.index > tail.error && tail.index < Infinity))
-    return undefined;
+/** For weights of about this `scale`. */
+export function* farGrowthOf(
+  { step, scheme, host: { kernels } }: Problem<"equilibrium">,
+  { edges: { region }, hasOverflows }: Domain,
+  scale: number,
+): Work<FarGrowth> {
+  const unknown = { index: NaN, error: 0, isExplosive: false, spreads: false, hasOverflows };
+  if (region.flat().every((edge) => edge && !edge.isPorous))
+    return { ...unknown, index: Infinity, returns: true };
+  let tail: Tail = unknown;
+  if (stateSize(step) === 1) {
+    const open = ([-1, 1] as const).filter((_, side) => !region[0][side] || region[0][side].isPorous);
+    tail = yield* scheme.tail(step, scale, open, kernels);
+    if (tail.isExplosive) return { ...unknown, ...tail, returns: false };
+    if (tail.index > tail.error || tail.index === Infinity) return { ...unknown, ...tail, returns: true };
+    if (tail.index + tail.error <= LEAST_INDEX) return { ...unknown, ...tail, returns: false, spreads: true };
+  }
+  let rate = { value: NaN, error: Infinity };
+  for (const work of ALLOWANCE.growth) {
+    rate = yield* growthRate(step, AT_INFINITY, 0, { work, seed: 0 }, kernels);
+    if (isNegative(rate) !== null || !(Math.abs(rate.value) > rate.error / 1e3)) break;
+  }
+  const isExplosive = !(rate.value < EXPLOSIVE);
+  const own = isExplosive ? false : isNegative(rate);
+  // A diffusion has a rate of its own. The rule's is only evidence that what it loses is real.
+  if (scheme.clock === "continuous")
+    return {
+      ...unknown,
+      ...tail,
+      returns: own === false ? false : null,
+      spreads: tail.index <= tail.error && null,
+    };
+  const spreads = own === null ? tail.index <= tail.error && null : !own && !isExplosive;
+  return { ...unknown, ...tail, isExplosive, returns: own, spreads };
+}
+
+/** For the last of `grids`, which are all those solved so far. */
+export function nonExistenceOf(grids: readonly Losses[], far: FarGrowth): NonExistence | undefined {
+  if (far.returns) return undefined;
+  const { reachesEnds, leak } = grids[grids.length - 1];
+  const divergent = { exists: false, warning: divergence(leak, far) } as const;
+  if (reachesEnds && far.spreads !== false)
+    return { ...(far.spreads ? divergent : { exists: null, warning: CLOSE_CALL }), spreads: true };
+  // Once any range has shown that nothing runs off, what a narrower one loses is its own fault.
+  if (grids.some(({ loss }) => loss < IGNORED_LOSS)) return undefined;
 
   const pairs = grids.slice(1).map((after, k) => ({ before: grids[k], after }));
   const finer = pairs.findLast(({ before, after }) => before.refinement !== after.refinement);
   const isGridsOwn =
     finer &&
-    !hasOverflows &&
-    (finer.after.loss < SHRINKING * finer.before.loss || (tail.isExplosive && finer.after.leak > PLAIN_LEAK));
-  if (isGridsOwn) return { exists: null, warning: LEAKING };
+    (finer.after.loss < SHRINKING * finer.before.loss || (far.isExplosive && finer.after.leak > PLAIN_LEAK));
+  if (!far.hasOverflows && (far.returns === null || isGridsOwn)) return { exists: null, warning: LEAKING };
   const wider = pairs.findLast(({ before, after }) => before.refinement === after.refinement);
   return wider && wider.after.loss < wider.before.loss / 2 ? { exists: null, warning: UNDECIDED } : divergent;
 }
+
+const CLOSE_CALL = {
+  code: "range-too-small",
+  message:
+    "Far weights grow at a rate whose error includes 0, so whether they come back cannot be told. If there is an equilibrium, its tails are very heavy. Try evolve, or a lower rate.",
+};
 
 const UNDECIDED = {
   code: "range-too-small",
@@ -61,7 +124,7 @@ const UNDECIDED = {
 const LEAKING = {
   code: "not-converged",
   message:
-    "The grid loses mass, but the rule itself may lose none: no learner was seen to blow up. Try --method simulation.",
+    "Mass leaves the grid, but no learner was seen to blow up. The weights may drift off slowly, or the loss may be the grid's own. Try evolve, or --method simulation.",
 };
 
 function divergence(leak: number, { isExplosive }: Tail): Notice {

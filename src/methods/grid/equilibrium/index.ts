@@ -1,11 +1,9 @@
 /** Where the weights settle, on one grid: solve for the stationary masses, judge whether they are an equilibrium, and read them. */
 import { alongAxes } from "../../../chain/space.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
-import type { Tail } from "../../../dynamics/tail-index.ts";
 import { change } from "../../../estimate/convergence.ts";
-import type { Quantities } from "../../../estimate/quantity.ts";
-import { describe, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
-import { stateSize } from "../../../model/step.ts";
+import type { Estimates, Quantities } from "../../../estimate/quantity.ts";
+import { describe, type Distribution, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { once, type SharedWork } from "../../../numerics/work.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
@@ -14,74 +12,128 @@ import type { Domain } from "../mesh/domain.ts";
 import type { Mesh } from "../mesh/mesh.ts";
 import type { GridSolution, GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
-import { asPoint, lingering, type Stillness, trapFinder } from "./absorbing.ts";
-import { type Losses, type NonExistence, nonExistenceOf } from "./existence.ts";
-import { unseenMass, withHeavyTails } from "./heavy-tails.ts";
+import { atRest, StillPoints, type Trap, unresolvedBeside } from "./absorbing.ts";
+import { type FarGrowth, farGrowthOf, type Losses, type NonExistence, nonExistenceOf } from "./existence.ts";
+import { endlessDescent, porousEdges, unjoinedBasin } from "./far-ground.ts";
+import { finiteMoments, type IsFinite, unseenMass, withHeavyTails } from "./heavy-tails.ts";
 import { continuumShare, dynamicsOf, relaxationOf } from "./relaxation.ts";
 import { IGNORED_LOSS, stationarySolution, type StationarySolution } from "./stationary.ts";
 
 /** Mass on an end of the range is weighed as this many visits: a wall also changes what lies before it. */
 const VISITS = 30;
-const UNKNOWN_TAIL: Tail = { index: NaN, error: 0, isExplosive: false };
 /** Under a tail this heavy, the steps that throw a far weight back to the middle need a quadrature of their own. */
 const HEAVY_INDEX = 5;
+/** A smaller share of the learners is not reported as lost. */
+const LEAST_LOST = 1e-9;
+
+/** What is known of the rule, whatever the grid. */
+interface Rule {
+  readonly problem: Problem<"equilibrium">;
+  readonly domain: Domain;
+  readonly measure: Measure;
+  readonly stillPoints: StillPoints;
+  readonly far: FarGrowth;
+  readonly isFinite: IsFinite;
+}
 
 /** What later grids need to know of an earlier one. */
 interface Earlier extends Losses {
   readonly mesh: Mesh;
   readonly hasMixed: boolean;
+  readonly hasTraps: boolean;
   readonly relaxation: number;
   readonly isPoint: boolean;
 }
 
-/** One grid's stationary masses, and what is known of the rule beside. */
+/** One grid's stationary masses. */
 interface Solved {
   readonly setting: Setting;
   readonly solution: StationarySolution;
-  readonly stillness: Stillness;
-  readonly tail: Tail;
+  readonly traps: readonly Trap[];
   readonly losses: Losses;
-  readonly measure: Measure;
+  readonly reader: GridReader;
+  readonly onGrid: Distribution;
+  /** The same, if it is all on noise-free points, and how many those are. */
+  readonly points: { readonly atoms: Distribution; readonly count: number } | undefined;
 }
+
+type Found = GridSolution<"equilibrium"> & { readonly isPoint: boolean; readonly work: number };
 
 export function equilibriumSolver(
   problem: Problem<"equilibrium">,
-  { hasOverflows }: Domain,
+  domain: Domain,
 ): GridSolver<"equilibrium"> {
-  const { step, scheme, host } = problem;
-  const compiled = once(() => stepSizes(step, 0, host.kernels));
+  const compiled = once(() => stepSizes(problem.step, 0, problem.host.kernels));
   const measure: Measure = (points) => compiled()(points);
-  const findTraps = trapFinder(step, measure, host.kernels);
   const history: Earlier[] = [];
-  let tail = stateSize(step) === 1 ? undefined : UNKNOWN_TAIL;
+  let rule: Rule | undefined;
 
   return async function* (setting): SharedWork<GridSolution<"equilibrium">> {
     const { mesh, refinement } = setting;
-    tail ??= yield* scheme.tail(step, scaleOf(mesh), host.kernels);
-    const stillness = yield* findTraps(setting, mesh);
-    const solution = yield* stationarySolution(problem, setting, {
-      hasOverflows: hasOverflows || mesh.length === 1,
-      mixes: isWithin(mesh, history.findLast(({ hasMixed }) => hasMixed)?.mesh),
-      traps: stillness.traps,
-      middle: tail.index < HEAVY_INDEX ? mesh[0].anchor : undefined,
-    });
-    const losses = lossesOf(solution, tail, refinement);
-    const solved = { setting, solution, stillness, tail, losses, measure };
-    const nonExistence = nonExistenceOf([...history, losses], tail, hasOverflows);
+    if (!rule) {
+      const far = yield* farGrowthOf(problem, domain, scalesOf(mesh)[0]);
+      const isFinite = finiteMoments(problem, far, domain.sizing.start);
+      rule = {
+        problem,
+        domain,
+        measure,
+        far,
+        isFinite,
+        stillPoints: new StillPoints(problem, domain, measure),
+      };
+    }
+    const traps = yield* rule.stillPoints.trapsOn(setting);
+    // A single point that attracts strongly gets all the mass without a trap, and then the grid shows how fast.
+    const mayDoWithout = traps.length === 1 && !history.some(({ hasTraps }) => hasTraps);
+    let solved = yield* solve(rule, setting, mayDoWithout ? [] : traps, history);
+    if (mayDoWithout && !solved.points) solved = yield* solve(rule, setting, traps, history);
+
+    const { solution, losses } = solved;
+    const nonExistence =
+      endlessDescent(problem, domain, setting, solution.mass) ??
+      nonExistenceOf([...history, losses], rule.far);
     const coarser = history.findLast((earlier) => earlier.refinement < refinement);
     const found = nonExistence
       ? withoutEquilibrium(problem, solved, nonExistence)
-      : readEquilibrium(problem, solved, coarser);
+      : readEquilibrium(rule, solved, coarser);
     const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
-    history.push({ ...losses, mesh, hasMixed: solution.hasMixed, relaxation, isPoint: found.isPoint });
+    const hasTraps = solved.traps.length > 0;
+    history.push({
+      ...losses,
+      mesh,
+      hasMixed: solution.hasMixed,
+      hasTraps,
+      relaxation,
+      isPoint: found.isPoint,
+    });
     yield found.work;
     return found;
   };
 }
 
-type Found = GridSolution<"equilibrium"> & { readonly isPoint: boolean; readonly work: number };
+async function* solve(
+  { problem, far, stillPoints }: Rule,
+  setting: Setting,
+  traps: readonly Trap[],
+  history: readonly Earlier[],
+): SharedWork<Solved> {
+  const { mesh, space } = setting;
+  const sealed = yield* stationarySolution(problem, setting, {
+    mayLoseEarly: far.hasOverflows || mesh.length === 1,
+    mixes: isWithin(mesh, history.findLast(({ hasMixed }) => hasMixed)?.mesh),
+    sealed: traps.map(({ node }) => node),
+    middle: far.index < HEAVY_INDEX ? mesh[0].anchor : undefined,
+  });
+  const solution = { ...sealed, mass: atRest(sealed.mass, traps, space) };
+  const reader = new GridReader(problem.step, space, problem.host.kernels);
+  const onGrid = reader.read(solution.mass, 0);
+  let points = stillPoints.inTraps(sealed.mass, traps);
+  const atoms = points ? undefined : yield* stillPoints.asPoint(onGrid, setting);
+  if (atoms) points = { atoms, count: 1 };
+  return { setting, solution, traps, losses: lossesOf(sealed, setting), reader, onGrid, points };
+}
 
-const scaleOf = ([{ core }]: Mesh) => Math.min(Math.max(...core.map(Math.abs)), 1e50);
+const scalesOf = (mesh: Mesh) => mesh.map(({ core }) => Math.min(Math.max(...core.map(Math.abs)), 1e50));
 
 function isWithin(mesh: Mesh, other: Mesh | undefined): boolean {
   return (
@@ -89,18 +141,22 @@ function isWithin(mesh: Mesh, other: Mesh | undefined): boolean {
   );
 }
 
-function lossesOf({ chain, mass, leak, modes }: StationarySolution, tail: Tail, refinement: number): Losses {
-  const atEnds = () => total(alongAxes(chain.space, mass).map((along) => along[0] + along[along.length - 1]));
-  const spreads = tail.index <= tail.error && atEnds() > IGNORED_LOSS;
-  return { refinement, leak, loss: leak * Math.max(modes[0]?.time ?? 1, 1), spreads };
+function lossesOf({ chain, mass, leak, modes }: StationarySolution, { mesh, refinement }: Setting): Losses {
+  const atEnds = alongAxes(chain.space, mass).flatMap((along, a) =>
+    [along[0], along[along.length - 1]].filter(
+      (_, side) => !mesh[a].clipped && !Number.isFinite(mesh[a].bounds[side]),
+    ),
+  );
+  const loss = leak * Math.max(modes[0]?.time ?? 1, 1);
+  return { refinement, leak, loss, reachesEnds: total(atEnds) > IGNORED_LOSS };
 }
 
 function withoutEquilibrium(
   problem: Problem<"equilibrium">,
   { setting, solution, losses }: Solved,
-  { exists, warning }: NonExistence,
+  { exists, warning, isProved, spreads }: NonExistence,
 ): Found {
-  const visits = solution.mass.map(() => Math.max(1, losses.loss / IGNORED_LOSS));
+  const visits = solution.mass.map(() => (isProved ? 0 : Math.max(1, losses.loss / IGNORED_LOSS)));
   const nothing = describe(undefined, readingOf(problem.step, 0, []), {}, "", new Map())(() => null);
   const diverged = exists === null ? 0 : 1;
   return {
@@ -108,8 +164,8 @@ function withoutEquilibrium(
     occupation: alongAxes(setting.space, visits),
     entries: solution.chain.generator.entries,
     summaries: [],
-    loss: losses.spreads ? 1 : losses.loss,
-    isFinal: problem.isExactOn(setting),
+    loss: spreads ? 1 : losses.loss,
+    isFinal: isProved || problem.isExactOn(setting),
     isPoint: false,
     work: 0,
     answer: (_, effort) => ({
@@ -119,69 +175,103 @@ function withoutEquilibrium(
   };
 }
 
-function readEquilibrium(
-  problem: Problem<"equilibrium">,
-  solved: Solved,
-  coarser: Earlier | undefined,
-): Found {
+function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefined): Found {
+  const { problem, domain, far, measure } = rule;
   const { step, question, scheme } = problem;
   const { kernels } = problem.host;
-  const { setting, solution, stillness, tail, losses, measure } = solved;
+  const { setting, solution, traps, losses, reader, onGrid, points } = solved;
   const { mesh, space, refinement } = setting;
-  const reader = new GridReader(step, space, kernels);
-  const onGrid = reader.read(solution.mass, 0);
-  const point = asPoint(step, onGrid, { mesh, space, measure, isSole: solution.equilibria <= 1 }, kernels);
-  const distribution = point ?? withHeavyTails(onGrid, tail, step, scaleOf(mesh), kernels);
+  const distribution = points?.atoms ?? withHeavyTails(onGrid, rule.isFinite, step, scalesOf(mesh), kernels);
+  const isPoint = points?.count === 1;
 
-  const index = point || tail.index <= 0 ? Infinity : tail.index;
+  const index = points || far.index <= 0 ? Infinity : far.index;
   const cutOff = index < HEAVY_INDEX ? continuumShare(index, space.axes[0].nodes, onGrid) : 0;
   // How fast mass gets into an absorbing node depends on the size of its cell.
-  const slowest = stillness.traps.length > 0 ? undefined : solution.modes[0];
+  const slowest = traps.length > 0 ? undefined : solution.modes[0];
   const relaxation = relaxationOf(slowest, cutOff, question.tolerance);
   // A point ends the refinement before that has told how the time changes with the grid.
-  const unresolved = { discretisation: point ? 4 * change(coarser?.relaxation ?? NaN, relaxation.value) : 0 };
+  const unresolved = {
+    discretisation: isPoint ? 4 * change(coarser?.relaxation ?? NaN, relaxation.value) : 0,
+  };
   const quantities: Quantities = new Map([["relaxation", { ...relaxation, unresolved }]]);
 
-  const finest = mesh.map((axis) => axis.finest);
+  // What is lost on the way has run off only if far weights do. Otherwise it would have come back to some equilibrium.
+  const runsOff = far.returns === false || (far.returns === null && far.hasOverflows);
+  const strayed = runsOff || solution.equilibria <= 1 ? 0 : solution.lost || 0;
+  const unjoined = points ? undefined : unjoinedBasin(problem, domain, space, solution.mass);
+  const beside = besideStillPoints(rule, solved);
+  const unseen = points ? 0 : losses.loss + unseenMass(onGrid, space, far, measure);
   const misplaced = {
     solver: solution.misplaced,
-    truncation: losses.loss + (point ? 0 : unseenMass(onGrid, space, tail, measure)),
-    discretisation: point ? 0 : lingering(solution.mass, stillness, space),
+    truncation: unseen + strayed,
+    discretisation: beside.within,
   };
-  const reading = readingOf(step, question.tolerance, finest);
-  const state = describe(distribution, reading, misplaced, "settled", quantities);
-  const visits = solution.mass.map((mass) => visitsUnder(tail.index) * mass);
+  const finest = mesh.map((axis) => axis.finest);
+  const state = describe(
+    distribution,
+    readingOf(step, question.tolerance, finest),
+    misplaced,
+    "settled",
+    quantities,
+  );
+  const visits = solution.mass.map((mass) => (points ? 0 : visitsUnder(far.index) * mass));
+  const occupation = reader.occupation(visits, distribution, 0, finest);
+  for (const along of occupation)
+    [0, along.length - 1].forEach((end, side) => (along[end] += strayed + 4 * beside.beyond[side]));
   return {
     quantities,
-    occupation: reader.occupation(visits, distribution, 0, finest),
+    occupation,
     entries: solution.chain.generator.entries,
-    summaries: [reader.summaryOf(point ?? onGrid)],
+    summaries: [reader.summaryOf(isPoint ? distribution : onGrid)],
     // A finer grid does not resolve a point any better, but a single one may show a point by chance.
-    isFinal: problem.isExactOn(setting) || (point !== undefined && coarser?.isPoint === true),
-    isPoint: point !== undefined,
+    isFinal: problem.isExactOn(setting) || (isPoint && coarser?.isPoint === true),
+    isPoint,
     work: reader.work,
-    async answer(known, effort) {
+    async answer(estimates, effort) {
+      const known: Estimates = (key) => (unjoined ? unbounded(estimates(key)) : estimates(key));
       const result: Equilibrium = {
         exists: true,
         ...state(known),
-        diverged: solution.lost > 1e-9 ? Math.min(solution.lost, 1) : 0,
+        diverged: runsOff && solution.lost > LEAST_LOST ? Math.min(solution.lost, 1) : 0,
         relaxation: ifTelling(known("relaxation")),
-        tailIndex: ifTelling({ value: index, error: index < Infinity ? tail.error : 0 }),
-        isPoint: point !== undefined,
-        ...(point || stillness.traps.length > 0 ? {} : dynamicsOf(solution, reader, onGrid)),
+        tailIndex: ifTelling({ value: index, error: index < Infinity ? far.error : 0 }),
+        isPoint,
+        ...(points || traps.length > 0 ? {} : dynamicsOf(solution, reader, onGrid)),
         effort,
       };
       const box = mesh.map(({ core }) => core);
       const roughness = () => reader.roughness(solution.mass);
-      const own = point
+      const own = points
         ? []
         : await scheme.equilibriumWarnings({ step, box, refinement, roughness }, kernels);
+      const ground = [...(unjoined ? [unjoined] : []), ...(points ? [] : porousEdges(problem, domain))];
       return {
         result,
-        warnings: [...warningsOf(result, solution.equilibria), ...undefinedFormulas([result]), ...own],
+        warnings: [
+          ...ground,
+          ...warningsOf(result, solution.equilibria),
+          ...undefinedFormulas([result]),
+          ...own,
+        ],
       };
     },
   };
+}
+
+const unbounded = (estimate: Known): Known => estimate && { ...estimate, error: Infinity };
+
+/** The mass that the cells beside noise-free points miss: within the range, and beyond each of its ends. */
+function besideStillPoints(
+  { stillPoints, domain: { sizing, edges } }: Rule,
+  { setting: { space }, solution, points }: Solved,
+): { within: number; beyond: number[] } {
+  const shareAt = (place: number) => {
+    const point = stillPoints.known.find(({ at }) => at[0] === place);
+    // Who gets away from the only equilibrium comes back to it.
+    const isMoot = !point || space.axes.length > 1 || (point.attracts ? solution.equilibria <= 1 : points);
+    return isMoot ? 0 : unresolvedBeside(point, solution.mass, space, sizing.start[0]);
+  };
+  return { within: total(edges.foci.map(({ at }) => shareAt(at))), beyond: edges.bounds[0].map(shareAt) };
 }
 
 /** Under a tail x^−α, what lies past an end adds k / (α − k) times as much to the moment of order k as the end does. */
@@ -192,13 +282,23 @@ export function visitsUnder(index: number): number {
 
 const ifTelling = (estimate: Known): Known => (estimate && estimate.error < estimate.value ? estimate : null);
 
-function warningsOf({ variance, tailIndex, diverged }: Equilibrium, equilibria: number): Notice[] {
+function warningsOf({ mean, variance, tailIndex, diverged }: Equilibrium, equilibria: number): Notice[] {
   const isHeavy = Object.values(variance).some((estimate) => estimate?.value === Infinity);
   const falling = tailIndex
     ? `The tails fall as x^−${formatNumber(tailIndex.value, 3)}`
     : "The tails are heavy";
+  const isUntold = !isHeavy && Object.values(variance).includes(null);
   const notes: [boolean, string, string][] = [
-    [isHeavy, "heavy-tails", `${falling}, so the variance is infinite. Go by the quantiles.`],
+    [
+      isUntold,
+      "heavy-tails",
+      `${falling}, which is too near the limit to tell whether the variance is finite. Go by the quantiles.`,
+    ],
+    [
+      isHeavy,
+      "heavy-tails",
+      `${falling}, so ${Object.values(mean).includes(null) ? "there is no mean, and " : ""}the variance is infinite. Go by the quantiles.`,
+    ],
     [
       equilibria > 1,
       "several-equilibria",

@@ -14,7 +14,6 @@ import { seal } from "../../../chain/structure.ts";
 import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Problem, Setting } from "../problem.ts";
-import { atRest, type Trap } from "./absorbing.ts";
 
 export interface StationarySolution {
   readonly chain: Chain;
@@ -36,6 +35,8 @@ export interface StationarySolution {
 /** A loss of less than this in a relaxation time is ignored: far enough out, most rules with a quartic cost blow up. */
 export const IGNORED_LOSS = 1e-12;
 const LEAST_CLASS = 1e-9;
+/** The cells of such a peak, against the core. */
+const NARROW_PEAK = 3e-6;
 
 /** The residual of an iteration, against the accuracy that is asked of the mass: it is made in each step of a relaxation. */
 const RESIDUAL = 1e-4;
@@ -43,11 +44,12 @@ const RESIDUAL = 1e-4;
 const CHECKING = 1e-5;
 
 interface Knowledge {
-  /** Some learners have been seen to blow up. */
-  readonly hasOverflows: boolean;
+  /** Whether to look for mass that is lost before it settles. */
+  readonly mayLoseEarly: boolean;
   /** An earlier grid over this range has shown that it has no wells that iteration cannot join. */
   readonly mixes: boolean;
-  readonly traps: readonly Trap[];
+  /** The nodes that keep their mass. */
+  readonly sealed: readonly number[];
   /** Under a heavy tail, the point to which far weights are thrown back. */
   readonly middle: number | undefined;
 }
@@ -55,18 +57,20 @@ interface Knowledge {
 export async function* stationarySolution(
   problem: Problem<"equilibrium">,
   setting: Setting,
-  { hasOverflows, mixes, traps, middle }: Knowledge,
+  { mayLoseEarly, mixes, sealed, middle }: Knowledge,
 ): SharedWork<StationarySolution> {
   const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
   const chain = yield* problem.chain(setting, middle);
-  for (const { node } of traps) seal(chain, node);
+  for (const node of sealed) seal(chain, node);
   const solver = new Solver(chain, setting);
   const { classes, count, reached } = yield* separate(chain, deposited.linear);
   const straddles = new Set(classes.filter((_, node) => deposited.mass[node] !== 0)).size > 1;
   const start = normalised(straddles ? deposited.linear : deposited.mass);
 
-  // The moments of a heavy tail rest on masses far below any residual.
+  // The moments of a heavy tail rest on masses far below any residual, and so do those of a very narrow peak.
+  const [{ core, finest }, ...others] = setting.mesh;
   const mayIterate =
+    (others.length > 0 || finest > NARROW_PEAK * (core[1] - core[0])) &&
     middle === undefined &&
     count <= 1 &&
     chain.clock === "steps" &&
@@ -86,12 +90,12 @@ export async function* stationarySolution(
   const losses = lossRates(chain);
   const leak = Math.abs(dot(mass, losses));
   const horizon = 1e6 * Math.max(modes[0]?.time ?? 1, 1);
-  const mayLoseEarly =
-    hasOverflows && found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
-  const lost = mayLoseEarly ? yield* lostWithin(solver, start, horizon) : 0;
+  const losesEarly =
+    mayLoseEarly && found.residual === 0 && leak * horizon < 1e-6 && losses.some((rate) => rate > 0);
+  const lost = losesEarly ? yield* lostWithin(solver, start, horizon) : 0;
   return {
     chain,
-    mass: atRest(mass, traps, setting.space),
+    mass,
     misplaced: found.misplaced,
     modes,
     equilibria: classesHolding(mass, classes),

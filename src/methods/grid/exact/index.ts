@@ -1,4 +1,5 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
+import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import { earlySamples } from "../../../estimate/cross-check.ts";
 import { div, scalar } from "../../../formula/build.ts";
@@ -51,6 +52,7 @@ const scheme: Scheme = {
     isRough: kind === "passage" && isExact(lawsOf(draws), 1),
   }),
   samples: earlySamples,
+  attraction: attractionOf,
   tail: tailOf,
   equilibriumWarnings: ({ refinement, roughness }) =>
     refinement >= SINGULAR.refinement && roughness() > SINGULAR.roughness ? [NO_DENSITY] : [],

@@ -75,8 +75,10 @@ function loseRunaways(
   axis: number,
   loss: number,
 ): void {
-  const { nodes } = axes[axis];
-  const [low, high] = [nodes[0], nodes[nodes.length - 1]];
+  const { nodes, bounds } = axes[axis];
+  const [low, high] = [nodes[0], nodes[nodes.length - 1]].map((end, side) =>
+    bounds && Number.isFinite(bounds[side]) ? bounds[side] : end,
+  );
   const [landings, exits] = [values[axis], values[axes.length]];
   const slack = 1e-9 * (high - low);
   const isOutside = (x: number) => !(x >= low - slack && x <= high + slack);

@@ -10,6 +10,7 @@ import {
   SUMMARY_LEVELS,
   summaryOf,
 } from "../../../dynamics/pilot.ts";
+import { isInRegion } from "../../../dynamics/reachable.ts";
 import { landingsFrom } from "../../../dynamics/step-size.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { isCondition } from "../../../formula/measure.ts";
@@ -17,6 +18,7 @@ import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
 import type { SharedWork } from "../../../numerics/work.ts";
 import type { QuestionKind } from "../../method.ts";
 import type { Problem } from "../problem.ts";
+import { type Edges, edgesOf } from "./edges.ts";
 import type { MeshSizing } from "./grading.ts";
 
 type Point = readonly number[];
@@ -33,6 +35,9 @@ export interface Domain {
   readonly hasOverflows: boolean;
   /** The basins that could matter to this question. The mesh covers them. */
   readonly far: FarField;
+  /** All the basins in the reachable region, however long it takes to get there. */
+  readonly remote: readonly Basin[];
+  readonly edges: Edges;
 }
 
 const VISITS_PER_SNAPSHOT = 6;
@@ -87,7 +92,12 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   const n = seen.at(-1)?.n ?? 0;
   const visited = [start, ...seen.flatMap(visitsOf).filter((point) => isInside(point, box))];
   const landings = yield* landingsFrom(step, [...cornersOf(known), ...visited], n, host.kernels);
-  const { home, basins: all } = yield* farFieldOf(step, start, n, host.kernels);
+  const { home, basins: anywhere } = yield* farFieldOf(step, start, n, host.kernels);
+  const wells = [...(home ? [home] : []), ...anywhere.filter(({ isNoiseFree }) => isNoiseFree)].map(
+    ({ at }) => at,
+  );
+  const edges = yield* edgesOf(problem, visited, box, wells);
+  const all = anywhere.filter(({ at }) => isInRegion(edges.region, at, start));
   const isTimed = question.kind === "evolve" && pilot.complete;
   const basins = all.filter(
     (basin) =>
@@ -99,7 +109,10 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   );
   const resolved = isTimed ? [] : basins.filter((basin) => isWorthResolving(basin, known));
   const ways = await waysTo(resolved, problem, known, start, isUnseen);
-  const landmarks = [...cornersOf(known), ...ways];
+  const ends = edges.stillPoints.flatMap(({ at, attracts }) =>
+    attracts && question.kind === "equilibrium" ? [at] : [],
+  );
+  const landmarks = [...cornersOf(known), ...ways, ...ends];
   const settled = isUnseen && !isPassage && ways.length === 0 ? settledSummary(seen) : undefined;
   const mapped = hinted(problem, grown(hullOf(isLost ? landmarks : cornersOf(known)), 1.2)).map(
     (interval, a): Interval => (a < weightLabels(step).length ? interval : [start[a], start[a]]),
@@ -118,6 +131,8 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
       ...fewOf(settled ? wanted.with(-1, settled) : wanted),
       ...(step.startDraws.length > 0 ? summaries.slice(0, 1) : []),
     ],
+    bounds: edges.bounds,
+    foci: edges.foci,
     lattices: [],
     isStepwise: isPassage || ways.length > 0 || found.length > 0,
     n,
@@ -129,6 +144,8 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     complete: pilot.complete || settled !== undefined,
     hasOverflows: pilot.hasOverflows,
     far: { home, basins },
+    remote: all,
+    edges,
   };
 }
 

@@ -9,7 +9,8 @@ import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Lattice } from "../../../model/lattice.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
-import { countAt, type Mesh, type MeshAxis, NARROWEST, type Need, Spacing } from "./mesh.ts";
+import { type Focus, logarithmicNeed } from "./logarithmic.ts";
+import { closestTo, countAt, type Mesh, type MeshAxis, NARROWEST, type Need, Spacing } from "./mesh.ts";
 
 /** What a mesh must resolve. */
 export interface MeshSizing {
@@ -20,6 +21,9 @@ export interface MeshSizing {
   readonly landmarks: readonly (readonly number[])[];
   /** What the range must hold, with cells that may be wide: far basins, and the landings of rare, long steps. */
   readonly reach: readonly Interval[];
+  /** For each axis, the edges that the range must stay within, and for one axis the points that need logarithmic cells. */
+  readonly bounds?: readonly Interval[];
+  readonly foci?: readonly Focus[];
   /** The distributions that are asked for. */
   readonly summaries: readonly QuantileSummary[];
   readonly lattices: readonly (Lattice | undefined)[];
@@ -52,6 +56,8 @@ export const PARAMETERS: readonly MeshParameters[] = [
 ];
 /** The range first reaches this far past the core, against the core's width: six standard deviations in all. */
 const MARGIN = 0.5;
+/** The core keeps this share of its width from an edge. */
+const CLEARANCE = 1e-3;
 /** A little short of where the square of a weight overflows. */
 const WIDEST_CORE = 1e140;
 /** A length this small, against the distance from the start, is what is left on the way to a point. */
@@ -110,18 +116,21 @@ export function coreOf(places: readonly number[], step: number, wall: Interval |
 function meshAxis(
   sizing: MeshSizing,
   axis: number,
-  core: Interval,
+  seen: Interval,
   wall: Interval | undefined,
   typical: number,
   measure: Measure,
 ): MeshAxis {
+  const bounds = boundsOf(sizing, axis, wall);
+  const core = within(bounds, seen, seen, sizing.start[axis], 1);
   const usual = PARAMETERS[sizing.start.length - 1];
   const parameters = sizing.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
   const width = core[1] - core[0];
   const margin = Math.max(MARGIN * width, 2 * typical || 0);
   const [nearest, farthest] = sizing.reach[axis].map((x) => Math.max(-WIDEST_CORE, Math.min(x, WIDEST_CORE)));
-  const range =
+  const wanted =
     wall ?? ([Math.min(core[0] - margin, nearest), Math.max(core[1] + margin, farthest)] as const);
+  const range = within(bounds, wanted, core, sizing.start[axis], 1 / 8);
   const anchor = Math.max(range[0], Math.min(sizing.start[axis], range[1]));
   const stepNeed = stepNeedOf(sizing.visited, axis, core, typical, parameters, measure);
   const affordable = (need: Need, tries = 0): Need => {
@@ -138,13 +147,16 @@ function meshAxis(
   const summaryNeeds = summaries.map((quantiles) =>
     summaryNeedOf(quantiles, sizing.start[axis], width, parameters),
   );
-  const spacing = new Spacing([affordable(stepNeed), ...summaryNeeds], parameters.slope);
+  const singular = singularNeeds(sizing, axis, bounds, core, parameters, measure);
+  const spacing = new Spacing([affordable(stepNeed), ...summaryNeeds, ...singular], parameters.slope);
   const lattice = sizing.lattices[axis];
   return {
     core,
     range,
     clipped: wall !== undefined,
-    anchor: wall ? nearestWall(anchor, wall, width / parameters.cells[1]) : anchor,
+    bounds,
+    anchor:
+      wall && !bounds.some(Number.isFinite) ? nearestWall(anchor, wall, width / parameters.cells[1]) : anchor,
     spacing,
     span: Math.max(
       0,
@@ -154,6 +166,62 @@ function meshAxis(
     lattice: lattice && width * lattice.density <= MOST_LATTICE_NODES.core ? lattice : undefined,
     finest: Math.min(parameters.point * width, ...summaryNeeds.flatMap((need) => need.widths)),
   };
+}
+
+/** A lattice needs none, and a wall that clips before an edge takes its place. */
+function boundsOf({ bounds, lattices }: MeshSizing, axis: number, wall: Interval | undefined): Interval {
+  const [low, high] = (!lattices[axis] && bounds?.[axis]) || [-Infinity, Infinity];
+  return [wall && wall[0] > low ? -Infinity : low, wall && wall[1] < high ? Infinity : high];
+}
+
+/** `interval`, kept from each edge by a `share` of the distance that `inner` keeps, or by a little if that keeps none. */
+function within(
+  bounds: Interval,
+  interval: Interval,
+  inner: Interval,
+  start: number,
+  share: number,
+): Interval {
+  const [low, high] = bounds.map((edge, side) => {
+    if (!Number.isFinite(edge)) return interval[side];
+    const inwards = 1 - 2 * side;
+    const whole = Math.min(inwards * (inner[1 - side] - edge), bounds[1] - bounds[0]);
+    const least = Math.min(CLEARANCE * whole, inwards * (start - edge) || Infinity);
+    const clearance = Math.max(
+      share * Math.max(inwards * (inner[side] - edge), least),
+      closestTo(edge, whole),
+    );
+    return inwards * (interval[side] - edge) > clearance ? interval[side] : edge + inwards * clearance;
+  });
+  return [low, high];
+}
+
+/** Logarithmic cells towards each edge and each focus. With more axes they can only be as wide as cells may ever be. */
+function singularNeeds(
+  { start, foci = [] }: MeshSizing,
+  axis: number,
+  bounds: Interval,
+  core: Interval,
+  { slope }: MeshParameters,
+  measure: Measure,
+): Need[] {
+  const width = core[1] - core[0];
+  const ways = [
+    ...bounds.flatMap((at, side) =>
+      Number.isFinite(at) ? [{ at, depth: 0, reach: core[1 - side] - at }] : [],
+    ),
+    ...foci.flatMap(({ at, depth }) =>
+      [-1, 1].map((side) => ({
+        at,
+        depth,
+        reach: side * Math.min(Math.abs(start[axis] - at) || width, width),
+      })),
+    ),
+  ];
+  return ways.map(({ at, depth, reach }) => {
+    const [size] = start.length > 1 ? [Infinity] : measure([[at + 1e-4 * reach]]).sizes[0];
+    return logarithmicNeed(at, reach, depth, size / Math.abs(1e-4 * reach), slope);
+  });
 }
 
 /** An anchor just off a wall would leave a sliver of a cell. */

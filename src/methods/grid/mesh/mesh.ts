@@ -14,6 +14,8 @@ export interface MeshAxis {
   readonly range: Interval;
   /** Whether the range's ends are part of the rule. */
   readonly clipped: boolean;
+  /** The edges of the region that the rule can reach. The range approaches them, and never gets there. */
+  readonly bounds: Interval;
   /** A node at every resolution. */
   readonly anchor: number;
   readonly spacing: Spacing;
@@ -38,6 +40,11 @@ const FARTHEST = 1e150;
 /** Interpolation has its full order only this far from an end. */
 const SPARE_NODES = 2;
 
+/** The least distance at which a grid has nodes beside a point, in a mesh of about this `scale`. */
+export function closestTo(place: number, scale: number): number {
+  return Math.max(256 * NARROWEST * Math.abs(place), 1e-130 * Math.abs(scale));
+}
+
 /** `resolution` holds for all axes, or is given for each. A lattice has only one. */
 export function spaceAt(mesh: Mesh, resolution: number | readonly number[]): Space {
   const resolutions = mesh.map((_, a) => (typeof resolution === "number" ? resolution : resolution[a]));
@@ -48,14 +55,21 @@ export function spaceAt(mesh: Mesh, resolution: number | readonly number[]): Spa
 /** About how many nodes an axis has. */
 export function countAt({ lattice, range, spacing, anchor }: MeshAxis, resolution: number): number {
   if (lattice) return (range[1] - range[0]) * lattice.density + 1;
-  return resolution * (spacing.nodes(anchor, range, 4, false).length / 4);
+  return resolution * (spacing.nodes(anchor, range, 4, [false, false]).length / 4);
 }
 
 function axisAt(axis: MeshAxis, resolution: number): Axis {
-  const { lattice, range, spacing, anchor, clipped } = axis;
+  const { lattice, range, spacing, anchor, bounds } = axis;
   if (lattice) return { kind: "lattice", nodes: latticeNodes(lattice, range) };
-  const points = spacing.nodes(anchor, range, resolution, clipped);
-  return points.length >= 4 ? gridAxis(points) : axisAt(axis, 2 * resolution);
+  const points = spacing
+    .nodes(anchor, range, resolution, wallsOf(axis))
+    .filter((x) => x > bounds[0] && x < bounds[1]);
+  return points.length >= 4 ? { ...gridAxis(points), bounds } : axisAt(axis, 2 * resolution);
+}
+
+/** For each end of the range, whether it is a wall that clips, which mass may lie on. */
+export function wallsOf({ clipped, bounds }: MeshAxis): [boolean, boolean] {
+  return [clipped && bounds[0] === -Infinity, clipped && bounds[1] === Infinity];
 }
 
 /** The lattice's points that cover an interval: at least two. */
@@ -68,7 +82,10 @@ function latticeNodes({ density, phase }: Lattice, [low, high]: Interval): Float
   );
 }
 
-/** Moves the chosen ends `factor` times as far from the core. On a lattice every node counts, so they only double. */
+/**
+ * Moves the chosen ends `factor` times as far from the core. On a lattice every node counts, so they only double. Towards
+ * an edge, an end at least squares the share of the way that is left.
+ */
 export function widened(mesh: Mesh, faces: Faces<boolean>, factor: number): Mesh {
   return mesh.map((axis, a) => {
     const [low, high] = axis.range.map((end, side) => {
@@ -76,7 +93,11 @@ export function widened(mesh: Mesh, faces: Faces<boolean>, factor: number): Mesh
       const least = (axis.core[1] - axis.core[0]) / 8;
       const margin = Math.max(Math.abs(end - axis.core[side]), least);
       const moved = axis.core[side] + (2 * side - 1) * (axis.lattice ? 2.5 : factor) * margin;
-      return Math.max(-FARTHEST, Math.min(moved, FARTHEST));
+      const edge = axis.bounds[side];
+      if (!Number.isFinite(edge)) return Math.max(-FARTHEST, Math.min(moved, FARTHEST));
+      const [left, whole] = [Math.abs(end - edge), Math.abs(axis.core[1 - side] - edge)];
+      const nearest = Math.min(left, Math.max(left * Math.min(left / whole, 1 / 4), closestTo(edge, whole)));
+      return side === 0 ? Math.max(moved, edge + nearest) : Math.min(moved, edge - nearest);
     });
     return { ...axis, range: [low, high] };
   });
@@ -145,9 +166,9 @@ export class Spacing {
 
   /**
    * Nodes from `anchor` outwards, `resolution` to a width, until they cover `range`. A wider range only adds nodes.
-   * With `walls` they end exactly on the range's ends.
+   * Where it has `walls` they end exactly on them.
    */
-  nodes(anchor: number, range: Interval, resolution: number, walls: boolean): number[] {
+  nodes(anchor: number, range: Interval, resolution: number, walls: readonly boolean[]): number[] {
     const [below, above] = [-1, 1].map((direction, side) => {
       const nodes = [anchor];
       for (let x = anchor; direction * (range[side] - x) > 0; nodes.push(x)) {
@@ -155,7 +176,7 @@ export class Spacing {
         const stride = direction / resolution;
         x += stride * this.at(x + (stride * this.at(x)) / 2);
       }
-      return walls ? endingOn(nodes, range[side]) : nodes;
+      return walls[side] ? endingOn(nodes, range[side]) : nodes;
     });
     return [...below.slice(1).reverse(), ...above];
   }

@@ -9,7 +9,7 @@ import type { Quantity } from "../../../estimate/quantity.ts";
 import { total } from "../../../numerics/arrays.ts";
 import type { Question } from "../../method.ts";
 import type { Findings } from "../problem.ts";
-import { type Faces, type Mesh, trimmed, widened } from "./mesh.ts";
+import { type Faces, type Mesh, trimmed, wallsOf, widened } from "./mesh.ts";
 
 /** Boundary mass below this share of the tolerance is left alone, and margins that would add a thirtieth of it are trimmed. */
 const [HARMLESS, NEGLIGIBLE] = [0.05, 0.05 / 30];
@@ -79,7 +79,10 @@ export class Truncation {
     const matters = this.#widenings.length < 2 || this.#widenings.some((one) => this.#matters(one, findings));
     if (isEndless || !matters) return undefined;
     const most = this.mesh.length > 1 ? MOST_FACTOR.more : MOST_FACTOR.one;
-    return widened(this.mesh, this.#endsReached(findings), Math.min(3 ** (2 ** count), most));
+    const mesh = widened(this.mesh, this.#endsReached(findings), Math.min(3 ** (2 ** count), most));
+    // A range that can grow no more would change nothing, and so seem wide enough.
+    const hasGrown = mesh.some(({ range }, a) => range.some((end, side) => end !== this.mesh[a].range[side]));
+    return hasGrown ? mesh : undefined;
   }
 
   /** Adopts a wider mesh, on which the findings went from `before` to `after`. Without the latter it could not be afforded. */
@@ -117,9 +120,10 @@ export class Truncation {
   }
 
   #boundaryMass({ occupation }: Findings): Faces<number> {
-    return occupation.map((along, a) =>
-      this.mesh[a].clipped ? [0, 0] : [along[0], along[along.length - 1]],
-    );
+    return occupation.map((along, a) => {
+      const [low, high] = wallsOf(this.mesh[a]);
+      return [low ? 0 : along[0], high ? 0 : along[along.length - 1]];
+    });
   }
 
   #endsReached(findings: Findings): Faces<boolean> {

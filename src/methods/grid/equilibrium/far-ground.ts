@@ -1,0 +1,117 @@
+/**
+ * Ground that decides an equilibrium, and that no grid can hold: a slope along which the steps fade but never turn, as
+ * under separable data, and a basin that is deep enough to hold the mass but takes too long to reach.
+ */
+import { coordinatesOf, type Space } from "../../../chain/space.ts";
+import type { Basin } from "../../../dynamics/far-field.ts";
+import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
+import { canTravel } from "../../../dynamics/reachable.ts";
+import { type Step, weightLabels } from "../../../model/step.ts";
+import { largestMagnitude, total } from "../../../numerics/arrays.ts";
+import type { Point } from "../../../quadrature/frozen-step.ts";
+import { formatNumber } from "../../../result/text/format.ts";
+import type { Notice } from "../../../result/types.ts";
+import type { Domain } from "../mesh/domain.ts";
+import type { Problem, Setting } from "../problem.ts";
+import type { NonExistence } from "./existence.ts";
+
+/** A line that leads out is looked at in so many places, each this many times as far as the last. */
+const RAY = { places: 128, factor: 1.3 };
+/** Against the first step: one that has faded, and not stopped as at the edge of a dead zone. */
+const FADED = 1e-24;
+/** Less mass than this does not show where learners go. */
+const LEAST_MASS = 1e-6;
+/** The climbs to a basin and back are only estimates, good to about this share. A basin counts from a share of e^−7. */
+const [LEEWAY, LEAST_SHARE] = [0.2, 7];
+/** A grid that puts no more than this in a basin has not joined it to the start. */
+const UNJOINED = 1e-250;
+
+/** If the mass ends on a line from the start along which the mean step leads on for ever, while it fades to nothing. */
+export function endlessDescent(
+  { step, host }: Problem<"equilibrium">,
+  { sizing: { start } }: Domain,
+  { space, mesh }: Setting,
+  mass: Float64Array,
+): NonExistence | undefined {
+  if (step.state.some(({ clipped }) => clipped)) return undefined;
+  const columns = coordinatesOf(space).slice(0, weightLabels(step).length);
+  const isOuter = (node: number) =>
+    columns.some((column, a) => column[node] < mesh[a].core[0] || column[node] > mesh[a].core[1]);
+  const outer = mass.map((share, node) => (isOuter(node) ? share : 0));
+  const field = meanStepOf(step, 0, host.kernels);
+  const end = [mass, outer]
+    .map((shares) => shares.indexOf(largestMagnitude(shares)))
+    .filter((node) => mass[node] > LEAST_MASS)
+    .map((node) => columns.map((column) => column[node]))
+    .find((point) => fadesTowards(field, start.slice(0, columns.length), point));
+  if (!end) return undefined;
+  const message = `There is no equilibrium: the steps fade but keep leading outwards, so the weights run off ever more slowly, by way of ${placeOf(step, end)}. Separable data does this. Try evolve, or add weight decay.`;
+  return { exists: false, warning: { code: "diverges", message }, isProved: true };
+}
+
+function fadesTowards(field: MeanStep, start: Point, point: Point): boolean {
+  const direction = point.map((x, a) => x - start[a]);
+  const first = field.at(start);
+  const unit = Math.max(largestMagnitude(first.mean), Math.sqrt(largestMagnitude(first.variance)));
+  let hasFaded = false;
+  for (let k = 0, distance = 1; k < RAY.places; k++, distance *= RAY.factor) {
+    const { mean, variance } = field.at(start.map((x, a) => x + distance * direction[a]));
+    const size = largestMagnitude(mean);
+    if (size === 0) break;
+    // Noise that could still undo the drift over that distance would bring learners back.
+    if (!(distance * total(direction.map((x, a) => x * mean[a])) > total(variance))) return false;
+    hasFaded = size < FADED * unit;
+  }
+  return hasFaded;
+}
+
+/** A warning about a basin that may hold real mass in the long run, and to which this grid has found no way. */
+export function unjoinedBasin(
+  { step, scheme, host }: Problem<"equilibrium">,
+  { remote, far: { home }, sizing }: Domain,
+  space: Space,
+  mass: Float64Array,
+): Notice | undefined {
+  const from = home?.at ?? sizing.start;
+  const holdsMass = ({ kind, depth, climb, isNoiseFree }: Basin) =>
+    kind === "plateau" || (kind === "well" && (isNoiseFree || depth > (1 - LEEWAY) * climb - LEAST_SHARE));
+  const isJoined = ({ at, kind }: Basin) => {
+    const columns = coordinatesOf(space);
+    const gap = (node: number, place: Point) =>
+      Math.max(
+        ...at.map((x, a) => (x === from[a] ? 0 : Math.abs((columns[a][node] - place[a]) / (x - from[a])))),
+      );
+    return kind === "well" && mass.some((share, node) => Math.abs(share) > UNJOINED && gap(node, at) < 1 / 8);
+  };
+  const basin = remote.find(
+    (other) =>
+      holdsMass(other) &&
+      !isJoined(other) &&
+      (scheme.clock === "continuous" || canTravel(step, from, other.at, host.kernels)),
+  );
+  if (!basin) return undefined;
+  const what = basin.kind === "well" ? "Another well, near" : "Level ground, beyond";
+  const place = placeOf(step, basin.kind === "well" ? basin.at : basin.barrier);
+  const steps = `1e${Math.max(1, Math.round(basin.climb / Math.LN10))}`;
+  return {
+    code: "range-too-small",
+    message: `${what} ${place}, may hold the learners in the long run, but the grid cannot follow them there: it takes very roughly ${steps} steps. The values hold only until then, so they have no bound. Ask evolve for the steps that matter.`,
+  };
+}
+
+function placeOf(step: Step, point: Point): string {
+  return weightLabels(step)
+    .map((label, a) => `${label} = ${formatNumber(point[a], 3)}`)
+    .join(", ");
+}
+
+/** Rarer data than any quadrature holds would carry learners over an edge at which the grid ends. */
+export function porousEdges({ step }: Problem<"equilibrium">, { edges }: Domain): Notice[] {
+  return weightLabels(step).flatMap((label, axis) =>
+    edges.region[axis].flatMap((edge, side) => {
+      if (!edge?.isPorous || !Number.isFinite(edges.bounds[axis][side])) return [];
+      const message = `This is the equilibrium of ${label} ${side === 0 ? ">" : "<"} ${formatNumber(edge.at, 3)}, the side on which learners start. Only an exceptional step carries one across, and the answer leaves that out.`;
+      return [{ code: "one-sided", message }];
+    }),
+  );
+}
