@@ -11,6 +11,7 @@ const TERMS = {
   solver: { cause: "iteration and long time steps", remedy: "A smaller --tolerance tightens both." },
   transient: { cause: "the end of the run", remedy: "More --steps lower it." },
   sampling: { cause: "the size of the sample", remedy: "More --walkers lower it." },
+  unseen: { cause: "what no learner of the sample met", remedy: "More --walkers may meet it." },
   rounding: { cause: "rounding", remedy: "Scale the model so that its weights are of order 1." },
 } as const;
 

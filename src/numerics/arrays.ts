@@ -118,3 +118,20 @@ export function concatenated(parts: readonly ArrayLike<number>[]): Float64Array 
   }
   return whole;
 }
+
+/**
+ * An orthonormal basis of at `most` so many vectors, which leaves no more than `tolerance` of any row. Gram and Schmidt's
+ * process with pivoting, each step done twice. It overwrites the rows.
+ */
+export function spanOf(rows: Float64Array[], tolerance: number, most = Infinity): Float64Array[] {
+  const basis: Float64Array[] = [];
+  while (basis.length < Math.min(rows[0].length, most)) {
+    const lengths = rows.map(lengthOf);
+    const longest = Math.max(...lengths);
+    if (!(longest > tolerance)) break;
+    const vector = scaled(rows[lengths.indexOf(longest)], 1 / longest);
+    for (const row of [...rows, ...rows]) addScaled(row, -dot(row, vector), vector);
+    basis.push(vector);
+  }
+  return basis;
+}

@@ -51,6 +51,16 @@ export function boundedVariance(sample: Moments): Bounded {
   return { value, error: value * Math.expm1(point * spread) };
 }
 
+/**
+ * What the sample's mean of |x − mean|^`order` may lack, if x has a power tail of this `index` that leaves those terms no
+ * variance. The chance beyond the largest term is at most `UNSEEN` / n, and the mean there a / (a − 1) times that term.
+ */
+export function stableError({ count, low, high, mean }: Moments, index: number, order: 1 | 2): number {
+  const a = index / order;
+  if (a > 2) return 0;
+  return a > 1 ? ((UNSEEN * Math.max(high - mean, mean - low) ** order) / count) * (a / (a - 1)) : Infinity;
+}
+
 /** Wilson's interval for one hit more, which keeps its cover near 0 and 1, and in few trials. */
 export function boundedProportion(hits: number, count: number): Bounded {
   // The wider side is the one towards 1/2.

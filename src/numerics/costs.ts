@@ -62,6 +62,9 @@ export const ALLOWANCE = {
   growth: [1e7, 3e8],
   /** Walkers that show how much f32 rounds off a step. */
   resolution: 3e7,
+  /** Probes of a simulated passage's traps, and the run in f64 that checks one in f32. */
+  traps: 3e6,
+  precision: 2e8,
   /** Following true descent towards a target, or towards its rest. */
   descent: 5e9,
   /** Adding the cost to an answer: to any simulation, to one that would else go without, and to another method. */

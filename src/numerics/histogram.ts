@@ -125,15 +125,20 @@ export class Ranking {
     return this.ranks[countUpTo(this.highs, x) - 1] ?? 0;
   }
 
-  /** From the sample's q-quantile to its (1 − q)-quantile. */
-  width(q: number): number {
-    const skipped = Math.floor(q * this.count);
-    return this.highs[this.#cellOf(this.count - skipped)] - this.lows[this.#cellOf(skipped + 1)];
+  /** From the sample's q-quantile to its (1 − `upper`)-quantile. */
+  width(q: number, upper = q): number {
+    const [below, above] = [q, upper].map((share) => Math.floor(share * this.count));
+    return this.highs[this.#cellOf(this.count - above)] - this.lows[this.#cellOf(below + 1)];
   }
 
-  /** Bounded by order statistics, and by the widths of their cells. Null if it lies in a cell that has no end. */
-  quantile(q: number): Bounded | null {
-    const { below, rank, above } = quantileRanks(q, this.count);
+  /**
+   * Bounded by order statistics, and by the widths of their cells. Null if it lies in a cell that has no end. The share
+   * `astray` of the distribution may lie anywhere.
+   */
+  quantile(q: number, astray = 0): Bounded | null {
+    const { rank, ...ranks } = quantileRanks(q, this.count);
+    const moved = Math.round(astray * this.count);
+    const [below, above] = [ranks.below - moved, ranks.above + moved];
     const [low, high] = [this.lows[this.#cellOf(rank)], this.highs[this.#cellOf(rank)]];
     const least = below < 1 ? -Infinity : this.lows[this.#cellOf(below)];
     const most = above > this.count ? Infinity : this.highs[this.#cellOf(above)];

@@ -132,6 +132,11 @@ export function rootMeanSquare(sample: Moments): number {
   return Math.hypot(sample.mean, unitOf(sample) * Math.sqrt(sample.m2 / sample.count));
 }
 
+/** 3 for a normal sample, and 0 if all values are alike. */
+export function kurtosis({ count, m2, m4 }: Moments): number {
+  return m2 > 0 ? (count * m4) / m2 ** 2 : 0;
+}
+
 /** The share of Σ |x − mean|^power that the farthest value makes up. */
 export function largestShare(sample: Moments, power: 1 | 2 | 4): number {
   const unit = unitOf(sample);

@@ -24,22 +24,32 @@ export function largestOf(...samples: readonly Float64Array[]): Float64Array {
 /** "yes" means only that the sample shows no power tail heavy enough to make the moment infinite. */
 export type Existence = "yes" | "no" | "undecided";
 
-/** Whether E[X^order] is finite, from the `largest` of `count` positive values. */
-export function momentExists(largest: Float64Array, count: number, order: number): Existence {
+/** 95 % bounds on α from the `largest` of `count` positive values, and from the outermost of them. None without a tail. */
+function indexBounds(largest: Float64Array, count: number): { low: number; high: number }[] {
   const k = Math.min(
     largest.findLastIndex((x) => x > 0),
     Math.floor(TAIL_SHARE * count),
   );
-  if (k < LEAST_SPACINGS) return "yes";
+  if (k < LEAST_SPACINGS) return [];
   // Under a power law these are independent and exponential, with mean 1/α.
   const spacings = largest.subarray(0, k).map((x, i) => (i + 1) * Math.log(x / largest[i + 1]));
   // A gap is a second cluster, such as another well, and no tail.
-  if (Math.max(...spacings) > (Math.log(k) + GAP) * (total(spacings) / k)) return "yes";
-  const bounds = [spacings, spacings.subarray(0, OUTER_SPACINGS)].map((part) => {
+  if (Math.max(...spacings) > (Math.log(k) + GAP) * (total(spacings) / k)) return [];
+  return [spacings, spacings.subarray(0, OUTER_SPACINGS)].map((part) => {
     const index = part.length / total(part);
     const reach = Math.exp(Z / Math.sqrt(part.length));
     return { low: index / reach, high: index * reach };
   });
-  if (bounds.every(({ high }) => high < order)) return "no";
+}
+
+/** The least that α may be. */
+export function leastIndex(largest: Float64Array, count: number): number {
+  return Math.min(...indexBounds(largest, count).map(({ low }) => low));
+}
+
+/** Whether E[X^order] is finite. */
+export function momentExists(largest: Float64Array, count: number, order: number): Existence {
+  const bounds = indexBounds(largest, count);
+  if (bounds.length > 0 && bounds.every(({ high }) => high < order)) return "no";
   return bounds.some(({ low }) => low <= order) ? "undecided" : "yes";
 }

@@ -12,7 +12,8 @@ import {
   stepKey,
 } from "../../result/types.ts";
 import { isDominated, meanOf, widened } from "./estimates.ts";
-import { censored, diverges, dominated, neverArrives, rounded } from "./warnings.ts";
+import type { Missed } from "./traps.ts";
+import { censored, diverges, dominated, neverArrives, rounded, trapped } from "./warnings.ts";
 
 /** Each step has a cell of its own at first; later a cell is this share of its step wide. */
 const CELL_WIDTH = 1 / 1024;
@@ -44,6 +45,11 @@ export class Arrivals {
     return Math.max(0, this.#times.high);
   }
 
+  /** The mean time of those that have arrived, if any has. */
+  get mean(): number | undefined {
+    return this.#times.count > 0 ? this.#times.mean : undefined;
+  }
+
   add({ times, targets, counts }: Exits): void {
     const lostBefore = this.#lost;
     for (let i = 0; i < targets.length; i++) {
@@ -63,6 +69,7 @@ export class Arrivals {
     walkers: number,
     steps: number,
     stretch: number,
+    missed: Missed,
   ): { passage: Omit<Passage, "effort">; warnings: Notice[] } {
     const arrived = this.#times.count;
     const underWay = walkers - arrived - this.#lost;
@@ -84,7 +91,12 @@ export class Arrivals {
     return {
       passage: {
         arrives: underWay > 0 ? by(steps) : boundedProportion(arrived, walkers),
-        mean: underWay > 0 ? null : arrived > 0 ? time(meanOf(this.#times)) : { value: Infinity, error: 0 },
+        mean:
+          underWay > 0
+            ? null
+            : arrived > 0
+              ? time(widened(meanOf(this.#times), { unseen: missed.error }))
+              : { value: Infinity, error: 0 },
         restrictedMean: time(this.#restrictedMean(walkers, steps)),
         quantiles: quantilesOf((q) => time(ranking.quantile(q), Math.round)),
         within: Object.fromEntries(this.#at.map((n) => [stepKey(n), within(n)])),
@@ -96,6 +108,7 @@ export class Arrivals {
         ...diverges(this.#lost, walkers, steps),
         ...rounded(stretch),
         ...neverArrives(this.#lost, walkers),
+        ...trapped(missed.cause),
         ...dominated(underWay === 0 && isDominated(this.#times, 1) ? ["the passage time"] : []),
       ],
     };

@@ -3,11 +3,11 @@
  * only the first walkers of an ensemble are costed.
  */
 import type { ErrorTerm } from "../../estimate/error-terms.ts";
-import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { formulaWork } from "../../kernel/work.ts";
 import { columnsOf, concatenated } from "../../numerics/arrays.ts";
+import { stableError } from "../../numerics/confidence.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { Ranking } from "../../numerics/histogram.ts";
 import { momentsOf } from "../../numerics/moments.ts";
@@ -15,7 +15,8 @@ import { type Cost, type Known, quantilesOf } from "../../result/types.ts";
 import type { Question, Sliced } from "../method.ts";
 import type { Costing } from "../walkers.ts";
 import { meanOf, widened } from "./estimates.ts";
-import { roundingError } from "./rounding.ts";
+import { quantileOf } from "./histograms.ts";
+import { roundingError, type Run } from "./rounding.ts";
 
 /** The part of a run's work that is added for the cost. */
 const SHARE = 0.2;
@@ -64,16 +65,22 @@ export function costerOf(costing: Costing | undefined, kernels: Kernels): Coster
   };
 }
 
-function estimatesOf(blocks: readonly Costs[], rule: number, steps: number, precision: Precision): Cost {
+/** The cost's tail index, which is 0 if the sample sets no bound on its mean, and the share that may be anywhere. */
+export interface CostDoubt {
+  readonly index: number;
+  readonly astray: number;
+}
+
+function estimatesOf(blocks: readonly Costs[], rule: number, run: Run, { index, astray }: CostDoubt): Cost {
   const values = concatenated(blocks.map((costs) => costs[rule])).sort();
   if (values.length === 0 || values.some(Number.isNaN))
     return { mean: null, quantiles: quantilesOf(() => null) };
   const [sample, ones] = [momentsOf(values), values.map(() => 1)];
   const ranking = new Ranking(values, values, ones);
-  const rounding = roundingError(sample, steps, precision);
+  const rounding = roundingError(sample, run.steps, run.precision);
   return {
-    mean: widened(meanOf(sample), { rounding }),
-    quantiles: quantilesOf((q) => widened(ranking.quantile(q), { rounding })),
+    mean: widened(meanOf(sample), { rounding, sampling: stableError(sample, index, 1) }),
+    quantiles: quantilesOf((q) => quantileOf(ranking, q, { terms: { rounding }, astray }, run)),
   };
 }
 
@@ -90,13 +97,8 @@ export function allowingFor(cost: Cost, other: Cost, term: ErrorTerm, factor: nu
   };
 }
 
-/** From the blocks' costs after `steps`. Twice the change under a coarser quadrature is added to each error. */
-export function costOf(
-  blocks: readonly Costs[],
-  { rules }: Costing,
-  steps: number,
-  precision: Precision,
-): Cost {
-  const [fine, ...coarse] = rules.map((_, rule) => estimatesOf(blocks, rule, steps, precision));
+/** From the blocks' costs after a `run`. Twice the change under a coarser quadrature is added to each error. */
+export function costOf(blocks: readonly Costs[], { rules }: Costing, run: Run, doubt: CostDoubt): Cost {
+  const [fine, ...coarse] = rules.map((_, rule) => estimatesOf(blocks, rule, run, doubt));
   return coarse.reduce((cost, other) => allowingFor(cost, other, "quadrature", 2), fine);
 }

@@ -1,31 +1,20 @@
 /**
  * Where an ensemble settles. A pilot doubles its run until its halves agree. Then all the walkers run twice as long,
  * since they will show a smaller drift, and double again until theirs do. Each run begins afresh, which keeps memory
- * flat and at most doubles the work.
+ * flat and at most doubles the work. Halves that agree do not show that the walkers have mixed: `findings.ts` tests that.
  */
 import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
-import { isFiniteSample } from "../../numerics/moments.ts";
-import type { State } from "../../result/types.ts";
-import type { Answer, Host, Method, Question, Update } from "../method.ts";
-import { effortOf, ensembleJob } from "../walkers.ts";
+import type { Host, Method, Question, Update } from "../method.ts";
+import { ensembleJob } from "../walkers.ts";
 import { blockSize, shareDone, spans, WALKER_STEP } from "./blocks.ts";
-import { allowingFor, costingOf, costOf } from "./cost.ts";
-import { byName } from "./estimates.ts";
-import { type Halves, type HalvesJob, halvesTask } from "./halves.ts";
-import { type Resolution, resolutionFor, StateHistograms } from "./histograms.ts";
+import { costingOf } from "./cost.ts";
+import { findingsOf, hopelessRun, type Mixing, mixingOf, type Verdict } from "./findings.ts";
+import { halvesTask } from "./halves.ts";
+import { resolutionFor } from "./histograms.ts";
+import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
-import {
-  type Caveat,
-  halvesAgree,
-  isAtRest,
-  mergedSeries,
-  type Series,
-  stationaryFormula,
-  stationaryWeight,
-  type StationaryWeight,
-} from "./stationarity.ts";
-import { diverges, dominated, powerTails, undefinedFormulas, unsettled } from "./warnings.ts";
+import { meanwhile, Probes } from "./probes.ts";
 
 /** The pilot's walkers, even when fewer are asked for: it takes this many to see a slow drift. */
 const PILOT_WALKERS = 1024;
@@ -34,6 +23,8 @@ const MANY_LOOKS = 60;
 const FEW_LOOKS = 12;
 const SHORTEST_RUN = 3 * FEW_LOOKS;
 const FIRST_RUN = 3 * MANY_LOOKS;
+/** A run this long that has not settled is asked whether it ever will. */
+const PATIENCE = 2 ** 6 * FIRST_RUN;
 /** The numbers that a walker holds for each series: its start, its sample, and two averages for each half. */
 const NUMBERS_A_SERIES = 6;
 
@@ -58,12 +49,29 @@ export const equilibrium: Method<"equilibrium"> = {
     let left = question.steps === undefined ? question.budget / WALKER_STEP : Infinity;
     let [walkers, steps, piloting] = [PILOT_WALKERS, Math.min(FIRST_RUN, longest), true];
     let run: LongRun;
+    let mixing: Mixing | undefined;
+    let verdict: Verdict | undefined;
+    const work = () => 2 * steps * question.walkers * stepWork(step);
+    // A doubling pilot takes twice its last run, and the ensemble's run is twice as long again.
+    const canWait = (needed: number) => needed <= longest && 4 * needed * PILOT_WALKERS <= left;
     for (;;) {
       run = yield* runFor(step, question, host, { walkers, steps, piloting });
       left -= walkers * steps;
-      const settled = run.changing.length === 0;
-      if (run.lost === walkers || (settled ? !piloting : steps === longest)) break;
-      if (settled) yield { done: 0, answer: run.answer() };
+      if (run.lost === walkers) break;
+      const probes = new Probes(run.job, host.kernels);
+      let settled = run.changing.length === 0;
+      if (settled && piloting) {
+        mixing = yield* meanwhile(mixingOf(probes, run, work()));
+        const needed = Math.max(mixing.slow, mixing.wells.needed);
+        if (needed > 0 && canWait(needed)) [settled, mixing] = [false, undefined];
+        else if (mixing.slow > 0) break;
+      } else if (!settled && piloting && steps >= PATIENCE) {
+        verdict = yield* meanwhile(hopelessRun(probes, run, canWait));
+        if (verdict) break;
+      }
+      if (settled ? !piloting : steps === longest) break;
+      if (settled && question.isWatched)
+        yield { done: 0, answer: run.answer(yield* meanwhile(findingsOf(probes, run, mixing, work()))) };
       piloting &&= !settled;
       steps = Math.min(2 * steps, longest);
       // When the budget is short, a longer run is worth more than a full ensemble. Half is kept for another.
@@ -72,7 +80,10 @@ export const equilibrium: Method<"equilibrium"> = {
         : Math.min(question.walkers, Math.max(PILOT_WALKERS, Math.floor(left / (2 * steps))));
       if (walkers * steps > left) break;
     }
-    const { result, warnings } = run.answer();
+    const probes = new Probes(run.job, host.kernels);
+    const { result, warnings } = run.answer(
+      yield* meanwhile(findingsOf(probes, run, mixing, work(), verdict)),
+    );
     const wanted = { count: question.paths, steps: run.job.steps, heedsTargets: false };
     const paths = await pathsOf(run.job, wanted, host);
     yield { done: 1, answer: { result: { ...result, ...paths }, warnings } };
@@ -109,94 +120,4 @@ async function* runFor(
     yield { done: done * (piloting ? (PILOT_WALKERS * steps) / (question.budget / WALKER_STEP) : 0.9) };
   }
   return run;
-}
-
-/** The tally of one run towards equilibrium, and the answer that it gives. */
-class LongRun {
-  readonly job: HalvesJob;
-  readonly #walkers: number;
-  readonly #resolution: Resolution;
-  readonly #histograms: StateHistograms;
-  readonly #labels: readonly string[];
-  readonly #formulas: readonly string[];
-  /** For each weight, and then each formula. */
-  #series: readonly Series[] = [];
-  #lostLate = 0;
-  readonly #costs: Halves["costs"][] = [];
-
-  constructor(job: HalvesJob, walkers: number, resolution: Resolution) {
-    this.job = job;
-    this.#walkers = walkers;
-    this.#resolution = resolution;
-    this.#histograms = new StateHistograms(resolution);
-    this.#labels = weightLabels(job.step);
-    this.#formulas = job.step.expectations.map(({ name }) => name);
-  }
-
-  add({ series, columns, costs, lostLate }: Halves): void {
-    this.#series = series.map((one, i) => (this.#series[i] ? mergedSeries(this.#series[i], one) : one));
-    this.#histograms.add(columns);
-    this.#costs.push(costs);
-    this.#lostLate += lostLate;
-  }
-
-  get lost(): number {
-    return this.#walkers - this.#series[0].mean.level.count;
-  }
-
-  /** The weights and formulas that are still changing. A formula with no value has nothing to settle. */
-  get changing(): string[] {
-    return [...this.#labels, ...this.#formulas].filter((_, i) => {
-      const series = this.#series[i];
-      if (this.#lostLate > 0) return true;
-      if (i >= this.#labels.length && !isFiniteSample(series.mean.level)) return false;
-      return !halvesAgree(series, this.#series.length) && !isAtRest(series);
-    });
-  }
-
-  /** As for a weight, half of the change between the halves is added. Under a power tail the mean cost is left out. */
-  #cost(weights: readonly StationaryWeight[]): Pick<State, "cost"> {
-    const { costing, steps, precision } = this.job;
-    if (!costing) return {};
-    const blocks = weights.length > 0 ? this.#costs : [];
-    const inHalf = (half: number) => blocks.map((costs) => costs[half]);
-    const [early, late] = [0, 1].map((half) => costOf(inHalf(half), costing, steps, precision));
-    const cost = allowingFor(late, early, "transient", 1 / 2);
-    return { cost: weights.some(({ caveat }) => caveat === "power tail") ? { ...cost, mean: null } : cost };
-  }
-
-  answer(): Answer<"equilibrium"> {
-    const { job, lost, changing } = this;
-    const [labels, walkers] = [this.#labels, this.#walkers];
-    const exists = lost === walkers ? false : changing.length === 0 || null;
-    const series = exists ? this.#series : [];
-    const weights = series.slice(0, labels.length).map((one) => stationaryWeight(one, job));
-    const formulas = series.slice(labels.length).map((one) => stationaryFormula(one, job));
-    const all = [...weights, ...formulas];
-    const namesWith = (caveat: Caveat) =>
-      [...labels, ...this.#formulas].filter((_, i) => all.at(i)?.caveat === caveat);
-    const quantileErrors = weights.map((weight) => weight.quantileErrors);
-    const histograms = exists ? this.#histograms : new StateHistograms(this.#resolution);
-    return {
-      result: {
-        exists,
-        mean: byName(labels, (i) => weights.at(i)?.mean),
-        variance: byName(labels, (i) => weights.at(i)?.variance),
-        expect: byName(this.#formulas, (i) => formulas.at(i)?.mean),
-        ...this.#cost(weights),
-        diverged: lost / walkers,
-        ...histograms.read(labels, quantileErrors, job.precision),
-        relaxation: null,
-        tailIndex: null,
-        effort: effortOf(job, walkers, job.steps),
-      },
-      warnings: [
-        ...diverges(lost, walkers, job.steps),
-        ...unsettled(exists === null ? changing : [], job.steps),
-        ...powerTails(namesWith("power tail")),
-        ...dominated(namesWith("dominated")),
-        ...undefinedFormulas(namesWith("undefined")),
-      ],
-    };
-  }
 }

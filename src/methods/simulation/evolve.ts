@@ -1,10 +1,13 @@
 /** Where an ensemble is after n steps. */
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
+import { isCondition } from "../../formula/measure.ts";
 import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
+import { stableError } from "../../numerics/confidence.ts";
 import { COST } from "../../numerics/costs.ts";
 import {
   isFiniteSample,
+  kurtosis,
   merged,
   type Moments,
   NO_MOMENTS,
@@ -18,9 +21,21 @@ import { costingOf, costOf, type Costs } from "./cost.ts";
 import { byName, expectationOf, isDominated, isIndicator, meanOf, varianceOf, widened } from "./estimates.ts";
 import { resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
+import { meanwhile, Probes } from "./probes.ts";
 import { roundingError, varianceShift } from "./rounding.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
-import { diverges, dominated, infiniteVariances, undefinedFormulas } from "./warnings.ts";
+import { type Growth, growthOf, indexAfter, leastIndices } from "./tails.ts";
+import { costDoubtOf, isNotable, type Unseen, unseenAt } from "./unseen.ts";
+import {
+  diverges,
+  dominated,
+  infiniteVariances,
+  unboundedMoments,
+  undefinedFormulas,
+  unseenCauses,
+} from "./warnings.ts";
+
+const HEAVY_KURTOSIS = 4;
 
 interface Tally {
   readonly n: number;
@@ -63,14 +78,21 @@ export const evolve: Method<"evolve"> = {
       costs: [],
     }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
-    const answer = (count: number): Answer<"evolve"> => ({
-      result: {
-        snapshots: tallies.map((tally) => snapshotOf(job, tally, count)),
-        ...paths,
-        effort: effortOf(job, count, steps),
-      },
-      warnings: warningsOf(step, tallies, count),
-    });
+    const unseen = yield* meanwhile(unseenAt(new Probes(job, host.kernels), at, walkers, work));
+    const answer = (count: number, growth?: Growth): Answer<"evolve"> => {
+      const doubts = tallies.map((tally, j) => ({
+        unseen: unseen[j],
+        indices: indicesOf(step, tally, growth),
+      }));
+      return {
+        result: {
+          snapshots: tallies.map((tally, j) => snapshotOf(job, tally, doubts[j], count)),
+          ...paths,
+          effort: effortOf(job, count, steps),
+        },
+        warnings: warningsOf(step, tallies, doubts, count),
+      };
+    };
 
     const due = milestones(walkers, work);
     const runner = await runnerFor(job, host);
@@ -86,9 +108,11 @@ export const evolve: Method<"evolve"> = {
         }
         tallies.forEach((tally, i) => include(tally, news.output[i]));
         count = Math.min(walkers, count + size);
-        const isDue = count === walkers || due(count);
-        yield { done: count / walkers, answer: isDue ? withAdapter(answer(count), runner) : undefined };
+        yield { done: count / walkers, answer: due(count) ? withAdapter(answer(count), runner) : undefined };
       }
+      const mayGrow = tallies.some(({ moments }) => moments.slice(0, weights).some(isHeavy));
+      const growth = mayGrow ? yield* meanwhile(growthOf(step, host.kernels)) : undefined;
+      yield { done: 1, answer: withAdapter(answer(walkers, growth), runner) };
     } finally {
       runner.close();
     }
@@ -104,52 +128,112 @@ function include(tally: Tally, { moments, columns, costs, evaluationErrors }: Sa
   if (costs) tally.costs.push(costs);
 }
 
+/** What the sample does not show of one snapshot: for each weight and formula, and in `indices` also for the cost. */
+interface Doubts {
+  readonly unseen: readonly Unseen[];
+  readonly indices: readonly number[];
+}
+
+/** Multiplicative noise matters only to a weight whose sample has heavier tails than a normal one. */
+const isHeavy = (sample: Moments) => kurtosis(sample) > HEAVY_KURTOSIS;
+
+function indicesOf(step: Step, { n, moments }: Tally, growth: Growth | undefined): number[] {
+  return leastIndices(step, n, (i) =>
+    growth && isHeavy(moments[i]) ? indexAfter(growth, n, moments[i].count) : Infinity,
+  );
+}
+
+const sampleVariance = (sample: Moments) => standardDeviation(sample) ** 2;
+
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
   { n, moments, evaluationErrors, histograms, costs }: Tally,
+  { unseen, indices }: Doubts,
   walkers: number,
 ): Snapshot {
   const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
-  const errors = moments.map((sample) => ({ rounding: roundingError(sample, n, precision) }));
-  const indices = tailIndicesAfter(step, n);
+  const run = { steps: n, precision };
+  const roundings = moments.map((sample) => roundingError(sample, n, precision));
+  const known = tailIndicesAfter(step, n);
+  const termsOf = (i: number) => ({
+    rounding: roundings[i],
+    sampling: stableError(moments[i], indices[i], 1),
+    unseen: unseen[i].mean,
+  });
   const variance = (i: number) =>
     widened(varianceOf(moments[i]), {
-      rounding: varianceShift(standardDeviation(moments[i]), errors[i].rounding),
+      rounding: varianceShift(standardDeviation(moments[i]), roundings[i]),
+      sampling: stableError(moments[i], indices[i], 2),
+      unseen: unseen[i].square,
     });
-  const expectation = (i: number) => widened(expectationOf(moments[i]), errors[i]);
+  // The interval of a proportion already allows for what was not drawn.
+  const expectation = (i: number) =>
+    widened(expectationOf(moments[i]), isProportion(step, i) ? { rounding: roundings[i] } : termsOf(i));
+  const costDoubt = costDoubtOf(
+    indices[moments.length],
+    unseen.slice(0, labels.length),
+    moments.map(sampleVariance),
+  );
   return {
     step: n,
-    mean: byName(labels, (i) => (indices[i] <= 1 ? null : widened(meanOf(moments[i]), errors[i]))),
-    variance: byName(labels, (i) => (indices[i] <= 2 ? { value: Infinity, error: 0 } : variance(i))),
+    mean: byName(labels, (i) => (known[i] <= 1 ? null : widened(meanOf(moments[i]), termsOf(i)))),
+    variance: byName(labels, (i) => (known[i] <= 2 ? { value: Infinity, error: 0 } : variance(i))),
     expect: byName(formulas, (i) =>
       widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
     ),
-    ...(costing && { cost: costOf(costs, costing, n, precision) }),
+    ...(costing && { cost: costOf(costs, costing, run, costDoubt) }),
     diverged: (walkers - moments[0].count) / walkers,
-    ...histograms.read(labels, errors, precision),
+    ...histograms.read(
+      labels,
+      roundings.map((rounding) => ({ terms: { rounding } })),
+      run,
+    ),
   };
 }
 
-function warningsOf(step: Step, tallies: readonly Tally[], walkers: number): Notice[] {
-  const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
+/** Whether entry i of the weights and formulas is a condition. */
+function isProportion(step: Step, i: number): boolean {
+  const formula = step.expectations[i - weightLabels(step).length];
+  return formula !== undefined && isCondition(formula.value);
+}
+
+function warningsOf(
+  step: Step,
+  tallies: readonly Tally[],
+  doubts: readonly Doubts[],
+  walkers: number,
+): Notice[] {
+  const labels = weightLabels(step);
+  const names = [...labels, ...step.expectations.map(({ name }) => name)];
+  const isWeight = (i: number) => i < labels.length;
   const ever = (i: number, test: (sample: Moments) => boolean) =>
     tallies.some(({ moments }) => moments[i].count > 0 && test(moments[i]));
   const last = tallies[tallies.length - 1];
-  const indices = tallies.map(({ n }) => tailIndicesAfter(step, n));
-  const isHeavy = (i: number) => indices.some((own) => own[i] <= 2);
+  const known = tallies.map(({ n }) => tailIndicesAfter(step, n));
+  const isInfinite = (i: number) => isWeight(i) && known.some((own) => own[i] <= 2);
+  const isUnbounded = (i: number) =>
+    !isInfinite(i) && doubts.some(({ indices }) => indices[i] <= (isWeight(i) ? 2 : 1));
+  const isSwayed = (i: number) =>
+    ever(i, (sample) =>
+      isWeight(i)
+        ? isDominated(sample, 1) || isDominated(sample, 2)
+        : !isIndicator(sample) && isDominated(sample, 1),
+    );
+  const notable = doubts.flatMap(({ unseen }, j) =>
+    unseen.flatMap((own, i) =>
+      isNotable(own, sampleVariance(tallies[j].moments[i])) && !isProportion(step, i)
+        ? [[names[i], own] as const]
+        : [],
+    ),
+  );
   return [
     ...diverges(walkers - last.moments[0].count, walkers, last.n),
-    ...infiniteVariances(labels.filter((_, i) => isHeavy(i))),
-    ...dominated([
-      ...labels.filter(
-        (_, i) => !isHeavy(i) && ever(i, (sample) => isDominated(sample, 1) || isDominated(sample, 2)),
-      ),
-      ...formulas.filter((_, i) =>
-        ever(labels.length + i, (sample) => !isIndicator(sample) && isDominated(sample, 1)),
-      ),
-    ]),
+    ...infiniteVariances(names.filter((_, i) => isInfinite(i))),
+    ...unboundedMoments(names.filter((_, i) => isUnbounded(i))),
+    ...dominated(names.filter((_, i) => !isInfinite(i) && !isUnbounded(i) && isSwayed(i))),
+    ...unseenCauses(notable),
     ...undefinedFormulas(
-      formulas.filter((_, i) => ever(labels.length + i, (sample) => !isFiniteSample(sample))),
+      names.filter((_, i) => !isWeight(i) && ever(i, (sample) => !isFiniteSample(sample))),
     ),
   ];
 }

@@ -1,11 +1,10 @@
 /** The histograms of a sampled state, and what is read from them: quantiles, marginals and the joint density. */
 import type { ErrorTerms } from "../../estimate/error-terms.ts";
-import type { Precision } from "../../kernel/backend.ts";
 import { concatenated, evenly, total } from "../../numerics/arrays.ts";
 import { Histogram, type Ranking } from "../../numerics/histogram.ts";
-import { type Marginal, quantilesOf, type State, type Surface } from "../../result/types.ts";
+import { type Known, type Marginal, quantilesOf, type State, type Surface } from "../../result/types.ts";
 import { widened } from "./estimates.ts";
-import { EPSILON } from "./rounding.ts";
+import { EPSILON, quantileRounding, type Run } from "./rounding.ts";
 
 /** The cells of all histograms together, over weights and snapshots. */
 const ALL_CELLS = 2 ** 21;
@@ -48,6 +47,17 @@ export function resolutionFor(
   };
 }
 
+/** The error terms that no sample shows, and the share of the learners that may be anywhere. */
+export interface QuantileDoubt {
+  readonly terms: ErrorTerms;
+  readonly astray?: number;
+}
+
+export function quantileOf(ranking: Ranking, q: number, { terms, astray }: QuantileDoubt, run: Run): Known {
+  const rounding = quantileRounding(ranking, q, terms.rounding ?? 0, run);
+  return widened(ranking.quantile(q, astray), { ...terms, rounding });
+}
+
 interface Tallies {
   readonly histograms: readonly Histogram[];
   readonly joint: JointHistogram | undefined;
@@ -77,21 +87,23 @@ export class StateHistograms {
     this.#pilot = [];
   }
 
-  /** `unseen` holds, for each weight, the error terms that no sample shows. */
+  /** With the `doubts` of each weight. One that has none gets no quantiles. */
   read(
     labels: readonly string[],
-    unseen: readonly ErrorTerms[],
-    precision: Precision,
+    doubts: readonly (QuantileDoubt | undefined)[],
+    run: Run,
   ): Pick<State, "quantiles" | "marginals" | "joint"> {
     const tallies = this.#tallies ?? (this.#pilot.length > 0 ? this.#tallyPilot() : undefined);
     const samples = tallies?.histograms.map((histogram) => histogram.ranking()) ?? [];
     const quantiles = labels.map((label, i) => [
       label,
-      quantilesOf((q) => widened(samples.at(i)?.quantile(q) ?? null, unseen[i])),
+      quantilesOf((q) =>
+        i < samples.length && doubts[i] ? quantileOf(samples[i], q, doubts[i], run) : null,
+      ),
     ]);
     const marginals = samples
       .slice(0, MARGINALS)
-      .map((sample, i) => [labels[i], marginalOf(sample, EPSILON[precision])]);
+      .map((sample, i) => [labels[i], marginalOf(sample, EPSILON[run.precision])]);
     const joint = tallies?.joint?.surface();
     return {
       quantiles: Object.fromEntries(quantiles),

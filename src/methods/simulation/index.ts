@@ -5,9 +5,14 @@ import { evolve } from "./evolve.ts";
 import { halvesTask } from "./halves.ts";
 import { passage } from "./passage.ts";
 import { pathsTask } from "./paths.ts";
+import { checkedInF64 } from "./precision.ts";
 import { segmentsTask } from "./segments.ts";
 import { snapshotsTask } from "./snapshots.ts";
 
-export const simulation: { readonly [K in QuestionKind]: Method<K> } = { evolve, equilibrium, passage };
+export const simulation: { readonly [K in QuestionKind]: Method<K> } = {
+  evolve: checkedInF64(evolve),
+  equilibrium: checkedInF64(equilibrium),
+  passage: checkedInF64(passage),
+};
 
 export const SIMULATION_TASKS = [snapshotsTask, halvesTask, segmentsTask, pathsTask];

@@ -18,8 +18,10 @@ import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { Arrivals } from "./arrivals.ts";
 import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP, withAdapter } from "./blocks.ts";
 import { pathsOf } from "./paths.ts";
+import { meanwhile, Probes } from "./probes.ts";
 import { passageStretch } from "./rounding.ts";
 import { type Segment, segmentsTask } from "./segments.ts";
+import { type Missed, missedTime } from "./traps.ts";
 
 /** The numbers that stragglers may hold between segments. If they need more, the first segment is the last. */
 const STRAGGLER_NUMBERS = 2 ** 23;
@@ -81,6 +83,7 @@ class PassageRun {
   /** The step that the present segment runs to, and the last at which a walker was running. */
   #until: number;
   #longest = 0;
+  #missed: Missed = { error: 0 };
 
   constructor(job: EnsembleJob, question: Question, host: Host, runner: Runner) {
     this.#question = question;
@@ -118,6 +121,11 @@ class PassageRun {
       yield { done, answer: isWatched && due(count) ? this.#answer(count) : undefined };
     }
     yield* this.#followStragglers();
+    const { mean } = this.#arrivals;
+    if (this.#underWay === 0 && mean) {
+      const probes = new Probes(this.#job, this.#host.kernels);
+      this.#missed = yield* meanwhile(missedTime(probes, { walkers, mean, longest: this.#arrivals.latest }));
+    }
     const { result, warnings } = this.#answer(walkers);
     const wanted = {
       count: paths,
@@ -188,7 +196,12 @@ class PassageRun {
   }
 
   #answer(walkers: number): Answer<"passage"> {
-    const { passage: answer, warnings } = this.#arrivals.read(walkers, this.#longest, this.#stretch);
+    const { passage: answer, warnings } = this.#arrivals.read(
+      walkers,
+      this.#longest,
+      this.#stretch,
+      this.#missed,
+    );
     const result = { ...answer, effort: effortOf(this.#job, walkers, this.#longest) };
     return withAdapter({ result, warnings }, this.#runner);
   }

@@ -3,12 +3,20 @@ import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { largestMagnitude, total } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
+import type { Ranking } from "../../numerics/histogram.ts";
 import { isFiniteSample, type Moments, rootMeanSquare, standardDeviation } from "../../numerics/moments.ts";
 import type { EnsembleJob } from "../walkers.ts";
 
 export const EPSILON: Readonly<Record<Precision, number>> = { f32: 2 ** -23, f64: 2 ** -52 };
 /** The paths along which the sizes of a state and of its steps are measured. */
 const WALKERS = 16;
+/** The share of a sample, on each side of a quantile, that is beside it. */
+const BESIDE = 0.02;
+
+export interface Run {
+  readonly steps: number;
+  readonly precision: Precision;
+}
 
 /**
  * What rounding may have added to a value in `steps`. Where a step's noise exceeds the last digit the roundings are
@@ -19,6 +27,20 @@ export function roundingError(sample: Moments, steps: number, precision: Precisi
   const lastDigit = EPSILON[precision] * rootMeanSquare(sample);
   const independent = 2 * Math.sqrt(steps + 1) * lastDigit;
   return standardDeviation(sample) > 2 * independent ? independent : (steps + 2) * lastDigit;
+}
+
+/**
+ * The same for a quantile. In a sample that spans many decades, the largest values set the `whole` sample's rounding,
+ * and a quantile has only that of the values beside it.
+ */
+export function quantileRounding(
+  ranking: Ranking,
+  q: number,
+  whole: number,
+  { steps, precision }: Run,
+): number {
+  const size = Math.abs(ranking.quantile(q)?.value ?? Infinity) + ranking.width(q - BESIDE, 1 - q - BESIDE);
+  return size < Infinity ? Math.min(whole, (steps + 2) * EPSILON[precision] * size) : whole;
 }
 
 /** How far a variance moves when each value moves by `shift` at most. */

@@ -1,11 +1,15 @@
 /**
  * Whether one weight or formula is stationary, from each walker's averages over two halves of a run, and if so its
- * estimates from the second half. Their errors have three parts: sampling (`estimates.ts`), rounding (`rounding.ts`),
- * and what is left of the transient.
+ * estimates from the second half. Their errors have four parts: sampling (`estimates.ts`), rounding (`rounding.ts`),
+ * what is left of the transient, and what no walker met (`wells.ts`).
  */
-import type { ErrorTerms } from "../../estimate/error-terms.ts";
-import type { Precision } from "../../kernel/backend.ts";
-import { boundedMean, boundedVariance, standardError, studentPoint } from "../../numerics/confidence.ts";
+import {
+  boundedMean,
+  boundedVariance,
+  stableError,
+  standardError,
+  studentPoint,
+} from "../../numerics/confidence.ts";
 import {
   isFiniteSample,
   merged,
@@ -14,10 +18,12 @@ import {
   rootMeanSquare,
   standardDeviation,
 } from "../../numerics/moments.ts";
-import { type Existence, largestOf, momentExists } from "../../numerics/tail.ts";
+import { type Existence, largestOf, leastIndex, momentExists } from "../../numerics/tail.ts";
 import type { Known } from "../../result/types.ts";
 import { expectationOf, isDominated, meanOf, widened } from "./estimates.ts";
-import { roundingError, varianceShift } from "./rounding.ts";
+import type { QuantileDoubt } from "./histograms.ts";
+import { roundingError, type Run, varianceShift } from "./rounding.ts";
+import type { Unseen } from "./unseen.ts";
 
 /** A relative change below this is rounding, or the last of a convergence to a point. */
 const NEGLIGIBLE = 1e-9;
@@ -125,9 +131,14 @@ export function transientError(change: Moments): number {
 /** Why an estimate is missing or unbounded. */
 export type Caveat = "power tail" | "dominated" | "undefined";
 
-interface Run {
-  readonly steps: number;
-  readonly precision: Precision;
+/** What the run does not show of one weight or formula. */
+export interface Doubt {
+  readonly unseen: Unseen;
+  /** The least that its tail index may be, by the rule, and whether the rule tells all of its tail. */
+  readonly index: number;
+  readonly isWhole: boolean;
+  /** The rule leaves it no moments from this order on. */
+  readonly lacking: number;
 }
 
 interface Stationary {
@@ -137,55 +148,74 @@ interface Stationary {
 
 export interface StationaryWeight extends Stationary {
   readonly variance: Known;
-  /** To be added to the sampling errors of the quantiles. */
-  readonly quantileErrors: ErrorTerms;
+  readonly quantiles: QuantileDoubt;
 }
 
-export function stationaryWeight(series: Series, run: Run): StationaryWeight {
-  const { mean, variance, square } = series;
-  const [atRest, shift] = [isAtRest(series), shiftOf(series, run)];
-  const errors = { rounding: shift, transient: transientError(mean.change) };
-  // At rest, what is left of the motion is in the shift, however uneven it is among the walkers.
+/** Over the walkers and over time. */
+export const varianceIn = ({ mean, variance }: Series): number =>
+  variance.level.mean + standardDeviation(mean.level) ** 2;
+
+export function stationaryWeight(series: Series, doubt: Doubt, run: Run): StationaryWeight {
+  const { mean, square } = series;
+  const { unseen } = doubt;
+  const [atRest, errors, index] = [isAtRest(series), errorsOf(series, run), indexOf(series, doubt)];
+  // At rest, what is left of the motion is in the errors, however uneven it is among the walkers.
   const average = atRest ? boundedMean : meanOf;
-  const value = variance.level.mean + standardDeviation(mean.level) ** 2;
+  const value = varianceIn(series);
   const error = Math.max(average(square.level)?.error ?? Infinity, boundedVariance(mean.level).error);
   const varianceErrors = {
-    rounding: varianceShift(Math.sqrt(value), shift),
+    rounding: varianceShift(Math.sqrt(value), errors.rounding + restOf(series)),
     transient: transientError(square.change),
+    sampling: stableError(square.level, index / 2, 1),
+    unseen: unseen.square,
   };
-  const hasVariance = existenceOf(series, 2);
+  const meanErrors = { ...errors, sampling: stableError(mean.level, index, 1), unseen: unseen.mean };
+  const hasVariance = existenceOf(series, doubt, 2);
+  // Under a power tail the change of the mean is that of a few outliers, which move no quantile.
+  const terms = hasVariance === "yes" ? errors : { rounding: errors.rounding };
   return {
-    mean: existenceOf(series, 1) === "yes" ? widened(average(mean.level), errors) : null,
+    mean: existenceOf(series, doubt, 1) === "yes" ? widened(average(mean.level), meanErrors) : null,
     variance: ifFinite(hasVariance, widened({ value, error }, varianceErrors)),
-    // Under a power tail the change of the mean is that of a few outliers, which move no quantile.
-    quantileErrors: hasVariance === "yes" ? errors : { rounding: shift },
+    quantiles: { terms, astray: unseen.share },
     caveat: caveatOf(hasVariance, !atRest && isDominated(square.level, 1)),
   };
 }
 
-export function stationaryFormula(series: Series, run: Run): Stationary {
-  const { level, change } = series.mean;
+export function stationaryFormula(series: Series, doubt: Doubt, run: Run): Stationary {
+  const { level } = series.mean;
   if (!isFiniteSample(level)) return { mean: null, caveat: "undefined" };
   const mean = isAtRest(series) && isDominated(level, 1) ? boundedMean(level) : expectationOf(level);
-  const exists = existenceOf(series, 1);
+  const exists = existenceOf(series, doubt, 1);
   // With both signs, a mean that does not exist is not infinite either.
   const known = exists === "no" && level.low < 0 ? "undecided" : exists;
+  const sampling = stableError(level, indexOf(series, doubt), 1);
   return {
-    mean: ifFinite(
-      known,
-      widened(mean, { rounding: shiftOf(series, run), transient: transientError(change) }),
-    ),
+    mean: ifFinite(known, widened(mean, { ...errorsOf(series, run), sampling, unseen: doubt.unseen.mean })),
     caveat: caveatOf(exists, mean?.error === Infinity && level.count > 1),
   };
 }
 
-/** How far every value may be from its limit: by rounding, and at rest by the last of the motion, which is as small. */
-function shiftOf(series: Series, { steps, precision }: Run): number {
-  return roundingError(series.mean.level, steps, precision) + (isAtRest(series) ? motionOf(series) : 0);
+/** At rest, every value may be as far from its limit as the last of the motion. */
+const restOf = (series: Series) => (isAtRest(series) ? motionOf(series) : 0);
+
+function errorsOf(series: Series, { steps, precision }: Run): Record<"rounding" | "transient", number> {
+  return {
+    rounding: roundingError(series.mean.level, steps, precision),
+    transient: transientError(series.mean.change) + restOf(series),
+  };
 }
 
-function existenceOf(series: Series, order: number): Existence {
-  return isAtRest(series) ? "yes" : momentExists(series.largest, series.mean.level.count, order);
+/** By the rule, and by Hill's estimator where the rule does not tell all. */
+function indexOf(series: Series, { index, isWhole }: Doubt): number {
+  if (isAtRest(series)) return Infinity;
+  return isWhole ? index : Math.min(index, leastIndex(series.largest, series.mean.level.count));
+}
+
+function existenceOf(series: Series, doubt: Doubt, order: number): Existence {
+  if (indexOf(series, doubt) > order) return "yes";
+  const isLacking =
+    doubt.lacking <= order || momentExists(series.largest, series.mean.level.count, order) === "no";
+  return isLacking ? "no" : "undecided";
 }
 
 function ifFinite(exists: Existence, estimate: Known): Known {

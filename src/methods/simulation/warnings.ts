@@ -1,7 +1,9 @@
 /** What a simulation has to say beside its numbers. Each function gives one notice, or none if it does not apply. */
 import { listed, withCommas } from "../../formula/wording.ts";
 import { boundedProportion } from "../../numerics/confidence.ts";
+import { formatNumber } from "../../result/text/format.ts";
 import type { Notice } from "../../result/types.ts";
+import type { Unseen } from "./unseen.ts";
 
 export function diverges(lost: number, walkers: number, steps: number): Notice[] {
   if (lost === 0) return [];
@@ -13,6 +15,63 @@ export function dominated(names: readonly string[]): Notice[] {
   if (names.length === 0) return [];
   const message = `A few learners dominate the moments of ${listed(names)}, so the sample sets no bound on their errors. The quantiles hold.`;
   return [{ code: "heavy-tails", message }];
+}
+
+export function unboundedMoments(names: readonly string[]): Notice[] {
+  if (names.length === 0) return [];
+  const message = `The rule gives ${listed(names)} so heavy a tail that no sample bounds all the moments. The quantiles hold. A smaller rate, or lighter noise, makes the tail lighter.`;
+  return [{ code: "heavy-tails", message }];
+}
+
+/** One for each cause. `names` are those whose errors it widens notably. */
+export function unseenCauses(doubts: readonly (readonly [name: string, unseen: Unseen])[]): Notice[] {
+  const isWell = ([, { share }]: (typeof doubts)[number]) => Boolean(share);
+  const firstWell = doubts.find(isWell)?.[1].cause;
+  const causeOf = (doubt: (typeof doubts)[number]) => (isWell(doubt) ? firstWell : doubt[1].cause);
+  return [...new Set(doubts.map(causeOf))].map((cause) => {
+    const own = doubts.filter((doubt) => causeOf(doubt) === cause);
+    const allowance = `${cause} The errors of ${listed([...new Set(own.map(([name]) => name))])} allow for that.`;
+    return isWell(own[0])
+      ? {
+          code: "not-converged",
+          message: `${allowance} The values describe the place where the learners are, as evolve does at a late step.`,
+        }
+      : {
+          code: "rare-share",
+          message: `${allowance} The quantiles hold. For a few weights, the method exact counts rare events; so does moments, for an affine rule.`,
+        };
+  });
+}
+
+export function trapped(cause: string | undefined): Notice[] {
+  if (!cause) return [];
+  const message = `${cause} They may carry the mean, which is at least the value shown. Go by the quantiles and the restricted mean.`;
+  return [{ code: "rare-share", message }];
+}
+
+export function tooSlow(names: readonly string[], needed: number): Notice[] {
+  const pace =
+    needed < 1e15
+      ? `relaxes so slowly that a run would need over ${formatNumber(needed, 1)} steps`
+      : "does not relax at all";
+  const message = `Learners that are set out a little apart do not come together: one direction ${pace}. So the equilibrium of ${listed(names)} is not known. Use evolve for the steps that you care about, or add a decay to the rule.`;
+  return [{ code: "not-converged", message }];
+}
+
+export const growing: Notice = {
+  code: "diverges",
+  message: "The weights grow exponentially, so there is no equilibrium. A smaller rate may be stable.",
+};
+
+export const repelled: Notice = {
+  code: "not-converged",
+  message:
+    "The learners have stuck at a point that repels, and only rounding keeps them there. Shift the model so that this point is 0, or use the method exact.",
+};
+
+export function unlikeF64(label: string): Notice[] {
+  const message = `In f32 this rule behaves otherwise than in f64, as the ${label} shows: numbers may underflow, overflow or lose a small step. The answer is that of a smaller run in f64. For all the learners, use --precision f64.`;
+  return [{ code: "rounding", message }];
 }
 
 export function infiniteVariances(names: readonly string[]): Notice[] {

@@ -1,0 +1,106 @@
+/**
+ * What a run towards equilibrium cannot show by itself: whether its walkers have mixed, what they have not met, and which
+ * moments exist. Probes and growth rates tell, and decide which estimates are given.
+ */
+import { contracts } from "../../dynamics/growth-rates.ts";
+import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
+import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
+import { stateSize } from "../../model/step.ts";
+import type { Work } from "../../numerics/work.ts";
+import { isAffine } from "./basins.ts";
+import { type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
+import type { Findings, LongRun } from "./long-run.ts";
+import { finiteMoments, type Probes, stateOf } from "./probes.ts";
+import { growthOf, isPolynomial, leastIndices } from "./tails.ts";
+import { NOTHING, together } from "./unseen.ts";
+import { growing, repelled, tooSlow, unsettled } from "./warnings.ts";
+import { type Elsewhere, otherWells, rareOutcomes } from "./wells.ts";
+
+export interface Mixing {
+  readonly settled: Settled;
+  /** The steps that the slowest direction needs, or 0 if the run's are enough. */
+  readonly slow: number;
+  readonly wells: Elsewhere;
+}
+
+/** Why a run is given up: the weights grow without bound, or a direction needs so many steps. */
+export type Verdict = "grows" | { readonly slow: number };
+
+/** Walkers that have come to rest stay there, whatever lies elsewhere. `work` is that of the ensemble's run. */
+export function* mixingOf(probes: Probes, run: LongRun, work: number): Work<Mixing> {
+  const settled = yield* settledProbes(probes, run.job.steps);
+  if (run.isAtRest) return { settled, slow: 0, wells: { unseen: run.names.map(() => NOTHING), needed: 0 } };
+  return {
+    settled,
+    slow: yield* stepsToForget(probes, settled),
+    wells: yield* otherWells(probes, settled, work),
+  };
+}
+
+/** Only an affine rule goes on as it has begun. A formula that may yet settle is waited for unless the weights grow. */
+export function* hopelessRun(
+  probes: Probes,
+  run: LongRun,
+  canWait: (steps: number) => boolean,
+): Work<Verdict | undefined> {
+  const { step, kernels } = probes;
+  if (!isAffine(step)) return undefined;
+  if ((yield* contracts(step, AT_INFINITY, 0, kernels)) === false) return "grows";
+  if (run.areSteady.slice(probes.weights).includes(false)) return undefined;
+  const slow = yield* stepsToForget(probes, yield* settledProbes(probes, run.job.steps), stateSize(step));
+  return slow > 0 && !canWait(slow) ? { slow } : undefined;
+}
+
+export function* findingsOf(
+  probes: Probes,
+  run: LongRun,
+  known: Mixing | undefined,
+  work: number,
+  verdict?: Verdict,
+): Work<Findings> {
+  const { step, kernels, weights } = probes;
+  const { names, areSteady, changing, walkers, job } = run;
+  const none = { doubts: names.map(() => undefined), costIndex: Infinity };
+  if (run.lost === walkers) return { ...none, exists: false, notices: [] };
+  if (verdict === "grows") return { ...none, exists: false, notices: [growing] };
+  const whyNot = (left: string[], slow = verdict?.slow) =>
+    slow ? tooSlow(left, slow) : unsettled(left, job.steps);
+  if (!areSteady.includes(true)) return { ...none, exists: null, notices: whyNot(changing) };
+
+  const { settled, slow, wells } = known ?? (yield* mixingOf(probes, run, work));
+  if (run.isAtRest && (yield* isRepelled(probes, settled)))
+    return { ...none, exists: null, notices: [repelled] };
+  const exists = (changing.length === 0 && slow === 0) || null;
+  const areGiven = exists
+    ? areSteady
+    : (yield* unaffected(probes, settled)).map((is, i) => is && areSteady[i]);
+  const notices = exists
+    ? []
+    : whyNot(
+        names.filter((_, i) => !areGiven[i]),
+        changing.length === 0 ? slow : undefined,
+      );
+  if (!areGiven.includes(true)) return { ...none, exists, notices };
+
+  const rare = yield* rareOutcomes(probes, settled, walkers);
+  const growth = exists && !run.isAtRest ? yield* growthOf(step, kernels) : undefined;
+  const indices = leastIndices(step, Infinity, () => growth?.index ?? Infinity);
+  const [ofNoise, isKnown] = [tailIndicesAfter(step, Infinity), isPolynomial(step)];
+  const doubts = names.map((_, i) => {
+    if (!areGiven[i]) return undefined;
+    // The growth rates are those of the fastest direction, which a weight among several may not share.
+    const lacking =
+      i < weights ? Math.min(ofNoise[i], (weights === 1 && growth?.lacking) || Infinity) : Infinity;
+    const isWhole = i < weights && isKnown && growth !== undefined;
+    return { unseen: together(wells.unseen[i], rare[i]), index: indices[i], isWhole, lacking };
+  });
+  return { exists, doubts, costIndex: indices[names.length], notices };
+}
+
+/** Whether walkers that began elsewhere rest on one point that repels. They came so near that rounding put them on it. */
+function* isRepelled({ step, kernels, ensemble, weights }: Probes, { end }: Settled): Work<boolean> {
+  const [first, point] = [stateOf(ensemble.start(0, 1), 0), stateOf(end, 0)];
+  const isOne = end.state.slice(0, weights).every((column) => finiteMoments(column).m2 === 0);
+  if (!isOne || point.slice(0, weights).every((x, i) => x === first[i])) return false;
+  return (yield* contracts(step, { point }, 0, kernels)) === false;
+}

@@ -1,0 +1,98 @@
+/**
+ * Power tails that the rule shows, and what they do to a sample's moments. Under P(|w| > x) ~ x^−α, the moment of order k
+ * is a mean of terms with the index a = α / k. For a ≤ 2 those have no variance, and their mean follows a stable law: most
+ * samples fall short, by the part that lies beyond their largest term.
+ */
+import { contracts, growthRate, isNegative } from "../../dynamics/growth-rates.ts";
+import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
+import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
+import type { Expr } from "../../formula/graph.ts";
+import { degreeIn } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
+import type { Kernels } from "../../kernel/kernels.ts";
+import { isScheduled, type Step, variablesOf, weightLabels } from "../../model/step.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
+import type { Work } from "../../numerics/work.ts";
+import { continuousOf } from "../../quadrature/nodes.ts";
+import { isAffine } from "./basins.ts";
+
+/** What multiplicative noise does to the tails of an affine rule. */
+export interface Growth {
+  /** In the long run, the moments up to this order are finite, and those from `lacking` on are not. */
+  readonly index: number;
+  readonly lacking: number;
+  /** For the orders k = 1 and 2: the rate at which the relative variance of |w|ᵏ grows, Λ(2k) − 2 max(Λ(k), 0). */
+  readonly spreading: readonly [number, number];
+}
+
+const LIGHT: Growth = { index: Infinity, lacking: Infinity, spreading: [0, 0] };
+/** The orders that are tried, beyond the fourth. */
+const ORDERS = [3, 2.5, 2.2, 2, 1.5, 1.2, 1];
+/** A formula that is no polynomial may be bounded, so it keeps its mean. */
+const LEAST_INDEX = 1.1;
+
+/** Undefined unless the rule is affine, and its growth rates tell. */
+export function* growthOf(step: Step, kernels: Kernels): Work<Growth | undefined> {
+  if (isScheduled(step) || !isAffine(step)) return undefined;
+  const all = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
+  if (step.state.every(({ next }) => degreeIn(next, all) <= 1)) return LIGHT;
+  const rateOf = (order: number) =>
+    growthRate(step, AT_INFINITY, order, { work: ALLOWANCE.growth[0], seed: 0 }, kernels);
+  const fourth = yield* rateOf(4);
+  if (isNegative(fourth) === null) return undefined;
+  if (isNegative(fourth)) return LIGHT;
+  let [index, lacking] = [0, Infinity];
+  for (const order of ORDERS) {
+    const isFinite =
+      Number.isInteger(order) && order < 3
+        ? yield* contracts(step, AT_INFINITY, order, kernels)
+        : isNegative(yield* rateOf(order));
+    if (isFinite === false) lacking = order;
+    if (!isFinite) continue;
+    index = order;
+    break;
+  }
+  const [first, second] = [(yield* rateOf(1)).value, 2 * (yield* rateOf(2)).value];
+  const spreading = [second - 2 * Math.max(first, 0), 4 * fourth.value - 2 * Math.max(second, 0)] as const;
+  return { index, lacking, spreading };
+}
+
+/** Whether the step is a polynomial of its continuous draws too. Its tails are then all that this file finds. */
+export function isPolynomial(step: Step): boolean {
+  return (
+    isAffine(step) && step.state.every(({ next }) => degreeIn(next, continuousOf(step.data.draws)) < Infinity)
+  );
+}
+
+/** After n steps the tail is a power law only so far out. It counts once a relative variance has passed √`walkers`. */
+export function indexAfter({ index, spreading }: Growth, n: number, walkers: number): number {
+  const [mean, variance] = spreading.map((rate) => !(n * rate < Math.log(walkers) / 2));
+  if (!variance) return Infinity;
+  return mean ? index : Math.max(index, 2);
+}
+
+/**
+ * The least that the tail index may be, for each weight, each formula, and last the cost. `multiplied` is that which
+ * multiplicative noise gives a weight.
+ */
+export function leastIndices(step: Step, n: number, multiplied: (weight: number) => number): number[] {
+  const weights = weightLabels(step).length;
+  const own = tailIndicesAfter(step, n).map((index, i) =>
+    i < weights ? Math.min(index, multiplied(i)) : index,
+  );
+  const ofFormula = (formula: Expr) => {
+    let [end, least] = [0, Infinity];
+    for (const { variable, labels } of step.state) {
+      const part = own.subarray(end, (end += labels.length));
+      if (dependsOn([formula], [variable])) least = part.reduce((a, b) => Math.min(a, b), least);
+    }
+    if (least === Infinity) return least;
+    const degree = degreeIn(formula, variablesOf(step));
+    return degree < Infinity ? least / degree : Math.max(least, LEAST_INDEX);
+  };
+  return [
+    ...own.subarray(0, weights),
+    ...step.expectations.map(({ value }) => ofFormula(value)),
+    step.loss ? ofFormula(step.loss) : Infinity,
+  ];
+}

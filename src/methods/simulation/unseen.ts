@@ -1,0 +1,266 @@
+/**
+ * What a sample of a state may have missed: rare outcomes of the data, and rare falls into far basins. Probes show what
+ * each would do to a weight or a formula. A sample of N misses events whose chances sum to at most 3.7 / N, so the term
+ * of the error is the share of a moment that the largest effects of that total chance carry.
+ */
+import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
+import type { Block } from "../../kernel/ensemble.ts";
+import { indices, total } from "../../numerics/arrays.ts";
+import { UNSEEN } from "../../numerics/confidence.ts";
+import type { Work } from "../../numerics/work.ts";
+import { lawsOf } from "../../quadrature/nodes.ts";
+import { evaluatorOf } from "../../quadrature/outcomes.ts";
+import { drawsGiven, type RareCause, rareCausesOf } from "../../quadrature/rare-outcomes.ts";
+import { moveOf } from "../../quadrature/transition.ts";
+import { Basins, chanceOf } from "./basins.ts";
+import type { CostDoubt } from "./cost.ts";
+import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
+
+/** What may be missing from the mean of one weight or formula, and from its variance. */
+export interface Unseen {
+  readonly mean: number;
+  readonly square: number;
+  /** The share of the learners that may be elsewhere, where the sample's own chance does not bound it. */
+  readonly share?: number;
+  /** A sentence that names the largest cause. */
+  readonly cause?: string;
+}
+
+export const NOTHING: Unseen = { mean: 0, square: 0 };
+
+/** The draws of a rare cause that are followed, and the walkers that are set out from a basin. */
+const [DRAWS, WALKERS] = [128, 32];
+/** The effect of a rare outcome is looked at after lags that grow by this factor. */
+const LAG_RATIO = 1.25;
+/** The probes know an effect only roughly, since it depends on the state and on the time. */
+const MARGIN = 2;
+/** The shares of a run at which a rare outcome is tried. */
+const ORIGINS = [0, 1 / 2, 7 / 8];
+/** A fall that is less likely than this is not followed. */
+const NEGLIGIBLE = 1e-30;
+/** A share of a variance, or of a standard deviation. */
+const NOTABLE = 0.1;
+
+export function together(a: Unseen, b: Unseen): Unseen {
+  const isFirst = a.square === b.square ? a.mean >= b.mean : a.square > b.square;
+  const share = Math.min(1, (a.share ?? 0) + (b.share ?? 0));
+  return { mean: a.mean + b.mean, square: a.square + b.square, share, cause: (isFirst ? a : b).cause };
+}
+
+/** Whether it is large beside the sample's `variance` of that weight or formula, so that the user should hear of it. */
+export const isNotable = ({ mean, square, share = 0 }: Unseen, variance: number): boolean =>
+  square > NOTABLE * variance || mean ** 2 > NOTABLE ** 2 * variance || share > NOTABLE / 10;
+
+/** The probes do not follow the cost, so its mean has no bound where a weight's is in doubt. */
+export function costDoubtOf(
+  index: number,
+  weights: readonly Unseen[],
+  variances: readonly number[],
+): CostDoubt {
+  return {
+    index: weights.some((unseen, i) => isNotable(unseen, variances[i])) ? 0 : index,
+    astray: weights.reduce((most, { share = 0 }) => Math.max(most, share), 0),
+  };
+}
+
+/** Effects and their chances, pooled by powers of 2. */
+export class Effects {
+  readonly #pools = new Map<number, { chance: number; sum: number }>();
+
+  /** An effect that is no number is that of a walker that has overflowed, which no moment counts. */
+  add(effect: number, chance: number): void {
+    if (!(effect > 0 && effect < Infinity && chance > 0)) return;
+    const power = Math.floor(Math.log2(effect));
+    const pool = this.#pools.get(power) ?? { chance: 0, sum: 0 };
+    this.#pools.set(power, pool);
+    pool.chance += chance;
+    pool.sum += chance * effect;
+  }
+
+  /** The sum of chance × effect over the largest effects, as far as so many `walkers` may have missed them all. */
+  missedBy(walkers: number): number {
+    let [left, missed] = [UNSEEN / walkers, 0];
+    for (const [, { chance, sum }] of [...this.#pools].sort(([a], [b]) => b - a)) {
+      missed += sum * Math.min(1, left / chance);
+      left = Math.max(0, left - chance);
+    }
+    return MARGIN * missed;
+  }
+}
+
+/** Those that so many `steps` would hardly see. A tail whose index is known for each weight is left to `tails.ts`. */
+export function causesOf(probes: Probes, block: Block, steps: number): RareCause[] {
+  const { step, weights } = probes;
+  const isKnown = () => tailIndicesAfter(step, Infinity).subarray(0, weights).every(Number.isFinite);
+  return rareCausesOf(step, steps, stateOf(block, 0)).filter(
+    (cause) => !(isTail(probes, cause) && isKnown()),
+  );
+}
+
+export const isTail = ({ step }: Probes, { group }: RareCause): boolean =>
+  lawsOf(step.data.draws)[group.axes[0]].kind === "student";
+
+/** Walkers for `struck`, at step 0. */
+export const startsFor = ({ ensemble }: Probes): Block => ensemble.start(0, DRAWS);
+
+/**
+ * Copies of these walkers after one more step, in which each met another draw of the `cause`, and the chance of that draw
+ * in a step. `own` are the same walkers with the data that they drew themselves.
+ */
+export function struck(
+  probes: Probes,
+  block: Block,
+  cause: RareCause,
+): { own: Block; hit: Block; chances: Float64Array } {
+  const { size, weights, columns } = drawsGiven(probes.step, cause, DRAWS);
+  const own = probes.ensemble.start(DRAWS, size);
+  own.n = block.n;
+  own.state.forEach((column, i) => column.set(column.map((_, k) => block.state[i][k % block.count])));
+  const hit = copyOf(own);
+  const move = evaluatorOf(moveOf(probes.step), probes.kernels);
+  move([...own.state, own.n, ...columns], size, [...hit.state, new Float64Array(size)]);
+  hit.n++;
+  // Both go on with the same data, so `own` takes its step from other generators.
+  const others = probes.ensemble.start(DRAWS + size, size);
+  others.n = own.n++;
+  others.state.forEach((column, i) => column.set(own.state[i]));
+  probes.ensemble.advance(others, 1);
+  own.state.forEach((column, i) => column.set(others.state[i]));
+  return { own, hit, chances: weights.map((weight) => weight * cause.probability) };
+}
+
+export const rareSentence = ({ words, probability }: RareCause): string =>
+  `The sample has seen little or nothing of ${words}, which has a chance of ${probability.toPrecision(1)} in a step.`;
+
+/** For each of the ascending `spans`: what a sample misses of a cause that may strike at any of so many steps. */
+export function* missedOf(
+  probes: Probes,
+  { own, hit, chances }: ReturnType<typeof struck>,
+  spans: readonly number[],
+  walkers: number,
+): Work<Unseen[][]> {
+  const origin = own.n - 1;
+  const effects = probes.look(own).map(() => ({ mean: new Effects(), square: new Effects() }));
+  const missed: Unseen[][] = [];
+  let [lag, before] = [0, undefined as ReturnType<typeof differencesOf>[] | undefined];
+  for (const span of spans) {
+    const isSame = lag >= span && missed.length > 0;
+    while (lag < span) {
+      const width = Math.min(spans[spans.length - 1], Math.max(lag + 1, Math.floor(lag * LAG_RATIO))) - lag;
+      lag += width;
+      const [usual, rare] = [
+        probes.look(yield* probes.run(own, origin + lag)),
+        probes.look(yield* probes.run(hit, origin + lag)),
+      ];
+      const now = usual.map((column, i) => differencesOf(column, rare[i]));
+      for (const [i, pair] of now.entries()) {
+        for (const key of ["mean", "square"] as const) {
+          const earlier = (width > 1 && before ? before[i] : pair)[key];
+          pair[key].forEach((x, k) =>
+            effects[i][key].add(Math.max(Math.abs(x), Math.abs(earlier[k])), width * chances[k]),
+          );
+        }
+      }
+      before = now;
+    }
+    missed.push(
+      isSame
+        ? missed[missed.length - 1]
+        : effects.map(({ mean, square }) => ({
+            mean: mean.missedBy(walkers),
+            square: square.missedBy(walkers),
+          })),
+    );
+  }
+  return missed;
+}
+
+/** For each of the steps `at`, and each weight and formula. `work` is that of the run. */
+export function* unseenAt(
+  probes: Probes,
+  at: readonly number[],
+  walkers: number,
+  work: number,
+): Work<Unseen[][]> {
+  const last = at[at.length - 1];
+  const none = Array<Unseen>(probes.weights + probes.step.expectations.length).fill(NOTHING);
+  const parts =
+    last > 0
+      ? [...(yield* rareOutcomesAt(probes, at, walkers)), ...(yield* fallsAt(probes, at, walkers, work))]
+      : [];
+  return at.map((_, j) =>
+    none.map((nothing, i) => parts.reduce((sum, part) => together(sum, part[j][i]), nothing)),
+  );
+}
+
+function* rareOutcomesAt(probes: Probes, at: readonly number[], walkers: number): Work<Unseen[][][]> {
+  const last = at[at.length - 1];
+  const parts: Unseen[][][] = [];
+  for (const cause of causesOf(probes, startsFor(probes), walkers * last)) {
+    const [block, tries] = [startsFor(probes), [] as Unseen[][][]];
+    for (const origin of new Set(ORIGINS.map((share) => Math.floor(share * last)))) {
+      const spans = at.map((n) => (n > origin ? Math.min(n, last - origin) : 0));
+      tries.push(
+        yield* missedOf(probes, struck(probes, yield* probes.run(block, origin), cause), spans, walkers),
+      );
+    }
+    const most = (j: number, i: number, key: "mean" | "square") =>
+      Math.max(...tries.map((one) => one[j][i][key]));
+    parts.push(
+      tries[0].map((row, j) =>
+        row.map((_, i) => ({
+          mean: most(j, i, "mean"),
+          square: most(j, i, "square"),
+          cause: rareSentence(cause),
+        })),
+      ),
+    );
+  }
+  return parts;
+}
+
+/** To cover L steps' lengths in n steps is a climb of at least L² / 2n. Probes that overflow would not be counted. */
+function* fallsAt(probes: Probes, at: readonly number[], walkers: number, work: number): Work<Unseen[][][]> {
+  const basins = new Basins(probes, 0);
+  if (!basins.areWorthSeeking(work)) return [];
+  const starts = probes.ensemble.start(0, WALKERS);
+  const { home, others } = yield* basins.around(starts);
+  const [parts, usual] = [[] as Unseen[][][], [] as Float64Array[][]];
+  for (const { at: place, barrier, climb } of others) {
+    const ends = [stateOf(starts, 0), ...(home ? [home.at] : [])];
+    const length =
+      probes.step.startDraws.length > 0
+        ? 0
+        : Math.min(...ends.map((end) => basins.stepsBetween(end, barrier)));
+    const chances = at.map((n) =>
+      n > 0 ? Math.min(UNSEEN / walkers, n * chanceOf(Math.max(climb, length ** 2 / (2 * n)))) : 0,
+    );
+    if (!(chances[at.length - 1] > NEGLIGIBLE) || !basins.canFall(starts, barrier)) continue;
+    if (usual.length === 0) {
+      const block = copyOf(starts);
+      for (const n of at) usual.push(probes.look(yield* probes.run(block, n)));
+    }
+    const [block, part] = [probes.placed(starts, place), [] as Unseen[][]];
+    const cause = `A few learners may fall to ${probes.where(place)}, though the sample has few or none there.`;
+    const first = probes.look(block);
+    for (const j of indices(at.length)) {
+      const now = probes.look(yield* probes.run(block, at[j]));
+      // A fall may have come early or late.
+      const size = (i: number, key: "mean" | "square") =>
+        Math.max(
+          ...[first, now].map(
+            (seen) => finiteMoments(differencesOf(usual[j][i], seen[i])[key].map(Math.abs)).mean,
+          ),
+        );
+      part.push(
+        now.map((_, i) => ({
+          mean: chances[j] * size(i, "mean"),
+          square: chances[j] * size(i, "square"),
+          cause,
+        })),
+      );
+    }
+    if (Number.isFinite(total(block.state.map(total)))) parts.push(part);
+  }
+  return parts;
+}

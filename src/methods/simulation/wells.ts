@@ -1,0 +1,187 @@
+/**
+ * Whether an equilibrium is the same from dispersed starts. Probes are set out from the other basins, and from far and
+ * wide. Where they do not come to the same place as the ensemble, the long run may hold a share of the learners there, and
+ * the errors cover that share of the gap. A place that no data can lead to is a closed class of its own, and does not count.
+ */
+import type { Block } from "../../kernel/ensemble.ts";
+import { indices } from "../../numerics/arrays.ts";
+import { standardError } from "../../numerics/confidence.ts";
+import { type Moments, standardDeviation } from "../../numerics/moments.ts";
+import type { Work } from "../../numerics/work.ts";
+import type { Point } from "../../quadrature/frozen-step.ts";
+import { Basins, worthOf } from "./basins.ts";
+import { Directions, type Settled, stepsToFade } from "./forgetting.ts";
+import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
+import {
+  causesOf,
+  isTail,
+  missedOf,
+  NOTHING,
+  rareSentence,
+  struck,
+  together,
+  type Unseen,
+} from "./unseen.ts";
+
+/** A gap counts if it is so many standard errors, and this share of the spread. */
+const [SURELY, NOTABLE] = [4.5, 0.02];
+/** A value that the place moves by less than this share of its spread does not depend on it. */
+const UNMOVED = 1e-4;
+/** A smaller share of the learners is not looked for. One above the second is worth a longer run. */
+const [NEGLIGIBLE, WEIGHTY] = [1e-30, 1e-3];
+/** Dispersed starts lie between so many of the walkers' moves away. */
+const DISPERSED = { nearest: 3, farthest: 3000 };
+/** Of those that stay this many standard deviations from their pairs, the nearest few are weighed. */
+const [APART, WEIGHED] = [8, 4];
+/** A higher climb onto ground that is no well is never made: e^−700 is no number in f64. */
+const UNDERFLOW = 700;
+
+export interface Elsewhere {
+  /** For each weight and formula. */
+  readonly unseen: Unseen[];
+  /** The steps after which the probes that matter would have come, or 0 if there are none. */
+  readonly needed: number;
+}
+
+type Gap = Record<"mean" | "square", Moments> & { readonly spread: number };
+
+function gapsBetween(probes: Probes, own: Block, other: Block): Gap[] {
+  const seen = probes.look(other);
+  return probes.look(own).map((column, i) => {
+    const { mean, square } = differencesOf(column, seen[i]);
+    return {
+      mean: finiteMoments(mean),
+      square: finiteMoments(square),
+      spread: standardDeviation(finiteMoments(column)),
+    };
+  });
+}
+
+const isClear = (sample: Moments, size: number) =>
+  Math.abs(sample.mean) > Math.max(SURELY * standardError(sample), NOTABLE * size);
+
+const differs = ({ mean, square, spread }: Gap) => isClear(mean, spread) || isClear(square, spread ** 2);
+
+const farthestOf = ({ low, high, count }: Moments) => (count > 0 ? Math.max(-low, high) : 0);
+
+/** `sizeOf` reads a gap off the pairs' differences. */
+function covering(gaps: Gap[], share: number, cause: string, sizeOf: (sample: Moments) => number): Unseen[] {
+  return gaps.map(({ mean, square, spread }) =>
+    farthestOf(mean) > UNMOVED * spread
+      ? { mean: share * sizeOf(mean), square: share * sizeOf(square), share, cause }
+      : NOTHING,
+  );
+}
+
+const meanGap = (sample: Moments) => Math.abs(sample.mean) + SURELY * standardError(sample);
+
+/** The learners are in one place or another, so the largest gap bounds them all, and twice the largest term most sums. */
+function largest(parts: Unseen[][], count: number): Unseen[] {
+  return indices(count).map((i) => {
+    const all = parts.map((part) => part[i]);
+    const sum = all.reduce(together, NOTHING);
+    const most = (key: "mean" | "square") =>
+      Math.min(sum[key], Math.max(0, ...all.map((one) => (one.share ? one[key] / one.share : 0))));
+    return { ...sum, mean: most("mean"), square: most("square") };
+  });
+}
+
+const wellSentence = (probes: Probes, place: Point) =>
+  `Learners that are set out from ${probes.where(place)} do not mix with the others within the run, as in separate wells.`;
+
+/** `work` is that of the run. */
+export function* otherWells(probes: Probes, settled: Settled, work: number): Work<Elsewhere> {
+  const { step, weights } = probes;
+  const { start, middle, end, steps } = settled;
+  const [basins, count] = [new Basins(probes, 0), weights + step.expectations.length];
+  const parts: Unseen[][] = [];
+  let needed = 0;
+  if (!basins.areWorthSeeking(work)) return { unseen: largest(parts, count), needed };
+  const { home, others } = yield* basins.around(probes.ensemble.start(0, start.count));
+  const centre = home?.at ?? stateOf(start, 0);
+  const holds = (place: Point) =>
+    indices(start.count).some(
+      (k) => distance(stateOf(start, k), place, weights) < distance(centre, place, weights) / 2,
+    );
+  const isOpen = (place: Point) =>
+    basins.mayLead(centre, place) || (holds(place) && basins.mayLead(place, centre));
+  const places = others
+    .filter(({ kind, climb }) => kind === "well" || climb < UNDERFLOW)
+    .map((basin) => ({
+      at: basin.at,
+      share: basin.kind === "plateau" || basin.isNoiseFree ? 1 : Math.min(1, worthOf(basin)),
+    }))
+    .filter(({ at, share }) => (share > NEGLIGIBLE || holds(at)) && isOpen(at));
+  if (home && places.length > 0) places.push({ at: home.at, share: 1 });
+  for (const { at, share } of places) {
+    const block = probes.placed(start, at);
+    const before = gapsBetween(probes, middle, yield* probes.run(block, middle.n));
+    const gaps = gapsBetween(probes, end, yield* probes.run(block, end.n));
+    const i = gaps.findIndex(differs);
+    if (i < 0) continue;
+    parts.push(covering(gaps, share, wellSentence(probes, at), meanGap));
+    if (share > WEIGHTY)
+      needed = Math.max(
+        needed,
+        stepsToFade(Math.abs(before[i].mean.mean), Math.abs(gaps[i].mean.mean), steps),
+      );
+  }
+  if (weights > 1) parts.push(...(yield* fromAfar(probes, settled, basins)));
+  return { unseen: largest(parts, count), needed };
+}
+
+const distance = (a: Point, b: Point, weights: number) =>
+  Math.hypot(...indices(weights).map((i) => a[i] - b[i]));
+
+/** With many weights a search finds few of the wells, and real walkers find more. Then all that stayed away bound the gaps. */
+function* fromAfar(probes: Probes, settled: Settled, basins: Basins): Work<Unseen[][]> {
+  const { end } = settled;
+  const { nearest, farthest } = DISPERSED;
+  const block = new Directions(settled, probes.weights).displaced(
+    (k) => nearest * (farthest / nearest) ** ((k / end.count) ** 2),
+  );
+  const halfWay = copyOf(yield* probes.run(block, settled.middle.n));
+  yield* probes.run(block, end.n);
+  const spreads = Float64Array.from(end.state.slice(0, probes.weights), (column) =>
+    standardDeviation(finiteMoments(column)),
+  );
+  const isApart = (other: Block, k: number) =>
+    spreads.some((size, i) => size > 0 && !(Math.abs(block.state[i][k] - other.state[i][k]) <= APART * size));
+  // Those that are still on their way, or have overflowed, have found no well.
+  const stayers = indices(end.count).filter((k) => isApart(end, k) && !isApart(halfWay, k));
+  block.state.forEach((column, i) =>
+    column.set(column.map((x, k) => (stayers.includes(k) ? x : end.state[i][k]))),
+  );
+  const gaps = gapsBetween(probes, end, block);
+  const centre = end.state.map((column) => finiteMoments(column).mean);
+  const weighed = stayers.slice(0, WEIGHED).flatMap((k) => {
+    const place = stateOf(block, k);
+    const share = Math.min(1, worthOf(basins.way(centre, place)));
+    return share > WEIGHTY && basins.mayLead(centre, place) ? [{ place, share }] : [];
+  });
+  if (weighed.length === 0) return [];
+  const { place, share } = weighed.reduce((a, b) => (b.share > a.share ? b : a));
+  return [covering(gaps, share, wellSentence(probes, place), farthestOf)];
+}
+
+/**
+ * What a run of so many `walkers` misses of rare outcomes. One whose effect outlasts the run, as a jump into another well
+ * does, may in the long run have befallen any share of the learners.
+ */
+export function* rareOutcomes(probes: Probes, { start, steps }: Settled, walkers: number): Work<Unseen[]> {
+  let unseen = Array<Unseen>(probes.weights + probes.step.expectations.length).fill(NOTHING);
+  for (const cause of causesOf(probes, start, (walkers * steps) / 3)) {
+    const pairs = struck(probes, start, cause);
+    const [missed] = yield* missedOf(probes, pairs, [steps], walkers);
+    const gaps = gapsBetween(probes, pairs.own, pairs.hit);
+    const sentence = rareSentence(cause);
+    const lasting =
+      !isTail(probes, cause) &&
+      gaps.some(differs) &&
+      covering(gaps, 1, `${sentence} Its effect outlasts the run.`, meanGap);
+    unseen = unseen.map((sum, i) =>
+      together(together(sum, { ...missed[i], cause: sentence }), lasting ? lasting[i] : NOTHING),
+    );
+  }
+  return unseen;
+}
