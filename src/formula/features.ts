@@ -46,6 +46,8 @@ const UNDERFLOW = -745;
 const GENTLE = { additive: 200, quotient: 15 };
 /** Halving ends at this width against the place, or at the second one outright. */
 const FINEST = { relative: 1e-13, absolute: 1e-21 };
+/** A summit is followed for so many halvings, over all sides. */
+const MOST_HALVINGS = 100;
 /** With more open intervals than this, the bounds are too loose to show anything. */
 const MOST_OPEN = 512;
 
@@ -138,6 +140,36 @@ export function piecesOf(
   }
   // The sliver that holds a jump goes to the piece after it.
   return pieces.map(([, to], k) => [k === 0 ? span[0] : pieces[k - 1][1], to]);
+}
+
+/**
+ * The part of a box on which an exponential or a quotient is highest, and resolved. Each step halves the side that narrows
+ * the bounds most, and keeps the half whose bound is higher. `place` sets the bounds of the variables for a box.
+ */
+export function summitOf(
+  watch: Watch,
+  intervals: Intervals,
+  place: (box: readonly Span[]) => void,
+  whole: readonly Span[],
+): readonly Span[] {
+  const { low, high } = intervals;
+  const judged = (box: readonly Span[]) => {
+    place(box);
+    intervals.run();
+    const height = watch.kind === "quotient" ? -nearest(low[watch.a], high[watch.a]) : high[watch.a];
+    return { box, height, width: high[watch.a] - low[watch.a], swing: swingOf(watch, intervals) };
+  };
+  let best = judged(whole);
+  for (let k = 0; k < MOST_HALVINGS && best.swing > RESOLVED; k++) {
+    const { box } = best;
+    const halves = box.map(([from, to], side) => {
+      const middle = (from + to) / 2;
+      const [left, right] = [judged(box.with(side, [from, middle])), judged(box.with(side, [middle, to]))];
+      return left.height >= right.height ? left : right;
+    });
+    best = halves.reduce((a, b) => (b.width < a.width ? b : a));
+  }
+  return best.box;
 }
 
 /** `peaks[k]` keeps the logarithm of the largest value that the operation is known to reach, or that a quotient may. */

@@ -56,7 +56,8 @@ export function stretchedSample(laws: readonly Law[], size: number): Cubature {
 
 /**
  * One point in each thin piece that the formulas' switches and ridges make on some random lines through the data, weighted
- * by its probability. It sees a window of any width, if that lies across the lines.
+ * by its probability. It sees a window of any width, if that lies across the lines. A narrow peak, which no line
+ * meets, gets a point at its top.
  */
 export function thinPieces(integrand: Integrand, point: readonly number[]): Cubature {
   const { draws, outputs, inputs } = integrand;
@@ -74,12 +75,20 @@ export function thinPieces(integrand: Integrand, point: readonly number[]): Cuba
     const whole = massOf(profile, [profile.low, profile.high]);
     return ridges!.piecesOn(point, data, along, profile).flatMap(([from, to]) => {
       const chance = massOf(profile, [from, to]) / whole;
-      return chance < THIN ? [{ chance, data: data.with(along, profile.value((from + to) / 2)) }] : [];
+      return chance < THIN
+        ? [{ chance: chance / count, data: data.with(along, profile.value((from + to) / 2)) }]
+        : [];
     });
   });
+  const summits =
+    ridges?.summitsAt(
+      point,
+      bases.map(([first]) => first),
+    ) ?? [];
+  found.push(...summits.filter(({ chance }) => chance < THIN));
   return {
     size: found.length,
-    weights: Float64Array.from(found, ({ chance }) => chance / count),
+    weights: Float64Array.from(found, ({ chance }) => chance),
     columns: laws.map((_, axis) => Float64Array.from(found, ({ data }) => data[axis])),
   };
 }

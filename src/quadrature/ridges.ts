@@ -9,6 +9,7 @@ import {
   KINDS,
   piecesOf,
   type Span,
+  summitOf,
   watchedArguments,
   watchesOf,
 } from "../formula/features.ts";
@@ -17,15 +18,21 @@ import { Intervals, SOURCE } from "../formula/intervals.ts";
 import { dependents } from "../formula/rewrite.ts";
 import { hasFewValues, MOST_BOUNDED, sizeOfPass } from "../model/slices.ts";
 import type { Draw } from "../model/step.ts";
+import { product } from "../numerics/arrays.ts";
 import { isContinuous } from "../numerics/cubature.ts";
-import { depthOf, type Profile, profileOf } from "../numerics/profile.ts";
+import { depthOf, massOf, type Profile, profileOf } from "../numerics/profile.ts";
 import { continuousOf, lawsOf } from "./nodes.ts";
+
+/** Summits are sought among no more continuous draws than this, and for no more operations. */
+const SUMMITS = { draws: 16, operations: 4 };
 
 export interface Ridges {
   /** Whether there may be one anywhere in this box of the inputs. It takes one pass over the formulas. */
   mayExist(low: readonly number[], high: readonly number[]): boolean;
   /** The pieces on which the formulas are resolved, of the line through `data` along one of its scalars. */
   piecesOn(point: readonly number[], data: readonly number[], along: number, profile: Profile): Span[];
+  /** For each narrow peak in several draws at once, the middle of its top and that top's probability. `data` gives the finite draws. */
+  summitsAt(point: readonly number[], data: readonly number[]): { chance: number; data: number[] }[];
 }
 
 /**
@@ -65,6 +72,10 @@ export function ridgesOf(
     const { low, high, value } = profileOf(law, depthOf(1));
     return [value(low), value(high)];
   });
+  function moveTo(point: readonly number[], data: readonly number[]): void {
+    inputSlots.forEach((slot, k) => intervals.set(slot, point[k], point[k]));
+    dataSlots.forEach((slot, k) => intervals.set(slot, data[k], data[k]));
+  }
   return {
     mayExist(low, high) {
       inputSlots.forEach((slot, k) => intervals.set(slot, low[k], high[k]));
@@ -72,11 +83,36 @@ export function ridgesOf(
       return !isGentle(watches, intervals);
     },
     piecesOn(point, data, along, profile) {
-      inputSlots.forEach((slot, k) => intervals.set(slot, point[k], point[k]));
-      dataSlots.forEach((slot, k) => intervals.set(slot, data[k], data[k]));
+      moveTo(point, data);
       const place = (from: number, to: number) =>
         intervals.set(dataSlots[along], profile.value(from), profile.value(to));
       return piecesOf(watches, intervals, place, [profile.low, profile.high]) ?? [];
+    },
+    summitsAt(point, data) {
+      const sides = laws.flatMap((law, axis) =>
+        isContinuous(law) ? [{ axis, ...profileOf(law, depthOf(1)) }] : [],
+      );
+      if (sides.length > SUMMITS.draws) return [];
+      const whole = sides.map(({ low, high }): Span => [low, high]);
+      const place = (box: readonly Span[]) =>
+        sides.forEach(({ axis, value }, k) =>
+          intervals.set(dataSlots[axis], value(box[k][0]), value(box[k][1])),
+        );
+      moveTo(point, data);
+      place(whole);
+      const peaked = watches.filter(
+        ({ kind, source }) => source === SOURCE.several && ["exponential", "quotient"].includes(kind),
+      );
+      const steep = peaked.filter((watch) => !isGentle([watch], intervals)).slice(0, SUMMITS.operations);
+      return steep.map((watch) => {
+        const box = summitOf(watch, intervals, place, whole);
+        const middle = [...data];
+        sides.forEach(({ axis, value }, k) => (middle[axis] = value((box[k][0] + box[k][1]) / 2)));
+        return {
+          chance: product(sides.map((side, k) => massOf(side, box[k]) / massOf(side, whole[k]))),
+          data: middle,
+        };
+      });
     },
   };
 }
