@@ -18,7 +18,7 @@ import { inputsOf, moveOf } from "../quadrature/transition.ts";
 import type { Warning } from "../result/types.ts";
 
 /** The sample's points for each continuous draw and at most, and the most numbers that a check may handle. */
-const SAMPLE = { perDraw: 1024, points: 4096, numbers: 2 ** 21 };
+const SAMPLE = { perDraw: 512, points: 4096, numbers: 2 ** 21 };
 /** Standard errors. Thousands of comparisons then raise no false alarm. */
 const SURE = 6;
 /** A step is unseen if it lies this many times as far out as any node's, and all such steps are less likely than this. */

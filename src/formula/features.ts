@@ -143,15 +143,16 @@ export function piecesOf(
 }
 
 /**
- * The part of a box on which an exponential or a quotient is highest, and resolved. Each step halves the side that narrows
- * the bounds most, and keeps the half whose bound is higher. `place` sets the bounds of the variables for a box.
+ * The part of a box on which an exponential or a quotient is highest, and resolved. Each step halves the side that widens
+ * the bounds most, and keeps the half whose bound is higher. A pole has no such part.
+ * `place` sets the bounds of the variables for a box.
  */
 export function summitOf(
   watch: Watch,
   intervals: Intervals,
   place: (box: readonly Span[]) => void,
   whole: readonly Span[],
-): readonly Span[] {
+): readonly Span[] | undefined {
   const { low, high } = intervals;
   const judged = (box: readonly Span[]) => {
     place(box);
@@ -162,14 +163,16 @@ export function summitOf(
   let best = judged(whole);
   for (let k = 0; k < MOST_HALVINGS && best.swing > RESOLVED; k++) {
     const { box } = best;
-    const halves = box.map(([from, to], side) => {
-      const middle = (from + to) / 2;
-      const [left, right] = [judged(box.with(side, [from, middle])), judged(box.with(side, [middle, to]))];
-      return left.height >= right.height ? left : right;
-    });
-    best = halves.reduce((a, b) => (b.width < a.width ? b : a));
+    const middles = box.map(([from, to]) => (from + to) / 2);
+    const widths = middles.map((middle, side) => judged(box.with(side, [middle, middle])).width);
+    const side = widths.indexOf(Math.min(...widths));
+    if (side < 0) break;
+    const [left, right] = box[side].map((end) =>
+      judged(box.with(side, [Math.min(end, middles[side]), Math.max(end, middles[side])])),
+    );
+    best = left.height >= right.height ? left : right;
   }
-  return best.box;
+  return best.swing > RESOLVED ? undefined : best.box;
 }
 
 /** `peaks[k]` keeps the logarithm of the largest value that the operation is known to reach, or that a quotient may. */

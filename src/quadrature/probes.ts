@@ -33,8 +33,18 @@ const STRETCHED: Partial<Record<Law["kind"], Stretch>> = {
 
 function randomColumns(laws: readonly Law[], size: number): Float64Array[] {
   const word = randomWords(size);
-  const inverses = new Map([...new Set(laws)].map((law) => [law, inverseOf(law)]));
-  return laws.map((law) => new Float64Array(size).map(() => inverses.get(law)!((word() + 0.5) / 2 ** 32)));
+  const uniform = () => (word() + 0.5) / 2 ** 32;
+  const samplerOf = (law: Law): (() => number) => {
+    if (law.kind === "uniform") return uniform;
+    if (law.kind === "exponential") return () => -Math.log(uniform());
+    // Box and Muller's, which needs no table.
+    if (law.kind === "normal")
+      return () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
+    const inverse = inverseOf(law);
+    return () => inverse(uniform());
+  };
+  const samplers = new Map([...new Set(laws)].map((law) => [law, samplerOf(law)]));
+  return laws.map((law) => new Float64Array(size).map(samplers.get(law)!));
 }
 
 /** Independent points from a mixture of stretched laws, with importance weights. None is above four times the plain one. */

@@ -104,8 +104,9 @@ export function ridgesOf(
         ({ kind, source }) => source === SOURCE.several && ["exponential", "quotient"].includes(kind),
       );
       const steep = peaked.filter((watch) => !isGentle([watch], intervals)).slice(0, SUMMITS.operations);
-      return steep.map((watch) => {
+      return steep.flatMap((watch) => {
         const box = summitOf(watch, intervals, place, whole);
+        if (!box) return [];
         const middle = [...data];
         sides.forEach(({ axis, value }, k) => (middle[axis] = value((box[k][0] + box[k][1]) / 2)));
         return {
