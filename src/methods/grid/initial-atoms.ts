@@ -34,6 +34,8 @@ interface AtomLimits {
 /** The quadrature of a single step can afford to be this much finer than that of every row. */
 const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
+/** The most steps, summed over its points, for which a start is carried along. */
+const MOST_CARRIED = 2 ** 26;
 
 export function* initialAtomsOf(
   step: Step,
@@ -63,12 +65,14 @@ export function* initialAtomsOf(
     spent += count * branches;
     const fits = isFinite ? count * branches <= limits.atoms && spent <= 2 * limits.atoms : count === 1;
     yield COST.atoms.atom * count + COST.atoms.step;
-    if (!exact || !fits || time === limits.steps || count === 0)
+    // Without noise the start's quadrature is carried along, since a grid would alias a map that stretches it.
+    const isCarried = isFinite && branches === 1 && time < (at[0] ?? 0) && spent < MOST_CARRIED;
+    if (!((exact && fits) || isCarried) || time === limits.steps || count === 0)
       return { time, cloud, absorbed, atoms, isExact: exact };
     move ??= overData(moveOf(step), isFinite ? 1 : finer(step.data.draws), kernels);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
-    exact = isFinite;
+    exact &&= isFinite;
   }
 }
 
