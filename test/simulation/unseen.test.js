@@ -1,9 +1,10 @@
 // A simulation must not report what it has not seen. Each truth is a closed form, or follows from a symmetry.
 import { describe, expect, test } from "vitest";
-import { defineModel } from "../../src/index.ts";
+import { createEngine, defineModel } from "../../src/index.ts";
 import { Effects } from "../../src/methods/simulation/unseen.ts";
 import { stableError } from "../../src/numerics/confidence.ts";
 import { momentsOf } from "../../src/numerics/moments.ts";
+import { tableOf } from "../../src/result/text/table.ts";
 import { covers } from "../numerics/samples.js";
 import { expectNear, simulate as ask } from "./support.js";
 
@@ -94,6 +95,23 @@ describe("a passage", () => {
   test("with a well that no walker met has a mean with no upper bound", async () => {
     const { mean, codes } = await simulate("passage", doubleWell(0.4, { rate: 0.01, target }), { walkers });
     expect([mean.error, codes]).toEqual([Infinity, ["rare-share"]]);
+  });
+
+  test("and its table shows a lower bound, the restricted mean, and the steps that arrivals had", async () => {
+    const model = defineModel(doubleWell(0.4, { rate: 0.01, target }));
+    const result = await createEngine({ threads: 1 }).passage(model, {
+      method: "simulation",
+      walkers,
+      steps: 900,
+    });
+    const { steps } = result.results.simulation.effort;
+    const cells = Object.fromEntries(
+      tableOf(result, { steps: 1, weights: 1, detailed: 1 }).rows.map((row) => [row.label, row.cells[0]]),
+    );
+    expect(cells["mean of T"]).toMatch(/^≥ 1\d\d$/);
+    expect(Object.keys(cells)).toEqual(
+      expect.arrayContaining([`P(arrives within ${steps} steps)`, `mean of min(T, ${steps})`]),
+    );
   });
 
   test("keeps its bound if no data leads to that well", async () => {
