@@ -20,7 +20,8 @@ test.each([4, 2000])("a slow rule is run until it has settled, with %d walkers",
   // Four walkers say little of a variance, but the run must be long: the variance relaxes in 250 steps.
   expect(effort.steps).toBeGreaterThan(5 * 250);
   if (walkers > 4) expectNear(variance.w, 0.002 / 1.998, 5e-5);
-  expect([exists, codes]).toEqual([true, []]);
+  // Four walkers enclose no quantile.
+  expect([exists, codes]).toEqual([true, walkers > 4 ? [] : ["no-bound"]]);
 });
 
 test("a periodic chain gives its average over time", async () => {
