@@ -181,10 +181,10 @@ describe("exact equilibrium", () => {
 
   it("has the arcsine law under the logistic map, which blows up outside [0, 1]", async () => {
     const model = { weights: { w: "uniform(0.1, 0.2)" }, update: { w: "4 * w * (1 - w) - w" }, rate: 1 };
-    const { exists, mean, variance } = await settled(model, { tolerance: 0.1, grid: [600] });
+    const { exists, mean, variance } = await settled(model, { tolerance: 0.05 });
     expect(exists).toBe(true);
-    expectCovers(mean.w, 1 / 2, 0.1);
-    expectCovers(variance.w, 1 / 8, 0.04);
+    expectCovers(mean.w, 1 / 2, 0.02);
+    expectCovers(variance.w, 1 / 8, 0.007);
   });
 
   it("is a point where no exemplar moves the weight", async () => {
