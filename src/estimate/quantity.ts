@@ -7,6 +7,8 @@ export interface Quantity {
   readonly value: number;
   /** The error to work towards. */
   readonly goal: number;
+  /** The key of the variance from which that goal is taken, if it is. */
+  readonly scaledBy?: string;
   /** What this level alone shows to be wrong. The differences between levels add to it. */
   readonly errors: ErrorTerms;
   /** The same, for errors that a finer level should remove, such as those that a cross-check has found. */

@@ -60,6 +60,8 @@ export interface Reading {
 
 /** Relative, of a mean that a grid has summed about a node near it. */
 const LAST_DIGITS = 16 * Number.EPSILON;
+/** A quantile is measured against at most this many times the distance between the outer deciles. */
+const WIDEST_BULK = 100;
 /** Only the first few weights get a picture. */
 const PICTURED = 8;
 
@@ -182,6 +184,7 @@ function addWeight(
     // No variance then shows a core that is narrower than a cell, but the quantiles do.
     ...(isOptional && { group: [...group, `${prefix} mean`] }),
     goal: tolerance * spread,
+    ...(!isOptional && { scaledBy: `${prefix} variance` }),
     errors,
     isExact,
     isOptional,
@@ -195,13 +198,15 @@ function addWeight(
     isExact,
     isOptional,
   });
+  // Quantiles describe the bulk, however far the tails stretch the variance.
+  const ofBulk = breadth > 0 && deviation > WIDEST_BULK * breadth ? (WIDEST_BULK * breadth) / deviation : 1;
   for (const q of QUANTILES) {
     const at = (shift: number) => distribution.quantile(axis, Number(q) + shift);
     const value = at(0);
     const within = (shift: number) =>
       isExact || shift === 0 ? 0 : Math.max(at(shift) - value, value - at(-shift));
     // A quantile in a gap between two modes is as good as it can be once its probability is right.
-    const goal = Math.max(tolerance * spread, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
+    const goal = Math.max(tolerance * spread * ofBulk, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
     quantities.set(`${prefix} ${q}`, {
       value,
       kind: "real",
@@ -210,7 +215,10 @@ function addWeight(
       unresolved: { discretisation: distribution.discrepancies?.[axis].distance ?? 0 },
       // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
       isLenient: true,
-      errors: sumOfErrors({ rounding, discretisation: blur }, quantileErrors(Number(q), misplaced, within)),
+      errors: sumOfErrors(
+        { rounding: ofPlace + ROUNDING * deviation * ofBulk, discretisation: blur },
+        quantileErrors(Number(q), misplaced, within),
+      ),
       isExact,
     });
   }

@@ -84,3 +84,16 @@ it("an offset of 1e9 changes an answer by no more than its rounding", async () =
   expectCovers((await passed(around(1e9))).mean, mean.value, 0.01 * mean.value);
   expectCovers((await settled(around(1e9))).variance.w, 1e-6 / 1.99, 1e-8);
 });
+
+it("a mean that the range decides has no bound, though it is small beside its standard deviation", async () => {
+  // Each step multiplies the mean by E exp(20 sin x) > 1e7, so after 30 steps it is past 1e210.
+  const model = {
+    weights: { w: 1 },
+    data: { x: "normal(0, 1)" },
+    update: { w: "w * (exp(20 * sin(x)) - 1)" },
+    rate: 1,
+  };
+  const { snapshots, codes } = await evolved(model, { at: 30, budget: 0.5 });
+  expect(snapshots[0].mean.w.error).toBe(Infinity);
+  expect(codes).toContain("range-too-small");
+});

@@ -111,12 +111,17 @@ export class Truncation {
   error(key: string, findings: Findings): number {
     const quantity = findings.quantities.get(key)!;
     if (quantity.isExact || !(quantity.goal < Infinity)) return 0;
-    return this.isCutOff(findings)
-      ? wideningError(
-          this.#widenings.map(({ changes }) => changes.get(key) ?? 0),
-          quantity.goal,
-        )
-      : boundaryError(quantity, total(this.#boundaryMass(findings).flat()), this.#question);
+    if (!this.isCutOff(findings))
+      return boundaryError(quantity, total(this.#boundaryMass(findings).flat()), this.#question);
+    const errorOf = (name: string, goal: number) =>
+      wideningError(
+        this.#widenings.map(({ changes }) => changes.get(name) ?? 0),
+        goal,
+      );
+    // A change is not small against a variance that the range itself decides.
+    const scale = quantity.scaledBy && findings.quantities.get(quantity.scaledBy);
+    const isScaleKnown = !scale || errorOf(quantity.scaledBy, scale.goal) < Infinity;
+    return errorOf(key, isScaleKnown ? quantity.goal : 0);
   }
 
   #boundaryMass({ occupation }: Findings): Faces<number> {
