@@ -1,22 +1,26 @@
 /**
  * What lies beyond the pilot and could matter: other wells, and ground past a barrier. One learner in 1e5 with 1e16
  * steps to go decides a mean, so a place is judged by the time that is spent there, and not by the chance of getting
- * there. In the diffusion approximation, that time has the density exp(−φ) / v along a line, where φ′ = −2 m / v for a
- * step of mean m and variance v. The estimate only chooses where to look, and is given room to err.
+ * there. The estimate is that of `ground.ts`. It only chooses where to look, and is given room to err.
  */
-import { type Kernels, pointwise } from "../kernel/kernels.ts";
-import { type Interval, type Step, weightLabels } from "../model/step.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { type Step, weightLabels } from "../model/step.ts";
 import { evenly, indices } from "../numerics/arrays.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
-import { inputsOf, targetIndex } from "../quadrature/transition.ts";
-import { attractorsOf, FARTHEST, stepSizesAt } from "./attractors.ts";
-import { type MeanStep, meanStepOf } from "./mean-step.ts";
+import { formatNumber } from "../result/text/format.ts";
+import { attractorsOf, FARTHEST } from "./attractors.ts";
+import { attractorsIn, flatThrough } from "./conserved.ts";
+import { hasHeavyNoise } from "./form.ts";
+import { Ground, type ProfilePoint, type Way, wayOf } from "./ground.ts";
 import { NOISE_FREE } from "./noise-free-points.ts";
 
-/** A place where learners may stay, outside the targets. Points are whole states, with the start's momentum and `state`. */
-export interface Basin {
+/**
+ * A place where learners may stay, outside the targets. Points are whole states, with the start's momentum
+ * and `state`. Its way is that from home.
+ */
+export interface Basin extends Way {
   /**
    * - `well`: an attractor of the mean step.
    * - `shelf`: ground past a barrier, from which the mean step leads back, but slowly.
@@ -28,9 +32,8 @@ export interface Basin {
   readonly at: Point;
   /** Where most of the climb from home is done. */
   readonly barrier: Point;
-  /** About the logarithms of the steps that it takes to get there, and to get back. */
-  readonly climb: number;
-  readonly depth: number;
+  /** The lesser of the climbs from home and from the start. Heavy noise need not climb. */
+  readonly leastClimb: number;
   /** How far it is from home, in steps. */
   readonly distance: number;
   /** Whether it is a well in which no exemplar moves the weights. */
@@ -50,150 +53,91 @@ export interface FarField {
 const [NEGLIGIBLE, LEEWAY] = [30, 2];
 const MOSTLY = 0.99;
 /** A share below e^−700 is no number in f64, and counts as none. */
-const UNDERFLOW = 700;
+export const UNDERFLOW = 700;
 /** Past a barrier, the time spent rises again by a factor of at least e^3. */
 const RISE = 3;
-/** The points of a line to a well, and of one that leads out; and those of the latter in a factor of about 4. */
-const [WAY_POINTS, RAY_POINTS, WELL_PAST] = [128, 192, 12];
-/** No step jumps over a target that is this many steps wide. */
-const THICK = 12;
-/** A step this many times as long as the way from home overshoots, and no diffusion describes it. */
-const OVERSHOOT = 2;
-/** A step's variance counts as at least this share of its mean square. */
-const LEAST_VARIANCE = 1e-3;
+/** The points of a line that leads out, and those of them in a factor of about 4. */
+const [RAY_POINTS, WELL_PAST] = [192, 12];
+/** The words for a place give this many weights. */
+const MOST_NAMED = 4;
+
+/** A point in words, as `u = -1, v = 0`. */
+export function placeInWords(step: Step, point: Point, shown = indices(weightLabels(step).length)): string {
+  const labels = weightLabels(step);
+  const named = shown.slice(0, MOST_NAMED).map((k) => `${labels[k]} = ${formatNumber(point[k], 2)}`);
+  return [...named, ...(shown.length > MOST_NAMED ? ["…"] : [])].join(", ");
+}
 
 /** From a `start` that is a whole state, at step `n` of a schedule. */
-export function* farFieldOf(step: Step, start: Point, n: number, kernels: Kernels): Work<FarField> {
+export function* farFieldOf(
+  step: Step,
+  start: Point,
+  n: number,
+  kernels: Kernels,
+): Work<FarField & { readonly ground: Ground }> {
   const count = weightLabels(step).length;
   const whole = (weights: Point) => [...weights, ...start.slice(count)];
-  const field = meanStepOf(step, n, kernels);
-  const walls = step.state.flatMap(({ labels, range, clipped }) =>
-    labels.map((_, i): Interval => (clipped && range ? range[i] : [-Infinity, Infinity])),
-  );
-  const formulas = { inputs: inputsOf(step), outputs: [targetIndex(step)], parameters: step.parameters };
-  const target = step.targets.length > 0 && pointwise(kernels, formulas);
-  const ground = {
-    field,
-    walls,
-    isInTarget: (weights: Point) => target && target([...whole(weights), n])[0] >= 0,
-  };
-  const wayTo = (from: Point, to: Point) =>
-    profileAlong(
-      ground,
-      from,
-      to.map((x, k) => x - from[k]),
-      evenly(0, 1, WAY_POINTS),
-    );
-
+  const ground = new Ground(step, start, n, kernels);
+  const { field, walls } = ground;
   const first = start.slice(0, count);
-  const { own, others } = attractorsOf(field, first, walls, ALLOWANCE.search.attractors);
+  const [flat, work] = [flatThrough(field, first), ALLOWANCE.search.attractors];
+  const { own, others } = flat
+    ? attractorsIn(flat, field, walls, work)
+    : attractorsOf(field, first, walls, work);
   const home =
-    own && !ground.isInTarget(own) && !wayTo(first, own).some(({ isBarred }) => isBarred) ? own : undefined;
+    own && !ground.isInTarget(own) && !ground.profileBetween(first, own).some(({ isBarred }) => isBarred)
+      ? own
+      : undefined;
   const from = home ?? first;
-  const unit = stepSizesAt(field, from).map((size, k) => Math.max(size, 1e-3 * Math.abs(first[k] - from[k])));
-  // Heavy noise crosses any barrier in one jump.
-  const isHeavy = step.data.draws.some(({ law }) => law.kind === "student");
+  const unit = ground.stepSizesAt(from).map((size, k) => Math.max(size, 1e-3 * Math.abs(first[k] - from[k])));
+  const isHeavy = hasHeavyNoise(step);
   const basinOf = (kind: Basin["kind"], at: Point, way: readonly ProfilePoint[]): Basin => {
-    const { action: climb = 0, height = 0 } = way.at(-1) ?? {};
-    const [top, depth] = [way.find(({ action }) => action >= MOSTLY * climb)?.at, climb - height];
-    const isWorthIt = kind === "plateau" || kind === "runaway" || climb / LEEWAY - depth < NEGLIGIBLE;
+    const { climb, depth } = wayOf(way);
+    const barrier = way.find(({ action }) => action >= MOSTLY * climb)?.at ?? at;
+    const leastClimb = isHeavy
+      ? 0
+      : Math.min(climb, home && climb > 0 ? ground.way(first, barrier).climb : climb);
+    const isWorthIt =
+      isHeavy || kind === "plateau" || kind === "runaway" || leastClimb / LEEWAY - depth < NEGLIGIBLE;
     return {
       kind,
       at: whole(at),
-      barrier: whole(top ?? at),
+      barrier: whole(barrier),
       climb,
       depth,
+      leastClimb,
       distance: at.reduce((most, x, k) => Math.max(most, Math.abs(x - from[k]) / unit[k]), 0),
       isNoiseFree: kind === "well" && field.at(at).variance.every((v, k) => v <= NOISE_FREE * unit[k] ** 2),
-      matters: isHeavy || (isWorthIt && climb < UNDERFLOW),
+      matters: isWorthIt && leastClimb < UNDERFLOW,
     };
   };
 
   const wells = others.flatMap((at) => {
-    const way = wayTo(from, at);
-    return ground.isInTarget(at) || way.at(-1)?.isBarred ? [] : [basinOf("well", at, way)];
+    const way = ground.profileBetween(from, at);
+    if (ground.isInTarget(at) || way.at(-1)?.isBarred) return [];
+    const well = basinOf("well", at, way);
+    return well.isNoiseFree || ground.pullsBack(at, from) ? [well] : [];
   });
   const distances = evenly(0, Math.asinh(FARTHEST), RAY_POINTS).map(Math.sinh);
   const rays = Math.min(
-    2 * count,
-    Math.max(2, Math.floor(ALLOWANCE.search.attractors / (RAY_POINTS * field.work))),
+    2 * (flat?.basis.length ?? count),
+    Math.max(2, Math.floor(work / (RAY_POINTS * field.work))),
   );
   const outer = indices(rays).flatMap((ray) => {
-    const direction = unit.map((size, k) => (k === ray >> 1 ? (ray % 2 ? size : -size) : 0));
-    const profile = profileAlong(ground, from, direction, distances);
+    const [axis, side] = [ray >> 1, ray % 2 ? 1 : -1];
+    const line = unit.map((size, k) => (flat ? flat.units[k] * flat.basis[axis][k] : k === axis ? size : 0));
+    const steps = Math.hypot(...line.map((length, k) => length / unit[k]));
+    const direction = line.map((length) => (side * length) / steps);
+    const profile = ground.profileAlong(from, direction, distances);
     const found = outerGroundOf(profile);
     return found ? [basinOf(found.kind, profile[found.index].at, profile.slice(0, found.index + 1))] : [];
   });
   yield field.spent;
-  return { home: home && basinOf("well", home, []), basins: [...wells, ...outer] };
-}
-
-interface Ground {
-  readonly field: MeanStep;
-  readonly walls: readonly Interval[];
-  readonly isInTarget: (point: Point) => boolean;
-}
-
-export interface ProfilePoint {
-  readonly at: Point;
-  /** φ, from 0 at the first point. */
-  readonly height: number;
-  /** The action of the line so far: minus the logarithm of the chance to follow it. On one axis, the sum of its climbs. */
-  readonly action: number;
-  /** The logarithm of the time that is spent there, for each factor of e in distance. */
-  readonly time: number;
-  /** Whether the line ends here because no learner gets further. */
-  readonly isBarred: boolean;
-}
-
-/**
- * Along from + t · direction. The profile ends at a wall, where the step has no value, vanishes or overshoots, and for
- * one weight in a target that is too thick to jump over.
- */
-export function profileAlong(
-  { field, walls, isInTarget }: Ground,
-  from: Point,
-  direction: Point,
-  ts: Float64Array,
-): ProfilePoint[] {
-  const profile: ProfilePoint[] = [];
-  let [height, action, entered] = [0, 0, NaN];
-  let before = { slope: 0, cost: 0 };
-  for (const [j, t] of ts.entries()) {
-    const at = from.map((x, k) => x + t * direction[k]);
-    if (at.some((x, k) => x < walls[k][0] || x > walls[k][1])) break;
-    const { mean, variance } = field.at(at);
-    // The squared lengths of the direction and of the mean step in standard deviations, and of the first in steps.
-    let [slope, lengths, drifts, steps] = [0, 0, 0, 0];
-    direction.forEach((length, k) => {
-      const raw = variance[k] + mean[k] ** 2;
-      if (raw === 0) return;
-      const v = Math.max(variance[k], LEAST_VARIANCE * raw);
-      slope -= (2 * mean[k] * length) / v;
-      lengths += length ** 2 / v;
-      drifts += mean[k] ** 2 / v;
-      steps += length ** 2 / raw;
-    });
-    const square = steps > 0 ? 1 / steps : 0;
-    if (!Number.isFinite(slope) || !(square <= (OVERSHOOT * (1 + t)) ** 2)) break;
-    // Freidlin and Wentzell's action, at the best speed.
-    const cost = Math.sqrt(lengths * drifts) + slope / 2;
-    const half = j > 0 ? (t - ts[j - 1]) / 2 : 0;
-    height += half * (slope + before.slope);
-    action += half * (cost + before.cost);
-    before = { slope, cost };
-    entered = from.length === 1 && isInTarget(at) ? entered || t : NaN;
-    const isBarred = t - entered > THICK * Math.sqrt(square);
-    if (square > 0) profile.push({ at, height, action, time: Math.log((1 + t) / square) - height, isBarred });
-    if (isBarred) break;
-  }
-  return profile;
+  return { home: home && basinOf("well", home, []), basins: [...wells, ...outer], ground };
 }
 
 /** On a line that leads out: what lies past the last barrier, unless that is a well, and the index of a point on it. */
-export function outerGroundOf(
-  profile: readonly ProfilePoint[],
-): { kind: Basin["kind"]; index: number } | undefined {
+function outerGroundOf(profile: readonly ProfilePoint[]): { kind: Basin["kind"]; index: number } | undefined {
   const times = profile.map(({ time }) => time);
   // The last stretch over which the time rises, and whether it had fallen before.
   const peak = times.findLastIndex((time, j) => time > times[j - 1]);

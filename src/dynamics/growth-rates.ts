@@ -118,7 +118,7 @@ function* byQuadrature(
  * Λ(k) / k from the factors below and above. The side is a chain of two states, so Λ(k) is the logarithm of a spectral
  * radius. Where the sides do not mix, it is that of the faster one which can be reached from `start`.
  */
-export function rateOfFactors(sides: readonly Factors[], order: number, start?: 1 | -1): number {
+function rateOfFactors(sides: readonly Factors[], order: number, start?: 1 | -1): number {
   const [low, high] = sides.map(({ ratios, weights }) => {
     // `stay` is the mean of |M|ᵏ − 1 over the steps that keep the side, less the chance of the others.
     let [stay, flip, chance, logarithm] = [0, 0, 0, 0];

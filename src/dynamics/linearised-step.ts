@@ -9,6 +9,7 @@ import { degreeIn } from "../formula/measure.ts";
 import { dependsOn, substitute } from "../formula/rewrite.ts";
 import type { Parameter, StateVariable, Step } from "../model/step.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
+import { isAffine } from "./form.ts";
 
 /** Where a rule is linearised. */
 export interface Site {
@@ -29,7 +30,7 @@ const FAR = 1e50;
 /** The slope is taken this far from a point, against its size, so that a kink shows the side that v is on. */
 const BESIDE = { relative: 1e-10, least: 1e-100 };
 
-export interface LinearisedStep {
+interface LinearisedStep {
   /** Each variable of the step. Those that are `scaled` hold v, and their `next` is M v. */
   readonly state: readonly (StateVariable & { readonly scaled: boolean })[];
   readonly parameters: readonly Parameter[];
@@ -80,9 +81,10 @@ export function linearised(step: Step, { point, followed, n = 0 }: Site): Linear
  * runs on as it is, and is taken to settle: a delay line does not see the weights, and a mean of squared gradients finds
  * its own size.
  */
-function scaledVariables({ state }: Step): Variable[] {
+function scaledVariables(step: Step): Variable[] {
+  const { state } = step;
   const all = state.map((own) => own.variable);
-  if (state.every(({ next }) => degreeIn(next, all) <= 1)) return all;
+  if (isAffine(step)) return all;
   const scaled = state.filter(({ role }) => role !== "state").map((own) => own.variable);
   for (;;) {
     const further = state.find(

@@ -5,17 +5,17 @@
  */
 import { gridError } from "../estimate/convergence.ts";
 import { elements, mul, numbers } from "../formula/build.ts";
-import { degreeIn, hasKinks } from "../formula/measure.ts";
+import { hasKinks } from "../formula/measure.ts";
 import { substitute } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { stateSize, type Step, variablesOf } from "../model/step.ts";
 import { dot, indices, largestMagnitude, scaled } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import { lawsOf } from "../quadrature/nodes.ts";
 import { averager } from "../quadrature/outcomes.ts";
 import { overFewestDraws } from "../quadrature/sources.ts";
 import type { Estimate } from "../result/types.ts";
+import { hasHeavyNoise, isAffine } from "./form.ts";
 import { linearised, type Site } from "./linearised-step.ts";
 
 const MOST_VARIABLES = 4;
@@ -26,11 +26,8 @@ const SQUARINGS = 48;
 /** Undefined where it does not apply: to many variables, to a kink or a delay line, and to Student data. */
 export function* meanSquareGrowth(step: Step, site: Site, kernels: Kernels): Work<Estimate | undefined> {
   const [size, variables] = [stateSize(step), variablesOf(step)];
-  const isLinear = step.state.every(({ next }) =>
-    site.point ? !hasKinks(next, variables) : degreeIn(next, variables) <= 1,
-  );
-  if (size > MOST_VARIABLES || !isLinear || lawsOf(step.data.draws).some(({ kind }) => kind === "student"))
-    return undefined;
+  const isLinear = site.point ? step.state.every(({ next }) => !hasKinks(next, variables)) : isAffine(step);
+  if (size > MOST_VARIABLES || !isLinear || hasHeavyNoise(step)) return undefined;
   const { state, parameters } = linearised(step, site);
   if (!state.every((own) => own.scaled)) return undefined;
 

@@ -26,7 +26,7 @@ const [WALKERS, FIRST_STEPS] = [8, 64];
 export type Sizes = (points: readonly Point[]) => Float64Array;
 
 /** One axis of a mesh, whose last axis varies fastest. Only the nodes from `first` to `last` are looked at. */
-export interface SearchedAxis {
+interface SearchedAxis {
   readonly length: number;
   readonly first: number;
   readonly last: number;

@@ -10,7 +10,7 @@ import { evenly } from "../numerics/arrays.ts";
 import type { Box, Point } from "../quadrature/frozen-step.ts";
 import { extentOf, type Landings, landingsOf, RARITY, startBox } from "./landings.ts";
 
-export interface Edge {
+interface Edge {
   readonly at: number;
   /** Whether no step moves a weight that is on it. Otherwise it is the furthest that a step lands. */
   readonly isStill: boolean;
@@ -22,7 +22,7 @@ export interface Edge {
 export type Region = readonly (readonly [low: Edge | undefined, high: Edge | undefined])[];
 
 /** What is known of where the rule goes. */
-export interface Sighting {
+interface Sighting {
   /** States that learners have visited, and a box about them. */
   readonly visited: readonly Point[];
   readonly box: Box;

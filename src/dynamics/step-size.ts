@@ -10,7 +10,7 @@ import { asColumns, type Box, type Point } from "../quadrature/frozen-step.ts";
 import { averager, overData } from "../quadrature/outcomes.ts";
 import { inputsOf, moveOf, targetIndex } from "../quadrature/transition.ts";
 
-export interface StepSizes {
+interface StepSizes {
   /** For each axis, at each point: the root mean square of one step. */
   readonly sizes: Float64Array[];
   /** Likewise of the step's slope along the axis. A solution one step earlier varies faster by that share. */

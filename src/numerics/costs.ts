@@ -28,6 +28,8 @@ export const COST = {
   resampling: { walker: 120, measure: 100, sweep: 30, term: 1.5, element: 8, array: 800 },
   /** Beside the means at one point: of a search for fixed points, of a curl, of the size of a step, and of a test for noise. */
   point: { search: 3e3, curl: 3e5, stepSize: 300, stillness: 1e5 },
+  /** The exemplars of the least search for far basins: two lines of 192 points, with a sample of 512 at each. */
+  farField: { exemplars: 2 * 192 * 512 },
   /** Following one initial atom, and each step of all of them. */
   atoms: { atom: 80, step: 5000 },
   /** Depositing the initial atoms on a grid: each coordinate of one, and the call. */

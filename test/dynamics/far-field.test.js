@@ -60,3 +60,31 @@ test.each([
   );
   expect(basins.map((basin) => basin.kind)).toEqual([kind, kind]);
 });
+
+describe("a valley", () => {
+  // The sum s = u + 3 v lies in a double well, and 3 u − v keeps its first value.
+  test("along which the weights cannot move holds only the wells that they can reach", () => {
+    const pull = "((u + 3 * v) - (u + 3 * v)^3 + x)";
+    const update = { u: pull, v: `3 * ${pull}` };
+    const { home, basins } = farField({ weights: { u: 0.5, v: 0 }, update, rate: 0.002 }, [0.5, 0]);
+    expect(basins).toHaveLength(1);
+    [home, ...basins].forEach(({ at: [u, v] }, k) => {
+      expect(u + 3 * v).toBeCloseTo(k === 0 ? 1 : -1, 2);
+      expect(3 * u - v).toBeCloseTo(1.5, 8);
+    });
+  });
+
+  test("that is level holds no other well", () => {
+    const data = { x: "normal(0, 1)", y: "normal(0, 1)" };
+    const model = { weights: { u: 1, v: 0 }, data, update: { u: "x - tanh(u)", v: "y" }, rate: 0.05 };
+    expect(farField(model, [1, 0]).basins).toEqual([]);
+  });
+});
+
+test("a well that is out of reach from home matters from a start beside the barrier", () => {
+  const [rate, w] = [0.0005, 0.05];
+  const [other] = farField({ weights: { w }, update: { w: "w - w^3 + x" }, rate }, [w]).basins;
+  expect(other.climb / 1000).toBeCloseTo(1, 2);
+  expect(other.leastClimb).toBeLessThan((w ** 2 - w ** 4 / 2) / rate + 0.1);
+  expect(other.matters).toBe(true);
+});

@@ -10,7 +10,7 @@ import type { Tools } from "./noise/terms.ts";
 import type { Visit } from "./propagation.ts";
 import type { Reader } from "./reading.ts";
 
-export const MOST_NAMED = 3;
+const MOST_NAMED = 3;
 
 /** The weights whose variance is infinite, in words. Empty if there is none. */
 export function unbounded(step: Step, { covariance }: Moments): string {

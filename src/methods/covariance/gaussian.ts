@@ -1,20 +1,20 @@
 /** One run of the method `gaussian`: the mean follows descent, and C ← J C Jᵀ + Cov(step), both taken at the mean. */
 import { Path } from "../../dynamics/descent.ts";
-import { type Basin, farFieldOf } from "../../dynamics/far-field.ts";
-import { degreeIn, workOf } from "../../formula/measure.ts";
+import { type Basin, farFieldOf, placeInWords } from "../../dynamics/far-field.ts";
+import { isAffine } from "../../dynamics/form.ts";
+import { workOf } from "../../formula/measure.ts";
 import { ModelError } from "../../model/error.ts";
-import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
+import { type Step, variablesOf } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { applied, diagonalOf, identity, plusIdentity, rowsOf, times, zeros } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/outcomes.ts";
 import { joined, sourcesOf } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
-import { formatNumber } from "../../result/text/format.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { BLURRED, equilibriumRun, evolveRun, MOST_NAMED } from "./answers.ts";
+import { BLURRED, equilibriumRun, evolveRun } from "./answers.ts";
 import { type Linear, type Moments, probed, ROUNDING, unknownMoments } from "./linear.ts";
 import type { Setting } from "./noise/terms.ts";
 import { normalLaw } from "./normal.ts";
@@ -27,14 +27,12 @@ import { linearOf, moveSlopes, sourceAveraging, startMoments } from "./system.ts
 const UNOCCUPIED = 14;
 const NEWTON_STEPS = 12;
 
-const isCurved = (step: Step) => step.state.some(({ next }) => degreeIn(next, variablesOf(step)) > 1);
-
 const readerOf = (step: Step, { tolerance }: Question, setting: Setting) =>
   new Reader(step, normalLaw(step, setting), tolerance);
 
 export function evolve(step: Step, question: Question, setting: Setting): Work<Run<"evolve">> {
   const reader = readerOf(step, question, setting);
-  const follow = isCurved(step) ? followDescent : followAffine;
+  const follow = isAffine(step) ? followAffine : followDescent;
   return evolveRun(step, reader, setting, (visit) => follow(step, question.at, visit, setting, false));
 }
 
@@ -76,11 +74,11 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
 
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
   const reader = readerOf(step, question, setting);
-  const steady = yield* isCurved(step) ? restOfDescent(step, setting) : steadyOfAffine(step, setting, false);
+  const steady = yield* isAffine(step) ? steadyOfAffine(step, setting, false) : restOfDescent(step, setting);
   const { verdict, moments } = steady;
   const exists = verdict === "unknown" || verdict === "blurred" ? null : verdict === "settles";
   const doubt = verdict === "blurred" ? BLURRED : RESTLESS;
-  const elsewhere = exists && isCurved(step) ? yield* otherAttractors(step, moments, setting) : [];
+  const elsewhere = exists && !isAffine(step) ? yield* otherAttractors(step, moments, setting) : [];
   return equilibriumRun(reader, {
     ...steady,
     moments: exists ? moments : { ...unknownMoments(moments.mean.length), settled: moments.settled },
@@ -97,11 +95,8 @@ function* otherAttractors(step: Step, { mean }: Moments, { kernels }: Setting): 
     kind === "well" || kind === "shelf" ? isNoiseFree || climb - depth < UNOCCUPIED : matters;
   const [nearest] = basins.filter(holds).sort((a, b) => a.climb - b.climb);
   if (!nearest) return [];
-  const point = weightLabels(step)
-    .slice(0, MOST_NAMED)
-    .map((name, k) => `${name} = ${formatNumber(nearest.at[k], 2)}`);
   const place = nearest.kind === "well" ? "another, near" : "ground past a barrier, as at";
-  const message = `This is the law about the attractor that descent leads to. In the long run learners also reach ${place} ${point.join(", ")}, if perhaps only after very many steps. For the whole equilibrium, use the method exact.`;
+  const message = `This is the law about the attractor that descent leads to. In the long run learners also reach ${place} ${placeInWords(step, nearest.at)}, if perhaps only after very many steps. For the whole equilibrium, use the method exact.`;
   return [{ code: "several-equilibria", message }];
 }
 

@@ -2,12 +2,12 @@
  * What a run towards equilibrium cannot show by itself: whether its walkers have mixed, what they have not met, and which
  * moments exist. Probes and growth rates tell, and decide which estimates are given.
  */
+import { isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import { stateSize } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
-import { isAffine } from "./basins.ts";
 import { type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
@@ -44,7 +44,7 @@ export function* hopelessRun(
   canWait: (steps: number) => boolean,
 ): Work<Verdict | undefined> {
   const { step, kernels } = probes;
-  if (!isAffine(step)) return undefined;
+  if (!isAffineInWeights(step)) return undefined;
   if ((yield* contracts(step, AT_INFINITY, 0, kernels)) === false) return "grows";
   if (run.areSteady.slice(probes.weights).includes(false)) return undefined;
   const slow = yield* stepsToForget(probes, yield* settledProbes(probes, run.job.steps), stateSize(step));

@@ -3,7 +3,6 @@
  * visit. A copy of a block draws the same data as the original, so the difference within a pair of walkers is the effect
  * of the place alone.
  */
-import { listed } from "../../formula/wording.ts";
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { joinedBlock } from "../../kernel/walk/block.ts";
@@ -12,7 +11,6 @@ import { type Step, weightLabels } from "../../model/step.ts";
 import { type Moments, momentsOf } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
-import { formatNumber } from "../../result/text/format.ts";
 import type { EnsembleJob } from "../walkers.ts";
 
 export class Probes {
@@ -52,12 +50,6 @@ export class Probes {
     const copy = copyOf(block);
     for (let i = 0; i < this.weights; i++) copy.state[i].fill(at[i]);
     return copy;
-  }
-
-  /** A point in words, as `u = -1 and v = 0`. */
-  where(point: Point): string {
-    const named = weightLabels(this.step).map((name, i) => `${name} = ${formatNumber(point[i], 2)}`);
-    return listed(named);
   }
 }
 

@@ -3,6 +3,7 @@
  * is a mean of terms with the index a = α / k. For a ≤ 2 those have no variance, and their mean follows a stable law: most
  * samples fall short, by the part that lies beyond their largest term.
  */
+import { isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts, growthRate, isNegative } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
@@ -14,7 +15,6 @@ import { isScheduled, type Step, variablesOf, weightLabels } from "../../model/s
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
 import { continuousOf } from "../../quadrature/nodes.ts";
-import { isAffine } from "./basins.ts";
 
 /** What multiplicative noise does to the tails of an affine rule. */
 export interface Growth {
@@ -33,7 +33,7 @@ const LEAST_INDEX = 1.1;
 
 /** Undefined unless the rule is affine, and its growth rates tell. */
 export function* growthOf(step: Step, kernels: Kernels): Work<Growth | undefined> {
-  if (isScheduled(step) || !isAffine(step)) return undefined;
+  if (isScheduled(step) || !isAffineInWeights(step)) return undefined;
   const all = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
   if (step.state.every(({ next }) => degreeIn(next, all) <= 1)) return LIGHT;
   const rateOf = (order: number) =>
@@ -60,7 +60,8 @@ export function* growthOf(step: Step, kernels: Kernels): Work<Growth | undefined
 /** Whether the step is a polynomial of its continuous draws too. Its tails are then all that this file finds. */
 export function isPolynomial(step: Step): boolean {
   return (
-    isAffine(step) && step.state.every(({ next }) => degreeIn(next, continuousOf(step.data.draws)) < Infinity)
+    isAffineInWeights(step) &&
+    step.state.every(({ next }) => degreeIn(next, continuousOf(step.data.draws)) < Infinity)
   );
 }
 

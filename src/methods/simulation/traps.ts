@@ -3,7 +3,7 @@
  * out from each far basin, and from where each rare outcome of the data leads. If they arrive, their time bounds what a
  * sample can miss. If they do not, the place is a trap, and the mean has no upper bound.
  */
-import type { Basin } from "../../dynamics/far-field.ts";
+import { type Basin, placeInWords } from "../../dynamics/far-field.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { sliceSteps } from "../../kernel/walk/processor.ts";
 import { stateSize } from "../../model/step.ts";
@@ -14,12 +14,12 @@ import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
 import { lawsOf } from "../../quadrature/nodes.ts";
 import { rareCausesOf } from "../../quadrature/rare-outcomes.ts";
-import { Basins, chanceOf, worthOf } from "./basins.ts";
+import { basinsOf, chanceOf, worthOf } from "./basins.ts";
 import { copyOf, type Probes, stateOf } from "./probes.ts";
 import { Effects, isTail, rareSentence, startsFor, struck } from "./unseen.ts";
 
 /** A passage in which no walker is under way. */
-export interface Passed {
+interface Passed {
   readonly walkers: number;
   readonly mean: number;
   readonly longest: number;
@@ -70,10 +70,9 @@ const canBeLeft = ({ kind, isNoiseFree }: Basin) => kind !== "runaway" && !isNoi
 
 function* inBasins(probes: Probes, passed: Passed): Work<Missed[]> {
   const { walkers, mean } = passed;
-  const basins = new Basins(probes, 0);
-  if (!basins.areWorthSeeking(walkers * mean * probes.ensemble.passageWork)) return [];
-  const starts = probes.ensemble.start(0, WALKERS);
-  const { others } = yield* basins.around(starts);
+  const basins = yield* basinsOf(probes, WALKERS, walkers * mean * probes.ensemble.passageWork);
+  if (!basins) return [];
+  const { starts, others, canFall } = basins;
   const places = others.filter((basin) => canBeLeft(basin) && chanceOf(basin.climb) > 0);
   const horizon = horizonOf(probes, passed, WALKERS * places.length);
   const parts: Missed[] = [];
@@ -84,8 +83,8 @@ function* inBasins(probes: Probes, passed: Passed): Work<Missed[]> {
     if (worth < NEGLIGIBLE) continue;
     const times = yield* timesOf(probes, probes.placed(starts, at), horizon);
     if (times.includes(Infinity)) {
-      if (!basins.canFall(starts, barrier) || (yield* isOutOfReach(probes, barrier))) continue;
-      const cause = `A few learners may stray to ${probes.where(at)}, and those that were set out from there had not all arrived after ${horizon.toPrecision(1)} steps.`;
+      if (!canFall(barrier) || (yield* isOutOfReach(probes, barrier))) continue;
+      const cause = `A few learners may stray to ${placeInWords(probes.step, at)}, and those that were set out from there had not all arrived after ${horizon.toPrecision(1)} steps.`;
       return [{ error: Infinity, cause }];
     }
     parts.push({ error: (chance * total(times.filter(Number.isFinite))) / WALKERS });

@@ -3,6 +3,7 @@
  * each would do to a weight or a formula. A sample of N misses events whose chances sum to at most 3.7 / N, so the term
  * of the error is the share of a moment that the largest effects of that total chance carry.
  */
+import { placeInWords } from "../../dynamics/far-field.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { indices, total } from "../../numerics/arrays.ts";
@@ -12,7 +13,7 @@ import { lawsOf } from "../../quadrature/nodes.ts";
 import { evaluatorOf } from "../../quadrature/outcomes.ts";
 import { drawsGiven, type RareCause, rareCausesOf } from "../../quadrature/rare-outcomes.ts";
 import { moveOf } from "../../quadrature/transition.ts";
-import { Basins, chanceOf } from "./basins.ts";
+import { basinsOf, chanceOf } from "./basins.ts";
 import type { CostDoubt } from "./cost.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
 
@@ -221,27 +222,26 @@ function* rareOutcomesAt(probes: Probes, at: readonly number[], walkers: number)
 
 /** To cover L steps' lengths in n steps is a climb of at least L² / 2n. Probes that overflow would not be counted. */
 function* fallsAt(probes: Probes, at: readonly number[], walkers: number, work: number): Work<Unseen[][][]> {
-  const basins = new Basins(probes, 0);
-  if (!basins.areWorthSeeking(work)) return [];
-  const starts = probes.ensemble.start(0, WALKERS);
-  const { home, others } = yield* basins.around(starts);
+  const basins = yield* basinsOf(probes, WALKERS, work);
+  if (!basins) return [];
+  const { ground, starts, home, others, canFall } = basins;
   const [parts, usual] = [[] as Unseen[][][], [] as Float64Array[][]];
   for (const { at: place, barrier, climb } of others) {
     const ends = [stateOf(starts, 0), ...(home ? [home.at] : [])];
     const length =
       probes.step.startDraws.length > 0
         ? 0
-        : Math.min(...ends.map((end) => basins.stepsBetween(end, barrier)));
+        : Math.min(...ends.map((end) => ground.stepsBetween(end, barrier)));
     const chances = at.map((n) =>
       n > 0 ? Math.min(UNSEEN / walkers, n * chanceOf(Math.max(climb, length ** 2 / (2 * n)))) : 0,
     );
-    if (!(chances[at.length - 1] > NEGLIGIBLE) || !basins.canFall(starts, barrier)) continue;
+    if (!(chances[at.length - 1] > NEGLIGIBLE) || !canFall(barrier)) continue;
     if (usual.length === 0) {
       const block = copyOf(starts);
       for (const n of at) usual.push(probes.look(yield* probes.run(block, n)));
     }
     const [block, part] = [probes.placed(starts, place), [] as Unseen[][]];
-    const cause = `A few learners may fall to ${probes.where(place)}, though the sample has few or none there.`;
+    const cause = `A few learners may fall to ${placeInWords(probes.step, place)}, though the sample has few or none there.`;
     const first = probes.look(block);
     for (const j of indices(at.length)) {
       const now = probes.look(yield* probes.run(block, at[j]));

@@ -3,13 +3,15 @@
  * wide. Where they do not come to the same place as the ensemble, the long run may hold a share of the learners there, and
  * the errors cover that share of the gap. A place that no data can lead to is a closed class of its own, and does not count.
  */
+import { placeInWords, UNDERFLOW } from "../../dynamics/far-field.ts";
+import type { Ground } from "../../dynamics/ground.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { indices } from "../../numerics/arrays.ts";
 import { standardError } from "../../numerics/confidence.ts";
 import { type Moments, standardDeviation } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
-import { Basins, worthOf } from "./basins.ts";
+import { basinsOf, worthOf } from "./basins.ts";
 import { Directions, type Settled, stepsToFade } from "./forgetting.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
 import {
@@ -33,8 +35,6 @@ const [NEGLIGIBLE, WEIGHTY] = [1e-30, 1e-3];
 const DISPERSED = { nearest: 3, farthest: 3000 };
 /** Of those that stay this many standard deviations from their pairs, the nearest few are weighed. */
 const [APART, WEIGHED] = [8, 4];
-/** A higher climb onto ground that is no well is never made: e^−700 is no number in f64. */
-const UNDERFLOW = 700;
 
 export interface Elsewhere {
   /** For each weight and formula. */
@@ -87,24 +87,25 @@ function largest(parts: Unseen[][], count: number): Unseen[] {
 }
 
 const wellSentence = (probes: Probes, place: Point) =>
-  `Learners that are set out from ${probes.where(place)} do not mix with the others within the run, as in separate wells.`;
+  `Learners that are set out from ${placeInWords(probes.step, place)} do not mix with the others within the run, as in separate wells.`;
 
 /** `work` is that of the run. */
 export function* otherWells(probes: Probes, settled: Settled, work: number): Work<Elsewhere> {
   const { step, weights } = probes;
   const { start, middle, end, steps } = settled;
-  const [basins, count] = [new Basins(probes, 0), weights + step.expectations.length];
+  const count = weights + step.expectations.length;
   const parts: Unseen[][] = [];
   let needed = 0;
-  if (!basins.areWorthSeeking(work)) return { unseen: largest(parts, count), needed };
-  const { home, others } = yield* basins.around(probes.ensemble.start(0, start.count));
+  const basins = yield* basinsOf(probes, start.count, work);
+  if (!basins) return { unseen: largest(parts, count), needed };
+  const { ground, home, others } = basins;
   const centre = home?.at ?? stateOf(start, 0);
   const holds = (place: Point) =>
     indices(start.count).some(
       (k) => distance(stateOf(start, k), place, weights) < distance(centre, place, weights) / 2,
     );
   const isOpen = (place: Point) =>
-    basins.mayLead(centre, place) || (holds(place) && basins.mayLead(place, centre));
+    ground.mayLead(centre, place) || (holds(place) && ground.mayLead(place, centre));
   const places = others
     .filter(({ kind, climb }) => kind === "well" || climb < UNDERFLOW)
     .map((basin) => ({
@@ -126,7 +127,7 @@ export function* otherWells(probes: Probes, settled: Settled, work: number): Wor
         stepsToFade(Math.abs(before[i].mean.mean), Math.abs(gaps[i].mean.mean), steps),
       );
   }
-  if (weights > 1) parts.push(...(yield* fromAfar(probes, settled, basins)));
+  if (weights > 1) parts.push(...(yield* fromAfar(probes, settled, ground)));
   return { unseen: largest(parts, count), needed };
 }
 
@@ -134,7 +135,7 @@ const distance = (a: Point, b: Point, weights: number) =>
   Math.hypot(...indices(weights).map((i) => a[i] - b[i]));
 
 /** With many weights a search finds few of the wells, and real walkers find more. Then all that stayed away bound the gaps. */
-function* fromAfar(probes: Probes, settled: Settled, basins: Basins): Work<Unseen[][]> {
+function* fromAfar(probes: Probes, settled: Settled, ground: Ground): Work<Unseen[][]> {
   const { end } = settled;
   const { nearest, farthest } = DISPERSED;
   const block = new Directions(settled, probes.weights).displaced(
@@ -156,8 +157,8 @@ function* fromAfar(probes: Probes, settled: Settled, basins: Basins): Work<Unsee
   const centre = end.state.map((column) => finiteMoments(column).mean);
   const weighed = stayers.slice(0, WEIGHED).flatMap((k) => {
     const place = stateOf(block, k);
-    const share = Math.min(1, worthOf(basins.way(centre, place)));
-    return share > WEIGHTY && basins.mayLead(centre, place) ? [{ place, share }] : [];
+    const share = Math.min(1, worthOf(ground.way(centre, place)));
+    return share > WEIGHTY && ground.mayLead(centre, place) ? [{ place, share }] : [];
   });
   if (weighed.length === 0) return [];
   const { place, share } = weighed.reduce((a, b) => (b.share > a.share ? b : a));

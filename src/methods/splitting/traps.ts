@@ -2,14 +2,11 @@
  * Other wells, and level ground, where a few learners may stay for so long that they carry the mean. A share p of them
  * that needs τ steps from there adds p τ to it, so each trap is followed down to weights of 1 / τ and below.
  */
-import { stepSizesAt } from "../../dynamics/attractors.ts";
-import { type Basin, farFieldOf } from "../../dynamics/far-field.ts";
-import { meanStepOf } from "../../dynamics/mean-step.ts";
+import { type Basin, farFieldOf, placeInWords } from "../../dynamics/far-field.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
-import { type Step, weightLabels } from "../../model/step.ts";
-import { evenly, indices, total } from "../../numerics/arrays.ts";
+import type { Step } from "../../model/step.ts";
+import { evenly, total } from "../../numerics/arrays.ts";
 import { resultOf } from "../../numerics/work.ts";
-import { formatNumber } from "../../result/text/format.ts";
 import { type Direction, LEAST_WORTH, type Trap } from "./directions.ts";
 import type { PassageLaw } from "./law.ts";
 
@@ -17,14 +14,10 @@ import type { PassageLaw } from "./law.ts";
 const MOST_TRAPS = 4;
 /** The estimate of a depth may be short by this factor. */
 const LEEWAY = 1.5;
-/** A well must rise by this much, as the logarithm of a density, within one of these shares of the way home. */
-const [LEAST_RISE, NEARBY] = [0.3, indices(12).map((k) => 0.2 / 2 ** k)];
 /** A trap reaches this share of the way back to where it is approached from. */
 const HALF_WIDTH = 0.3;
 /** Over the way to a trap. The last cell is the trap itself. */
 const CUTS = evenly(-1, -1e-9, 32);
-/** A name gives this many weights. */
-const MOST_NAMED = 4;
 
 /** A direction towards each. Home is one too, since most learners may leave it and a few stay. */
 export function trapsOf(
@@ -33,25 +26,12 @@ export function trapsOf(
   start: readonly number[],
   kernels: Kernels,
 ): Direction[] {
-  const { home, basins } = resultOf(farFieldOf(step, start, 0, kernels));
-  const labels = weightLabels(step);
-  const weights = elements.filter((k) => k < labels.length);
+  const { home, basins, ground } = resultOf(farFieldOf(step, start, 0, kernels));
   const origin = home?.at ?? start;
-  const field = meanStepOf(step, 0, kernels);
-  const units = stepSizesAt(field, origin.slice(0, labels.length));
+  const units = ground.stepSizesAt(origin);
+  const weights = elements.filter((k) => k < units.length);
   const apart = (a: readonly number[], b: readonly number[]) =>
     total(weights.map((k) => ((a[k] - b[k]) / units[k]) ** 2));
-
-  /** The mean step vanishes at every point of a level valley too, but that holds no learner. */
-  function pullsBack(at: readonly number[]): boolean {
-    const factors = labels.map((_, k) => (weights.includes(k) ? (at[k] - origin[k]) / units[k] ** 2 : 0));
-    return NEARBY.some((share) => {
-      const { mean, variance } = field.at(labels.map((_, k) => at[k] + share * (origin[k] - at[k])));
-      const drift = total(factors.map((factor, k) => factor * mean[k]));
-      const diffusion = total(factors.map((factor, k) => factor ** 2 * variance[k]));
-      return 2 * drift * share * apart(at, origin) > LEAST_RISE * diffusion;
-    });
-  }
 
   function towards({ kind, at }: Basin, from: readonly number[], longest: number): Direction {
     const square = apart(at, from);
@@ -60,11 +40,9 @@ export function trapsOf(
       centre: from[k],
       factor: (at[k] - from[k]) / units[k] ** 2 / square,
     }));
-    const shown = weights.slice(0, MOST_NAMED).map((k) => `${labels[k]} = ${formatNumber(at[k], 2)}`);
-    const place = [...shown, ...(weights.length > MOST_NAMED ? ["…"] : [])].join(", ");
     const band = [1 - HALF_WIDTH, kind === "well" ? 1 + HALF_WIDTH : Infinity] as const;
     return {
-      name: `${kind === "well" ? "the well" : "the level ground"} at ${place}`,
+      name: `${kind === "well" ? "the well" : "the level ground"} at ${placeInWords(step, at, weights)}`,
       forms: [form],
       cuts: CUTS,
       trap: { kind: kind as Trap["kind"], at, band, longest },
@@ -74,7 +52,6 @@ export function trapsOf(
   // Those that run away never arrive, and so add nothing to the mean.
   const others = basins
     .filter(({ kind, at, matters }) => matters && kind !== "runaway" && apart(at, origin) > 1)
-    .filter(({ kind, at }) => kind !== "well" || pullsBack(at))
     .toSorted((a, b) => b.depth - b.climb - (a.depth - a.climb))
     .slice(0, MOST_TRAPS);
   const traps = others.map((basin) => {
@@ -88,7 +65,7 @@ export function trapsOf(
 }
 
 /** What a run shows of one trap. */
-export interface Occupancy {
+interface Occupancy {
   /** The probability of being in it, over the second quarter and over the last. */
   readonly early: number;
   readonly held: number;

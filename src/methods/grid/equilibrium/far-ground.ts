@@ -3,10 +3,10 @@
  * under separable data, and a basin that is deep enough to hold the mass but takes too long to reach.
  */
 import { coordinatesOf, type Space } from "../../../chain/space.ts";
-import type { Basin } from "../../../dynamics/far-field.ts";
+import { type Basin, placeInWords } from "../../../dynamics/far-field.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import { canTravel } from "../../../dynamics/reachable.ts";
-import { type Step, weightLabels } from "../../../model/step.ts";
+import { weightLabels } from "../../../model/step.ts";
 import { largestMagnitude, total } from "../../../numerics/arrays.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber } from "../../../result/text/format.ts";
@@ -45,7 +45,7 @@ export function endlessDescent(
     .map((node) => columns.map((column) => column[node]))
     .find((point) => fadesTowards(field, start.slice(0, columns.length), point));
   if (!end) return undefined;
-  const message = `There is no equilibrium: the steps fade but keep leading outwards, so the weights run off ever more slowly, by way of ${placeOf(step, end)}. Separable data does this. Try evolve, or add weight decay.`;
+  const message = `There is no equilibrium: the steps fade but keep leading outwards, so the weights run off ever more slowly, by way of ${placeInWords(step, end)}. Separable data does this. Try evolve, or add weight decay.`;
   return { exists: false, warning: { code: "diverges", message }, isProved: true };
 }
 
@@ -91,18 +91,12 @@ export function unjoinedBasin(
   );
   if (!basin) return undefined;
   const what = basin.kind === "well" ? "Another well, near" : "Level ground, beyond";
-  const place = placeOf(step, basin.kind === "well" ? basin.at : basin.barrier);
+  const place = placeInWords(step, basin.kind === "well" ? basin.at : basin.barrier);
   const steps = `1e${Math.max(1, Math.round(basin.climb / Math.LN10))}`;
   return {
     code: "range-too-small",
     message: `${what} ${place}, may hold the learners in the long run, but the grid cannot follow them there: it takes very roughly ${steps} steps. The values hold only until then, so they have no bound. Ask evolve for the steps that matter.`,
   };
-}
-
-function placeOf(step: Step, point: Point): string {
-  return weightLabels(step)
-    .map((label, a) => `${label} = ${formatNumber(point[a], 3)}`)
-    .join(", ");
 }
 
 /** Rarer data than any quadrature holds would carry learners over an edge at which the grid ends. */

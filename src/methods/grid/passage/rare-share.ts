@@ -4,12 +4,11 @@
  */
 import { LONGEST_TIME } from "../../../chain/solver.ts";
 import { coordinatesOf, interpolated, type Space } from "../../../chain/space.ts";
-import type { Basin, FarField } from "../../../dynamics/far-field.ts";
-import { degreeIn } from "../../../formula/measure.ts";
-import { type Step, weightLabels } from "../../../model/step.ts";
+import { type Basin, type FarField, placeInWords } from "../../../dynamics/far-field.ts";
+import { hasUnboundedSteps } from "../../../dynamics/form.ts";
+import type { Step } from "../../../model/step.ts";
 import { largestMagnitude, total } from "../../../numerics/arrays.ts";
-import { asColumns, type Point } from "../../../quadrature/frozen-step.ts";
-import { isUnbounded } from "../../../quadrature/nodes.ts";
+import { asColumns } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import type { Notice } from "../../../result/types.ts";
 import type { FirstPassage } from "./solve.ts";
@@ -27,19 +26,8 @@ export interface Unbounded {
   readonly mayArrive: boolean;
 }
 
-const where = (step: Step, point: Point) =>
-  weightLabels(step)
-    .map((name, k) => `${name} = ${formatNumber(point[k], 2)}`)
-    .join(", ");
-
 const shareOf = (share: number) =>
   share < 1e-3 ? `A share of about ${formatNumber(share, 2)}` : `About ${percent(share)}`;
-
-/** Whether the data can make a step of any length, and so longer than any that a quadrature has. */
-function hasUnboundedSteps({ state, data: { draws } }: Step): boolean {
-  const unbounded = draws.filter(({ law }) => isUnbounded([law])).map(({ variable }) => variable);
-  return state.map(({ next }) => degreeIn(next, unbounded)).some((degree) => degree > 0 && degree < Infinity);
-}
 
 export function unboundedMean(
   step: Step,
@@ -66,7 +54,7 @@ export function unboundedMean(
     interpolated(space, Float64Array.from(flags), asColumns([basin.at]))[0] > 0.5;
   const canJump = hasUnboundedSteps(step);
   for (const basin of home ? [home, ...basins] : basins) {
-    const [isReached, place] = [at(reach.reached, basin), where(step, basin.at)];
+    const [isReached, place] = [at(reach.reached, basin), placeInWords(step, basin.at)];
     if (basin.kind === "plateau" && (isReached || canJump))
       return unbounded(
         `Learners can climb onto level ground, as at ${place}, and those that do take an infinite mean time to come back.`,
@@ -102,7 +90,7 @@ export function rareShareNotice(step: Step, space: Space, { absorption }: FirstP
   if (!(share < RARE)) return undefined;
   const near = order.filter((node) => time[node] / arrives[node] > toGo / 2);
   const busiest = near.reduce((a, b) => (occupancy[b] > occupancy[a] ? b : a));
-  const place = where(
+  const place = placeInWords(
     step,
     coordinatesOf(space).map((column) => column[busiest]),
   );
