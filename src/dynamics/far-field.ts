@@ -14,7 +14,7 @@ import { attractorsOf, FARTHEST } from "./attractors.ts";
 import { attractorsIn, flatThrough } from "./conserved.ts";
 import { hasHeavyNoise } from "./form.ts";
 import { Ground, type ProfilePoint, type Way, wayOf } from "./ground.ts";
-import { NOISE_FREE } from "./noise-free-points.ts";
+import { NOISE_FREE } from "./still-points.ts";
 
 /**
  * A place where learners may stay, outside the targets. Points are whole states, with the start's momentum

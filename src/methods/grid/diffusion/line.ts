@@ -3,7 +3,7 @@
  * a node a capacity e^ψ / D times its width. The equilibrium is then exact at the nodes, and on an even grid mean
  * times are of fourth order.
  */
-import { noiseFreePointsOn } from "../../../dynamics/noise-free-points.ts";
+import { zerosOfSquares } from "../../../dynamics/still-points.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { gauss } from "../../../numerics/gauss.ts";
 import { type ActiveRegion, type AddMove, addPair, type AxisNodes } from "./active-region.ts";
@@ -144,7 +144,7 @@ function restPoints(
   const [[drift], [diffusion]] = [coefficients.drift, coefficients.diffusion];
   const squaresOf = (own: Coefficients) => own.diffusion[0].map((D, k) => 2 * D + own.drift[0][k] ** 2);
   const [nodes, squares] = [positions, squaresOf(coefficients)].map((all) => all.subarray(first, last + 1));
-  return noiseFreePointsOn(nodes, squares, (points) => squaresOf(field.at([points]))).map((point) => {
+  return zerosOfSquares(nodes, squares, (points) => squaresOf(field.at([points]))).map((point) => {
     const [node, place] = [first + point.node, point.at];
     const repels = [node - 1, node + 1].every(
       (next) => drift[next] * (positions[next] - place) > diffusion[next],

@@ -5,10 +5,16 @@
  */
 import { type Axis, coordinatesOf, type Space } from "../../../chain/space.ts";
 import { landingsOf, RARITY } from "../../../dynamics/landings.ts";
-import { dipsOf, restingPlaces, type Sizes } from "../../../dynamics/noise-free-points.ts";
 import { isInRegion } from "../../../dynamics/reachable.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
-import { blurOf, type StillPoint, stillPointNear } from "../../../dynamics/still-points.ts";
+import {
+  blurOf,
+  dipsOf,
+  restingPlaces,
+  type Sizes,
+  type StillPoint,
+  stillPointNear,
+} from "../../../dynamics/still-points.ts";
 import { atomsOf } from "../../../estimate/atoms.ts";
 import type { Distribution } from "../../../estimate/state.ts";
 import { addScaled, total } from "../../../numerics/arrays.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { dipsOf, noiseFreePointsOn } from "../../src/dynamics/noise-free-points.ts";
+import { dipsOf, zerosOfSquares } from "../../src/dynamics/still-points.ts";
 import { evenly, mesh } from "../../src/numerics/arrays.ts";
 
 function zerosOf(square, nodes) {
   const squaresAt = (points) => points.map(square);
-  return noiseFreePointsOn(nodes, squaresAt(nodes), squaresAt).map(({ at }) => at);
+  return zerosOfSquares(nodes, squaresAt(nodes), squaresAt).map(({ at }) => at);
 }
 
 test("the zeros of a mean square are located between the nodes", () => {
