@@ -2,27 +2,29 @@
  * The second check of a method that takes means over the data: a sample of single steps against the quadrature. Refinement
  * cannot show what every level steps over, and slices and cuts do not reach a rare event that several draws make together.
  */
-import { evaluate } from "../formula/evaluate.ts";
-import { sizeOf, totalSize } from "../formula/graph.ts";
+import { totalSize } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { usualValuesOf } from "../model/rare-draws.ts";
 import { isRecord } from "../model/record.ts";
-import { parameterBindings, type Step, weightLabels } from "../model/step.ts";
+import { startGiven, type Step, weightLabels } from "../model/step.ts";
 import { concatenated } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
-import { continuousOf, isProduct, lawsOf } from "../quadrature/nodes.ts";
-import { type Integrand, overData, type OverData } from "../quadrature/outcomes.ts";
-import { stretchedSample, thinPieces } from "../quadrature/probes.ts";
+import { continuousOf, isProduct, lawsOf, polynomialRule } from "../quadrature/nodes.ts";
+import { type Integrand, overData, type OverData, POINT_WIDTH } from "../quadrature/outcomes.ts";
+import { everyRow, stretchedSample, thinPieces } from "../quadrature/probes.ts";
 import { sourcesOf } from "../quadrature/sources.ts";
 import { inputsOf, moveOf } from "../quadrature/transition.ts";
 import type { Warning } from "../result/types.ts";
 
 /** The sample's points for each continuous draw and at most, and the most numbers that a check may handle. */
-const SAMPLE = { perDraw: 512, points: 4096, numbers: 2 ** 21 };
+export const SAMPLE = { perDraw: 512, points: 4096, numbers: 2 ** 21 };
+/** The most numbers that a pass over all the rows of a table may handle. */
+const MOST_OF_ROWS = 2 ** 24;
 /** Standard errors. Thousands of comparisons then raise no false alarm. */
 const SURE = 6;
 /** A step is unseen if it lies this many times as far out as any node's, and all such steps are less likely than this. */
-const UNSEEN = { factor: 3, probability: 1e-4 };
+export const UNSEEN = { factor: 3, probability: 1e-4 };
 /** The share of a step's variance that unseen steps may carry. A sampled rule's own error holds that of a smooth tail. */
 const TOLERATED = { product: 1e-3, sampled: 0.03 };
 /** A deviation this small, against the mean, is rounding. */
@@ -46,14 +48,29 @@ const WAYS_OUT =
 
 /**
  * Why the means over the data cannot be trusted, at the start or where the `result` has the weights on average. Undefined
- * if they can. A polynomial in the continuous draws is not checked, since nothing can hide in it.
+ * if they can. Nothing can hide in a polynomial of the continuous draws, so that is checked only for the rows of a sampled
+ * table. A method that takes only means sums those rows where it can, and one that `needsDistribution` of a step does not.
  */
-export function missedByQuadrature(step: Step, result: unknown, kernels: Kernels): Warning | undefined {
+export function missedByQuadrature(
+  step: Step,
+  result: unknown,
+  kernels: Kernels,
+  { needsDistribution = false } = {},
+): Warning | undefined {
   const { outputs, draws, exemplars } = sourcesOf(step);
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
-  if (outputs.every((output) => degreeIn(output, continuous) < Infinity)) return undefined;
-  const size = Math.min(SAMPLE.points, SAMPLE.perDraw * totalSize(continuous));
-  if (size * (laws.length + totalSize(outputs)) > SAMPLE.numbers) return undefined;
+  const degree = Math.max(...outputs.map((output) => degreeIn(output, continuous)));
+  const [isSampled, numbers] = [!isProduct(laws, 2), laws.length + totalSize(outputs)];
+  const rows = draws.reduce((most, { law }) => (law.kind === "index" ? Math.max(most, law.count) : most), 0);
+  // A sample has most rows of a smaller table.
+  const hasUnseenRows =
+    isSampled &&
+    rows > SAMPLE.perDraw &&
+    rows * numbers <= MOST_OF_ROWS &&
+    (needsDistribution || !polynomialRule(laws, degree, { width: POINT_WIDTH }));
+  if (degree < Infinity && !hasUnseenRows) return undefined;
+  const size = Math.min(SAMPLE.points, SAMPLE.perDraw * Math.max(1, totalSize(continuous)));
+  if (size * numbers > SAMPLE.numbers) return undefined;
   // A grid has compiled the whole move already.
   const integrand: Integrand =
     exemplars === 1 ? moveOf(step) : { inputs: inputsOf(step), draws, outputs, parameters: step.parameters };
@@ -66,16 +83,17 @@ export function missedByQuadrature(step: Step, result: unknown, kernels: Kernels
     const over = overData(integrand, refinement, kernels);
     return points.map((point) => columnsAt(over, point).map(spreadOf));
   });
-  const isSampled = !isProduct(laws, 2);
   // A heavy tail has steps past any node, and is judged from the formulas.
   const tolerated = laws.some(({ kind }) => kind === "student")
     ? Infinity
     : TOLERATED[isSampled ? "sampled" : "product"];
   const sampled = under(stretchedSample(laws, size));
+  const overRows = hasUnseenRows ? under(everyRow(laws)) : undefined;
   for (const [p, point] of points.entries()) {
     const sample = columnsAt(sampled, point);
     const pieces = thinPieces(integrand, point);
-    const probes = pieces.size > 0 ? [sample, columnsAt(under(pieces), point)] : [sample];
+    const others = [pieces.size > 0 ? under(pieces) : undefined, overRows];
+    const probes = [sample, ...others.flatMap((over) => (over ? [columnsAt(over, point)] : []))];
     for (const [k, spread] of fine[p].entries()) {
       // Where no node moves the weights, as when a perceptron has learnt, the noise on the way there sets the scale.
       const scale = isNil(spread) ? Math.max(...fine.map((all) => all[k].variance)) : spread.variance;
@@ -107,21 +125,7 @@ const isNil = ({ mean, reach }: Spread) => reach <= ROUNDING * Math.abs(mean);
 
 /** The start, and the same with the weights at their last known mean. Each ends with n = 0. */
 function pointsOf(step: Step, result: unknown): number[][] {
-  const bindings = new Map(parameterBindings(step));
-  for (const { variable, law } of step.startDraws)
-    bindings.set(
-      variable.name,
-      new Float64Array(sizeOf(variable.shape)).fill(law.kind === "index" ? 0 : 0.5),
-    );
-  const start = [
-    ...concatenated(
-      evaluate(
-        step.state.map((own) => own.start),
-        bindings,
-      ),
-    ),
-    0,
-  ];
+  const start = [...concatenated(startGiven(step, usualValuesOf(step.startDraws))), 0];
   const last: unknown =
     isRecord(result) && Array.isArray(result.snapshots) ? result.snapshots.at(-1) : result;
   const means = isRecord(last) && isRecord(last.mean) ? last.mean : {};
@@ -131,7 +135,7 @@ function pointsOf(step: Step, result: unknown): number[][] {
   return weights.every(Number.isFinite) ? [start, [...weights, ...start.slice(weights.length)]] : [start];
 }
 
-function outcomesAt(over: OverData, point: readonly number[]): Column[] {
+export function outcomesAt(over: OverData, point: readonly number[]): Column[] {
   let columns: Column[] = [];
   over(point, 1, (_, { weights, values, begin, end }) => {
     const own = weights.slice(begin, end);
@@ -140,7 +144,7 @@ function outcomesAt(over: OverData, point: readonly number[]): Column[] {
   return columns;
 }
 
-function spreadOf({ weights, values }: Column): Spread {
+export function spreadOf({ weights, values }: Column): Spread {
   let [mean, variance, reach] = [0, 0, 0];
   for (let i = 0; i < values.length; i++) mean += weights[i] * values[i];
   for (let i = 0; i < values.length; i++) {
@@ -150,16 +154,18 @@ function spreadOf({ weights, values }: Column): Spread {
   return { mean, variance, reach };
 }
 
-function unseenOf({ weights, values }: Column, { mean, reach }: Spread) {
+/** Of the outcomes far beyond any node: their probability, and what they add to the mean deviation and to the variance. */
+export function unseenOf({ weights, values }: Column, { mean, reach }: Spread) {
   const far = UNSEEN.factor * Math.max(reach, ROUNDING * Math.abs(mean));
-  let [probability, variance] = [0, 0];
+  let [probability, size, variance] = [0, 0, 0];
   for (let i = 0; i < values.length; i++) {
     const deviation = Math.abs(values[i] - mean);
     if (!(deviation > far && deviation < Infinity)) continue;
     probability += weights[i];
+    size += weights[i] * deviation;
     variance += weights[i] * deviation ** 2;
   }
-  return { probability, variance };
+  return { probability, size, variance };
 }
 
 /** A sample may lack what the quadrature has, so only a larger variance counts, and the quadrature's own widens the test. */

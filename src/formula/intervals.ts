@@ -3,6 +3,7 @@
  * operations, so that one pass takes well under a microsecond for a usual formula. Rounding is not directed: the bounds
  * show where to look, and no digit of an answer rests on their last bit.
  */
+import { COST } from "../numerics/costs.ts";
 import type { Bindings } from "./evaluate.ts";
 import { type Expr, sizeOf, topological, type UnaryOp, type Variable } from "./graph.ts";
 import { compute, isRow, places, UNARY } from "./operations.ts";
@@ -19,6 +20,8 @@ export class Intervals {
   readonly high: number[] = [];
   /** By slot: the slot of the one traced scalar that it depends on, or one of `SOURCE`. */
   readonly sources: number[] = [];
+  /** Of all passes so far. */
+  work = 0;
   readonly #program: { operation: Operation; to: number; a: number; b: number; c: number }[] = [];
   readonly #fixed = new Map<Expr, Float64Array>();
   readonly #slots = new Map<Expr | string, number[]>();
@@ -61,8 +64,13 @@ export class Intervals {
     this.high[slot] = high;
   }
 
+  get workOfPass(): number {
+    return COST.bounds.pass + COST.bounds.operation * this.#program.length;
+  }
+
   run(): void {
     const { low, high } = this;
+    this.work += this.workOfPass;
     for (const { operation, to, a, b, c } of this.#program) {
       operation(low, high, to, a, b, c);
       if (Number.isNaN(low[to])) low[to] = -Infinity;

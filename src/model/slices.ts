@@ -50,6 +50,8 @@ export interface Slicer {
   maySlice(low: readonly number[], high: readonly number[]): boolean;
   /** At this point of the inputs. A draw that gains no slice is returned as it is. */
   drawsAt(point: readonly number[]): Draw[];
+  /** The work of all calls so far. */
+  spent(): number;
 }
 
 /**
@@ -123,7 +125,7 @@ export function slicerOf(
       return { ...draw, law: { ...law, slices: disjoint([...(law.slices ?? []), ...spans]) } };
     });
   }
-  return { maySlice, drawsAt };
+  return { maySlice, drawsAt, spent: () => intervals.work };
 }
 
 /** The scalars of one pass, in which a loop's body counts once and a table not at all. */

@@ -7,6 +7,7 @@ import { type Bindings, evaluate } from "../formula/evaluate.ts";
 import type { Expr, Variable } from "../formula/graph.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { total } from "../numerics/arrays.ts";
+import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import type { Place } from "./read/site.ts";
 
@@ -47,6 +48,16 @@ export interface StateVariable {
 export interface Observable {
   readonly name: string;
   readonly value: Expr;
+}
+
+/** A finite rule that only approximates a mean over all the data. In a formula, it is a loop over `index`. */
+export interface MeanRule {
+  readonly index: Variable;
+  readonly draws: readonly Draw[];
+  readonly cubature: Cubature;
+  /** The parameters that hold the rule: each draw's value at each point, and the points' weights unless they are alike. */
+  readonly points: readonly Expr[];
+  readonly weights: Expr | undefined;
 }
 
 /** What it takes to word a NaN in the model's own terms. */
@@ -100,6 +111,8 @@ export interface Step {
   readonly progress: Expr | undefined;
   /** Whether a target or an expectation holds a mean over all the data that a finite rule only approximates. */
   readonly approximateMeans: boolean;
+  /** The rules of those means. */
+  readonly meanRules: readonly MeanRule[];
   readonly origin: Origin;
 }
 
@@ -131,6 +144,14 @@ export function parameterBindings({ parameters, n }: Step): Bindings {
   return new Map(parameters.map(({ variable, values }) => [variable.name, values])).set(
     n.name,
     Float64Array.of(0),
+  );
+}
+
+/** One for each of `state`: where it starts, if the start's draws have these values. */
+export function startGiven(step: Step, draws: Bindings): Float64Array[] {
+  return evaluate(
+    step.state.map(({ start }) => start),
+    new Map([...parameterBindings(step), ...draws]),
   );
 }
 

@@ -17,6 +17,8 @@ export const COST = {
   algebra: { call: 3000, entry: 20, term: 1.5 },
   /** An exemplar beside its formulas, a factor of a product of them, and making one number of a quadrature. */
   quadrature: { exemplar: 10, factor: 3, value: 100 },
+  /** Interval arithmetic: one scalar operation, and what a pass and the judging of its bounds add. */
+  bounds: { operation: 25, pass: 400 },
   /** One walker's step, in the pilot; and what moving one of its weights adds. */
   pilot: { walker: 60, weight: 20 },
   /** Putting one value of a simulation into a histogram, and into moments. */
@@ -75,6 +77,10 @@ export const ALLOWANCE = {
   inspect: { part: 3e8, stability: 4e9 },
   /** The simulation that checks an answer: of one state variable, and of more. */
   secondCheck: [6e6, 5e7],
+  /** Passing each row of a table through the update, at one state, to find the gross ones. */
+  grossRows: 5e7,
+  /** Checking the means over the data in targets and expectations, at typical states. */
+  meanCheck: 5e7,
   /** Walkers that show whether the mass that a grid loses overflows, for each snapshot. */
   overflow: 1e8,
   /** The growth rate that shows a rate to be unstable, and then the search for the limit. */

@@ -1,13 +1,14 @@
 /** The distribution over the data of some formulas, at many points, as weighted outcomes, and their means. */
 import type { Bindings } from "../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
-import { degreeIn } from "../formula/measure.ts";
+import { degreeIn, workOf } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { slicerOf } from "../model/slices.ts";
 import type { Draw, Parameter } from "../model/step.ts";
 import { columnsOf, withRoom } from "../numerics/arrays.ts";
+import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
@@ -45,6 +46,8 @@ export interface Outcomes {
   readonly values: readonly Float64Array[];
   readonly begin: number;
   readonly end: number;
+  /** The work of searching for this point's narrow features, and of making a rule for them. */
+  readonly fitting?: number;
 }
 
 /** One column for each element of each input. A number holds for all points. */
@@ -59,7 +62,7 @@ export type OverData = (
 /** Outcomes for one call of the kernel: enough to hide its cost, few enough to stay in cache. */
 const BATCH = 2048;
 /** About how many numbers the outputs take at each point. */
-const POINT_WIDTH = 64;
+export const POINT_WIDTH = 64;
 
 export const knownOf = ({ parameters }: Integrand): Bindings =>
   new Map(parameters.map(({ variable, values }) => [variable.name, values]));
@@ -83,21 +86,22 @@ export function overData(
   const laws = lawsOf(integrand.draws);
   const evaluate = evaluatorOf(integrand, kernels);
   const width = totalSize(integrand.outputs);
+  const adapter = fixed ? undefined : adapterOf(integrand, refinement, kernels);
   /** For a rule that changes from point to point. */
   const oneByOne = (ruleFor: (point: number[], index: number) => Cubature): OverData => {
     let values = columnsOf(width, 0);
     return (points, count, visit) => {
       for (let index = 0; index < count; index++) {
         const point = points.map((column) => (typeof column === "number" ? column : column[index]));
+        const before = adapter?.spent() ?? 0;
         const { size, weights, columns } = ruleFor(point, index);
         values = values.map((column) => withRoom(column, size));
         evaluate([...point, ...columns], size, values);
-        visit(index, { weights, values, begin: 0, end: size });
+        visit(index, { weights, values, begin: 0, end: size, fitting: (adapter?.spent() ?? 0) - before });
       }
     };
   };
   const { turnOf } = integrand;
-  const adapter = fixed ? undefined : adapterOf(integrand, refinement, kernels);
   if (turnOf && !isProduct(laws, refinement)) {
     const samples = samplesInTurn(laws, refinement);
     return oneByOne(
@@ -153,6 +157,8 @@ interface Adapter {
   isNeededIn(low: readonly number[], high: readonly number[]): boolean;
   /** Valid until the next call. Undefined where the plain rule serves. */
   quadratureAt(point: readonly number[]): Cubature | undefined;
+  /** The work of searching for narrow features so far, and of making rules for them. */
+  spent(): number;
 }
 
 /**
@@ -178,7 +184,9 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
       ? new Cutter(some, orderAt(laws, refinement), evaluate, margins.length, ridges)
       : undefined;
   let usual: Cutter | undefined;
+  let made = 0;
   return {
+    spent: () => made + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
     isNeededIn: (low, high) =>
       margins.length > 0 || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
     quadratureAt(point) {
@@ -186,7 +194,9 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
       if (sliced.every((draw, k) => draw === draws[k]))
         return (usual ??= cutterFor(laws))?.quadratureAt(point);
       const own = lawsOf(sliced);
-      return cutterFor(own)?.quadratureAt(point) ?? quadratureAt(own, refinement);
+      const rule = cutterFor(own)?.quadratureAt(point) ?? quadratureAt(own, refinement);
+      made += COST.quadrature.value * rule.size * own.length;
+      return rule;
     },
   };
 }
@@ -205,6 +215,8 @@ interface Averager {
   readonly isExact: boolean;
   /** About how many exemplars each point takes. */
   readonly size: number;
+  /** The work that narrow features have added to all calls so far. */
+  fitting(): number;
 }
 
 /** Where the outputs are polynomials in the data, and a small rule is exact for them, `refinement` does not matter. */
@@ -214,12 +226,17 @@ export function averager(integrand: Integrand, refinement: number, kernels: Kern
   const degree = Math.max(...integrand.outputs.map((output) => degreeIn(output, continuous)));
   const rule = polynomialRule(laws, degree, { width: POINT_WIDTH });
   const over = overData(integrand, refinement, kernels, rule);
+  const size = rule?.size ?? quadratureSize(laws, refinement);
+  const each = COST.quadrature.exemplar + workOf(integrand.outputs);
+  let fitted = 0;
   return {
+    fitting: () => fitted,
     isExact: rule !== undefined || isExact(laws, refinement),
-    size: rule?.size ?? quadratureSize(laws, refinement),
+    size,
     means(points, count) {
       const means: Float64Array[] = [];
-      over(points, count, (point, { weights, values, begin, end }) => {
+      over(points, count, (point, { weights, values, begin, end, fitting }) => {
+        if (fitting) fitted += fitting + each * Math.max(0, end - begin - size);
         for (let k = 0; k < values.length; k++) {
           const column = values[k];
           let sum = 0;

@@ -1,6 +1,6 @@
 /** Samples of the data that share nothing with a quadrature, and that look where one sees least. */
-import { columnsOf, indices, total } from "../numerics/arrays.ts";
-import { type Cubature, inverseOf, isContinuous } from "../numerics/cubature.ts";
+import { columnsOf, indices, scaled, total } from "../numerics/arrays.ts";
+import { chancesOf, type Cubature, inverseOf, isContinuous } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import { depthOf, massOf, profileOf } from "../numerics/profile.ts";
 import { randomWords } from "../numerics/random.ts";
@@ -62,6 +62,18 @@ export function stretchedSample(laws: readonly Law[], size: number): Cubature {
     (_, i) => STRETCHES.length / size / total(logRatios.map((own) => Math.exp(own[i]))),
   );
   return { size, weights, columns };
+}
+
+/** Every outcome of the finite draw that has the most, such as a table's row, with the other draws at random. */
+export function everyRow(laws: readonly Law[]): Cubature {
+  const counts = laws.map((law) => (isContinuous(law) ? 0 : law.count));
+  const axis = counts.reduce((best, count, k) => (count > counts[best] ? k : best), 0);
+  const [law, size] = [laws[axis], counts[axis]];
+  if (isContinuous(law)) return { size, weights: new Float64Array(0), columns: columnsOf(laws.length, 0) };
+  // The row may be that of any exemplar of a batch.
+  const weights = scaled(chancesOf(law), laws.filter((other) => other === law).length);
+  const columns = randomColumns(laws.toSpliced(axis, 1), size);
+  return { size, weights, columns: columns.toSpliced(axis, 0, Float64Array.from(indices(size))) };
 }
 
 /**

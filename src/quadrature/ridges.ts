@@ -33,6 +33,8 @@ export interface Ridges {
   piecesOn(point: readonly number[], data: readonly number[], along: number, profile: Profile): Span[];
   /** For each narrow peak in several draws at once, the middle of its top and that top's probability. `data` gives the finite draws. */
   summitsAt(point: readonly number[], data: readonly number[]): { chance: number; data: number[] }[];
+  /** The work of all calls so far. */
+  spent(): number;
 }
 
 /**
@@ -77,6 +79,7 @@ export function ridgesOf(
     dataSlots.forEach((slot, k) => intervals.set(slot, data[k], data[k]));
   }
   return {
+    spent: () => intervals.work,
     mayExist(low, high) {
       inputSlots.forEach((slot, k) => intervals.set(slot, low[k], high[k]));
       dataSlots.forEach((slot, k) => intervals.set(slot, ranges[k][0], ranges[k][1]));

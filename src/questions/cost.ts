@@ -9,8 +9,9 @@ import { ALLOWANCE } from "../numerics/costs.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import { FEW_WEIGHTS, quantilesOf, type State } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
+import { statesOf } from "./comparison.ts";
 import type { Inquiry } from "./inquiry.ts";
-import { type Listener, solve } from "./solve.ts";
+import { type Listener, solve, withMeansChecked } from "./solve.ts";
 
 const COST = "cost";
 
@@ -26,16 +27,17 @@ export function loweredWithCost({ model, options, step }: Inquiry, more: Lowerin
 }
 
 /** Under the finest rule for the mean over the data, and under a coarser one if that is not exact. */
-function rulesOf(inquiry: Inquiry): Formulas[] | undefined {
+function stepsWithCost(inquiry: Inquiry): Step[] | undefined {
   const fine = loweredWithCost(inquiry);
   const steps = fine?.approximateMeans ? [fine, loweredWithCost(inquiry, { coarseMeans: true })] : [fine];
-  if (!steps.every((step) => step !== undefined)) return undefined;
-  return steps.map((step) => ({
-    inputs: inputsOf(step),
-    outputs: [step.expectations[0].value],
-    parameters: step.parameters,
-  }));
+  return steps.every((step) => step !== undefined) ? steps : undefined;
 }
+
+const costOf = (step: Step): Formulas => ({
+  inputs: inputsOf(step),
+  outputs: [step.expectations[0].value],
+  parameters: step.parameters,
+});
 
 /** The inquiry with the cost as one more expectation, if the method can take that on. */
 function expectingCost<K extends QuestionKind>(
@@ -81,8 +83,16 @@ export async function solveWithCost<K extends QuestionKind>(
   const { traits, question } = chosen;
   if (question.kind === "passage" || weightLabels(inquiry.step).length <= FEW_WEIGHTS)
     return solve(chosen, inquiry, listen);
-  if (traits.cost === "sampled")
-    return solve({ ...chosen, question: { ...question, cost: rulesOf(inquiry) } }, inquiry, listen);
+  if (traits.cost === "sampled") {
+    const steps = stepsWithCost(inquiry);
+    const answer = await solve(
+      { ...chosen, question: { ...question, cost: steps?.map(costOf) } },
+      inquiry,
+      listen,
+    );
+    const isRough = steps?.[0].approximateMeans && statesOf(answer.result).some(({ cost }) => cost);
+    return isRough ? withMeansChecked(answer, steps, inquiry) : answer;
+  }
   const wider = expectingCost(chosen, traits.cost.degree, inquiry);
   if (!wider) return solve(chosen, inquiry, listen);
   const moved = (answer: Answer<K>) => withCostMoved(answer, wider === inquiry);

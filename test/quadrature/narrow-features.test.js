@@ -2,6 +2,8 @@ import { describe, expect, test } from "vitest";
 import { defineModel, equilibrium, evolve, inspect } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { lower } from "../../src/model/lower/lower.ts";
+import { missedByQuadrature } from "../../src/estimate/step-check.ts";
+import { lawsOf, quadratureAt } from "../../src/quadrature/nodes.ts";
 import { averager } from "../../src/quadrature/outcomes.ts";
 import { inputsOf } from "../../src/quadrature/transition.ts";
 
@@ -80,6 +82,48 @@ describe("the mean of H at w = 0.7 holds", () => {
     // A batch is sampled, and so is the exemplar that meets the bump.
     expect(meanAt(0.7, modelOf(update, data, more)) / mean).toBeCloseTo(1, more.batch ? 2 : 3);
   });
+});
+
+describe("a row that only a formula makes gross", () => {
+  const x = Array.from({ length: 20_000 }, (_, i) => (i === 77 ? 1e-5 : 1 + i / 20_000));
+  const stepFor = (update, more) => lower(modelOf(update, {}, { table: { columns: { x } }, ...more }));
+
+  test.each([
+    ["1 / x - w", {}],
+    ["w / x", {}],
+    ["exp(-20 * x) - w", { batch: 3 }],
+  ])("has its exact weight in a sample, for %s", (update, more) => {
+    const { weights, columns } = quadratureAt(lawsOf(stepFor(update, more).data.draws), 1);
+    const chance = weights.reduce(
+      (sum, weight, i) => sum + weight * columns.some((rows) => rows[i] === 77),
+      0,
+    );
+    expect((chance * x.length) / (more.batch ?? 1)).toBeCloseTo(1, 2);
+  });
+
+  test("is caught by the check where it is gross only at the answer", () => {
+    const step = stepFor("1 / ((w - 7)^2 + x) - w");
+    const missedAt = (value) =>
+      missedByQuadrature(step, { mean: { w: { value } } }, kernels, { needsDistribution: true });
+    expect(missedAt(7).message).toMatch(/between the nodes/);
+    expect(missedAt(3)).toBeUndefined();
+  });
+});
+
+test("the search for a feature that moves is counted as work", () => {
+  const fittingFor = (update) => {
+    const step = lower(modelOf(update, X));
+    const { draws } = step.data;
+    const mean = averager(
+      { inputs: inputsOf(step), draws, outputs: step.H, parameters: step.parameters },
+      2,
+      kernels,
+    );
+    mean.means([0.7, 0], 1);
+    return mean.fitting();
+  };
+  expect(fittingFor("tanh(x - w)")).toBe(0);
+  expect(fittingFor("exp(-(x - w)^2 / 2e-10)")).toBeGreaterThan(1e4);
 });
 
 describe("answers", () => {

@@ -1,6 +1,7 @@
 /** A model and the settings of one question → one step of a Markov chain. */
 import { variable } from "../../formula/build.ts";
 import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
+import type { Bindings } from "../../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
 import { dependsOn, variableNames } from "../../formula/rewrite.ts";
@@ -8,11 +9,11 @@ import { fail } from "../../formula/syntax.ts";
 import { quoted, withCommas } from "../../formula/wording.ts";
 import type { Model } from "../checked.ts";
 import { ModelError } from "../error.ts";
-import { withRareValues } from "../rare-draws.ts";
+import { usualValuesOf, withRareValues } from "../rare-draws.ts";
 import type { Rule } from "../read/rule.ts";
 import { type ModelOptions, withSettings } from "../read/settings.ts";
 import { Site } from "../read/site.ts";
-import type { Origin, StateVariable, Step } from "../step.ts";
+import { type Origin, parameterBindings, startGiven, type StateVariable, type Step } from "../step.ts";
 import { Constants } from "./constants.ts";
 import { Draws, exemplarOf } from "./draws.ts";
 import { Lattices } from "./lattice.ts";
@@ -109,8 +110,26 @@ function withRareDraws(step: Step): Step {
   return {
     ...step,
     startDraws: withRareValues(startDraws, starts, known),
-    data: { ...data, draws: withRareValues(data.draws, loss ? [...moves, loss] : moves, known) },
+    data: {
+      ...data,
+      draws: withRareValues(data.draws, loss ? [...moves, loss] : moves, known, () => trialStates(step)),
+    },
   };
+}
+
+/** The start, and a state to each side of it, since weights that start at 0 hide whatever they multiply. */
+function trialStates(step: Step): Bindings[] {
+  const start = startGiven(step, usualValuesOf(step.startDraws));
+  return [0, 1, -1].map((side) => {
+    const state = new Map(parameterBindings(step));
+    step.state.forEach(({ variable: { name } }, i) =>
+      state.set(
+        name,
+        start[i].map((value) => value + (side * (Math.abs(value) || 1)) / 2),
+      ),
+    );
+    return state;
+  });
 }
 
 function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Origin {

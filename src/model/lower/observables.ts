@@ -12,7 +12,7 @@ import { stratifiedRule } from "../../numerics/strata.ts";
 import { withRareValues } from "../rare-draws.ts";
 import { optionSite } from "../read/settings.ts";
 import { valueReader } from "../read/value.ts";
-import type { Draw, Step } from "../step.ts";
+import type { Draw, MeanRule, Step } from "../step.ts";
 import type { Constants } from "./constants.ts";
 import type { Exemplar } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
@@ -37,7 +37,7 @@ export function observablesOf(
   { weights, names }: Pick<Meanings, "weights" | "names">,
   { draws, data }: Exemplar,
   { expect = [], coordinate, coarseMeans = false }: Observation,
-): Pick<Step, "targets" | "expectations" | "progress" | "approximateMeans"> {
+): Pick<Step, "targets" | "expectations" | "progress" | "approximateMeans" | "meanRules"> {
   const population = new Population(draws, constants, coarseMeans);
   const readValue = valueReader(constants.rule.names);
   const variables = draws.map((draw) => draw.variable);
@@ -69,7 +69,7 @@ export function observablesOf(
     value: observed(readValue(name, optionSite("--expect")), "an expectation"),
   }));
   // Read first, since a rough mean in the measure of progress makes no answer less accurate.
-  const approximateMeans = population.isApproximate;
+  const meanRules = [...population.approximate];
   const measure = (syntax: Syntax): Expr => {
     const value = observed(syntax, "the measure of progress", "Give one number, as in -norm(w - 1).");
     if (isCondition(value))
@@ -85,14 +85,15 @@ export function observablesOf(
     expectations,
     progress:
       coordinate === undefined ? undefined : measure(readValue(coordinate, optionSite("--coordinate"))),
-    approximateMeans,
+    approximateMeans: meanRules.length > 0,
+    meanRules,
   };
 }
 
 /** Means over all the data, as sums over a finite rule that is held in parameters. */
 class Population {
-  /** Whether some mean was not exact. */
-  isApproximate = false;
+  /** The rules of the means that were not exact. */
+  readonly approximate: MeanRule[] = [];
   readonly #draws: readonly Draw[];
   readonly #constants: Constants;
   readonly #isCoarse: boolean;
@@ -126,17 +127,17 @@ class Population {
       return div(sumOver(index, law.count, term), scalar(law.count));
     }
     const continuous = draws.filter((draw) => isContinuous(draw.law)).map((draw) => draw.variable);
-    const rule =
-      exactRule(
-        laws,
-        degreeIn(value, continuous),
-        Math.min(MOST_EXACT_POINTS, MOST_OPERATIONS / laws.length),
-      ) ?? this.#approximateRule(laws, hasKinks(value, continuous));
-    return this.#sum(value, draws, rule, index);
+    const exact = exactRule(
+      laws,
+      degreeIn(value, continuous),
+      Math.min(MOST_EXACT_POINTS, MOST_OPERATIONS / laws.length),
+    );
+    const rule = this.#held(draws, exact ?? this.#approximateRule(laws, hasKinks(value, continuous)), index);
+    if (!exact) this.approximate.push(rule);
+    return meanUnder(rule, value);
   }
 
   #approximateRule(laws: Law[], isKinked: boolean): Cubature {
-    this.isApproximate = true;
     const points = Math.min(APPROXIMATE_POINTS, 2 ** Math.floor(Math.log2(MOST_OPERATIONS / laws.length)));
     // Gauss rules are poor at a kink, and two of them may even agree.
     const ruleOf = (size: number, seed: number) =>
@@ -146,23 +147,34 @@ class Population {
     return this.#isCoarse ? ruleOf(Math.ceil(fine.size / 4), 2) : fine;
   }
 
-  #sum(value: Expr, draws: Draw[], { size, weights, columns }: Cubature, index: Variable): Expr {
+  #held(draws: Draw[], cubature: Cubature, index: Variable): MeanRule {
+    const { size, weights, columns } = cubature;
     const remaining = [...columns];
-    const points = draws.map(({ variable: { name, shape } }): [string, Expr] => {
+    const points = draws.map(({ variable: { shape } }) => {
       const own = remaining.splice(0, sizeOf(shape));
       const rows = new Float64Array(size * own.length).map(
         (_, i) => own[i % own.length][Math.floor(i / own.length)],
       );
-      return [name, take(this.#constants.derived([size, ...shape], rows), index)];
+      return this.#constants.derived([size, ...shape], rows);
     });
-    const [term] = substitute([value], new Map(points));
-    // A plain count keeps `mean(…) == 1` true when the condition always holds.
-    if (weights.every((weight) => weight === weights[0]))
-      return div(sumOver(index, size, term), scalar(size));
-    const total = weights.reduce((sum, weight) => sum + weight);
-    const weighted = mul(take(this.#constants.derived([size], weights), index), term);
-    return div(sumOver(index, size, weighted), scalar(total));
+    const areAlike = weights.every((weight) => weight === weights[0]);
+    return {
+      index,
+      draws,
+      cubature,
+      points,
+      weights: areAlike ? undefined : this.#constants.derived([size], weights),
+    };
   }
+}
+
+function meanUnder({ index, draws, cubature, points, weights }: MeanRule, value: Expr): Expr {
+  const rows = new Map(draws.map((draw, k) => [draw.variable.name, take(points[k], index)]));
+  const [term] = substitute([value], rows);
+  // A plain count keeps `mean(…) == 1` true when the condition always holds.
+  if (!weights) return div(sumOver(index, cubature.size, term), scalar(cubature.size));
+  const total = cubature.weights.reduce((sum, weight) => sum + weight);
+  return div(sumOver(index, cubature.size, mul(take(weights, index), term)), scalar(total));
 }
 
 /** A finite rule would give a finite number for a mean that does not exist. */

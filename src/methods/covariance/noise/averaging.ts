@@ -78,7 +78,10 @@ function cutRule(factors: Factors, plain: Cubature, { refinement, kernels, algeb
   const { context, u, v } = factors;
   const adapter = adapterOf({ ...factors, inputs: context, outputs: [u, v] }, refinement, kernels);
   return (values: readonly number[]): Cubature => {
-    const cut = adapter?.quadratureAt(values);
+    if (!adapter) return plain;
+    const before = adapter.spent();
+    const cut = adapter.quadratureAt(values);
+    algebra.charge(adapter.spent() - before);
     if (!cut) return plain;
     algebra.charge(COST.quadrature.value * cut.size * cut.columns.length);
     const own = (column: Float64Array) => column.slice(0, cut.size);

@@ -33,10 +33,15 @@ export interface Coefficients {
   readonly diffusion: readonly Float64Array[];
 }
 
+/** With the work that narrow features added, which cannot be foreseen. */
+type Found = Coefficients & { readonly fitting: number };
+
 type Columns = readonly Float64Array[];
 
 export class Field {
-  readonly at: (points: Columns) => Coefficients;
+  readonly at: (points: Columns) => Found;
+  /** The work that narrow features have added to the calls of `at`, beside those that `shared` counts. */
+  fitting = 0;
   /** Of one point. */
   readonly #work: number;
   readonly #equation: Equation;
@@ -58,6 +63,7 @@ export class Field {
       COST.diffusion.point +
       mean.size * (mean.isExact ? 1 : CUT_FACTOR) * (COST.quadrature.exemplar + workOf(outputs));
     this.at = (points) => {
+      const before = mean.fitting();
       const moments = mean.means([...points, n], points[0].length);
       const drift = moments.slice(0, moves.length);
       const diffusion = pairs.map(([i, j], k) =>
@@ -67,7 +73,9 @@ export class Field {
           return ((isNil ? 0 : raw - square) / exemplars + (spread === "raw" ? square : 0)) / 2;
         }),
       );
-      return { drift, diffusion };
+      const fitting = mean.fitting() - before;
+      this.fitting += fitting;
+      return { drift, diffusion, fitting };
     };
   }
 
@@ -81,15 +89,17 @@ export class Field {
     const pieces = Array.from({ length: Math.ceil(all / count) }, (_, k) =>
       points.map((column) => column.slice(k * count, (k + 1) * count)),
     );
+    const { fitting } = this;
     const found =
       all <= count
         ? [this.at(points)]
         : host.map(diffusionCoefficients, this.#equation, pieces, this.#work * all);
+    this.fitting = fitting;
     const parts: Coefficients[] = [];
     yield COST.diffusion.compiling;
     for await (const part of found) {
       parts.push(part);
-      yield this.#work * part.drift[0].length;
+      yield this.#work * part.drift[0].length + part.fitting;
     }
     const joined = (name: keyof Coefficients) =>
       parts[0][name].map((_, k) => concatenated(parts.map((part) => part[name][k])));
@@ -97,7 +107,7 @@ export class Field {
   }
 }
 
-export const diffusionCoefficients: Task<Equation, Columns, Coefficients> = {
+export const diffusionCoefficients: Task<Equation, Columns, Found> = {
   name: "diffusion-coefficients",
   prepare: (equation, kernels) => new Field(equation, kernels).at,
 };

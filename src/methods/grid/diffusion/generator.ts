@@ -47,6 +47,7 @@ export async function* generatorOf(
   const all = axes.length === 1 ? lineRows(domain, rates, inCells) : planeRows(domain, rates);
   const keeps = kind === "equilibrium" && axes.length === 1 && keepsItsSide(axes[0], coefficients, field);
   const rows: Rows = keeps ? (node, add) => all(node, (to, rate) => keeps(node, to) && add(to, rate)) : all;
+  yield field.fitting;
   const blocks: RowBlock[] = [];
   for (let first = 0; first < space.size; first += BLOCK) {
     const [count, searched] = [Math.min(BLOCK, space.size - first), boundary?.work ?? 0];

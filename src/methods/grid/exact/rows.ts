@@ -26,6 +26,8 @@ interface Span {
 
 interface ExactRows extends RowBlock {
   readonly outcomes: number;
+  /** The work of fitting the quadrature to narrow features. */
+  readonly fitting: number;
   /** Of a sampled batch, summed over the rows. */
   readonly variances: Variances;
 }
@@ -50,7 +52,7 @@ export const exactRows: Task<ChainRequest, Span, ExactRows> = {
       const points = places.map((indices, a) =>
         Float64Array.from(indices, (index) => space.axes[a].nodes[index]),
       );
-      let outcomes = 0;
+      let [outcomes, fitting] = [0, 0];
       over([...points, n], count, (row, landed) => {
         for (let a = 0; a < places.length; a++) {
           const isEnd = places[a][row] === 0 || places[a][row] === space.axes[a].nodes.length - 1;
@@ -59,8 +61,9 @@ export const exactRows: Task<ChainRequest, Span, ExactRows> = {
         deposition.add([...landed.values, landed.weights], landed.begin, landed.end);
         writer.write(row);
         outcomes += landed.end - landed.begin;
+        fitting += landed.fitting ?? 0;
       });
-      return { ...writer.finish(), outcomes, variances };
+      return { ...writer.finish(), outcomes, fitting, variances };
     };
   },
 };
@@ -127,7 +130,10 @@ export async function* chains(
   for await (const block of host.map(exactRows, { ...request, refinement }, spans, work)) {
     if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
     yield (
-      ownWork * block.firstRun.length + outcomeWork * block.outcomes + COST.exact.entry * block.values.length
+      ownWork * block.firstRun.length +
+      outcomeWork * block.outcomes +
+      COST.exact.entry * block.values.length +
+      block.fitting
     );
     if (blocks.push(block) * count < space.size) continue;
     yield COST.exact.chain;
