@@ -133,7 +133,7 @@ it("gaussian tells of a second well that would hold learners, and of none that w
   expect([await codesAt(1), await codesAt(-1)]).toEqual([["several-equilibria"], []]);
 });
 
-it.each(["mean(grad(w)^2)", "mean(2 * g)", "mean(mean(x) - w)"])(
+it.each(["mean(grad(w)^2)", "mean(g * g)", "mean(abs(mean(x) - w))"])(
   "refuses %s, a mean of means",
   async (next) => {
     const model = {

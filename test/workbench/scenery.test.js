@@ -12,7 +12,7 @@ function costOf(loss) {
   const text = `constants: { depth: 1 }\nweights: { w: 1 }\nloss: ${loss}\nrate: 0.1\n`;
   const subject = subjectOf({ file: "model.yaml", text, data: [] });
   return async (set, end = 2) =>
-    (await sceneryOf(engine, variantOf(subject, { set, start: {} }), [[0, end]])).backdrop.cost.at(-1);
+    (await sceneryOf(engine, variantOf(await subject, { set, start: {} }), [[0, end]])).backdrop.cost.at(-1);
 }
 
 test("the cost follows a constant and the span, and the rate where a formula names it", async () => {

@@ -118,7 +118,7 @@ export class Formulas extends Scope {
     const uses = size > 1 ? this.#dataIn(call.args[0]) : "exemplar";
     const instead = `For the mean of its elements, write sum(…) / ${size}.`;
     if (uses === "none") fail(call, `mean(…) is over the data, and this has none. ${instead}`);
-    if (uses === "averaged")
+    if (uses === "averaged" && this.#degreeInMeans(call.args[0]) > 1)
       fail(
         call,
         `mean(…) is over the data, and this is made of means over the data already, as grad(…) is. ${instead} For a mean of each exemplar's gradient, write that gradient out.`,
@@ -134,11 +134,32 @@ export class Formulas extends Scope {
       const name = node.kind === "name" ? node.name : "";
       if (this.rule.names.get(name) === "data") return "exemplar";
       const formula = this.rule.lets.get(name);
-      if (name === "cost" || (node.kind === "call" && ["mean", "grad"].includes(node.callee.name)))
-        isAveraged = true;
+      if (isAveraging(node)) isAveraged = true;
       else for (const child of formula ? [formula] : childrenOf(node)) nodes.add(child);
     }
     return isAveraged ? "averaged" : "none";
+  }
+
+  /** 1 if a formula is linear in the means over the data that it holds. Its own mean is then the same whichever is taken first. */
+  #degreeInMeans(root: Syntax): number {
+    const known = new Map<Syntax | Slice, number>();
+    const degreeOf = (node: Syntax | Slice): number => {
+      if (isAveraging(node)) return 1;
+      if (known.has(node)) return known.get(node)!;
+      const formula = node.kind === "name" ? this.rule.lets.get(node.name) : undefined;
+      const degrees = (formula ? [formula] : childrenOf(node)).map(degreeOf);
+      let degree = degrees.reduce((a, b) => Math.max(a, b), 0) * (node.kind === "call" ? 2 : 1);
+      if (node.kind === "chain") {
+        degree = node.links.reduce((left, { operator }, k) => {
+          const right = degrees[k + 1];
+          if (operator === "+" || operator === "-") return Math.max(left, right);
+          return operator === "*" ? left + right : (operator === "/" ? left : 2 * left) + 2 * right;
+        }, degrees[0]);
+      }
+      known.set(node, degree);
+      return degree;
+    };
+    return degreeOf(root);
   }
 
   #grad(call: Call): Expr {
@@ -151,4 +172,9 @@ export class Formulas extends Scope {
       fail(arg, `${quoted(arg.name)} is not a weight. ${suggestion(arg.name, names, "weights")}`);
     return this.slopes(call)[names.indexOf(arg.name)];
   }
+}
+
+function isAveraging(node: Syntax | Slice): boolean {
+  if (node.kind === "name") return node.name === "cost";
+  return node.kind === "call" && ["mean", "grad"].includes(node.callee.name);
 }
