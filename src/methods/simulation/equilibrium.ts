@@ -9,7 +9,7 @@ import type { Host, Method, Question, Update } from "../method.ts";
 import { ensembleJob } from "../walkers.ts";
 import { blockSize, shareDone, spans, WALKER_STEP } from "./blocks.ts";
 import { costingOf } from "./cost.ts";
-import { findingsOf, hopelessRun, type Mixing, mixingOf, type Verdict } from "./findings.ts";
+import { drivenIn, findingsOf, hopelessRun, type Mixing, mixingOf, type Verdict } from "./findings.ts";
 import { halvesTask } from "./halves.ts";
 import { resolutionFor } from "./histograms.ts";
 import { LongRun } from "./long-run.ts";
@@ -60,6 +60,7 @@ export const equilibrium: Method<"equilibrium"> = {
       if (run.lost === walkers) break;
       const probes = new Probes(run.job, host.kernels);
       let settled = run.changing.length === 0;
+      settled &&= !(yield* meanwhile(drivenIn(probes, run))).includes(true);
       if (settled && piloting) {
         mixing = yield* meanwhile(mixingOf(probes, run, work()));
         const needed = Math.max(mixing.slow, mixing.wells.needed);
@@ -102,7 +103,9 @@ async function* runFor(
   const resolution = resolutionFor(weights, 1, walkers, weights);
   const costing = costingOf({ ...question, walkers }, 2, walkers * stepping);
   const placed = ensembleJob(step, question, host.kernels, { call: "advance", work: walkers * stepping });
-  const job = { ...placed, steps, looks, binned: resolution.weights, costing };
+  const roles = step.state.flatMap(({ role, labels }) => labels.map(() => role));
+  const watched = piloting ? roles.flatMap((role, i) => (role === "state" ? [i] : [])) : [];
+  const job = { ...placed, steps, looks, binned: resolution.weights, watched, costing };
   const size = blockSize(
     walkers,
     NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),

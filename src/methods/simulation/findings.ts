@@ -8,12 +8,12 @@ import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import { stateSize } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
-import { type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
+import { drivenBy, type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
 import { growthOf, isPolynomial, leastIndices } from "./tails.ts";
 import { NOTHING, together } from "./unseen.ts";
-import { growing, repelled, tooSlow, unsettled } from "./warnings.ts";
+import { growing, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
 import { type Elsewhere, otherWells, rareOutcomes } from "./wells.ts";
 
 export interface Mixing {
@@ -37,7 +37,13 @@ export function* mixingOf(probes: Probes, run: LongRun, work: number): Work<Mixi
   };
 }
 
-/** Only an affine rule goes on as it has begun. A formula that may yet settle is waited for unless the weights grow. */
+/** For each weight and formula, whether a `state` that has not settled will yet change it. */
+export function drivenIn(probes: Probes, { moving, job }: LongRun): Work<boolean[]> {
+  const scalars = moving.map(({ scalar }) => scalar);
+  return drivenBy(probes, scalars, job.steps);
+}
+
+/** Only an affine rule with no clock goes on as it has begun. A formula that may yet settle is waited for unless the weights grow. */
 export function* hopelessRun(
   probes: Probes,
   run: LongRun,
@@ -46,6 +52,7 @@ export function* hopelessRun(
   const { step, kernels } = probes;
   if (!isAffineInWeights(step)) return undefined;
   if ((yield* contracts(step, AT_INFINITY, 0, kernels)) === false) return "grows";
+  if (run.moving.some(({ isClock }) => isClock)) return undefined;
   if (run.areSteady.slice(probes.weights).includes(false)) return undefined;
   const slow = yield* stepsToForget(probes, yield* settledProbes(probes, run.job.steps), stateSize(step));
   return slow > 0 && !canWait(slow) ? { slow } : undefined;
@@ -59,18 +66,28 @@ export function* findingsOf(
   verdict?: Verdict,
 ): Work<Findings> {
   const { step, kernels, weights } = probes;
-  const { names, areSteady, changing, walkers, job } = run;
+  const { names, changing, walkers, job } = run;
   const none = { doubts: names.map(() => undefined), costIndex: Infinity };
   if (run.lost === walkers) return { ...none, exists: false, notices: [] };
   if (verdict === "grows") return { ...none, exists: false, notices: [growing] };
-  const whyNot = (left: string[], slow = verdict?.slow) =>
-    slow ? tooSlow(left, slow) : unsettled(left, job.steps);
-  if (!areSteady.includes(true)) return { ...none, exists: null, notices: whyNot(changing) };
+  // Weights that follow a moving state may leave a formula of both steady, which `unaffected` tests.
+  const areDriven = (yield* drivenIn(probes, run)).map(
+    (is, i) => is && (i < weights || changing.length === 0),
+  );
+  const areSteady = run.areSteady.map((is, i) => is && !areDriven[i]);
+  const whyNot = (left: string[], slow = verdict?.slow) => {
+    if (slow) return tooSlow(left, slow);
+    if (!areDriven.includes(true)) return unsettled(left, job.steps);
+    const labels = step.state.flatMap((own) => own.labels);
+    const drivers = run.moving.map(({ scalar }) => labels[scalar]);
+    return stillDriven(left, drivers, job.steps);
+  };
+  if (!areSteady.includes(true)) return { ...none, exists: null, notices: whyNot(names) };
 
   const { settled, slow, wells } = known ?? (yield* mixingOf(probes, run, work));
   if (run.isAtRest && (yield* isRepelled(probes, settled)))
     return { ...none, exists: null, notices: [repelled] };
-  const exists = (changing.length === 0 && slow === 0) || null;
+  const exists = (!areSteady.includes(false) && slow === 0) || null;
   const areGiven = exists
     ? areSteady
     : (yield* unaffected(probes, settled)).map((is, i) => is && areSteady[i]);

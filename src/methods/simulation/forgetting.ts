@@ -20,6 +20,8 @@ const MOVING = 1e-4;
 const [LEFT, SURELY] = [0.05, 4];
 /** What is not forgotten is magnified so many times. A value that then moves by less than this share of its spread ignores it. */
 const [MAGNIFIED, UNMOVED] = [1e5, 1e-3];
+/** A `state` that is still moving is carried on by up to so many times its move in half a run. */
+const FURTHEST = 1e12;
 
 /** Probes that have run as long as the ensemble, and then as long again. */
 export interface Settled {
@@ -147,7 +149,29 @@ export function* unaffected(probes: Probes, settled: Settled): Work<boolean[]> {
   block.state.forEach((column, i) =>
     column.set(column.map((x, k) => own.state[i][k] + MAGNIFIED * (x - own.state[i][k]))),
   );
-  const until = own.n + settled.steps;
+  return yield* areAlikeAt(probes, own, block, own.n + settled.steps);
+}
+
+/**
+ * For each weight and formula, whether it depends on where these `moving` scalars of the state are going, as on a counter
+ * that drives a schedule. Each probe has them carried on by another whole number of their moves, and must show no effect at any lag.
+ */
+export function* drivenBy(probes: Probes, moving: readonly number[], steps: number): Work<boolean[]> {
+  const areDriven = Array<boolean>(probes.weights + probes.step.expectations.length).fill(false);
+  if (moving.length === 0) return areDriven;
+  const own = yield* probes.run(probes.ensemble.start(0, WALKERS), Math.floor(steps / 2));
+  const [block, later, origin] = [copyOf(own), yield* probes.run(copyOf(own), steps), own.n];
+  for (const i of moving)
+    block.state[i].set(
+      own.state[i].map((x, k) => x + (later.state[i][k] - x) * Math.round(FURTHEST ** (k / WALKERS))),
+    );
+  for (let lag = 1; lag <= origin && areDriven.includes(false); lag *= 2)
+    (yield* areAlikeAt(probes, own, block, origin + lag)).forEach((is, i) => (areDriven[i] ||= !is));
+  return areDriven;
+}
+
+/** For each weight and formula, whether every pair of walkers agrees on it at the step `until`. */
+function* areAlikeAt(probes: Probes, own: Block, block: Block, until: number): Work<boolean[]> {
   const [usual, far] = [
     probes.look(yield* probes.run(own, until)),
     probes.look(yield* probes.run(block, until)),

@@ -20,11 +20,13 @@ export interface HalvesJob extends EnsembleJob {
   readonly looks: number;
   /** How many of the first weights are handed back whole. */
   readonly binned: number;
+  /** The scalars of the state, beyond the weights, whose halves are compared too. */
+  readonly watched: readonly number[];
 }
 
 /** Of the walkers that have not overflowed, but for `lostLate`. */
 export interface Halves {
-  /** For each weight, and then each expectation. */
+  /** For each weight, then each expectation, and then each of `watched`. */
   readonly series: readonly Series[];
   /** Each walker's weights at one of the looks of the second half. */
   readonly columns: readonly Float64Array[];
@@ -46,7 +48,8 @@ export const halvesTask: Task<HalvesJob, Span, Halves> = {
 function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Block): Sliced<Halves> {
   const { steps, looks } = job;
   const weights = weightLabels(job.step).length;
-  const start = observe(ensemble, block, weights).map((column) => column.slice(0, block.count));
+  const observed = () => [...observe(ensemble, block, weights), ...job.watched.map((i) => block.state[i])];
+  const start = observed().map((column) => column.slice(0, block.count));
   const length = looks * Math.floor(steps / (3 * looks));
   const costed = (job.costing?.walkers ?? 0) - block.walkers[0];
   /** Each walker's state at one look of the latest half. */
@@ -71,7 +74,7 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
         block,
         began + look + looks * Math.floor((look * (length / looks - 1)) / looks),
       );
-      const values = observe(ensemble, block, weights);
+      const values = observed();
       averages.forEach((average, i) => addLook(average, values[i], look));
       columns.forEach((column, i) => {
         for (let k = (block.walkers[0] + look) % looks; k < block.count; k += looks)

@@ -41,6 +41,8 @@ export class LongRun {
   readonly #formulas: readonly string[];
   /** For each weight, and then each formula. */
   #series: readonly Series[] = [];
+  /** For each of `job.watched`. */
+  #watched: readonly Series[] = [];
   #lostLate = 0;
   readonly #costs: Halves["costs"][] = [];
 
@@ -53,7 +55,10 @@ export class LongRun {
   }
 
   add({ series, columns, costs, lostLate }: Halves): void {
-    this.#series = series.map((one, i) => (this.#series[i] ? mergedSeries(this.#series[i], one) : one));
+    const before = [...this.#series, ...this.#watched];
+    const all = series.map((one, i) => (before[i] ? mergedSeries(before[i], one) : one));
+    this.#watched = all.splice(all.length - this.job.watched.length);
+    this.#series = all;
     this.#histograms.add(columns);
     this.#costs.push(costs);
     this.#lostLate += lostLate;
@@ -81,6 +86,17 @@ export class LongRun {
   get changing(): string[] {
     const { areSteady } = this;
     return this.names.filter((_, i) => !areSteady[i]);
+  }
+
+  /** The watched scalars of the state that are still changing. A clock is one that all the walkers share. */
+  get moving(): { scalar: number; isClock: boolean }[] {
+    const count = this.#series.length + this.#watched.length;
+    return this.#watched.flatMap((series, j) => {
+      const { low, high } = series.mean.level;
+      return halvesAgree(series, count) || isAtRest(series)
+        ? []
+        : [{ scalar: this.job.watched[j], isClock: low === high }];
+    });
   }
 
   get isAtRest(): boolean {

@@ -97,6 +97,11 @@ export function unsettled(names: readonly string[], steps: number): Notice[] {
   return [{ code: "not-converged", message }];
 }
 
+export function stillDriven(names: readonly string[], drivers: readonly string[], steps: number): Notice[] {
+  const message = `After ${withCommas(steps)} steps the state ${listed(drivers)} had not settled, and the rule depends on it, so the equilibrium of ${listed(names)} is not known. If a schedule ends, start the state at its end, or raise --budget or --steps; otherwise use evolve.`;
+  return [{ code: "not-converged", message }];
+}
+
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {
   if (underWay === 0) return [];
   const message = `${withCommas(underWay)} of ${withCommas(walkers)} learners were still under way after ${withCommas(steps)} steps, so the mean is unknown. Raise --budget, or --steps if you gave it; or use the method exact or splitting.`;
