@@ -1,7 +1,7 @@
 /**
  * What the mean of a passage may have missed. One learner in 1e6 with 1e24 steps to go decides a mean, so probes are set
- * out from each far basin, and from where each rare outcome of the data leads. If they arrive, their time bounds what a
- * sample can miss. If they do not, the place is a trap, and the mean has no upper bound.
+ * out from each far basin, from rare starts, and from where each rare outcome of the data leads. If they arrive, their time
+ * bounds what a sample can miss. If they do not, the place is a trap, and the mean has no upper bound.
  */
 import { type Basin, placeInWords } from "../../dynamics/far-field.ts";
 import type { Block } from "../../kernel/ensemble.ts";
@@ -10,13 +10,14 @@ import { stateSize } from "../../model/step.ts";
 import { indices, product, total } from "../../numerics/arrays.ts";
 import { UNSEEN } from "../../numerics/confidence.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
+import { isContinuous } from "../../numerics/cubature.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
 import { lawsOf } from "../../quadrature/nodes.ts";
-import { rareCausesOf } from "../../quadrature/rare-outcomes.ts";
 import { basinsOf, chanceOf, worthOf } from "./basins.ts";
 import { copyOf, type Probes, stateOf } from "./probes.ts";
-import { Effects, isTail, rareSentence, startsFor, struck } from "./unseen.ts";
+import { dataCauses, startCauses, startedFrom } from "./rare-causes.ts";
+import { Effects, rareSentence, startsFor, struck } from "./unseen.ts";
 
 /** A passage in which no walker is under way. */
 interface Passed {
@@ -38,12 +39,18 @@ const [SHARE, LONGEST] = [0.05, 2];
 const NEGLIGIBLE = 1e-4;
 /** A heavy tail has no end, so its draws count as trapped only if the sample expected this many of them. */
 const FAR_TAIL = 1e-3;
+/** Each round draws rare starts this much closer to the slowest. */
+const CLOSER = 1 / 16;
 /** So many walkers draw nearly all of a few outcomes. They are there within a share `near` of the way, or stall for `patience` steps. */
 const FEW_OUTCOMES = 8;
 const LUCK = { walkers: 32, steps: 2000, patience: 100, near: 0.25 };
 
 export function* missedTime(probes: Probes, passed: Passed): Work<Missed> {
-  const parts = [...(yield* inBasins(probes, passed)), ...(yield* afterRareOutcomes(probes, passed))];
+  const parts = [
+    ...(yield* inBasins(probes, passed)),
+    ...(yield* afterRareOutcomes(probes, passed)),
+    ...(yield* fromRareStarts(probes, passed)),
+  ];
   return parts.find(({ error }) => error === Infinity) ?? { error: total(parts.map(({ error }) => error)) };
 }
 
@@ -126,7 +133,7 @@ function* isOutOfReach({ step, ensemble, weights }: Probes, barrier: Point): Wor
 function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
   const { walkers, mean } = passed;
   const early = startsFor(probes);
-  const causes = rareCausesOf(probes.step, walkers * mean, stateOf(early, 0));
+  const causes = dataCauses(probes, early, walkers * mean);
   if (causes.length === 0) return [];
   const late = copyOf(early);
   yield* timesOf(probes, late, Math.floor(mean / 2));
@@ -142,7 +149,7 @@ function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
         horizonOf(probes, passed, causes.length * blocks.length * hit.count),
       );
       const trapped = total(chances.filter((_, k) => times[k] === Infinity));
-      if (trapped * walkers * mean > (isTail(probes, cause) ? FAR_TAIL : 0))
+      if (trapped * walkers * mean > (cause.isTail ? FAR_TAIL : 0))
         return [
           { error: Infinity, cause: `${rareSentence(cause)} Learners that meet it may take very long.` },
         ];
@@ -151,4 +158,32 @@ function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
     parts.push({ error: effects.missedBy(walkers) });
   }
   return parts;
+}
+
+/** The time may grow without bound towards one start, so the probes close in on the slowest for as long as it doubles. */
+function* fromRareStarts(probes: Probes, passed: Passed): Work<Missed[]> {
+  const { walkers, mean, longest } = passed;
+  const [laws, horizon] = [lawsOf(probes.step.startDraws), horizonOf(probes, passed, WALKERS)];
+  const effects = new Effects();
+  for (const { draws, isTail } of startCauses(probes.step, walkers)) {
+    for (let [{ columns, weights: chances }, before] = [draws, longest]; ;) {
+      const block = startedFrom(probes, columns);
+      const times = yield* timesOf(probes, copyOf(block), horizon);
+      const trapped = chances.map((chance, k) => (times[k] === Infinity ? chance : 0));
+      if (total(trapped) * walkers > (isTail ? FAR_TAIL : 0)) {
+        const place = placeInWords(probes.step, stateOf(block, trapped.indexOf(Math.max(...trapped))));
+        const cause = `A few learners start at places such as ${place}, and those that were set out from there had not all arrived after ${horizon.toPrecision(1)} steps.`;
+        return [{ error: Infinity, cause }];
+      }
+      times.forEach((time, k) => effects.add(Math.max(time, mean), chances[k]));
+      const most = Math.max(...times.filter(Number.isFinite));
+      if (most < 2 * before) break;
+      const slowest = times.indexOf(most);
+      columns = columns.map((column, axis) =>
+        column.map((x) => column[slowest] + (isContinuous(laws[axis]) ? (x - column[slowest]) * CLOSER : 0)),
+      );
+      [chances, before] = [chances.map(() => chances[slowest] / chances.length), most];
+    }
+  }
+  return [{ error: effects.missedBy(walkers) }];
 }

@@ -9,13 +9,12 @@ import type { Block } from "../../kernel/ensemble.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import { UNSEEN } from "../../numerics/confidence.ts";
 import type { Work } from "../../numerics/work.ts";
-import { lawsOf } from "../../quadrature/nodes.ts";
 import { evaluatorOf } from "../../quadrature/outcomes.ts";
-import { drawsGiven, type RareCause, rareCausesOf } from "../../quadrature/rare-outcomes.ts";
 import { moveOf } from "../../quadrature/transition.ts";
 import { basinsOf, chanceOf } from "./basins.ts";
 import type { CostDoubt } from "./cost.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
+import { type Cause, dataCauses, DRAWS } from "./rare-causes.ts";
 
 /** What may be missing from the mean of one weight or formula, and from its variance. */
 export interface Unseen {
@@ -29,8 +28,8 @@ export interface Unseen {
 
 export const NOTHING: Unseen = { mean: 0, square: 0 };
 
-/** The draws of a rare cause that are followed, and the walkers that are set out from a basin. */
-const [DRAWS, WALKERS] = [128, 32];
+/** The walkers that are set out from a basin. */
+const WALKERS = 32;
 /** The effect of a rare outcome is looked at after lags that grow by this factor. */
 const LAG_RATIO = 1.25;
 /** The probes know an effect only roughly, since it depends on the state and on the time. */
@@ -90,16 +89,11 @@ export class Effects {
 }
 
 /** Those that so many `steps` would hardly see. A tail whose index is known for each weight is left to `tails.ts`. */
-export function causesOf(probes: Probes, block: Block, steps: number): RareCause[] {
+export function causesOf(probes: Probes, block: Block, steps: number): Cause[] {
   const { step, weights } = probes;
   const isKnown = () => tailIndicesAfter(step, Infinity).subarray(0, weights).every(Number.isFinite);
-  return rareCausesOf(step, steps, stateOf(block, 0)).filter(
-    (cause) => !(isTail(probes, cause) && isKnown()),
-  );
+  return dataCauses(probes, block, steps).filter(({ isTail }) => !(isTail && isKnown()));
 }
-
-export const isTail = ({ step }: Probes, { group }: RareCause): boolean =>
-  lawsOf(step.data.draws)[group.axes[0]].kind === "student";
 
 /** Walkers for `struck`, at step 0. */
 export const startsFor = ({ ensemble }: Probes): Block => ensemble.start(0, DRAWS);
@@ -111,9 +105,9 @@ export const startsFor = ({ ensemble }: Probes): Block => ensemble.start(0, DRAW
 export function struck(
   probes: Probes,
   block: Block,
-  cause: RareCause,
+  cause: Cause,
 ): { own: Block; hit: Block; chances: Float64Array } {
-  const { size, weights, columns } = drawsGiven(probes.step, cause, DRAWS);
+  const { size, weights, columns } = cause.draws;
   const own = probes.ensemble.start(DRAWS, size);
   own.n = block.n;
   own.state.forEach((column, i) => column.set(column.map((_, k) => block.state[i][k % block.count])));
@@ -127,11 +121,11 @@ export function struck(
   others.state.forEach((column, i) => column.set(own.state[i]));
   probes.ensemble.advance(others, 1);
   own.state.forEach((column, i) => column.set(others.state[i]));
-  return { own, hit, chances: weights.map((weight) => weight * cause.probability) };
+  return { own, hit, chances: weights };
 }
 
-export const rareSentence = ({ words, probability }: RareCause): string =>
-  `The sample has seen little or nothing of ${words}, which has a chance of ${probability.toPrecision(1)} in a step.`;
+export const rareSentence = ({ words, draws }: Cause): string =>
+  `The sample has seen little or nothing of ${words}, which has a chance of ${total(draws.weights).toPrecision(1)} in a step.`;
 
 /** For each of the ascending `spans`: what a sample misses of a cause that may strike at any of so many steps. */
 export function* missedOf(

@@ -14,16 +14,7 @@ import type { Point } from "../../quadrature/frozen-step.ts";
 import { basinsOf, worthOf } from "./basins.ts";
 import { Directions, type Settled, stepsToFade } from "./forgetting.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
-import {
-  causesOf,
-  isTail,
-  missedOf,
-  NOTHING,
-  rareSentence,
-  struck,
-  together,
-  type Unseen,
-} from "./unseen.ts";
+import { causesOf, missedOf, NOTHING, rareSentence, struck, together, type Unseen } from "./unseen.ts";
 
 /** A gap counts if it is so many standard errors, and this share of the spread. */
 const [SURELY, NOTABLE] = [4.5, 0.02];
@@ -177,7 +168,7 @@ export function* rareOutcomes(probes: Probes, { start, steps }: Settled, walkers
     const gaps = gapsBetween(probes, pairs.own, pairs.hit);
     const sentence = rareSentence(cause);
     const lasting =
-      !isTail(probes, cause) &&
+      !cause.isTail &&
       gaps.some(differs) &&
       covering(gaps, 1, `${sentence} Its effect outlasts the run.`, meanGap);
     unseen = unseen.map((sum, i) =>
