@@ -46,8 +46,8 @@ describe("a passage from a random start", () => {
   const from = (start, w, target) => ({ weights: { w: { start } }, update: { w }, target });
 
   test("has no bound on its mean if the start's tail saturates", async () => {
-    // From w the time is about exp(2 (w − 11)), and w is 1 + an exponential of mean 1, so the mean diverges.
-    const model = from("1 + exponential(1)", "-sigmoid(22 - 2 * w) * (1 + 0.1 * x)", "w < 0");
+    // From w the time is about exp(2 (w − 11)), and w has the tail exp(−w), so the mean diverges.
+    const model = from("exponential(1)", "-sigmoid(22 - 2 * w) * (1 + 0.1 * x)", "w < 0");
     const { mean, codes } = await simulate("passage", model);
     expect([mean.error, codes]).toEqual([Infinity, ["rare-share"]]);
   });

@@ -17,6 +17,7 @@ import { evaluatorOf, knownOf } from "../../quadrature/outcomes.ts";
 import { stretchedSample, thinPieces } from "../../quadrature/probes.ts";
 import { drawsGiven, rareCausesOf } from "../../quadrature/rare-outcomes.ts";
 import { ridgesOf } from "../../quadrature/ridges.ts";
+import { sourcesOf } from "../../quadrature/sources.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
 
@@ -62,10 +63,10 @@ function singleCauses(step: Step, steps: number, state?: readonly number[]): Cau
 function jointCauses({ step, kernels }: Probes, point: readonly number[], steps: number): Cause[] {
   const [move, laws, width] = [moveOf(step), lawsOf(step.data.draws), stateSize(step)];
   const most = Math.floor(SAMPLE.numbers / (laws.length + width));
-  if (laws.filter(isContinuous).length < 2 || most < SAMPLE.points) return [];
-  const next = move.outputs.slice(0, -1);
-  const ridges = ridgesOf(move.draws, next, knownOf(move), move.inputs, { everyWatch: true });
-  if (ridges ? !ridges.mayExist(point, point) : step.data.batch === 1) return [];
+  const one = sourcesOf(step);
+  if (lawsOf(one.draws).filter(isContinuous).length < 2 || most < SAMPLE.points) return [];
+  const ridges = ridgesOf(one.draws, one.outputs, knownOf(move), move.inputs, { everyWatch: true });
+  if (!ridges?.mayExist(point, point)) return [];
 
   const evaluator = evaluatorOf(move, kernels);
   const statesAfter = ({ size, columns }: Cubature) => {
