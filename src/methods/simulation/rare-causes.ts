@@ -7,11 +7,10 @@ import { substitute } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { withRareValues } from "../../model/rare-draws.ts";
 import { type Draw, parameterBindings, stateSize, type Step } from "../../model/step.ts";
-import { columnsOf, indices, largestMagnitude, scaled, total } from "../../numerics/arrays.ts";
-import { bisected } from "../../numerics/crossings.ts";
+import { columnsOf, evenly, indices, largestMagnitude, scaled, total } from "../../numerics/arrays.ts";
 import { type Cubature, isContinuous } from "../../numerics/cubature.ts";
 import { standardDeviation } from "../../numerics/moments.ts";
-import { DEEPEST, massOf, profileOf } from "../../numerics/profile.ts";
+import { profileOf } from "../../numerics/profile.ts";
 import { lawsOf } from "../../quadrature/nodes.ts";
 import { evaluatorOf, knownOf } from "../../quadrature/outcomes.ts";
 import { stretchedSample, thinPieces } from "../../quadrature/probes.ts";
@@ -32,15 +31,15 @@ export interface Cause {
 
 /** The draws of a cause that are followed. */
 export const DRAWS = 128;
-/** The points of a first stretched sample, the most numbers in any, and the ordinary steps that they are compared with. */
+/** The most points of a first stretched sample, the most numbers in any, and the ordinary steps, which are also its points for each draw. */
 const SAMPLE = { points: 4096, numbers: 2 ** 20, ordinary: 512 };
 /**
  * A step is an impulse if it lies so many times as far out as any ordinary one, and is less likely than this. Impulses count
  * if they carry this share of a step's variance. A first sample may weigh them far too lightly, so it grants each the `least` chance.
  */
 const IMPULSE = { factor: 3, chance: 1e-4, share: 1e-3, least: 1e-9 };
-/** The tails of a start are cut where they hold these chances. */
-const START_TAILS = indices(11).map((k) => 10 ** (k - 12));
+/** A start's law is sliced out to a chance of about 1e-12. */
+const START = { depth: 25, slices: 20, ends: [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e-3] };
 
 /** Those that so many `steps` of these walkers would hardly see. */
 export function dataCauses(probes: Probes, block: Block, steps: number): Cause[] {
@@ -100,7 +99,8 @@ function jointCauses({ step, kernels }: Probes, point: readonly number[], steps:
   const shareOf = (impulses: ReturnType<typeof impulsesOf>, least = 0) =>
     total(impulses.map(({ chance, square }) => Math.max(chance, least) * square));
 
-  const isSeen = shareOf(impulsesOf(stretchedFor(step, SAMPLE.points)), IMPULSE.least) > IMPULSE.share;
+  const first = stretchedFor(step, Math.min(SAMPLE.points, SAMPLE.ordinary * laws.length));
+  const isSeen = shareOf(impulsesOf(first), IMPULSE.least) > IMPULSE.share;
   const [all] = [thinPieces(move, point), ...(isSeen ? [stretchedFor(step, most)] : [])]
     .map((sample) => (sample.size > 0 ? impulsesOf(sample) : []))
     .sort((a, b) => shareOf(b) - shareOf(a));
@@ -156,15 +156,12 @@ export function startedFrom({ step, kernels, ensemble }: Probes, columns: readon
   return block;
 }
 
+/** A law that ends at 0 or 1 has ever thinner slices towards its ends. Of all the slices, only the unlikely ones are kept later. */
 function withTails({ variable, law }: Draw): Draw {
   if (!isContinuous(law)) return { variable, law: { ...law, rare: [] } };
-  const profile = profileOf(law, DEEPEST);
-  const { low, high } = profile;
-  const whole = massOf(profile, [low, high]);
-  const cutsWhere = (isPast: (t: number, mass: number) => boolean) =>
-    START_TAILS.map((chance) => bisected((t) => isPast(t, chance * whole), [low, high], 48)[1]);
-  const lower = cutsWhere((t, mass) => massOf(profile, [low, t]) > mass);
-  const upper = cutsWhere((t, mass) => massOf(profile, [t, high]) < mass).toReversed();
-  const slices = [lower, upper].flatMap((cuts) => cuts.slice(1).map((to, k) => [cuts[k], to] as const));
-  return { variable, law: { ...law, slices } };
+  const { low, high } = profileOf(law, START.depth);
+  const ends = low === 0 ? START.ends : [0];
+  const inner = evenly(0, 1, START.slices + 1).subarray(1, -1);
+  const cuts = [...ends, ...inner, ...ends.map((x) => 1 - x).toReversed()].map((x) => low + x * (high - low));
+  return { variable, law: { ...law, slices: cuts.slice(1).map((to, k) => [cuts[k], to] as const) } };
 }
