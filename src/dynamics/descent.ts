@@ -1,4 +1,5 @@
 /** The path of true gradient descent: each step takes the mean of H over the data, and the mean of each state's `next`. */
+import { change } from "../estimate/convergence.ts";
 import { workOf } from "../formula/measure.ts";
 import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
@@ -7,6 +8,7 @@ import { rowOf } from "../quadrature/frozen-step.ts";
 import { averager } from "../quadrature/outcomes.ts";
 import { openMove, sourcesOf } from "../quadrature/sources.ts";
 import { inputsOf, startOf, targetIndex } from "../quadrature/transition.ts";
+import { missesSwitch, unseenShares } from "../quadrature/unseen.ts";
 import type { Notice } from "../result/types.ts";
 
 /** A step this small against the state's largest size so far, and no larger than the last, is rounding. */
@@ -38,6 +40,11 @@ export class Path {
   readonly next: (state: readonly number[], n: number) => number[];
   /** The largest size that each variable has had. */
   readonly sizes: number[];
+  /**
+   * For each variable, how far one step from here could be off because the quadrature misses a switch. With `ofIdle`, only
+   * the sources count whose mean is exactly 0: nothing that was seen holds those back.
+   */
+  readonly unseenMoves: (ofIdle: boolean) => number[];
   readonly #step: Step;
   readonly #targetOf: (state: readonly number[], n: number) => number;
   readonly #sourcesAt: (state: readonly number[], n: number) => number[];
@@ -50,7 +57,8 @@ export class Path {
     const { parameters } = step;
     const inputs = inputsOf(step);
     const { outputs, draws } = sourcesOf(step);
-    const mean = averager({ inputs, draws, outputs, parameters }, refinement, kernels);
+    const integrand = { inputs, draws, outputs, parameters };
+    const mean = averager(integrand, refinement, kernels);
     const { variables, next } = openMove(step);
     const apply = pointwise(kernels, { inputs: [...inputs, ...variables], outputs: next, parameters });
     const locate = pointwise(kernels, { inputs, outputs: [targetIndex(step)], parameters });
@@ -60,6 +68,20 @@ export class Path {
     this.#step = step;
     this.#sourcesAt = (state, n) => rowOf(mean.means([...state, n], 1), 0);
     this.next = (state, n) => apply([...state, n, ...this.#sourcesAt(state, n)]);
+    this.unseenMoves = (ofIdle) => {
+      const [point, none] = [[...this.state, this.n], this.state.map(() => 0)];
+      if (mean.isExact || this.hasOverflowed) return none;
+      const sources = this.#sourcesAt(this.state, this.n);
+      if ((ofIdle && !sources.includes(0)) || !missesSwitch(integrand, point, refinement, kernels))
+        return none;
+      const shares = unseenShares(integrand, point, refinement).map((share, k) =>
+        ofIdle && sources[k] !== 0 ? 0 : share,
+      );
+      const [plain, ...shifted] = [0, -1, 1].map((sign) =>
+        apply([...point, ...sources.map((x, k) => (sign ? x + sign * shares[k] : x))]),
+      );
+      return plain.map((x, k) => Math.max(...shifted.map((other) => change(x, other[k]))));
+    };
     this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
     this.state = rowOf(start.means([], 1), 0);
     this.target = this.#targetOf(this.state, 0);

@@ -22,6 +22,8 @@ const STEADY = 1.1;
 const NOISE = 1e-3;
 /** A single fall may be slow by chance, so it is never taken to be slower than this. */
 const SLOWEST_FALL = 0.95;
+/** A value this many times its neighbours comes from a point beside a pole. */
+const LEAP = 1e3;
 
 /**
  * The error of the last of `values`, from their differences d₁, d₂, …, the latest first. docs/calibration.md measures it.
@@ -85,6 +87,18 @@ function creepError(values: readonly number[], { ratio }: Convergence, noise: nu
 export function lastResortError(values: readonly number[]): number {
   const [share] = sharesOf(values, 1);
   return share > 0 && share < Infinity ? seriesFrom(values, Math.min(share, SLOWEST_FALL)) : 0;
+}
+
+/**
+ * Whether means under finer and finer quadratures behave as those of an infinite integral do: they leap whenever a point
+ * falls beside a pole, or they move away from 0 by three steps of which the last is no smaller than the first.
+ */
+export function keepsGrowing(values: readonly number[]): boolean {
+  const sizes = values.map(Math.abs);
+  const [least, most] = [Math.min(...sizes.slice(-3)), Math.max(...sizes.slice(-3))];
+  const leaps = sizes[0] > 0 && most > LEAP * Math.max(sizes[0], least);
+  const [last, before] = sharesOf(values, 2);
+  return leaps || (last > 0 && last * before >= 1 && sizes.at(-1) === most && sizes.at(-4)! < least);
 }
 
 export function change(before: number, after: number): number {

@@ -50,6 +50,8 @@ export interface Update<K extends QuestionKind> {
 
 /** An answer that misses its tolerance is still usable while its relative errors are below this. */
 export const USABLE_ERROR = 0.02;
+/** The most state variables that any grid takes, and so that the method exact may be advised for. */
+export const MOST_GRID_VARIABLES = 3;
 
 /** Why a method does not fit, and what to use instead. */
 export interface Refusal {

@@ -1,5 +1,6 @@
 /** For methods whose only approximation is the quadrature over the data: it is refined until nothing changes. */
-import { diagnosis } from "../estimate/error-terms.ts";
+import { keepsGrowing } from "../estimate/convergence.ts";
+import { diagnosis, totalError } from "../estimate/error-terms.ts";
 import type { Estimates, Quantities } from "../estimate/quantity.ts";
 import { type Level, Levels, refinements } from "../estimate/refinement.ts";
 import { ModelError } from "../model/error.ts";
@@ -22,6 +23,11 @@ const UNSETTLED = {
   code: "not-converged",
   message: `The tolerance was not reached, as the errors show. ${diagnosis({ quadrature: 1 })}`,
 };
+const GROWING = {
+  code: "not-converged",
+  message:
+    "Some values keep growing as the mean over the data is refined, so they have no bound. They may be infinite, as when a formula divides by something that can be near 0. For quantiles, use --method simulation.",
+};
 
 /** `tooMuch` is the refusal where not even the first run ends within the budget. */
 export async function* refined<K extends QuestionKind>(
@@ -42,6 +48,16 @@ export async function* refined<K extends QuestionKind>(
     levels.all.push({ ...run, isFinal: run.isExact, work: meter.spent });
   }
   if (levels.all.length === 0) throw new ModelError(tooMuch);
+  const growing = [...levels.last.quantities].filter(
+    ([key, { kind, goal }]) =>
+      (kind === "real" || kind === "size") &&
+      !levels.last.isFinal &&
+      totalError(levels.errorsOf(key)) > goal &&
+      keepsGrowing(levels.all.map(({ quantities }) => quantities.get(key)?.value ?? NaN)),
+  );
+  for (const [key, quantity] of growing)
+    levels.last.quantities.set(key, { ...quantity, unresolved: { quadrature: Infinity } });
   const { result, warnings } = levels.last.answer(levels.estimates);
-  yield { done: 1, answer: { result, warnings: errorRatio() <= 1 ? warnings : [...warnings, UNSETTLED] } };
+  const doubts = growing.length > 0 ? [GROWING] : errorRatio() <= 1 ? [] : [UNSETTLED];
+  yield { done: 1, answer: { result, warnings: [...warnings, ...doubts] } };
 }

@@ -42,7 +42,7 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
       : "the mean square of the weights grows without bound, if only by rare bursts";
   const advice =
     limit === 0
-      ? "No lower rate keeps the mean square finite."
+      ? "The mean square grows without bound at every lower rate too."
       : limit
         ? `The mean square is stable below ${formatNumber(limit, 3)}.`
         : "A lower rate may be stable.";

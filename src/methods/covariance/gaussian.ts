@@ -37,10 +37,11 @@ export function evolve(step: Step, question: Question, setting: Setting): Work<R
 }
 
 /** The moments of the distance from the path, as those of the state. */
-function onPath(distance: Moments, path: Path, steps: number): Moments {
+function onPath(distance: Moments, path: Path, n: number, steps: number): Moments {
   if (path.hasOverflowed) return { ...unknownMoments(path.state.length), hasOverflowed: true };
   const [mean, sizes] = [path.state, path.sizes].map((values) => Float64Array.from(values));
-  const errors = sizes.map((size) => ROUNDING.step * (1 + steps) * size);
+  const unseen = path.unseenMoves(true);
+  const errors = sizes.map((size, i) => ROUNDING.step * (1 + steps) * size + (n && n * unseen[i]));
   return { ...distance, mean, floor: { ...distance.floor, mean: errors } };
 }
 
@@ -52,7 +53,7 @@ function* followDescent(step: Step, at: readonly number[], visit: Visit, setting
   const start = yield* startMoments(step, setting);
   let memory = 0;
   // A path that rounding has brought to rest would have gone on for as long as its slowest variable remembers.
-  const visitOnPath: Visit = (moments, n) => visit(onPath(moments, path, Math.min(n, path.n + memory)), n);
+  const visitOnPath: Visit = (moments, n) => visit(onPath(moments, path, n, Math.min(n, path.n + memory)), n);
   let distance = centred(start);
   for (const [k, stop] of at.entries()) {
     while (path.n < stop && path.period !== 1 && !path.hasOverflowed) {
@@ -124,7 +125,8 @@ function* restOfDescent(step: Step, setting: Setting): Work<Steady & { isExact: 
   const moments = unknownMoments(path.state.length);
   // Rounding stops a path short of its limit, the more so the slower it is. Newton's method takes it the rest of the way.
   let state = path.state;
-  for (let count = 0; path.period === 1 && count < NEWTON_STEPS; count++) {
+  const rests = path.period === 1 && path.unseenMoves(true).every((move) => move === 0);
+  for (let count = 0; rests && count < NEWTON_STEPS; count++) {
     const linear = yield* tangent.at(state, 0, path.next(state, 0));
     if (!linear) break;
     const steady = yield* steadyOf(linear, centred(start), setting.algebra);

@@ -1,18 +1,29 @@
 /** The normal law with given moments: its quantiles, its pictures, and the means of formulas under it. */
-import { add, dot, reshape, slice, sub, sum, unary, variable } from "../../formula/build.ts";
+import { add, dot, elements, mul, reshape, slice, sub, sum, unary, variable } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
-import { type Expr, sizeOf, topological } from "../../formula/graph.ts";
-import { degreeIn, workOf } from "../../formula/measure.ts";
-import { dependsOn, substitute } from "../../formula/rewrite.ts";
+import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../formula/graph.ts";
+import { degreeIn, hasKinks, workOf } from "../../formula/measure.ts";
+import { dependents, dependsOn, substitute } from "../../formula/rewrite.ts";
 import { pointwise } from "../../kernel/kernels.ts";
+import { withRareValues } from "../../model/rare-draws.ts";
 import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
-import { concatenated, evenly, normalised, runningTotal } from "../../numerics/arrays.ts";
+import {
+  addScaled,
+  concatenated,
+  dot as inner,
+  evenly,
+  normalised,
+  runningTotal,
+  scaled,
+} from "../../numerics/arrays.ts";
 import { diagonalOf, principal, squareRootColumns } from "../../numerics/matrix.ts";
-import { cleanDot } from "../../numerics/null-space.ts";
+import { CANCELLED, cleanDot } from "../../numerics/null-space.ts";
 import { randomWords } from "../../numerics/random.ts";
+import { isProduct, lawsOf } from "../../quadrature/nodes.ts";
 import { averager } from "../../quadrature/outcomes.ts";
 import { joined } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
+import { missesSwitch, sharesBeyondReach, unseenShares } from "../../quadrature/unseen.ts";
 import type { Marginal, State, Surface } from "../../result/types.ts";
 import { deviationsOf } from "./feedback.ts";
 import type { Moments } from "./linear.ts";
@@ -25,6 +36,10 @@ const DECILE = 1.2815515655446004;
 const PICTURE = { reach: 5, points: 401, jointPoints: 81, weights: 8 };
 /** In deviations. */
 const LEVEL_REACHES = [0.5, 1, 1, 2, 2, 4, 8];
+/** A switch that is thrown less often than this may owe part of its mean to the tails beyond the quadrature. */
+const RARE = 1e-6;
+/** The linear combinations in a formula are worked out if there are no more than this. */
+const MOST_COMBINATIONS = 64;
 
 export function normalLaw(step: Step, setting: Setting): Law {
   const meanOf = (formula: Expr) =>
@@ -36,7 +51,7 @@ export function normalLaw(step: Step, setting: Setting): Law {
   };
 }
 
-/** The state is m + A ξ, with A Aᵀ = C over the variables that the formula uses. */
+/** The state is m + A ξ, with A Aᵀ = C as far as the formula can tell. */
 function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebra }: Setting): Expectation {
   const used = variablesOf(step).filter((own) => dependsOn([formula], [own]));
   const places = step.state
@@ -44,13 +59,15 @@ function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebr
     .flatMap((isUsed, i) => (isUsed ? [i] : []));
   const unknown = { value: NaN, error: 0, size: 0, isExact: true };
   const isLevel = levelTest(step, formula, kernels);
+  const combinationsAt = combinationsOf(step, formula, used, kernels);
   return (whole, n) => {
     const moments = whole.settled && isLevel(whole.settled, n) ? whole.settled.moments : whole;
     const mean = Float64Array.from(places, (i) => moments.mean[i]);
     const { values } = principal(moments.covariance, places);
     if (!mean.every(Number.isFinite) || !values.every(Number.isFinite)) return unknown;
-    const columns = squareRootColumns(values, places.length);
-    if (!columns) return unknown;
+    const all = squareRootColumns(values, places.length);
+    if (!all) return unknown;
+    const columns = combinationsAt ? seenBy(combinationsAt(n), all) : all;
     const centre = variable("normal:mean", [places.length]);
     const root = variable("normal:root", [columns.length, places.length]);
     const noise = variable("normal:draw", [columns.length]);
@@ -64,22 +81,74 @@ function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebr
       { variable: centre, values: mean },
       { variable: root, values: concatenated(columns) },
     ];
+    const parameters = [...step.parameters, ...own.filter((each) => each.values.length > 0)];
+    const draws = columns.length > 0 ? [{ variable: noise, law: { kind: "normal" } as const }] : [];
+    const known = new Map(parameters.map((each) => [each.variable.name, each.values])).set(
+      step.n.name,
+      Float64Array.of(n),
+    );
     const integrand = {
       inputs: [step.n],
-      draws: columns.length > 0 ? [{ variable: noise, law: { kind: "normal" } as const }] : [],
-      outputs: [value, unary("abs", value)],
-      parameters: [...step.parameters, ...own.filter((each) => each.values.length > 0)],
+      draws: columns.length === 1 ? withRareValues(draws, [value], known) : draws,
+      outputs: [value, unary("abs", value), mul(value, value)],
+      parameters,
     };
     const over = averager(integrand, refinement, kernels);
-    const [[result], [size]] = over.means([n], 1);
+    const [[result], [size], [square]] = over.means([n], 1);
     algebra.charge(1e6 + over.size * (workOf([value]) + 100 * columns.length));
+    const alone = { ...integrand, outputs: [value] };
+    // N <|f|>² / <f²> points carry a sampled mean, and with fewer than √N it may lack its largest terms.
+    // A product rule is cut at switches, and is blind only if it found nothing.
+    const isBlind = isProduct(lawsOf(integrand.draws), refinement)
+      ? size === 0 && missesSwitch(alone, [n], refinement, kernels)
+      : !(Math.sqrt(over.size) * size ** 2 > square) || missesSwitch(alone, [n], refinement, kernels);
+    const isRare = size === 0 || (size ** 2 < RARE * square && hasKinks(formula, used));
+    const beyondReach = isRare && !over.isExact ? sharesBeyondReach(alone, [n])[0] : 0;
     return {
       value: result,
       size,
-      error: (moments.rounding + moments.unsolved) * 16 * size,
+      error: (moments.rounding + moments.unsolved) * 16 * size + beyondReach,
+      unseen: isBlind && !over.isExact ? unseenShares(alone, [n], refinement)[0] : 0,
       isExact: over.isExact,
     };
   };
+}
+
+/** The coefficients, at step n, of the linear combinations through which the formula sees the state. Undefined if they are many. */
+function combinationsOf(step: Step, formula: Expr, used: Variable[], kernels: Setting["kernels"]) {
+  const nodes = [...dependents([formula], used)];
+  const affine = new Set(nodes.filter((node) => degreeIn(node, used) === 1));
+  const parts = [...new Set(nodes.flatMap((node) => (affine.has(node) ? [] : node.args)))].filter((arg) =>
+    affine.has(arg),
+  );
+  if (nodes.some(({ op }) => op === "loop") || totalSize(parts) > MOST_COMBINATIONS) return undefined;
+  const outputs = parts.flatMap(elements).map((part) => joined(gradient(part, used)));
+  const slopesAt = pointwise(kernels, { inputs: inputsOf(step), outputs, parameters: step.parameters });
+  const width = totalSize(used);
+  return (n: number) => {
+    const slopes = slopesAt([...new Float64Array(totalSize(variablesOf(step))), n]);
+    return outputs.map((_, k) => Float64Array.from(slopes.slice(k * width, (k + 1) * width)));
+  };
+}
+
+/** The columns of A Q, where Q is an orthonormal basis of the directions of ξ that change these combinations of A ξ. */
+function seenBy(combinations: readonly Float64Array[], columns: Float64Array[]): Float64Array[] {
+  const basis: Float64Array[] = [];
+  for (const combination of combinations) {
+    const direction = Float64Array.from(columns, (column) => inner(combination, column));
+    const whole = Math.hypot(...direction);
+    // A second pass of Gram–Schmidt removes what rounding left of the first.
+    for (const unit of [...basis, ...basis]) addScaled(direction, -inner(direction, unit), unit);
+    const rest = Math.hypot(...direction);
+    if (!Number.isFinite(rest)) return columns;
+    if (rest > CANCELLED * whole) basis.push(scaled(direction, 1 / rest));
+  }
+  if (basis.length >= columns.length) return columns;
+  return basis.map((unit) => {
+    const mixed = new Float64Array(columns[0].length);
+    columns.forEach((column, k) => addScaled(mixed, unit[k], column));
+    return mixed;
+  });
 }
 
 /** Whether the formula's slope along each direction is 0, at some points spread as the state is and further. */

@@ -22,8 +22,11 @@ import { type Estimate, type Known, quantilesOf, type State } from "../../result
 import { jacobianOf, type Moments, ROUNDING, symmetric } from "./linear.ts";
 import type { Tools } from "./noise/terms.ts";
 
-/** The mean of one formula at a step. `size` is about the mean of its magnitude. */
-export type Expectation = (moments: Moments, n: number) => Estimate & { size: number; isExact: boolean };
+/** The mean of one formula at a step. `size` is about the mean of its magnitude, and `unseen` what the quadrature may have missed. */
+export type Expectation = (
+  moments: Moments,
+  n: number,
+) => Estimate & { size: number; unseen?: number; isExact: boolean };
 
 /** What a method knows of the distribution beyond its moments. */
 export interface Law {
@@ -80,11 +83,12 @@ export class Reader {
     const errors = meanErrors(moments);
     weights.forEach((_, i) => this.#addWeight(moments, i, errors[i], `${n} ${i}`));
     expectations.forEach(({ value: formula }, k) => {
-      const { value, error, size, isExact } = this.#law.expectations[k](moments, n);
+      const { value, error, size, unseen = 0, isExact } = this.#law.expectations[k](moments, n);
       const [kind, scale] = isCondition(formula) ? (["probability", 1] as const) : (["real", size] as const);
       this.quantities.set(`${n} expect ${k}`, {
         value,
         errors: { [isExact ? "rounding" : "quadrature"]: error },
+        unresolved: { quadrature: unseen },
         kind,
         goal: this.#tolerance * scale,
       });

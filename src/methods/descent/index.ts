@@ -19,6 +19,12 @@ type Runner<K extends QuestionKind> = (
   host: Host,
 ) => Work<Run<K>>;
 
+const DOUBTFUL: Notice = {
+  code: "censored",
+  message:
+    "True gradient descent stops outside the target, but its mean update is not exact, and data too rare for the quadrature may move it on. Raise --budget, or write the rule with fewer draws: a single continuous one is followed far into its tails.",
+};
+
 export const descent: Solvers = { evolve: descentMethod(evolve), passage: descentMethod(passage) };
 
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
@@ -41,7 +47,7 @@ function* evolve(
   { kernels }: Host,
 ): Work<Run<"evolve">> {
   const roundingError = new RoundingError(path);
-  const [quantities, shifted]: Quantities[] = [new Map(), new Map()];
+  const [quantities, shifted, pushed]: Quantities[] = [new Map(), new Map(), new Map()];
   const snapshots: ((known: (key: string) => Known) => Snapshot)[] = [];
 
   function read(state: readonly number[], n: number, into: Quantities) {
@@ -56,6 +62,12 @@ function* evolve(
     const [state, diverged] = [read(path.state, n, quantities), Number(path.hasOverflowed)];
     const perturbed = path.state.map((x, k) => x + roundingError.bounds[k]);
     read(perturbed, n, shifted);
+    const unseen = path.unseenMoves(true);
+    read(
+      path.state.map((x, k) => x + (n && n * unseen[k])),
+      n,
+      pushed,
+    );
     snapshots.push((known) => ({ step: n, ...state(known), diverged }));
   }
   for (const [key, quantity] of quantities) {
@@ -65,6 +77,7 @@ function* evolve(
       ...quantity,
       isExact: path.isExact,
       errors: sumOfErrors(quantity.errors, { rounding }),
+      unresolved: { quadrature: change(quantity.value, pushed.get(key)?.value ?? NaN) },
     });
   }
   const message = `True gradient descent overflows at step ${path.n}. Try a lower rate.`;
@@ -99,7 +112,9 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
     path.advance();
     yield path.work;
   }
-  const isCensored = path.target < 0 && (!path.period || path.isStalled) && !path.hasOverflowed;
+  const isBlind =
+    path.target < 0 && path.period !== undefined && path.unseenMoves(false).some((move) => move > 0);
+  const isCensored = path.target < 0 && (!path.period || path.isStalled || isBlind) && !path.hasOverflowed;
   const time = path.target >= 0 ? path.n : Infinity;
   const quantities: Quantities = new Map([
     ["time", { value: time, kind: "step", goal: tolerance * time, errors: {} }],
@@ -107,6 +122,8 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
   const whether = (key: string, holds: boolean) =>
     quantities.set(key, { value: Number(holds), kind: "real", goal: 0, errors: {} });
   whether("arrives", time < Infinity);
+  // A finer quadrature may see what this one missed.
+  if (isBlind) quantities.set("arrives", { ...quantities.get("arrives")!, unresolved: { quadrature: 1 } });
   step.targets.forEach((_, k) => whether(`target ${k}`, path.target === k));
   for (const n of at) whether(`within ${n}`, time <= n);
   const turns = time < Infinity ? [...new Set([0, Math.max(time - 1, 0), time])] : [0, path.n];
@@ -128,7 +145,9 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
         curve,
         effort: { ...EFFORT, steps: path.n },
       };
-      return { result, warnings: [...(time < Infinity ? [] : [outside(path, isCensored)]), ...path.notices] };
+      const isDoubtful = isBlind || (!isCensored && known("arrives")?.error !== 0);
+      const verdicts = time < Infinity ? [] : [isDoubtful ? DOUBTFUL : outside(path, isCensored)];
+      return { result, warnings: [...verdicts, ...path.notices] };
     },
   };
 }

@@ -9,6 +9,7 @@ import {
   quantilesOf,
   stepKey,
 } from "../../result/types.ts";
+import { MOST_GRID_VARIABLES } from "../method.ts";
 import { isResolved, type Jackknifed } from "./jackknife.ts";
 import { ANY_TARGET, type Exit, type PassageLaw, RULE_OF_THREE } from "./law.ts";
 import { MARK_SPACING, marksUpTo } from "./tally.ts";
@@ -101,12 +102,14 @@ export function passageOf(
   };
 }
 
-export function noMean(verdict: Verdict, steps: number): Notice {
-  return { code: "not-converged", message: whyNoMean(verdict, `${withCommas(steps)} steps`) };
+/** `variables` is the size of the state, which decides whether a grid can take the model. */
+export function noMean(verdict: Verdict, steps: number, variables: number): Notice {
+  const grid = variables <= MOST_GRID_VARIABLES ? " Or use the method exact." : "";
+  return { code: "not-converged", message: whyNoMean(verdict, `${withCommas(steps)} steps`, grid) };
 }
 
-function whyNoMean(verdict: Verdict, run: string): string {
-  const longer = "Raise --budget, or --steps if you gave it; or use the method exact.";
+function whyNoMean(verdict: Verdict, run: string, grid: string): string {
+  const longer = `Raise --budget, or --steps if you gave it.${grid}`;
   switch (verdict.kind) {
     case "unreached":
       return `No learner arrived in ${run}, though some were still getting further. ${longer}`;
@@ -134,10 +137,10 @@ function whyNoMean(verdict: Verdict, run: string): string {
         verdict.rate > 0
           ? `It alone brings learners to a target in some ${formatNumber(1 / verdict.rate, 1)} steps`
           : "It throws learners to where they stay for long, and they may carry the mean";
-      return `${cause} ${effect}, so the mean is unknown. Use the method exact, or make that outcome likelier in the model and extrapolate.`;
+      return `${cause} ${effect}, so the mean is unknown. Make that outcome likelier in the model and extrapolate.${grid}`;
     }
     default:
-      return `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, raise --budget, or use the method exact.`;
+      return `Too few learners make up the arrivals to bound the mean, as when a target takes one rare jump, or the measure of progress is poor. Give ${BETTER_MEASURE}, or raise --budget.${grid}`;
   }
 }
 

@@ -3,7 +3,7 @@
  * each time, until they settle. A survey then looks for routes and traps that their measures ignore, and they start
  * again with any that it finds. Last, more are added until the mean is within the tolerance, and are tested again.
  */
-import type { Step } from "../../model/step.ts";
+import { stateSize, type Step } from "../../model/step.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import type { Answer, Host, Question, Solvers } from "../method.ts";
 import { effortOf } from "../walkers.ts";
@@ -185,7 +185,9 @@ class SplittingRun {
     return {
       result: { ...passageOf(law, mean, targets, at), effort: { ...effort, replicas: law.tallies.length } },
       warnings: [
-        ...(mean ? tooWide(mean, samplingTolerance) : [noMean(verdict, law.steps)]),
+        ...(mean
+          ? tooWide(mean, samplingTolerance)
+          : [noMean(verdict, law.steps, stateSize(this.#job.step))]),
         ...overflows(probabilityOf(mean ? law.ever(OVERFLOW) : law.seen(OVERFLOW), law)),
       ],
     };

@@ -10,7 +10,7 @@ import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
-import type { Refusal } from "../../method.ts";
+import { MOST_GRID_VARIABLES, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
@@ -30,7 +30,7 @@ const NO_DENSITY = {
 const scheme: Scheme = {
   name: "exact",
   clock: "steps",
-  mostVariables: 3,
+  mostVariables: MOST_GRID_VARIABLES,
   refusal: clipOffLattice,
   simplified: pooled,
   trusted: (pilot) => pilot,
