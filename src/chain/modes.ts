@@ -1,6 +1,6 @@
 /** The modes in which a disturbance of an equilibrium dies out. */
 import { addScaled, dot, lengthOf, total } from "../numerics/arrays.ts";
-import { grownSpace, type KrylovSpace } from "../numerics/krylov.ts";
+import { KrylovSpace } from "../numerics/krylov.ts";
 import type { Component } from "../numerics/ritz.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
@@ -12,11 +12,22 @@ import type { Stationary } from "./stationary.ts";
 export interface Mode {
   /** The steps in which it falls by e. */
   readonly time: number;
-  /** The relative error of that. */
+  /** The relative error of that. Infinite if a slower mode was sighted and not found. */
   readonly error: number;
   /** The steps of one oscillation; infinite if it has none. */
   readonly period: number;
   masses(): Float64Array;
+}
+
+/** A linear map whose outer eigenvalues belong to slow modes. */
+interface Search {
+  apply(this: void, x: Float64Array): Float64Array;
+  /** Of one product. */
+  readonly work: number;
+  readonly basis: number;
+  /** An eigenvalue below this share of the largest is rounding. */
+  readonly rounding: number;
+  modeOf(this: void, pair: Component): Mode;
 }
 
 /** A mode that is less of the disturbance than this lives where the weights do not go. */
@@ -25,6 +36,8 @@ const LEAST_AMPLITUDE = 1e-5;
 const WORST_RESIDUAL = 1e-3;
 /** The products that each Krylov space takes. */
 const BASIS = { inverse: 24, power: 36 };
+/** A space grows to at most so many times that, for a mode that has not converged and has at least this amplitude. */
+const [MOST_GROWTH, HINT] = [4, 1e-2];
 /** Odd, so that a mode that alternates keeps its sign. */
 const POWER = 7;
 /** The rounding in a disturbance, in an eigenvalue of the inverse relative to the largest, and in one of a power. */
@@ -48,35 +61,42 @@ export async function* slowModes(
   const deflate = deflation(mass, classes);
   const start = deflate(disturbance.slice());
   const modes: Mode[] = [];
-  if (dissection) {
-    const pairs = componentsOf(
-      yield* inverseSpace(chain, dissection, heaviestNodes(mass, classes), start, deflate),
-    );
-    const largest = Math.max(...pairs.map(({ re, im }) => Math.hypot(re, im)));
-    modes.push(
-      ...pairs
-        .filter((pair) => isFound(pair) && Math.hypot(pair.re, pair.im) > ROUNDING.inverse * largest)
-        .map((pair) => fromInverse(chain, pair)),
-    );
-  }
-  // An overshooting step has slow modes near −1, far from the 1 about which the inverse looks.
-  if (chain.clock === "steps" && !modes.some(({ time }) => time > BEYOND_POWERS)) {
-    const pairs = componentsOf(yield* powerSpace(chain, start, deflate));
-    const slowest = Math.max(0, ...modes.map(({ time }) => time));
-    modes.push(
-      ...pairs
+  let hasSlower = false;
+  /** Adds the modes that a map shows. Its space grows while it hints at an oscillation that outlasts them all. */
+  function* search({ apply, work, basis, rounding, modeOf }: Search): Work<void> {
+    const [space, known] = [new KrylovSpace(start), slowestTime(modes)];
+    for (let size = basis; ; size *= 2) {
+      while (!space.isClosed && space.size < size) yield work + space.extend(deflate(apply(space.newest)));
+      const all = componentsOf(space);
+      const largest = Math.max(...all.map(({ re, im }) => Math.hypot(re, im)));
+      const pairs = all.filter(({ re, im }) => Math.hypot(re, im) > rounding * largest);
+      const found = pairs
         .filter(isFound)
-        .map((pair) => fromPower(chain, pair))
-        .filter(({ time }) => time > DISTINCT * slowest),
-    );
+        .map(modeOf)
+        .filter(({ time }) => time > DISTINCT * known);
+      const slowest = Math.max(known, slowestTime(found));
+      const hints = pairs.filter((pair) => !isFound(pair) && pair.im > 0 && pair.amplitude > HINT);
+      hasSlower = slowest > 0 && hints.some((pair) => outlasts(modeOf(pair), slowest));
+      if (!hasSlower || space.isClosed || size >= MOST_GROWTH * basis) return void modes.push(...found);
+    }
   }
+  if (dissection) yield* search(yield* byInverse(chain, dissection, heaviestNodes(mass, classes)));
+  // An overshooting step has slow modes near −1, far from the 1 about which the inverse looks.
+  if (chain.clock === "steps" && slowestTime(modes) <= BEYOND_POWERS) yield* search(byPowers(chain));
   return modes
-    .filter(({ time, period }) => time > 0 && !(time > ENDLESS && period < Infinity))
-    .sort((a, b) => b.time - a.time);
+    .filter(({ time, period }) => !(time > ENDLESS && period < Infinity))
+    .sort((a, b) => b.time - a.time)
+    .map((mode) => (hasSlower ? { ...mode, error: Infinity } : mode));
 }
+
+const slowestTime = (modes: readonly Mode[]) => Math.max(0, ...modes.map(({ time }) => time));
 
 const isFound = ({ re, im, amplitude, residual }: Component) =>
   amplitude > LEAST_AMPLITUDE && residual < WORST_RESIDUAL * Math.hypot(re, im);
+
+/** Of a mode that has not converged. It may even seem to grow. */
+const outlasts = ({ time, error }: Mode, slowest: number) =>
+  (DISTINCT + Math.min(error, 1) / 2) / time < 1 / slowest;
 
 /** Takes the equilibria out of a vector, in place. */
 function deflation(mass: Float64Array, classes: Int32Array): (x: Float64Array) => Float64Array {
@@ -111,28 +131,29 @@ function heaviestNodes(mass: Float64Array, classes: Int32Array): Float64Array {
 }
 
 /** A leak at the `pins` makes −L regular, and changes no solution whose right-hand side sums to 0. */
-function* inverseSpace(
-  chain: Chain,
-  dissection: Dissection,
-  pins: Float64Array,
-  start: Float64Array,
-  deflate: (x: Float64Array) => Float64Array,
-): Work<KrylovSpace> {
+function* byInverse(chain: Chain, dissection: Dissection, pins: Float64Array): Work<Search> {
   const factors = yield* eliminate({ ...chain, absorbed: [...chain.absorbed, pins] }, dissection, 0);
-  return yield* grownSpace((x) => deflate(factors.forward(x)), start, BASIS.inverse, dissection.solveWork);
+  return {
+    apply: (x) => factors.forward(x),
+    work: dissection.solveWork,
+    basis: BASIS.inverse,
+    rounding: ROUNDING.inverse,
+    modeOf: (pair) => fromInverse(chain, pair),
+  };
 }
 
-function* powerSpace(
-  chain: Chain,
-  start: Float64Array,
-  deflate: (x: Float64Array) => Float64Array,
-): Work<KrylovSpace> {
-  const power = (x: Float64Array) => {
-    const result = x.slice();
-    for (let step = 0; step < POWER; step++) kolmogorovStep(chain, result);
-    return deflate(result);
+function byPowers(chain: Chain): Search {
+  return {
+    apply(x) {
+      const result = x.slice();
+      for (let step = 0; step < POWER; step++) kolmogorovStep(chain, result);
+      return result;
+    },
+    work: POWER * chain.generator.productWork,
+    basis: BASIS.power,
+    rounding: 0,
+    modeOf: (pair) => fromPower(chain, pair),
   };
-  return yield* grownSpace(power, start, BASIS.power, POWER * chain.generator.productWork);
 }
 
 /** An eigenvalue θ of −L⁻¹ belongs to λ = −1 / θ. */

@@ -108,28 +108,32 @@ function* tailAt(
   };
   const sides = DISTANCES.map((distance) => [stepsAt(distance * low), stepsAt(distance * high)] as const);
   yield 3000 * sides[0][0].ratios.length;
+  const heavy = heavyTermsOf(step, [next], step.data.draws);
+  const own = Math.min(...heavy.map(({ df, degrees: [degree] }) => (degree > 0 ? df / degree : Infinity)));
+  // Where the noise makes the mean square of r infinite or erratic, a lower moment stands in for it.
+  const order = own > 0 ? Math.min(2, own / 2) : 2;
   const sizes = sides.map((pair) =>
     Math.max(
       ...pair.map(({ ratios, weights }) =>
         dot(
           weights,
-          ratios.map((r) => Math.min(r * r, 1e200)),
+          ratios.map((r) => Math.min(order === 2 ? r * r : Math.abs(r) ** order, 1e200)),
         ),
       ),
     ),
   );
-  const [near, far] = [1, 2].map((k) => Math.log10(sizes[k - 1] / sizes[k]));
+  const [near, far] = [1, 2].map((k) => (2 / order) * Math.log10(sizes[k - 1] / sizes[k]));
   if (sizes[2] === 0) return LIGHT_TAIL;
-  if (far < -0.1) return withNoise({ ...LIGHT_TAIL, isExplosive: true }, step, far);
+  if (far < -0.1) return withNoise({ ...LIGHT_TAIL, isExplosive: true }, own, far);
   const [before, exponentThere] = sides.slice(1).map(kestenExponent);
-  if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT_TAIL, step, far);
+  if (exponentThere > 1.5 * before && before > 0) return withNoise(LIGHT_TAIL, own, far);
   // No growth within the rule's reach proves light tails only if the data is bounded, or cannot make the factor grow.
   if (exponentThere === Infinity)
-    return withNoise(growsWithData(step) ? { ...LIGHT_TAIL, index: NaN } : LIGHT_TAIL, step, far);
+    return withNoise(growsWithData(step) ? { ...LIGHT_TAIL, index: NaN } : LIGHT_TAIL, own, far);
   const index = exponentThere - Math.max(far, 0);
   const error =
     Math.abs(exponentThere - before) + Math.abs(far - near) + ROOT_ACCURACY * Math.abs(exponentThere);
-  return withNoise({ index, error, isExplosive: false }, step, far);
+  return withNoise({ index, error, isExplosive: false }, own, far);
 }
 
 function growsWithData({ state: [{ variable, next }], data: { draws } }: Step): boolean {
@@ -138,15 +142,10 @@ function growsWithData({ state: [{ variable, next }], data: { draws } }: Step): 
   return alone > 0 && alone < Infinity && together > Math.max(alone, degreeIn(next, [variable]));
 }
 
-/** Student noise has a power tail of its own, which the weight inherits. `slowing` is γ. */
-function withNoise(tail: Tail, step: Step, slowing: number): Tail {
-  const heavy = heavyTermsOf(step, [step.state[0].next], step.data.draws)
-    .map(({ df, degrees: [degree] }) => ({ df, degree }))
-    .filter(({ degree }) => degree > 0);
-  if (heavy.length === 0) return tail;
-  const isPlain = Math.abs(slowing) < 0.01 && heavy.every(({ degree }) => degree < Infinity);
-  const own = Math.min(...heavy.map(({ df, degree }) => df / degree));
-  if (!isPlain) return { ...tail, index: NaN };
+/** Student noise has a power tail, of the index `own`, which the weight inherits. That is 0 if unknown. `slowing` is γ. */
+function withNoise(tail: Tail, own: number, slowing: number): Tail {
+  if (own === Infinity) return tail;
+  if (!(Math.abs(slowing) < 0.01 && own > 0)) return { ...tail, index: NaN };
   return own < tail.index || Number.isNaN(tail.index) ? { ...tail, index: own, error: 0 } : tail;
 }
 

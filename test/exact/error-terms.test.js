@@ -64,7 +64,7 @@ describe("existence", () => {
   const unknown = { index: NaN, error: 0, isExplosive: false };
   const verdict = (grids, returns = false) =>
     nonExistenceOf(
-      grids.map(([refinement, loss]) => ({ refinement, loss, leak: loss / 10, reachesEnds: false })),
+      grids.map(([refinement, loss]) => ({ refinement, loss, leak: loss / 10, atEnds: 0 })),
       { ...unknown, returns, spreads: false, hasOverflows: false },
     )?.exists;
 

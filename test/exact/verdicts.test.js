@@ -101,3 +101,61 @@ describe("moments", () => {
     expect(codes).toContain("heavy-tails");
   });
 });
+
+describe("an equilibrium that nothing holds", () => {
+  const rippled = (tilt) => ({
+    weights: { w: 5 },
+    data: NORMAL,
+    update: { w: `2 * cos(3 * w) - ${tilt} * tanh(w - 5) + 1.5 * x` },
+    rate: 0.2,
+  });
+
+  it.each(["exact", "sde"])("is not claimed by %s among endless wells", async (method) => {
+    const { exists, mean, tailIndex, codes } = await settled(rippled(0), { method });
+    expect([exists, mean.w, tailIndex, codes]).toEqual([null, null, null, ["range-too-small"]]);
+  });
+
+  it("is found where the wells lie on a slope", async () => {
+    // The diffusion's density is exp(−2 U / (rate · 1.5²)).
+    const places = Array.from({ length: 4001 }, (_, k) => k / 100 - 15);
+    const density = places.map((w) =>
+      Math.exp(((2 / 3) * Math.sin(3 * w) - Math.log(Math.cosh(w - 5))) / 0.225),
+    );
+    const truth = density.reduce((sum, p, k) => sum + p * places[k], 0) / density.reduce((a, b) => a + b);
+    const { exists, mean } = await settled(rippled(1), { method: "sde", tolerance: 0.02 });
+    expect(exists).toBe(true);
+    expectCovers(mean.w, truth, 0.05);
+  });
+
+  it.each([
+    ["a running minimum", "min(x - w, 0)", 1],
+    ["steps of one size", "-(x < w)", 0.37],
+  ])("is not the end of the quadrature's reach, under %s", async (_, w, rate) => {
+    const model = { weights: { w: 100 }, data: { x: "normal(100, 3)" }, update: { w }, rate };
+    const { exists, mean, codes } = await settled(model, { tolerance: 0.05 });
+    expect([exists, mean.w, codes]).toEqual([null, null, ["range-too-small"]]);
+  });
+});
+
+describe("Student noise that is added", () => {
+  it("gives the weight its tail, however heavy", async () => {
+    const model = {
+      weights: { w: 2 },
+      data: { x: "student(1.5)" },
+      update: { w: "2 - w + 3 * x" },
+      rate: 0.5,
+    };
+    const { variance, tailIndex, codes } = await settled(model, { tolerance: 0.05 });
+    expect([variance.w.value, tailIndex.value]).toEqual([Infinity, 1.5]);
+    expect(codes).toContain("heavy-tails");
+  });
+});
+
+describe("an underdamped rule", () => {
+  it("relaxes as slowly as its oscillation dies", async () => {
+    // Both eigenvalues of the mean step have the size √momentum.
+    const data = { x: "choice([-1, 0, 1])" };
+    const model = { weights: { w: 0 }, data, loss: "(w - x)^2", rate: 0.05, momentum: 0.94 };
+    expectCovers((await settled(model, { tolerance: 0.1 })).relaxation, -2 / Math.log(0.94), 0.5);
+  });
+});

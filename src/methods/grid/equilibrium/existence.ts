@@ -4,8 +4,10 @@
  */
 import { growthRate, isNegative } from "../../../dynamics/growth-rates.ts";
 import { AT_INFINITY } from "../../../dynamics/linearised-step.ts";
+import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
 import { stateSize } from "../../../model/step.ts";
+import { evenly, lengthOf, total } from "../../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { formatNumber } from "../../../result/text/format.ts";
@@ -30,6 +32,8 @@ export interface FarGrowth extends Tail {
   readonly returns: boolean | null;
   /** Whether nothing holds them even short of an explosion, so that any mass there spreads on. Null if that is a close call. */
   readonly spreads: boolean | null;
+  /** The side on which far ground keeps going up and down without rising, as under a periodic cost. */
+  readonly rippled?: 1 | -1;
   /** Whether learners have been seen to blow up. */
   readonly hasOverflows: boolean;
 }
@@ -40,8 +44,8 @@ export interface Losses {
   /** The share that is lost in a step, and in a relaxation time. */
   readonly leak: number;
   readonly loss: number;
-  /** Whether mass lies on an open end of the range. */
-  readonly reachesEnds: boolean;
+  /** The mass on the open ends of the range. */
+  readonly atEnds: number;
 }
 
 /** A loss that a finer grid lowers to this share has not converged. */
@@ -52,6 +56,8 @@ const PLAIN_LEAK = 1e-4;
 const LEAST_INDEX = 1e-6;
 /** A growth rate at infinity above this is that of a step which grows faster than the weights. */
 const EXPLOSIVE = 10;
+/** Far ground is sampled at a few places from this distance on, and at many if it turns. It rises if its mean slope is so many standard errors. */
+const RIPPLES = { few: 24, many: 2048, distance: 1e4, errors: 4, rounding: 1e-6 };
 
 /** For weights of about this `scale`. */
 export function* farGrowthOf(
@@ -67,6 +73,11 @@ export function* farGrowthOf(
     const open = ([-1, 1] as const).filter((_, side) => !region[0][side] || region[0][side].isPorous);
     tail = yield* scheme.tail(step, scale, open, kernels);
     if (tail.isExplosive) return { ...unknown, ...tail, returns: false };
+    // The index rests on a few far points, which may all lie on the inner slopes of ripples.
+    const field = meanStepOf(step, 0, kernels);
+    const uneven = open.filter((side) => turns(farSlopes(field, side * scale, RIPPLES.few)));
+    const rippled = uneven.find((side) => !rises(farSlopes(field, side * scale, RIPPLES.many)));
+    if (uneven.length > 0) return { ...unknown, rippled, returns: null };
     if (tail.index > tail.error || tail.index === Infinity) return { ...unknown, ...tail, returns: true };
     if (tail.index + tail.error <= LEAST_INDEX) return { ...unknown, ...tail, returns: false, spreads: true };
   }
@@ -89,12 +100,25 @@ export function* farGrowthOf(
   return { ...unknown, ...tail, isExplosive, returns: own, spreads };
 }
 
+/** The slope of the potential at some `places` far beyond the point `end`, positive where it leads back. */
+function farSlopes(field: MeanStep, end: number, places: number): Float64Array {
+  return evenly(0, 1, places).map((share) => {
+    const { mean, variance } = field.at([end * RIPPLES.distance * 2 ** share]);
+    const isLevel = !(Math.abs(mean[0]) > RIPPLES.rounding * Math.sqrt(variance[0]));
+    return isLevel ? 0 : (-Math.sign(end) * mean[0]) / (variance[0] || 1);
+  });
+}
+
+const turns = (slopes: Float64Array) =>
+  slopes.some((slope) => slope > 0) && slopes.some((slope) => slope < 0);
+const rises = (slopes: Float64Array) => total(slopes) > RIPPLES.errors * lengthOf(slopes);
+
 /** For the last of `grids`, which are all those solved so far. */
 export function nonExistenceOf(grids: readonly Losses[], far: FarGrowth): NonExistence | undefined {
   if (far.returns) return undefined;
-  const { reachesEnds, leak } = grids[grids.length - 1];
+  const { atEnds, leak } = grids[grids.length - 1];
   const divergent = { exists: false, warning: divergence(leak, far) } as const;
-  if (reachesEnds && far.spreads !== false)
+  if (atEnds > IGNORED_LOSS && far.spreads !== false)
     return { ...(far.spreads ? divergent : { exists: null, warning: CLOSE_CALL }), spreads: true };
   // Once any range has shown that nothing runs off, what a narrower one loses is its own fault.
   if (grids.some(({ loss }) => loss < IGNORED_LOSS)) return undefined;
@@ -113,6 +137,12 @@ const CLOSE_CALL = {
   code: "range-too-small",
   message:
     "Far weights grow at a rate whose error includes 0, so whether they come back cannot be told. If there is an equilibrium, its tails are very heavy. Try evolve, or a lower rate.",
+};
+
+export const UNHELD = {
+  code: "range-too-small",
+  message:
+    "Mass reaches the ends of the widest range tried, and nothing shows that far weights come back. There may be no equilibrium. Try evolve.",
 };
 
 const UNDECIDED = {

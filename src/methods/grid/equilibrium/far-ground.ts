@@ -1,9 +1,10 @@
 /**
  * Ground that decides an equilibrium, and that no grid can hold: a slope along which the steps fade but never turn, as
- * under separable data, and a basin that is deep enough to hold the mass but takes too long to reach.
+ * under separable data, endless wells, a place that only rare data moves, and a basin that is deep enough to hold the mass but takes too long to reach.
  */
-import { coordinatesOf, type Space } from "../../../chain/space.ts";
+import { cellOf, coordinatesOf, type Space } from "../../../chain/space.ts";
 import { type Basin, placeInWords } from "../../../dynamics/far-field.ts";
+import { extentOf, type Landings, landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import { canTravel } from "../../../dynamics/reachable.ts";
 import { weightLabels } from "../../../model/step.ts";
@@ -13,7 +14,7 @@ import { formatNumber } from "../../../result/text/format.ts";
 import type { Notice } from "../../../result/types.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { Problem, Setting } from "../problem.ts";
-import type { NonExistence } from "./existence.ts";
+import type { FarGrowth, NonExistence } from "./existence.ts";
 
 /** A line that leads out is looked at in so many places, each this many times as far as the last. */
 const RAY = { places: 128, factor: 1.3 };
@@ -25,6 +26,8 @@ const LEAST_MASS = 1e-6;
 const [LEEWAY, LEAST_SHARE] = [0.2, 7];
 /** A grid that puts no more than this in a basin has not joined it to the start. */
 const UNJOINED = 1e-250;
+/** A stall is confirmed so many cells further on, where usual steps are below this share of that distance. */
+const STALL = { cells: 3, rounding: 1e-9 };
 
 /** If the mass ends on a line from the start along which the mean step leads on for ever, while it fades to nothing. */
 export function endlessDescent(
@@ -63,6 +66,48 @@ function fadesTowards(field: MeanStep, start: Point, point: Point): boolean {
     hasFaded = size < FADED * unit;
   }
   return hasFaded;
+}
+
+/** If steps can carry one weight from well to well, over ground that never rises. */
+export function endlessWells(
+  { step, scheme, host }: Problem<"equilibrium">,
+  { sizing: { start } }: Domain,
+  { mesh: [{ core }] }: Setting,
+  { rippled }: FarGrowth,
+): NonExistence | undefined {
+  if (!rippled) return undefined;
+  const beyond = [start[0] + 4 * rippled * (core[1] - core[0])];
+  if (scheme.clock === "steps" && !canTravel(step, start, beyond, host.kernels)) return undefined;
+  const message =
+    "Far out the cost keeps going up and down, and is not seen to rise. The weight may wander from well to well for ever, with no equilibrium. Try evolve or passage, or add weight decay.";
+  return { exists: null, warning: { code: "range-too-small", message }, isProved: true };
+}
+
+/** If learners rest at one of these `places` only because the data that would move them on is past the quadrature's reach. */
+export function stalled(
+  { step, scheme, host }: Problem<"equilibrium">,
+  { axes }: Space,
+  places: readonly Point[],
+): NonExistence | undefined {
+  if (places.length === 0 || scheme.clock !== "steps") return undefined;
+  const [usual, utmost] = [RARITY.usual, RARITY.utmost].map((z) => landingsOf(step, 0, z, host.kernels));
+  const goesOn = (place: Point, axis: number, side: number) => {
+    const { nodes } = axes[axis];
+    const cell = cellOf(nodes, place[axis]);
+    const distance = STALL.cells * (nodes[cell + 1] - nodes[cell]);
+    const further = place.with(axis, place[axis] + side * distance);
+    const moves = (landings: Landings, from: Point) =>
+      extentOf(landings(from)[axis]).map((x) => (side * (x - from[axis])) / distance);
+    return (
+      largestMagnitude(moves(usual, further)) < STALL.rounding &&
+      [place, further].every((from) => Math.max(...moves(utmost, from)) > STALL.rounding)
+    );
+  };
+  const labels = weightLabels(step);
+  const place = places.find((at) => labels.some((_, axis) => goesOn(at, axis, -1) || goesOn(at, axis, 1)));
+  if (!place) return undefined;
+  const message = `No equilibrium was found: learners all but stop by ${placeInWords(step, place.slice(0, labels.length))}, but ever rarer data keeps moving them on. Try evolve, or add weight decay.`;
+  return { exists: null, warning: { code: "range-too-small", message }, isProved: true };
 }
 
 /** A warning about a basin that may hold real mass in the long run, and to which this grid has found no way. */

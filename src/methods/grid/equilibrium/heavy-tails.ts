@@ -40,6 +40,8 @@ export function finiteMoments(
     return verdicts.get(key) ?? null;
   };
   return (order, axis) => {
+    const mayInherit = scheme.clock === "steps" && order < Infinity;
+    if (mayInherit && order >= tailIndicesAfter(step, SPREAD_STEPS)[axis]) return false;
     if (start.length === 1) {
       // The index of a batch comes from a sample of its combinations, which may lack a rare exemplar.
       if (hasRates && order === 2 && step.data.batch > 1 && byRate(2) === false) return false;
@@ -48,7 +50,6 @@ export function finiteMoments(
       return hasRates && order > 0 && order < Infinity ? byRate(order) : order <= 0 || null;
     }
     if (!hasRates || !(order > 0 && order < Infinity)) return true;
-    if (order >= tailIndicesAfter(step, SPREAD_STEPS)[axis]) return false;
     return byRate(2) === true && order <= 2 ? true : byRate(order, drivers()[axis]) !== false;
   };
 }

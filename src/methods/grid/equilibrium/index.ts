@@ -1,11 +1,12 @@
 /** Where the weights settle, on one grid: solve for the stationary masses, judge whether they are an equilibrium, and read them. */
-import { alongAxes } from "../../../chain/space.ts";
+import { alongAxes, coordinatesOf } from "../../../chain/space.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import { change } from "../../../estimate/convergence.ts";
 import type { Estimates, Quantities } from "../../../estimate/quantity.ts";
 import { describe, type Distribution, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { once, type SharedWork } from "../../../numerics/work.ts";
+import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import type { Equilibrium, Known, Notice } from "../../../result/types.ts";
 import type { Domain } from "../mesh/domain.ts";
@@ -13,8 +14,15 @@ import type { Mesh } from "../mesh/mesh.ts";
 import type { GridSolution, GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
 import { atRest, StillPoints, type Trap, unresolvedBeside } from "./absorbing.ts";
-import { type FarGrowth, farGrowthOf, type Losses, type NonExistence, nonExistenceOf } from "./existence.ts";
-import { endlessDescent, porousEdges, unjoinedBasin } from "./far-ground.ts";
+import {
+  type FarGrowth,
+  farGrowthOf,
+  type Losses,
+  type NonExistence,
+  nonExistenceOf,
+  UNHELD,
+} from "./existence.ts";
+import { endlessDescent, endlessWells, porousEdges, stalled, unjoinedBasin } from "./far-ground.ts";
 import { finiteMoments, type IsFinite, unseenMass, withHeavyTails } from "./heavy-tails.ts";
 import { continuumShare, dynamicsOf, relaxationOf } from "./relaxation.ts";
 import { IGNORED_LOSS, stationarySolution, type StationarySolution } from "./stationary.ts";
@@ -25,6 +33,8 @@ const VISITS = 30;
 const HEAVY_INDEX = 5;
 /** A smaller share of the learners is not reported as lost. */
 const LEAST_LOST = 1e-9;
+/** Against the tolerance: more mass than this on the ends of the widest range leaves it open whether anything holds it. */
+const HELD = 0.05;
 
 /** What is known of the rule, whatever the grid. */
 interface Rule {
@@ -91,6 +101,8 @@ export function equilibriumSolver(
     const { solution, losses } = solved;
     const nonExistence =
       endlessDescent(problem, domain, setting, solution.mass) ??
+      stalled(problem, setting.space, restingPlacesOf(solved)) ??
+      (solved.points ? undefined : endlessWells(problem, domain, setting, rule.far)) ??
       nonExistenceOf([...history, losses], rule.far);
     const coarser = history.findLast((earlier) => earlier.refinement < refinement);
     const found = nonExistence
@@ -148,7 +160,15 @@ function lossesOf({ chain, mass, leak, modes }: StationarySolution, { mesh, refi
     ),
   );
   const loss = leak * Math.max(modes[0]?.time ?? 1, 1);
-  return { refinement, leak, loss, reachesEnds: total(atEnds) > IGNORED_LOSS };
+  return { refinement, leak, loss, atEnds: total(atEnds) };
+}
+
+/** Where the mass has come to rest on points, or apart: a place for each. */
+function restingPlacesOf({ setting, solution: { equilibria }, traps, points }: Solved): Point[] {
+  if (points?.count === 1) return [setting.mesh.map((_, axis) => points.atoms.moments(axis).mean)];
+  const columns = equilibria.length > 1 ? coordinatesOf(setting.space) : undefined;
+  const placeOf = (node: number) => traps.find((trap) => trap.node === node)?.point;
+  return columns ? equilibria.map((node) => placeOf(node) ?? columns.map((column) => column[node])) : [];
 }
 
 function withoutEquilibrium(
@@ -197,7 +217,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
 
   // What is lost on the way has run off only if far weights do. Otherwise it would have come back to some equilibrium.
   const runsOff = far.returns === false || (far.returns === null && far.hasOverflows);
-  const strayed = runsOff || solution.equilibria <= 1 ? 0 : solution.lost || 0;
+  const strayed = runsOff || solution.equilibria.length <= 1 ? 0 : solution.lost || 0;
   const unjoined = points ? undefined : unjoinedBasin(problem, domain, space, solution.mass);
   const beside = besideStillPoints(rule, solved);
   const unseen = points ? 0 : losses.loss + unseenMass(onGrid, space, far, measure);
@@ -227,7 +247,13 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
     isFinal: problem.isExactOn(setting) || (isPoint && coarser?.isPoint === true),
     isPoint,
     work: reader.work,
-    async answer(estimates, effort) {
+    async answer(estimates, effort, isCutOff) {
+      if (isCutOff && !points && !far.returns && VISITS * losses.atEnds > HELD * question.tolerance)
+        return withoutEquilibrium(problem, solved, { exists: null, warning: UNHELD }).answer(
+          estimates,
+          effort,
+          isCutOff,
+        );
       const known: Estimates = (key) => (unjoined ? unbounded(estimates(key)) : estimates(key));
       const result: Equilibrium = {
         exists: true,
@@ -249,7 +275,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
         result,
         warnings: [
           ...ground,
-          ...warningsOf(result, solution.equilibria),
+          ...warningsOf(result, solution.equilibria.length),
           ...undefinedFormulas([result]),
           ...own,
         ],
@@ -268,7 +294,8 @@ function besideStillPoints(
   const shareAt = (place: number) => {
     const point = stillPoints.known.find(({ at }) => at[0] === place);
     // Who gets away from the only equilibrium comes back to it.
-    const isMoot = !point || space.axes.length > 1 || (point.attracts ? solution.equilibria <= 1 : points);
+    const isMoot =
+      !point || space.axes.length > 1 || (point.attracts ? solution.equilibria.length <= 1 : points);
     return isMoot ? 0 : unresolvedBeside(point, solution.mass, space, sizing.start[0]);
   };
   return { within: total(edges.foci.map(({ at }) => shareAt(at))), beyond: edges.bounds[0].map(shareAt) };

@@ -22,8 +22,8 @@ export interface StationarySolution {
   readonly misplaced: number;
   /** Slowest first. */
   readonly modes: readonly Mode[];
-  /** How many closed classes hold mass. */
-  readonly equilibria: number;
+  /** The heaviest node of each closed class that holds mass. */
+  readonly equilibria: readonly number[];
   /** The share of the mass that is lost in each step, once it has settled. */
   readonly leak: number;
   /** The share that is lost before it settles. */
@@ -144,8 +144,12 @@ function disturbanceOf({ space }: Chain, mass: Float64Array, start: Float64Array
   return disturbance;
 }
 
-function classesHolding(mass: Float64Array, classes: Int32Array): number {
-  const sums = new Map<number, number>();
-  classes.forEach((label, node) => label >= 0 && sums.set(label, (sums.get(label) ?? 0) + mass[node]));
-  return [...sums.values()].filter((sum) => sum > LEAST_CLASS).length;
+function classesHolding(mass: Float64Array, classes: Int32Array): number[] {
+  const held = new Map<number, { sum: number; heaviest: number }>();
+  classes.forEach((label, node) => {
+    if (label < 0) return;
+    const { sum, heaviest } = held.get(label) ?? { sum: 0, heaviest: node };
+    held.set(label, { sum: sum + mass[node], heaviest: mass[node] > mass[heaviest] ? node : heaviest });
+  });
+  return [...held.values()].filter(({ sum }) => sum > LEAST_CLASS).map(({ heaviest }) => heaviest);
 }

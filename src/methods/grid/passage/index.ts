@@ -5,7 +5,7 @@ import { alongAxes, cellOf, isLattice, type Space } from "../../../chain/space.t
 import { picturesOf } from "../../../estimate/state.ts";
 import { weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
-import { percent } from "../../../result/text/format.ts";
+import { formatNumber, percent } from "../../../result/text/format.ts";
 import {
   type ArrivalCurve,
   type Known,
@@ -130,10 +130,14 @@ function warningsOf({ underWay, arrivals }: FirstPassage, arrives: Known): Notic
     return [{ code: "censored", message }];
   }
   if (!arrives || 1 - arrives.value <= Math.max(3 * arrives.error, 1e-9)) return [];
+  const most =
+    arrives.value < 1e-3
+      ? `All but a share of ${formatNumber(arrives.value, 2)}`
+      : percent(1 - arrives.value);
   const message =
     arrives.value === 0
       ? "No sequence of data leads to a target."
-      : `${percent(1 - arrives.value)} of the learners never arrive. The mean is that of the others.`;
+      : `${most} of the learners never arrive. The mean is that of the others.`;
   return [{ code: "never-arrives", message }];
 }
 
