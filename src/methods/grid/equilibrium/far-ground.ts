@@ -99,7 +99,7 @@ export function stalled(
     const moves = (landings: Landings, from: Point) =>
       extentOf(landings(from)[axis]).map((x) => (side * (x - from[axis])) / distance);
     return (
-      largestMagnitude(moves(usual, further)) < STALL.rounding &&
+      moves(usual, further).every((move) => Math.abs(move) < STALL.rounding) &&
       [place, further].every((from) => Math.max(...moves(utmost, from)) > STALL.rounding)
     );
   };

@@ -1,5 +1,5 @@
 /** Where the weights settle, on one grid: solve for the stationary masses, judge whether they are an equilibrium, and read them. */
-import { alongAxes, coordinatesOf } from "../../../chain/space.ts";
+import { alongAxes, type Axis, cellOf, coordinatesOf } from "../../../chain/space.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import { change } from "../../../estimate/convergence.ts";
 import type { Estimates, Quantities } from "../../../estimate/quantity.ts";
@@ -35,6 +35,8 @@ const HEAVY_INDEX = 5;
 const LEAST_LOST = 1e-9;
 /** Against the tolerance: more mass than this on the ends of the widest range leaves it open whether anything holds it. */
 const HELD = 0.05;
+/** A distribution whose bulk spans no more cells than this is an unresolved peak. */
+const PEAK_CELLS = 4;
 
 /** What is known of the rule, whatever the grid. */
 interface Rule {
@@ -266,7 +268,10 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
         effort,
       };
       const box = mesh.map(({ core }) => core);
-      const roughness = () => reader.roughness(solution.mass);
+      // A peak that the cells do not resolve looks rough, whatever its shape.
+      const isResolved = ({ nodes }: Axis, axis: number) =>
+        cellOf(nodes, onGrid.quantile(axis, 0.9)) - cellOf(nodes, onGrid.quantile(axis, 0.1)) > PEAK_CELLS;
+      const roughness = () => (space.axes.some(isResolved) ? reader.roughness(solution.mass) : 0);
       const own = points
         ? []
         : await scheme.equilibriumWarnings({ step, box, refinement, roughness }, kernels);
