@@ -23,6 +23,8 @@ const PANEL = gauss("uniform", PANEL_NODES);
 export const PANEL_SPAN = 12;
 /** A composite rule is about as good as a Gauss rule whose order is this much lower. */
 const SLICED_LEAD = 4;
+/** A slice this thin that ends on 0 holds a pole. Its panels are even in ln t, each so long, and in all at most so long. */
+const POLE = { sliver: 1e-15, fall: 6, depth: 280 };
 /** Student's tail is followed until x² is at most e to this power, so that a fourth moment does not overflow. */
 const FARTHEST_EXPONENT = 300;
 /** For each unit of t and each order: a midpoint rule has one node in so many, and a Gauss rule so many nodes. */
@@ -94,12 +96,17 @@ export function eachPanelNode(
   visit: (t: number, weight: number) => void,
 ): void {
   for (let piece = 1; piece < ends.length; piece++) {
-    const length = ends[piece] - ends[piece - 1];
+    const [from, to] = [ends[piece - 1], ends[piece]];
+    const length = to - from;
     const count = panelsIn(length, order, thin);
+    // Even panels would creep towards a pole so slowly that the other pieces' faster convergence would hide it.
+    const isAtPole = thin && length < POLE.sliver && from * to === 0;
+    const fall = Math.min(POLE.fall, POLE.depth / count);
     for (let panel = 0; panel < count; panel++) {
       for (let node = 0; node < PANEL_NODES; node++) {
-        const t = ends[piece - 1] + (length / count) * (panel + PANEL.nodes[node]);
-        visit(t, (length / count) * PANEL.weights[node] * density(t));
+        const place = panel + PANEL.nodes[node];
+        const t = isAtPole ? (from + to) * Math.exp(-fall * place) : from + (length / count) * place;
+        visit(t, (isAtPole ? fall * Math.abs(t) : length / count) * PANEL.weights[node] * density(t));
       }
     }
   }
@@ -110,7 +117,8 @@ const panelsIn = (length: number, order: number, thin: boolean) =>
 
 function slicedEnds(law: ContinuousLaw, { low, high }: Profile): number[] {
   const ends = [low];
-  for (const [from, to] of law.slices!) ends.push(from, to);
+  for (const [from, to] of law.slices!)
+    ends.push(from, ...(from < 0 && to > 0 && to - from < POLE.sliver ? [0] : []), to);
   return [...ends, high];
 }
 

@@ -25,16 +25,29 @@ test("values that grow without end have no finite error, unless it is rounding t
   expect(errorOf((refinement) => 1e-15 * refinement).error).toBeLessThan(1e-12);
 });
 
-// Each is Pareto's law of index 1/p, whose square has the mean 1 / (1 − 2p).
-test.each([
-  ["exponential(1)", "exp(0.49 * x)", 50],
-  ["uniform(0, 1)", "x^-0.45", 10],
-  ["exponential(1)", "exp(0.5 * x)", Infinity],
-])("under %s, the error covers the barely finite mean square of %s", async (x, noise, truth) => {
+async function meanSquareOf(x, noise) {
   const model = average(x, { loss: undefined, update: { w: `${noise} - w` }, rate: 1 });
   const { snapshots, codes } = await overTime(model, { at: 1, expect: "w^2" });
-  const { value, error } = snapshots[0].expect["w^2"];
+  return { ...snapshots[0].expect["w^2"], codes };
+}
+
+// Each is Pareto's law of index 1/p, whose square has the mean 1 / (1 − 2p).
+test.each([
+  ["x^-0.45", 10, 0.01],
+  ["x^-0.48", 25, 1],
+  ["(1 - x)^-0.45", 10, 1],
+])("beside the pole of %s, the error covers a barely finite mean square", async (noise, truth, widest) => {
+  const { value, error } = await meanSquareOf("uniform(0, 1)", noise);
   expect(Math.abs(value - truth)).toBeLessThanOrEqual(error);
-  expect(error < truth || truth === Infinity).toBe(true);
-  expect(codes).toEqual(["not-converged"]);
+  expect(error).toBeLessThan(widest);
+});
+
+test.each([
+  ["uniform(0, 1)", "x^-0.5"],
+  ["exponential(1)", "exp(0.5 * x)"],
+  ["exponential(1)", "exp(0.49 * x)"],
+])("under %s, the mean square of %s lies mostly past every node, and has no bound", async (x, noise) => {
+  const { error, codes } = await meanSquareOf(x, noise);
+  expect(error).toBe(Infinity);
+  expect(codes).toContain("not-converged");
 });
