@@ -115,7 +115,9 @@ onEach(BACKENDS, ({ name: backend }, precision) => {
     expectNear(snapshots[0].quantiles.w[0.9], 0.9, 0.02);
     const passage = await ask("passage", model);
     expect(passage.arrives.value).toBeCloseTo(1 - snapshots[0].diverged, 12);
-    expect(passage.mean).toEqual({ value: 30, error: 0 });
+    expect(passage.mean.value).toBe(30);
+    // The times have no spread, so the error is only what 10,000 walkers may not have met.
+    expect(passage.mean.error).toBeLessThan(0.03);
     expect([codes, passage.codes]).toEqual([["diverges"], ["diverges", "never-arrives"]]);
   });
 
