@@ -9,20 +9,17 @@ export interface BinaryData {
   readonly [decoded]: true;
 }
 
-/** @internal */
 export interface Workbook {
   /** Name → rows. */
   readonly sheets: ReadonlyMap<string, readonly (string | number)[][]>;
 }
 
-/** @internal */
 export interface NumberArray {
   /** Of two dimensions at most. */
   readonly shape: readonly number[];
   readonly at: (row: number, column: number) => number;
 }
 
-/** @internal */
 export type Content = string | Workbook | NumberArray;
 
 const AS_CSV = "Save the table as CSV.";
