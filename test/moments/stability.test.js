@@ -21,6 +21,12 @@ it("gives one tap's three limits", () => {
   expect(almostSure).toBeCloseTo(2.42125, 4);
 });
 
+it("finds the limit of single runs beside a pole of the exponent", () => {
+  const data = { h: "choice([1, 1000], [0.7, 0.3])", x: "normal(0, 1)" };
+  const { almostSure } = limitsOf({ weights: { w: 1 }, data, loss: "h * w^2 / 2 + x * w", rate: 0.001 });
+  expect(0.7 * Math.log(1 - almostSure) + 0.3 * Math.log(1000 * almostSure - 1)).toBeCloseTo(0, 5);
+});
+
 it("counts taps and the batch", () => {
   const { meanSquare, almostSure } = limitsOf(lms(32, undefined, { batch: 4, rate: "1 / (n + 9)" }));
   expect(meanSquare).toBeCloseTo(2 / (1 + 33 / 4), 8);

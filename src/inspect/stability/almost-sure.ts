@@ -19,6 +19,8 @@ const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
 /** Of the first of three rules, each twice as fine as the last. */
 const FIRST_RULE = { points: 2 ** 11, refinement: 128 };
 const BEST_ACCURACY = 1e-6;
+/** Finite data puts poles in the exponent, beside which no line fits it. Its zero is then enclosed to the accuracy. */
+const HALVINGS = { smooth: 8, exact: 20 };
 
 /** NaN if it cannot be told. It is never below the mean square's. */
 export function* almostSureLimit(
@@ -42,7 +44,8 @@ function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number>
       yield 100 * growth.size;
       return growth.means([rate], 1)[0][0];
     };
-    const limit = yield* firstZero(exponentAt, Math.max(from, (limits[0] ?? 0) / Math.sqrt(SCAN.factor)), 8);
+    const start = Math.max(from, (limits[0] ?? 0) / Math.sqrt(SCAN.factor));
+    const limit = yield* firstZero(exponentAt, start, growth.isExact ? HALVINGS.exact : HALVINGS.smooth);
     if (growth.isExact || Number.isNaN(limit)) return toSureDigits(limit, BEST_ACCURACY * limit);
     limits.push(limit);
   }
