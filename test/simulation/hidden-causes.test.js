@@ -98,3 +98,39 @@ describe("an impulse that several draws make together", () => {
     expect(codes).toEqual([]);
   });
 });
+
+describe("an equilibrium that learners leave for good", () => {
+  test("has errors that reach a value at which one weight is absorbed", async () => {
+    const { mean } = await simulate("equilibrium", {
+      weights: { w: [10, 10, 10, 10] },
+      data: { v: "uniform(zeros(4), 1)", u: "uniform(zeros(4), 1)" },
+      update: { w: "(w > 0) * if(u < if(w > 10, 0.1, 0.9), 1, -1) * (v < 0.5)" },
+      rate: 1,
+    });
+    for (const estimate of Object.values(mean)) expect(covers(estimate, 0)).toBe(true);
+  });
+
+  test("is not claimed beside level ground without end", async () => {
+    const { exists, variance } = await simulate("equilibrium", {
+      update: { w: "x - w * exp(-w^2 / 2)" },
+      rate: 0.05,
+    });
+    expect([exists, variance.w.error]).toEqual([null, Infinity]);
+  });
+});
+
+describe("a formula that is no polynomial", () => {
+  test("has no bound where it outgrows a power tail, and keeps it where it does not", async () => {
+    const formulas = ["exp(0.01 * w)", "abs(w)^4", "abs(w)", "cos(w)"];
+    const heavy = { data: { x: "student(3.5)" }, update: { w: "x - w" }, rate: 0.1 };
+    const { snapshots } = await simulate("evolve", heavy, { at: 30, expect: formulas });
+    const areBounded = formulas.map((name) => snapshots[0].expect[name].error < Infinity);
+    expect(areBounded).toEqual([false, false, true, true]);
+  });
+
+  test("is not called infinite for a log-normal tail", async () => {
+    const options = { expect: ["exp(30 * w)"], walkers: 20_000 };
+    const answer = await simulate("equilibrium", { update: { w: "x - w" }, rate: 0.2 }, options);
+    expect(answer.expect["exp(30 * w)"]).toBeNull();
+  });
+});

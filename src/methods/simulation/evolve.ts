@@ -78,11 +78,12 @@ export const evolve: Method<"evolve"> = {
       costs: [],
     }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
-    const unseen = yield* meanwhile(unseenAt(new Probes(job, host.kernels), at, walkers, work));
+    const probes = new Probes(job, host.kernels);
+    const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
     const answer = (count: number, growth?: Growth): Answer<"evolve"> => {
       const doubts = tallies.map((tally, j) => ({
         unseen: unseen[j],
-        indices: indicesOf(step, tally, growth),
+        indices: indicesOf(probes, tally, growth),
       }));
       return {
         result: {
@@ -137,8 +138,8 @@ interface Doubts {
 /** Multiplicative noise matters only to a weight whose sample has heavier tails than a normal one. */
 const isHeavy = (sample: Moments) => kurtosis(sample) > HEAVY_KURTOSIS;
 
-function indicesOf(step: Step, { n, moments }: Tally, growth: Growth | undefined): number[] {
-  return leastIndices(step, n, (i) =>
+function indicesOf(probes: Probes, { n, moments }: Tally, growth: Growth | undefined): number[] {
+  return leastIndices(probes, n, (i) =>
     growth && isHeavy(moments[i]) ? indexAfter(growth, n, moments[i].count) : Infinity,
   );
 }

@@ -2,6 +2,7 @@
  * What a run towards equilibrium cannot show by itself: whether its walkers have mixed, what they have not met, and which
  * moments exist. Probes and growth rates tell, and decide which estimates are given.
  */
+import { placeInWords } from "../../dynamics/far-field.ts";
 import { isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
@@ -11,9 +12,9 @@ import type { Work } from "../../numerics/work.ts";
 import { drivenBy, type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
-import { growthOf, isPolynomial, leastIndices } from "./tails.ts";
+import { areExponential, growthOf, isPolynomial, leastIndices } from "./tails.ts";
 import { NOTHING, together } from "./unseen.ts";
-import { growing, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
+import { growing, levelGround, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
 import { type Elsewhere, otherWells, rareOutcomes } from "./wells.ts";
 
 export interface Mixing {
@@ -101,17 +102,26 @@ export function* findingsOf(
 
   const rare = yield* rareOutcomes(probes, settled, walkers);
   const growth = exists && !run.isAtRest ? yield* growthOf(step, kernels) : undefined;
-  const indices = leastIndices(step, Infinity, () => growth?.index ?? Infinity);
+  const indices = leastIndices(probes, Infinity, () => growth?.index ?? Infinity);
   const [ofNoise, isKnown] = [tailIndicesAfter(step, Infinity), isPolynomial(step)];
+  const mayBeLogNormal = areExponential(step);
   const doubts = names.map((_, i) => {
     if (!areGiven[i]) return undefined;
     // The growth rates are those of the fastest direction, which a weight among several may not share.
     const lacking =
       i < weights ? Math.min(ofNoise[i], (weights === 1 && growth?.lacking) || Infinity) : Infinity;
     const isWhole = i < weights && isKnown && growth !== undefined;
-    return { unseen: together(wells.unseen[i], rare[i]), index: indices[i], isWhole, lacking };
+    const unseen = together(wells.unseen[i], rare[i]);
+    return { unseen, index: indices[i], isWhole, lacking, mayBeLogNormal: mayBeLogNormal[i] };
   });
-  return { exists, doubts, costIndex: indices[names.length], notices };
+  const costIndex = indices[names.length];
+  if (!wells.plateau) return { exists, doubts, costIndex, notices };
+  return {
+    exists: null,
+    doubts,
+    costIndex,
+    notices: [...notices, levelGround(placeInWords(step, wells.plateau))],
+  };
 }
 
 /** Whether walkers that began elsewhere rest on one point that repels. They came so near that rounding put them on it. */

@@ -139,6 +139,8 @@ export interface Doubt {
   readonly isWhole: boolean;
   /** The rule leaves it no moments from this order on. */
   readonly lacking: number;
+  /** If so, a sample cannot show that a moment is infinite. */
+  readonly mayBeLogNormal: boolean;
 }
 
 interface Stationary {
@@ -214,7 +216,8 @@ function indexOf(series: Series, { index, isWhole }: Doubt): number {
 function existenceOf(series: Series, doubt: Doubt, order: number): Existence {
   if (indexOf(series, doubt) > order) return "yes";
   const isLacking =
-    doubt.lacking <= order || momentExists(series.largest, series.mean.level.count, order) === "no";
+    doubt.lacking <= order ||
+    (!doubt.mayBeLogNormal && momentExists(series.largest, series.mean.level.count, order) === "no");
   return isLacking ? "no" : "undecided";
 }
 

@@ -7,7 +7,7 @@ import { isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts, growthRate, isNegative } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
-import type { Expr } from "../../formula/graph.ts";
+import { type Expr, topological } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -15,6 +15,7 @@ import { isScheduled, type Step, variablesOf, weightLabels } from "../../model/s
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
 import { continuousOf } from "../../quadrature/nodes.ts";
+import type { Probes } from "./probes.ts";
 
 /** What multiplicative noise does to the tails of an affine rule. */
 export interface Growth {
@@ -28,13 +29,15 @@ export interface Growth {
 const LIGHT: Growth = { index: Infinity, lacking: Infinity, spreading: [0, 0] };
 /** The orders that are tried, beyond the fourth. */
 const ORDERS = [3, 2.5, 2.2, 2, 1.5, 1.2, 1];
-/** A formula that is no polynomial may be bounded, so it keeps its mean. */
+/** A formula that is no polynomial keeps its mean, unless it is seen to grow. */
 const LEAST_INDEX = 1.1;
+/** Its growth is read in so many directions, at this distance and at its square. */
+const FAR = { directions: 32, distance: 1e12 };
 
 /** Undefined unless the rule is affine, and its growth rates tell. */
 export function* growthOf(step: Step, kernels: Kernels): Work<Growth | undefined> {
   if (isScheduled(step) || !isAffineInWeights(step)) return undefined;
-  const all = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
+  const all = randomOf(step);
   if (step.state.every(({ next }) => degreeIn(next, all) <= 1)) return LIGHT;
   const rateOf = (order: number) =>
     growthRate(step, AT_INFINITY, order, { work: ALLOWANCE.growth[0], seed: 0 }, kernels);
@@ -76,12 +79,12 @@ export function indexAfter({ index, spreading }: Growth, n: number, walkers: num
  * The least that the tail index may be, for each weight, each formula, and last the cost. `multiplied` is that which
  * multiplicative noise gives a weight.
  */
-export function leastIndices(step: Step, n: number, multiplied: (weight: number) => number): number[] {
-  const weights = weightLabels(step).length;
+export function leastIndices(probes: Probes, n: number, multiplied: (weight: number) => number): number[] {
+  const { step, weights } = probes;
   const own = tailIndicesAfter(step, n).map((index, i) =>
     i < weights ? Math.min(index, multiplied(i)) : index,
   );
-  const ofFormula = (formula: Expr) => {
+  const ofFormula = (formula: Expr, orderOf: () => number) => {
     let [end, least] = [0, Infinity];
     for (const { variable, labels } of step.state) {
       const part = own.subarray(end, (end += labels.length));
@@ -89,11 +92,50 @@ export function leastIndices(step: Step, n: number, multiplied: (weight: number)
     }
     if (least === Infinity) return least;
     const degree = degreeIn(formula, variablesOf(step));
-    return degree < Infinity ? least / degree : Math.max(least, LEAST_INDEX);
+    return degree < Infinity ? least / degree : Math.min(Math.max(least, LEAST_INDEX), least / orderOf());
   };
   return [
     ...own.subarray(0, weights),
-    ...step.expectations.map(({ value }) => ofFormula(value)),
-    step.loss ? ofFormula(step.loss) : Infinity,
+    ...step.expectations.map(({ value }, j) => ofFormula(value, () => ordersOf(probes)[j])),
+    step.loss ? ofFormula(step.loss, () => 0) : Infinity,
   ];
 }
+
+const orders = new WeakMap<Probes, number[]>();
+
+/** For each formula, the power of the state by which it grows far out: 0 if it is bounded, and Infinity if it overflows. */
+function ordersOf(probes: Probes): number[] {
+  const sizesAt = (distance: number) => {
+    const block = probes.ensemble.start(0, FAR.directions);
+    block.state.forEach((column, i) =>
+      column.set(column.map((_, k) => distance * Math.sin((k + 1) * (i + 1)))),
+    );
+    const columns = probes.look(block).slice(probes.weights);
+    return columns.map((column) => column.reduce((most, x) => Math.max(most, Math.abs(x) || 0), 0));
+  };
+  if (!orders.has(probes)) {
+    const [near, far] = [FAR.distance, FAR.distance ** 2].map(sizesAt);
+    const orderOf = (size: number, j: number) =>
+      size < Infinity ? Math.max(0, Math.log(size / (near[j] || size)) / Math.log(FAR.distance) || 0) : size;
+    orders.set(probes, far.map(orderOf));
+  }
+  return orders.get(probes)!;
+}
+
+/** For each weight and formula. An exponential can make a log-normal tail, which a sample does not tell from a power. */
+export function areExponential(step: Step): boolean[] {
+  const hasOne = (roots: readonly Expr[]) =>
+    topological(roots).some(
+      ({ op, args }) => (op === "exp" || op === "pow") && dependsOn(args.slice(-1), randomOf(step)),
+    );
+  const inRule = hasOne(step.state.flatMap(({ start, next }) => [start, next]));
+  return [
+    ...weightLabels(step).map(() => inRule),
+    ...step.expectations.map(({ value }) => inRule || hasOne([value])),
+  ];
+}
+
+const randomOf = (step: Step) => [
+  ...variablesOf(step),
+  ...[...step.startDraws, ...step.data.draws].map(({ variable }) => variable),
+];

@@ -58,6 +58,11 @@ export function tooSlow(names: readonly string[], needed: number): Notice[] {
   return [{ code: "not-converged", message }];
 }
 
+export function levelGround(place: string): Notice {
+  const message = `Learners may stray to level ground, as at ${place}, and wander there ever further. Then there is no equilibrium. A weight decay would give one.`;
+  return { code: "not-converged", message };
+}
+
 export const growing: Notice = {
   code: "diverges",
   message: "The weights grow exponentially, so there is no equilibrium. A smaller rate may be stable.",

@@ -32,6 +32,8 @@ export interface Elsewhere {
   readonly unseen: Unseen[];
   /** The steps after which the probes that matter would have come, or 0 if there are none. */
   readonly needed: number;
+  /** A place on level ground without end, from which the probes did not come back. */
+  readonly plateau?: Point;
 }
 
 type Gap = Record<"mean" | "square", Moments> & { readonly spread: number };
@@ -87,6 +89,7 @@ export function* otherWells(probes: Probes, settled: Settled, work: number): Wor
   const count = weights + step.expectations.length;
   const parts: Unseen[][] = [];
   let needed = 0;
+  let plateau: Point | undefined;
   const basins = yield* basinsOf(probes, start.count, work);
   if (!basins) return { unseen: largest(parts, count), needed };
   const { ground, home, others } = basins;
@@ -101,17 +104,24 @@ export function* otherWells(probes: Probes, settled: Settled, work: number): Wor
     .filter(({ kind, climb }) => kind === "well" || climb < UNDERFLOW)
     .map((basin) => ({
       at: basin.at,
-      share: basin.kind === "plateau" || basin.isNoiseFree ? 1 : Math.min(1, worthOf(basin)),
+      isEndless: basin.kind === "plateau",
+      share:
+        basin.kind === "plateau" || basin.isNoiseFree || absorbs(ground, centre, basin.at)
+          ? 1
+          : Math.min(1, worthOf(basin)),
     }))
     .filter(({ at, share }) => (share > NEGLIGIBLE || holds(at)) && isOpen(at));
-  if (home && places.length > 0) places.push({ at: home.at, share: 1 });
-  for (const { at, share } of places) {
+  if (home && places.length > 0) places.push({ at: home.at, isEndless: false, share: 1 });
+  for (const { at, isEndless, share } of places) {
     const block = probes.placed(start, at);
     const before = gapsBetween(probes, middle, yield* probes.run(block, middle.n));
     const gaps = gapsBetween(probes, end, yield* probes.run(block, end.n));
     const i = gaps.findIndex(differs);
     if (i < 0) continue;
-    parts.push(covering(gaps, share, wellSentence(probes, at), meanGap));
+    const covered = covering(gaps, share, wellSentence(probes, at), meanGap);
+    const isAdrift = (k: number) => isEndless && k < weights && differs(gaps[k]);
+    parts.push(covered.map((one, k) => (isAdrift(k) ? { ...one, mean: Infinity, square: Infinity } : one)));
+    if (isEndless) plateau ??= at;
     if (share > WEIGHTY)
       needed = Math.max(
         needed,
@@ -119,7 +129,13 @@ export function* otherWells(probes: Probes, settled: Settled, work: number): Wor
       );
   }
   if (weights > 1) parts.push(...(yield* fromAfar(probes, settled, ground)));
-  return { unseen: largest(parts, count), needed };
+  return { unseen: largest(parts, count), needed, plateau };
+}
+
+/** One weight that no exemplar moves any more is enough to keep a learner from the `centre` for good. */
+function absorbs({ field, walls }: Ground, centre: Point, place: Point): boolean {
+  const [there, here] = [place, centre].map((point) => field.at(point.slice(0, walls.length)));
+  return there.variance.some((v, k) => v === 0 && there.mean[k] === 0 && here.variance[k] > 0);
 }
 
 const distance = (a: Point, b: Point, weights: number) =>
@@ -148,7 +164,7 @@ function* fromAfar(probes: Probes, settled: Settled, ground: Ground): Work<Unsee
   const centre = end.state.map((column) => finiteMoments(column).mean);
   const weighed = stayers.slice(0, WEIGHED).flatMap((k) => {
     const place = stateOf(block, k);
-    const share = Math.min(1, worthOf(ground.way(centre, place)));
+    const share = absorbs(ground, centre, place) ? 1 : Math.min(1, worthOf(ground.way(centre, place)));
     return share > WEIGHTY && ground.mayLead(centre, place) ? [{ place, share }] : [];
   });
   if (weighed.length === 0) return [];
