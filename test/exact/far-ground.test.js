@@ -97,3 +97,15 @@ it("a mean that the range decides has no bound, though it is small beside its st
   expect(snapshots[0].mean.w.error).toBe(Infinity);
   expect(codes).toContain("range-too-small");
 });
+
+it("joins two wells that differ a little in a second weight", async () => {
+  const wells = {
+    weights: { a: -1, b: 0 },
+    data: { x: "normal(0, 1)", y: "normal(0, 1)" },
+    update: { a: "tanh(2.5 * a) - a + x", b: "0.01 * a - b + y" },
+    rate: 0.25,
+  };
+  const { mean, codes } = await settled(wells, { tolerance: 0.03 });
+  expect(codes).toEqual([]);
+  expectCovers(mean.a, 0, 0.03);
+});

@@ -26,6 +26,8 @@ const LEAST_MASS = 1e-6;
 const [LEEWAY, LEAST_SHARE] = [0.2, 7];
 /** A grid that puts no more than this in a basin has not joined it to the start. */
 const UNJOINED = 1e-250;
+/** A node is in a basin within this share of the way to it. */
+const NEAR = 1 / 8;
 /** A stall is confirmed so many cells further on, where usual steps are below this share of that distance. */
 const STALL = { cells: 3, rounding: 1e-9 };
 
@@ -122,11 +124,19 @@ export function unjoinedBasin(
     kind === "plateau" || (kind === "well" && (isNoiseFree || depth > (1 - LEEWAY) * climb - LEAST_SHARE));
   const isJoined = ({ at, kind }: Basin) => {
     const columns = coordinatesOf(space);
-    const gap = (node: number, place: Point) =>
-      Math.max(
-        ...at.map((x, a) => (x === from[a] ? 0 : Math.abs((columns[a][node] - place[a]) / (x - from[a])))),
-      );
-    return kind === "well" && mass.some((share, node) => Math.abs(share) > UNJOINED && gap(node, at) < 1 / 8);
+    const widthAt = (x: number, a: number) => {
+      const { nodes } = space.axes[a];
+      const cell = cellOf(nodes, x);
+      return nodes[cell + 1] - nodes[cell];
+    };
+    const ways = at.map((x, a) => Math.abs(x - from[a]));
+    const cells = ways.map((way, a) => way / widthAt(from[a], a));
+    // Across the way there, it may differ so little from home that no node is nearer than those of its own cell.
+    const reach = ways.map((way, a) =>
+      way === 0 ? Infinity : Math.max(NEAR * way, cells[a] < Math.max(...cells) ? widthAt(at[a], a) : 0),
+    );
+    const isNear = (node: number) => at.every((x, a) => Math.abs(columns[a][node] - x) <= reach[a]);
+    return kind === "well" && mass.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
   };
   const basin = remote.find(
     (other) =>
