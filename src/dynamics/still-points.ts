@@ -53,6 +53,8 @@ const ROUNDING = 32 * Number.EPSILON;
 /** A double zero takes about this many of Newton's steps. One that does not lower the residual to this share is the last. */
 const [MOST_ITERATIONS, PROGRESS] = [80, 0.8];
 const [SCAN, MOST_GUESSES] = [97, 8];
+/** Beyond that scan, each of so many guesses on a side is this many times as far as the last. */
+const FAR_GUESSES = { count: 26, factor: 3 };
 /** The order at which Λ's curvature is measured. */
 const LOW_ORDER = 1 / 8;
 /** Beside a simple zero of the step, the farther neighbour of the nearest node has at least three times its step. */
@@ -163,6 +165,23 @@ export function stillPointsOnLine(
     if (isIsolated && found.every(([x]) => Math.abs(x - point[0]) > near)) found.push(point);
   }
   return found;
+}
+
+/** The nearest isolated one of a single variable on one `side` of the start, over twelve decades of the box's width. */
+export function stillPointBeyond(
+  [[low, high]]: Box,
+  start: Point,
+  side: 1 | -1,
+  landings: Landings,
+): Point | undefined {
+  const isMoved = (x: number) => landings([x])[0].some((landed) => landed !== x);
+  const width = high - low || Math.abs(high) || 1;
+  for (let k = 0, distance = width; k < FAR_GUESSES.count; k++, distance *= FAR_GUESSES.factor) {
+    const point = stillPointNear([start[0] + side * distance], start, [distance], landings);
+    const way = point ? point[0] - start[0] : 0;
+    if (side * way > 0 && [0.99, 1.01].every((share) => isMoved(start[0] + share * way))) return point;
+  }
+  return undefined;
 }
 
 /**

@@ -175,10 +175,11 @@ export class StillPoints {
 
 const widthsOf = (mesh: Mesh) => mesh.map(({ core }) => core[1] - core[0]);
 
-/** Of two copies of an end, the outer one, which gets what lands on a wall. */
+/** Of two copies of an end, the outer one gets what lands on a wall, and the inner one what lands short of it. */
 function nearestIndex({ nodes }: Axis, x: number): number {
   if (x >= nodes[nodes.length - 1]) return nodes.length - 1;
-  return nodes.reduce((best, at, k) => (Math.abs(at - x) < Math.abs(nodes[best] - x) ? k : best), 0);
+  const first = x > nodes[0] && nodes[1] === nodes[0] ? 1 : 0;
+  return nodes.reduce((best, at, k) => (Math.abs(at - x) < Math.abs(nodes[best] - x) ? k : best), first);
 }
 
 const nearestNode = ({ axes, strides }: Space, point: Point) =>

@@ -4,8 +4,8 @@
  * A grid approaches an edge of the reachable region in the same way, and never has a node on it or beyond it.
  */
 import { landingsOf, RARITY } from "../../../dynamics/landings.ts";
-import { type Region, regionOf } from "../../../dynamics/reachable.ts";
-import { type StillPoint, stillPointsOnLine } from "../../../dynamics/still-points.ts";
+import { canTravel, type Region, regionOf } from "../../../dynamics/reachable.ts";
+import { type StillPoint, stillPointBeyond, stillPointsOnLine } from "../../../dynamics/still-points.ts";
 import type { Interval } from "../../../model/step.ts";
 import type { Work } from "../../../numerics/work.ts";
 import type { Box, Point } from "../../../quadrature/frozen-step.ts";
@@ -49,6 +49,15 @@ export function* edgesOf<K extends QuestionKind>(
       isEdge || (question.kind === "equilibrium" && at[0] > limits[0][0] && at[0] < limits[0][1]);
     if (isWanted)
       stillPoints.push({ at, ...(yield* scheme.attraction(step, at, start[0] < at[0] ? -1 : 1, kernels)) });
+  }
+  // If a point takes all the learners that the pilot saw, a rare few may still end at another, on their other side.
+  const ends = question.kind === "equilibrium" ? stillPoints.filter(({ attracts }) => attracts) : [];
+  for (const side of ends.length > 0 ? ([-1, 1] as const) : []) {
+    if (found.some(([at]) => side * (at - start[0]) >= 0)) continue;
+    const at = stillPointBeyond(box, start, side, landingsOf(step, 0, RARITY.usual, kernels));
+    if (!at || at[0] < limits[0][0] || at[0] > limits[0][1] || !canTravel(step, start, at, kernels)) continue;
+    const attraction = yield* scheme.attraction(step, at, side > 0 ? -1 : 1, kernels);
+    if (attraction.attracts) stillPoints.push({ at, ...attraction });
   }
 
   // Interpolation across a point that attracts keeps the moments of the mass that closes in on it.
