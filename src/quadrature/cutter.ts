@@ -36,6 +36,8 @@ const RIDGE_SCOUTS = [0.25, 0.5, 0.75];
 const ONE_POINT: Law = { kind: "index", count: 1 };
 /** With more switches than this, following each one costs more than a finer quadrature. */
 const MOST_MARGINS = 16;
+/** Pieces close in on a pole by a factor of e each: so many past the nearest cut, and no nearer than this in t. */
+const POLE = { pieces: 12, nearest: 1e-13 };
 
 /** Lines through the data, along one variable. */
 interface Lines {
@@ -119,11 +121,14 @@ export class Cutter {
       ? this.#outerCutter(best).quadratureAt(point, alongside)
       : undefined;
     if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
-    const cuts = this.#cuts(point, lines, only);
+    const { cuts, poles } = this.#cuts(point, lines, only);
     if (ridged < 0 && cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
     const size = cuts.reduce(
       (filled, line, index) =>
-        this.#addLine(filled, lines, index, line, ridged < 0 ? [] : this.#ridgeCuts(point, lines, index)),
+        this.#addLine(filled, lines, index, line, [
+          ...(ridged < 0 ? [] : this.#ridgeCuts(point, lines, index)),
+          ...poles.flatMap((pole) => cutsTowards(pole, line, lines.profile)),
+        ]),
       0,
     );
     return { size, weights: this.#weights, columns: this.#data };
@@ -164,12 +169,22 @@ export class Cutter {
     });
   }
 
-  /** For each line, the values of t at which a margin changes sign. */
-  #cuts(point: readonly number[], lines: Lines, only?: readonly boolean[]): number[][] {
+  /** For each line, the values of t at which a margin changes sign. `poles` are the ends at which one is infinite. */
+  #cuts(
+    point: readonly number[],
+    lines: Lines,
+    only?: readonly boolean[],
+  ): { cuts: number[][]; poles: number[] } {
     const { across, ts, probes } = lines;
     const found = Array.from({ length: across.size }, (): number[] => []);
     let open: Cut[] = [];
+    const { kind } = this.#laws[lines.along];
+    const ends = kind === "uniform" ? [0, ts.length - 1] : kind === "exponential" ? [0] : [];
+    const poles = new Set<number>();
     this.#marginsAt(point, probes, probes[0].length).forEach((values, margin) => {
+      for (const end of ends)
+        if (Math.abs(values[end]) === Infinity && Number.isFinite(values[Math.abs(end - 1)]))
+          poles.add(ts[end]);
       for (let line = 0; line < across.size && only?.[margin] !== false; line++) {
         for (const search of searchesAlong(ts, values, line * ts.length)) open.push({ line, margin, search });
       }
@@ -186,10 +201,10 @@ export class Cutter {
       });
       margins = this.#marginsAt(point, this.#data, count);
     }
-    return found;
+    return { cuts: found, poles: [...poles] };
   }
 
-  /** `narrow` has the ends of the ridges' pieces on this line. */
+  /** `narrow` has the ends of the pieces of ridges and poles on this line. */
   #addLine(first: number, lines: Lines, line: number, cuts: number[], narrow: number[] = []): number {
     const { profile, across, along } = lines;
     const law = this.#laws[along] as ContinuousLaw;
@@ -232,6 +247,16 @@ export class Cutter {
     this.#weights = withRoom(this.#weights, count);
     this.#data = this.#data.map((column) => withRoom(column, count));
   }
+}
+
+/**
+ * A short piece between a cut and a pole, as that of ln u at 0, would keep its single panel at every order, and so its
+ * error. These further cuts make it pieces over which the integrand is smooth.
+ */
+function cutsTowards(pole: number, cuts: readonly number[], { low }: Profile): number[] {
+  const nearest = Math.min(1, ...cuts.map((t) => Math.abs(t - pole)));
+  const count = Math.ceil(Math.min(POLE.pieces - Math.log(nearest), -Math.log(POLE.nearest)));
+  return Array.from({ length: count }, (_, k) => pole + (pole === low ? 1 : -1) * Math.exp(-k));
 }
 
 /** Points from end to end, for looking and not for integrating. */
