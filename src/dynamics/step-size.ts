@@ -3,11 +3,11 @@ import { elements, mul, sub } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Draw, Step } from "../model/step.ts";
-import { evenly } from "../numerics/arrays.ts";
+import { dot, evenly } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import { asColumns, type Box, type Point } from "../quadrature/frozen-step.ts";
-import { averager, overData } from "../quadrature/outcomes.ts";
+import { averager, overData, type OverData } from "../quadrature/outcomes.ts";
 import { inputsOf, moveOf, targetIndex } from "../quadrature/transition.ts";
 
 interface StepSizes {
@@ -51,6 +51,8 @@ export function stepSizes(step: Step, n: number, kernels: Kernels): Measure {
 
 /** So many points are tried, and a landing is far if it is so many times as far as the mean one. */
 const [TRIED, FAR] = [24, 30];
+/** The mean step is followed from a far landing for so many steps. */
+const FOLLOWED = 256;
 
 /**
  * A box that holds these points, and the far landings of single steps from them. A rare impulse lands where no pilot
@@ -64,7 +66,9 @@ export function* landingsFrom(step: Step, points: readonly Point[], n: number, k
   const move = { ...moveOf(step), draws: step.data.draws.map(withoutHeavyTail) };
   const widths = box.map(([low, high]) => high - low || Infinity);
   let outcomes = 0;
-  overData(move, 1, kernels)([...columns, n], TRIED, (point, { weights, values, begin, end }) => {
+  const over = overData(move, 1, kernels);
+  const farthest = new Map<number, Point>();
+  over([...columns, n], TRIED, (point, { weights, values, begin, end }) => {
     outcomes += end - begin;
     box.forEach((ends, axis) => {
       const lengthOf = (i: number) => Math.abs(values[axis][i] - columns[axis][point]);
@@ -72,13 +76,39 @@ export function* landingsFrom(step: Step, points: readonly Point[], n: number, k
       for (let i = begin; i < end; i++) usual += weights[i] * Math.min(lengthOf(i), widths[axis]);
       for (let i = begin; i < end; i++) {
         const isFar = lengthOf(i) > FAR * usual && lengthOf(i) < Infinity && values[box.length][i] < 0;
-        if (isFar)
-          [ends[0], ends[1]] = [Math.min(ends[0], values[axis][i]), Math.max(ends[1], values[axis][i])];
+        if (!isFar || (values[axis][i] >= ends[0] && values[axis][i] <= ends[1])) continue;
+        const side = values[axis][i] < ends[0] ? 0 : 1;
+        ends[side] = values[axis][i];
+        farthest.set(
+          2 * axis + side,
+          box.map((_, a) => values[a][i]),
+        );
       }
     });
   });
-  yield outcomes * COST.quadrature.value;
+  // A variable that has jumped may take the others far away over the next steps, as a switch of regime does.
+  for (const landing of box.length > 1 ? farthest.values() : []) {
+    const path = meanPath(over, landing, n);
+    box.forEach((ends, axis) => {
+      const places = path.map((point) => point[axis]);
+      const strides = places.slice(1).map((x, k) => Math.abs(x - places[k]));
+      const isRunaway = !(strides[FOLLOWED - 1] < Math.max(...strides));
+      const [low, high, margin] = [Math.min(...places), Math.max(...places), FAR * (ends[1] - ends[0])];
+      if (!isRunaway && low < ends[0] - margin) ends[0] = low;
+      if (!isRunaway && high > ends[1] + margin) ends[1] = high;
+    });
+  }
+  yield outcomes * COST.quadrature.value * (1 + (box.length > 1 ? (farthest.size * FOLLOWED) / TRIED : 0));
   return box;
+}
+
+function meanPath(over: OverData, start: Point, n: number): Point[] {
+  const path = [start];
+  for (let k = 0; k < FOLLOWED && path[k].every(Number.isFinite); k++)
+    over([...asColumns([path[k]]), n], 1, (_, { weights, values, begin, end }) => {
+      path.push(start.map((_x, a) => dot(weights.subarray(begin, end), values[a].subarray(begin, end))));
+    });
+  return path;
 }
 
 /** A grid must resolve the peak of Student's density, which is about as wide as a normal one, whatever its variance. */
