@@ -48,6 +48,8 @@ const PICTURED_SHARE = 0.995;
 const LAST_QUANTILE = 0.9;
 /** Under a schedule each step has a chain of its own, so no more than this are taken unasked. */
 const MOST_SCHEDULED_STEPS = 4096;
+/** A visit to a node counts by its time to go, if that is this many times the mean. */
+const SETBACK = 100;
 
 /** A chain without a schedule, ready to be solved, and the last of the initial atoms on its nodes. */
 export interface AssembledSystem {
@@ -157,6 +159,11 @@ function* solveLinearSystems(
   if (isSolved && !isGeometric) yield* follow(solver, flow, absorption, wanted, early.arrivals);
   // Those that wait for a rare escape are spread as their visits are.
   const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(absorption.occupancy) };
+  // However few learners are thrown far back, they may carry the mean, and so may what an end withholds from them.
+  const visits = absorption.occupancy.map((count, node) => {
+    const setback = absorption.time[node] / (start.time + meanToGo);
+    return isSolved && setback > SETBACK ? count * setback : count;
+  });
   return {
     ...early,
     reach,
@@ -166,7 +173,7 @@ function* solveLinearSystems(
     survivors: isGeometric ? waiting : flow,
     solveError: absorption.error,
     flowError: flow.error,
-    occupation: occupationOf(absorption.occupancy, Math.abs(lost)),
+    occupation: occupationOf(visits, Math.abs(lost)),
     entries,
   };
 }
