@@ -36,6 +36,8 @@ const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
 /** The most steps, summed over its points, for which a start is carried along. */
 const MOST_CARRIED = 2 ** 26;
+/** A value has shed digits if this many of its last bits are 0. */
+const SHED_BITS = 12;
 
 export function* initialAtomsOf(
   step: Step,
@@ -59,6 +61,7 @@ export function* initialAtomsOf(
   const laws = lawsOf(step.data.draws);
   const [isFinite, branches] = [isExact(laws, 1), quadratureSize(laws, 1)];
   let move: OverData | undefined;
+  const sheds = cloud.columns.map(() => false);
   for (let time = 0, spent = 0; ; time++) {
     if (exact && at.includes(time)) atoms.set(time, cloud);
     const count = cloud.weights.length;
@@ -72,7 +75,34 @@ export function* initialAtomsOf(
     move ??= overData(moveOf(step), isFinite ? 1 : finer(step.data.draws), kernels);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
+    if (!exact && isCarried)
+      cloud.columns.forEach((column, axis) => {
+        if ((sheds[axis] ||= hasShedDigits(column))) refill(column, time);
+      });
     exact &&= isFinite;
+  }
+}
+
+/** A short value, such as a whole number, is taken to be meant exactly. */
+const isShort = (x: number) => Math.fround(x) === x;
+
+/**
+ * A map that doubles, as the tent map does, shifts a bit out of each value at each step and shifts in a 0. All floating
+ * point orbits then end on 0, and next to no real ones do.
+ */
+function hasShedDigits(column: Float64Array): boolean {
+  const words = new Uint32Array(column.buffer, column.byteOffset, 2 * column.length);
+  let count = 0;
+  for (let i = 0; i < column.length; i++)
+    if (words[2 * i] % 2 ** SHED_BITS === 0 && !isShort(column[i]) && column[i] !== column[i - 1]) count++;
+  return count > column.length / 2;
+}
+
+/** Under a continuous start the digits that come in are random. These are hashed from the atom and the step. */
+function refill(column: Float64Array, time: number): void {
+  for (let i = 0; i < column.length; i++) {
+    const noise = ((43758.5453 * Math.sin(i + column.length * time)) % 1) * 2 ** SHED_BITS * Number.EPSILON;
+    if (!isShort(column[i])) column[i] *= 1 + noise;
   }
 }
 
