@@ -4,6 +4,9 @@ import { workOf } from "../formula/measure.ts";
 import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { notANumber } from "../model/lower/not-a-number.ts";
 import type { Step } from "../model/step.ts";
+import { largestMagnitude } from "../numerics/arrays.ts";
+import { eigensystemOf } from "../numerics/decompositions.ts";
+import { KrylovSpace } from "../numerics/krylov.ts";
 import { rowOf } from "../quadrature/frozen-step.ts";
 import { averager } from "../quadrature/outcomes.ts";
 import { openMove, sourcesOf } from "../quadrature/sources.ts";
@@ -19,6 +22,15 @@ const BESIDE = 1e-10;
 const CREEPING = 1.25;
 /** A path comes to rest within four roundings of its limit, and a step may round several times. */
 const SAFETY = 16;
+/** Against the variables' sizes: the two widths of difference quotients at a rest, and the growth that may be their noise. */
+const [WIDE, NARROW] = [
+  { width: 1e-5, noise: 1e-9 },
+  { width: 1e-8, noise: 1e-6 },
+];
+/** The growth at a rest is sought among so many directions. */
+const DIRECTIONS = 32;
+/** An error that has grown to this share of a variable's size is beyond the reach of the slopes at the rest. */
+const LINEAR = 1e-3;
 
 const MEAN_START: Notice = {
   code: "mean-start",
@@ -48,6 +60,7 @@ export class Path {
   readonly #step: Step;
   readonly #targetOf: (state: readonly number[], n: number) => number;
   readonly #sourcesAt: (state: readonly number[], n: number) => number[];
+  readonly #start: readonly number[];
   #lastMove = Infinity;
   #onward = 0;
   #marker: { n: number; state: readonly number[] };
@@ -84,6 +97,7 @@ export class Path {
     };
     this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
     this.state = rowOf(start.means([], 1), 0);
+    this.#start = this.state;
     this.target = this.#targetOf(this.state, 0);
     this.isExact = mean.isExact && start.isExact;
     this.work = 5000 + (mean.isExact ? 1 : 10) * mean.size * (workOf(outputs) + 4 * this.state.length);
@@ -107,6 +121,35 @@ export class Path {
       const further = state.with(k, state[k] + Math.sign(update) * BESIDE * sizes[k]);
       return this.#sourcesAt(further, n)[k] / update > 1 / 2;
     });
+  }
+
+  /** The logarithm of the factor by which a step magnifies the moves that a path at rest has lost. It is 0 in a well. */
+  get growthAtRest(): number {
+    const { state, sizes, n } = this;
+    const updates = this.#sourcesAt(state, n);
+    // A variable that lies exactly where it began, with no update, has lost nothing. The others keep their symmetries.
+    const lost = Float64Array.from(state, (x, k) =>
+      updates[k] === 0 && x === this.#start[k] ? 0 : Math.sign(x) + Math.sign(updates[k] ?? 0) / 3,
+    );
+    const [wide, narrow] = [WIDE, NARROW].map(({ width }) => {
+      const space = new KrylovSpace(lost);
+      while (!space.isClosed && space.size < DIRECTIONS) {
+        const { newest } = space;
+        const [up, down] = [width, -width].map((h) =>
+          this.next(
+            state.map((x, k) => x + h * sizes[k] * newest[k]),
+            n,
+          ),
+        );
+        space.extend(newest.map((_, k) => (up[k] - down[k]) / (2 * width * sizes[k]) || 0));
+      }
+      if (space.size === 0 || !space.reduced().values.every(Number.isFinite)) return 0;
+      const { re, im } = eigensystemOf(space.reduced(), false);
+      return Math.log(Math.max(...Array.from(re, (x, k) => Math.hypot(x, im[k]))));
+    });
+    // The wide quotient has more digits, but it may span the rule's features.
+    if (narrow > NARROW.noise) return narrow;
+    return wide > WIDE.noise && wide < narrow + NARROW.noise ? wide : 0;
   }
 
   get notices(): Notice[] {
@@ -162,9 +205,12 @@ export class Path {
 export class RoundingError {
   /** For each variable, a bound on the path's error so far. Where descent is chaotic it grows to the path's size. */
   readonly bounds: number[];
+  /** Whether the path rests beside a hilltop for longer than it may take to leave. */
+  hasLeftRest = false;
   readonly #path: Path;
   #state: readonly number[];
   #steps = 0;
+  #growth: number | undefined;
   /** The bounds after the last two numbers of steps that were powers of 2. */
   #earlier: number[][];
 
@@ -187,11 +233,19 @@ export class RoundingError {
 
   /**
    * For steps that a path at rest does not take. Rounding stops a variable whose moves are below its last digit, although
-   * it would go on. The second path has then not settled either, and each step adds a rounding.
+   * it would go on. The second path has then not settled either, and each step adds a rounding. Beside a hilltop all that is
+   * magnified from step to step.
    */
   skip(steps: number): void {
     this.bounds.forEach((bound, k) => {
       if (bound > CREEPING * this.#earlier[0][k]) this.bounds[k] += steps * AT_REST * this.#path.sizes[k];
     });
+    const { period, sizes } = this.#path;
+    this.#growth ??= period === 1 ? this.#path.growthAtRest : 0;
+    if (this.#growth === 0) return;
+    const share = largestMagnitude(Float64Array.from(this.bounds, (bound, k) => bound / sizes[k] || 0));
+    const grown = share * Math.exp(steps * this.#growth);
+    this.hasLeftRest = !(grown < LINEAR);
+    sizes.forEach((size, k) => (this.bounds[k] = this.hasLeftRest ? Infinity : grown * size));
   }
 }

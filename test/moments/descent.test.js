@@ -28,3 +28,25 @@ describe("the error of descent", () => {
     expect(snapshots[1].mean.w.error).toBeLessThan(1e-3);
   });
 });
+
+describe("descent that rounding stalls beside a hilltop", () => {
+  const saddle = (b) => ({
+    weights: { a: 3, b },
+    data: { x: "normal(0, 1)" },
+    loss: "(a - x)^2 / 2 + ((b - 1)^2 - 1)^2 / 4000",
+    rate: 0.1,
+  });
+
+  it.each([1e-12, -3e-13])("has a bound only until it may have left, from %d", async (offset) => {
+    const { snapshots, codes } = await overTime(saddle(1 + offset), { method: "descent", at: [5e4, 1e6] });
+    expectWithin(snapshots[0].mean.b, 1 + offset * 1.0001 ** 5e4, 1e-7);
+    expect(snapshots[1].mean.b.error).toBe(Infinity);
+    expect(codes).toEqual(["not-converged"]);
+  });
+
+  it("stays on the top itself", async () => {
+    const { snapshots, codes } = await overTime(saddle(1), { method: "descent", at: 1e6 });
+    expectWithin(snapshots[0].mean.b, 1, 1e-8);
+    expect(codes).toEqual([]);
+  });
+});

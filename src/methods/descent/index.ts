@@ -25,6 +25,12 @@ const DOUBTFUL: Notice = {
     "True gradient descent stops outside the target, but its mean update is not exact, and data too rare for the quadrature may move it on. Raise --budget, or write the rule with fewer draws: a single continuous one is followed far into its tails.",
 };
 
+const UNSTABLE_REST: Notice = {
+  code: "not-converged",
+  message:
+    "Rounding stops true gradient descent beside a hilltop, which it would leave, so its later steps have no bound. Start further from the hilltop, raise the rate, or measure the weights from there.",
+};
+
 export const descent: Solvers = { evolve: descentMethod(evolve), passage: descentMethod(passage) };
 
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
@@ -86,7 +92,11 @@ function* evolve(
     isExact: path.isExact,
     answer: (known) => ({
       result: { snapshots: snapshots.map((snapshot) => snapshot(known)), effort: EFFORT },
-      warnings: [...(path.hasOverflowed ? [{ code: "diverges", message }] : []), ...path.notices],
+      warnings: [
+        ...(path.hasOverflowed ? [{ code: "diverges", message }] : []),
+        ...(roundingError.hasLeftRest ? [UNSTABLE_REST] : []),
+        ...path.notices,
+      ],
     }),
   };
 }
