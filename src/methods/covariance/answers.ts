@@ -1,4 +1,5 @@
 /** The results and warnings of `moments` and `gaussian`, from their moments. */
+import { sumOfErrors } from "../../estimate/error-terms.ts";
 import { listed } from "../../formula/wording.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
 import { diagonalOf } from "../../numerics/matrix.ts";
@@ -6,6 +7,7 @@ import type { Work } from "../../numerics/work.ts";
 import type { Estimate, Known, Notice, Snapshot } from "../../result/types.ts";
 import { EFFORT, type Run } from "../refine.ts";
 import type { Moments } from "./linear.ts";
+import type { Tails } from "./noise/tails.ts";
 import type { Tools } from "./noise/terms.ts";
 import type { Visit } from "./propagation.ts";
 import type { Reader } from "./reading.ts";
@@ -41,6 +43,16 @@ export function* evolveRun(
     const heavy = unbounded(step, moments);
     if (heavy)
       note("heavy-tails", `At step ${n} the variance of ${heavy} is infinite, or too large for a number.`);
+    if (moments.unsolved >= 1)
+      note(
+        "not-converged",
+        `By step ${n} rounding has taken all digits of the variances. Ask for earlier steps, or use equilibrium or --method simulation.`,
+      );
+    if (moments.hasPeaked)
+      note(
+        "not-converged",
+        `The rule is stable, but on the way to step ${n} a variance grows too large for a number, so the variances are unknown. Use equilibrium, or measure the weights in larger units.`,
+      );
     if (moments.hasOverflowed) note("diverges", `By step ${n} the mean has overflowed. Try a lower rate.`);
     yield algebra.bill() + 2000 * moments.mean.length;
   });
@@ -51,6 +63,38 @@ export function* evolveRun(
       result: { snapshots: snapshots.map((snapshot) => snapshot(known)), effort: EFFORT },
       warnings: [...notices.values()],
     }),
+  };
+}
+
+const SAMPLED_TAIL: Notice = {
+  code: "heavy-tails",
+  message:
+    "The mean over the data is a sample, and the update has so heavy a tail that much of its variance, which may be infinite, lies beyond the farthest point. Write the rule with at most four continuous draws, whose tails are followed, or use --method simulation for quantiles.",
+};
+
+/** Widens the errors of all that rests on the variance of the noise, by what its sample may have missed. */
+export function withMissedTails<K extends "evolve" | "equilibrium">(
+  run: Run<K>,
+  { missed, reachesMean }: Tails,
+): Run<K> {
+  if (missed === 0) return run;
+  for (const [key, quantity] of run.quantities) {
+    const { value, kind, unresolved = {} } = quantity;
+    const ofMean = key.endsWith(" mean") || key === "relaxation";
+    if (!Number.isFinite(value) || (ofMean && !reachesMean) || (kind === "size" && value === 0)) continue;
+    // A quantile or an expectation may be near 0, although it moves with the variances.
+    const prefix = key.slice(0, key.lastIndexOf(" "));
+    const deviation = Math.sqrt(run.quantities.get(`${prefix} variance`)?.value ?? 0) || 0;
+    const size = kind === "size" ? value : kind === "probability" ? 1 : deviation || Math.abs(value);
+    const quadrature = missed < Infinity ? missed * size : Infinity;
+    run.quantities.set(key, { ...quantity, unresolved: sumOfErrors(unresolved, { quadrature }) });
+  }
+  return {
+    ...run,
+    answer(known) {
+      const { result, warnings } = run.answer(known);
+      return { result, warnings: missed < Infinity ? warnings : [...warnings, SAMPLED_TAIL] };
+    },
   };
 }
 

@@ -70,16 +70,17 @@ function covarianceSolvers(
       return reason ? { refusal: `The method ${name} does not fit: ${reason}` } : { work };
     },
     async *solve(step, question, { kernels }) {
-      const [runners, { Algebra }] = await Promise.all([load(), import("../../kernel/linear/algebra.ts")]);
+      const [runners, { Algebra }, { withMissedTails }] = await Promise.all([
+        load(),
+        import("../../kernel/linear/algebra.ts"),
+        import("./answers.ts"),
+      ]);
       const run: Runners[K] = runners[kind];
-      const runAt = (refinement: number) =>
-        run(step, question, {
-          kernels,
-          algebra: new Algebra(),
-          budget: question.budget,
-          refinement,
-          guess: 1,
-        });
+      function* runAt(refinement: number): Work<Run<K>> {
+        const tails = { missed: 0, reachesMean: false };
+        const setting = { kernels, algebra: new Algebra(), budget: question.budget, refinement, tails };
+        return withMissedTails(yield* run(step, question, { ...setting, guess: 1 }), tails);
+      }
       const fewer = kind === "evolve" ? "earlier steps or fewer weights" : "fewer weights";
       const tooMuch = `The method ${name} cannot answer this within its budget. Raise --budget, ask for ${fewer}, or use --method simulation.`;
       yield* refined(runAt, question, tooMuch);

@@ -39,6 +39,8 @@ export interface Moments {
   readonly covariance: Matrix;
   /** Whether the mean has grown beyond all numbers. */
   readonly hasOverflowed?: boolean;
+  /** Whether the covariance overflowed on its way under a stable step, which may bring it back. */
+  readonly hasPeaked?: boolean;
   /** For each variable, the size of the terms that its mean was made of. */
   readonly sizes: Float64Array;
   /** The error of each mean against that size, and the relative error of the covariance. */

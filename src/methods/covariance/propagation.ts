@@ -28,6 +28,7 @@ import {
   spreadChange,
   termSizes,
 } from "./linear.ts";
+import { powersOf } from "./lyapunov.ts";
 import type { Setting } from "./noise/terms.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
 import { affineSystem, startMoments } from "./system.ts";
@@ -40,6 +41,8 @@ const LARGEST = 1e140;
 const FOLLOWING = 1e-30;
 /** Units within this factor of each other count as one. */
 const ALIKE = 64;
+/** A unit is raised if another variable brings it this many times as much. Each passes its own on so often, on average. */
+const [SLACK, MOST_TURNS] = [1.1, 32];
 
 /** Called with each of the steps asked for, in order. */
 export type Visit = (moments: Moments, n: number) => Work<void>;
@@ -54,9 +57,16 @@ export function* propagate(
   algebra: Algebra,
 ): Work<void> {
   let [moments, stepWork, next] = [start, 0, 0];
+  let isStable: boolean | undefined;
+  /** An overflow lasts only if the step goes on magnifying the spread. */
+  function* judged(own: Moments): Work<Moments> {
+    if (linear.feedsBack || !diagonalOf(own.covariance).includes(Infinity)) return own;
+    isStable ??= (yield* powersOf(linear, algebra)).behaviour === "decays";
+    return isStable ? { ...own, hasPeaked: true, covariance: times(own.covariance, NaN) } : own;
+  }
   while (next < at.length) {
     const far = at.at(-1)! - n;
-    if (at[next] === n || moments.hasOverflowed) yield* visit(moments, at[next++]);
+    if (at[next] === n || moments.hasOverflowed) yield* visit(yield* judged(moments), at[next++]);
     else if (far <= SINGLY.steps || far * stepWork <= SINGLY.work) {
       const before = algebra.spent;
       moments = yield* stepped(linear, moments, algebra);
@@ -65,7 +75,7 @@ export function* propagate(
     } else {
       const propagator = yield* propagatorOf(linear, moments, far, algebra);
       for (; at[next] < n + propagator.reach; next++)
-        yield* visit(bounded(propagator.after(at[next] - n), moments), at[next]);
+        yield* visit(yield* judged(bounded(propagator.after(at[next] - n), moments)), at[next]);
       moments = bounded(propagator.after(propagator.reach), moments);
       n += propagator.reach;
     }
@@ -105,9 +115,31 @@ function unitsOf(linear: Linear, sizes: Float64Array, far: number): Float64Array
   const units = sizes.map((size, i) => Math.max(size, memories[i] * brought[i]));
   const largest = largestMagnitude(units) || 1;
   // Units that are about the same are made the same, which keeps a symmetric step so.
-  return units.map((unit) =>
+  const alike = units.map((unit) =>
     unit > 0 ? largest / ALIKE ** Math.floor(Math.log(largest / unit) / Math.log(ALIKE)) : largest,
   );
+  return passedOn(linear, alike, memories) ?? alike;
+}
+
+/**
+ * Raises each unit to what any chain of other variables brings to it. Otherwise a cascade magnifies the rounding of a
+ * Krylov space from stage to stage. Undefined if a loop raises them without end.
+ */
+function passedOn({ drift }: Linear, units: Float64Array, memories: Float64Array): Float64Array | undefined {
+  const raised = units.slice();
+  const waiting = new Set(units.keys());
+  let turns = MOST_TURNS * units.length;
+  for (const j of waiting) {
+    if (turns-- === 0) return undefined;
+    waiting.delete(j);
+    for (let i = 0; i < raised.length; i++) {
+      const brought = memories[i] * Math.abs(drift.values[i * raised.length + j]) * raised[j];
+      if (i === j || !(brought > SLACK * raised[i])) continue;
+      raised[i] = brought;
+      waiting.add(i);
+    }
+  }
+  return largestMagnitude(raised) < LARGEST ? raised : undefined;
 }
 
 /** The longest that a variable takes on its own. One that nothing brings back shows that in a Krylov space. */
@@ -125,8 +157,11 @@ function bounded(moments: Moments, before: Moments): Moments {
   // A variance that is NaN has overflowed too.
   const following = FOLLOWING * Math.min(largest || Infinity, Number.MAX_VALUE);
   const covariance = times(moments.covariance, NaN);
+  // What has lost all its digits may overflow by its errors alone.
+  const isSure = moments.unsolved < 1;
   variances.forEach((variance, i) => {
-    if (!isBounded && !(variance < following)) covariance.values[i * (variances.length + 1)] = Infinity;
+    if (!isBounded && isSure && !(variance < following))
+      covariance.values[i * (variances.length + 1)] = Infinity;
   });
   return { ...next, covariance };
 }
@@ -190,12 +225,19 @@ function* propagatorOf(linear: Linear, from: Moments, far: number, algebra: Alge
     after(steps) {
       const { mean, errors } = meanAfter(steps);
       const spread = spreads?.after(steps);
+      const covariance = spread
+        ? plus(from.covariance, { ...from.covariance, values: spread.change })
+        : from.covariance;
+      const largest = Math.max(
+        ...[from.covariance, covariance].map((own) => largestMagnitude(diagonalOf(own))),
+      );
+      const lost = spread ? largestMagnitude(spread.errors) / largest : 0;
       return {
         ...from,
         mean,
-        covariance: spread
-          ? plus(from.covariance, { ...from.covariance, values: spread.change })
-          : from.covariance,
+        covariance,
+        // An error beyond all variances grows with them in later steps.
+        unsolved: lost >= 1 && lost < Infinity ? Math.max(from.unsolved, lost) : from.unsolved,
         sizes: sizesAfter(linear, from, noise, steps),
         floor: {
           mean: from.floor.mean.map((x, i) => x + errors[i]),

@@ -9,7 +9,14 @@ import { ALLOWANCE, COST, raised } from "../../../numerics/costs.ts";
 import type { Cubature } from "../../../numerics/cubature.ts";
 import { gauss, type Rule } from "../../../numerics/gauss.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
-import { continuousOf, isExact, lawsOf, polynomialRule, quadratureAt } from "../../../quadrature/nodes.ts";
+import {
+  continuousOf,
+  isExact,
+  isProduct,
+  lawsOf,
+  polynomialRule,
+  quadratureAt,
+} from "../../../quadrature/nodes.ts";
 import { adapterOf } from "../../../quadrature/outcomes.ts";
 import { jacobianOf } from "../linear.ts";
 import { byCumulants } from "./cumulants.ts";
@@ -66,10 +73,16 @@ function randomPart(factors: Factors, tools: Setting): Averaging {
   const exact = polynomialRule(laws, degree, { width: 4 });
   const rule = exact ?? quadratureAt(laws, refinement);
   tools.algebra.charge(COST.quadrature.value * rule.size * laws.length);
+  const isSampled = !exact && continuous.length > 0 && !isProduct(laws, refinement);
   return {
     isExact: exact !== undefined || isExact(laws, refinement),
     work: factors.rank ** 2 * rule.size * sizeOf(factors.u.shape),
-    at: byPoints(factors, exact ? () => exact : cutRule(factors, rule, tools), tools),
+    at: byPoints(
+      factors,
+      exact ? () => exact : cutRule(factors, rule, tools),
+      tools,
+      isSampled ? tools.tails : undefined,
+    ),
   };
 }
 

@@ -8,6 +8,7 @@ import type { Work } from "../../../numerics/work.ts";
 import { lawsOf } from "../../../quadrature/nodes.ts";
 import { evaluatorOf } from "../../../quadrature/outcomes.ts";
 import type { Factors } from "./factors.ts";
+import { type Block, type Tails, TailWatch } from "./tails.ts";
 import { type Averaging, type Noise, rowsAbout, type Tools } from "./terms.ts";
 
 /** The most points in a block, and the most numbers. */
@@ -16,12 +17,6 @@ const BLOCK = { points: 512, values: 2 ** 22 };
 const TABULATED = { entriesForEachPair: 160, entries: 1100 };
 /** The table is made again about a new centre once moving to an origin would lose more than this factor of precision. */
 const MOST_CANCELLATION = 1e3;
-
-/** For each term, u and v, with a column for each point. */
-interface Block {
-  readonly weights: Float64Array;
-  readonly terms: readonly { readonly u: Matrix; readonly v: Matrix }[];
-}
 
 /** The sum of `part` over all blocks. */
 type Sweep = (part: (block: Block) => Matrix) => Work<Matrix>;
@@ -34,11 +29,12 @@ function about(origin: Float64Array, v: Matrix): Matrix {
   return moved;
 }
 
-/** `quadratureAt` takes the values of the context. */
+/** `quadratureAt` takes the values of the context. `tails` is given if its rules are samples. */
 export function byPoints(
   factors: Factors,
   quadratureAt: (values: readonly number[]) => Cubature,
   tools: Tools,
+  tails?: Tails,
 ): Averaging["at"] {
   const { rank, term, context, draws, u, v, parameters } = factors;
   const { kernels, algebra } = tools;
@@ -62,7 +58,10 @@ export function byPoints(
     return { weights, terms };
   }
 
+  let calls = 0;
   return function* (values) {
+    // Along a path the tails change slowly, so they are looked at less and less often.
+    const watch = tails && Number.isInteger(Math.log2(++calls)) ? new TailWatch() : undefined;
     const rule = quadratureAt(values);
     const sweep: Sweep = function* (part) {
       const sum = part(blockAt(rule, 0, values));
@@ -72,9 +71,11 @@ export function byPoints(
       }
       return sum;
     };
-    const mean = yield* sweep(({ weights, terms }) =>
-      terms.map((own) => algebra.across(weighted(own.u, weights), own.v)).reduce((a, b) => plus(a, b)),
-    );
+    const mean = yield* sweep(({ weights, terms }) => {
+      watch?.add({ weights, terms });
+      return terms.map((own) => algebra.across(weighted(own.u, weights), own.v)).reduce((a, b) => plus(a, b));
+    });
+    if (tails) watch?.report(tails);
     return { mean, noise: (isSmall ? tabulated : streamed)(sweep, mean, tools) };
   };
 }

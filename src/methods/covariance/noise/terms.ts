@@ -4,6 +4,7 @@ import type { Algebra } from "../../../kernel/linear/algebra.ts";
 import { dot } from "../../../numerics/arrays.ts";
 import { type Matrix, rowOf } from "../../../numerics/matrix.ts";
 import type { Work } from "../../../numerics/work.ts";
+import type { Tails } from "./tails.ts";
 
 /** Which of two made-up values the moments get that a Student draw lacks. */
 export type Guess = 1 | 2;
@@ -19,6 +20,8 @@ export interface Tools {
 export interface Setting extends Tools {
   readonly refinement: number;
   readonly guess: Guess;
+  /** Sampled means write here what they show of heavy tails. */
+  readonly tails?: Tails;
 }
 
 /**
