@@ -4,12 +4,17 @@
  */
 import { addScaled, total } from "../../../numerics/arrays.ts";
 import { type Matrix, rowOf, rowsOf } from "../../../numerics/matrix.ts";
-import { largestOf, leastIndex } from "../../../numerics/tail.ts";
+import { largestOf, leastIndex, momentExists } from "../../../numerics/tail.ts";
 
 /** Where the least that α may be is above these, the changes under refinement cover what the mean and the variance lack. */
 const COVERED = { mean: 1, variance: 3 };
 /** The tail is continued from the value of this rank. */
 const ANCHOR = 32;
+/**
+ * If the farthest point carries less than this share of the variance, as deep in a pole that is integrable, only an α that
+ * is clearly below 2 counts as such. Otherwise the rest of the tail is at most this factor times that share.
+ */
+const FAINT = { share: 1e-5, factor: 100 };
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** The worst that the samples of one run have shown. */
@@ -62,7 +67,10 @@ export class TailWatch {
       const index = leastIndex(largest, deviations.length);
       if (!(index < COVERED.variance)) continue;
       const farthest = (largest[ANCHOR] ?? largest[0]) * ANCHOR ** (1 / index);
-      const missed = index > 2 ? (index / (index - 2)) * weight * farthest ** 2 : Infinity;
+      const share = weight * farthest ** 2;
+      const isFaint = share < FAINT.share && momentExists(largest, deviations.length, 2) !== "no";
+      const factor = index > 2 ? index / (index - 2) : Infinity;
+      const missed = share * (isFaint ? Math.min(factor, FAINT.factor) : factor);
       tails.missed = Math.max(tails.missed, missed);
       tails.reachesMean ||= index < COVERED.mean;
     }
