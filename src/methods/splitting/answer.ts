@@ -25,8 +25,16 @@ const BETTER_MEASURE = "--coordinate a formula that grows all along the way to t
 
 /** A probability of overflow under this is not worth a warning. */
 const LEAST_LOSS = 1e-6;
+/** A warning names at most so many variables. */
+const MOST_NAMED = 3;
 
 const rounded = (x: number) => String(Number(x.toPrecision(2)));
+
+function paceInWords(factor: number): string {
+  if (factor === 0) return "are not seen to arrive";
+  if (factor === Infinity) return "leave at once";
+  return `leave at ${formatNumber(factor, 2)} times the rate that the run shows`;
+}
 
 /** The replicas' spread says nothing of an outcome that few of them saw, so that gets a wider error. */
 export function probabilityOf({ value, error, spread }: Jackknifed, { walkers }: PassageLaw): Estimate {
@@ -130,6 +138,14 @@ function whyNoMean(verdict: Verdict, run: string, grid: string): string {
       const stay =
         time > 0 ? `need some ${formatNumber(time, 1)} steps from there` : `stay there for more than ${run}`;
       return `${some} get to ${place}, and ${stay}. They may carry the mean, so it has no upper bound. Make that place a target to get their share, and --start there to get their time.`;
+    }
+    case "mixed": {
+      const { name, value, factor } = verdict;
+      return `Learners keep their value of ${name} for longer than the run of ${run}, and those with ${name} = ${formatNumber(value, 3)} ${paceInWords(factor)}. No one rate of escape holds for all, so the mean is unknown. Start ${name} at each of its values in turn: if it keeps them until arrival, the mean is the average of those means.${grid}`;
+    }
+    case "ageing": {
+      const names = verdict.names.slice(0, MOST_NAMED).join(", ");
+      return `The state ${names} is still drifting after ${run}. Where that leads by step ${formatNumber(verdict.time, 1)}, learners ${paceInWords(verdict.factor)}. The rate of escape does not last, so the mean is unknown. Use simulation, or hold ${names} fixed to get the mean time at each value.`;
     }
     case "jumps": {
       const cause = `One step in ${formatNumber(1 / verdict.probability, 1)} draws ${verdict.words}, and splitting cannot make that likelier.`;

@@ -4,6 +4,8 @@
  * that is driven outwards finds the lowest saddle, wherever it lies.
  */
 import { evaluate } from "../../formula/evaluate.ts";
+import { degreeIn } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { parameterBindings, type Step, weightLabels } from "../../model/step.ts";
 import { addScaled, dot, indices, scaled, total } from "../../numerics/arrays.ts";
@@ -16,7 +18,7 @@ const MOST_LINES = 3;
 const MOST_CORRELATED = 16;
 /** A scale is at least this share of the way from the start, so that a weight that converges to a point comes to rest. */
 const OF_TRAVEL = 1e-3;
-/** A `state` whose steps have more than this share of its variance is mere noise, which no splitting drives further. */
+/** A `state` whose steps have more than this share of its variance is left out of the distance, as mere noise. */
 const FLEETING = 0.25;
 /** A third of a standard deviation apart at first, and out to some hundreds. */
 const CUTS = Float64Array.from(indices(64), (j) => 4 * Math.sinh((j + 0.5) / 12));
@@ -133,21 +135,28 @@ export function waysOut(
   const owners = step.state.flatMap((owner) => owner.labels.map((label) => ({ ...owner, label })));
   const [centre, pace] = [average(clouds.map(({ mean }) => mean)), average(clouds.map((own) => own.pace))];
   const covariance = elements.map((_, k) => average(clouds.map((own) => own.covariance[k])));
+  const floorOf = (k: number) => (OF_TRAVEL * (centre[k] - start[elements[k]])) ** 2;
   const variances = covariance.map((row, k) => {
     const diagonal = row.length > 1 ? k : 0;
-    return (row[diagonal] = 1.01 * row[diagonal] + (OF_TRAVEL * (centre[k] - start[elements[k]])) ** 2);
+    return (row[diagonal] = 1.01 * row[diagonal] + floorOf(k));
   });
-  const slow = indices(elements.length).filter(
-    (k) =>
-      variances[k] > 0 &&
-      variances[k] < Infinity &&
-      (owners[elements[k]].role === "weight" || pace[k] < FLEETING * variances[k]),
-  );
+  const varying = indices(elements.length).filter((k) => variances[k] > 0 && variances[k] < Infinity);
+  const isSlow = (k: number) => owners[elements[k]].role === "weight" || pace[k] < FLEETING * variances[k];
+  const slow = varying.filter(isSlow);
+  // A fleeting scalar that builds on itself, as the length of a streak does, can still be driven far and stay there.
+  // A linear filter of the data cannot stay, and a counter, on which all the walkers agree, cannot be driven.
+  const draws = step.data.draws.map(({ variable }) => variable);
+  const building = varying.filter((k) => {
+    const { labels, next, variable } = owners[elements[k]];
+    if (isSlow(k) || labels.length > 1 || variances[k] <= 2 * floorOf(k)) return false;
+    return dependsOn([next], [variable]) && degreeIn(next, [variable, ...draws]) > 1;
+  });
   const term = (k: number, factor: number) => ({ element: elements[k], centre: centre[k], factor });
   const standard = (k: number, sign = 1) => [term(k, sign / Math.sqrt(variances[k]))];
   const lines = slow
     .filter((k) => slow.length <= MOST_LINES || owners[elements[k]].labels.length === 1)
     .slice(0, MOST_LINES)
+    .concat(building.slice(0, MOST_LINES))
     .flatMap((k) =>
       [1, -1].map((sign) => ({
         name: `${sign > 0 ? "rising" : "falling"} ${owners[elements[k]].label}`,

@@ -20,6 +20,7 @@ import {
   surveyJob,
 } from "./job.ts";
 import { OVERFLOW, PassageLaw } from "./law.ts";
+import { memoryVerdict } from "./memory.ts";
 import { jumpVerdict, type Runner, type Running, trapVerdict } from "./probes.ts";
 import { type ReplicaJob, replicasTask } from "./replica.ts";
 import { directionsNeeded } from "./survey.ts";
@@ -73,6 +74,9 @@ class SplittingRun {
       const law = new PassageLaw(this.#tallies, this.#job);
       const own = (yield* trapVerdict(law, this.#runAnew)) ?? verdictOn(law);
       const directions = this.#wantsSurvey(law, own) ? yield* this.#survey(law) : [];
+      // It takes the replicas of an answer to tell, and once is enough.
+      if (own.kind === "settled" && wanted === FEWEST_REPLICAS && !isExhausted(law))
+        this.#objection ??= yield* memoryVerdict(law, own.mean.value, this.#runAnew);
       const verdict = this.#objection ?? own;
       const change = this.#changeFor(law, verdict, directions);
       const job =

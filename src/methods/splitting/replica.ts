@@ -22,6 +22,7 @@ import {
 import { Lineages } from "./lineages.ts";
 import { type Cohort, firstCohort, nextCohort, Resampler, survivorsOf, type Walkers } from "./resample.ts";
 import { addToProfile, cutsOf, type Quarter, type Tally } from "./tally.ts";
+import { Trails } from "./trails.ts";
 
 /** Each replica has this many walkers' numbers to itself. */
 const NUMBERS_PER_REPLICA = 2 ** 40;
@@ -33,6 +34,8 @@ const LATELY = 1 / 16;
 const CHECKS = 2;
 /** A direction is followed to this share of the weight that has lately arrived. */
 const DEPTH_ASIDE = 1 / 8;
+/** So many replicas keep a trail, which holds some dozens of whole states. */
+const TRAILED = 64;
 
 /** The measures of progress are the step's expectations, which lead to the targets, and then the `directions`. */
 export interface ReplicaJob extends EnsembleJob {
@@ -72,6 +75,7 @@ class Replica {
   readonly #sums = { time: 0, survival: 1, need: 0, work: 0 };
   readonly #cuts: readonly Float64Array[];
   readonly #lineages: Lineages;
+  readonly #trails: Trails | undefined;
   #cohort: Cohort;
   #orders: Order[] = [];
   #checks = CHECKS;
@@ -89,6 +93,7 @@ class Replica {
     this.#cohort = firstCohort(ensemble, index * NUMBERS_PER_REPLICA, job.walkers, job.start);
     this.#cuts = [...job.cuts, ...job.directions.map(({ cuts }) => cuts)];
     this.#lineages = new Lineages(job.walkers, measures, job.surveyed);
+    this.#trails = index < TRAILED ? new Trails() : undefined;
   }
 
   *run(): Sliced<Tally> {
@@ -104,12 +109,15 @@ class Replica {
         this.#resample(steps, quarter);
         yield;
       }
+      if (quarters.length > 1 && this.#sums.survival > 0) this.#trails?.mark(this.#cohort);
     }
+    const trail = this.#sums.survival > 0 ? this.#trails?.trail(this.#cohort) : undefined;
     return {
       ...this.#sums,
       arrived: runningTotal(this.#arrivals),
       quarters,
       brought: this.#lineages.brought,
+      trail,
       cloud: this.#cloud(),
       cuts: this.#orders.slice(0, step.expectations.length).map(cutsOf),
     };
@@ -197,6 +205,7 @@ class Replica {
       const without = binned(orders.slice(0, -this.#job.surveyed), weights, floors, 0);
       this.#lineages.descend(this.#cohort, bins, without, generation.parents);
     }
+    this.#trails?.descend(this.#cohort, generation.parents);
     this.#cohort = nextCohort(this.#ensemble, this.#cohort, bins, generation);
   }
 

@@ -1,7 +1,8 @@
-/** What one replica records. Every field but `cuts`, `cloud`, `need` and `work` is an unbiased estimate. */
+/** What one replica records. Every field but `cuts`, `cloud`, `trail`, `need` and `work` is an unbiased estimate. */
 import { total } from "../../numerics/arrays.ts";
 import type { Order } from "./bins.ts";
 import type { Cloud } from "./directions.ts";
+import type { Trail } from "./trails.ts";
 
 /** Each step is a mark at first; later the marks are this share of their step apart. */
 export const MARK_SPACING = 1 / 256;
@@ -35,6 +36,8 @@ export interface Tally {
   readonly brought: Float64Array;
   /** Of its last walkers, if it has any. */
   readonly cloud: Cloud | undefined;
+  /** Only the first replicas keep one, if they have survivors. */
+  readonly trail: Trail | undefined;
   /** For each of the targets' measures, values that divide its last walkers evenly. */
   readonly cuts: readonly Float64Array[];
   /** The sum of `Mobility.need` over its last bins. */

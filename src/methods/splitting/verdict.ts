@@ -44,6 +44,22 @@ export type Verdict =
       readonly rate: number;
       readonly isFinal: boolean;
     }
+  /** Survivors that keep this `value` of a variable leave `factor` times as fast as the survivors at large. */
+  | {
+      readonly kind: "mixed";
+      readonly name: string;
+      readonly value: number;
+      readonly factor: number;
+      readonly isFinal: boolean;
+    }
+  /** Where some drifting states will be at this `time`, learners leave `factor` times as fast. */
+  | {
+      readonly kind: "ageing";
+      readonly names: readonly string[];
+      readonly time: number;
+      readonly factor: number;
+      readonly isFinal: true;
+    }
   /** A few replicas, or a few walkers, make up the answer. */
   | { readonly kind: "dominated" }
   | { readonly kind: "settled"; readonly mean: Estimate };
