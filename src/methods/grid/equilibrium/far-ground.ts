@@ -2,7 +2,7 @@
  * Ground that decides an equilibrium, and that no grid can hold: a slope along which the steps fade but never turn, as
  * under separable data, endless wells, a place that only rare data moves, and a basin that is deep enough to hold the mass but takes too long to reach.
  */
-import { cellOf, coordinatesOf, type Space } from "../../../chain/space.ts";
+import { type Axis, cellOf, coordinatesOf, type Space } from "../../../chain/space.ts";
 import { type Basin, placeInWords } from "../../../dynamics/far-field.ts";
 import { extentOf, type Landings, landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
@@ -85,6 +85,11 @@ export function endlessWells(
   return { exists: null, warning: { code: "range-too-small", message }, isProved: true };
 }
 
+function cellWidthAt({ nodes }: Axis, x: number): number {
+  const cell = cellOf(nodes, x);
+  return nodes[cell + 1] - nodes[cell];
+}
+
 /** If learners rest at one of these `places` only because the data that would move them on is past the quadrature's reach. */
 export function stalled(
   { step, scheme, host }: Problem<"equilibrium">,
@@ -94,9 +99,7 @@ export function stalled(
   if (places.length === 0 || scheme.clock !== "steps") return undefined;
   const [usual, utmost] = [RARITY.usual, RARITY.utmost].map((z) => landingsOf(step, 0, z, host.kernels));
   const goesOn = (place: Point, axis: number, side: number) => {
-    const { nodes } = axes[axis];
-    const cell = cellOf(nodes, place[axis]);
-    const distance = STALL.cells * (nodes[cell + 1] - nodes[cell]);
+    const distance = STALL.cells * cellWidthAt(axes[axis], place[axis]);
     const further = place.with(axis, place[axis] + side * distance);
     const moves = (landings: Landings, from: Point) =>
       extentOf(landings(from)[axis]).map((x) => (side * (x - from[axis])) / distance);
@@ -122,26 +125,23 @@ export function unjoinedBasin(
   const from = home?.at ?? sizing.start;
   const holdsMass = ({ kind, depth, climb, isNoiseFree }: Basin) =>
     kind === "plateau" || (kind === "well" && (isNoiseFree || depth > (1 - LEEWAY) * climb - LEAST_SHARE));
-  const isJoined = ({ at, kind }: Basin) => {
+  const isJoined = (at: Point) => {
     const columns = coordinatesOf(space);
-    const widthAt = (x: number, a: number) => {
-      const { nodes } = space.axes[a];
-      const cell = cellOf(nodes, x);
-      return nodes[cell + 1] - nodes[cell];
-    };
     const ways = at.map((x, a) => Math.abs(x - from[a]));
-    const cells = ways.map((way, a) => way / widthAt(from[a], a));
+    const cells = ways.map((way, a) => way / cellWidthAt(space.axes[a], from[a]));
     // Across the way there, it may differ so little from home that no node is nearer than those of its own cell.
     const reach = ways.map((way, a) =>
-      way === 0 ? Infinity : Math.max(NEAR * way, cells[a] < Math.max(...cells) ? widthAt(at[a], a) : 0),
+      way === 0
+        ? Infinity
+        : Math.max(NEAR * way, cells[a] < Math.max(...cells) ? cellWidthAt(space.axes[a], at[a]) : 0),
     );
     const isNear = (node: number) => at.every((x, a) => Math.abs(columns[a][node] - x) <= reach[a]);
-    return kind === "well" && mass.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
+    return mass.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
   };
   const basin = remote.find(
     (other) =>
       holdsMass(other) &&
-      !isJoined(other) &&
+      !(other.kind === "well" && isJoined(other.at)) &&
       (scheme.clock === "continuous" || canTravel(step, from, other.at, host.kernels)),
   );
   if (!basin) return undefined;
