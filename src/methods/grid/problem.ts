@@ -14,7 +14,7 @@ import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
 import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
 import type { Mesh } from "./mesh/mesh.ts";
-import type { Scheme, Steps } from "./scheme.ts";
+import type { ChainBuilder, Scheme } from "./scheme.ts";
 
 export interface Setting {
   readonly mesh: Mesh;
@@ -64,6 +64,7 @@ export class Problem<K extends QuestionKind> {
   readonly host: Host;
   /** By whether they are for a lattice. */
   readonly #initial = new Map<boolean, InitialAtoms>();
+  readonly #builders = new WeakMap<Setting, ChainBuilder>();
   /** The spaces on which a chain has lacked moves that matter. */
   readonly blind = new WeakSet<Space>();
 
@@ -97,29 +98,18 @@ export class Problem<K extends QuestionKind> {
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }
 
-  async *#chains(
-    { space, refinement, span }: Setting,
-    steps: Steps,
-    middle?: number,
-  ): AsyncGenerator<Chain | number> {
+  #builderFor({ space, refinement, span }: Setting, middle?: number): ChainBuilder {
     const { step } = this;
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    const request = { step, space, refinement, middle, span, kind, support };
-    for await (const built of this.scheme.chains(request, steps, this.host)) {
-      if (typeof built !== "number" && built.isBlind) this.blind.add(space);
-      yield built;
-    }
+    return this.scheme.builder({ step, space, refinement, middle, span, kind, support }, this.host);
   }
 
   /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */
   async *chain(setting: Setting, middle?: number): SharedWork<Chain> {
-    const chains: Chain[] = [];
-    for await (const built of this.#chains(setting, [0, 1], middle)) {
-      if (typeof built === "number") yield built;
-      else chains.push(built);
-    }
-    return chains[0];
+    const chain = yield* this.#builderFor(setting, middle).chainAt(0);
+    if (chain.isBlind) this.blind.add(setting.space);
+    return chain;
   }
 
   /**
@@ -128,14 +118,14 @@ export class Problem<K extends QuestionKind> {
    */
   async *followSchedule(setting: Setting, flow: Flow, end: number, watch?: Watch): SharedWork<number> {
     let entries = 0;
-    for await (const built of this.#chains(setting, [flow.time, end])) {
-      if (typeof built === "number") {
-        yield built;
-        continue;
-      }
+    const builder = this.#builders.get(setting) ?? this.#builderFor(setting);
+    this.#builders.set(setting, builder);
+    while (flow.time < end) {
+      const chain = yield* builder.chainAt(flow.time);
+      if (chain.isBlind) this.blind.add(setting.space);
       flow.forgetChain();
-      yield* flow.advance(new Solver(built, setting), flow.time + 1, watch?.observe);
-      entries = built.generator.entries;
+      yield* flow.advance(new Solver(chain, setting), flow.time + 1, watch?.observe);
+      entries = chain.generator.entries;
       if (watch?.isOver()) break;
     }
     return entries;

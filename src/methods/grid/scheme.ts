@@ -9,7 +9,7 @@ import type { Sample } from "../../estimate/cross-check.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
-import type { Work } from "../../numerics/work.ts";
+import type { SharedWork, Work } from "../../numerics/work.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Deposited, InitialAtoms } from "./initial-atoms.ts";
@@ -29,7 +29,10 @@ export interface ChainRequest {
   readonly support: boolean;
 }
 
-export type Steps = readonly [first: number, end: number];
+/** The chains of all steps on one space. What they have in common is prepared once. */
+export interface ChainBuilder {
+  chainAt(n: number): SharedWork<Chain>;
+}
 
 /** An equilibrium that is no point, as a scheme may want to comment on it. */
 interface Settled {
@@ -65,8 +68,7 @@ export interface Scheme {
   ): Work<InitialAtoms>;
   /** The masses with which its chain starts. */
   initialMass(deposited: Deposited): Float64Array;
-  /** The chain of each step from `first` up to `end`, and between them the work that they take. */
-  chains(request: ChainRequest, steps: Steps, host: Host): AsyncGenerator<Chain | number>;
+  builder(request: ChainRequest, host: Host): ChainBuilder;
   /** Whether its chain has every move that its equation allows, so that to find no path proves that there is none. */
   hasEveryMove(step: Step, refinement: number): boolean;
 

@@ -43,9 +43,7 @@ function schemeOf(name: string, spread: Spread): Scheme {
     equilibriumWarnings: spread === "raw" ? circulationWarnings : () => [],
     initialAtoms: (step, { kind, at }, refinement, _, { kernels }) =>
       initialAtomsOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),
-    async *chains(request, [first, end], host) {
-      for (let n = first; n < end; n++) yield yield* generatorOf(spread, request, n, host);
-    },
+    builder: (request, host) => ({ chainAt: (n) => generatorOf(spread, request, n, host) }),
   };
 }
 

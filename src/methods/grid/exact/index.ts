@@ -14,7 +14,7 @@ import { MOST_GRID_VARIABLES, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import { chains } from "./rows.ts";
+import { interpolatingBuilder } from "./rows.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
@@ -44,7 +44,7 @@ const scheme: Scheme = {
     return initialAtomsOf(step, kind === "evolve" ? at : [], refinement, limits, kernels);
   },
   initialMass: ({ mass }) => mass,
-  chains,
+  builder: interpolatingBuilder,
   hasEveryMove: ({ data: { draws } }, refinement) =>
     !isUnbounded(lawsOf(draws)) && isProduct(lawsOf(draws), refinement),
   // Each exemplar of finite data carries a target's edge to another place.

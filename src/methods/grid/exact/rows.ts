@@ -2,12 +2,13 @@
  * Rows of the exact chain. A node's mass lands at w + μ H(w, x) for each exemplar x (Leen and Moody, eq. 3). The true
  * landing point is tested against the targets, and what no target takes is deposited on the nodes about it.
  */
-import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
+import { chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
 import { workOf } from "../../../formula/measure.ts";
+import { indices } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
 import { isDeficient, matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";
@@ -15,7 +16,7 @@ import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
 import type { Host, Task } from "../../method.ts";
-import type { ChainRequest, Steps } from "../scheme.ts";
+import type { ChainBuilder, ChainRequest } from "../scheme.ts";
 
 /** Consecutive rows of the chain of step `n`. */
 interface Span {
@@ -100,18 +101,8 @@ function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): numbe
   return refinement * (mayAlias ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
 }
 
-function* spansOf([from, end]: Steps, size: number, count: number): Generator<Span> {
-  for (let n = from; n < end; n++)
-    for (let first = 0; first < size; first += count)
-      yield { n, first, count: Math.min(count, size - first) };
-}
-
-/** The chain of each step, put together from blocks of rows that any thread may build. */
-export async function* chains(
-  request: ChainRequest,
-  steps: Steps,
-  host: Host,
-): AsyncGenerator<Chain | number> {
+/** A chain is put together from blocks of rows that any thread may build. */
+export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBuilder {
   const { step, space, support } = request;
   const [laws, refinement] = [lawsOf(step.data.draws), refinementOf(request)];
   const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
@@ -122,23 +113,33 @@ export async function* chains(
   const outcomes = quadratureSize(laws, matching?.refinement ?? refinement);
   const rowWork = ownWork + outcomes * outcomeWork * (isExact(laws, refinement) ? 1 : 2);
   const count = Math.ceil(SLICE.piece / rowWork);
-  const spans = spansOf(steps, space.size, count);
-  const work = rowWork * space.size * (steps[1] - steps[0]);
-  let blocks: ExactRows[] = [];
-  let entries = 0;
-  yield COST.exact.compiling;
-  for await (const block of host.map(exactRows, { ...request, refinement }, spans, work)) {
-    if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
-    yield (
-      ownWork * block.firstRun.length +
-      outcomeWork * block.outcomes +
-      COST.exact.entry * block.values.length +
-      block.fitting
-    );
-    if (blocks.push(block) * count < space.size) continue;
-    yield COST.exact.chain;
-    const isBlind = isDeficient(blocks.map(({ variances }) => variances).reduce(sumOf));
-    yield { ...chainOf("steps", space, blocks), isBlind };
-    [blocks, entries] = [[], 0];
-  }
+  return {
+    async *chainAt(n) {
+      const spans = indices(Math.ceil(space.size / count)).map((k) => ({
+        n,
+        first: k * count,
+        count: Math.min(count, space.size - k * count),
+      }));
+      const blocks: ExactRows[] = [];
+      let entries = 0;
+      for await (const block of host.map(
+        exactRows,
+        { ...request, refinement },
+        spans,
+        rowWork * space.size,
+      )) {
+        if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
+        yield (
+          ownWork * block.firstRun.length +
+          outcomeWork * block.outcomes +
+          COST.exact.entry * block.values.length +
+          block.fitting
+        );
+        blocks.push(block);
+      }
+      yield COST.exact.compiling + COST.exact.chain;
+      const isBlind = isDeficient(blocks.map(({ variances }) => variances).reduce(sumOf));
+      return { ...chainOf("steps", space, blocks), isBlind };
+    },
+  };
 }
