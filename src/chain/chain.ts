@@ -16,6 +16,8 @@ export interface Chain {
   readonly generator: Operator;
   /** For each target, the rate at which each node is absorbed by it; and last, the rate of loss to infinity. */
   readonly absorbed: readonly Float64Array[];
+  /** On a part of a box: for each node, the summed sizes of its moves to places that are left out. They are not made. */
+  readonly withheld?: Float64Array;
   /** Whether it is known to lack moves that matter. */
   readonly isBlind?: boolean;
 }
@@ -30,7 +32,8 @@ export function chainOf(clock: Chain["clock"], space: Space, blocks: readonly Ro
   const absorbed = blocks[0].absorbed.map((_, exit) =>
     concatenated(blocks.map((block) => block.absorbed[exit])),
   );
-  return { clock, space, generator: new SparseOperator(blocks, absorbed), absorbed };
+  const withheld = space.kept && concatenated(blocks.map((block) => block.withheld!));
+  return { clock, space, withheld, generator: new SparseOperator(blocks, absorbed), absorbed };
 }
 
 /** The rate at which each node is absorbed by any target. */

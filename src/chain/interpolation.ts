@@ -4,7 +4,7 @@
  * linear interpolation adds a diffusion of h²/6 that makes an escape of 1e16 steps 70 % too fast.
  */
 import { type Cells, Deposition } from "../kernel/linear/deposition.ts";
-import type { Axis, Space } from "./space.ts";
+import { type Axis, boxOf, type Space } from "./space.ts";
 
 export const STENCIL = 6;
 
@@ -12,7 +12,9 @@ export function cellsOf({ kind, nodes }: Axis): Cells {
   return kind === "grid" ? gridCells(nodes) : latticeCells(nodes);
 }
 
-export function depositionFor({ axes, strides, size }: Space, exits: number, linear: boolean): Deposition {
+/** Its masses are numbered by places. */
+export function depositionFor(space: Space, exits: number, linear: boolean): Deposition {
+  const { axes, strides, size } = boxOf(space);
   return new Deposition(axes.map(cellsOf), strides, size, exits, linear);
 }
 

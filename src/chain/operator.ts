@@ -7,7 +7,8 @@ import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
 import { columnsOf, concatenated, mesh, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { STENCIL } from "./interpolation.ts";
-import type { Space } from "./space.ts";
+import { restricted } from "./restriction.ts";
+import { placeOf, type Space } from "./space.ts";
 
 /** The first `count` entries of the arrays. They hold until the operator is next asked for a row. */
 export interface Row {
@@ -43,6 +44,8 @@ export interface RowBlock extends Rows {
   readonly absorbed: readonly Float64Array[];
   /** The rates of the support, in the places of `values`. Absent if `values` serve. */
   readonly support?: Float64Array;
+  /** That of a `Chain`. */
+  readonly withheld?: Float64Array;
 }
 
 export class SparseOperator extends SparseMatrix implements Operator {
@@ -122,6 +125,7 @@ export class SparseOperator extends SparseMatrix implements Operator {
 /** Turns the points at which a node's mass lands into a row of the chain. */
 export class RowWriter {
   readonly #deposition: Deposition;
+  readonly #space: Space;
   readonly #first: number;
   /** From a block's first node to the start of each of its lines, and a line's length. */
   readonly #lines: Int32Array;
@@ -146,6 +150,7 @@ export class RowWriter {
     );
     this.#width = widths[widths.length - 1];
     this.#deposition = deposition;
+    this.#space = space;
     this.#first = first;
     this.#firstRun = new Int32Array(count + 1);
     this.#firstValue = new Int32Array(count + 1);
@@ -157,8 +162,9 @@ export class RowWriter {
     const { masses, linear, absorbed } = this.#deposition;
     for (let exit = 0; exit < absorbed.length; exit++) this.#absorbed[exit][row] = absorbed[exit];
     absorbed.fill(0);
-    masses[this.#first + row] = 0;
-    if (linear) linear[this.#first + row] = 0;
+    const own = placeOf(this.#space, this.#first + row);
+    masses[own] = 0;
+    if (linear) linear[own] = 0;
 
     const count = this.#findRuns();
     let [run, value] = [this.#firstRun[row], this.#firstValue[row]];
@@ -178,14 +184,14 @@ export class RowWriter {
 
   finish(): RowBlock {
     const [runs, values] = [this.#firstRun.at(-1) ?? 0, this.#firstValue.at(-1) ?? 0];
-    return {
+    return restricted(this.#space, {
       firstRun: this.#firstRun,
       firstValue: this.#firstValue,
       runs: this.#runs.slice(0, 2 * runs),
       values: this.#values.slice(0, values),
       support: this.#deposition.linear && this.#support.slice(0, values),
       absorbed: this.#absorbed,
-    };
+    });
   }
 
   /** Leaves the union of the blocks that received mass in `#starts` and `#ends`, and returns its number of runs. */

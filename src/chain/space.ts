@@ -1,7 +1,7 @@
 /**
  * The set of a chain's nodes, numbered from 0. Each lies on one node of each axis. Algorithms ask the functions here
- * where a node is and which is beside it, and so do not rely on the set being a whole box. Only deposition, which finds
- * the nodes about a point, numbers them itself.
+ * where a node is, and so do not rely on the set being a whole box. A node's `place` is its number in the box that the
+ * axes span. Deposition, which finds the nodes about a point, goes by places.
  */
 import { countUpTo, mesh, product } from "../numerics/arrays.ts";
 
@@ -22,12 +22,52 @@ export interface Space {
   /** Of the box that the axes span, in which the last axis changes fastest. */
   readonly strides: readonly number[];
   readonly size: number;
+  /** Absent if it is the whole box. Nodes are in the order of their places. */
+  readonly kept?: Kept;
+}
+
+interface Kept {
+  /** For each node. */
+  readonly places: Int32Array;
+  /** For each place, and one past the last, how many nodes come before it. */
+  readonly before: Int32Array;
 }
 
 /** Every combination of one node from each axis. */
 export function spaceOf(axes: readonly Axis[]): Space {
   const lengths = axes.map(({ nodes }) => nodes.length);
   return { axes, strides: lengths.map((_, a) => product(lengths.slice(a + 1))), size: product(lengths) };
+}
+
+export const boxOf = (space: Space): Space => (space.kept ? spaceOf(space.axes) : space);
+
+/** The nodes of a box at whose places `flags` is not 0. */
+export function subsetOf(box: Space, flags: Uint8Array): Space {
+  const before = new Int32Array(box.size + 1);
+  for (let place = 0; place < box.size; place++) before[place + 1] = before[place] + Number(flags[place] > 0);
+  const places = new Int32Array(before[box.size]);
+  for (let place = 0; place < box.size; place++) if (flags[place]) places[before[place]] = place;
+  return { ...box, size: places.length, kept: { places, before } };
+}
+
+export const placeOf = ({ kept }: Space, node: number): number => (kept ? kept.places[node] : node);
+
+/** −1 at a place that is left out. */
+export function nodeAt({ kept }: Space, place: number): number {
+  return !kept ? place : kept.before[place + 1] > kept.before[place] ? kept.before[place] : -1;
+}
+
+/** Values on the nodes as values on all places, with 0 at those that are left out. */
+export function onBox({ kept }: Space, values: Float64Array): Float64Array {
+  if (!kept) return values;
+  const all = new Float64Array(kept.before.length - 1);
+  for (let node = 0; node < values.length; node++) all[kept.places[node]] = values[node];
+  return all;
+}
+
+/** Values on all places, without those that are left out. */
+export function onNodes({ kept }: Space, values: Float64Array): Float64Array {
+  return kept ? new Float64Array(kept.places.length).map((_, node) => values[kept.places[node]]) : values;
 }
 
 export function isLattice({ axes }: Space): boolean {
@@ -51,18 +91,21 @@ export function cellOf(nodes: Float64Array, x: number): number {
   return Math.max(0, Math.min(countUpTo(nodes, x) - 1, nodes.length - 2));
 }
 
-export function indexAlong({ axes, strides }: Space, axis: number, node: number): number {
-  return Math.floor(node / strides[axis]) % axes[axis].nodes.length;
+export function indexAlong(space: Space, axis: number, node: number): number {
+  return Math.floor(placeOf(space, node) / space.strides[axis]) % space.axes[axis].nodes.length;
 }
 
-/** The node that lies `offset` places further along an axis. The axis must reach that far. */
+/** In a whole box, the node that lies `offset` nodes further along an axis. The axis must reach that far. */
 export function neighbourAlong({ strides }: Space, axis: number, node: number, offset: number): number {
   return node + offset * strides[axis];
 }
 
 /** One column for each axis. */
-export function coordinatesOf({ axes }: Space): Float64Array[] {
-  return mesh(axes.map(({ nodes }) => nodes));
+export function coordinatesOf(space: Space): Float64Array[] {
+  if (!space.kept) return mesh(space.axes.map(({ nodes }) => nodes));
+  return space.axes.map(({ nodes }, a) =>
+    new Float64Array(space.size).map((_, node) => nodes[indexAlong(space, a, node)]),
+  );
 }
 
 /** Sums `masses` over every axis but those in `kept`, which are in ascending order. */
@@ -83,12 +126,9 @@ export function alongAxes(space: Space, masses: Float64Array): Float64Array[] {
   return space.axes.map((_, axis) => project(space, magnitudes, [axis]));
 }
 
-/** The values on the nodes, joined linearly, at some points: one column for each axis. */
-export function interpolated(
-  { axes, strides }: Space,
-  values: Float64Array,
-  points: readonly Float64Array[],
-): Float64Array {
+/** The values on the nodes, joined linearly, at some points: one column for each axis. What is left out counts as 0. */
+export function interpolated(space: Space, own: Float64Array, points: readonly Float64Array[]): Float64Array {
+  const [{ axes, strides }, values] = [space, onBox(space, own)];
   const at = (point: number, axis: number, node: number): number => {
     if (axis === axes.length) return values[node];
     const [{ nodes }, x] = [axes[axis], points[axis][point]];

@@ -3,7 +3,8 @@
  * atoms, on which a grid converges slowly. So atoms are followed exactly until there are too many.
  */
 import { depositionFor } from "../../chain/interpolation.ts";
-import type { Space } from "../../chain/space.ts";
+import { movedOnto } from "../../chain/restriction.ts";
+import { boxOf, type Space } from "../../chain/space.ts";
 import type { Cloud } from "../../estimate/atoms.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { stateSize, type Step } from "../../model/step.ts";
@@ -137,13 +138,15 @@ export interface Deposited {
   readonly mass: Float64Array;
   /** The same masses under linear interpolation. */
   readonly linear: Float64Array;
+  /** The mass that belongs on places which the space leaves out. */
+  readonly displaced: number;
 }
 
 export function deposit({ columns, weights }: Cloud, space: Space): Deposited {
   const deposition = depositionFor(space, 1, true);
   deposition.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
   const [mass, linear] = [deposition.masses, deposition.linear ?? deposition.masses].map((all) =>
-    all.slice(0, space.size),
+    movedOnto(space, all.slice(0, boxOf(space).size)),
   );
-  return { mass, linear };
+  return { mass: mass.masses, linear: linear.masses, displaced: mass.displaced };
 }

@@ -10,8 +10,11 @@ import {
 } from "../../chain/density.ts";
 import {
   alongAxes,
+  boxOf,
   coordinatesOf,
   indexAlong,
+  onBox,
+  onNodes,
   pointsOf,
   project,
   type Space,
@@ -47,7 +50,7 @@ import type { Marginal } from "../../result/types.ts";
 /** A formula on the nodes. */
 interface Sampled {
   readonly values: Float64Array;
-  /** For one that jumps: how far each node's mean is from the value at the node itself. */
+  /** For one that jumps: at each place of the box, how far the mean is from the value at the place itself. */
   readonly cut?: Float64Array;
 }
 
@@ -148,8 +151,8 @@ export class GridReader {
   }
 
   /** Masses of either sign as a density over the distinct nodes, scaled so that its largest size is 1. */
-  shapeOf(masses: Float64Array): { axes: Float64Array[]; values: Float64Array } {
-    const space = this.#space;
+  shapeOf(own: Float64Array): { axes: Float64Array[]; values: Float64Array } {
+    const [space, masses] = [boxOf(this.#space), onBox(this.#space, own)];
     const isInner = (node: number) =>
       space.axes.every(
         ({ kind, nodes }, a) => kind === "lattice" || indexAlong(space, a, node) % (nodes.length - 1) !== 0,
@@ -166,7 +169,7 @@ export class GridReader {
 
   /** Over the axes along which `cut` changes: a distribution may well be thin across the others. */
   #roughnessAt(cut: Float64Array, masses: Float64Array): number {
-    const space = this.#space;
+    const space = boxOf(this.#space);
     const changesAlong = (axis: number) =>
       cut.some(
         (amount, node) =>
@@ -175,7 +178,7 @@ export class GridReader {
     const used = [...space.axes.keys()].filter(changesAlong);
     const part = spaceOf(used.map((axis) => space.axes[axis]));
     const parts = used.map((axis) => this.#parts[axis]);
-    const roughness = roughnessOf(part, parts, project(space, masses, used));
+    const roughness = roughnessOf(part, parts, project(this.#space, masses, used));
     return (dot(project(space, cut, used), roughness) * part.size) / space.size;
   }
 
@@ -195,15 +198,19 @@ export class GridReader {
     const key = `${index} ${dependsOn([formula], [step.n]) ? n : ""}`;
     const known = this.#sampled.get(key);
     if (known) return known;
-    const atNodes = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
-    let sampled: Sampled = { values: atNodes };
-    if (!switchesOf([formula], variablesOf(step)).smooth) {
-      const { axes, size } = this.#space;
+    let sampled: Sampled;
+    if (switchesOf([formula], variablesOf(step)).smooth)
+      sampled = { values: valuesAt(step, formula, this.#coordinates, n, this.#kernels) };
+    else {
+      const box = boxOf(this.#space);
+      const { axes, size } = box;
+      const atPlaces = valuesAt(step, formula, coordinatesOf(box), n, this.#kernels);
       const affordable = Math.floor((FINE_POINTS / size) ** (1 / axes.length));
       const perCell = Math.min(MOST_PER_CELL, Math.max(2, affordable));
       const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
       const values = averageOverCells(axes, perCell, valuesAt(step, formula, middles, n, this.#kernels));
-      sampled = { values, cut: values.map((value, node) => Math.abs(value - atNodes[node]) || 0) };
+      const cut = values.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
+      sampled = { values: onNodes(this.#space, values), cut };
     }
     this.#sampled.set(key, sampled);
     return sampled;

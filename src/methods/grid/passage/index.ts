@@ -1,7 +1,7 @@
 /** How long the weights take to reach a target, on one grid. */
 import type { Arrivals } from "../../../chain/arrivals.ts";
 import type { Reach } from "../../../chain/first-passage.ts";
-import { alongAxes, cellOf, isLattice, type Space } from "../../../chain/space.ts";
+import { alongAxes, cellOf, isLattice, nodeAt, type Space } from "../../../chain/space.ts";
 import { picturesOf } from "../../../estimate/state.ts";
 import { weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
@@ -94,7 +94,8 @@ function provesBlocked(
   return isLattice(space) || !landmarks.some((point) => isSurrounded(space, reach, point));
 }
 
-function isSurrounded({ axes, strides }: Space, { reached }: Reach, point: readonly number[]): boolean {
+function isSurrounded(space: Space, { reached }: Reach, point: readonly number[]): boolean {
+  const { axes, strides } = space;
   const corners = axes.reduce(
     (nodes, axis, a) => {
       const below = cellOf(axis.nodes, point[a]);
@@ -102,7 +103,7 @@ function isSurrounded({ axes, strides }: Space, { reached }: Reach, point: reado
     },
     [0],
   );
-  return corners.every((node) => reached[node]);
+  return corners.every((place) => reached[nodeAt(space, place)]);
 }
 
 /** With less mass left than this, rounding would draw the picture. */
