@@ -10,6 +10,8 @@ export interface Convergence {
   readonly isSecondOrder?: boolean;
   /** Whether the solution is known to have jumps, so that a fast fall can only be chance. */
   readonly isRough?: boolean;
+  /** A scheme's own estimate from the last two differences, the latest first. Undefined where they do not bear it out. */
+  readonly ownError?: (d1: number, d2: number) => number | undefined;
 }
 
 /** Differences that shrink at least as this power of the cell width show a smooth problem. */
@@ -33,9 +35,14 @@ const LEAP = 1e3;
  * that this implies for the grid before the last, judged by each of the last differences, since with few-valued data
  * two in a row can be small by chance. For a ratio of 2 that is max(2 d₁, d₂, d₃ / 4).
  */
-export function gridError(values: readonly number[], { ratio, isSecondOrder, isRough }: Convergence): number {
+export function gridError(
+  values: readonly number[],
+  { ratio, isSecondOrder, isRough, ownError }: Convergence,
+): number {
   const [d1, d2, d3, d4] = [1, 2, 3, 4].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
   if (!(d1 < Infinity && d2 < Infinity)) return Infinity;
+  const own = ownError?.(d1, d2);
+  if (own !== undefined) return own;
   const fall = ratio ** FAST_ORDER;
   // A fast fall is believed after three differences, if they began with a fall of first order at least.
   if (!isRough && d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4) {

@@ -50,10 +50,10 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
 
   constructor({ step, question, scheme }: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
     [this.#solver, this.#question, this.#meter] = [solver, question, meter];
-    this.ratio = RATIOS[mesh.length - 1];
     this.mostLevels = question.grid ? FEWEST_LEVELS : MOST_LEVELS;
     this.#truncation = new Truncation(mesh, question);
-    const convergence = { ratio: this.ratio, ...scheme.convergence(step, question) };
+    const convergence = { ratio: RATIOS[mesh.length - 1], ...scheme.convergence(step, question) };
+    this.ratio = convergence.ratio;
     this.#levels = new Levels("discretisation", convergence, (key, level) =>
       this.#truncation.error(key, level),
     );

@@ -73,7 +73,7 @@ export interface Scheme {
   hasEveryMove(step: Step, refinement: number): boolean;
 
   /** What is known of the way in which its grids close in on the answer. */
-  convergence(step: Step, question: Question): Omit<Convergence, "ratio">;
+  convergence(step: Step, question: Question): Partial<Convergence>;
   /** Walkers that obey its equation, at some of these steps, to check snapshots against. */
   samples?(step: Step, steps: readonly number[], kernels: Kernels): Work<Map<number, Sample>>;
   /** Of a point that no exemplar moves. For one variable, as seen from this `side`. */

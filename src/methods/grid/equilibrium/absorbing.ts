@@ -65,7 +65,8 @@ export class StillPoints {
 
   /** The nodes nearest to the points that attract. Where a growth rate is 0, walkers tell whether they come to rest. */
   *trapsOn({ space, mesh, refinement }: Setting): Work<Trap[]> {
-    if (mesh.some((axis) => axis.lattice)) return [];
+    // Nodes are only left out where there is no such point.
+    if (space.kept || mesh.some((axis) => axis.lattice)) return [];
     const columns = coordinatesOf(space);
     const pointOf = (node: number) => columns.map((column) => column[node]);
     const sizesAt: Sizes = (points) => {
