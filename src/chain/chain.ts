@@ -3,6 +3,7 @@
  * minus their sum, so mass is conserved by construction, a rare exit is never lost in 1 − Σ, and a chain in steps
  * (P = I + L) shares every algorithm with one in continuous time (dp/dn = p L).
  */
+import { ALONE, type Team } from "../kernel/linear/team.ts";
 import { addScaled, concatenated } from "../numerics/arrays.ts";
 import { type Operator, type RowBlock, SparseOperator } from "./operator.ts";
 import type { Space } from "./space.ts";
@@ -18,6 +19,8 @@ export interface Chain {
   readonly absorbed: readonly Float64Array[];
   /** On a part of a box: for each node, the summed sizes of its moves to places that are left out. They are not made. */
   readonly withheld?: Float64Array;
+  /** The threads that share its products and eliminations. */
+  readonly team: Team;
   /** Whether it is known to lack moves that matter. */
   readonly isBlind?: boolean;
 }
@@ -28,12 +31,17 @@ export const MOST_ENTRIES = 6e7;
 /** A chain, or its elimination, would not fit in memory or in the work that is left. */
 export class TooLarge extends Error {}
 
-export function chainOf(clock: Chain["clock"], space: Space, blocks: readonly RowBlock[]): Chain {
+export function chainOf(
+  clock: Chain["clock"],
+  space: Space,
+  blocks: readonly RowBlock[],
+  team = ALONE,
+): Chain {
   const absorbed = blocks[0].absorbed.map((_, exit) =>
     concatenated(blocks.map((block) => block.absorbed[exit])),
   );
   const withheld = space.kept && concatenated(blocks.map((block) => block.withheld!));
-  return { clock, space, withheld, generator: new SparseOperator(blocks, absorbed), absorbed };
+  return { clock, space, withheld, generator: new SparseOperator(blocks, absorbed, team), absorbed, team };
 }
 
 /** The rate at which each node is absorbed by any target. */

@@ -3,11 +3,13 @@
  * is a difference, but the sum of the row's remaining moves and its leak, which is equal. With nothing subtracted,
  * a time of 1e100 keeps its digits; plain LU is 50 % off at 1e16.
  */
-import { DenseMatrix, type Span } from "../kernel/linear/dense.ts";
+import { DenseMatrix, DEPTH, type Span, TILE } from "../kernel/linear/dense.ts";
 import { Fronts } from "../kernel/linear/fronts.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import type { Dissection, Front } from "./dissection.ts";
+
+export type Direction = "forward" | "backward";
 
 /** Solutions x of (shift · I − L) x = b, and of x (shift · I − L) = b. */
 export interface Factors {
@@ -21,12 +23,10 @@ interface Remainder {
   readonly values: Float64Array;
 }
 
-/** Rows that are updated between two reports of work. */
-const SLAB = 128;
-
 export function* eliminate(chain: Chain, dissection: Dissection, shift: number): Work<Factors> {
   const { fronts } = dissection;
-  const matrix = new DenseMatrix(fronts.reduce((widest, { nodes }) => Math.max(widest, nodes.length), 0) + 1);
+  const widest = fronts.reduce((most, { nodes }) => Math.max(most, nodes.length), 0);
+  const matrix = new DenseMatrix(widest + 1, chain.team, dissection.work);
   const place = new Int32Array(chain.space.size);
   const pending: Remainder[] = [];
   const factors = new Fronts(fronts, chain.space.size);
@@ -40,15 +40,11 @@ export function* eliminate(chain: Chain, dissection: Dissection, shift: number):
     gatherMoves(chain, front, (node) => dissection.frontOf[node] - index, place, shift, matrix);
     for (const remainder of pending.splice(pending.length - front.children))
       addRemainder(remainder, place, size, matrix);
-    for (let first = 0; first < size; first += SLAB) {
-      const rows: Span = [first, Math.min(first + SLAB, size)];
-      const own: Span = [first, Math.min(rows[1], pivots)];
-      applyPivots(matrix, [0, Math.min(first, pivots)], rows, size);
-      if (first < pivots) {
-        factorRows(matrix, own, size);
-        applyPivots(matrix, own, [own[1], rows[1]], size);
-      }
-      yield (workPerCube * cubes(front) * (rows[1] - first)) / size;
+    for (let first = 0; first < pivots; first += DEPTH) {
+      const end = Math.min(first + DEPTH, pivots);
+      factorRows(matrix, [first, end], size);
+      applyPivots(matrix, [first, end], [end, size], size);
+      yield workPerCube * ((size - first) ** 3 - (size - end) ** 3);
     }
     factors.store(index, matrix);
     pending.push({
@@ -107,32 +103,16 @@ function factorRows(matrix: DenseMatrix, [first, end]: Span, leak: number): void
     matrix.values[row + first] = pivot;
     return;
   }
-  const middle = (first + end) >> 1;
+  const middle =
+    end - first > TILE ? first + TILE * Math.ceil((end - first) / (2 * TILE)) : (first + end) >> 1;
   factorRows(matrix, [first, middle], leak);
   applyPivots(matrix, [first, middle], [middle, end], leak);
   factorRows(matrix, [middle, end], leak);
 }
 
 function applyPivots(matrix: DenseMatrix, pivots: Span, rows: Span, leak: number): void {
-  if (pivots[0] === pivots[1] || rows[0] === rows[1]) return;
-  findMultipliers(matrix, pivots, rows);
+  matrix.divide(rows, pivots);
   matrix.update(rows, pivots, [pivots[1], leak + 1]);
-}
-
-function findMultipliers(matrix: DenseMatrix, [first, end]: Span, rows: Span): void {
-  if (end - first > 4) {
-    const middle = first + 4 * Math.ceil((end - first) / 8);
-    findMultipliers(matrix, [first, middle], rows);
-    matrix.update(rows, [first, middle], [middle, end]);
-    return findMultipliers(matrix, [middle, end], rows);
-  }
-  const { values, stride } = matrix;
-  for (let row = rows[0] * stride; row < rows[1] * stride; row += stride) {
-    for (let k = first; k < end; k++) {
-      const multiplier = (values[row + k] /= values[k * stride + k]);
-      for (let j = k + 1; j < end; j++) values[row + j] += multiplier * values[k * stride + j];
-    }
-  }
 }
 
 function block({ values, stride }: DenseMatrix, [top, bottom]: Span, [left, right]: Span): Float64Array {

@@ -1,4 +1,5 @@
 /** The modes in which a disturbance of an equilibrium dies out. */
+import { SharedBasis } from "../kernel/linear/basis.ts";
 import { addScaled, dot, lengthOf, total } from "../numerics/arrays.ts";
 import { KrylovSpace } from "../numerics/krylov.ts";
 import type { Component } from "../numerics/ritz.ts";
@@ -64,7 +65,10 @@ export async function* slowModes(
   let hasSlower = false;
   /** Adds the modes that a map shows. Its space grows while it hints at an oscillation that outlasts them all. */
   function* search({ apply, work, basis, rounding, modeOf }: Search): Work<void> {
-    const [space, known] = [new KrylovSpace(start), slowestTime(modes)];
+    const [space, known] = [
+      new KrylovSpace(start, new SharedBasis(start.length, chain.team)),
+      slowestTime(modes),
+    ];
     for (let size = basis; ; size *= 2) {
       while (!space.isClosed && space.size < size) yield work + space.extend(deflate(apply(space.newest)));
       const all = componentsOf(space);

@@ -4,6 +4,7 @@
  */
 import type { Deposition } from "../kernel/linear/deposition.ts";
 import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
+import type { Team } from "../kernel/linear/team.ts";
 import { columnsOf, concatenated, mesh, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { STENCIL } from "./interpolation.ts";
@@ -61,8 +62,8 @@ export class SparseOperator extends SparseMatrix implements Operator {
   readonly #row: { count: number; nodes: Int32Array; rates: Float64Array };
 
   /** `absorbed` is the chain's, for all the blocks. */
-  constructor(blocks: readonly RowBlock[], absorbed: readonly Float64Array[]) {
-    super(blocks);
+  constructor(blocks: readonly RowBlock[], absorbed: readonly Float64Array[], team: Team) {
+    super(blocks, team);
     this.isInterpolated = blocks[0].support !== undefined;
     this.#support = this.isInterpolated
       ? concatenated(blocks.map((block) => block.support ?? block.values))

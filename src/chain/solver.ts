@@ -1,39 +1,24 @@
 /** Linear systems in −L: by elimination where that is cheap or needed, and else by iteration with a checked residual. */
-import { addScaled, largestMagnitude, scaled, sumOfMagnitudes } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { gmres } from "../numerics/krylov.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import { dissect, type Dissection } from "./dissection.ts";
-import { eliminate, type Factors } from "./elimination.ts";
+import { type Direction, eliminate, type Factors } from "./elimination.ts";
+import { iterate, type Solution } from "./iteration.ts";
+import { type Preconditioner, preconditionerOf } from "./lumping.ts";
 
-export interface Solution {
-  readonly x: Float64Array;
-  /** The residual over the right-hand side: by the largest entry backwards, and by the sum forwards. */
-  readonly residual: number;
-}
-
-export type Direction = "forward" | "backward";
+export type { Solution };
 
 /** An elimination counts no more steps than this, so that a very deep well cannot overflow it. */
 export const LONGEST_TIME = 1e250;
 /** No elimination is begun that would take more memory than this. */
 const MOST_BYTES = 1.2e9;
-/** About how many products an iteration takes. */
-const TYPICAL_PRODUCTS = 400;
-/** The ω of `iterate`. It is below 1, so that no power of a periodic chain is I. */
-const LAZINESS = 0.9;
-/** How often an iteration starts again from its residual. */
-const MOST_ROUNDS = 8;
-/** An iteration's basis may hold this many numbers, within these bounds on its vectors. */
-const BASIS = { numbers: 3e7, fewest: 20, most: 120 };
-/** How many steps of the chain make one product of an iteration. */
-const STEPS = { fewest: 2, most: 24 };
-/**
- * GMRES measures its residual in the Euclidean norm, so a round aims `AIM` times below the accuracy. It never tries to
- * lower the residual by a factor beyond `DEEPEST_FALL`.
- */
-const [AIM, DEEPEST_FALL] = [30, 1e-9];
+/** About how many products an iteration takes, without a preconditioner and with one. */
+const TYPICAL_PRODUCTS = { plain: 400, preconditioned: 130 };
+/** A chain that takes more steps than this to leave is not stepped through, so its elimination has further uses. */
+const SLOW = 1e4;
+/** In two and three variables, an elimination usually takes at least this many times its least work. */
+const USUAL_EXCESS = 2;
 /** A residual within this many times the accuracy is not worth an elimination. */
 const NEAR_ENOUGH = 10;
 
@@ -41,6 +26,7 @@ export class Solver {
   readonly chain: Chain;
   #dissection: Dissection | undefined;
   #factors: Factors | undefined;
+  #lumping: { readonly preconditioner: Preconditioner | undefined } | undefined;
   readonly #mostWork: number;
   /** The residual that will do. Iteration cannot reach it once times pass about 1e10 steps. */
   readonly accuracy: number;
@@ -71,7 +57,7 @@ export class Solver {
 
   /** About what two solutions by iteration cost. An elimination that costs less is preferred. */
   get iterationWork(): number {
-    return 2 * TYPICAL_PRODUCTS * (this.chain.generator.productWork + 10 * this.chain.space.size);
+    return 2 * TYPICAL_PRODUCTS.plain * (this.chain.generator.productWork + 10 * this.chain.space.size);
   }
 
   /** Whether a further solution costs next to nothing. */
@@ -82,10 +68,7 @@ export class Solver {
   /** x with −L x = b, or with −x L = b. */
   *solve(direction: Direction, b: Float64Array): Work<Solution> {
     if (!this.#factors) {
-      // In continuous time the rates differ by many powers of ten, and iteration goes at the pace of the fastest.
-      const limit = this.chain.clock === "steps" ? this.iterationWork : Infinity;
-      const isCheap = (yield* this.dissection(limit)) !== undefined;
-      const iterated = isCheap ? undefined : yield* iterate(this.chain, direction, b, this.accuracy);
+      const iterated = yield* this.#iterated(direction, b);
       if (iterated && iterated.residual <= NEAR_ENOUGH * this.accuracy) return iterated;
       const dissection = yield* this.dissection();
       if (!dissection) return iterated ?? { x: b, residual: Infinity };
@@ -93,6 +76,38 @@ export class Solver {
     }
     yield this.#dissection?.solveWork ?? 0;
     return { x: this.#factors[direction](b), residual: 0 };
+  }
+
+  /** The best that iteration gives; undefined where an elimination is cheaper, or has become so. */
+  *#iterated(direction: Direction, b: Float64Array): Work<Solution | undefined> {
+    const { chain, accuracy, iterationWork } = this;
+    // In continuous time the rates differ by many powers of ten, and iteration goes at the pace of the fastest.
+    if (chain.clock === "continuous")
+      return (yield* this.dissection()) ? undefined : yield* iterate(chain, direction, b, accuracy);
+    const brief = (iterationWork * TYPICAL_PRODUCTS.preconditioned) / TYPICAL_PRODUCTS.plain;
+    if (yield* this.#isCheaperThan(chain.space.axes.length > 1 ? brief : iterationWork)) return undefined;
+    const { preconditioner } = (this.#lumping ??= {
+      preconditioner: yield* preconditionerOf(chain, 1 / LONGEST_TIME),
+    });
+    const isSlow = !preconditioner || preconditioner.longestTime > SLOW;
+    if (isSlow && (yield* this.dissection(iterationWork))) return undefined;
+    const aids = direction === "backward" ? { preconditioner } : {};
+    return yield* this.#raced(iterate(chain, direction, b, accuracy, aids));
+  }
+
+  /** Gives an iteration up once it has cost half as much as an elimination would: it may well need as much again. */
+  *#raced(iteration: Work<Solution>): Work<Solution | undefined> {
+    for (let next = iteration.next(), spent = 0; ; next = iteration.next()) {
+      if (next.done) return next.value;
+      yield next.value;
+      if (yield* this.#isCheaperThan(2 * (spent += next.value))) return undefined;
+    }
+  }
+
+  /** Of an elimination. It finds no order for one that is unlikely to be. */
+  *#isCheaperThan(work: number): Work<boolean> {
+    const likely = this.#leastWork() * (this.chain.space.axes.length > 1 ? USUAL_EXCESS : 1);
+    return (this.#dissection !== undefined || likely <= work) && (yield* this.dissection(work)) !== undefined;
   }
 
   /** A row of k moves ties k nodes together, so an elimination costs at least about k² for each row; and more in a plane. */
@@ -103,62 +118,4 @@ export class Solver {
       Math.max((COST.elimination.product * entries ** 2) / size, fill) + 3 * COST.elimination.gather * entries
     );
   }
-}
-
-/**
- * GMRES, on the chain taken several steps at a time: with Q = I + ω L, −L (I + Q + … + Qᵐ⁻¹) ω = I − Qᵐ. Products are
- * cheap beside keeping a long basis orthogonal. `extra` adds a term to L, for a system that L alone leaves singular.
- */
-export function* iterate(
-  chain: Chain,
-  direction: Direction,
-  b: Float64Array,
-  accuracy: number,
-  extra?: (x: Float64Array, result: Float64Array) => void,
-): Work<Solution> {
-  const { generator, space } = chain;
-  const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
-  const steps = Math.max(
-    STEPS.fewest,
-    Math.min(STEPS.most, Math.round((COST.orthogonalising * space.size) / chain.generator.productWork)),
-  );
-  const product = new Float64Array(space.size);
-  const apply = (x: Float64Array) => {
-    generator[direction === "forward" ? "push" : "pull"](x, 0, product);
-    extra?.(x, product);
-    return product;
-  };
-  /** Qᵐ y; and its sum over the steps before, into `sum`. */
-  const advanced = (y: Float64Array, sum?: Float64Array) => {
-    const x = y.slice();
-    for (let step = 0; step < steps; step++) {
-      if (sum) addScaled(sum, pace, x);
-      addScaled(x, pace, apply(x));
-    }
-    return x;
-  };
-  const change = (y: Float64Array) => {
-    const result = scaled(advanced(y), -1);
-    addScaled(result, 1, y);
-    return result;
-  };
-  const most = Math.max(BASIS.fewest, Math.min(BASIS.most, Math.floor(BASIS.numbers / space.size)));
-  const size = direction === "forward" ? sumOfMagnitudes : largestMagnitude;
-  const x = new Float64Array(space.size);
-  let [rest, residual] = [b, 1];
-  for (
-    let round = 0, before = Infinity;
-    round < MOST_ROUNDS && residual > accuracy && residual < before / 2;
-    round++
-  ) {
-    const progress = gmres(change, rest, Math.max(accuracy / (AIM * residual), DEEPEST_FALL), most);
-    let next = progress.next();
-    for (; !next.done; next = progress.next())
-      yield steps * chain.generator.productWork + 4 * space.size * next.value;
-    advanced(next.value, x);
-    rest = apply(x).slice();
-    addScaled(rest, 1, b);
-    [before, residual] = [round === 0 ? Infinity : residual, size(rest) / (size(b) || 1)];
-  }
-  return { x, residual };
 }

@@ -3,7 +3,8 @@ import { addScaled, dot, normalised, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import { type Chain, lossRates } from "./chain.ts";
 import { discountedOccupation, stationaryDistribution } from "./equations.ts";
-import { iterate, type Solver } from "./solver.ts";
+import { iterate } from "./iteration.ts";
+import type { Solver } from "./solver.ts";
 import { closedClasses, componentsOf, confine, reachedFrom, structureWork } from "./structure.ts";
 
 export interface Stationary {
@@ -25,7 +26,7 @@ interface Separation {
 /** Gives each closed class rows that stay inside it. */
 export function* separate(chain: Chain, start: Float64Array): Work<Separation> {
   const components = componentsOf(chain);
-  const classes = closedClasses(chain, components);
+  const classes = closedClasses(components);
   const leaky = new Set(classes.filter((_, node) => lossRates(chain)[node] > 0));
   const reached = reachedFrom(chain, components, start);
   const kept = classes.map((label) => (leaky.has(label) ? -1 : label));
@@ -47,9 +48,9 @@ export function* byIteration(
   start: Float64Array,
   accuracy: number,
 ): Work<{ mass: Float64Array; residual: number }> {
-  const { x, residual } = yield* iterate(solver.chain, "forward", start, accuracy, (mass, result) =>
-    addScaled(result, dot(mass, lossRates(solver.chain)) - total(mass), start),
-  );
+  const extra = (mass: Float64Array, result: Float64Array) =>
+    addScaled(result, dot(mass, lossRates(solver.chain)) - total(mass), start);
+  const { x, residual } = yield* iterate(solver.chain, "forward", start, accuracy, { extra });
   return { mass: normalised(x), residual };
 }
 

@@ -10,10 +10,12 @@ interface Components {
   readonly count: number;
   /** The nodes, by ascending component. */
   readonly order: Int32Array;
+  /** 1 at the nodes that move to another component. */
+  readonly leaves: Uint8Array;
 }
 
 /** The work of finding the components, and what leads where among them. */
-export const structureWork = (chain: Chain) => 20 * chain.generator.productWork;
+export const structureWork = (chain: Chain) => 10 * chain.generator.productWork;
 
 /** Tarjan's algorithm, without recursion. */
 export function componentsOf({ generator, space: { size } }: Chain): Components {
@@ -22,6 +24,7 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
     () => new Int32Array(size),
   );
   let [count, visits, ordered, waits, depth] = [0, 0, 0, 0, 0];
+  const leaves = new Uint8Array(size);
   of.fill(-1);
   const enter = (node: number) => {
     visited[node] = lowest[node] = ++visits;
@@ -36,7 +39,8 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
         place[node] = k + 1;
         return next;
       }
-      if (of[next] < 0 && visited[next] < lowest[node]) lowest[node] = visited[next];
+      if (of[next] >= 0) leaves[node] = 1;
+      else if (visited[next] < lowest[node]) lowest[node] = visited[next];
     }
     return -1;
   };
@@ -44,6 +48,7 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
     if (--depth > 0) lowest[path[depth - 1]] = Math.min(lowest[path[depth - 1]], lowest[node]);
     if (lowest[node] !== visited[node]) return;
     while (of[node] < 0) of[(order[ordered++] = waiting[--waits])] = count;
+    if (depth > 0) leaves[path[depth - 1]] = 1;
     count++;
   };
   for (let root = 0; root < size; root++) {
@@ -54,7 +59,7 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
       else leave(path[depth - 1]);
     }
   }
-  return { of, count, order };
+  return { of, count, order, leaves };
 }
 
 function eachStep({ generator }: Chain, node: number, visit: (next: number) => void): void {
@@ -63,11 +68,16 @@ function eachStep({ generator }: Chain, node: number, visit: (next: number) => v
 }
 
 /** 1 at the nodes from which some node with a positive `goal` can be reached. */
-export function leadingTo(chain: Chain, { of, count, order }: Components, goal: Float64Array): Uint8Array {
+export function leadingTo(
+  chain: Chain,
+  { of, count, order, leaves }: Components,
+  goal: Float64Array,
+): Uint8Array {
   const leads = new Uint8Array(count);
   for (const node of order) {
     if (goal[node] > 0) leads[of[node]] = 1;
-    else if (!leads[of[node]]) eachStep(chain, node, (next) => (leads[of[node]] |= leads[of[next]]));
+    else if (leaves[node] && !leads[of[node]])
+      eachStep(chain, node, (next) => (leads[of[node]] |= leads[of[next]]));
   }
   return Uint8Array.from(of, (component) => leads[component]);
 }
@@ -75,23 +85,20 @@ export function leadingTo(chain: Chain, { of, count, order }: Components, goal: 
 /** 1 at the nodes that can be reached from some node with a positive `source`. */
 export function reachedFrom(
   chain: Chain,
-  { of, count, order }: Components,
+  { of, count, order, leaves }: Components,
   source: Float64Array,
 ): Uint8Array {
   const reached = new Uint8Array(count);
   for (const node of order) if (source[node] > 0) reached[of[node]] = 1;
   for (const node of order.toReversed())
-    if (reached[of[node]]) eachStep(chain, node, (next) => (reached[of[next]] = 1));
+    if (leaves[node] && reached[of[node]]) eachStep(chain, node, (next) => (reached[of[next]] = 1));
   return Uint8Array.from(of, (component) => reached[component]);
 }
 
 /** For each node, its component if no move leaves that, and else −1. */
-export function closedClasses(chain: Chain, { of, count }: Components): Int32Array {
+export function closedClasses({ of, count, leaves }: Components): Int32Array {
   const open = new Uint8Array(count);
-  of.forEach((component, node) => {
-    if (!open[component])
-      eachStep(chain, node, (next) => (open[component] |= Number(of[next] !== component)));
-  });
+  of.forEach((component, node) => (open[component] |= leaves[node]));
   return of.map((component) => (open[component] ? -1 : component));
 }
 

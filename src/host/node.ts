@@ -19,6 +19,8 @@ export function nodePlatform(workerFile: () => string): Platform {
   return {
     cores: usableCores,
     mostWorkers: () => Math.max(0, Math.floor((addressSpace() - OWN_ADDRESSES) / ADDRESSES_PER_THREAD) - 1),
+    // A shared memory is freed only once every thread has collected it, which a tight limit leaves no room for.
+    sharesMemory: () => addressSpace() === Infinity,
     turn: () => setImmediate(),
     toolchain: systemToolchain(),
     webGpu: dawn,

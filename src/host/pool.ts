@@ -1,5 +1,6 @@
 /** What outlasts a question: compiled kernels and workers. */
 import { createKernels, type Kernels } from "../kernel/kernels.ts";
+import type { Team } from "../kernel/linear/team.ts";
 import type { Host, News, Task } from "../methods/method.ts";
 import { type Helper, helperOn } from "./helper.ts";
 import type { Platform } from "./protocol.ts";
@@ -62,6 +63,15 @@ export class Pool {
     };
     // Many small maps in a row are worth workers too.
     let asked = 0;
+    const invite: Team["invite"] = (invitation, helpers, work) => {
+      asked += work;
+      for (const worker of this.#hire(Math.min(threads - 1, helpers), Math.floor(asked / WORTH_A_NEW_WORKER)))
+        worker.invite(invitation);
+    };
+    const hasHelpers = threads > 1 && this.#platform.sharesMemory?.();
+    const kernels = hasHelpers
+      ? { ...this.#kernels, team: { ...this.#kernels.team, invite } }
+      : this.#kernels;
     const follow: Host["follow"] = (task, job, pieces, work) => {
       asked += work;
       const wanted = Math.min(threads - 1, Math.floor(work / WORTH_A_WARM_WORKER));
@@ -73,7 +83,7 @@ export class Pool {
         for (const worker of this.#hire(threads - 1, Infinity)) workers.add(worker);
       };
       const run = { id: this.#runs++, task: task.name, job };
-      return shareOut(run, pieces, { workers, recruit, compute: this.#locally(task, job), pause, signal });
+      return shareOut(run, pieces, { workers, recruit, compute: locally(task, job, kernels), pause, signal });
     };
     const reserve: QuestionHost["reserve"] = (task, job, count) => {
       const run = { id: this.#runs++, task: task.name, job };
@@ -81,7 +91,7 @@ export class Pool {
       return this.#hire(wanted, Infinity).map((worker) => helperOn(worker, run));
     };
     const map: Host["map"] = (...run) => outputsOf(follow(...run));
-    return { kernels: this.#kernels, threads, signal, pause, follow, map, reserve };
+    return { kernels, threads, signal, pause, follow, map, reserve };
   }
 
   /** Ends the workers, and lets go of the GPU. Questions under way fail. */
@@ -100,9 +110,13 @@ export class Pool {
     }
     return this.#workers.slice(0, wanted).filter((worker) => !worker.reservedFor);
   }
+}
 
-  #locally<Job, Piece, Output>(task: Task<Job, Piece, Output>, job: Job): (piece: Piece) => Slices<Output> {
-    let compute: ReturnType<typeof task.prepare> | undefined;
-    return (piece) => inSlices((compute ??= task.prepare(job, this.#kernels)), piece);
-  }
+function locally<Job, Piece, Output>(
+  task: Task<Job, Piece, Output>,
+  job: Job,
+  kernels: Kernels,
+): (piece: Piece) => Slices<Output> {
+  let compute: ReturnType<typeof task.prepare> | undefined;
+  return (piece) => inSlices((compute ??= task.prepare(job, kernels)), piece);
 }

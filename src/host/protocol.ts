@@ -1,4 +1,5 @@
 /** What passes between the calling thread and a worker, and what a platform must supply to carry it. */
+import type { Invitation } from "../kernel/linear/team.ts";
 import type { Toolchain } from "../kernel/native/toolchain.ts";
 import type { WebGpu } from "../kernel/wgsl/open.ts";
 import { type Mistake, ModelError } from "../model/error.ts";
@@ -6,7 +7,8 @@ import { type Mistake, ModelError } from "../model/error.ts";
 export type Request =
   | { readonly kind: "open"; readonly run: number; readonly task: string; readonly parts: readonly unknown[] }
   | { readonly kind: "piece"; readonly run: number; readonly piece: unknown }
-  | { readonly kind: "close"; readonly run: number };
+  | { readonly kind: "close"; readonly run: number }
+  | { readonly kind: "assist"; readonly invitation: Invitation; readonly seat: Int32Array };
 
 /** After `ready`, each piece gets one reply, in the order of the requests. */
 export type Reply =
@@ -25,6 +27,8 @@ export interface Platform {
   cores(): number;
   /** How many there is room for, where that is limited. */
   mostWorkers?(): number;
+  /** Whether its threads can work in one WebAssembly memory, and the calling thread may wait for them. */
+  sharesMemory?(): boolean;
   /** Starts a worker that calls `serve`. It does not hold the program until it is told to. */
   spawn(onReply: (reply: Reply) => void, onDeath: (cause: unknown) => void): Thread;
   /** Resolves after timers, messages and signals have had their turn. */

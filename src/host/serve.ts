@@ -1,6 +1,7 @@
 /** A worker's side of the protocol. */
 import { createKernels } from "../kernel/kernels.ts";
 import type { Task } from "../methods/method.ts";
+import { Assistant } from "./assistant.ts";
 import { failureOf, type Platform, type Reply, type Request } from "./protocol.ts";
 import { inSlices } from "./slices.ts";
 
@@ -14,6 +15,7 @@ export function serve(
 ): (request: Request) => void {
   const kernels = createKernels(platform);
   const runs = new Map<number, (piece: unknown) => unknown>();
+  const assistant = new Assistant(platform);
   let backlog = Promise.resolve();
 
   /** Prepares at the first piece, so that a failure has a piece to be the reply to. */
@@ -43,7 +45,9 @@ export function serve(
   return (request) => {
     if (request.kind === "open") runs.set(request.run, open(request.task, request.parts.at(-1)));
     else if (request.kind === "close") runs.delete(request.run);
+    else if (request.kind === "assist") assistant.accept(request.invitation, request.seat);
     else {
+      assistant.leave();
       backlog = backlog
         .then(async () => send({ kind: "output", output: await outputOf(request.run, request.piece) }))
         .catch((error: unknown) => send(failureOf(error)));

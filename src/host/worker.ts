@@ -1,4 +1,5 @@
 /** The calling thread's handle on one worker. */
+import type { Invitation } from "../kernel/linear/team.ts";
 import { errorOf, leavesFirst, type Platform, type Reply, type Thread } from "./protocol.ts";
 
 /** One call of `Host.map`. */
@@ -20,6 +21,8 @@ export class WorkerHandle {
   readonly #thread: Thread;
   readonly #opened = new Set<Run>();
   readonly #awaited: ((outcome: Outcome) => void)[] = [];
+  /** 1 while it has an invitation that will do. */
+  #seat: Int32Array | undefined;
 
   constructor(platform: Platform) {
     this.#thread = platform.spawn(
@@ -43,6 +46,13 @@ export class WorkerHandle {
     this.#thread.send({ kind: "piece", run: run.id, piece });
     this.#awaited.push(settle);
     this.#thread.hold(true);
+  }
+
+  /** Asks it to take parts of linear algebra, unless it has pieces to do or knows already. */
+  invite(invitation: Invitation): void {
+    const seat = (this.#seat ??= new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)));
+    if (this.load === 0 && Atomics.exchange(seat, 0, 1) === 0)
+      this.#thread.send({ kind: "assist", invitation, seat });
   }
 
   /** Drops the run's job, and those of its pieces that are not done. */

@@ -5,6 +5,7 @@ import type { Step } from "../model/step.ts";
 import { columnsOf } from "../numerics/arrays.ts";
 import type { BackendChoice, BackendName, Evaluator, Formulas, Precision } from "./backend.ts";
 import type { Ensemble, EnsembleOptions, Load } from "./ensemble.ts";
+import type { Team } from "./linear/team.ts";
 import { createEvaluator } from "./lower/lower.ts";
 import { createNativeBackend } from "./native/backend.ts";
 import { NO_TOOLCHAIN, type Toolchain } from "./native/toolchain.ts";
@@ -20,6 +21,8 @@ export interface Kernels {
   ensemble(step: Step, options: EnsembleOptions): Ensemble;
   /** Gives an `AsyncEnsemble`. For the back end `gpu`, `ensemble` gives one on the processor that replays its walkers. */
   readonly gpu: Gpu;
+  /** For products and eliminations. Only the calling thread of a question has helpers. */
+  readonly team: Team;
   /** Where `load` is to run. It throws if that was asked for by name, and is absent. */
   backendFor(step: Step, asked: { backend: BackendChoice; precision: Precision }, load: Load): BackendName;
 }
@@ -44,6 +47,7 @@ export function createKernels({
     ensemble: (step, options) =>
       createEnsemble(portable, step, options, options.backend === "native" ? fastest : portable),
     gpu: new Gpu(webGpu),
+    team: { toolchain },
     backendFor(step, { backend, precision }, { call, work }) {
       const job = () => steppingJob(step, precision, call);
       if (backend === "auto") return compileIfWorth(native, job, work) ? "native" : "wasm";

@@ -47,7 +47,11 @@ export const COST = {
   /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
   product: { entry: 0.8, run: 3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, a stored entry in a solve; and its ordering, in products. */
-  elimination: { product: 0.4, copy: 6, pivot: 1500, gather: 20, solve: 1.2, ordering: 40 },
+  elimination: { product: 0.2, copy: 6, pivot: 1500, gather: 20, solve: 1.2, ordering: 40 },
+  /** Lumping a chain, in products. */
+  lumping: 6,
+  /** One entry of one vector of a basis, in one of the four passes that make a new vector orthogonal. */
+  basis: 0.3,
   /** Keeping an iteration's basis orthogonal, for each node. */
   orthogonalising: 1000,
   /** The least for one step of a covariance; and its eigenvectors, over the cube of its order. */

@@ -5,13 +5,43 @@ import type { Matrix } from "./matrix.ts";
 /** What is left of a product, against the largest so far, when it lay in the space already. */
 const ROUNDING = 1e-14;
 
-/** Removes from `vector` its parts along the orthonormal `basis`, and returns their sizes. */
-function orthogonalise(vector: Float64Array, basis: readonly Float64Array[]): number[] {
-  return basis.map((direction) => {
-    const overlap = dot(vector, direction);
-    addScaled(vector, -overlap, direction);
-    return overlap;
-  });
+/** Orthonormal vectors. */
+export interface Basis {
+  /** Adds the direction of what `vector` has outside them. Returns its parts along them, and last the length of that rest. */
+  extend(vector: Float64Array): number[];
+  at(k: number): Float64Array;
+  /** The sum of the first of them, times these. */
+  combined(coefficients: ArrayLike<number>): Float64Array;
+}
+
+/** For short vectors. It writes over each that it is given. */
+class PlainBasis implements Basis {
+  readonly #vectors: Float64Array[] = [];
+
+  extend(vector: Float64Array): number[] {
+    const [first, second] = [this.#orthogonalise(vector), this.#orthogonalise(vector)];
+    const rest = lengthOf(vector);
+    this.#vectors.push(scaled(vector, 1 / rest));
+    return [...first.map((overlap, k) => overlap + second[k]), rest];
+  }
+
+  at(k: number): Float64Array {
+    return this.#vectors[k];
+  }
+
+  combined(coefficients: ArrayLike<number>): Float64Array {
+    const sum = new Float64Array(this.#vectors[0].length);
+    for (let k = 0; k < coefficients.length; k++) addScaled(sum, coefficients[k], this.#vectors[k]);
+    return sum;
+  }
+
+  #orthogonalise(vector: Float64Array): number[] {
+    return this.#vectors.map((direction) => {
+      const overlap = dot(vector, direction);
+      addScaled(vector, -overlap, direction);
+      return overlap;
+    });
+  }
 }
 
 export class KrylovSpace {
@@ -21,13 +51,14 @@ export class KrylovSpace {
   isClosed: boolean;
   /** The length of the longest product so far. */
   scale = 0;
-  readonly #basis: Float64Array[];
+  readonly #basis: Basis;
   readonly #columns: number[][] = [];
 
-  constructor(start: Float64Array) {
-    this.length = lengthOf(start);
+  /** `basis` must be empty. */
+  constructor(start: Float64Array, basis: Basis = new PlainBasis()) {
+    [this.length] = basis.extend(start);
     this.isClosed = !(this.length > 0);
-    this.#basis = [scaled(start, 1 / this.length)];
+    this.#basis = basis;
   }
 
   /** How many products it has taken. */
@@ -37,7 +68,7 @@ export class KrylovSpace {
 
   /** The vector whose product is wanted next. */
   get newest(): Float64Array {
-    return this.#basis[this.size];
+    return this.#basis.at(this.size);
   }
 
   /** The length of what the last product has outside the space. */
@@ -45,14 +76,11 @@ export class KrylovSpace {
     return this.#columns[this.size - 1][this.size];
   }
 
-  /** Takes the product of `newest`, and writes over it. Returns the work, in nanoseconds. */
+  /** Takes the product of `newest`, and may write over it. Returns the work, in nanoseconds. */
   extend(image: Float64Array): number {
     this.scale = Math.max(this.scale, lengthOf(image));
-    const [first, second] = [orthogonalise(image, this.#basis), orthogonalise(image, this.#basis)];
-    const rest = lengthOf(image);
-    this.#columns.push([...first.map((overlap, k) => overlap + second[k]), rest]);
-    this.isClosed = !(rest > ROUNDING * this.scale) || this.size === image.length;
-    if (!this.isClosed) this.#basis.push(scaled(image, 1 / rest));
+    this.#columns.push(this.#basis.extend(image));
+    this.isClosed = !(this.remainder > ROUNDING * this.scale) || this.size === image.length;
     return 5 * this.size * image.length;
   }
 
@@ -63,9 +91,7 @@ export class KrylovSpace {
   }
 
   vectorAt(coordinates: ArrayLike<number>): Float64Array {
-    const sum = new Float64Array(this.#basis[0].length);
-    for (let k = 0; k < coordinates.length; k++) addScaled(sum, coordinates[k], this.#basis[k]);
-    return sum;
+    return this.#basis.combined(coordinates);
   }
 }
 
@@ -83,24 +109,23 @@ export function* grownSpace(
 
 /**
  * GMRES, with Givens rotations that keep the small least-squares problem triangular. It stops when the
- * residual's length is `accuracy` of the right-hand side's, or after `most` products, and yields the size of its basis
- * after each. Its solution need not be a good one: the caller must look at the residual.
+ * residual's length is `accuracy` of the right-hand side's, or after `most` products, and yields the size of its `basis`,
+ * which starts empty, after each. Its solution need not be a good one: the caller must look at the residual.
  */
 export function* gmres(
   apply: (x: Float64Array) => Float64Array,
   rhs: Float64Array,
   accuracy: number,
   most: number,
+  basis: Basis,
 ): Generator<number, Float64Array> {
-  const goal = accuracy * lengthOf(rhs);
-  const reduced = [lengthOf(rhs)];
-  const basis = [scaled(rhs, 1 / reduced[0])];
+  const reduced = basis.extend(rhs);
+  const goal = accuracy * reduced[0];
   const columns: number[][] = [];
   const rotations: [cos: number, sin: number][] = [];
   for (let k = 0; k < most && Math.abs(reduced[k]) > goal; k++) {
-    const next = apply(basis[k]);
-    const column = orthogonalise(next, basis);
-    const rest = lengthOf(next);
+    const column = basis.extend(apply(basis.at(k)));
+    const rest = column.pop()!;
     rotations.forEach(([cos, sin], j) => {
       [column[j], column[j + 1]] = [
         cos * column[j] + sin * column[j + 1],
@@ -113,14 +138,11 @@ export function* gmres(
     rotations.push([cos, sin]);
     columns.push(column.with(k, radius));
     reduced.splice(k, 1, cos * reduced[k], -sin * reduced[k]);
-    basis.push(scaled(next, 1 / rest));
-    yield basis.length;
+    yield k + 2;
   }
-  const result = new Float64Array(rhs.length);
   for (let k = columns.length - 1; k >= 0; k--) {
-    const coefficient = reduced[k] / columns[k][k];
-    for (let j = 0; j < k; j++) reduced[j] -= coefficient * columns[k][j];
-    addScaled(result, coefficient, basis[k]);
+    reduced[k] /= columns[k][k];
+    for (let j = 0; j < k; j++) reduced[j] -= reduced[k] * columns[k][j];
   }
-  return result;
+  return basis.combined(reduced.slice(0, columns.length));
 }

@@ -48,7 +48,7 @@ export class Fronts {
       rows: workspace.reserve(8 * (length ** 2 - (length - pivots) ** 2)),
     }));
     const end = workspace.reserve(0);
-    this.#routines = workspace.open(Object.entries(PASSES).map(([name, pass]) => routine(name, pass)));
+    this.#routines = workspace.open(ROUTINES);
     const integers = workspace.integers(0, end / 4);
     shapes.forEach(({ nodes }, front) => integers.set(nodes, this.#addresses[front].nodes / 4));
     [this.#shapes, this.#reals, this.#x] = [shapes, workspace.reals(0, end / 8), workspace.reals(x, size)];
@@ -124,6 +124,8 @@ const PASSES: Record<string, Pass> = {
   },
   pushLower: { rows: SIZE, isDescending: true, body: (row) => row.push(i32(0), row.lower) },
 };
+
+const ROUTINES = Object.entries(PASSES).map(([name, pass]) => routine(name, pass));
 
 const minus = (a: Code, b: Code) => op("i32.sub", a, b);
 const inLocal = (index: Code) => plus(get(LOCAL), index);

@@ -1,8 +1,12 @@
 /**
  * Products with a sparse matrix whose rows are runs of adjacent columns. Interpolation makes such runs, and they
- * need one index for many values.
+ * need one index for many values. They go at the pace of memory, and are no faster in native code.
+ *
+ * Threads share a product by bands of rows. Pushed forward, the bands would add to the same columns, so each has a window
+ * of its own, and the windows are summed in order.
  */
-import { indices } from "../../numerics/arrays.ts";
+import { countUpTo, indices, total } from "../../numerics/arrays.ts";
+import { COST } from "../../numerics/costs.ts";
 import {
   type Code,
   doWhile,
@@ -17,13 +21,13 @@ import {
   type WasmFunction,
   when,
 } from "../wasm/assembler.ts";
+import { ALONE } from "./team.ts";
 import {
   addProductTo,
   addTo,
   advance,
   multiplyAdd,
   plus,
-  type Routine,
   sumOfLanes,
   times,
   Workspace,
@@ -40,8 +44,23 @@ export interface Rows {
 
 /** Smaller masses are not moved: their products would be subnormal numbers, which are a hundred times slower. */
 const NEGLIGIBLE = 1e-220;
+/** A band has at least so many entries, and there are at most so many bands. */
+const BANDS = { entries: 30_000, most: 64 };
+/** All windows together are no longer than this share of the entries. */
+const WINDOWS = 1 / 20;
 
-type Addresses = Readonly<Record<keyof Rows | "diagonal" | "input" | "output", number>>;
+/** Its rows, and the columns that they reach, each from the first up to the end. */
+interface Band {
+  readonly top: number;
+  readonly bottom: number;
+  readonly left: number;
+  readonly right: number;
+}
+
+/** The memory starts with the addresses of these, and then has the table of the bands. */
+const ARRAYS = ["firstRun", "firstValue", "runs", "diagonal", "input", "output", "values"] as const;
+/** A band's line of the table: its fields, and the address at which column 0 of its window would be. */
+const FIELDS = ["top", "bottom", "left", "right", "window"] as const;
 
 /** A square matrix: its rows off the diagonal, and its diagonal. */
 export class SparseMatrix implements Rows {
@@ -53,27 +72,36 @@ export class SparseMatrix implements Rows {
   readonly diagonal: Float64Array;
   readonly #input: Float64Array;
   readonly #output: Float64Array;
-  readonly #routines: Record<string, Routine>;
+  readonly #workspace: Workspace;
+  readonly #table: Int32Array;
+  readonly #windows: number;
+  #bands: readonly Band[] | undefined;
 
   /** Joins blocks of rows. The diagonal starts at 0. */
-  constructor(blocks: readonly Rows[]) {
+  constructor(blocks: readonly Rows[], team = ALONE) {
     const length = (part: keyof Rows) => blocks.reduce((sum, block) => sum + block[part].length, 0);
     const size = (this.size = length("firstRun") - blocks.length);
-    const workspace = new Workspace();
-    const at: Addresses = {
+    const entries = length("values");
+    const workspace = (this.#workspace = new Workspace(entries >= 2 * BANDS.entries ? team : ALONE));
+    const tableLength = ARRAYS.length + FIELDS.length * BANDS.most;
+    workspace.reserve(4 * tableLength);
+    const at = {
       firstRun: workspace.reserve(4 * (size + 1)),
       firstValue: workspace.reserve(4 * (size + 1)),
       runs: workspace.reserve(4 * length("runs")),
       diagonal: workspace.reserve(8 * size),
       input: workspace.reserve(8 * (size + 1)),
       output: workspace.reserve(8 * (size + 1)),
-      values: workspace.reserve(8 * length("values")),
+      values: workspace.reserve(8 * entries),
     };
-    this.#routines = workspace.open([pushRoutine(at), pullRoutine(at)]);
+    this.#windows = workspace.reserve(8 * Math.max(WINDOWS * entries, size + 2));
+    workspace.open(ROUTINES);
+    this.#table = workspace.integers(0, tableLength);
+    this.#table.set(ARRAYS.map((name) => at[name]));
     this.firstRun = workspace.integers(at.firstRun, size + 1);
     this.firstValue = workspace.integers(at.firstValue, size + 1);
     this.runs = workspace.integers(at.runs, length("runs"));
-    this.values = workspace.reals(at.values, length("values"));
+    this.values = workspace.reals(at.values, entries);
     this.diagonal = workspace.reals(at.diagonal, size);
     this.#input = workspace.reals(at.input, size);
     this.#output = workspace.reals(at.output, size);
@@ -93,104 +121,179 @@ export class SparseMatrix implements Rows {
 
   /** x (A + shift · I), written to `result`, which may be x itself. */
   push(x: Float64Array, shift: number, result: Float64Array = new Float64Array(this.size)): Float64Array {
-    this.#output.fill(0);
-    return this.#product(this.#routines.push, x, shift, result);
+    const bands = this.#multiply("push", x, shift);
+    const work = COST.product.entry * total(bands.map(({ left, right }) => right - left));
+    this.#workspace.share("gather", bands.length, work, [bands.length]);
+    result.set(this.#output);
+    return result;
   }
 
   /** (A + shift · I) x, likewise. */
   pull(x: Float64Array, shift: number, result: Float64Array = new Float64Array(this.size)): Float64Array {
-    return this.#product(this.#routines.pull, x, shift, result);
-  }
-
-  #product(routine: Routine, x: Float64Array, shift: number, result: Float64Array): Float64Array {
-    this.#input.set(x);
-    // In slices, since V8 only moves to its optimised code between calls.
-    for (let row = 0; row < this.size; row += 4096) routine(row, Math.min(row + 4096, this.size), shift);
+    this.#multiply("pull", x, shift);
     result.set(this.#output);
     return result;
   }
+
+  #multiply(routine: string, x: Float64Array, shift: number): readonly Band[] {
+    const bands = (this.#bands ??= this.#layOut());
+    this.#input.set(x);
+    this.#workspace.share(routine, bands.length, COST.product.entry * this.values.length, [shift]);
+    return bands;
+  }
+
+  /** The most bands whose windows fit. */
+  #layOut(): Band[] {
+    const entries = this.values.length;
+    const count = Math.min(2 ** Math.floor(Math.log2(Math.max(entries / BANDS.entries, 1))), BANDS.most);
+    const edge = (k: number) => (k === 0 ? 0 : countUpTo(this.firstValue, (k * entries) / count) - 1);
+    let bands = indices(count).map((k) => this.#band(edge(k), edge(k + 1)));
+    while (bands.length > 1 && total(bands.map(({ left, right }) => right - left)) > WINDOWS * entries)
+      bands = bands.flatMap((band, k, all) => (k % 2 === 0 ? [joined(band, all[k + 1])] : []));
+    let window = this.#windows;
+    bands.forEach(({ top, bottom, left, right }, k) => {
+      this.#table.set([top, bottom, left, right, window - 8 * left], ARRAYS.length + k * FIELDS.length);
+      window += 8 * (right - left);
+    });
+    return bands;
+  }
+
+  #band(top: number, bottom: number): Band {
+    const { runs, firstRun } = this;
+    let [left, right] = [top, bottom];
+    for (let k = 2 * firstRun[top], end = 2 * firstRun[bottom]; k < end; k += 2) {
+      if (runs[k] < left) left = runs[k];
+      if (runs[k] + runs[k + 1] > right) right = runs[k] + runs[k + 1];
+    }
+    return { top, bottom, left, right };
+  }
 }
 
-const [FROM, TO, SHIFT] = [0, 1, 2];
-const PARAMETERS = ["i32", "i32", "f64"] as const;
+function joined(upper: Band, lower: Band): Band {
+  const [left, right] = [Math.min(upper.left, lower.left), Math.max(upper.right, lower.right)];
+  return { top: upper.top, bottom: lower.bottom, left, right };
+}
 
-/** Runs `body` on each pair of values of `row`, with the pair's offset in a vector and the pair itself. */
-function eachPair(at: Addresses, row: number, local: Local, body: (offset: Code, pair: Code) => Code): Code {
-  const [run, last, value, offset, end] = indices(5).map(() => local("i32"));
-  const entry = (array: number) => times(memory("i32.load", array, times(get(row), 4)), 8);
+const [PART, SHIFT] = [0, 1];
+
+/** Each is read where it is used, since registers are few. */
+const array = (name: (typeof ARRAYS)[number]) => memory("i32.load", 4 * ARRAYS.indexOf(name), i32(0));
+const field = (name: (typeof FIELDS)[number], band: number) =>
+  memory("i32.load", 4 * (ARRAYS.length + FIELDS.indexOf(name)), times(get(band), 4 * FIELDS.length));
+const real = (base: Code, index: number) => plus(base, times(get(index), 8));
+
+/** Runs `body` on each pair of values of `row`, with the address of its columns in the vector at `base`, and the pair. */
+function eachPair(row: number, base: number, local: Local, body: (address: Code, pair: Code) => Code): Code {
+  const [run, last, value, address, end] = indices(5).map(() => local("i32"));
+  const entry = (starts: "firstRun" | "firstValue", next: number, items: "runs" | "values") =>
+    plus(array(items), times(memory("i32.load", 4 * next, plus(array(starts), times(get(row), 4))), 8));
   return [
-    set(value, entry(at.firstValue)),
-    set(last, entry(at.firstRun + 4)),
+    set(value, entry("firstValue", 0, "values")),
+    set(last, entry("firstRun", 1, "runs")),
     forRange(
       run,
-      entry(at.firstRun),
+      entry("firstRun", 0, "runs"),
       get(last),
       8,
-      set(offset, times(memory("i32.load", at.runs, get(run)), 8)),
-      set(end, plus(get(offset), times(memory("i32.load", at.runs + 4, get(run)), 8))),
+      set(address, plus(get(base), times(memory("i32.load", 0, get(run)), 8))),
+      set(end, plus(get(address), times(memory("i32.load", 4, get(run)), 8))),
       doWhile(
         [
-          body(get(offset), memory("v128.load", at.values, get(value))),
+          body(get(address), memory("v128.load", 0, get(value))),
           advance(value, i32(16)),
-          advance(offset, i32(16)),
+          advance(address, i32(16)),
         ],
-        op("i32.lt_u", get(offset), get(end)),
+        op("i32.lt_u", get(address), get(end)),
       ),
     ),
   ];
 }
 
-function ownTerm(at: Addresses, row: number): Code {
-  const here = times(get(row), 8);
-  const factor = op("f64.add", memory("f64.load", at.diagonal, here), get(SHIFT));
-  return op("f64.mul", factor, memory("f64.load", at.input, here));
+function ownTerm(row: number): Code {
+  const factor = op("f64.add", memory("f64.load", 0, real(array("diagonal"), row)), get(SHIFT));
+  return op("f64.mul", factor, memory("f64.load", 0, real(array("input"), row)));
 }
 
-function pushRoutine(at: Addresses): WasmFunction {
-  return {
-    name: "push",
-    parameters: PARAMETERS,
-    body(local) {
-      const [row, mass] = [local("i32"), local("v128")];
-      const here = times(get(row), 8);
-      return forRange(
+const eachRow = (row: number, ...body: Code[]) =>
+  forRange(row, field("top", PART), field("bottom", PART), 1, ...body);
+
+const push: WasmFunction = {
+  name: "push",
+  parameters: ["i32", "f64"],
+  body(local) {
+    const [row, window, mass] = [local("i32"), local("i32"), local("v128")];
+    const own = real(array("input"), row);
+    return [
+      set(window, field("window", PART)),
+      forRange(
         row,
-        get(FROM),
-        get(TO),
+        field("left", PART),
+        field("right", PART),
         1,
+        memory("f64.store", 0, real(get(window), row), f64(0)),
+      ),
+      eachRow(
+        row,
         when(
-          op("f64.gt", op("f64.abs", memory("f64.load", at.input, here)), f64(NEGLIGIBLE)),
-          set(mass, memory("v128.load64_splat", at.input, here)),
-          eachPair(at, row, local, (offset, pair) => addProductTo(at.output, offset, get(mass), pair)),
-          addTo(at.output, here, ownTerm(at, row)),
+          op("f64.gt", op("f64.abs", memory("f64.load", 0, own)), f64(NEGLIGIBLE)),
+          set(mass, memory("v128.load64_splat", 0, own)),
+          eachPair(row, window, local, (address, pair) => addProductTo(0, address, get(mass), pair)),
+          addTo(0, real(get(window), row), ownTerm(row)),
         ),
-      );
-    },
-  };
-}
+      ),
+    ];
+  },
+};
 
-function pullRoutine(at: Addresses): WasmFunction {
-  return {
-    name: "pull",
-    parameters: PARAMETERS,
-    body(local) {
-      const [row, sum] = [local("i32"), local("v128")];
-      return forRange(
-        row,
-        get(FROM),
-        get(TO),
+/** Sums the windows over the columns that are a band's own rows. */
+const gather: WasmFunction = {
+  name: "gather",
+  parameters: ["i32", "i32"],
+  body(local) {
+    const COUNT = 1;
+    const [band, column, from, to, window, output] = indices(6).map(() => local("i32"));
+    const narrow = (end: number, order: "i32.lt_s" | "i32.gt_s", other: Code) =>
+      when(op(order, get(end), other), set(end, other));
+    return [
+      set(output, array("output")),
+      eachRow(column, memory("f64.store", 0, real(get(output), column), f64(0))),
+      forRange(
+        band,
+        i32(0),
+        get(COUNT),
         1,
+        [set(from, field("top", PART)), narrow(from, "i32.lt_s", field("left", band))],
+        [set(to, field("bottom", PART)), narrow(to, "i32.gt_s", field("right", band))],
+        set(window, field("window", band)),
+        forRange(
+          column,
+          get(from),
+          get(to),
+          1,
+          addTo(0, real(get(output), column), memory("f64.load", 0, real(get(window), column))),
+        ),
+      ),
+    ];
+  },
+};
+
+const pull: WasmFunction = {
+  name: "pull",
+  parameters: ["i32", "f64"],
+  body(local) {
+    const [row, input, sum] = [local("i32"), local("i32"), local("v128")];
+    return [
+      set(input, array("input")),
+      eachRow(
+        row,
         set(sum, op("f64x2.splat", f64(0))),
-        eachPair(at, row, local, (offset, pair) =>
-          set(sum, multiplyAdd(get(sum), memory("v128.load", at.input, offset), pair)),
+        eachPair(row, input, local, (address, pair) =>
+          set(sum, multiplyAdd(get(sum), memory("v128.load", 0, address), pair)),
         ),
-        memory(
-          "f64.store",
-          at.output,
-          times(get(row), 8),
-          op("f64.add", sumOfLanes(get(sum)), ownTerm(at, row)),
-        ),
-      );
-    },
-  };
-}
+        memory("f64.store", 0, real(array("output"), row), op("f64.add", sumOfLanes(get(sum)), ownTerm(row))),
+      ),
+    ];
+  },
+};
+
+const ROUTINES = [push, gather, pull];

@@ -1,4 +1,5 @@
 /** A WebAssembly memory of fixed size, with routines that work in it. */
+import { once } from "../../numerics/work.ts";
 import {
   assemble,
   type Code,
@@ -12,13 +13,37 @@ import {
   type WasmFunction,
 } from "../wasm/assembler.ts";
 import { newMemory } from "../wasm/memory.ts";
+import {
+  ALONE,
+  type Bench,
+  Board,
+  type NativeTwin,
+  newBenchId,
+  type Routine,
+  routinesOf,
+  type Team,
+} from "./team.ts";
 
-export type Routine = (...parameters: number[]) => void;
+export type { Routine };
+
+/** In nanoseconds: a call of less work is over before a helper has seen it, and each helper wants this much. */
+const WORTH_A_HELPER = 25_000;
+
+/** Modules for a memory of one thread, and for a shared one. V8 keeps the code that it has optimised with them. */
+const modules = [false, true].map(() => new WeakMap<readonly WasmFunction[], WebAssembly.Module>());
+const board = once(() => new Board());
 
 /** Lays arrays out one after another. Reserve them all, then `open`. */
 export class Workspace {
+  readonly #team: Team;
   #bytes = 0;
-  #memory: WebAssembly.Memory | undefined;
+  #bench: Bench | undefined;
+  #names: string[] = [];
+  #routines: Routine[] = [];
+
+  constructor(team = ALONE) {
+    this.#team = team;
+  }
 
   /** Returns the address. */
   reserve(bytes: number): number {
@@ -27,19 +52,35 @@ export class Workspace {
     return address;
   }
 
-  open(functions: readonly WasmFunction[]): Record<string, Routine> {
-    this.#memory = newMemory(this.#bytes + PAGE_BYTES);
-    const module = new WebAssembly.Module(assemble(functions));
-    const { exports } = new WebAssembly.Instance(module, { env: { memory: this.#memory } });
-    return exports as Record<string, Routine>;
+  /** The same list of `functions` is compiled only once. */
+  open(functions: readonly WasmFunction[], twin?: NativeTwin): Record<string, Routine> {
+    const isShared = this.#team.invite !== undefined;
+    const compiled = modules[Number(isShared)];
+    const module = compiled.get(functions) ?? new WebAssembly.Module(assemble(functions, isShared));
+    compiled.set(functions, module);
+    const bytes = this.#bytes + PAGE_BYTES;
+    this.#bench = { id: newBenchId(), module, memory: newMemory(bytes, bytes, isShared), twin };
+    const routines = routinesOf(this.#bench, this.#team.toolchain);
+    [this.#names, this.#routines] = [Object.keys(routines), Object.values(routines)];
+    return routines;
+  }
+
+  /** Calls a routine with each number below `parts` and then the `parameters`, on as many threads as the `work` pays for. */
+  share(name: string, parts: number, work: number, parameters: number[]): void {
+    const [bench, routine, { invite }] = [this.#bench!, this.#names.indexOf(name), this.#team];
+    const helpers = Math.min(parts, Math.floor(work / WORTH_A_HELPER)) - 1;
+    if (invite && helpers > 0) {
+      invite({ bench, board: board().buffer }, helpers, work);
+      board().share(bench.id, this.#routines, routine, parts, parameters);
+    } else for (let part = 0; part < parts; part++) this.#routines[routine](part, ...parameters);
   }
 
   reals(address: number, length: number): Float64Array {
-    return new Float64Array(this.#memory!.buffer, address, length);
+    return new Float64Array(this.#bench!.memory.buffer, address, length);
   }
 
   integers(address: number, length: number): Int32Array {
-    return new Int32Array(this.#memory!.buffer, address, length);
+    return new Int32Array(this.#bench!.memory.buffer, address, length);
   }
 }
 

@@ -14,8 +14,8 @@ type ValueType = keyof typeof TYPES;
 export type Local = (type: ValueType) => number;
 
 export const PAGE_BYTES = 65536;
-/** Of one function, in every engine: the limits of the WebAssembly JavaScript Interface. Parameters count as locals. */
-const MOST = { locals: 50_000, bytes: 7_654_321 };
+/** Of one function and one memory, in every engine: the limits of the WebAssembly JavaScript Interface. Parameters count as locals. */
+const MOST = { locals: 50_000, bytes: 7_654_321, pages: 65_536 };
 const NO_RESULT = 0x40;
 const END = 0x0b;
 
@@ -32,6 +32,8 @@ export const op = (name: keyof typeof PLAIN, ...operands: Code[]): Code => [oper
 export const get = (local: number): Code => [0x20, unsigned(local)];
 export const set = (local: number, value: Code): Code => [value, 0x21, unsigned(local)];
 export const tee = (local: number, value: Code): Code => [value, 0x22, unsigned(local)];
+/** Calls the function in this place of the module. */
+export const call = (index: number, ...operands: Code[]): Code => [operands, 0x10, unsigned(index)];
 export const i32 = (value: number): Code => [0x41, signed(value | 0)];
 export const f64 = (value: number): Code => [0x44, [...new Uint8Array(Float64Array.of(value).buffer)]];
 
@@ -102,11 +104,12 @@ function definition(wasmFunction: WasmFunction): Code {
 }
 
 /** A module that exports `functions` by name, and imports its memory as `{ env: { memory } }`. */
-export function assemble(functions: readonly WasmFunction[]): Uint8Array<ArrayBuffer> {
+export function assemble(functions: readonly WasmFunction[], isShared = false): Uint8Array<ArrayBuffer> {
   const header = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
   const section = (id: number, items: readonly Code[]): Code => [id, list(flatten(list(items)))];
   const types = section(1, functions.map(signature));
-  const imports = section(2, [[text("env"), text("memory"), 0x02, 0x00, 0]]);
+  const limits = isShared ? [0x03, 0, unsigned(MOST.pages)] : [0x00, 0];
+  const imports = section(2, [[text("env"), text("memory"), 0x02, limits]]);
   const indices = functions.map((_, index) => unsigned(index));
   const exports = functions.map(({ name }, index) => [text(name), 0x00, indices[index]]);
   const code = section(10, functions.map(definition));

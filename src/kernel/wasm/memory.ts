@@ -8,10 +8,10 @@ const LACK =
 export const isLackOfMemory = (error: unknown): boolean => error instanceof Error && error.message === LACK;
 
 /** It can grow to `most` bytes. Without a maximum, V8 would reserve 4 GB for it even where it needs no guard pages. */
-export function newMemory(bytes: number, most = bytes): WebAssembly.Memory {
+export function newMemory(bytes: number, most = bytes, shared = false): WebAssembly.Memory {
   const [initial, maximum] = [bytes, most].map((size) => Math.ceil(size / PAGE_BYTES));
   try {
-    return new WebAssembly.Memory({ initial, maximum });
+    return new WebAssembly.Memory({ initial, maximum, shared });
   } catch (cause) {
     throw new Error(LACK, { cause });
   }

@@ -54,7 +54,7 @@ export async function* generatorOf(
     blocks.push(blockOf(domain, rows, first, count));
     yield COST.diffusion.row[axes.length - 1] * count + (boundary?.work ?? 0) - searched;
   }
-  return chainOf("continuous", space, blocks);
+  return chainOf("continuous", space, blocks, host.kernels.team);
 }
 
 /** Each move is a run of its own, padded to an even length. */

@@ -139,7 +139,7 @@ export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBu
       }
       yield COST.exact.compiling + COST.exact.chain;
       const isBlind = isDeficient(blocks.map(({ variances }) => variances).reduce(sumOf));
-      return { ...chainOf("steps", space, blocks), isBlind };
+      return { ...chainOf("steps", space, blocks, host.kernels.team), isBlind };
     },
   };
 }
