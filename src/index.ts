@@ -17,6 +17,7 @@ export {
   report,
   sweep,
 } from "./questions/engine.ts";
+export type { Order } from "./model/step.ts";
 export { type Lms, lms, type LmsOptions } from "./questions/lms.ts";
 export type {
   EngineOptions,

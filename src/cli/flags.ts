@@ -93,6 +93,7 @@ export function questionFlags(): Option[] {
       flag("--set <NAME=VALUE>", "replace a constant, rate, batch or momentum (repeats)", assignment),
       flag("--start <NAME=VALUE>", "replace a start (repeats)", assignment),
       flag("--target <CONDITION>", "replace the targets", soleTarget),
+      new Option("--order <NAME>", "random, shuffle, shuffle-once or cycle, for the rows of a table"),
     ]),
     ...group("Effort:", [
       flag(

@@ -4,7 +4,8 @@
  * there. The estimate is that of `ground.ts`. It only chooses where to look, and is given room to err.
  */
 import type { Kernels } from "../kernel/kernels.ts";
-import { type Step, weightLabels } from "../model/step.ts";
+import { averaged } from "../model/process/long-run.ts";
+import { hasProcess, type Step, weightLabels } from "../model/step.ts";
 import { evenly, indices } from "../numerics/arrays.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
@@ -70,11 +71,12 @@ export function placeInWords(step: Step, point: Point, shown = indices(weightLab
 
 /** From a `start` that is a whole state, at step `n` of a schedule. */
 export function* farFieldOf(
-  step: Step,
+  given: Step,
   start: Point,
   n: number,
   kernels: Kernels,
 ): Work<FarField & { readonly ground: Ground }> {
+  const step = hasProcess(given) ? averaged(given, { keepsState: true }) : given;
   const count = weightLabels(step).length;
   const whole = (weights: Point) => [...weights, ...start.slice(count)];
   const ground = new Ground(step, start, n, kernels);

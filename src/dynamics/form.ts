@@ -10,7 +10,7 @@ export const isAffine = (step: Step): boolean =>
 
 /** Whether the step is affine in the weights and in all that sees them. Such a rule has one basin. */
 export function isAffineInWeights({ state }: Step): boolean {
-  const moving = state.filter(({ role }) => role !== "state");
+  const moving = state.filter(({ role }) => role === "weight" || role === "momentum");
   for (let i = 0; i < moving.length; i++)
     moving.push(
       ...state.filter((own) => !moving.includes(own) && dependsOn([own.next], [moving[i].variable])),

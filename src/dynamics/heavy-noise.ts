@@ -8,7 +8,7 @@
  */
 import { type Expr, sizeOf, topological } from "../formula/graph.ts";
 import { compute, places } from "../formula/operations.ts";
-import { type Draw, stateSize, type Step, variablesOf } from "../model/step.ts";
+import { type Draw, isOfStep, stateSize, type Step, variablesOf } from "../model/step.ts";
 import { concatenated } from "../numerics/arrays.ts";
 import { sourcesOf } from "../quadrature/sources.ts";
 
@@ -94,9 +94,10 @@ const indexOf = (df: number, degree: number) => (degree > 0 && degree < Infinity
 
 /** Each Student draw of the first exemplar, which stands for all of its batch. */
 function studentsOf(draws: readonly Draw[], batch: number): { df: number; given: Given }[] {
-  return draws.flatMap(({ law, variable: { name, shape } }) => {
+  return draws.flatMap(({ law, variable }) => {
     if (law.kind !== "student") return [];
-    const count = sizeOf(shape) / batch;
+    const { name, shape } = variable;
+    const count = sizeOf(shape) / (isOfStep({ law, variable }) ? 1 : batch);
     const width = count > MOST_APART ? count : 1;
     return Array.from({ length: count / width }, (_, k) => ({
       df: law.df,

@@ -85,7 +85,9 @@ function scaledVariables(step: Step): Variable[] {
   const { state } = step;
   const all = state.map((own) => own.variable);
   if (isAffine(step)) return all;
-  const scaled = state.filter(({ role }) => role !== "state").map((own) => own.variable);
+  const scaled = state
+    .filter(({ role }) => role === "weight" || role === "momentum")
+    .map((own) => own.variable);
   for (;;) {
     const further = state.find(
       ({ variable: own, next }) =>

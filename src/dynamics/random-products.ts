@@ -60,6 +60,9 @@ export function* productGrowth(
   const size =
     order > 0 ? Math.max(Math.round(POPULATION.share * Math.sqrt(walkerSteps)), POPULATION.least) : 1;
   const length = Math.ceil(Math.max(walkerSteps / size, FEWEST_STEPS) / PARTS);
+  // A part of a recording says nothing of the rest.
+  const { epochs } = step.data;
+  if (epochs?.order === "cycle" && epochs.period > length) return { value: 0, error: Infinity };
   const block = ensemble.start(0, REPLICAS * size);
   const random = randomWords(seed);
   block.state.forEach((column, k) => scaled[k] && column.set(column.map(() => random() / 2 ** 31 - 1)));

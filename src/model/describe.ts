@@ -9,6 +9,7 @@ import { batchSizeOf, momentumOf } from "./lower/pace.ts";
 import { declare } from "./lower/variables.ts";
 import { type Declaration, type Rule, SOLE_TARGET } from "./read/rule.ts";
 import type { ModelOptions } from "./read/settings.ts";
+import type { Order } from "./step.ts";
 import type { Table } from "./tables/table.ts";
 
 /** The model that a result belongs to. */
@@ -45,6 +46,13 @@ export function describe(model: Model, settings: ModelOptions = {}): ModelRecord
   };
 }
 
+const ROWS: Record<Order, (count: number) => string> = {
+  random: (count) => `one of ${count} rows`,
+  shuffle: (count) => `${count} rows, shuffled for each epoch`,
+  "shuffle-once": (count) => `${count} rows, shuffled once`,
+  cycle: (count) => `${count} rows in turn`,
+};
+
 const equation = (name: string, syntax: Syntax) => `${nameInTex(name)} = ${inTex(syntax)}`;
 const tuple = (items: string[]) => (items.length === 1 ? items[0] : `\\left(${items.join(", ")}\\right)`);
 
@@ -55,7 +63,7 @@ function formulasOf(rule: Rule, step: string[], table: Table | undefined): Model
   ) => Array.from(entries ?? []).flatMap(([name, entry]) => show(name, entry));
   const rows =
     table &&
-    `${tuple([...table.columns.keys()].map(nameInTex))} \\sim \\text{one of ${table.law.count} rows}`;
+    `${tuple([...table.columns.keys()].map(nameInTex))} \\sim \\text{${ROWS[rule.order](table.law.count)}}`;
   const sections: [label: string, formulas: string[]][] = [
     ["Step", step],
     ["Update", each(rule.update, (name, syntax) => `H_{${nameInTex(name)}} = ${inTex(syntax)}`)],
@@ -69,6 +77,7 @@ function formulasOf(rule: Rule, step: string[], table: Table | undefined): Model
         ...(rows ? [rows] : []),
       ],
     ],
+    ["Noise", each(rule.noise, (name, syntax) => `${nameInTex(name)} \\sim ${inTex(syntax)}`)],
     ["Constants", each(rule.constants, equation)],
     ["Rate", [equation("rate", rule.rate)]],
     ["Start", [...each(rule.weights, startsInTex), ...each(rule.state, startsInTex)]],

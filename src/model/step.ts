@@ -4,11 +4,11 @@
  * already written into the expressions, so nothing downstream knows of them. It is plain data.
  */
 import { type Bindings, evaluate } from "../formula/evaluate.ts";
-import type { Expr, Variable } from "../formula/graph.ts";
+import { type Expr, sizeOf, type Variable } from "../formula/graph.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { total } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
-import type { Law } from "../numerics/law.ts";
+import type { IndexLaw, Law } from "../numerics/law.ts";
 import type { Place } from "./read/site.ts";
 
 export type Interval = readonly [low: number, high: number];
@@ -29,15 +29,24 @@ export interface Parameter {
 
 export interface StateVariable {
   readonly variable: Variable;
-  readonly role: "weight" | "momentum" | "state";
+  /**
+   * `process` is the data's own state, which sees no weight: that of an order, of `markov` and of `delay`. It comes last, and
+   * results do not show it. Its values are places and keys, so it may be copied, but never displaced or averaged.
+   */
+  readonly role: "weight" | "momentum" | "state" | "process";
   /** One for each element, as results name them: `w`, `w[0]`, `W[1][0]`. */
   readonly labels: readonly string[];
   /** Of parameters and `startDraws`. */
   readonly start: Expr;
   /** Of state, draws, parameters and `n`. */
   readonly next: Expr;
-  /** On a lattice, `next` as a walker takes it: equal but for rounding, which then does not build up along a path. */
+  /**
+   * `next` as a walker takes it. On a lattice it is equal but for rounding, which then does not build up along a path. For
+   * the key of a shuffle it leaves out the `renewal`.
+   */
   readonly walked?: Expr;
+  /** Of the place in an epoch, and of the state of `markov`. */
+  readonly longRun?: IndexLaw;
   /** Where the user said to look, for each element. */
   readonly range: readonly Interval[] | undefined;
   /** Whether `next` is clipped to `range`. */
@@ -69,13 +78,53 @@ export interface Origin {
   readonly exemplar: Variable;
 }
 
-/** Where a step's data comes from. It does not see the state, and each step's draws are independent of all others. */
-export interface DataProcess {
-  /** With a batch, an exemplar's draws have a leading axis of its length. */
-  readonly draws: readonly Draw[];
-  /** The number of exemplars in one step. */
-  readonly batch: number;
+export const ORDERS = ["random", "shuffle", "shuffle-once", "cycle"] as const;
+
+/** How a table's rows follow each other: drawn with replacement, shuffled for each epoch or for each learner, or as written. */
+export type Order = (typeof ORDERS)[number];
+
+/** A table that is read in epochs. */
+export interface Epochs {
+  readonly order: Exclude<Order, "random">;
+  readonly rows: number;
+  /** The steps in an epoch. */
+  readonly period: number;
+  /** The state that holds a learner's permutation. */
+  readonly keys: readonly Variable[];
+  /** The step with the same state, but with the numbers of the batch's rows as the draw `row`. */
+  readonly open: Step;
+  readonly row: Variable;
+  /** After a step in which `when` holds, the keys take new `values`, of these `draws`. They are the step's last, and no other step needs them. */
+  readonly renewal?: {
+    readonly when: Expr;
+    readonly draws: readonly Draw[];
+    readonly values: ReadonlyMap<string, Expr>;
+  };
 }
+
+/**
+ * Where a step's data comes from. Each step's draws are independent of the state and of all other draws. Data with a memory
+ * is a formula of these and of the state whose role is `process`; `model/process/` describes it.
+ */
+export interface DataProcess {
+  /** With a batch, an exemplar's draws have a leading axis of its length. Those that are `isOfStep` have none. */
+  readonly draws: readonly Draw[];
+  /** The number of exemplars in one step, but for a short one at the end of an epoch. */
+  readonly batch: number;
+  readonly epochs?: Epochs;
+}
+
+/** Whether a draw belongs to the whole step and not to an exemplar, as `noise` does. */
+export const isOfStep = ({ variable }: Draw): boolean => /^(noise|sign|key|long-run):/.test(variable.name);
+
+export function processVariable(variable: Variable, start: Expr, next: Expr): StateVariable {
+  const { name, shape } = variable;
+  const labels = Array.from({ length: sizeOf(shape) }, (_, i) => (shape.length > 0 ? `${name}[${i}]` : name));
+  return { variable, role: "process", labels, start, next, range: undefined, clipped: false };
+}
+
+/** Whether the data has a memory by `order`, `markov` or `delay`. */
+export const hasProcess = ({ state }: Step): boolean => state.some(({ role }) => role === "process");
 
 export interface Step {
   /** Weights first, in the order of the model. */
@@ -115,6 +164,10 @@ export interface Step {
   readonly meanRules: readonly MeanRule[];
   readonly origin: Origin;
 }
+
+/** Whether learners start in different places. The key of a shuffle is no place. */
+export const hasDrawnStart = ({ startDraws }: Step): boolean =>
+  startDraws.some(({ variable }) => !variable.name.startsWith("start:epoch:"));
 
 export function variablesOf(step: Step): Variable[] {
   return step.state.map(({ variable }) => variable);

@@ -3,9 +3,9 @@ import { concat, flatten, mul, scalar, variable } from "../formula/build.ts";
 import { type Expr, topological, type Variable } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { dependents, dependsOn, replaced } from "../formula/rewrite.ts";
-import type { Draw, Step } from "../model/step.ts";
+import { type Draw, isOfStep, type Step } from "../model/step.ts";
 
-const memoriesOf = (step: Step) => step.state.filter(({ role }) => role === "state");
+const memoriesOf = (step: Step) => step.state.filter(({ role }) => role === "state" || role === "process");
 
 /** As the step has them, over its whole batch. */
 export const rawSourcesOf = (step: Step): Expr[] => [...step.H, ...memoriesOf(step).map(({ next }) => next)];
@@ -49,12 +49,16 @@ export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch
     !dependsOn(outline, drawn) &&
     outline.every((output) => degreeIn(output, [...sums.values()]) <= 1) &&
     ![...sums.keys()].some(({ args }) => topological(args).some(isSum));
-  if (!isAverage) return whole;
+  // The exemplars share the step's own draws, and so are not independent.
+  const shared = draws.filter(isOfStep).map((draw) => draw.variable);
+  if (!isAverage || dependsOn(outputs, shared)) return whole;
 
-  const single = draws.map(({ variable: { name, shape }, law }) => ({
-    variable: variable(name, shape.slice(1)),
-    law,
-  }));
+  const single = draws
+    .filter((draw) => !isOfStep(draw))
+    .map(({ variable: { name, shape }, law }) => ({
+      variable: variable(name, shape.slice(1)),
+      law,
+    }));
   const named = new Map(single.map((draw) => [draw.variable.name, draw.variable]));
   const image = (node: Expr, args: Expr[]) => {
     if (isSum(node)) return mul(scalar(batch), args[0]);

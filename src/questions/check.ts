@@ -4,7 +4,7 @@ import { commaInNumber, plainText } from "../formula/typography.ts";
 import { quoted, withCommas } from "../formula/wording.ts";
 import { MOST_NODES } from "../methods/grid/mesh/mesh.ts";
 import { ModelError } from "../model/error.ts";
-import type { Interval } from "../model/step.ts";
+import { type Interval, ORDERS } from "../model/step.ts";
 import { evenly, product } from "../numerics/arrays.ts";
 import { METHOD_NAMES } from "../result/types.ts";
 import type {
@@ -44,6 +44,7 @@ const READERS = {
   set: formulasByName,
   start: formulasByName,
   target: text,
+  order: oneOf(ORDERS),
   method(value: unknown, name: string) {
     const names = [...new Set(listOf(oneOf(METHOD_NAMES))(value, name))];
     if (names.length === 0)

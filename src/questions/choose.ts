@@ -112,7 +112,8 @@ export function mayTakeShortcut(step: Step, question: Question): boolean {
   return !isForGrid(question) && !isForSimulation(question) && isExactFor?.(step) === true;
 }
 
-function hasLargeTable({ data: { draws } }: Step): boolean {
+function hasLargeTable({ data: { draws, epochs } }: Step): boolean {
+  if (epochs) return epochs.rows >= LARGE_TABLE;
   return draws.some(({ law }) => law.kind === "index" && law.count >= LARGE_TABLE);
 }
 

@@ -111,6 +111,7 @@ export function settingsOf({ options }: Inquiry, question: Question, method: Met
     set: options.set ?? {},
     start: options.start ?? {},
     ...(options.target !== undefined && { target: options.target }),
+    ...(options.order && { order: options.order }),
     ...(at.length > 0 && { at: [...at] }),
     expect: options.expect ?? [],
     ...(options.coordinate !== undefined && { coordinate: options.coordinate }),

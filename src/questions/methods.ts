@@ -13,6 +13,7 @@ import { splitting } from "../methods/splitting/index.ts";
 import { type Step, variablesOf } from "../model/step.ts";
 import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
+import { INDEPENDENT, refusing, STEADY_RATE, WHITE_NOISE } from "./memory.ts";
 
 export interface Traits {
   readonly name: MethodName;
@@ -50,7 +51,7 @@ const QUADRATIC = { degree: 2 };
 export const METHODS: readonly Traits[] = [
   {
     name: "exact",
-    solvers: exact,
+    solvers: refusing(exact, "exact", INDEPENDENT),
     distributions: "true",
     basis: "grid",
     cost: QUADRATIC,
@@ -59,13 +60,19 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "fokker-planck",
-    solvers: fokkerPlanck,
+    solvers: refusing(fokkerPlanck, "fokker-planck", WHITE_NOISE),
     distributions: "approximate",
     basis: "grid",
     cost: QUADRATIC,
     isJudgedInReports: true,
   },
-  { name: "sde", solvers: sde, distributions: "approximate", basis: "grid", cost: QUADRATIC },
+  {
+    name: "sde",
+    solvers: refusing(sde, "sde", WHITE_NOISE),
+    distributions: "approximate",
+    basis: "grid",
+    cost: QUADRATIC,
+  },
   {
     name: "simulation",
     solvers: simulation,
@@ -77,14 +84,14 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "descent",
-    solvers: descent,
+    solvers: refusing(descent, "descent", INDEPENDENT),
     distributions: "approximate",
     basis: "recursion",
     cost: { degree: Infinity },
   },
   {
     name: "moments",
-    solvers: moments,
+    solvers: refusing(moments, "moments", INDEPENDENT),
     distributions: "none",
     basis: "recursion",
     cost: QUADRATIC,
@@ -94,7 +101,7 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "gaussian",
-    solvers: gaussian,
+    solvers: refusing(gaussian, "gaussian", WHITE_NOISE),
     distributions: "approximate",
     basis: "recursion",
     cost: QUADRATIC,
@@ -102,7 +109,7 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "splitting",
-    solvers: splitting,
+    solvers: refusing(splitting, "splitting", STEADY_RATE),
     distributions: "true",
     basis: "weighted-ensemble",
     cost: QUADRATIC,

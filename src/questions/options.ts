@@ -16,7 +16,7 @@ export interface EngineOptions {
   threads?: number;
 }
 
-export interface InspectOptions extends Pick<ModelOptions, "set" | "start"> {
+export interface InspectOptions extends Pick<ModelOptions, "set" | "start" | "order"> {
   /** Beyond the default of 60 seconds, it allows more work in proportion. */
   budget?: number;
   signal?: AbortSignal;
@@ -28,7 +28,7 @@ export interface LandscapeOptions extends Pick<ModelOptions, "set" | "target"> {
 }
 
 /** `start` chooses the point. */
-export interface KramersMoyalOptions extends InspectOptions {
+export interface KramersMoyalOptions extends Omit<InspectOptions, "order"> {
   /** The last order of the series. Default: 4. */
   order?: number;
 }

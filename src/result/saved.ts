@@ -2,9 +2,10 @@
  * How a result of format 1 is read back from JSON, which has no infinity and no typed arrays. The fields are described
  * in `types.ts`, `inspection.ts` and `sweep.ts`.
  */
-import * as z from "zod/mini";
+import { ORDERS } from "../model/step.ts";
 import type { Result } from "./parts.ts";
 import { METHOD_NAMES } from "./types.ts";
+import * as z from "zod/mini";
 
 /** Fields that a later release has added are kept. */
 const fields = z.looseObject;
@@ -152,7 +153,7 @@ const header = <Command extends string>(command: Command) => ({
 });
 
 const assignments = named(z.union([z.number(), text]));
-const changes = { set: assignments, start: assignments };
+const changes = { set: assignments, start: assignments, order: optional(z.enum(ORDERS)) };
 const options = {
   ...changes,
   target: optional(text),

@@ -3,6 +3,7 @@
  * field also belongs in `saved.ts`, and one that holds arrays in `json.ts`.
  */
 import type { ModelRecord } from "../model/describe.ts";
+import type { Order } from "../model/step.ts";
 import type { Inspection } from "./inspection.ts";
 
 export type { ModelRecord };
@@ -254,6 +255,8 @@ export interface Settings {
   set: Record<string, number | string>;
   start: Record<string, number | string>;
   target?: string;
+  /** Absent if it was left as the model has it. */
+  order?: Order;
   at?: number[];
   expect: string[];
   coordinate?: string;
@@ -308,7 +311,7 @@ export interface EquilibriumResult<M extends MethodName = MethodName> extends An
 export interface PassageResult<M extends MethodName = MethodName> extends Answered<"passage", Passage, M> {}
 
 export interface InspectResult extends Header<"inspect">, Inspection {
-  settings: Pick<Settings, "set" | "start" | "budget">;
+  settings: Pick<Settings, "set" | "start" | "order" | "budget">;
 }
 
 /** Each question's own result, or `null` where it does not fit the model. */

@@ -37,7 +37,8 @@ export function* stabilityOf(
   const variables = variablesOf(step);
   const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
   const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
-  if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state")) return null;
+  if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state" || role === "process"))
+    return null;
   const setting: Setting = { kernels, algebra: new Algebra(), budget, refinement: 4, guess: 1 };
   const first = yield* momentLimits(step, setting);
   let { mean, meanSquare } = first;

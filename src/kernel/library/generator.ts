@@ -54,6 +54,13 @@ export class Generator {
     return this.#state.map((word) => word.get());
   }
 
+  /** Builds `draw`, whose words are used up only where `mask` holds. */
+  where<Drawn>(mask: Value, draw: () => Drawn): Drawn {
+    const [before, drawn] = [this.state(), draw()];
+    this.state().forEach((word, i) => this.#state[i].set(mask.select(word, before[i])));
+    return drawn;
+  }
+
   next(): Value {
     const { right, left, rotation } = SFC[this.builder.format.bits];
     const [a, b, c, counter] = this.state();

@@ -3,7 +3,7 @@ import { ModelError } from "../../model/error.ts";
 import { total } from "../../numerics/arrays.ts";
 import type { IndexLaw, Law } from "../../numerics/law.ts";
 import type { Value } from "../program/builder.ts";
-import { bitsOf } from "../program/format.ts";
+import { bitsOf, type Format } from "../program/format.ts";
 import { fixed } from "../program/program.ts";
 import { economized, horner } from "./arithmetic.ts";
 import { expm1 } from "./exponential.ts";
@@ -73,11 +73,15 @@ function fairIndex(generator: Generator, count: number): Value {
   return carry;
 }
 
+export function checkCount(count: number, { epsilon }: Format): void {
+  if (count > 2 / epsilon)
+    throw new ModelError(`f32 cannot tell ${count} rows or choices apart; its limit is 2^24. Use f64.`);
+}
+
 function index(generator: Generator, law: IndexLaw): Value {
   const { count, probabilities } = law;
   const { builder } = generator;
-  if (count > 2 / builder.format.epsilon)
-    throw new ModelError(`f32 cannot tell ${count} rows or choices apart; its limit is 2^24. Use f64.`);
+  checkCount(count, builder.format);
   const row = { number: fairIndex(generator, count), count, stride: 2 };
   if (!probabilities) return row.number.toReal();
   const table = builder.table(law, () => aliasTable(probabilities));

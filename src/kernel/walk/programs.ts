@@ -3,12 +3,12 @@
  * what else each returns.
  */
 import { type Expr, sizeOf, topological } from "../../formula/graph.ts";
-import type { Draw, Step } from "../../model/step.ts";
+import type { Draw, Epochs, Step } from "../../model/step.ts";
 import type { Law } from "../../numerics/law.ts";
 import type { Precision } from "../backend.ts";
 import { OVERFLOWED } from "../ensemble.ts";
 import { Generator, GENERATOR_WORDS, hash } from "../library/generator.ts";
-import { sample, yieldOf } from "../library/samplers.ts";
+import { checkCount, sample, yieldOf } from "../library/samplers.ts";
 import { holds } from "../lower/elementwise.ts";
 import { type Binding, bindParameters, lower } from "../lower/lower.ts";
 import { cell, type Cell, columns, eachElement, isShort, output, Tensor } from "../lower/tensor.ts";
@@ -42,6 +42,7 @@ function generatorColumns(builder: Builder) {
 /** Turns the words that name a walker and a seed into its generator, and draws its start. */
 export function startProgram(step: Step, precision: Precision): Job {
   const builder = new Builder(precision);
+  checkCount(step.data.epochs?.rows ?? 0, builder.format);
   const { words, save } = generatorColumns(builder);
   const generator = new Generator(hash(words));
   const bindings = new Map([
@@ -110,17 +111,39 @@ class Walker {
   /** Takes the steps that the arguments ask for, and builds `after` to follow each. */
   walk(after?: (i: Counter) => void): void {
     const { state, data } = this.#step;
+    const renewal = data.epochs?.renewal;
+    const draws = data.draws.slice(0, data.draws.length - (renewal?.draws.length ?? 0));
     this.builder.loop([ARGUMENT_FROM, ARGUMENT_TO], (i) => {
-      const drawn = bindDraws(this.#generator, data.draws);
+      const drawn = bindDraws(this.#generator, draws);
       const next = lower(
         this.builder,
-        state.map((variable) => variable.walked ?? variable.next),
+        [...state.map((variable) => variable.walked ?? variable.next), ...(renewal ? [renewal.when] : [])],
         new Map([...drawn, ...this.#bind(i, 0n)]),
       );
+      const isDue = renewal && holds(next.pop()!.at(fixed(0)));
       // All are computed from the old state before any of it is replaced.
       const held = next.map((value) => (isShort(value.shape) ? value : cell(value).get()));
       held.forEach((value, j) => this.#state[j].set(value));
+      if (isDue) this.#renew(renewal, isDue);
       after?.(i);
+    });
+  }
+
+  /** Draws the keys of a new epoch. The generators of the other walkers stay as they are. */
+  #renew({ draws, values }: NonNullable<Epochs["renewal"]>, isDue: Value): void {
+    const { builder } = this;
+    const { state, parameters } = this.#step;
+    builder.when(isDue, () => {
+      const drawn = this.#generator.where(isDue, () => bindDraws(this.#generator, draws));
+      const keys = lower(
+        builder,
+        [...values.values()],
+        new Map([...bindParameters(builder, parameters), ...drawn]),
+      );
+      [...values.keys()].forEach((name, k) => {
+        const key = this.#state[state.findIndex(({ variable }) => variable.name === name)];
+        key.set(Tensor.of(builder, [], [isDue.select(keys[k].at(fixed(0)), key.get().at(fixed(0)))]));
+      });
     });
   }
 

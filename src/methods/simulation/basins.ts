@@ -7,6 +7,7 @@ import { isAffineInWeights } from "../../dynamics/form.ts";
 import type { Ground, Way } from "../../dynamics/ground.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { stepWork } from "../../kernel/work.ts";
+import { hasDrawnStart } from "../../model/step.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../../numerics/costs.ts";
 import { standardDeviation } from "../../numerics/moments.ts";
@@ -44,8 +45,11 @@ interface Basins {
 export function* basinsOf(probes: Probes, walkers: number, work: number): Work<Basins | undefined> {
   const { step, kernels } = probes;
   const search = (COST.farField.exemplars * stepWork(step)) / step.data.batch;
-  if (isAffineInWeights(step) || search > Math.max(ALLOWANCE.search.attractors, work / 10)) return undefined;
-  const [starts, isDrawn] = [probes.ensemble.start(0, walkers), step.startDraws.length > 0];
+  // With nothing drawn, as under `cycle`, every learner takes the one path that the sample shows.
+  const isSure = step.data.epochs && step.data.draws.length + step.startDraws.length === 0;
+  if (isSure || isAffineInWeights(step) || search > Math.max(ALLOWANCE.search.attractors, work / 10))
+    return undefined;
+  const [starts, isDrawn] = [probes.ensemble.start(0, walkers), hasDrawnStart(step)];
   const { home, basins, ground } = yield* farFieldOf(step, stateOf(starts, 0), 0, kernels);
   const others = basins.map((basin) => ({
     ...basin,

@@ -3,7 +3,9 @@
  * since they will show a smaller drift, and double again until theirs do. Each run begins afresh, which keeps memory
  * flat and at most doubles the work. Halves that agree do not show that the walkers have mixed: `findings.ts` tests that.
  */
+import { withCommas } from "../../formula/wording.ts";
 import { expectationWork, stepWork } from "../../kernel/work.ts";
+import { staggered } from "../../model/process/epochs.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
 import { ensembleJob } from "../walkers.ts";
@@ -28,11 +30,20 @@ const PATIENCE = 2 ** 6 * FIRST_RUN;
 /** The numbers that a walker holds for each series: its start, its sample, and two averages for each half. */
 const NUMBERS_A_SERIES = 6;
 
+/** Walkers that wait for their place in the epoch must all be under way early in the burn-in. */
+const firstRunOf = (step: Step) => Math.max(FIRST_RUN, 6 * staggered(step).wait);
+
 export const equilibrium: Method<"equilibrium"> = {
   plan(step, { steps, walkers, budget }) {
     if (steps !== undefined && steps < SHORTEST_RUN) {
       return {
         refusal: `A simulation needs at least ${SHORTEST_RUN} steps to show that it has settled. Allow more, or use evolve.`,
+      };
+    }
+    const first = firstRunOf(step);
+    if (first > FIRST_RUN && (steps ?? budget / WALKER_STEP / PILOT_WALKERS) < first) {
+      return {
+        refusal: `An equilibrium is the average over an epoch, so a simulation needs at least ${withCommas(first)} steps here. Allow them with --steps, or use evolve.`,
       };
     }
     if (steps === undefined && budget / WALKER_STEP < PILOT_WALKERS * FIRST_RUN) {
@@ -47,7 +58,8 @@ export const equilibrium: Method<"equilibrium"> = {
   async *solve(step, question, host) {
     const longest = question.steps ?? Infinity;
     let left = question.steps === undefined ? question.budget / WALKER_STEP : Infinity;
-    let [walkers, steps, piloting] = [PILOT_WALKERS, Math.min(FIRST_RUN, longest), true];
+    let [walkers, steps, piloting] = [PILOT_WALKERS, Math.min(firstRunOf(step), longest), true];
+    const spread = staggered(step).step;
     let run: LongRun;
     let mixing: Mixing | undefined;
     let verdict: Verdict | undefined;
@@ -55,10 +67,10 @@ export const equilibrium: Method<"equilibrium"> = {
     // A doubling pilot takes twice its last run, and the ensemble's run is twice as long again.
     const canWait = (needed: number) => needed <= longest && 4 * needed * PILOT_WALKERS <= left;
     for (;;) {
-      run = yield* runFor(step, question, host, { walkers, steps, piloting });
+      run = yield* runFor(spread, question, host, { walkers, steps, piloting });
       left -= walkers * steps;
       if (run.lost === walkers) break;
-      const probes = new Probes(run.job, host.kernels);
+      const probes = new Probes({ ...run.job, step }, host.kernels);
       let settled = run.changing.length === 0;
       settled &&= !(yield* meanwhile(drivenIn(probes, run))).includes(true);
       if (settled && piloting) {
@@ -81,12 +93,12 @@ export const equilibrium: Method<"equilibrium"> = {
         : Math.min(question.walkers, Math.max(PILOT_WALKERS, Math.floor(left / (2 * steps))));
       if (walkers * steps > left) break;
     }
-    const probes = new Probes(run.job, host.kernels);
+    const probes = new Probes({ ...run.job, step }, host.kernels);
     const { result, warnings } = run.answer(
       yield* meanwhile(findingsOf(probes, run, mixing, work(), verdict)),
     );
     const wanted = { count: question.paths, steps: run.job.steps, heedsTargets: false };
-    const paths = await pathsOf(run.job, wanted, host);
+    const paths = await pathsOf({ ...run.job, step }, wanted, host);
     yield { done: 1, answer: { result: { ...result, ...paths }, warnings } };
   },
 };

@@ -26,6 +26,8 @@ const FURTHEST = 1e12;
 /** Probes that have run as long as the ensemble, and then as long again. */
 export interface Settled {
   readonly steps: number;
+  /** The scalars of the state that may be displaced. Those of the data process follow them. */
+  readonly free: number;
   /** After half of the steps, all of them, one and a half times as many, and twice as many. */
   readonly early: Block;
   readonly start: Block;
@@ -39,7 +41,8 @@ export function* settledProbes(probes: Probes, steps: number): Work<Settled> {
   for (const halves of [1, 2, 3, 4])
     stages.push(copyOf(yield* probes.run(block, Math.floor((halves * steps) / 2))));
   const [early, start, middle, end] = stages;
-  return { steps, early, start, middle, end };
+  const free = total(probes.step.state.map(({ role, labels }) => (role === "process" ? 0 : labels.length)));
+  return { steps, free, early, start, middle, end };
 }
 
 /** The span of the walkers' moves in the first `count` scalars of the state, each in the unit of its own moves. */
@@ -50,8 +53,10 @@ export class Directions {
   readonly #start: Block;
   readonly #random = randomWords(1);
 
-  constructor({ early, start, steps }: Settled, count: number) {
-    const moves = indices(count).map((i) => start.state[i].map((x, k) => x - early.state[i][k]));
+  constructor({ early, start, steps, free }: Settled, count: number) {
+    const moves = indices(count).map((i) =>
+      start.state[i].map((x, k) => (i < free ? x - early.state[i][k] : 0)),
+    );
     const roundings = moves.map(
       (_, i) => Number.EPSILON * steps * rootMeanSquare(finiteMoments(start.state[i])),
     );

@@ -5,8 +5,16 @@
 import { sizeOf } from "../../formula/graph.ts";
 import { substitute } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
+import { withDrawnRows } from "../../model/process/epochs.ts";
 import { withRareValues } from "../../model/rare-draws.ts";
-import { type Draw, parameterBindings, stateSize, type Step } from "../../model/step.ts";
+import {
+  type Draw,
+  hasDrawnStart,
+  isOfStep,
+  parameterBindings,
+  stateSize,
+  type Step,
+} from "../../model/step.ts";
 import { columnsOf, evenly, indices, largestMagnitude, scaled, total } from "../../numerics/arrays.ts";
 import { type Cubature, isContinuous } from "../../numerics/cubature.ts";
 import { standardDeviation } from "../../numerics/moments.ts";
@@ -44,7 +52,8 @@ const START = { depth: 25, slices: 20, ends: [1e-12, 1e-10, 1e-8, 1e-6, 1e-4, 1e
 /** Those that so many `steps` of these walkers would hardly see. */
 export function dataCauses(probes: Probes, block: Block, steps: number): Cause[] {
   const state = stateOf(block, 0);
-  return [...singleCauses(probes.step, steps, state), ...jointCauses(probes, [...state, block.n], steps)];
+  const step = withDrawnRows(probes.step);
+  return [...singleCauses(step, steps, state), ...jointCauses(step, probes, [...state, block.n], steps)];
 }
 
 function singleCauses(step: Step, steps: number, state?: readonly number[]): Cause[] {
@@ -59,7 +68,7 @@ function singleCauses(step: Step, steps: number, state?: readonly number[]): Cau
 }
 
 /** Where a switch or a narrow feature may lie across several draws, the impulses at this `point` of the state and n. */
-function jointCauses({ step, kernels }: Probes, point: readonly number[], steps: number): Cause[] {
+function jointCauses(step: Step, { kernels }: Probes, point: readonly number[], steps: number): Cause[] {
   const [move, laws, width] = [moveOf(step), lawsOf(step.data.draws), stateSize(step)];
   const most = Math.floor(SAMPLE.numbers / (laws.length + width));
   const one = sourcesOf(step);
@@ -121,9 +130,10 @@ function jointCauses({ step, kernels }: Probes, point: readonly number[], steps:
 function stretchedFor(step: Step, size: number): Cubature {
   const { draws, batch } = step.data;
   const laws = lawsOf(draws);
-  const isFirst = draws.flatMap(({ variable: { shape } }) =>
-    indices(sizeOf(shape)).map((k) => k * batch < sizeOf(shape)),
-  );
+  const isFirst = draws.flatMap((draw) => {
+    const size = sizeOf(draw.variable.shape);
+    return indices(size).map((k) => isOfStep(draw) || k * batch < size);
+  });
   const first = stretchedSample(
     laws.filter((_, axis) => isFirst[axis]),
     size,
@@ -137,7 +147,7 @@ function stretchedFor(step: Step, size: number): Cubature {
 
 /** The starts that so many `walkers` would hardly draw: the far tails of each law, and what the first step's formulas single out. */
 export function startCauses(step: Step, walkers: number): Cause[] {
-  if (step.startDraws.length === 0) return [];
+  if (!hasDrawnStart(step)) return [];
   const starts = new Map(step.state.map(({ variable, start }) => [variable.name, start]));
   const firstStep = substitute(
     step.state.map(({ next }) => next),

@@ -6,6 +6,7 @@
 import { placeInWords } from "../../dynamics/far-field.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import type { Block } from "../../kernel/ensemble.ts";
+import { withDrawnRows } from "../../model/process/epochs.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import { UNSEEN } from "../../numerics/confidence.ts";
 import type { Work } from "../../numerics/work.ts";
@@ -112,7 +113,7 @@ export function struck(
   own.n = block.n;
   own.state.forEach((column, i) => column.set(column.map((_, k) => block.state[i][k % block.count])));
   const hit = copyOf(own);
-  const move = evaluatorOf(moveOf(probes.step), probes.kernels);
+  const move = evaluatorOf(moveOf(withDrawnRows(probes.step)), probes.kernels);
   move([...own.state, own.n, ...columns], size, [...hit.state, new Float64Array(size)]);
   hit.n++;
   // Both go on with the same data, so `own` takes its step from other generators.

@@ -58,7 +58,9 @@ export async function* memoryVerdict(
   }
 
   // A weight that drifts is the survey's to find.
-  const drifts = elements.flatMap((k) => (owners[k].role === "weight" ? [] : (driftOf(trails, k) ?? [])));
+  const drifts = elements.flatMap((k) =>
+    ["weight", "process"].includes(owners[k].role) ? [] : (driftOf(trails, k) ?? []),
+  );
   const quarter = law.steps / 4;
   const spacing = Math.max(SPACING, ((MEANS * mean) / law.steps) ** (1 / MOST_TIMES));
   for (let time = law.steps; drifts.length > 0 && time < MEANS * mean;) {

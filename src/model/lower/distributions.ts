@@ -20,7 +20,7 @@ import { places } from "../../formula/operations.ts";
 import { fail, type Span } from "../../formula/syntax.ts";
 import { brief, shapeInWords } from "../../formula/wording.ts";
 import { concatenated, total } from "../../numerics/arrays.ts";
-import type { Law } from "../../numerics/law.ts";
+import type { IndexLaw, Law } from "../../numerics/law.ts";
 import { squareRootColumns } from "../../numerics/matrix.ts";
 
 /** An argument, evaluated. */
@@ -45,7 +45,7 @@ export interface Distribution {
 }
 
 /** How far from 1 probabilities may sum, and a covariance be from symmetric: rounding, not slips. */
-const SLACK = 1e-9;
+export const SLACK = 1e-9;
 
 function demand({ values, at }: Argument, holds: (value: number) => boolean, reason: string): void {
   const odd = values.find((value) => !holds(value));
@@ -114,7 +114,7 @@ function bernoulli([chance]: Argument[], sampler: Sampler): Expr {
   );
 }
 
-function indexLaw(probabilities: Float64Array): Law {
+export function indexLaw(probabilities: Float64Array): IndexLaw {
   const areAlike = probabilities.every((p) => p === probabilities[0]);
   return { kind: "index", count: probabilities.length, ...(!areAlike && { probabilities }) };
 }
@@ -187,6 +187,16 @@ function mvnormal([mean, covariance]: Argument[], sampler: Sampler): Expr {
   return add(mean.value, dot(sampler.draw(shape.with(-1, columns.length), { kind: "normal" }), root));
 }
 
+/** It has a memory, so `markov.ts` lowers it where it is data. */
+export const MARKOV = ["values", "transitions"];
+
+function markovAsStart([values]: Argument[]): never {
+  return fail(
+    values.at,
+    'a start is drawn once, and markov(…) is a sequence. It goes under "data"; for a start, use choice(…).',
+  );
+}
+
 export const DISTRIBUTIONS: ReadonlyMap<string, Distribution> = new Map([
   ["normal", { forms: [["mean", "sd"]], sample: normal }],
   ["uniform", { forms: [["low", "high"]], sample: uniform }],
@@ -196,4 +206,5 @@ export const DISTRIBUTIONS: ReadonlyMap<string, Distribution> = new Map([
   ["bernoulli", { forms: [["p"]], sample: bernoulli }],
   ["choice", { forms: [["values"], ["values", "probabilities"]], sample: choice }],
   ["mvnormal", { forms: [["mean", "covariance"]], sample: mvnormal }],
+  ["markov", { forms: [MARKOV], sample: markovAsStart }],
 ]);

@@ -1,7 +1,7 @@
 /** The random variables behind a model's data, or behind its start. */
 import { commonShape, sameShape, take, variable } from "../../formula/build.ts";
 import { checkArity } from "../../formula/compile.ts";
-import { type Expr, type Shape, sizeOf } from "../../formula/graph.ts";
+import { type Expr, type Shape, sizeOf, type Variable } from "../../formula/graph.ts";
 import { type Call, fail, type Syntax } from "../../formula/syntax.ts";
 import { listed, nearest, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
 import type { Law } from "../../numerics/law.ts";
@@ -10,6 +10,7 @@ import type { Draw } from "../step.ts";
 import { type Table, tableOf } from "../tables/table.ts";
 import type { Constants } from "./constants.ts";
 import { DISTRIBUTIONS } from "./distributions.ts";
+import { markovChain, type MarkovChain } from "./markov.ts";
 
 export const isDistribution = (syntax: Syntax): syntax is Call =>
   syntax.kind === "call" && DISTRIBUTIONS.has(syntax.callee.name);
@@ -31,7 +32,7 @@ export class Draws {
     this.#constants = constants;
   }
 
-  add(shape: Shape, law: Law): Expr {
+  add(shape: Shape, law: Law): Variable {
     const draw = { variable: variable(`${this.#prefix}:${this.all.length}`, shape), law };
     this.all.push(draw);
     return draw.variable;
@@ -69,27 +70,35 @@ export function evaluatedTable(constants: Constants): Table | undefined {
 }
 
 export interface Exemplar {
+  /** Its own, and then those of `noise`. */
   readonly draws: readonly Draw[];
-  /** Each name of data, as a formula of the draws. */
+  /** Each name of data and of noise, as a formula of the draws and of the chains' states. */
   readonly data: ReadonlyMap<string, Expr>;
+  readonly chains: readonly MarkovChain[];
+  /** The draw of the table's row, and the number of rows. */
+  readonly table?: { readonly row: Variable; readonly rows: number };
 }
 
 export function exemplarOf(constants: Constants): Exemplar {
-  const draws = new Draws("draw", constants);
-  const data = new Map<string, Expr>();
-  for (const [name, syntax] of constants.rule.data) {
-    data.set(name, isDistribution(syntax) ? draws.sample(syntax) : notADistribution(syntax));
-  }
+  const { rule } = constants;
+  const [own, noise] = ["draw", "noise"].map((prefix) => new Draws(prefix, constants));
+  const [data, chains] = [new Map<string, Expr>(), [] as MarkovChain[]];
+  const define = (entries: ReadonlyMap<string, Syntax>, draws: Draws) => {
+    for (const [name, syntax] of entries) {
+      if (!isDistribution(syntax)) notADistribution(syntax);
+      const chain =
+        syntax.callee.name === "markov" && markovChain(name, syntax, constants, (law) => draws.add([], law));
+      if (chain) chains.push(chain);
+      data.set(name, chain ? chain.value : draws.sample(syntax));
+    }
+  };
+  define(rule.data, own);
   const table = evaluatedTable(constants);
-  if (!table) return { draws: draws.all, data };
-  const row = draws.add([], table.law);
-  for (const [name, { shape, values }] of table.columns) {
-    data.set(
-      name,
-      take(constants.parameters.add(`column:${name}`, [table.law.count, ...shape], values), row),
-    );
-  }
-  return { draws: draws.all, data };
+  const row = table && { row: own.add([], table.law), rows: table.law.count };
+  for (const [name, { shape, values }] of table?.columns ?? [])
+    data.set(name, take(constants.parameters.add(`column:${name}`, [row!.rows, ...shape], values), row!.row));
+  define(rule.noise, noise);
+  return { draws: [...own.all, ...noise.all], data, chains, table: row };
 }
 
 function notADistribution(syntax: Syntax): never {

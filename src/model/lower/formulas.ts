@@ -3,7 +3,7 @@
  * step, where `mean` is over the batch, and once more for what is observed, where it is over all the data.
  */
 import { reshape } from "../../formula/build.ts";
-import { checkArity } from "../../formula/compile.ts";
+import { checkArity, nearlyWhole } from "../../formula/compile.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import { type Expr, sizeOf, type Variable } from "../../formula/graph.ts";
 import {
@@ -16,8 +16,9 @@ import {
   type Span,
   type Syntax,
 } from "../../formula/syntax.ts";
-import { quoted, shapeInWords, suggestion } from "../../formula/wording.ts";
+import { brief, quoted, shapeInWords, suggestion } from "../../formula/wording.ts";
 import type { Constants } from "./constants.ts";
+import type { DelayLines } from "./delay.ts";
 import { Scope } from "./scope.ts";
 
 export interface Meanings {
@@ -25,6 +26,7 @@ export interface Meanings {
   /** Weights, state, data, `n` and `rate`; and `cost`, if it is not to be the mean of the loss. */
   readonly names: ReadonlyMap<string, Expr>;
   mean(value: Expr, at: Span): Expr;
+  readonly lines: DelayLines;
 }
 
 export class Formulas extends Scope {
@@ -111,6 +113,8 @@ export class Formulas extends Scope {
 
   protected override callOther(call: Call): Expr {
     if (call.callee.name === "grad") return this.#grad(call);
+    if (call.callee.name === "delay" && (call.args.length > 1 || !this.rule.names.has("delay")))
+      return this.#delay(call);
     if (call.callee.name !== "mean") return super.callOther(call);
     checkArity(call, ["x"]);
     const value = this.compile(call.args[0]);
@@ -160,6 +164,22 @@ export class Formulas extends Scope {
       return degree;
     };
     return degreeOf(root);
+  }
+
+  #delay(call: Call): Expr {
+    checkArity(call, ["x", "length"]);
+    const [x, length] = call.args.map((arg) => this.compile(arg));
+    const values =
+      this.fixed(length) ?? fail(call.args[1], "a delay line's length must be a formula of constants.");
+    const count = length.shape.length === 0 ? (nearlyWhole(values[0]) ?? 0) : 0;
+    if (count < 1) {
+      const given = length.shape.length === 0 ? brief(values[0]) : shapeInWords(length.shape);
+      fail(
+        call.args[1],
+        `a delay line's length counts x itself, so it must be a positive whole number, not ${given}. The value one step ago is delay(x, 2)[1].`,
+      );
+    }
+    return this.#meanings.lines.delay(x, count, call);
   }
 
   #grad(call: Call): Expr {

@@ -4,23 +4,27 @@ import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
 import type { Bindings } from "../../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
-import { dependsOn, variableNames } from "../../formula/rewrite.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
 import { fail } from "../../formula/syntax.ts";
 import { quoted, withCommas } from "../../formula/wording.ts";
 import type { Model } from "../checked.ts";
 import { ModelError } from "../error.ts";
+import { autonomousAmong, upstreamOf } from "../process/autonomous.ts";
+import { inEpochs, POSITION, positionVariable, shortBatch } from "../process/epochs.ts";
+import { pruned } from "../process/rewrite.ts";
 import { usualValuesOf, withRareValues } from "../rare-draws.ts";
 import type { Rule } from "../read/rule.ts";
 import { type ModelOptions, withSettings } from "../read/settings.ts";
 import { Site } from "../read/site.ts";
 import { type Origin, parameterBindings, startGiven, type StateVariable, type Step } from "../step.ts";
+import { type Batch, batchOf } from "./batch.ts";
 import { Constants } from "./constants.ts";
 import { Draws, exemplarOf } from "./draws.ts";
 import { Lattices } from "./lattice.ts";
 import { notANumberAtStart } from "./not-a-number.ts";
 import { observablesOf, type Observation } from "./observables.ts";
 import { batchSizeOf, momentumOf, rateOf } from "./pace.ts";
-import { type Batch, batchOf, clipped, moved, signedMoves, stateVariable, updatesOf } from "./updates.ts";
+import { clipped, moved, signedMoves, stateVariable, updatesOf } from "./updates.ts";
 import { declare } from "./variables.ts";
 
 export interface Lowering extends ModelOptions, Observation {}
@@ -45,7 +49,11 @@ export function stepOf(rule: Rule, observation: Observation): Step {
   const startDraws = new Draws("start", constants);
   const { weights, state: memory } = declare(constants, startDraws);
   const exemplar = exemplarOf(constants);
-  const batch = batchOf(batchSizeOf(constants), exemplar);
+  const { order } = rule;
+  const { table } = exemplar;
+  const rows = order === "random" ? Infinity : table!.rows;
+  const size = Math.min(batchSizeOf(constants), rows);
+  const batch = batchOf(size, exemplar, rows < Infinity ? shortBatch(rows, size) : undefined);
   const n = variable("n");
   const rate = rateOf(constants, n);
   const momentum = momentumOf(constants);
@@ -73,16 +81,39 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     return { ...each, walked, next: rule.signRule ? walked : each.next };
   });
   const open = weights.map(({ variable: { name, shape } }) => variable(`H:${name}`, shape));
-  const observables = observablesOf(constants, meanings, exemplar, observation);
+  const starts = [...startDraws.all, ...exemplar.chains.map(({ start }) => start)];
+  const observables = observablesOf(
+    constants,
+    meanings,
+    exemplar,
+    { remembered, lines: updates.lines, batch: size, startDraws: starts },
+    observation,
+  );
   const [targets, expectations] = [observables.targets, observables.expectations].map((some) =>
     some.map(({ name, value }) => ({ name, value: lattices.withTies([value])[0] })),
   );
+
+  const observed = [...targets, ...expectations].map(({ value }) => value);
+  const read = [...state.map((each) => each.next), ...observed, updates.loss, observables.progress];
+  const process = processOf(
+    read.filter((formula) => formula !== undefined),
+    [...updates.lines.all.values(), ...batch.state],
+    [...state.map((each) => each.variable), n],
+  );
+  const isOrdered =
+    rows < Infinity &&
+    dependsOn(
+      [...state, ...process].map((each) => each.next),
+      [table!.row, POSITION],
+    );
+  if (isOrdered) process.push(positionVariable(Math.ceil(rows / size)));
+  state.push(...process);
 
   const next = state.map((each) => each.next);
   const step: Step = {
     state,
     parameters: constants.parameters.all,
-    startDraws: startDraws.all,
+    startDraws: starts,
     data: { draws, batch: batch.size },
     n,
     scheduled: dependsOn([...next, ...targets.map((target) => target.value)], [n]),
@@ -92,7 +123,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     H,
     open: {
       variables: open,
-      next: [...moved(weights, open, rate, beta), ...remembered].map((each) => each.next),
+      next: [...moved(weights, open, rate, beta), ...remembered, ...process].map((each) => each.next),
     },
     loss: updates.loss,
     ...observables,
@@ -100,7 +131,22 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     expectations,
     origin: originOf(rule, state, batch),
   };
-  return withRareDraws(checkedForSize(pruned(step), rule));
+  const drawn = withRareDraws(checkedForSize(pruned(step), rule));
+  if (order === "random" || !isOrdered) return drawn;
+  return inEpochs(drawn, order, rows, variable(table!.row.name, size > 1 ? [size] : []));
+}
+
+/** Those of the lines and chains that `roots` read. A line that is fed by any of the `others` is `state` like a user's. */
+function processOf(roots: Expr[], all: StateVariable[], others: Variable[]): StateVariable[] {
+  if (all.length === 0) return [];
+  const used = upstreamOf(roots, all);
+  const autonomous = autonomousAmong(used, others);
+  return [
+    ...used
+      .filter((own) => !autonomous.includes(own))
+      .map((own): StateVariable => ({ ...own, role: "state" })),
+    ...autonomous,
+  ];
 }
 
 function withRareDraws(step: Step): Step {
@@ -135,6 +181,8 @@ function trialStates(step: Step): Bindings[] {
 function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Origin {
   const formulas = state.map(({ variable: own, role }) => {
     const name = own.name.replace("momentum:", "");
+    if (role === "process" || name.startsWith("delay:"))
+      return { subject: name.startsWith("delay:") ? "a delay line" : "the data", place: rule.site.place() };
     if (role === "state")
       return { subject: `the next ${quoted(name)}`, place: rule.site.at("state", name, "next").place() };
     if (rule.update)
@@ -143,31 +191,6 @@ function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Or
   });
   const data = Array.from(batch.data, ([name, value]) => ({ name, value }));
   return { formulas, data, exemplar: batch.index };
-}
-
-/** Without the parameters and draws that nothing uses. */
-function pruned(step: Step): Step {
-  const { state, rate, H, loss, targets, expectations, progress, origin } = step;
-  const observed = [...targets, ...expectations].map(({ value }) => value);
-  const used = variableNames([
-    ...state.flatMap(({ start, next, walked = next }) => [start, next, walked]),
-    rate,
-    ...H,
-    ...[loss, progress].filter((formula) => formula !== undefined),
-    ...observed,
-  ]);
-  const isUsed = (each: { variable: Variable }) => used.has(each.variable.name);
-  const isAtHand = (name: string) => used.has(name) || name === origin.exemplar.name;
-  return {
-    ...step,
-    parameters: step.parameters.filter(isUsed),
-    startDraws: step.startDraws.filter(isUsed),
-    data: { ...step.data, draws: step.data.draws.filter(isUsed) },
-    origin: {
-      ...origin,
-      data: origin.data.filter(({ value }) => [...variableNames([value])].every(isAtHand)),
-    },
-  };
 }
 
 function checkedForSize(step: Step, rule: Rule): Step {

@@ -6,8 +6,9 @@ import { brief } from "../../formula/wording.ts";
 import type { Law } from "../../numerics/law.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { ModelError } from "../error.ts";
+import { withDrawnRows } from "../process/epochs.ts";
 import { mistakeAt } from "../read/site.ts";
-import type { Draw, Step } from "../step.ts";
+import { type Draw, isOfStep, type Step } from "../step.ts";
 
 /** Beyond this, a weight belongs to a run that diverges. */
 const LARGEST_ORDINARY = 1e12;
@@ -39,7 +40,8 @@ export function notANumber(
 }
 
 /** A quick look at the first step. Nothing has diverged yet, so even overflow is a mistake. */
-export function notANumberAtStart(step: Step): ModelError | undefined {
+export function notANumberAtStart(given: Step): ModelError | undefined {
+  const step = withDrawnRows(given);
   const [drawn] = trials(step.startDraws, 1);
   const starts = step.state.map(({ start }) => start);
   const values = evaluate(starts, new Map([...parametersOf(step), ...drawn]));
@@ -109,7 +111,7 @@ function guiltyExemplar(step: Step, next: Expr, bindings: Bindings): number {
   const { batch } = step.data;
   const only = (from: number, to: number) => {
     const narrowed = new Map(bindings);
-    for (const { variable } of step.data.draws.filter((draw) => draw.variable.shape[0] === batch)) {
+    for (const { variable } of step.data.draws.filter((draw) => batch > 1 && !isOfStep(draw))) {
       const all = bindings.get(variable.name)!;
       const width = all.length / batch;
       narrowed.set(
@@ -147,7 +149,7 @@ function worded(step: Step, bindings: Bindings): ModelError {
     data.map(({ value }) => value),
     new Map(bindings).set(exemplar.name, place),
   );
-  const names = step.state.filter(({ role }) => role !== "momentum").map(({ variable }) => variable.name);
+  const names = step.state.map(({ variable }) => variable.name).filter((name) => !name.includes(":"));
   const where = [
     ...assignments(
       [...names, ...(step.scheduled ? [step.n.name] : [])].map((name) => [name, bindings.get(name)!]),

@@ -14,8 +14,10 @@ import { optionSite } from "../read/settings.ts";
 import { valueReader } from "../read/value.ts";
 import type { Draw, MeanRule, Step } from "../step.ts";
 import type { Constants } from "./constants.ts";
+import { DelayLines } from "./delay.ts";
 import type { Exemplar } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
+import { inLongRun, type Memory } from "./steady-data.ts";
 
 /** Every learner pays for each point, at each step at which the mean is wanted. */
 const APPROXIMATE_POINTS = 4096;
@@ -35,20 +37,36 @@ export interface Observation {
 export function observablesOf(
   constants: Constants,
   { weights, names }: Pick<Meanings, "weights" | "names">,
-  { draws, data }: Exemplar,
+  exemplar: Exemplar,
+  memory: Memory,
   { expect = [], coordinate, coarseMeans = false }: Observation,
 ): Pick<Step, "targets" | "expectations" | "progress" | "approximateMeans" | "meanRules"> {
-  const population = new Population(draws, constants, coarseMeans);
+  const { draws, data, chains } = exemplar;
+  const population = new Population(constants, coarseMeans);
+  const lines = new DelayLines(undefined, memory.lines);
   const readValue = valueReader(constants.rule.names);
-  const variables = draws.map((draw) => draw.variable);
+  const variables = [...draws, ...chains].map((own) => own.variable);
   const formulas = new Formulas(constants, {
     weights,
     names: new Map([...names, ...data]),
-    mean: (value, at) => population.mean(value, at),
+    mean(value, at) {
+      const steady = inLongRun(value, exemplar, memory, lines, constants, weights);
+      return population.mean(steady.value, steady.draws, at);
+    },
+    lines,
   });
   const observed = (syntax: Syntax, what: string, advice?: string): Expr => {
     const value = formulas.single(syntax, what, advice);
+    const [stray] =
+      [...lines.all].find(
+        ([call, line]) => !memory.lines.all.has(call) && dependsOn([value], [line.variable]),
+      ) ?? [];
     const loose = variables.find((draw) => dependsOn([value], [draw]));
+    if (stray && !loose)
+      fail(
+        stray,
+        'a learner keeps this line only if the model has it. Name it under "let", and use that name here.',
+      );
     if (!loose) return value;
     const nodes = new Set(topological([value]));
     const sharers = [...data].filter(([, datum]) => dependsOn([datum], [loose]));
@@ -94,20 +112,18 @@ export function observablesOf(
 class Population {
   /** The rules of the means that were not exact. */
   readonly approximate: MeanRule[] = [];
-  readonly #draws: readonly Draw[];
   readonly #constants: Constants;
   readonly #isCoarse: boolean;
   #means = 0;
 
   /** A coarse population approximates with a quarter of the points, and other ones. */
-  constructor(draws: readonly Draw[], constants: Constants, isCoarse: boolean) {
-    this.#draws = draws;
+  constructor(constants: Constants, isCoarse: boolean) {
     this.#constants = constants;
     this.#isCoarse = isCoarse;
   }
 
-  mean(value: Expr, at: Span): Expr {
-    const used = this.#draws.filter((draw) => dependsOn([value], [draw.variable]));
+  mean(value: Expr, all: readonly Draw[], at: Span): Expr {
+    const used = all.filter((draw) => dependsOn([value], [draw.variable]));
     if (used.length === 0) return value;
     const known = new Map(this.#constants.parameters.all.map((own) => [own.variable.name, own.values]));
     const draws = withRareValues(used, [value], known);

@@ -48,7 +48,8 @@ export class Parameters {
   }
 }
 
-const AVERAGES = ["mean", "grad"];
+/** The functions that have a meaning only as a learner runs. */
+const RUNNING = ["mean", "grad", "delay"];
 
 /** Other programs' names for what is here. */
 const SYNONYMS = new Map(
@@ -99,20 +100,23 @@ export abstract class Scope extends Compiler {
 
   protected callOther({ callee }: Call): Expr {
     const { name } = callee;
-    if (DISTRIBUTIONS.has(name)) {
+    // "delay" and "markov" are likely names for a constant, and then a product is meant.
+    const isOwn = this.rule.names.has(name) && ["delay", "markov"].includes(name);
+    if (DISTRIBUTIONS.has(name) && !isOwn) {
       fail(
         callee,
         `a distribution must stand alone, under "data" or as a start. Name ${name}(…) under "data", and use that name here.`,
       );
     }
-    if (AVERAGES.includes(name)) fail(callee, `${name}(…) cannot be used in a formula of constants.`);
+    if (RUNNING.includes(name) && !isOwn)
+      fail(callee, `${name}(…) cannot be used in a formula of constants.`);
     if (this.rule.names.has(name) || RESERVED.has(name)) {
       fail(
         callee,
         `${quoted(name)} is not a function. For a product, write "${name} * (…)"; for an element, "${name}[0]".`,
       );
     }
-    const functions = [...FUNCTIONS.keys(), ...AVERAGES, ...DISTRIBUTIONS.keys()];
+    const functions = [...FUNCTIONS.keys(), ...RUNNING, ...DISTRIBUTIONS.keys()];
     const meant = nearest(name, functions);
     const others = meant ? `Did you mean ${quoted(meant)}?` : `The functions are ${functions.join(", ")}.`;
     return fail(

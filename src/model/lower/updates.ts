@@ -4,7 +4,6 @@ import {
   binary,
   broadcast,
   constant,
-  div,
   filled,
   mul,
   neg,
@@ -16,13 +15,15 @@ import {
   variable,
 } from "../../formula/build.ts";
 import { clip } from "../../formula/functions.ts";
-import { type Expr, sizeOf, totalSize, type Variable } from "../../formula/graph.ts";
-import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
+import { type Expr, sizeOf, totalSize } from "../../formula/graph.ts";
+import { dependsOn, substitute } from "../../formula/rewrite.ts";
 import { fail, type Syntax } from "../../formula/syntax.ts";
 import { quoted } from "../../formula/wording.ts";
 import type { Draw, StateVariable } from "../step.ts";
+import { type Batch, batchMean } from "./batch.ts";
 import type { Constants } from "./constants.ts";
-import { checkFills, type Exemplar } from "./draws.ts";
+import { DelayLines } from "./delay.ts";
+import { checkFills } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
 import type { Declared } from "./variables.ts";
 
@@ -32,6 +33,7 @@ export interface Updates {
   readonly next: Expr[];
   /** The batch's mean. */
   readonly loss: Expr | undefined;
+  readonly lines: DelayLines;
 }
 
 export function updatesOf(
@@ -43,10 +45,12 @@ export function updatesOf(
   const { rule } = constants;
   // A `let` that only a target uses may hold the cost, so it is refused only once it reaches the step.
   const cost = variable("cost");
+  const lines = new DelayLines(batch);
   const formulas = new Formulas(constants, {
     weights,
     names: new Map([...names, ...batch.data, [cost.name, cost]]),
     mean: (value) => batchMean(value, batch),
+    lines,
   });
   const checked = (value: Expr, syntax: Syntax) => {
     if (!dependsOn([value], [cost])) return value;
@@ -70,30 +74,7 @@ export function updatesOf(
     filling(rule.state.get(declared.variable.name)!.next, declared.variable),
   );
   // Outside a mean, the state sees the first exemplar of the batch.
-  return { H, next: substitute(next, new Map([[batch.index.name, scalar(0)]])), loss };
-}
-
-/** Several exemplars a step. Draws get a leading axis, and data is that of the exemplar at one index. */
-export interface Batch extends Exemplar {
-  readonly size: number;
-  /** Of the exemplar that `data` belongs to. */
-  readonly index: Variable;
-}
-
-export function batchOf(size: number, exemplar: Exemplar): Batch {
-  const index = variable("batch:index");
-  if (size === 1) return { ...exemplar, size, index };
-  const draws = exemplar.draws.map(({ variable: { name, shape }, law }) => ({
-    variable: variable(name, [size, ...shape]),
-    law,
-  }));
-  const atIndex = new Map(draws.map((draw) => [draw.variable.name, take(draw.variable, index)]));
-  const values = substitute([...exemplar.data.values()], atIndex);
-  return { draws, data: new Map([...exemplar.data.keys()].map((name, i) => [name, values[i]])), size, index };
-}
-
-function batchMean(value: Expr, { size, index }: Batch): Expr {
-  return dependsOn([value], [index]) ? div(sumOver(index, size, value), scalar(size)) : value;
+  return { H, next: substitute(next, new Map([[batch.index.name, scalar(0)]])), loss, lines };
 }
 
 export function stateVariable(declared: Declared, role: StateVariable["role"], next: Expr): StateVariable {

@@ -1,4 +1,5 @@
 /** A model as an object. It has the model file's keys. */
+import type { Order } from "../step.ts";
 
 /** A number, a formula, or a list of them. A list of lists is a matrix. */
 export type Value = number | string | readonly Value[];
@@ -25,6 +26,8 @@ export interface StateDefinition extends VariableDefinition {
 interface TableOptions {
   /** Columns to shift and scale to mean 0 and standard deviation 1, with divisor N. */
   readonly standardize?: readonly string[];
+  /** How the rows follow each other. Default: `random`, with replacement. */
+  readonly order?: Order;
   /** Skips the rows in which a column that is used has no value. */
   readonly missing?: "drop";
 }
@@ -82,9 +85,11 @@ export interface ModelDefinition {
   readonly constants?: Readonly<Record<string, Value | FileConstant>>;
   /** A value alone is the start. */
   readonly weights: Readonly<Record<string, Value | WeightDefinition>>;
-  /** Distributions, such as `"normal(0, 1)"`. All are independent. */
+  /** Distributions, such as `"normal(0, 1)"`. All are independent of each other. */
   readonly data?: Readonly<Record<string, string>>;
-  /** A finite data set. One row is drawn for each exemplar. */
+  /** Like `data`, but drawn once a step whatever the batch. */
+  readonly noise?: Readonly<Record<string, string>>;
+  /** A finite data set. Each exemplar is one row. */
   readonly table?: WrittenTable | FileTable | ArrayTable;
   /** What the rule remembers besides its weights. */
   readonly state?: Readonly<Record<string, StateDefinition>>;

@@ -44,6 +44,7 @@ export function namesOf(outline: Outline, site: Site, refuse: (key: Site, reason
   define("a weight", outline.weights, site.at("weights"));
   define("data", outline.data, site.at("data"));
   define("data", outline.table?.columns, site.at("table", "columns"));
+  define("data", outline.noise, site.at("noise"));
   define("state", outline.state, site.at("state"));
   define('defined under "let"', outline.let, site.at("let"));
   // Objects put whole-number keys first, which would change the target that wins.

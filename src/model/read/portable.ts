@@ -6,7 +6,7 @@ import type { Column } from "../tables/table.ts";
 import type { ModelDefinition, Value } from "./definition.ts";
 
 export interface PortableModel {
-  /** Without a `table` if `columns` stand for it. */
+  /** If `columns` stand for its `table`, it has none, or one with only an `order`. */
   readonly definition: Record<string, unknown>;
   /** Of a table that came from a file or from arrays, as the rule sees them: complete rows, standardized. */
   readonly columns?: ReadonlyMap<string, Column>;
@@ -27,10 +27,10 @@ function withConstantsWritten({ definition, rule }: Model): Model["definition"] 
 }
 
 export function packed(model: Model): PortableModel {
-  const [definition, { table }] = [withConstantsWritten(model), model.rule];
+  const [definition, { table, order }] = [withConstantsWritten(model), model.rule];
   if (!table || !("columns" in table)) return { definition };
   const { table: _source, ...rest } = definition;
-  return { definition: rest, columns: table.columns };
+  return { definition: { ...rest, ...(order !== "random" && { table: { order } }) }, columns: table.columns };
 }
 
 function cellsOf({ shape, values }: Column): Float64Array | Float64Array[] {
@@ -43,6 +43,7 @@ function cellsOf({ shape, values }: Column): Float64Array | Float64Array[] {
 
 export function unpacked({ definition, columns }: PortableModel): Model {
   const table = columns && {
+    ...(definition.table as object | undefined),
     columns: Object.fromEntries(Array.from(columns, ([name, column]) => [name, cellsOf(column)])),
   };
   return defineModel({ ...definition, ...(table && { table }) } as ModelDefinition);

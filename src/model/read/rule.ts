@@ -3,6 +3,7 @@ import type { Syntax } from "../../formula/syntax.ts";
 import { listed, quoted, suggestion } from "../../formula/wording.ts";
 import { ModelError } from "../error.ts";
 import { MOST_MISTAKES } from "../limits.ts";
+import type { Order } from "../step.ts";
 import { constantFromFile, type ReadFile } from "../tables/from-file.ts";
 import { tableSource, type TableSource } from "../tables/table-source.ts";
 import { type Names, namesOf, spelling } from "./names.ts";
@@ -38,7 +39,9 @@ export interface Rule {
   readonly weights: ReadonlyMap<string, Declaration>;
   readonly state: ReadonlyMap<string, Declaration & { readonly next: Syntax }>;
   readonly data: ReadonlyMap<string, Syntax>;
+  readonly noise: ReadonlyMap<string, Syntax>;
   readonly table?: TableSource;
+  readonly order: Order;
   readonly lets: ReadonlyMap<string, Syntax>;
   readonly loss?: Syntax;
   readonly update?: ReadonlyMap<string, Syntax>;
@@ -82,7 +85,15 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
   );
   return mistakes.length > 0
     ? mistakes
-    : { ...formulas, update, site, names, table, signRule: outline.rule === "sign" };
+    : {
+        ...formulas,
+        update,
+        site,
+        names,
+        table,
+        order: outline.table?.order ?? "random",
+        signRule: outline.rule === "sign",
+      };
 }
 
 function readFormulas(
@@ -117,6 +128,7 @@ function readFormulas(
       return { site: at, start: read(entry, at), clip: false, restarts: [] };
     }),
     data: section("data", outline.data, read),
+    noise: section("noise", outline.noise, read),
     state: section("state", outline.state, (entry, at) => ({
       ...declaration(entry, at),
       next: read(entry.next, at.at("next")),

@@ -1,9 +1,10 @@
 /** The keys of a model and the kinds of their values. What the values say is checked later. */
 import * as z from "zod/mini";
-import { nearest, quoted, suggestion } from "../../formula/wording.ts";
+import { listed, nearest, quoted, suggestion } from "../../formula/wording.ts";
 import type { ModelError } from "../error.ts";
 import { MOST_MISTAKES } from "../limits.ts";
 import { isRecord } from "../record.ts";
+import { ORDERS } from "../step.ts";
 import type { Path, Site } from "./site.ts";
 
 const expected = (what: string) => ({
@@ -27,6 +28,10 @@ function keyed<Shape extends z.core.$ZodLooseShape>(shape: Shape, what: string) 
 }
 
 function unknownKey(key: string, keys: string[], given: Record<string, unknown> = {}): string {
+  if (key === "order" && keys.includes("table"))
+    return 'unknown key "order". It belongs under "table": indent it there.';
+  if (key === "shuffle" && (keys.includes("table") || keys.includes("order")))
+    return 'unknown key "shuffle". Write "order: shuffle" under "table".';
   const written = Object.keys(given);
   const above = written[written.indexOf(key) - 1];
   if (given[above] === null && nearest(key, keys) === undefined)
@@ -93,6 +98,7 @@ const table = keyed(
     rows: z.optional(z.array(z.array(z.unknown(), expected("a list of cells")), expected("a list of rows"))),
     file: z.optional(file),
     standardize: z.optional(columnNames),
+    order: z.optional(z.enum(ORDERS, expected(listed(ORDERS.map(quoted), "or")))),
     missing: z.optional(z.literal("drop", expected('"drop"'))),
     header: z.optional(z.boolean(expected("true or false"))),
     ...notation,
@@ -122,6 +128,7 @@ const model = keyed(
       z.union([condition, named(condition, "left: w < 0")], expected("a condition, such as w > 1")),
     ),
     state: z.nullish(named(state, "m: { start: 0, next: m + x }")),
+    noise: z.nullish(named(z.string(expected("a distribution, such as normal(0, 1)")), "kick: normal(0, 1)")),
     batch: z.optional(formula("a whole number")),
     momentum: z.optional(formula()),
     rule: z.optional(z.enum(["gradient", "sign"], expected('"gradient" or "sign"'))),

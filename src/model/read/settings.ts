@@ -1,6 +1,7 @@
 /** Changes to a model for one question. */
 import type { Syntax } from "../../formula/syntax.ts";
 import { quoted, suggestion } from "../../formula/wording.ts";
+import type { Order } from "../step.ts";
 import { spelling } from "./names.ts";
 import { type Declaration, type Rule, SOLE_TARGET } from "./rule.ts";
 import { settingSuggestion } from "./schema.ts";
@@ -15,14 +16,27 @@ export interface ModelOptions {
   start?: Readonly<Record<string, number | string>>;
   /** Replaces the model's targets by one condition. */
   target?: string;
+  /** Replaces the order of the table's rows. */
+  order?: Order;
 }
 
 export const SETTABLE = ["rate", "batch", "momentum"];
 
 export const optionSite = (flag: string): Site => new Site(byPath(flag));
 
-export function withSettings(rule: Rule, { set = {}, start = {}, target }: ModelOptions): Rule {
-  const changed = Object.entries(start).reduce(withStart, Object.entries(set).reduce(withValue, rule));
+export function withSettings(
+  rule: Rule,
+  { set = {}, start = {}, target, order = rule.order }: ModelOptions,
+): Rule {
+  if (order !== "random" && !rule.table) {
+    throw optionSite("--order").mistake(
+      'this model has no "table", and so no rows to put in order. Distributions under "data" are drawn afresh for each exemplar.',
+    );
+  }
+  const changed = Object.entries(start).reduce(
+    withStart,
+    Object.entries(set).reduce(withValue, { ...rule, order }),
+  );
   if (target === undefined) return changed;
   const syntax = valueReader(rule.names)(target, optionSite("--target"));
   return { ...changed, targets: new Map([[SOLE_TARGET, { text: target, syntax }]]) };
@@ -37,7 +51,9 @@ function withValue(rule: Rule, [key, value]: [string, unknown]): Rule {
   const advice =
     rule.weights.has(name) || rule.state.has(name)
       ? `To change where it starts, use --start ${name}=….`
-      : settingSuggestion(name, [...rule.constants.keys(), ...SETTABLE], "names that can be set");
+      : name === "order" && rule.table
+        ? "To change the order of the rows, use --order."
+        : settingSuggestion(name, [...rule.constants.keys(), ...SETTABLE], "names that can be set");
   throw optionSite("--set").mistake(`${quoted(name)} is not a constant of this model. ${advice}`);
 }
 

@@ -31,6 +31,7 @@ export function vocabulary(): Vocabulary {
       ...Array.from(FUNCTIONS, ([name, { parameters }]) => ({ name, parameters: [...parameters] })),
       { name: "mean", parameters: ["x"] },
       { name: "grad", parameters: ["w"] },
+      { name: "delay", parameters: ["x", "length"] },
     ],
     distributions: [...DISTRIBUTIONS].flatMap(([name, { forms }]) =>
       forms.map((parameters) => ({ name, parameters: [...parameters] })),

@@ -70,8 +70,17 @@ export async function planSweep(request: Request, host: QuestionHost): Promise<P
     width: samples ? blocks : 1,
     async checkBackend() {
       if (!samples || (sample.backend !== "native" && sample.backend !== "gpu")) return;
-      const { set, start, backend, precision } = inquiry.options;
-      const trial = { set, start, backend, precision, method: ["simulation" as const], at: [0], walkers: 1 };
+      const { set, start, order, backend, precision } = inquiry.options;
+      const trial = {
+        set,
+        start,
+        order,
+        backend,
+        precision,
+        method: ["simulation" as const],
+        at: [0],
+        walkers: 1,
+      };
       await ask("evolve", inquire(model, trial, host));
     },
   };

@@ -30,6 +30,7 @@ export function factsOf(result: Result): string[] {
   const { weights, table, definition } = result.model;
   const asked = result.command === "report" ? [...inspectionsOf(result), ...partsOf(result)].at(0) : result;
   const { set = {}, start = {} } = asked?.settings ?? {};
+  const order = asked?.settings.order ?? (definition.table as { order?: string } | undefined)?.order;
   const swept = result.command === "sweep" ? result.settings.over : {};
   const pace = ["rate", "batch", "momentum"]
     .map((key) => [key, definition[key]] as [string, number | string])
@@ -37,6 +38,7 @@ export function factsOf(result: Result): string[] {
   return [
     counted(weights.length, "weight"),
     ...(table ? [rowsText(table)] : []),
+    ...(table && order ? [`order = ${order}`] : []),
     ...assignments({ ...Object.fromEntries(pace), ...set }),
     ...assignments(start, "start "),
   ];

@@ -1,0 +1,161 @@
+/**
+ * A data process in its long-run law, as formulas of independent draws. Finite state is drawn from its stationary law some
+ * steps back, and then run forward on fresh draws until it has filled the delay lines. So the taps of a line are as
+ * correlated as its source makes them, and under `cycle` they are consecutive rows. Under a shuffle they count as independent.
+ */
+import { reshape, stack, take, variable } from "../../formula/build.ts";
+import type { Expr } from "../../formula/graph.ts";
+import { substitute, variableNames } from "../../formula/rewrite.ts";
+import { longRunOf } from "../../numerics/finite-chain.ts";
+import { type Draw, type Parameter, parameterBindings, type StateVariable, type Step } from "../step.ts";
+import { autonomousOf, type Line, linesAmong, upstreamOf } from "./autonomous.ts";
+import { withDrawnRows } from "./epochs.ts";
+import { chainOf, FEW_EDGES, type Setting } from "./modes.ts";
+import { observedIn, pruned, withFormulas, withState } from "./rewrite.ts";
+
+export interface LongRunData {
+  /** Variable's name → its value, of the new draws and parameters. State that has no such law is absent. */
+  readonly values: ReadonlyMap<string, Expr>;
+  /** Independent of each other, and of the step's own. */
+  readonly draws: readonly Draw[];
+  readonly parameters: readonly Parameter[];
+}
+
+/** State that has a few values and keeps coming back to each. A latch, a counter or a constant drawn at the start has not. */
+function recurrentChainOf(group: readonly StateVariable[], setting: Setting) {
+  const chain = chainOf(group, setting, FEW_EDGES);
+  if (!chain || chain.start.length === 1) return undefined;
+  const { law, classes } = longRunOf(chain);
+  return classes === 1 && law.filter((p) => p > 0).length > 1 ? { law, held: chain.held } : undefined;
+}
+
+/** For the `autonomous` state that `roots` read. The names of what is new begin with `prefix`. */
+export function longRunData(
+  roots: readonly Expr[],
+  autonomous: readonly StateVariable[],
+  setting: Setting,
+  prefix: string,
+): LongRunData {
+  const state = upstreamOf(roots, autonomous);
+  const [draws, parameters]: [Draw[], Parameter[]] = [[], []];
+  const drawn = (name: string, law: Draw["law"], shape: readonly number[] = []) =>
+    draws[draws.push({ variable: variable(`${prefix}:${name}`, shape), law }) - 1].variable;
+
+  const allLines = linesAmong(state);
+  const written = state.filter(
+    (own) => !own.longRun && !allLines.some((line) => line.variable === own.variable),
+  );
+  const seeds = written.filter((own) => recurrentChainOf(upstreamOf([own.variable], state), setting));
+  const group = upstreamOf(
+    seeds.map((own) => own.variable),
+    state,
+  );
+  const chain = seeds.length > 0 ? recurrentChainOf(group, setting) : undefined;
+  /** The finite state, as many steps back as it takes to fill the lines that it feeds. */
+  const first = new Map<string, Expr>();
+  if (chain) {
+    const mode = drawn("mode", { kind: "index", count: chain.law.length, probabilities: chain.law });
+    for (const { variable: own, values } of chain.held) {
+      const table = variable(`${prefix}:modes:${own.name}`, [chain.law.length, ...own.shape]);
+      parameters.push({ variable: table, values });
+      first.set(own.name, take(table, mode));
+    }
+  }
+  for (const { variable: own, longRun } of state)
+    if (longRun && !first.has(own.name)) first.set(own.name, drawn(own.name, longRun));
+
+  const byName = new Map(state.map((own) => [own.variable.name, own]));
+  const lines = new Map<string, Line>();
+  for (const line of allLines) {
+    const { name } = line.variable;
+    const isKnown = (used: string) =>
+      used === name || !byName.has(used) || first.has(used) || lines.has(used);
+    if (!first.has(name) && [...variableNames([byName.get(name)!.next])].every(isKnown))
+      lines.set(name, line);
+  }
+  // Lines in series add their lengths.
+  const depths = new Map<string, number>();
+  for (const [name, { length }] of lines) {
+    const feeders = [...variableNames([byName.get(name)!.next])].map((used) => depths.get(used) ?? 0);
+    depths.set(name, length + Math.max(0, ...feeders));
+  }
+  const depth = Math.max(0, ...depths.values());
+
+  const known = new Map<string, Expr>();
+  /** A variable's value so many steps `ago`. */
+  function valueOf(name: string, ago: number): Expr | undefined {
+    const key = `${name}:${ago}`;
+    const value = known.get(key) ?? newValueOf(name, ago);
+    if (value) known.set(key, value);
+    return value;
+  }
+  function newValueOf(name: string, ago: number): Expr | undefined {
+    const [own, line] = [byName.get(name), lines.get(name)];
+    const draw = setting.draws.find((each) => each.variable.name === name);
+    if (draw) return drawn(`${name}:${ago}`, draw.law, draw.variable.shape);
+    if (!own || !(line || first.has(name))) return undefined;
+    if (ago >= depth) return first.get(name) ?? own.start;
+    if (!line?.taps) return at(own.next, ago + 1);
+    return reshape(stack(line.taps.map(({ source, lag }) => at(source, ago + lag))), own.variable.shape);
+  }
+  function at(formula: Expr, ago: number): Expr {
+    const values = [...variableNames([formula])].flatMap((name) => {
+      const value = valueOf(name, ago);
+      return value ? [[name, value] as const] : [];
+    });
+    return substitute([formula], new Map(values))[0];
+  }
+  // From the past forward, since a long line is deeper than the stack.
+  const stepwise = [...first.keys(), ...[...lines].flatMap(([name, { taps }]) => (taps ? [] : [name]))];
+  for (let ago = depth; ago > 0; ago--) for (const name of stepwise) valueOf(name, ago);
+  const values = new Map([...first.keys(), ...lines.keys()].map((name) => [name, valueOf(name, 0)!]));
+  return { values, draws, parameters };
+}
+
+/**
+ * The step with its data process replaced by independent draws from the long-run law, which is what a mean step and a
+ * drift should average over. Its noise is not the rule's own: that has correlations. The process leaves the state, unless a
+ * target or an expectation reads it. With `keepsState` it stays, unread and still, so that a point of `given` is one of this step.
+ */
+export function averaged(given: Step, { keepsState = false } = {}): Step {
+  if (!given.state.some(({ role }) => role === "state" || role === "process")) return given;
+  const step = withDrawnRows(given);
+  const keys = new Set(given.data.epochs?.keys.map(({ name }) => name));
+  const autonomous = autonomousOf(step).filter((own) => !keys.has(own.variable.name));
+  const setting = {
+    draws: step.data.draws,
+    startDraws: step.startDraws,
+    parameters: parameterBindings(step),
+  };
+  const roots = [...step.state.filter((own) => !autonomous.includes(own)).map(({ next }) => next), ...step.H];
+  const { values, draws, parameters } = longRunData(
+    [...roots, ...(step.loss ? [step.loss] : [])],
+    autonomous,
+    setting,
+    "long-run",
+  );
+  if (values.size === 0 && !step.state.some(({ role }) => role === "process")) return given;
+
+  const read = withFormulas(step, (formulas) => substitute(formulas, values));
+  const observed = keepsState ? [] : upstreamOf(observedIn(step), step.state);
+  const isGone = (own: StateVariable) =>
+    (values.has(own.variable.name) || own.role === "process") &&
+    !(autonomous.includes(own) && observed.includes(own));
+  const gone = new Set(step.state.filter(isGone).map((own) => own.variable.name));
+  const state = step.state.map((own, i): StateVariable => {
+    if (gone.has(own.variable.name))
+      return { ...own, role: "process", next: own.variable, walked: undefined };
+    return values.has(own.variable.name) ? own : read.state[i];
+  });
+  const result: Step = {
+    ...read,
+    state,
+    open: {
+      ...read.open,
+      next: read.open.next.map((next, i) => (state[i] === read.state[i] ? next : state[i].next)),
+    },
+    parameters: [...step.parameters, ...parameters],
+    data: { batch: step.data.batch, draws: [...step.data.draws, ...draws] },
+  };
+  return pruned(keepsState ? result : withState(result, (own) => !gone.has(own.variable.name)));
+}
