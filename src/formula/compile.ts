@@ -144,13 +144,15 @@ export abstract class Compiler {
   #call(call: Call): Expr {
     const builtin = FUNCTIONS.get(call.callee.name);
     if (!builtin) return this.callOther(call);
-    checkArity(call, builtin.parameters);
+    const ofOne = call.args.length === 1 ? builtin.ofOne : undefined;
+    if (!ofOne) checkArity(call, builtin.parameters);
     const joins = call.callee.name === "concat";
     const args = call.args.map((arg) => (joins ? this.#compileMaybeEmpty(arg) : this.compile(arg)));
     this.spend(
       args.reduce((size, arg) => size + sizeOf(arg.shape), 0),
       call,
     );
+    if (ofOne) return ofOne(args[0]);
     const caller: Caller = {
       fit: (...arrays) => this.#fit(arrays, call),
       spend: (operations) => this.spend(operations, call),

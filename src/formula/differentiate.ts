@@ -20,8 +20,7 @@ import {
   take,
   unary,
 } from "./build.ts";
-import type { Expr, Loop, Variable } from "./graph.ts";
-import { topological } from "./graph.ts";
+import { type Expr, type Loop, topological, type Variable } from "./graph.ts";
 import { dependents, sumOver } from "./rewrite.ts";
 
 interface Adjoint {
@@ -180,6 +179,10 @@ function chainRule(y: Expr, side: number): ((g: Expr) => Expr) | undefined {
       return times(unary("cos", a));
     case "cos":
       return times(neg(unary("sin", a)));
+    case "atan":
+      return (g) => div(g, add(one, mul(a, a)));
+    case "erf":
+      return times(mul(scalar(2 / Math.sqrt(Math.PI)), unary("exp", neg(mul(a, a)))));
     case "tanh":
       return times(sub(one, mul(y, y)));
     case "sigmoid":

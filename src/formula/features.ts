@@ -6,6 +6,7 @@
  */
 import type { Expr } from "./graph.ts";
 import { farthest, type Intervals, joinedSource, nearest, SOURCE } from "./intervals.ts";
+import { roundToEven } from "./operations.ts";
 
 export type Span = readonly [from: number, to: number];
 
@@ -15,6 +16,8 @@ export interface Watch {
   readonly a: number;
   /** What a switch compares `a` with, if not 0; or the exponent of a power. */
   readonly b: number | undefined;
+  /** For a jump at every stair of a function, and not at 0: that function. */
+  readonly stairs: ((x: number) => number) | undefined;
   /** As in `Intervals.sources`. */
   readonly source: number;
 }
@@ -26,13 +29,19 @@ export const KINDS: Partial<Record<Expr["op"], Watch["kind"]>> = {
   max: "kink",
   abs: "kink",
   sign: "jump",
+  round: "jump",
+  floor: "jump",
   exp: "exponential",
+  atan: "sigmoid",
+  erf: "sigmoid",
   tanh: "sigmoid",
   sigmoid: "sigmoid",
   softplus: "sigmoid",
   div: "quotient",
   pow: "power",
 };
+
+const STAIRS: Partial<Record<Expr["op"], Watch["stairs"]>> = { round: roundToEven, floor: Math.floor };
 
 /** Four Gauss nodes integrate an exponential to 1e-7 where its argument changes by this much. */
 const RESOLVED = 2;
@@ -64,7 +73,8 @@ export function watchesOf(nodes: readonly Expr[], intervals: Intervals): Watch[]
     const [first, second] = watchedArguments(node).map((arg) => intervals.slotsOf(arg));
     return first.map((a, i): Watch => {
       const b = (second as number[] | undefined)?.[i];
-      return { kind: KINDS[node.op]!, a, b, source: joinedSource(sources[a], sources[b ?? a]) };
+      const source = joinedSource(sources[a], sources[b ?? a]);
+      return { kind: KINDS[node.op]!, a, b, stairs: STAIRS[node.op], source };
     });
   });
   return watches.filter(({ source }) => source !== SOURCE.none && source !== SOURCE.unknown);
@@ -178,7 +188,8 @@ export function summitOf(
 /** `peaks[k]` keeps the logarithm of the largest value that the operation is known to reach, or that a quotient may. */
 function isAbrupt(watch: Watch, intervals: Intervals, peaks: number[], k: number): boolean {
   const { low, high } = intervals;
-  const { kind, a, b } = watch;
+  const { kind, a, b, stairs } = watch;
+  if (stairs) return stairs(low[a]) !== stairs(high[a]);
   if (!isSmooth(watch)) {
     const [least, most] = b === undefined ? [low[a], high[a]] : [low[a] - high[b], high[a] - low[b]];
     return least <= 0 && most >= 0 && least < most;

@@ -16,11 +16,14 @@ export type UnaryOp =
   | "log1p"
   | "sin"
   | "cos"
+  | "atan"
+  | "erf"
   | "tanh"
   | "sigmoid"
   | "softplus"
   /** To the nearest whole number, ties to even. */
   | "round"
+  | "floor"
   | "not";
 
 /**

@@ -228,7 +228,10 @@ const OPERATIONS: Readonly<Record<Elementwise, Operation>> = {
   tanh: rising("tanh"),
   sigmoid: rising("sigmoid"),
   softplus: rising("softplus"),
+  atan: rising("atan"),
+  erf: rising("erf"),
   round: rising("round"),
+  floor: rising("floor"),
   sin: wave(Math.sin, Math.PI / 2),
   cos: wave(Math.cos, 0),
   add(low, high, to, a, b) {

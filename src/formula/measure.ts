@@ -1,7 +1,6 @@
 /** How costly a graph is, and how far from linear. */
 import { literal } from "./build.ts";
-import type { Expr, Variable } from "./graph.ts";
-import { sizeOf, topological } from "./graph.ts";
+import { type Expr, sizeOf, topological, type Variable } from "./graph.ts";
 import { dependents } from "./rewrite.ts";
 
 function operationsIn(node: Expr): number {
@@ -80,7 +79,17 @@ export function isCondition(node: Expr): boolean {
   return conditions.has(node);
 }
 
-const KINKED: ReadonlySet<Expr["op"]> = new Set(["abs", "sign", "round", "min", "max", "lt", "le", "argmax"]);
+const KINKED: ReadonlySet<Expr["op"]> = new Set([
+  "abs",
+  "sign",
+  "round",
+  "floor",
+  "min",
+  "max",
+  "lt",
+  "le",
+  "argmax",
+]);
 
 /** Whether `root` may have a kink or a jump along one of these variables. */
 export function hasKinks(root: Expr, variables: readonly Variable[]): boolean {

@@ -1,4 +1,5 @@
 /** What each node of the graph means, in numbers. */
+import { erf } from "../numerics/error-function.ts";
 import {
   type BinaryOp,
   type Expr,
@@ -25,10 +26,13 @@ export const UNARY: Readonly<Record<UnaryOp, (x: number) => number>> = {
   log1p: Math.log1p,
   sin: Math.sin,
   cos: Math.cos,
+  atan: Math.atan,
+  erf,
   tanh: Math.tanh,
   sigmoid: (x) => 1 / (1 + Math.exp(-x)),
   softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),
   round: roundToEven,
+  floor: Math.floor,
   not: (x) => Number(x === 0),
 };
 

@@ -6,7 +6,19 @@ import { total } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { isShort } from "./lower/tensor.ts";
 
-const TRANSCENDENTAL = new Set(["exp", "log", "log1p", "sin", "cos", "tanh", "sigmoid", "softplus", "pow"]);
+const TRANSCENDENTAL = new Set([
+  "exp",
+  "log",
+  "log1p",
+  "sin",
+  "cos",
+  "atan",
+  "erf",
+  "tanh",
+  "sigmoid",
+  "softplus",
+  "pow",
+]);
 
 const arithmetic = ({ shape }: Expr) =>
   sizeOf(shape) * (isShort(shape) ? COST.element.inRegisters : COST.element.inMemory);

@@ -23,7 +23,19 @@ export const LATTICE_SLACK = 1e-6;
 const LARGEST_DENOMINATOR = 1e7;
 /** A spacing that still shrinks after so many steps is taken to shrink for ever. */
 const MOST_STEPS = 6;
-const WHOLE = new Set<Expr["op"]>(["sign", "round", "not", "lt", "le", "eq", "ne", "and", "or", "argmax"]);
+const WHOLE = new Set<Expr["op"]>([
+  "sign",
+  "round",
+  "floor",
+  "not",
+  "lt",
+  "le",
+  "eq",
+  "ne",
+  "and",
+  "or",
+  "argmax",
+]);
 const KEEPING = new Set<Expr["op"]>([
   "neg",
   "abs",

@@ -4,7 +4,7 @@
  * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
  * panels of its own. So do the pieces of a narrow ridge, and the slices of the variable's law.
  */
-import { elements, scalar, sub } from "../formula/build.ts";
+import { elements, mul, scalar, sub, unary } from "../formula/build.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
 import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
@@ -309,6 +309,9 @@ function marginsOf(node: Expr): Expr[] {
     case "abs":
     case "sign":
       return [node.args[0]];
+    case "floor":
+    case "round":
+      return [unary(node.op === "floor" ? "sin" : "cos", mul(scalar(Math.PI), node.args[0]))];
     case "argmax":
       return Array.from({ length: sizeOf(node.args[0].shape) - 1 }, (_, j) => sub(node, scalar(j + 0.5)));
     default:

@@ -12,7 +12,19 @@ const POINTS = 20_001;
  * The most that each may differ from JavaScript's function, in units of epsilon · |result|, or of the back end's
  * least real if that is more. In f64 the reference's own error, up to one such unit, is included.
  */
-const ERROR_BOUNDS = { exp: 1.5, log: 1.5, log1p: 1.5, sin: 2, cos: 2, tanh: 3, sigmoid: 3, softplus: 2.5 };
+const ERROR_BOUNDS = {
+  exp: 1.5,
+  log: 1.5,
+  log1p: 1.5,
+  sin: 2,
+  cos: 2,
+  atan: 2.5,
+  erf: 4,
+  floor: 0,
+  tanh: 3,
+  sigmoid: 3,
+  softplus: 2.5,
+};
 const powBound = (exponent) => 2.5 + Math.abs(exponent) / 32;
 /** What a GPU may add: each has one division, which WGSL holds to 2.5 ulps instead of 0.5. */
 const INEXACT_DIVISION = 2;

@@ -41,6 +41,12 @@ test.each([
   ["(-x)^arange(4)", "[1, -2, 4, -8]"],
   ["[x^5, x^-2, x^0, (2 * x)^0.5, sign(0 * x)]", "[32, 0.25, 1, 2, 0]"],
   ["[sigmoid(500 * x), sigmoid(-500 * x), softplus(500 * x), softplus(-500 * x)]", "[1, 0, 1000, 0]"],
+  ["[floor(-2.5 * v), ceil(-2.5 * v), round(2.5 * v)]", "[[-3, -5, -8], [-2, -5, -7], [2, 5, 8]]"],
+  ["[mod(-7 * v, 4), mod(7 * v, -4)]", "[[1, 2, 3], [-1, -2, -3]]"],
+  ["[max(v), min(v), max(-M), min(x)]", "[3, 1, -1, 2]"],
+  ["eye(3) + diag(v)", "[[2, 0, 0], [0, 3, 0], [0, 0, 4]]"],
+  ["concat(diag(outer(v, [1, x])), trace(outer([1, x], v)))", "[1, 4, 5]"],
+  ["solve([[0, x], [4, 0]], [[2, 4, 6], [4, 8, 4]])", "[[1, 2, 1], [1, 2, 3]]"],
   ["logsumexp(1000 * v)", "3000"],
   ["if(x > 0, 1, log(-x))", "1"],
 ])("%s is %s", (text, value) => expect(valueOf(text, values)).toEqual(JSON.parse(value)));
@@ -49,6 +55,25 @@ test("functions of one number", () => {
   expect(valueOf("log10(500 * x)", values)).toBeCloseTo(3, 14);
   expect(valueOf("cos(pi / x) + sin(pi / x)", values)).toBeCloseTo(1, 14);
   expect(valueOf("exp(logsumexp(log(v)))", values)).toBeCloseTo(6, 13);
+  expect(valueOf("[asin(1 / x), asin(-x / 2), atan(x / 2)]", values)).toEqual(
+    [Math.PI / 6, -Math.PI / 2, Math.PI / 4].map((angle) => expect.closeTo(angle, 15)),
+  );
+});
+
+// From Python's math.erf.
+test.each([
+  [1e-9, 1.1283791670955126e-9],
+  [0.5, 0.5204998778130465],
+  [0.999, 0.8422852702064969],
+  [1, 0.8427007929497149],
+  [-2, -0.9953222650189527],
+  [4, 0.9999999845827421],
+])("erf(%d) is %d", (x, value) => expect(valueOf("erf(x)", { x }) / value).toBeCloseTo(1, 15));
+
+test("solve is as good as the matrix's condition allows", () => {
+  const hilbert = "1 / (1 + outer(arange(6), ones(6)) + arange(6) + 0 * x)";
+  const miss = valueOf(`max(abs(solve(${hilbert}, dot(${hilbert}, arange(6))) - arange(6)))`, values);
+  expect(miss).toBeLessThan(5 * 1.5e7 * Number.EPSILON);
 });
 
 test.each(["0 * log(-x)", "log(-x) - log(-x)", "max(log(-x), 0)", "v[x + 1]", "v[x / 4]"])(
@@ -68,7 +93,7 @@ test.each([
   ["v[0:k]", "formula of constants"],
   ["sum(v[2:1])", "no elements"],
   ["zeros(x)", "formula of constants"],
-  ["max(v)", "Write max(a, b)"],
+  ["max(v, v, v)", "max does not take 3 arguments"],
   ["zeros(1e9)", "10,000,000"],
   ["outer(arange(1e4), arange(1e4))", "10,000,000"],
   ["toeplitz(ones(1e5))", "10,000,000"],

@@ -1,6 +1,7 @@
 /** What the elementary functions are built of: arithmetic to more than the working precision, and polynomials. */
+import { indices, total } from "../../numerics/arrays.ts";
 import type { Value } from "../program/builder.ts";
-import type { Format } from "../program/format.ts";
+import { bitsOf, type Format } from "../program/format.ts";
 
 /** Every series here has converged to the last bit by then. */
 const TERMS = 20;
@@ -13,6 +14,14 @@ export const halfBits = ({ fraction }: Format) => (fraction + 1) >> 1;
 
 /** Adding this to a small number rounds it to a whole one, which the low bits of the sum then hold. */
 export const shifter = ({ fraction }: Format) => 1.5 * 2 ** fraction;
+
+/** `size`, which is not negative, with the sign of x. */
+export const withSignOf = (x: Value, size: Value): Value =>
+  size
+    .abs()
+    .bits()
+    .or(x.bits().and(bitsOf(-0, x.builder.format)))
+    .fromBits();
 
 /** The first `halfBits` of x, and the rest. */
 export function split(x: Value): Pair {
@@ -96,6 +105,24 @@ export function economized(term: (k: number) => number, high: number, tolerance:
     series = series.slice(0, degree).map((c, i) => c - multiple * basis[degree][i]);
   }
   return series;
+}
+
+/** The polynomial that meets f at `count` Chebyshev points of [−1, 1], at t, by Clenshaw's recurrence. */
+export function interpolated(t: Value, f: (t: number) => number, count: number): Value {
+  const wave = (j: number, k: number) =>
+    Math.cos((Math.PI * ((k * (2 * j + 1)) % (4 * count))) / (2 * count));
+  // Taking out a constant first keeps its rounding errors from the other coefficients.
+  const middle = f(0);
+  const values = indices(count).map((j) => f(wave(j, 1)) - middle);
+  const coefficient = (k: number) => (2 / count) * total(values.map((value, j) => value * wave(j, k)));
+  let [last, before] = [t.builder.value(coefficient(count - 1)), t.builder.value(0)];
+  for (let k = count - 2; k > 0; k--)
+    [last, before] = [last.mul(t.add(t)).sub(before).add(coefficient(k)), last];
+  return last
+    .mul(t)
+    .sub(before)
+    .add(coefficient(0) / 2)
+    .add(middle);
 }
 
 export const factorial = (k: number): number => (k < 2 ? 1 : k * factorial(k - 1));

@@ -2,12 +2,16 @@
  * Functions of eˣ = 2ᵏ·eʳ, with |r| ≤ (ln 2)/2. The diagonal Padé approximant eʳ ≈ (E + O)/(E − O), with E even and
  * O odd, takes half the terms of a polynomial, and its division is one that sigmoid and tanh need anyway.
  */
+import { logScaledErfc } from "../../numerics/error-function.ts";
 import type { Value } from "../program/builder.ts";
 import type { Format } from "../program/format.ts";
-import { factorial, horner, lnTwo, shifter } from "./arithmetic.ts";
+import { factorial, horner, interpolated, lnTwo, shifter, withSignOf } from "./arithmetic.ts";
 
 /** Order m errs by m!² r^(2m+1) / ((2m)! (2m+1)!): 6e-9 and 2e-19. */
 const PADE_ORDER = { 32: 3, 64: 6 };
+
+/** erf is 1 beyond `flat`. Its interpolant has so many terms in (x − pole)/(x + pole), where they fall fastest. */
+const ERF = { flat: 6, pole: 4, terms: { 32: 9, 64: 20 } };
 
 /** e to minus this rounds to 0. */
 const underflow = ({ bias, fraction }: Format) => (bias + fraction + 1) * Math.LN2;
@@ -90,4 +94,18 @@ export function sigmoid(x: Value): Value {
   const numerator = even.add(odd).mul(2 ** -width);
   const timesPower = even.sub(odd).bits().sub(exponent.shl(format.fraction)).fromBits();
   return numerator.div(numerator.add(timesPower));
+}
+
+/** erf x = 1 − exp(−x(x + q)), where q = −ln(e^(x²) erfc x)/x falls smoothly from 2/√π. Nothing cancels near 0. */
+export function erf(x: Value): Value {
+  const { flat, pole, terms } = ERF;
+  const size = x.abs().clamp(0, flat);
+  // t = stretch · x/(x + pole) − 1 runs from −1 to 1.
+  const stretch = (2 * (flat + pole)) / flat;
+  const qAt = (t: number) => {
+    const at = (pole * (t + 1)) / (stretch - t - 1);
+    return -logScaledErfc(at) / at;
+  };
+  const q = interpolated(size.mul(stretch).div(size.add(pole)).sub(1), qAt, terms[x.builder.format.bits]);
+  return withSignOf(x, expm1(size.mul(size.add(q)).neg()));
 }

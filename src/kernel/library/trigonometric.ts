@@ -1,5 +1,5 @@
-/** Sine and cosine of x = q·π/2 + r, with |r| ≤ π/4. */
-import type { Value } from "../program/builder.ts";
+/** Sine and cosine of x = q·π/2 + r, with |r| ≤ π/4, and the arc tangent. */
+import type { Operand, Value } from "../program/builder.ts";
 import { bitsOf, type Format } from "../program/format.ts";
 import { along } from "../program/program.ts";
 import {
@@ -12,6 +12,7 @@ import {
   POINT,
   shifter,
   split,
+  withSignOf,
 } from "./arithmetic.ts";
 
 /** The largest r², with room for a q that was rounded the other way. */
@@ -109,3 +110,17 @@ function sineAhead(x: Value, quarters: number): Value {
 
 export const sin = (x: Value): Value => sineAhead(x, 0);
 export const cos = (x: Value): Value => sineAhead(x, 1);
+
+/** atan |x| = θ + atan r, where θ is the nearest of 0, π/4 and π/2, so that |r| ≤ tan(π/8). */
+export function atan(x: Value): Value {
+  const widest = Math.SQRT2 - 1;
+  const size = x.abs();
+  const [isLow, isHigh] = [size.lt(widest), size.gt(1 / widest)];
+  const choose = (low: Operand, middle: Operand, high: Operand) =>
+    isLow.select(low, isHigh.select(high, middle));
+  const r = choose(size, size.sub(1), -1).div(choose(1, size.add(1), size));
+  const term = (k: number) => (k % 2 === 0 ? 1 : -1) / (2 * k + 3);
+  const series = horner(r.mul(r), economized(term, widest ** 2, x.builder.format.epsilon));
+  const angle = r.sub(r.mul(r).mul(r).mul(series)).add(choose(0, Math.PI / 4, Math.PI / 2));
+  return withSignOf(x, angle);
+}

@@ -1,8 +1,8 @@
 /** The graph's element-wise operations, on one element. */
 import type { BinaryOp, UnaryOp } from "../../formula/graph.ts";
-import { exp, sigmoid, tanh } from "../library/exponential.ts";
+import { erf, exp, sigmoid, tanh } from "../library/exponential.ts";
 import { log, log1p, pow, softplus } from "../library/logarithm.ts";
-import { cos, sin } from "../library/trigonometric.ts";
+import { atan, cos, sin } from "../library/trigonometric.ts";
 import type { Value } from "../program/builder.ts";
 
 export const holds = (condition: Value) => condition.ne(0);
@@ -24,10 +24,13 @@ export const ELEMENTWISE: Record<UnaryOp | BinaryOp | "select", (...args: Value[
   log1p,
   sin,
   cos,
+  atan,
+  erf,
   tanh,
   sigmoid,
   softplus,
   round: (a) => a.nearest(),
+  floor: (a) => a.nearest().sub(indicator(a.lt(a.nearest()))),
   not: (a) => indicator(holds(a).not()),
   add: (a, b) => a.add(b),
   sub: (a, b) => a.sub(b),

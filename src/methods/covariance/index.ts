@@ -20,7 +20,7 @@ type Runners = {
 };
 
 /** At a kink the mean of the slope is still the slope of the mean. At a jump it is not. */
-const JUMPS: ReadonlySet<Expr["op"]> = new Set(["sign", "round", "lt", "le", "argmax"]);
+const JUMPS: ReadonlySet<Expr["op"]> = new Set(["sign", "round", "floor", "lt", "le", "argmax"]);
 
 /** Method `moments`: the exact mean and covariance of a rule that is affine in its state. */
 export const moments: Solvers = covarianceSolvers("moments", notAffine, () => import("./moments.ts"));

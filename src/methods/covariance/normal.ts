@@ -174,7 +174,7 @@ function levelTest(step: Step, formula: Expr, kernels: Setting["kernels"]) {
 function switchOf(node: Expr): Expr[] {
   const [op, args]: [string, readonly Expr[]] = [node.op, node.args];
   if (["lt", "le", "eq", "min", "max"].includes(op)) return [sub(args[0], args[1])];
-  return ["sign", "round", "argmax"].includes(op) ? [args[0]] : [];
+  return ["sign", "round", "floor", "argmax"].includes(op) ? [args[0]] : [];
 }
 
 function picturesOf(moments: Moments, weights: readonly string[]): Pick<State, "marginals" | "joint"> {

@@ -1,5 +1,5 @@
 /** Weights that move by whole multiples of one spacing. They are counted in it, so that rounding decides nothing. */
-import { add, binary, broadcast, div, filled, mul, select, sub, unary } from "../../formula/build.ts";
+import { add, binary, broadcast, div, filled, mul, scalar, select, sub, unary } from "../../formula/build.ts";
 import type { Expr } from "../../formula/graph.ts";
 import { dependents, replaced } from "../../formula/rewrite.ts";
 import { commonSpacing, denominatorOf, drawnSpacings, spacingOf } from "../lattice.ts";
@@ -114,5 +114,10 @@ const TIED: Partial<Record<Expr["op"], (args: Expr[], tie: Expr) => Expr>> = {
   le: ([a, b], tie) => binary("le", a, add(b, tie)),
   eq: ([a, b], tie) => isWithin(sub(a, b), tie),
   ne: ([a, b], tie) => unary("not", isWithin(sub(a, b), tie)),
+  floor: ([a], tie) => unary("floor", add(a, tie)),
+  round([a], tie) {
+    const half = add(unary("floor", a), scalar(0.5));
+    return unary("round", select(isWithin(sub(a, half), tie), half, a));
+  },
   sign: ([a], tie) => select(isWithin(a, tie), filled(a.shape, 0), unary("sign", a)),
 };
