@@ -83,9 +83,9 @@ export function* farFieldOf(
   const { field, walls } = ground;
   const first = start.slice(0, count);
   const [flat, work] = [flatThrough(field, first), ALLOWANCE.search.attractors];
-  const { own, others } = flat
-    ? attractorsIn(flat, field, walls, work)
-    : attractorsOf(field, first, walls, work);
+  const found = flat ? attractorsIn(flat, field, walls, work) : attractorsOf(field, first, walls, work);
+  const located = (at: Point) => ground.located(at, start);
+  const [own, others] = [found.own && located(found.own), found.others.map(located)];
   const home =
     own && !ground.isInTarget(own) && !ground.profileBetween(first, own).some(({ isBarred }) => isBarred)
       ? own

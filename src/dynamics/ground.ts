@@ -9,8 +9,10 @@ import type { Point } from "../quadrature/frozen-step.ts";
 import { inputsOf, targetIndex } from "../quadrature/transition.ts";
 import { stepSizesAt } from "./attractors.ts";
 import { hasHeavyNoise } from "./form.ts";
+import { landingsOf, RARITY } from "./landings.ts";
 import { type MeanStep, meanStepOf } from "./mean-step.ts";
 import { canTravel } from "./reachable.ts";
+import { stillPointNear } from "./still-points.ts";
 
 export interface Way {
   /** About the logarithms of the steps that it takes to get there, and to get back. */
@@ -42,6 +44,9 @@ const LEAST_VARIANCE = 1e-3;
 /** A way is level if φ rises by less than this. That is tried at so many even points, and at ever nearer ones. */
 const [LEVEL, EVEN_POINTS, NEARER_POINTS] = [0.01, 8, 32];
 
+/** A well may be a still point if its noise is below this share of the way there. That is tried for so many variables. */
+const [QUIET, MOST_LOCATED] = [1e-5, 3];
+
 export function wayOf(profile: readonly ProfilePoint[]): Way {
   const { action = 0, height = 0 } = profile.at(-1) ?? {};
   return { climb: action, depth: action - height };
@@ -54,6 +59,7 @@ export class Ground {
   readonly walls: readonly Interval[];
   readonly isInTarget: (point: Point) => boolean;
   readonly #step: Step;
+  readonly #n: number;
   readonly #kernels: Kernels;
 
   /** With the momentum and `state` of this `start`, at step `n` of a schedule. */
@@ -70,6 +76,7 @@ export class Ground {
     this.isInTarget = (point) =>
       target && target([...this.#weightsOf(point), ...start.slice(count), n])[0] >= 0;
     this.#step = step;
+    this.#n = n;
     this.#kernels = kernels;
   }
 
@@ -80,6 +87,23 @@ export class Ground {
   /** For each weight, the size of a step from there. */
   stepSizesAt(point: Point): Point {
     return stepSizesAt(this.field, this.#weightsOf(point));
+  }
+
+  /** The still point that a well stands for, if any. Descent stops short of it, where there is still a little noise. */
+  located(well: Point, start: Point): Point {
+    if (start.length > MOST_LOCATED) return well;
+    const way = Math.hypot(...well.map((x, k) => x - start[k]));
+    if (!(Math.sqrt(total(this.field.at(well).variance)) < QUIET * way)) return well;
+    const landings = landingsOf(this.#step, this.#n, RARITY.usual, this.#kernels);
+    const guess = [...well, ...start.slice(well.length)];
+    const point = stillPointNear(
+      guess,
+      start,
+      start.map(() => way),
+      landings,
+    );
+    const isSame = point && well.every((x, k) => Math.abs(x - point[k]) < QUIET * way);
+    return isSame ? this.#weightsOf(point) : well;
   }
 
   /** Along the straight line. Heavy noise need not climb. */

@@ -9,9 +9,12 @@ import { describe, type Distribution, readingOf, undefinedFormulas } from "../..
 import { total } from "../../numerics/arrays.ts";
 import type { SharedWork } from "../../numerics/work.ts";
 import { percent } from "../../result/text/format.ts";
-import type { Snapshot } from "../../result/types.ts";
+import type { Notice, Snapshot } from "../../result/types.ts";
+import { addAmplifiedRounding, AMPLIFIED } from "./amplified-rounding.ts";
+import { expectationGuard, type ExpectationGuard } from "./collapse.ts";
 import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
 import type { InitialAtoms } from "./initial-atoms.ts";
+import type { Domain } from "./mesh/domain.ts";
 import type { Findings, GridSolver, Problem, Setting } from "./problem.ts";
 import { GridReader } from "./readout.ts";
 import { lossOverflows, strayNotice, withoutStrays } from "./strays.ts";
@@ -19,6 +22,7 @@ import { lossOverflows, strayNotice, withoutStrays } from "./strays.ts";
 /** Some of the snapshots. */
 interface Portion {
   readonly quantities: Quantities;
+  readonly notices: readonly Notice[];
   /** `strays` is the share that has left the range without overflowing, if that is more than the errors hold. */
   readonly snapshots: ((known: Estimates, isCutOff: boolean) => { snapshot: Snapshot; strays?: number })[];
 }
@@ -26,7 +30,8 @@ interface Portion {
 /** With less mass left than this, rounding would decide what is said of it. */
 const LEAST_REMAINDER = 1e-9;
 
-export function evolveSolver(problem: Problem<"evolve">): GridSolver<"evolve"> {
+export function evolveSolver(problem: Problem<"evolve">, domain: Domain): GridSolver<"evolve"> {
+  const guard = expectationGuard(problem, domain);
   const early = new WeakMap<InitialAtoms, Portion>();
   let samples: Map<number, Sample> | undefined;
   return async function* (setting) {
@@ -36,7 +41,13 @@ export function evolveSolver(problem: Problem<"evolve">): GridSolver<"evolve"> {
     const { step, question, scheme, host } = problem;
     const checked = problem.isExactOn(setting) ? [] : question.at.filter((n) => !initial.atoms.has(n));
     samples ??= scheme.samples ? yield* scheme.samples(step, checked, host.kernels) : new Map();
-    const { quantities, snapshots, ...rest } = yield* fromGrid(problem, initial, setting, samples);
+    const { quantities, snapshots, notices, ...rest } = yield* fromGrid(
+      problem,
+      initial,
+      setting,
+      samples,
+      guard,
+    );
     return {
       ...rest,
       quantities: new Map([...atoms.quantities, ...quantities]),
@@ -51,6 +62,8 @@ export function evolveSolver(problem: Problem<"evolve">): GridSolver<"evolve"> {
           warnings: [
             ...(diverged > 0 ? [{ code: "diverges", message }] : []),
             ...(astray ? [strayNotice(astray.strays!, astray.snapshot.step)] : []),
+            ...atoms.notices.slice(-1),
+            ...notices.slice(-1),
             ...undefinedFormulas(all),
             ...(all.some(isHeavy) ? [HEAVY] : []),
           ],
@@ -69,6 +82,7 @@ const HEAVY = {
 
 function fromAtoms({ step, question, host }: Problem<"evolve">, initial: InitialAtoms): Portion {
   const quantities: Quantities = new Map();
+  const notices: Notice[] = [];
   const finest = initial.cloud.columns.map(() => 0);
   const reading = readingOf(step, question.tolerance, finest);
   const snapshots = question.at.flatMap((n) => {
@@ -76,6 +90,10 @@ function fromAtoms({ step, question, host }: Problem<"evolve">, initial: Initial
     if (!cloud) return [];
     const distribution = cloud.weights.length > 0 ? atomsOf(step, cloud, n, host.kernels) : undefined;
     const state = describe(distribution, reading, {}, `${n}`, quantities);
+    const twins = distribution && initial.twins.get(n);
+    const asked = { step, tolerance: question.tolerance };
+    if (twins && addAmplifiedRounding({ atom: cloud, twins, n }, quantities, asked, host.kernels))
+      notices.push(AMPLIFIED);
     let snapshot: Snapshot | undefined;
     return [
       (known: Estimates) => ({
@@ -83,7 +101,7 @@ function fromAtoms({ step, question, host }: Problem<"evolve">, initial: Initial
       }),
     ];
   });
-  return { quantities, snapshots };
+  return { quantities, snapshots, notices };
 }
 
 async function* fromGrid(
@@ -91,14 +109,17 @@ async function* fromGrid(
   initial: InitialAtoms,
   setting: Setting,
   samples: ReadonlyMap<number, Sample>,
+  guard: ExpectationGuard,
 ): SharedWork<Portion & Findings> {
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !initial.atoms.has(n));
   const quantities: Quantities = new Map();
   const snapshots: Portion["snapshots"] = [];
   const summaries: QuantileSummary[] = [];
+  const notices: Notice[] = [];
   let occupation: Float64Array[] = setting.space.axes.map(({ nodes }) => nodes.map(() => 0));
-  if (steps.length === 0) return { quantities, snapshots, occupation, summaries, entries: 0, isFinal: true };
+  if (steps.length === 0)
+    return { quantities, snapshots, notices, occupation, summaries, entries: 0, isFinal: true };
 
   const finest = setting.mesh.map((axis) => axis.finest);
   const reading = readingOf(step, question.tolerance, finest);
@@ -118,6 +139,7 @@ async function* fromGrid(
       left > LEAST_REMAINDER ? crossChecked(reader.read(flow.mass, n), samples.get(n), finest) : undefined;
     const tailed = distribution && withHeavyNoise(distribution, step, n);
     const state = describe(tailed, reading, { solver: flow.error / left }, `${n}`, quantities);
+    notices.push(...guard(setting, flow.mass, n, `${n}`, quantities));
     const lost = distribution ? Math.min(Math.max(total(flow.absorbed), 0), 1) : 1;
     quantities.set(`${n} diverged`, {
       value: lost,
@@ -148,5 +170,13 @@ async function* fromGrid(
     if (distribution) summaries.push(reader.summaryOf(distribution));
     yield reader.work;
   }
-  return { quantities, snapshots, occupation, summaries, entries, isFinal: problem.isExactOn(setting) };
+  return {
+    quantities,
+    snapshots,
+    notices,
+    occupation,
+    summaries,
+    entries,
+    isFinal: problem.isExactOn(setting),
+  };
 }

@@ -10,10 +10,12 @@ import type { Kernels } from "../../kernel/kernels.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
+import { randomWords } from "../../numerics/random.ts";
 import type { Work } from "../../numerics/work.ts";
 import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature/nodes.ts";
 import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
+import { jitter, twinsOf } from "./amplified-rounding.ts";
 
 export interface InitialAtoms {
   readonly time: number;
@@ -23,6 +25,8 @@ export interface InitialAtoms {
   readonly absorbed: readonly Float64Array[];
   /** The distribution at those of the steps asked for at which it is known exactly. */
   readonly atoms: ReadonlyMap<number, Cloud>;
+  /** At those steps, for a single start and no noise: where other rounding would have led. */
+  readonly twins: ReadonlyMap<number, Cloud>;
   /** Whether it is the same at every refinement. */
   readonly isExact: boolean;
 }
@@ -37,8 +41,6 @@ const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
 /** The most steps, summed over its points, for which a start is carried along. */
 const MOST_CARRIED = 2 ** 26;
-/** A value has shed digits if this many of its last bits are 0. */
-const SHED_BITS = 12;
 
 export function* initialAtomsOf(
   step: Step,
@@ -62,9 +64,13 @@ export function* initialAtomsOf(
   const laws = lawsOf(step.data.draws);
   const [isFinite, branches] = [isExact(laws, 1), quadratureSize(laws, 1)];
   let move: OverData | undefined;
-  const sheds = cloud.columns.map(() => false);
+  const randomWord = randomWords(refinement);
+  const isSingle = exact && isFinite && branches === 1 && cloud.weights.length === 1;
+  let twin = isSingle && at.length > 0 ? twinsOf(cloud) : undefined;
+  const twins = new Map<number, Cloud>();
   for (let time = 0, spent = 0; ; time++) {
     if (exact && at.includes(time)) atoms.set(time, cloud);
+    if (twin && at.includes(time)) twins.set(time, twin);
     const count = cloud.weights.length;
     spent += count * branches;
     const fits = isFinite ? count * branches <= limits.atoms && spent <= 2 * limits.atoms : count === 1;
@@ -72,38 +78,16 @@ export function* initialAtomsOf(
     // Without noise the start's quadrature is carried along, since a grid would alias a map that stretches it.
     const isCarried = isFinite && branches === 1 && time < (at[0] ?? 0) && spent < MOST_CARRIED;
     if (!((exact && fits) || isCarried) || time === limits.steps || count === 0)
-      return { time, cloud, absorbed, atoms, isExact: exact };
+      return { time, cloud, absorbed, atoms, twins, isExact: exact };
     move ??= overData(moveOf(step), isFinite ? 1 : finer(step.data.draws), kernels);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
-    if (!exact && isCarried)
-      cloud.columns.forEach((column, axis) => {
-        if ((sheds[axis] ||= hasShedDigits(column))) refill(column, time);
-      });
+    if (!exact && isCarried) jitter(cloud, randomWord);
+    if (twin) {
+      twin = advance(move, [...twin.columns, time], twin.weights, width, sums.slice());
+      jitter(twin, randomWord);
+    }
     exact &&= isFinite;
-  }
-}
-
-/** A short value, such as a whole number, is taken to be meant exactly. */
-const isShort = (x: number) => Math.fround(x) === x;
-
-/**
- * A map that doubles, as the tent map does, shifts a bit out of each value at each step and shifts in a 0. All floating
- * point orbits then end on 0, and next to no real ones do.
- */
-function hasShedDigits(column: Float64Array): boolean {
-  const words = new Uint32Array(column.buffer, column.byteOffset, 2 * column.length);
-  let count = 0;
-  for (let i = 0; i < column.length; i++)
-    if (words[2 * i] % 2 ** SHED_BITS === 0 && !isShort(column[i]) && column[i] !== column[i - 1]) count++;
-  return count > column.length / 2;
-}
-
-/** Under a continuous start the digits that come in are random. These are hashed from the atom and the step. */
-function refill(column: Float64Array, time: number): void {
-  for (let i = 0; i < column.length; i++) {
-    const noise = ((43758.5453 * Math.sin(i + column.length * time)) % 1) * 2 ** SHED_BITS * Number.EPSILON;
-    if (!isShort(column[i])) column[i] *= 1 + noise;
   }
 }
 

@@ -8,7 +8,7 @@ import { extentOf, type Landings, landingsOf, RARITY } from "../../../dynamics/l
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import { canTravel } from "../../../dynamics/reachable.ts";
 import { weightLabels } from "../../../model/step.ts";
-import { largestMagnitude, total } from "../../../numerics/arrays.ts";
+import { indices, largestMagnitude, total } from "../../../numerics/arrays.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber } from "../../../result/text/format.ts";
 import type { Notice } from "../../../result/types.ts";
@@ -30,6 +30,8 @@ const UNJOINED = 1e-250;
 const NEAR = 1 / 8;
 /** A stall is confirmed so many cells further on, where usual steps are below this share of that distance. */
 const STALL = { cells: 3, rounding: 1e-9 };
+/** It is only a well if usual steps lead back from further on. That is tried at so many distances, each twice the last. */
+const DOUBLINGS = 40;
 
 /** If the mass ends on a line from the start along which the mean step leads on for ever, while it fades to nothing. */
 export function endlessDescent(
@@ -111,7 +113,19 @@ export function stalled(
   const labels = weightLabels(step);
   const place = places.find((at) => labels.some((_, axis) => goesOn(at, axis, -1) || goesOn(at, axis, 1)));
   if (!place) return undefined;
-  const message = `No equilibrium was found: learners all but stop by ${placeInWords(step, place.slice(0, labels.length))}, but ever rarer data keeps moving them on. Try evolve, or add weight decay.`;
+  const resumes = (axis: number, side: number) =>
+    indices(DOUBLINGS).some((k) => {
+      const distance = 2 ** k * cellWidthAt(axes[axis], place[axis]);
+      const from = place.with(axis, place[axis] + side * distance);
+      return usual(from)[axis].some((x) => side * (from[axis] - x) > STALL.rounding * distance);
+    });
+  const isWell = labels.every((_, axis) =>
+    [-1, 1].every((side) => !goesOn(place, axis, side) || resumes(axis, side)),
+  );
+  const where = placeInWords(step, place.slice(0, labels.length));
+  const message = isWell
+    ? `Learners are held in a well at ${where}, and only data that is rarer than any in the grid's quadrature gets them out. So the grid cannot weigh that well against the rest. Try evolve, for the steps that matter.`
+    : `No equilibrium was found: learners all but stop by ${where}, but ever rarer data keeps moving them on. Try evolve, or add weight decay.`;
   return { exists: null, warning: { code: "range-too-small", message }, isProved: true };
 }
 

@@ -9,6 +9,7 @@ import { once, type SharedWork } from "../../../numerics/work.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import type { Equilibrium, Known, Notice } from "../../../result/types.ts";
+import { expectationGuard, type ExpectationGuard } from "../collapse.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { Mesh } from "../mesh/mesh.ts";
 import type { GridSolution, GridSolver, Problem, Setting } from "../problem.ts";
@@ -46,6 +47,7 @@ interface Rule {
   readonly stillPoints: StillPoints;
   readonly far: FarGrowth;
   readonly isFinite: IsFinite;
+  readonly guard: ExpectationGuard;
 }
 
 /** What later grids need to know of an earlier one. */
@@ -91,6 +93,7 @@ export function equilibriumSolver(
         measure,
         far,
         isFinite,
+        guard: expectationGuard(problem, domain),
         stillPoints: new StillPoints(problem, domain, measure),
       };
     }
@@ -236,6 +239,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
     "settled",
     quantities,
   );
+  const gathered = points ? [] : rule.guard(setting, solution.mass, 0, "settled", quantities);
   const visits = solution.mass.map((mass) => (points ? 0 : visitsUnder(far.index) * mass));
   const occupation = reader.occupation(visits, distribution, 0, finest);
   for (const along of occupation)
@@ -280,6 +284,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
         result,
         warnings: [
           ...ground,
+          ...gathered,
           ...warningsOf(result, solution.equilibria.length),
           ...undefinedFormulas([result]),
           ...own,

@@ -11,7 +11,7 @@ import type { Work } from "../../../numerics/work.ts";
 import type { Box, Point } from "../../../quadrature/frozen-step.ts";
 import type { QuestionKind } from "../../method.ts";
 import type { Problem } from "../problem.ts";
-import type { Focus } from "./logarithmic.ts";
+import { type Focus, focusForFormulas } from "./logarithmic.ts";
 
 export interface Edges {
   readonly region: Region;
@@ -29,11 +29,13 @@ const [UNRESOLVED, DEEPEST] = [1e-6, 1e-120];
 
 /** `visited` begins with the start. `attractors` are those of the mean step. */
 export function* edgesOf<K extends QuestionKind>(
-  { step, scheme, question, host: { kernels } }: Problem<K>,
+  problem: Problem<K>,
   visited: readonly Point[],
   box: Box,
   attractors: readonly Point[],
 ): Work<Edges> {
+  const { step, scheme, question } = problem;
+  const { kernels } = problem.host;
   const [start] = visited;
   const isLine = start.length === 1 && !step.scheduled;
   const found = isLine
@@ -80,5 +82,7 @@ export function* edgesOf<K extends QuestionKind>(
       at: at[0],
       depth: Math.max(UNRESOLVED ** (1 / Math.abs(exponent)), DEEPEST),
     }));
+  for (const [at] of question.kind === "equilibrium" ? [] : found)
+    if (!bounds[0].includes(at)) foci.push(...focusForFormulas(problem, at, visited));
   return { region, stillPoints, bounds, foci };
 }

@@ -14,6 +14,7 @@ import {
   quantilesOf,
   stepKey,
 } from "../../../result/types.ts";
+import { markUnresolved, targetGuard } from "../collapse.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
@@ -22,11 +23,10 @@ import { quantitiesOf } from "./quantities.ts";
 import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
 
-export function passageSolver(
-  problem: Problem<"passage">,
-  { targets: landmarks, mapped, far }: Domain,
-): GridSolver<"passage"> {
+export function passageSolver(problem: Problem<"passage">, domain: Domain): GridSolver<"passage"> {
   const { step, question } = problem;
+  const { targets: landmarks, mapped, far } = domain;
+  const guard = targetGuard(problem, domain);
   return async function* (setting) {
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
@@ -36,6 +36,8 @@ export function passageSolver(
       solution.isBlocked === true &&
       (unbounded !== undefined || !provesBlocked(problem, setting, solution, landmarks));
     const quantities = quantitiesOf(solution, question.at, question.tolerance, unbounded);
+    const collapse = solution.entries > 0 ? guard(setting) : undefined;
+    if (collapse) markUnresolved(quantities);
     const mapping = system && (yield* mapOver(problem, system.solver, mapped, quantities));
     if (isBlind) for (const [key, quantity] of quantities) quantities.set(key, { ...quantity, value: NaN });
     const fromMap = mapping && alongAxes(setting.space, mapping.occupancy);
@@ -71,7 +73,8 @@ export function passageSolver(
           ...(mapping && { maps: mapping.maps(known) }),
           effort,
         };
-        const cause = unbounded?.notice ?? (isBlind ? BLIND : rareShareNotice(step, setting.space, solution));
+        const cause =
+          collapse ?? unbounded?.notice ?? (isBlind ? BLIND : rareShareNotice(step, setting.space, solution));
         const others = isBlind ? [] : warningsOf(solution, result.arrives);
         return { result, warnings: cause ? [cause, ...others] : others };
       },
