@@ -10,7 +10,12 @@ import { evenly } from "../../src/numerics/arrays.ts";
 const asker = (question) => async (definition, options) => {
   const method = options?.method ?? "exact";
   const { results, warnings } = await question(defineModel(definition), { threads: 1, ...options, method });
-  return { ...results[method], codes: warnings.filter((own) => own.method).map(({ code }) => code) };
+  const own = warnings.filter((warning) => warning.method);
+  return {
+    ...results[method],
+    codes: own.map(({ code }) => code),
+    messages: own.map(({ message }) => message),
+  };
 };
 export const [evolved, passed, settled] = [evolve, passage, equilibrium].map(asker);
 

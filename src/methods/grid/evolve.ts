@@ -125,8 +125,9 @@ async function* fromGrid(
   const reading = readingOf(step, question.tolerance, finest);
   const reader = new GridReader(step, setting.space, host.kernels);
   const last = steps[steps.length - 1];
+  // A chance may rise through a hundred decades on its way, and time steps need not keep the digits of each.
   const flow = new Flow(yield* problem.deposit(initial, setting.space), setting.accuracy, (mass) =>
-    reader.errorWeights(withHeavyNoise(reader.read(mass, last), step, last), last, finest),
+    reader.errorWeights(withHeavyNoise(reader.read(mass, last), step, last), last, finest, setting.accuracy),
   );
   const overflowed = total(flow.absorbed);
   const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting), setting);

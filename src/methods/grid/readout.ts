@@ -30,6 +30,7 @@ import {
   quantileOf,
   valuesAt,
 } from "../../estimate/state.ts";
+import { isCondition } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
@@ -108,7 +109,12 @@ export class GridReader {
   }
 
   /** How much the mass on each node matters to a distribution's moments and expectations: 1 or more. */
-  errorWeights(distribution: Distribution | undefined, n: number, finest: readonly number[]): Float64Array {
+  errorWeights(
+    distribution: Distribution | undefined,
+    n: number,
+    finest: readonly number[],
+    leastChance = LEAST_SIZE,
+  ): Float64Array {
     const errorWeights = new Float64Array(this.#space.size).fill(1);
     const weigh = (values: Float64Array, size: number) =>
       values.forEach(
@@ -123,8 +129,9 @@ export class GridReader {
         else if (Number.isFinite(mean))
           weigh(offsets, Math.max(interdecileRange(distribution, axis), finest[axis]));
       });
-      this.#step.expectations.forEach((_, index) => {
-        weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, LEAST_SIZE));
+      this.#step.expectations.forEach(({ value }, index) => {
+        const least = isCondition(value) ? leastChance : LEAST_SIZE;
+        weigh(this.#sample(index, n).values, Math.max(distribution.expectation(index).size, least));
       });
     }
     return errorWeights;

@@ -1,6 +1,8 @@
 /** The drift a and the diffusion D of ∂P/∂n = −∇·(a P) + ∇∇:(D P), from the moments of one step's move. */
-import { elements, mul, sub } from "../../../formula/build.ts";
-import { workOf } from "../../../formula/measure.ts";
+import { broadcast, elements, mul, scalar, sub } from "../../../formula/build.ts";
+import type { Expr } from "../../../formula/graph.ts";
+import { degreeIn, workOf } from "../../../formula/measure.ts";
+import { substitute } from "../../../formula/rewrite.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Step } from "../../../model/step.ts";
 import { concatenated } from "../../../numerics/arrays.ts";
@@ -16,6 +18,8 @@ import type { Host, Task } from "../../method.ts";
 const CANCELLED = 1e-13;
 /** A quadrature that is cut at jumps has about this many times the points. */
 const CUT_FACTOR = 8;
+/** Of the standard laws. */
+const MEANS = { normal: 0, student: 0, uniform: 1 / 2, exponential: 1 };
 
 /** 2 D is the move's raw second moment, as in Leen and Moody's eq. 8, or its covariance. */
 export type Spread = "raw" | "covariance";
@@ -50,7 +54,10 @@ export class Field {
     const { step, spread, refinement, n } = equation;
     const { outputs: moves, draws, exemplars } = movesOf(step);
     const pairs = moves.flatMap((_, i) => moves.slice(i).map((__, k) => [i, i + k]));
-    const outputs = [...moves, ...pairs.map(([i, j]) => mul(moves[i], moves[j]))];
+    const outputs = [
+      ...moves.map((move) => withoutAffineNoise(move, draws)),
+      ...pairs.map(([i, j]) => mul(moves[i], moves[j])),
+    ];
     // On one axis the refinement doubles at each level, and a product rule's error falls far faster than the grid's.
     const isQuick = moves.length === 1 && isProduct(lawsOf(draws), refinement);
     const mean = averager(
@@ -105,6 +112,24 @@ export class Field {
       parts[0][name].map((_, k) => concatenated(parts.map((part) => part[name][k])));
     return { drift: joined("drift"), diffusion: joined("diffusion") };
   }
+}
+
+/**
+ * A formula with the same mean. Noise that enters affinely is put at its own mean, since far out a drift may fade below
+ * the rounding of that noise, and still decide how long the way back takes.
+ */
+function withoutAffineNoise(move: Expr, draws: Sources["draws"]): Expr {
+  const means = draws.flatMap(({ variable, law: { kind } }) =>
+    kind === "index" ? [] : [{ variable, mean: broadcast(scalar(MEANS[kind]), variable.shape) }],
+  );
+  if (
+    degreeIn(
+      move,
+      means.map(({ variable }) => variable),
+    ) > 1
+  )
+    return move;
+  return substitute([move], new Map(means.map(({ variable, mean }) => [variable.name, mean])))[0];
 }
 
 export const diffusionCoefficients: Task<Equation, Columns, Found> = {

@@ -1,0 +1,93 @@
+import { describe, expect, it } from "vitest";
+import { evolved, expectCovers, passed, settled } from "./support.js";
+
+/** Under `sde`, ln |w − at| is a Brownian motion with the drift −(μ + μ²) and the variance 2 μ² a step. */
+const shrinking = (at, size, rate) => ({
+  weights: { w: at + size },
+  data: { x: "normal(0, 1)" },
+  loss: `((w - ${at}) * x)^2 / 2`,
+  rate,
+});
+const kaczmarz = {
+  weights: { w: [1, 0] },
+  data: { t: "uniform(0, 2 * pi)" },
+  loss: "dot(w, [cos(t), sin(t)])^2 / 2",
+  rate: 1,
+};
+const quick = { tolerance: 0.01, budget: 0.3 };
+
+describe("mass that closes in on a point without noise", () => {
+  it.each([
+    ["sde", 0, 1, 1e-12, 0.3 + 0.09],
+    ["sde", 3, -500, 1e-7, 0.3 + 0.09],
+    ["fokker-planck", 0, 1e-20, 1e-30, 0.3 + 0.135],
+  ])("%s reaches a target about %d from %d away, at %d", async (method, at, size, radius, speed) => {
+    const model = { ...shrinking(at, size, 0.3), target: `abs(w - ${at}) < ${radius}` };
+    const { mean, codes } = await passed(model, { ...quick, method });
+    expectCovers(mean, Math.log(Math.abs(size) / radius) / speed, 1);
+    expect(codes).toEqual([]);
+  });
+
+  it("has its logarithm, and its share within a tiny distance", async () => {
+    const near = `abs(w) < ${Math.exp(-0.39 * 40)}`;
+    const options = { ...quick, tolerance: 0.05, method: "sde", at: [40], expect: ["log(abs(w))", near] };
+    const [{ expect: found }] = (await evolved(shrinking(0, 1, 0.3), options)).snapshots;
+    expectCovers(found["log(abs(w))"], -0.39 * 40, 0.3);
+    expectCovers(found[near], 0.5, 0.05);
+  });
+
+  it("leaves a logarithm no bound in two variables, and a polynomial its own", async () => {
+    const options = { ...quick, grid: [40, 40], at: [20], expect: ["log(norm(w))", "dot(w, w)"] };
+    const [{ expect: found }] = (await evolved(kaczmarz, options)).snapshots;
+    expect(found["log(norm(w))"].error).toBe(Infinity);
+    expect(found["dot(w, w)"].value * 2 ** 20).toBeCloseTo(1, 3);
+  });
+
+  it("leaves a passage no bound in two variables, and says why", async () => {
+    const model = {
+      weights: { w: [1, 1] },
+      data: { x: "normal(0, 1)" },
+      update: { w: "w * (x - 1)" },
+      rate: 0.3,
+      target: "norm(w) < 1e-12",
+    };
+    const { mean, messages } = await passed(model, { ...quick, method: "sde", grid: [24, 24] });
+    expect(mean?.error ?? Infinity).toBe(Infinity);
+    expect(messages[0]).toMatch(/steps shrink to next to nothing/);
+  });
+});
+
+it("a drift far below the rounding of the noise still brings a diffusion back", async () => {
+  // Under a = −c / w and D, the mean time from x down to 1 is (x² − 1) / (2 c − 2 D).
+  const model = {
+    weights: { w: 2 },
+    data: { x: "normal(0, 1)" },
+    update: { w: "x - 0.06 / max(w, 0.5)" },
+    rate: 0.1,
+    target: "w < 1",
+  };
+  expectCovers((await passed(model, { method: "sde", budget: 1 })).mean, 1500, 100);
+});
+
+it("amplified rounding enters the error of a single chaotic orbit", async () => {
+  // The logistic map takes sin² θ to sin² 2θ, so sin²(π / 7) has the period 3.
+  const start = Math.sin(Math.PI / 7) ** 2;
+  const model = { weights: { w: start }, update: { w: "4 * w * (1 - w) - w" }, rate: 1 };
+  const { snapshots, codes } = await evolved(model, { at: [9, 30, 90] });
+  [1e-10, 1e-4, 2].forEach((most, k) => expectCovers(snapshots[k].mean.w, start, most));
+  expect(codes).toContain("rounding");
+});
+
+it("a narrow well that only rare data leaves is not called a drift without end", async () => {
+  const { messages } = await settled(
+    {
+      weights: { w: 0 },
+      data: { x: "normal(0, 1)", u: "uniform(0, 1)" },
+      let: { y: "w + x", d: "(y^2 - w^2) / 2 - 12 * (abs(y - 3) < 0.001) + 12 * (abs(w - 3) < 0.001)" },
+      update: { w: "x * (u < exp(-d))" },
+      rate: 1,
+    },
+    quick,
+  );
+  expect(messages[0]).toMatch(/held in a well at w = 3/);
+});
