@@ -1,5 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { evolved, expectCovers, passed, settled } from "./support.js";
+import { gridAxis, spaceOf } from "../../src/chain/space.ts";
+import { defineModel } from "../../src/index.ts";
+import { createKernels } from "../../src/kernel/kernels.ts";
+import { Field } from "../../src/methods/grid/diffusion/coefficients.ts";
+import { stalled } from "../../src/methods/grid/equilibrium/far-ground.ts";
+import { lower } from "../../src/model/lower/lower.ts";
+import { evenly } from "../../src/numerics/arrays.ts";
+import { evolved, expectCovers, passed } from "./support.js";
 
 /** Under `sde`, ln |w − at| is a Brownian motion with the drift −(μ + μ²) and the variance 2 μ² a step. */
 const shrinking = (at, size, rate) => ({
@@ -57,17 +64,17 @@ describe("mass that closes in on a point without noise", () => {
   });
 });
 
-it("a drift far below the rounding of the noise still brings a diffusion back", async () => {
-  // Under a = −c / w and D, the mean time from x down to 1 is (x² − 1) / (2 c − 2 D).
-  const model = {
-    weights: { w: 2 },
-    data: { x: "normal(0, 1)" },
-    update: { w: "x - 0.06 / max(w, 0.5)" },
-    rate: 0.1,
-    target: "w < 1",
-  };
-  expectCovers((await passed(model, { method: "sde", budget: 1 })).mean, 1500, 100);
-});
+it.each(["normal(0, 1)", "uniform(-1, 1)"])(
+  "a drift far below the rounding of %s noise keeps its digits",
+  (x) => {
+    const step = lower(
+      defineModel({ weights: { w: 2 }, data: { x }, update: { w: "x - 0.06 / w" }, rate: 0.1 }),
+      {},
+    );
+    const field = new Field({ step, spread: "covariance", refinement: 2, n: 0 }, createKernels());
+    expect(field.at([Float64Array.of(1e20)]).drift[0][0] * 1e20).toBeCloseTo(-0.006, 12);
+  },
+);
 
 it("amplified rounding enters the error of a single chaotic orbit", async () => {
   // The logistic map takes sin² θ to sin² 2θ, so sin²(π / 7) has the period 3.
@@ -78,16 +85,18 @@ it("amplified rounding enters the error of a single chaotic orbit", async () => 
   expect(codes).toContain("rounding");
 });
 
-it("a narrow well that only rare data leaves is not called a drift without end", async () => {
-  const { messages } = await settled(
-    {
-      weights: { w: 0 },
-      data: { x: "normal(0, 1)", u: "uniform(0, 1)" },
-      let: { y: "w + x", d: "(y^2 - w^2) / 2 - 12 * (abs(y - 3) < 0.001) + 12 * (abs(w - 3) < 0.001)" },
-      update: { w: "x * (u < exp(-d))" },
-      rate: 1,
-    },
-    quick,
-  );
-  expect(messages[0]).toMatch(/held in a well at w = 3/);
+it.each([
+  [
+    "a narrow well",
+    "x * (u < exp(-12 * (abs(w - 3) < 0.001))) - w * (abs(w - 3) > 0.001)",
+    /held in a well at w = 3/,
+  ],
+  ["a drift without end", "max(w, x) - w", /keeps moving them on/],
+])("a place that only rare data leaves is told as %s", (what, w, message) => {
+  const data = { x: "normal(0, 1)", u: "uniform(0, 1)" };
+  const step = lower(defineModel({ weights: { w: 0 }, data, update: { w }, rate: 1 }), {});
+  const problem = { step, scheme: { clock: "steps" }, host: { kernels: createKernels() } };
+  const place = what === "a narrow well" ? 3 : 12;
+  const space = spaceOf([gridAxis(evenly(place - 1e-3, place + 1e-3, 21))]);
+  expect(stalled(problem, space, [[place]]).warning.message).toMatch(message);
 });
