@@ -67,7 +67,7 @@ export function expectationGuard<K extends QuestionKind>(
     const points = [heaviest, ...known.map(({ at }) => at)]
       .map((guess) => stillPointNear(guess, start, scales, landings()))
       .filter((point): point is Point => point !== undefined && isInRange(space, point))
-      .filter((point, k, all) => all.findIndex((other) => `${other}` === `${point}`) === k);
+      .filter((point, k, all) => all.findIndex((other) => other.every((x, a) => x === point[a])) === k);
 
     return points.flatMap((point) => {
       // Steps mix the axes, so the coarsest one blurs them all.

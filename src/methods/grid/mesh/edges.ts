@@ -29,13 +29,11 @@ const [UNRESOLVED, DEEPEST] = [1e-6, 1e-120];
 
 /** `visited` begins with the start. `attractors` are those of the mean step. */
 export function* edgesOf<K extends QuestionKind>(
-  problem: Problem<K>,
+  { step, scheme, question, host: { kernels } }: Problem<K>,
   visited: readonly Point[],
   box: Box,
   attractors: readonly Point[],
 ): Work<Edges> {
-  const { step, scheme, question } = problem;
-  const { kernels } = problem.host;
   const [start] = visited;
   const isLine = start.length === 1 && !step.scheduled;
   const found = isLine
@@ -83,6 +81,6 @@ export function* edgesOf<K extends QuestionKind>(
       depth: Math.max(UNRESOLVED ** (1 / Math.abs(exponent)), DEEPEST),
     }));
   for (const [at] of question.kind === "equilibrium" ? [] : found)
-    if (!bounds[0].includes(at)) foci.push(...focusForFormulas(problem, at, visited));
+    if (!bounds[0].includes(at)) foci.push(...focusForFormulas(step, question.kind, at, visited, kernels));
   return { region, stillPoints, bounds, foci };
 }

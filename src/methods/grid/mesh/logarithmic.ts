@@ -1,11 +1,11 @@
 /** Cells that shrink in proportion to their distance from a point, beside which the density is a power of it. */
 import { valuesAt } from "../../../estimate/state.ts";
 import { degreeIn } from "../../../formula/measure.ts";
-import { variablesOf } from "../../../model/step.ts";
+import type { Kernels } from "../../../kernel/kernels.ts";
+import { type Step, variablesOf } from "../../../model/step.ts";
 import { largestMagnitude } from "../../../numerics/arrays.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import type { QuestionKind } from "../../method.ts";
-import type { Problem } from "../problem.ts";
 import { closestTo, type Need } from "./mesh.ts";
 
 /** A point inside the range, towards which cells are logarithmic as far as this share of the way from the start. */
@@ -27,10 +27,12 @@ const MARGIN = { formula: 1 / 8, pilot: 1e-6 };
  * The focus that a still point of one variable needs, if a target or an expectation keeps changing on the way into it,
  * as `abs(w) < 1e-12` and `log(w)` do. `visited` begins with the start.
  */
-export function focusForFormulas<K extends QuestionKind>(
-  { step, question, host }: Problem<K>,
+export function focusForFormulas(
+  step: Step,
+  kind: QuestionKind,
   at: number,
   visited: readonly Point[],
+  kernels: Kernels,
 ): Focus[] {
   const reach = Math.abs(visited[0][0] - at);
   const depths = [...step.targets, ...step.expectations]
@@ -38,7 +40,7 @@ export function focusForFormulas<K extends QuestionKind>(
     .flatMap(({ value }) =>
       [-reach, reach].map((way) => {
         const places = Float64Array.from({ length: HALVINGS }, (_, k) => at + way * 0.5 ** k);
-        const values = valuesAt(step, value, [places.filter((x) => x !== at)], 0, host.kernels);
+        const values = valuesAt(step, value, [places.filter((x) => x !== at)], 0, kernels);
         const changes = values.subarray(1).map((next, k) => Math.abs(next - values[k]));
         const largest = largestMagnitude(changes.filter(Number.isFinite));
         const last = changes.findLastIndex(
@@ -48,7 +50,7 @@ export function focusForFormulas<K extends QuestionKind>(
       }),
     );
   const nearest = Math.min(...visited.map(([x]) => Math.abs(x - at) / reach));
-  const depth = Math.max(Math.min(...depths), question.kind === "evolve" ? MARGIN.pilot * nearest ** 2 : 0);
+  const depth = Math.max(Math.min(...depths), kind === "evolve" ? MARGIN.pilot * nearest ** 2 : 0);
   return depth < 1 ? [{ at, depth }] : [];
 }
 
