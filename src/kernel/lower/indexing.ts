@@ -69,10 +69,24 @@ export interface RowIndex {
   readonly below: number;
   /** The loop that it counts, if it does. */
   readonly counter?: Counter;
+  /** Whether it comes of an epoch's own state alone, and so is a row in every lane that holds a walker. */
+  readonly isPlace?: boolean;
 }
 
 /** A row that is safe to touch, and whether it is the one asked for. */
-function checked({ value, below }: RowIndex, rows: number, stride: number): { row: Row; exists: Value } {
+function checked(
+  { value, below, isPlace }: RowIndex,
+  rows: number,
+  stride: number,
+): { row: Row; exists: Value } {
+  if (isPlace) {
+    // An idle lane may hold anything, and this keeps even NaN inside the array.
+    const inside = value.builder
+      .value(0)
+      .apply("atLeast", value)
+      .apply("atMost", rows - 1);
+    return { exists: value.builder.value(true), row: { number: inside.toWord(), count: rows, stride } };
+  }
   const exists =
     below <= rows
       ? value.builder.value(true)

@@ -106,7 +106,12 @@ function lowerNode(node: Exclude<Expr, Loop>, context: Context): void {
   for (const arg of args) if (arg.tensor.depth < depth) arg.tensor.settle();
   const result = context.builder.hoisted(depth, () => operate(node, args, context));
   if (context.facts.get(node)!.uses > 1 || result.tensor.cost > LONGEST_FUSED) result.tensor.settle();
-  context.done.set(node, result);
+  const isPlace =
+    node.op === "variable"
+      ? node.name.startsWith("epoch:")
+      : args.some((arg) => arg.isPlace) &&
+        args.every((arg, i) => arg.isPlace || arg.counter !== undefined || node.args[i].op === "constant");
+  context.done.set(node, isPlace ? { ...result, isPlace } : result);
 }
 
 /** Loops over one index, as one loop. */
