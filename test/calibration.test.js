@@ -12,7 +12,7 @@ import { meanTimeOf } from "../bench/calibration/references/chain.js";
 import { isAmiss, modelFile } from "../bench/calibration/remarks.js";
 import { passageOf, passageWithin } from "../bench/calibration/references/arrivals.js";
 import { range } from "../bench/calibration/references/calculus.js";
-import { LIGHT_LAWS, normal, student } from "../bench/calibration/references/laws.js";
+import { exponential, LIGHT_LAWS, normal, student } from "../bench/calibration/references/laws.js";
 import { distributionOfSum } from "../bench/calibration/references/linear.js";
 import { chainOf, distributionAfter } from "../bench/calibration/references/nystrom.js";
 import { verdictOn } from "../bench/calibration/verdict.js";
@@ -103,6 +103,11 @@ describe("the verdict", () => {
     expect(faultsWith(modelWith([3.1]))).toHaveLength(1);
     expect(faultsWith(modelWith([3.1], { hasWarned: true }))).toEqual([]);
     expect(faultsWith(modelWith([], { failure: "It threw." }))).toHaveLength(1);
+  });
+
+  test("gives the median and the outer deciles of the overstatement", () => {
+    const checks = range(101, (k) => ({ miss: 0, overstatement: 101 - k }));
+    expect(verdictOn([{ checks }])).toMatchObject({ overstatement: 51, spread: [11, 91] });
   });
 
   test("sees a reference that the answer does not meet", async () => {
@@ -219,6 +224,11 @@ describe("the references", () => {
     const byTransform = distributionOfSum({ constant: 0.7 ** 6, draws }, 1);
     expect(onPanels.variance).toBeCloseTo(byTransform.variance, 5);
     expect(onPanels.below(0.6)).toBeCloseTo(byTransform.below(0.6), 4);
+  });
+
+  test("keep the far tail of a density that jumps", () => {
+    const { above } = distributionOfSum({ constant: 0, draws: [{ law: exponential, factor: 1 }] }, 1.5);
+    for (const x of [1, 5, 17.8]) expect(above(x)).toBeCloseTo(Math.exp(-x), 10);
   });
 
   test("give the geometric distribution for a constant hazard", () => {

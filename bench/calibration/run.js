@@ -11,11 +11,14 @@ import { range } from "./references/calculus.js";
 import { isAmiss, modelFile } from "./remarks.js";
 import { verdictOn } from "./verdict.js";
 
+const twoDigits = (x) => Number(x.toPrecision(2));
+
 const COLUMNS = {
   models: (row) => row.models,
   estimates: (row) => row.estimates,
   covered: (row) => (row.estimates > 0 ? `${(100 * row.covered).toFixed(1)} %` : "–"),
-  overstates: (row) => (row.overstatement ? Number(row.overstatement.toPrecision(2)) : "–"),
+  overstates: (row) => (row.overstatement ? twoDigits(row.overstatement) : "–"),
+  spread: (row) => (row.overstatement ? row.spread.map(twoDigits).join(" to ") : "–"),
   "worst miss": (row) => (row.worst < 1000 ? row.worst.toFixed(2) : row.worst.toPrecision(2)),
   verdicts: (row) => row.verdicts,
   false: (row) => row.falseVerdicts,
@@ -62,7 +65,7 @@ function choose(word) {
 const rows = (positionals.length > 0 ? positionals : FAMILIES.map(({ name }) => name)).map(choose);
 const [jobs, seconds] = [whole("--jobs", flags.jobs, 1), whole("--seconds", flags.seconds, 1)];
 const waiting = rows.flatMap((row) => row.indices.map((index) => ({ row, index })));
-const faults = [];
+const [everyModel, faults] = [[], []];
 
 /** Shows a model that is amiss, or that was asked for by its index. */
 function remark({ name, isSingle }, index, { trial, judged }) {
@@ -73,12 +76,18 @@ function remark({ name, isSingle }, index, { trial, judged }) {
   if (flags.out) writeFileSync(join(flags.out, file), text);
 }
 
+function printVerdict(label, models) {
+  const row = verdictOn(models);
+  printRow([label, ...Object.values(COLUMNS).map((cell) => cell(row))]);
+  return row;
+}
+
 /** Prints the leading rows whose models are all judged, so that the table keeps its order. */
 function printFinished() {
   while (rows.length > 0 && rows[0].models.length === rows[0].indices.length) {
     const { name, models } = rows.shift();
-    const row = verdictOn(models);
-    printRow([`\`${name}\``, ...Object.values(COLUMNS).map((cell) => cell(row))]);
+    const row = printVerdict(`\`${name}\``, models);
+    everyModel.push(...models);
     faults.push(...row.faults.map((fault) => `${name}: ${fault}.`));
   }
 }
@@ -105,5 +114,6 @@ if (flags.out) mkdirSync(flags.out, { recursive: true });
 printRow(["family", ...Object.keys(COLUMNS)]);
 printRow(["---", ...Object.keys(COLUMNS).map(() => "--:")]);
 await Promise.all(range(Math.min(jobs, waiting.length), work));
+printVerdict("all", everyModel);
 for (const fault of faults) console.error(fault);
 process.exitCode = faults.length > 0 ? 1 : 0;

@@ -27,7 +27,7 @@ function effectiveCount(tallies, share) {
   return Math.round(Math.min(count, Math.max(tallies.length, (share * (1 - share)) / variance || count)));
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const quantile = (values, p) => values.toSorted((a, b) => a - b)[Math.floor(p * values.length)];
 const worstOf = (models) =>
   Math.max(0, ...models.flatMap(({ checks }) => checks.map(({ miss }) => miss ?? 0)));
 
@@ -47,11 +47,13 @@ export function verdictOn(models) {
   const worstSilent = worstOf(models.filter(({ hasWarned }) => !hasWarned));
   const falseVerdicts = count(({ isFalse }) => isFalse);
   const withheld = count(({ isUntold, isExcused }) => isUntold && !isExcused);
+  const overstatements = checks.flatMap(({ overstatement }) => overstatement ?? []);
   return {
     models: models.length,
     estimates,
     covered: estimates > 0 ? 1 - share : undefined,
-    overstatement: median(checks.flatMap(({ overstatement }) => overstatement ?? [])),
+    overstatement: quantile(overstatements, 0.5),
+    spread: [0.1, 0.9].map((p) => quantile(overstatements, p)),
     worst: worstOf(models),
     verdicts: count(({ isFalse }) => isFalse !== undefined),
     falseVerdicts,

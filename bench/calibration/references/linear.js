@@ -3,7 +3,12 @@
 import { dot, panelsOver, sum } from "./calculus.js";
 
 /** The integral ends here, in units of the spread, unless the characteristic function has died out before. */
-const LAST_FREQUENCY = 300;
+const LAST_FREQUENCY = 400;
+/**
+ * The weight of a frequency, by its share of the last. Under a density with a jump, a sudden end would leave ripples in
+ * the distribution function (Gibbs's phenomenon) that drown its tails. This one leaves them only beside the jump.
+ */
+const taper = (share) => Math.exp(-36 * share ** 8);
 
 /**
  * `stepAt(n)` is { matrix, shift, terms } in z ← matrix · z + shift + Σ vector · x, where each of the terms is
@@ -37,12 +42,13 @@ export function distributionOfSum(form, refinement) {
   const spread = variance < Infinity ? Math.sqrt(variance) : sum(draws, ({ factor }) => Math.abs(factor));
   const waves = [];
   const width = 0.5 / (spread * refinement);
-  for (
-    let t = 0, size = 1;
-    size > 1e-8 ** refinement && t * spread < LAST_FREQUENCY * refinement;
-    t += width
-  ) {
-    const panel = panelsOver([t, t + width]).map((node) => ({ ...node, value: transformOf(form, node.at) }));
+  const last = (LAST_FREQUENCY * refinement) / spread;
+  for (let t = 0, size = 1; size > 1e-8 ** refinement && t < last; t += width) {
+    const panel = panelsOver([t, t + width]).map(({ at, weight }) => ({
+      at,
+      weight: weight * taper(at / last),
+      value: transformOf(form, at),
+    }));
     size = Math.max(...panel.map(({ value }) => Math.hypot(...value)));
     waves.push(...panel);
   }
