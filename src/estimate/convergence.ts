@@ -6,8 +6,12 @@ import type { Quantities, Quantity } from "./quantity.ts";
 export interface Convergence {
   /** Each grid is this many times finer than the one before. */
   readonly ratio: number;
+  /** The order that the scheme can reach on this problem. Left out, it is the first. */
+  readonly order?: number;
   /** Whether the scheme is known to be of second order where the problem is smooth. */
   readonly isSecondOrder?: boolean;
+  /** Whether the error depends on where in a cell something falls, so that only a fall that goes one way is believed. */
+  readonly isErratic?: boolean;
   /** Whether the solution is known to have jumps, so that a fast fall can only be chance. */
   readonly isRough?: boolean;
   /** A scheme's own estimate from the last two differences, the latest first. Undefined where they do not bear it out. */
@@ -16,6 +20,10 @@ export interface Convergence {
 
 /** Differences that shrink at least as this power of the cell width show a smooth problem. */
 const FAST_ORDER = 2.5;
+/** No faster fall is counted on to continue, since a term of lower order may lie just beneath it. */
+const MOST_ORDER = 4;
+/** The factor on Richardson's estimate, where two falls in a row show the same order. */
+const RICHARDSON_MARGIN = 3;
 /** Orders that are taken for the second. */
 const NEAR_SECOND = [1.6, 2.5];
 /** Falls that are within this factor of each other are the same. */
@@ -31,33 +39,66 @@ const LEAP = 1e3;
  * The error of the last of `values`, from their differences d₁, d₂, …, the latest first. docs/calibration.md measures it.
  *
  * Richardson's estimate covers the truth in under a third of smooth problems, and in almost none that a target or a
- * jump cuts. So nothing is extrapolated, and convergence is taken to be of first order: the estimate is the error
- * that this implies for the grid before the last, judged by each of the last differences, since with few-valued data
- * two in a row can be small by chance. For a ratio of 2 that is max(2 d₁, d₂, d₃ / 4).
+ * jump cuts. So nothing is extrapolated. There is one bound for any values, and tighter ones for those that show an order.
  */
-export function gridError(
-  values: readonly number[],
-  { ratio, isSecondOrder, isRough, ownError }: Convergence,
-): number {
-  const [d1, d2, d3, d4] = [1, 2, 3, 4].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
+export function gridError(values: readonly number[], convergence: Convergence): number {
+  const differences = [1, 2, 3, 4].map((k) => change(values.at(-k - 1) ?? NaN, values.at(-k) ?? NaN));
+  const [d1, d2] = differences;
   if (!(d1 < Infinity && d2 < Infinity)) return Infinity;
-  const own = ownError?.(d1, d2);
+  const own = convergence.ownError?.(d1, d2);
   if (own !== undefined) return own;
-  const fall = ratio ** FAST_ORDER;
-  // A fast fall is believed after three differences, if they began with a fall of first order at least.
-  if (!isRough && d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4) {
-    return Math.max(d1, (d2 * d2) / d3) * Math.max(1, 1 / (ratio ** 2 - 1));
-  }
-  // Twice Richardson's estimate, where the order that is seen is the one that was expected.
-  if (
-    isSecondOrder &&
-    ordersOf(values.slice(-4), ratio).every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1])
-  ) {
-    return (2 * d1) / (ratio ** 2 - 1);
-  }
+  const any = scatterError(values, differences, convergence);
+  return convergence.isRough ? any : Math.min(any, ...orderedErrors(values, differences, convergence));
+}
+
+/**
+ * The factor from the last difference to the error of the grid before the last, 1 / (1 − s) if each difference is the
+ * share s of the one before. The share that is seen counts, between those of the first order and the second.
+ */
+function marginOf(values: readonly number[], { ratio, order = 1 }: Convergence): number {
+  const [seen] = sharesOf(values, 1);
+  const share = Math.max(Math.min(seen || 0, 1 / ratio), ratio ** -Math.min(order, 2));
+  return Math.max(2, 1 / (1 - share));
+}
+
+/**
+ * The error of the grid before the last, judged by each of the last differences, since two in a row can be small by
+ * chance. For a ratio of 2 that is max(2 d₁, d₂, d₃ / 4).
+ */
+function scatterError(values: readonly number[], [d1, d2, d3]: number[], convergence: Convergence): number {
+  const { ratio } = convergence;
+  const margin = marginOf(values, convergence);
   // After a steep fall, the difference before is itself a wide bound.
-  const earlier = d1 * ratio ** 4 < d2 ? (d2 * (ratio - 1)) / ratio : d2 / ratio;
-  return (ratio / (ratio - 1)) * Math.max(d1, earlier, d3 < Infinity ? d3 / ratio ** 3 : 0);
+  const earlier = d1 * ratio ** 4 < d2 ? d2 : (margin * d2) / ratio;
+  return Math.max(margin * d1, earlier, d3 < Infinity ? (margin * d3) / ratio ** 3 : 0);
+}
+
+/** The bounds that follow from the order that the values show. */
+function* orderedErrors(
+  values: readonly number[],
+  [d1, d2, d3, d4]: number[],
+  convergence: Convergence,
+): Generator<number> {
+  const { ratio, order = 1, isSecondOrder, isErratic } = convergence;
+  const orders = ordersOf(values.slice(-4), ratio);
+  const fall = ratio ** FAST_ORDER;
+  // Two fast falls are believed whichever way they go, unless they follow an erratic one.
+  if (!isErratic && d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4)
+    yield Math.max(d1, (d2 * d2) / d3) * Math.max(1, 1 / (ratio ** 2 - 1));
+  // Twice Richardson's estimate, where the order that is seen is the one that was expected.
+  if (isSecondOrder && orders.every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1]))
+    yield (2 * d1) / (ratio ** 2 - 1);
+
+  // Values that turn back, or that close in faster than the scheme can, agree by chance.
+  const isPlausible = (p: number) => order > 1 && p > 1 && p < order + 1;
+  const [latest, before = NaN] = orders.toReversed();
+  if (!isPlausible(latest)) return;
+  const fastest = ratio ** -Math.min(order, MOST_ORDER);
+  yield marginOf(values, convergence) * Math.max(d1, d2 * fastest, d3 < Infinity ? d3 * fastest ** 2 : 0);
+  if (order > FAST_ORDER && isPlausible(before) && Math.abs(latest - before) < 1) {
+    const share = Math.max(ratio ** -Math.min(latest, before), fastest);
+    yield (RICHARDSON_MARGIN * d1 * share) / (1 - share);
+  }
 }
 
 /** The order of convergence that each three successive values show: NaN where they turn back. */
@@ -114,10 +155,13 @@ export function change(before: number, after: number): number {
 
 /** `gridError`, on the scale that suits the quantity. */
 function refinementError(
-  { kind, value, goal }: Quantity,
+  { kind, value, goal, order }: Quantity,
   values: readonly number[],
-  convergence: Convergence,
+  scheme: Convergence,
 ): number {
+  const convergence = order
+    ? { ...scheme, order: Math.min(scheme.order ?? 1, order), isErratic: true }
+    : scheme;
   const plain = gridError(values, convergence);
   if (kind === "real" || kind === "size" || !(value > 0 && value < Infinity)) return plain;
   const logarithms = values.map((x) => (x > 0 ? Math.log(x) : NaN));

@@ -20,6 +20,8 @@ export interface Quantity {
   readonly kind: "real" | "size" | "probability" | "time" | "step";
   /** Whether it was found without the grid. */
   readonly isExact?: boolean;
+  /** If it is read through a jump or a kink, the order that this leaves of any scheme's. */
+  readonly order?: number;
   /** Whether the tolerance is only asked of it while that is cheap, and a wider goal after. */
   readonly isLenient?: boolean;
   /** Its error group: the keys of quantities that are read in the same way, and so are about as wrong against their goals. */

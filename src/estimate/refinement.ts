@@ -120,6 +120,13 @@ export class Levels<L extends Level> {
     return ratios.reduce((a, b) => Math.max(a, b), 0);
   }
 
+  /** Whether every goal would be met, if `coarser` came before the first level. */
+  wouldSettleAfter(coarser: L): boolean {
+    const longer = new Levels(this.#term, this.#convergence, this.#truncation);
+    longer.all.push(coarser, ...this.all);
+    return longer.errorRatio(true) <= 1;
+  }
+
   #refinable(key: string): ErrorTerms {
     const { isExact, unresolved = {} } = this.last.quantities.get(key)!;
     if (this.last.isFinal || isExact) return unresolved;

@@ -2,8 +2,9 @@
 import type { Expr } from "../formula/graph.ts";
 import { isCondition } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import { type Step, weightLabels } from "../model/step.ts";
+import { type Step, variablesOf, weightLabels } from "../model/step.ts";
 import { brokenLine, countUpTo, dot, largestMagnitude } from "../numerics/arrays.ts";
+import { switchesOf } from "../quadrature/cutter.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
   type Estimate,
@@ -52,7 +53,7 @@ export function interdecileRange(distribution: Distribution, axis: number): numb
 
 export interface Reading {
   readonly weights: readonly string[];
-  readonly expectations: readonly { name: string; isCondition: boolean }[];
+  readonly expectations: readonly { name: string; isCondition: boolean; isSmooth: boolean }[];
   readonly tolerance: number;
   /** For each axis, the width below which a distribution counts as a point. */
   readonly finest: readonly number[];
@@ -82,7 +83,7 @@ export function describe(
       addWeight(distribution, reading, axis, misplaced, `${prefix} ${axis}`, quantities),
     );
     const offMass = Math.max(0, ...(distribution.discrepancies ?? []).map(({ mass }) => mass));
-    expectations.forEach(({ isCondition }, index) => {
+    expectations.forEach(({ isCondition, isSmooth }, index) => {
       const { value, error, size } = distribution.expectation(index);
       quantities.set(`${prefix} expect ${index}`, {
         value,
@@ -91,6 +92,7 @@ export function describe(
         errors: size < Infinity ? expectationErrors(error, size, misplaced, isCondition) : {},
         isOptional: size === Infinity || Number.isNaN(value),
         unresolved: { discretisation: isCondition ? offMass : 0 },
+        ...(!isSmooth && { order: 1 }),
         isExact: distribution.isExact,
       });
     });
@@ -215,6 +217,7 @@ function addWeight(
       unresolved: { discretisation: distribution.discrepancies?.[axis].distance ?? 0 },
       // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
       isLenient: true,
+      order: 2,
       errors: sumOfErrors(
         { rounding: ofPlace + ROUNDING * deviation * ofBulk, discretisation: blur },
         quantileErrors(Number(q), misplaced, within),
@@ -246,6 +249,7 @@ export function readingOf(step: Step, tolerance: number, finest: readonly number
   const expectations = step.expectations.map(({ name, value }) => ({
     name,
     isCondition: isCondition(value),
+    isSmooth: switchesOf([value], variablesOf(step)).smooth,
   }));
   return { weights: weightLabels(step), expectations, tolerance, finest };
 }

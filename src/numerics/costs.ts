@@ -66,6 +66,8 @@ export const ALLOWANCE = {
   search: { fixedPoints: 2e7, attractors: 6e7, curl: 4e7 },
   /** Walkers that show whether a point without noise attracts, for each grid. */
   attraction: 2e8,
+  /** A grid that is solved even where a coarser one might show that it is not needed. */
+  level: 1e8,
   /** Simulations of a growth rate. The long one is for close calls. */
   growth: [1e7, 3e8],
   /** Walkers that show how much f32 rounds off a step. */

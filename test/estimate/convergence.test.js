@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { levelsError } from "../../src/estimate/convergence.ts";
+import { describe, expect, test } from "vitest";
+import { gridError, levelsError } from "../../src/estimate/convergence.ts";
 import { average, overTime } from "../moments/support.js";
 
 function errorOf(valueAt, ratio = 2) {
@@ -23,6 +23,42 @@ test.each([2, Math.SQRT2])(
 test("values that grow without end have no finite error, unless it is rounding that grows", () => {
   expect(errorOf(Math.log2).error).toBe(Infinity);
   expect(errorOf((refinement) => 1e-15 * refinement).error).toBeLessThan(1e-12);
+});
+
+describe.each([2, Math.SQRT2, 2 ** (1 / 3)])("on grids that grow by %d, where the truth is 0", (ratio) => {
+  const falling = (order, count) => Array.from({ length: count }, (_, level) => ratio ** (-order * level));
+  const quintic = { ratio, order: 6 };
+
+  test("an error covers a fall of any order that the scheme can have", () => {
+    for (const order of [1, 1.5, 2, 3, 4, 6, 9])
+      for (const values of [3, 4, 6].map((count) => falling(order, count)))
+        expect(gridError(values, quintic)).toBeGreaterThan(values.at(-1));
+  });
+
+  test("an error covers a term of second order that lies beneath one of sixth", () => {
+    for (const count of [3, 4, 5]) {
+      const [fast, slow] = [falling(6, count), falling(2, count)];
+      const values = fast.map((x, k) => x + (3 * fast.at(-1) * slow[k]) / slow.at(-1));
+      expect(gridError(values, quintic)).toBeGreaterThan(values.at(-1));
+    }
+  });
+
+  test("a steady fourth order is overstated three times at most", () => {
+    const values = falling(4, 4);
+    expect(gridError(values, quintic)).toBeLessThan(3.01 * values.at(-1));
+  });
+
+  test("values that turn back, or close in faster than the scheme can, are not taken for converged", () => {
+    expect(gridError([0.2, 1, 0.99], quintic)).toBeGreaterThanOrEqual(0.8);
+    expect(gridError([0.2, 1, 1.001], quintic)).toBeGreaterThanOrEqual(0.8);
+  });
+
+  test("a quantile gets no credit for two fast falls by chance", () => {
+    const levels = [0.44, 0.25, 0.176, 0.186].map(
+      (value) => new Map([["q", { value, goal: 1, errors: {}, kind: "real", order: 2 }]]),
+    );
+    expect(levelsError("q", levels, quintic)).toBeGreaterThan(0.07);
+  });
 });
 
 async function meanSquareOf(x, noise) {

@@ -15,6 +15,7 @@ import {
   refinements,
 } from "../../estimate/refinement.ts";
 import { indices, total } from "../../numerics/arrays.ts";
+import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Effort, Notice } from "../../result/types.ts";
@@ -44,6 +45,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   readonly #truncation: Truncation;
   readonly #levels: Levels<GridLevel<K>>;
   readonly #isSecondOrder: boolean;
+  /** Whether a grid coarser than the first still tells something. One that converges faster than any order does not. */
+  readonly #canCoarsen: boolean;
   /** For each level, its largest error over one that is still usable. */
   readonly #shortfalls: number[] = [];
   #forecast: number | undefined = 0;
@@ -58,6 +61,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       this.#truncation.error(key, level),
     );
     this.#isSecondOrder = convergence.isSecondOrder ?? false;
+    this.#canCoarsen = !question.grid && !convergence.ownError;
   }
 
   async *run(): AsyncGenerator<Update<K>> {
@@ -68,6 +72,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       const level = yield* this.#solveWidely(refinement);
       if (!level) break;
       levels.push(level);
+      if (this.#mayLookBack()) yield* this.#lookBack();
       this.#shortfalls.push(this.errorRatio(false) / Math.max(1, USABLE_ERROR / this.#question.tolerance));
       this.#forecast = this.#workUntilUsable();
     }
@@ -120,6 +125,20 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     const [before, last] = this.#levels.all.slice(-2);
     const entries = Math.max(1, last.entries / before.entries || 1);
     return { entries, work: Math.max(entries, Math.min(last.work / before.work, 2 * entries)) };
+  }
+
+  /** Whether the first two levels agree, and a dear third would only serve to give them an error. */
+  #mayLookBack(): boolean {
+    const { all, last } = this.#levels;
+    if (all.length !== FEWEST_LEVELS - 1 || !this.#canCoarsen) return false;
+    if (last.isFinal || last.loss !== undefined || this.#truncation.isCutOff(last)) return false;
+    return last.work * this.#growth.work > ALLOWANCE.level && this.#levels.wouldSettleAfter(all[0]);
+  }
+
+  /** A level before the first shows as well that two agree by more than chance, for a small share of the work. */
+  async *#lookBack(): AsyncGenerator<Update<K>> {
+    const coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio);
+    if (coarser && this.#levels.wouldSettleAfter(coarser)) this.#levels.all.unshift(coarser);
   }
 
   /** The next level, on a range that is wide enough. Undefined if the work or the memory ran out first. */

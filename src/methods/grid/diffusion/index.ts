@@ -39,7 +39,7 @@ function schemeOf(name: string, spread: Spread): Scheme {
     // It is of second order in any case, and linear weights keep its density from being negative.
     initialMass: ({ linear }) => linear,
     hasEveryMove: () => true,
-    convergence: (step) => ({ isSecondOrder: stateSize(step) > 1 }),
+    convergence: (step) => ({ order: 2, isSecondOrder: stateSize(step) > 1 }),
     equilibriumWarnings: spread === "raw" ? circulationWarnings : () => [],
     initialAtoms: (step, { kind, at }, refinement, _, { kernels }) =>
       initialAtomsOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),

@@ -115,14 +115,10 @@ export function equilibriumSolver(
       : readEquilibrium(rule, solved, coarser);
     const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
     const hasTraps = solved.traps.length > 0;
-    history.push({
-      ...losses,
-      mesh,
-      hasMixed: solution.hasMixed,
-      hasTraps,
-      relaxation,
-      isPoint: found.isPoint,
-    });
+    const { hasMixed } = solution;
+    // A grid that is coarser than the first only gives the others an error.
+    if (refinement >= 1)
+      history.push({ ...losses, mesh, hasMixed, hasTraps, relaxation, isPoint: found.isPoint });
     yield found.work;
     return found;
   };

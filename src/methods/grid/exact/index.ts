@@ -1,16 +1,19 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
+import { STENCIL } from "../../../chain/interpolation.ts";
 import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
+import type { Convergence } from "../../../estimate/convergence.ts";
 import { earlySamples } from "../../../estimate/cross-check.ts";
 import { div, scalar } from "../../../formula/build.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
-import { firstRate, parameterBindings, type Step } from "../../../model/step.ts";
+import { firstRate, parameterBindings, type Step, variablesOf } from "../../../model/step.ts";
+import { switchesOf } from "../../../quadrature/cutter.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
-import { MOST_GRID_VARIABLES, type Refusal } from "../../method.ts";
+import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
@@ -19,6 +22,9 @@ import { interpolatingBuilder } from "./rows.ts";
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
 const MOST_INITIAL_STEPS = 20_000;
+
+/** What is left of the interpolation's order where the solution has a kink. */
+const KINKED_ORDER = 2;
 
 /** A density that is this far from a smooth one, in mass, on a grid of this refinement, is no density. */
 const SINGULAR = { roughness: 0.25, refinement: 4 };
@@ -47,10 +53,7 @@ const scheme: Scheme = {
   builder: interpolatingBuilder,
   hasEveryMove: ({ data: { draws } }, refinement) =>
     !isUnbounded(lawsOf(draws)) && isProduct(lawsOf(draws), refinement),
-  // Each exemplar of finite data carries a target's edge to another place.
-  convergence: ({ data: { draws } }, { kind }) => ({
-    isRough: kind === "passage" && isExact(lawsOf(draws), 1),
-  }),
+  convergence,
   samples: earlySamples,
   attraction: attractionOf,
   tail: tailOf,
@@ -59,6 +62,19 @@ const scheme: Scheme = {
 };
 
 export const exact = gridSolvers(scheme);
+
+function convergence(step: Step, { kind }: Question): Partial<Convergence> {
+  const laws = lawsOf(step.data.draws);
+  const moving = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
+  const next = step.state.map((variable) => variable.next);
+  // A step carries a target's edge to wherever the data's density jumps, and so to a place for each of finite exemplars.
+  const carriesEdge =
+    kind === "passage" && laws.some((law) => law.kind !== "normal" && law.kind !== "student");
+  return {
+    order: !carriesEdge && switchesOf(next, moving).smooth ? STENCIL : KINKED_ORDER,
+    isRough: kind === "passage" && isExact(laws, 1),
+  };
+}
 
 function clipOffLattice(step: Step): Refusal | undefined {
   if (!step.signRule || step.scheduled || step.startDraws.length > 0) return undefined;
