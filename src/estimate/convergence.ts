@@ -14,6 +14,8 @@ export interface Convergence {
   readonly isErratic?: boolean;
   /** Whether the solution is known to have jumps, so that a fast fall can only be chance. */
   readonly isRough?: boolean;
+  /** Where several differences in a row can be small by chance: the share of the goal below which no error is claimed. */
+  readonly leastShare?: number;
   /** A scheme's own estimate from the last two differences, the latest first. Undefined where they do not bear it out. */
   readonly ownError?: (d1: number, d2: number) => number | undefined;
 }
@@ -170,9 +172,8 @@ function refinementError(
   return kind === "probability" ? Math.min(relative, Math.max(plain, goal / 10)) : relative;
 }
 
-/** Over jumps, several differences in a row can be small by chance, so no error is claimed far below the goal. */
-function roughError({ kind, value, goal }: Quantity): number {
-  return (goal / 3) * (kind === "probability" ? Math.min(1, 10 * Math.abs(value * (1 - value))) : 1);
+function leastError({ kind, value, goal }: Quantity, { leastShare = 0 }: Convergence): number {
+  return goal * leastShare * (kind === "probability" ? Math.min(1, 10 * Math.abs(value * (1 - value))) : 1);
 }
 
 /**
@@ -185,7 +186,8 @@ export function levelsError(key: string, levels: readonly Quantities[], converge
     const values = levels.map((level) => level.get(name)?.value ?? NaN);
     const quantity = last.get(name)!;
     const noise = totalError(quantity.errors) + NOISE * quantity.goal;
-    const least = convergence.isRough && seriesFrom(values, 0) > noise ? roughError(quantity) : 0;
+    const least =
+      convergence.leastShare && seriesFrom(values, 0) > noise ? leastError(quantity, convergence) : 0;
     return Math.max(
       refinementError(quantity, values, convergence),
       creepError(values, convergence, noise),

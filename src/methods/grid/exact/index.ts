@@ -9,7 +9,7 @@ import { evaluate } from "../../../formula/evaluate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
-import { firstRate, parameterBindings, type Step, variablesOf } from "../../../model/step.ts";
+import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { switchesOf } from "../../../quadrature/cutter.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
@@ -25,6 +25,8 @@ const MOST_INITIAL_STEPS = 20_000;
 
 /** What is left of the interpolation's order where the solution has a kink. */
 const KINKED_ORDER = 2;
+/** The least error, against the goal: over jumps, and over kinks on grids that differ as little as those of a plane. */
+const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 10 };
 
 /** A density that is this far from a smooth one, in mass, on a grid of this refinement, is no density. */
 const SINGULAR = { roughness: 0.25, refinement: 4 };
@@ -70,9 +72,11 @@ function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   // A step carries a target's edge to wherever the data's density jumps, and so to a place for each of finite exemplars.
   const carriesEdge =
     kind === "passage" && laws.some((law) => law.kind !== "normal" && law.kind !== "student");
+  const isRough = kind === "passage" && isExact(laws, 1);
   return {
     order: !carriesEdge && switchesOf(next, moving).smooth ? STENCIL : KINKED_ORDER,
-    isRough: kind === "passage" && isExact(laws, 1),
+    isRough,
+    leastShare: isRough ? LEAST_SHARE.rough : carriesEdge && stateSize(step) > 1 ? LEAST_SHARE.kinked : 0,
   };
 }
 
