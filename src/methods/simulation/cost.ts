@@ -10,7 +10,7 @@ import { columnsOf, concatenated } from "../../numerics/arrays.ts";
 import { stableError } from "../../numerics/confidence.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { Ranking } from "../../numerics/histogram.ts";
-import { momentsOf } from "../../numerics/moments.ts";
+import { type Moments, momentsOf } from "../../numerics/moments.ts";
 import { type Cost, type Known, quantilesOf } from "../../result/types.ts";
 import type { Question, Sliced } from "../method.ts";
 import type { Costing } from "../walkers.ts";
@@ -65,13 +65,26 @@ export function costerOf(costing: Costing | undefined, kernels: Kernels): Coster
   };
 }
 
-/** The cost's tail index, which is 0 if the sample sets no bound on its mean, and the share that may be anywhere. */
+/** Under the finest quadrature. */
+export const costMoments = (blocks: readonly Costs[]): Moments =>
+  momentsOf(concatenated(blocks.map(([fine]) => fine)));
+
+/**
+ * The cost's tail index, which is 0 if the sample sets no bound on its mean, the share that may be anywhere, and what rare
+ * runs of draws may add to the mean.
+ */
 export interface CostDoubt {
   readonly index: number;
   readonly astray: number;
+  readonly unseen: number;
 }
 
-function estimatesOf(blocks: readonly Costs[], rule: number, run: Run, { index, astray }: CostDoubt): Cost {
+function estimatesOf(
+  blocks: readonly Costs[],
+  rule: number,
+  run: Run,
+  { index, astray, unseen }: CostDoubt,
+): Cost {
   const values = concatenated(blocks.map((costs) => costs[rule])).sort();
   if (values.length === 0 || values.some(Number.isNaN))
     return { mean: null, quantiles: quantilesOf(() => null) };
@@ -79,7 +92,7 @@ function estimatesOf(blocks: readonly Costs[], rule: number, run: Run, { index, 
   const ranking = new Ranking(values, values, ones);
   const rounding = roundingError(sample, run.steps, run.precision);
   return {
-    mean: widened(meanOf(sample), { rounding, sampling: stableError(sample, index, 1) }),
+    mean: widened(meanOf(sample), { rounding, sampling: stableError(sample, index, 1), unseen }),
     quantiles: quantilesOf((q) => quantileOf(ranking, q, { terms: { rounding }, astray }, run)),
   };
 }

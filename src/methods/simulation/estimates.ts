@@ -21,6 +21,10 @@ export function widened(estimate: Known, terms: ErrorTerms): Known {
   return estimate && { value: estimate.value, error: estimate.error + totalError(terms) };
 }
 
+export function shifted(estimate: Known, by = 0): Known {
+  return estimate && { value: estimate.value + by, error: estimate.error };
+}
+
 export function meanOf(sample: Moments): Known {
   if (!isFiniteSample(sample)) {
     const value = sample.low + sample.high;

@@ -13,19 +13,29 @@ import {
   NO_MOMENTS,
   standardDeviation,
 } from "../../numerics/moments.ts";
-import type { Notice, Snapshot } from "../../result/types.ts";
+import type { Known, Notice, Snapshot } from "../../result/types.ts";
 import type { Answer, Method, Question } from "../method.ts";
 import { effortOf, ensembleJob, type EnsembleJob } from "../walkers.ts";
 import { blockSize, milestones, planFor, runnerFor, shareDone, spans, withAdapter } from "./blocks.ts";
-import { costingOf, costOf, type Costs } from "./cost.ts";
-import { byName, expectationOf, isDominated, isIndicator, meanOf, varianceOf, widened } from "./estimates.ts";
+import { costingOf, costMoments, costOf, type Costs } from "./cost.ts";
+import {
+  byName,
+  expectationOf,
+  isDominated,
+  isIndicator,
+  meanOf,
+  shifted,
+  varianceOf,
+  widened,
+} from "./estimates.ts";
 import { resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
 import { roundingError, varianceShift } from "./rounding.ts";
+import { type Look, runsAt, seenIn } from "./runs.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { type Growth, growthOf, indexAfter, leastIndices } from "./tails.ts";
-import { costDoubtOf, isNotable, type Unseen, unseenAt } from "./unseen.ts";
+import { costDoubtOf, isNotable, together, type Unseen, unseenAt } from "./unseen.ts";
 import {
   diverges,
   dominated,
@@ -80,9 +90,10 @@ export const evolve: Method<"evolve"> = {
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const probes = new Probes(job, host.kernels);
     const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
-    const answer = (count: number, growth?: Growth): Answer<"evolve"> => {
+    const answer = (count: number, growth?: Growth, runs?: Unseen[][]): Answer<"evolve"> => {
       const doubts = tallies.map((tally, j) => ({
-        unseen: unseen[j],
+        unseen: unseen[j].map((own, i) => (runs ? together(own, runs[j][i]) : own)),
+        ofCost: runs?.[j].at(unseen[j].length),
         indices: indicesOf(probes, tally, growth),
       }));
       return {
@@ -113,7 +124,8 @@ export const evolve: Method<"evolve"> = {
       }
       const mayGrow = tallies.some(({ moments }) => moments.slice(0, weights).some(isHeavy));
       const growth = mayGrow ? yield* meanwhile(growthOf(step, host.kernels)) : undefined;
-      yield { done: 1, answer: withAdapter(answer(walkers, growth), runner) };
+      const runs = yield* meanwhile(runsAt(probes, tallies.map(lookOf), work));
+      yield { done: 1, answer: withAdapter(answer(walkers, growth, runs), runner) };
     } finally {
       runner.close();
     }
@@ -129,9 +141,14 @@ function include(tally: Tally, { moments, columns, costs, evaluationErrors }: Sa
   if (costs) tally.costs.push(costs);
 }
 
+function lookOf({ n, moments, costs }: Tally): Look {
+  return { n, seen: [...moments, ...(costs.length > 0 ? [costMoments(costs)] : [])].map(seenIn) };
+}
+
 /** What the sample does not show of one snapshot: for each weight and formula, and in `indices` also for the cost. */
 interface Doubts {
   readonly unseen: readonly Unseen[];
+  readonly ofCost: Unseen | undefined;
   readonly indices: readonly number[];
 }
 
@@ -149,7 +166,7 @@ const sampleVariance = (sample: Moments) => standardDeviation(sample) ** 2;
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
   { n, moments, evaluationErrors, histograms, costs }: Tally,
-  { unseen, indices }: Doubts,
+  { unseen, ofCost, indices }: Doubts,
   walkers: number,
 ): Snapshot {
   const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
@@ -161,23 +178,28 @@ function snapshotOf(
     sampling: stableError(moments[i], indices[i], 1),
     unseen: unseen[i].mean,
   });
+  const mean = (estimate: Known, i: number) => widened(shifted(estimate, unseen[i].shift?.mean), termsOf(i));
+  const spreading = ({ shift }: Unseen) => (shift?.square ? shift.square - shift.mean ** 2 : 0);
   const variance = (i: number) =>
-    widened(varianceOf(moments[i]), {
+    widened(shifted(varianceOf(moments[i]), spreading(unseen[i])), {
       rounding: varianceShift(standardDeviation(moments[i]), roundings[i]),
       sampling: stableError(moments[i], indices[i], 2),
       unseen: unseen[i].square,
     });
   // The interval of a proportion already allows for what was not drawn.
   const expectation = (i: number) =>
-    widened(expectationOf(moments[i]), isProportion(step, i) ? { rounding: roundings[i] } : termsOf(i));
+    isProportion(step, i)
+      ? widened(expectationOf(moments[i]), { rounding: roundings[i] })
+      : mean(expectationOf(moments[i]), i);
   const costDoubt = costDoubtOf(
     indices[moments.length],
     unseen.slice(0, labels.length),
     moments.map(sampleVariance),
+    ofCost,
   );
   return {
     step: n,
-    mean: byName(labels, (i) => (known[i] <= 1 ? null : widened(meanOf(moments[i]), termsOf(i)))),
+    mean: byName(labels, (i) => (known[i] <= 1 ? null : mean(meanOf(moments[i]), i))),
     variance: byName(labels, (i) => (known[i] <= 2 ? { value: Infinity, error: 0 } : variance(i))),
     expect: byName(formulas, (i) =>
       widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),

@@ -15,7 +15,7 @@ import { finiteMoments, type Probes, stateOf } from "./probes.ts";
 import { areExponential, growthOf, isPolynomial, leastIndices } from "./tails.ts";
 import { NOTHING, together } from "./unseen.ts";
 import { growing, levelGround, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
-import { type Elsewhere, otherWells, rareOutcomes } from "./wells.ts";
+import { type Elsewhere, otherWells, rareOutcomes, rareRuns } from "./wells.ts";
 
 export interface Mixing {
   readonly settled: Settled;
@@ -101,6 +101,7 @@ export function* findingsOf(
   if (!areGiven.includes(true)) return { ...none, exists, notices };
 
   const rare = yield* rareOutcomes(probes, settled, walkers);
+  const runs = yield* rareRuns(probes, settled, run.seen, work);
   const growth = exists && !run.isAtRest ? yield* growthOf(step, kernels) : undefined;
   const indices = leastIndices(probes, Infinity, () => growth?.index ?? Infinity);
   const [ofNoise, isKnown] = [tailIndicesAfter(step, Infinity), isPolynomial(step)];
@@ -111,15 +112,17 @@ export function* findingsOf(
     const lacking =
       i < weights ? Math.min(ofNoise[i], (weights === 1 && growth?.lacking) || Infinity) : Infinity;
     const isWhole = i < weights && isKnown && growth !== undefined;
-    const unseen = together(wells.unseen[i], rare[i]);
+    const unseen = [rare[i], runs[i]].reduce(together, wells.unseen[i]);
     return { unseen, index: indices[i], isWhole, lacking, mayBeLogNormal: mayBeLogNormal[i] };
   });
   const costIndex = indices[names.length];
-  if (!wells.plateau) return { exists, doubts, costIndex, notices };
+  const ofCost = runs.at(names.length);
+  if (!wells.plateau) return { exists, doubts, costIndex, ofCost, notices };
   return {
     exists: null,
     doubts,
     costIndex,
+    ofCost,
     notices: [...notices, levelGround(placeInWords(step, wells.plateau))],
   };
 }

@@ -1,13 +1,15 @@
 /** The tally of one run towards equilibrium, and the answer that it gives. */
 import { weightLabels } from "../../model/step.ts";
+import { largestMagnitude } from "../../numerics/arrays.ts";
 import { isFiniteSample } from "../../numerics/moments.ts";
 import type { Notice, State } from "../../result/types.ts";
 import type { Answer } from "../method.ts";
 import { effortOf } from "../walkers.ts";
-import { allowingFor, costOf } from "./cost.ts";
+import { allowingFor, costMoments, costOf } from "./cost.ts";
 import { byName } from "./estimates.ts";
 import type { Halves, HalvesJob } from "./halves.ts";
 import { type Resolution, StateHistograms } from "./histograms.ts";
+import { type Seen, seenIn } from "./runs.ts";
 import {
   type Caveat,
   type Doubt,
@@ -20,7 +22,7 @@ import {
   type StationaryWeight,
   varianceIn,
 } from "./stationarity.ts";
-import { costDoubtOf, isNotable } from "./unseen.ts";
+import { costDoubtOf, isNotable, type Unseen } from "./unseen.ts";
 import { diverges, dominated, powerTails, undefinedFormulas, unseenCauses } from "./warnings.ts";
 
 /** What is known beside the run itself. */
@@ -29,6 +31,7 @@ export interface Findings {
   /** For each weight and formula. One that has none gets no estimate. */
   readonly doubts: readonly (Doubt | undefined)[];
   readonly costIndex: number;
+  readonly ofCost?: Unseen;
   /** Why there are estimates missing. */
   readonly notices: readonly Notice[];
 }
@@ -99,6 +102,17 @@ export class LongRun {
     });
   }
 
+  /** For each weight and formula, and then the cost. No value lies more than √looks deviations from its walker's mean. */
+  get seen(): Seen[] {
+    const series = this.#series.map((own) => {
+      const { count, mean, reach } = seenIn(own.mean.level);
+      const swing = Math.sqrt(this.job.looks) * largestMagnitude(own.largest);
+      return { count, mean, deviation: Math.sqrt(varianceIn(own)), reach: reach + swing };
+    });
+    const costs = this.job.costing ? this.#costs.map((halves) => halves[1]) : [];
+    return costs.length > 0 ? [...series, seenIn(costMoments(costs))] : series;
+  }
+
   get isAtRest(): boolean {
     return this.#series.slice(0, this.#labels.length).every(isAtRest);
   }
@@ -106,13 +120,13 @@ export class LongRun {
   /** As for a weight, half of the change between the halves is added. Under a power tail the mean cost is left out. */
   #cost(
     weights: readonly (StationaryWeight | undefined)[],
-    { doubts, costIndex }: Findings,
+    { doubts, costIndex, ofCost }: Findings,
   ): Pick<State, "cost"> {
     const { costing } = this.job;
     if (!costing) return {};
     const blocks = weights.every(Boolean) ? this.#costs : [];
     const unseen = doubts.slice(0, weights.length).flatMap((doubt) => doubt?.unseen ?? []);
-    const doubt = costDoubtOf(costIndex, unseen, this.#series.map(varianceIn));
+    const doubt = costDoubtOf(costIndex, unseen, this.#series.map(varianceIn), ofCost);
     const inHalf = (half: number) => blocks.map((costs) => costs[half]);
     const [early, late] = [0, 1].map((half) => costOf(inHalf(half), costing, this.job, doubt));
     const cost = allowingFor(late, early, "transient", 1 / 2);

@@ -3,6 +3,7 @@
  * visit. A copy of a block draws the same data as the original, so the difference within a pair of walkers is the effect
  * of the place alone.
  */
+import type { Formulas, Precision } from "../../kernel/backend.ts";
 import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { joinedBlock } from "../../kernel/walk/block.ts";
@@ -19,8 +20,15 @@ export class Probes {
   readonly ensemble: Ensemble;
   /** How many scalars of the state are weights. */
   readonly weights: number;
+  readonly seed: number;
+  /** That of the sample. */
+  readonly precision: Precision;
+  readonly #cost: Formulas | undefined;
 
-  constructor({ step, seed, precision, backend }: EnsembleJob, kernels: Kernels) {
+  constructor({ step, seed, precision, backend, costing }: EnsembleJob, kernels: Kernels) {
+    this.seed = seed;
+    this.precision = precision;
+    this.#cost = costing?.rules[0];
     this.step = step;
     this.kernels = kernels;
     this.ensemble = kernels.ensemble(step, {
@@ -43,6 +51,14 @@ export class Probes {
   /** One column for each weight, and then each formula. */
   look(block: Block): Float64Array[] {
     return observe(this.ensemble, block, this.weights).map((column) => column.slice(0, block.count));
+  }
+
+  /** Undefined if the sample is not costed. */
+  cost({ state, n, count }: Block): Float64Array | undefined {
+    if (!this.#cost) return undefined;
+    const costs = new Float64Array(count);
+    this.kernels.evaluator(this.#cost)([...state, n], count, [costs]);
+    return costs;
   }
 
   /** The same walkers with these weights. Their momentum and `state` stay. */

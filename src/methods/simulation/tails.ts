@@ -97,20 +97,21 @@ export function leastIndices(probes: Probes, n: number, multiplied: (weight: num
   return [
     ...own.subarray(0, weights),
     ...step.expectations.map(({ value }, j) => ofFormula(value, () => ordersOf(probes)[j])),
-    step.loss ? ofFormula(step.loss, () => 0) : Infinity,
+    step.loss ? ofFormula(step.loss, () => ordersOf(probes).at(step.expectations.length) ?? 0) : Infinity,
   ];
 }
 
 const orders = new WeakMap<Probes, number[]>();
 
-/** For each formula, the power of the state by which it grows far out: 0 if it is bounded, and Infinity if it overflows. */
+/** For each formula and then the cost, the power of the state by which it grows far out: 0 if it is bounded, and Infinity if it overflows. */
 function ordersOf(probes: Probes): number[] {
   const sizesAt = (distance: number) => {
     const block = probes.ensemble.start(0, FAR.directions);
     block.state.forEach((column, i) =>
       column.set(column.map((_, k) => distance * Math.sin((k + 1) * (i + 1)))),
     );
-    const columns = probes.look(block).slice(probes.weights);
+    const cost = probes.cost(block);
+    const columns = [...probes.look(block).slice(probes.weights), ...(cost ? [cost] : [])];
     return columns.map((column) => column.reduce((most, x) => Math.max(most, Math.abs(x) || 0), 0));
   };
   if (!orders.has(probes)) {

@@ -1,6 +1,6 @@
 /**
  * What the mean of a passage may have missed. One learner in 1e6 with 1e24 steps to go decides a mean, so probes are set
- * out from each far basin, from rare starts, and from where each rare outcome of the data leads. If they arrive, their time
+ * out from each far basin, from rare starts, and from where each rare outcome or run of the data leads. If they arrive, their time
  * bounds what a sample can miss. If they do not, the place is a trap, and the mean has no upper bound.
  */
 import { type Basin, placeInWords } from "../../dynamics/far-field.ts";
@@ -15,8 +15,11 @@ import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
 import { lawsOf } from "../../quadrature/nodes.ts";
 import { basinsOf, chanceOf, worthOf } from "./basins.ts";
+import { Clones } from "./cloning.ts";
 import { copyOf, type Probes, stateOf } from "./probes.ts";
 import { dataCauses, startCauses, startedFrom } from "./rare-causes.ts";
+import { scoutPlans, SWITCH_SENTENCE, thrownOf } from "./runs.ts";
+import { hasMemory, rareSwitches } from "./switches.ts";
 import { Effects, rareSentence, startsFor, struck } from "./unseen.ts";
 
 /** A passage in which no walker is under way. */
@@ -39,6 +42,8 @@ const [SHARE, LONGEST] = [0.05, 2];
 const NEGLIGIBLE = 1e-4;
 /** A heavy tail has no end, so its draws count as trapped only if the sample expected this many of them. */
 const FAR_TAIL = 1e-3;
+/** A less likely trap in the weights alone is left to the search for basins, which knows its depth. */
+const FAR_SWITCH = 1e-12;
 /** Each round draws rare starts this much closer to the slowest. */
 const CLOSER = 1 / 16;
 /** So many walkers draw nearly all of a few outcomes. They are there within a share `near` of the way, or stall for `patience` steps. */
@@ -49,6 +54,7 @@ export function* missedTime(probes: Probes, passed: Passed): Work<Missed> {
   const parts = [
     ...(yield* inBasins(probes, passed)),
     ...(yield* afterRareOutcomes(probes, passed)),
+    ...(yield* afterRareRuns(probes, passed)),
     ...(yield* fromRareStarts(probes, passed)),
   ];
   return parts.find(({ error }) => error === Infinity) ?? { error: total(parts.map(({ error }) => error)) };
@@ -155,6 +161,27 @@ function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
         ];
       times.forEach((time, k) => effects.add(Math.max(time, mean), (chances[k] * mean) / blocks.length));
     }
+    parts.push({ error: effects.missedBy(walkers) });
+  }
+  return parts;
+}
+
+/** Clones that have come to a rare switch, and are under way when the sample's last walker has arrived, are followed to their end. */
+function* afterRareRuns(probes: Probes, passed: Passed): Work<Missed[]> {
+  const { walkers, mean, longest } = passed;
+  const switches = longest > 1 ? yield* rareSwitches(probes, Math.ceil(mean)) : [];
+  const parts: Missed[] = [];
+  for (const plan of scoutPlans(probes, switches, longest, walkers * mean * probes.ensemble.passageWork)) {
+    const clones = new Clones(probes, plan, 0);
+    yield* clones.run(longest, longest, "pass");
+    const thrown = thrownOf(probes, clones);
+    if (!thrown) continue;
+    const { block, chances } = thrown;
+    const times = yield* timesOf(probes, block, horizonOf(probes, passed, switches.length * block.count));
+    if (total(chances.filter((_, k) => times[k] === Infinity)) > (hasMemory(probes.step) ? 0 : FAR_SWITCH))
+      return [{ error: Infinity, cause: `${SWITCH_SENTENCE} Learners that meet it may take very long.` }];
+    const effects = new Effects();
+    times.forEach((time, k) => effects.add(time, chances[k]));
     parts.push({ error: effects.missedBy(walkers) });
   }
   return parts;

@@ -21,6 +21,8 @@ import { type Cause, dataCauses, DRAWS } from "./rare-causes.ts";
 export interface Unseen {
   readonly mean: number;
   readonly square: number;
+  /** What is known to be missing from the mean, and from the mean square distance from the sample's mean. The rest is the above. */
+  readonly shift?: { readonly mean: number; readonly square: number };
   /** The share of the learners that may be elsewhere, where the sample's own chance does not bound it. */
   readonly share?: number;
   /** A sentence that names the largest cause. */
@@ -42,23 +44,29 @@ const NEGLIGIBLE = 1e-30;
 /** A share of a variance, or of a standard deviation. */
 const NOTABLE = 0.1;
 
+/** At most one of them may have a shift. */
 export function together(a: Unseen, b: Unseen): Unseen {
   const isFirst = a.square === b.square ? a.mean >= b.mean : a.square > b.square;
   const share = Math.min(1, (a.share ?? 0) + (b.share ?? 0));
-  return { mean: a.mean + b.mean, square: a.square + b.square, share, cause: (isFirst ? a : b).cause };
+  const shift = a.shift ?? b.shift;
+  return { mean: a.mean + b.mean, square: a.square + b.square, shift, share, cause: (isFirst ? a : b).cause };
 }
 
 /** Whether it is large beside the sample's `variance` of that weight or formula, so that the user should hear of it. */
-export const isNotable = ({ mean, square, share = 0 }: Unseen, variance: number): boolean =>
-  square > NOTABLE * variance || mean ** 2 > NOTABLE ** 2 * variance || share > NOTABLE / 10;
+export const isNotable = ({ mean, square, shift, share = 0 }: Unseen, variance: number): boolean =>
+  square + (shift?.square ?? 0) > NOTABLE * variance ||
+  mean + Math.abs(shift?.mean ?? 0) > NOTABLE * Math.sqrt(variance) ||
+  share > NOTABLE / 10;
 
-/** The probes do not follow the cost, so its mean has no bound where a weight's is in doubt. */
+/** Only clones follow the cost, and give it its `own` term. So its mean has no bound where a weight's is in doubt. */
 export function costDoubtOf(
   index: number,
   weights: readonly Unseen[],
   variances: readonly number[],
+  own: Unseen = NOTHING,
 ): CostDoubt {
   return {
+    unseen: own.mean + Math.abs(own.shift?.mean ?? 0),
     index: weights.some((unseen, i) => isNotable(unseen, variances[i])) ? 0 : index,
     astray: weights.reduce((most, { share = 0 }) => Math.max(most, share), 0),
   };

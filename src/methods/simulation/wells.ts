@@ -14,6 +14,8 @@ import type { Point } from "../../quadrature/frozen-step.ts";
 import { basinsOf, worthOf } from "./basins.ts";
 import { Directions, type Settled, stepsToFade } from "./forgetting.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
+import { beyondSample, type Seen, SWITCH_SENTENCE, thrownOf } from "./runs.ts";
+import { hasMemory, rareSwitches } from "./switches.ts";
 import { causesOf, missedOf, NOTHING, rareSentence, struck, together, type Unseen } from "./unseen.ts";
 
 /** A gap counts if it is so many standard errors, and this share of the spread. */
@@ -22,6 +24,8 @@ const [SURELY, NOTABLE] = [4.5, 0.02];
 const UNMOVED = 1e-4;
 /** A smaller share of the learners is not looked for. One above the second is worth a longer run. */
 const [NEGLIGIBLE, WEIGHTY] = [1e-30, 1e-3];
+/** An effect lasts if half a run leaves this share of it. */
+const LASTING = 0.25;
 /** Dispersed starts lie between so many of the walkers' moves away. */
 const DISPERSED = { nearest: 3, farthest: 3000 };
 /** Of those that stay this many standard deviations from their pairs, the nearest few are weighed. */
@@ -190,6 +194,37 @@ export function* rareOutcomes(probes: Probes, { start, steps }: Settled, walkers
     unseen = unseen.map((sum, i) =>
       together(together(sum, { ...missed[i], cause: sentence }), lasting ? lasting[i] : NOTHING),
     );
+  }
+  return unseen;
+}
+
+/**
+ * What a run that has `seen` this misses behind switches that it seldom throws. If a `state` remembers the throw beyond the run,
+ * any share of the learners may in the long run have made it. Where the weights alone remember, the place is a well.
+ */
+export function* rareRuns(
+  probes: Probes,
+  { start, steps }: Settled,
+  seen: readonly Seen[],
+  work: number,
+): Work<Unseen[]> {
+  const switches = yield* rareSwitches(probes, steps);
+  const found = yield* beyondSample(probes, switches, [{ n: steps, seen }], { work, mayShift: false });
+  let [unseen] = found.unseen;
+  for (const scout of hasMemory(probes.step) ? found.scouts : []) {
+    const hit = thrownOf(probes, scout)?.block;
+    if (!hit) continue;
+    const own = copyOf(hit);
+    own.state.forEach((column, i) => column.set(column.map((_, k) => start.state[i][k % start.count])));
+    const stages: Gap[][] = [];
+    for (const until of [Math.ceil(1.5 * steps), 2 * steps])
+      stages.push(gapsBetween(probes, yield* probes.run(own, until), yield* probes.run(hit, until)));
+    const [before, gaps] = stages;
+    const stays = (gap: Gap, i: number) =>
+      differs(gap) && Math.abs(gap.square.mean) > LASTING * Math.abs(before[i].square.mean);
+    if (!gaps.some(stays)) continue;
+    const lasting = covering(gaps, 1, `${SWITCH_SENTENCE} Its effect outlasts the run.`, meanGap);
+    unseen = unseen.map((sum, i) => together(sum, lasting.at(i) ?? NOTHING));
   }
   return unseen;
 }
