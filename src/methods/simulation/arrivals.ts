@@ -45,6 +45,10 @@ export class Arrivals {
     return Math.max(0, this.#times.high);
   }
 
+  get lost(): number {
+    return this.#lost;
+  }
+
   /** The mean time of those that have arrived, if any has. */
   get mean(): number | undefined {
     return this.#times.count > 0 ? this.#times.mean : undefined;
@@ -73,6 +77,7 @@ export class Arrivals {
   ): { passage: Omit<Passage, "effort">; warnings: Notice[] } {
     const arrived = this.#times.count;
     const underWay = walkers - arrived - this.#lost;
+    const astray = missed.isTransient ? this.#lost / walkers : 0;
     const ranking = this.#histogram
       .ranking()
       .followedBy(steps + 1, Infinity, underWay)
@@ -83,31 +88,33 @@ export class Arrivals {
     const by = (n: number) => {
       const [early, late] = [-1, 1].map((side) => ranking.countUpTo(n + side * Math.round(slack(n))));
       const { value, error } = boundedProportion(ranking.countUpTo(n), walkers);
-      return { value, error: Math.min(error + (late - early) / walkers, 1) };
+      return { value, error: Math.min(error + (late - early) / walkers + astray, 1) };
     };
     const within = (n: number): Known => (n > steps && underWay > 0 ? null : by(n));
     const share = (hits: number) =>
-      widened(boundedProportion(hits, walkers), { transient: underWay / walkers });
+      widened(boundedProportion(hits, walkers), { transient: underWay / walkers, unseen: astray });
     return {
       passage: {
-        arrives: underWay > 0 ? by(steps) : boundedProportion(arrived, walkers),
+        arrives: underWay > 0 ? by(steps) : widened(boundedProportion(arrived, walkers), { unseen: astray }),
         mean:
-          underWay > 0
+          underWay > 0 || astray === 1
             ? null
             : arrived > 0
               ? time(widened(meanOf(this.#times), { unseen: missed.error }))
               : { value: Infinity, error: 0 },
-        restrictedMean: time(this.#restrictedMean(walkers, steps)),
-        quantiles: quantilesOf((q) => time(ranking.quantile(q), Math.round)),
+        restrictedMean: time(widened(this.#restrictedMean(walkers, steps), { unseen: astray * steps })),
+        quantiles: quantilesOf((q) =>
+          q + astray < 1 ? time(ranking.quantile(q, astray), Math.round) : null,
+        ),
         within: Object.fromEntries(this.#at.map((n) => [stepKey(n), within(n)])),
         targets: Object.fromEntries(this.#targets.map((name, i) => [name, share(this.#hits[i])])),
         curve: this.#curve(underWay > 0 ? steps : this.latest, (n) => ranking.countUpTo(n) / walkers),
       },
       warnings: [
         ...censored(underWay, walkers, steps),
-        ...diverges(this.#lost, walkers, steps),
+        ...diverges(this.#lost, walkers, steps, missed.isTransient),
         ...rounded(stretch),
-        ...neverArrives(this.#lost, walkers),
+        ...(missed.isTransient ? [] : neverArrives(this.#lost, walkers)),
         ...trapped(missed.cause),
         ...dominated(underWay === 0 && isDominated(this.#times, 1) ? ["the passage time"] : []),
       ],

@@ -28,7 +28,9 @@ const THINNED = 1 / 4;
 /** Against 1 for the carriers of moments: the share of the clones that go by weight alone, and towards a switch. */
 const SHARE = { plain: 0.25, switch: 2 };
 /** Near the start and near a look, a stride is at most this share of the distance, so that fast runs are still followed. */
-const FINE = 1 / 32;
+const FINE = { start: 1 / 16, look: 1 / 4, lookAtSwitch: 1 / 32 };
+/** Beside its walkers, a resampling costs as much as making so many arrays. */
+const ARRAYS = 50;
 const WALKERS = { least: 64, most: 2048 };
 /** Formulas steer the clones unless they cost more than so many steps. */
 const CHEAP_FORMULAS = 20;
@@ -54,7 +56,13 @@ export function planFor(
     (toward ? toward.work + 2 * COST.resampling.measure : 0);
   const affordable = Math.floor((Math.sqrt(overrun) * allowance) / (steps * (resampling + ensemble.work)));
   const walkers = Math.max(WALKERS.least, Math.min(WALKERS.most, affordable));
-  return { walkers, stride: Math.ceil((steps * walkers * resampling) / (overrun * allowance)), toward };
+  return {
+    walkers,
+    stride: Math.ceil(
+      (steps * (walkers * resampling + ARRAYS * COST.resampling.array)) / (overrun * allowance),
+    ),
+    toward,
+  };
 }
 
 export class Clones {
@@ -93,11 +101,11 @@ export class Clones {
       if (this.block.n > 0) this.#resample();
       const { block } = this;
       if (block.count === 0) return;
-      const steps = Math.min(
-        this.#stride,
-        until - block.n,
-        Math.ceil(FINE * Math.min(block.n + 1, end - block.n)),
+      const fine = Math.min(
+        FINE.start * (block.n + 1),
+        (this.#plan.toward ? FINE.lookAtSwitch : FINE.look) * (end - block.n),
       );
+      const steps = Math.min(this.#stride, until - block.n, Math.ceil(fine));
       if (call === "advance") yield* this.#probes.run(block, block.n + steps);
       else {
         ensemble.pass(block, steps);

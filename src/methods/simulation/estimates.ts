@@ -1,7 +1,7 @@
 /** Estimates from a sample's moments, with their sampling errors. An error is infinite if the sample sets no bound. */
 import { type ErrorTerms, totalError } from "../../estimate/error-terms.ts";
 import { boundedMean, boundedProportion, boundedVariance } from "../../numerics/confidence.ts";
-import { isFiniteSample, largestShare, type Moments, unitOf } from "../../numerics/moments.ts";
+import { isFiniteSample, kurtosis, largestShare, type Moments, unitOf } from "../../numerics/moments.ts";
 import type { Known } from "../../result/types.ts";
 
 /**
@@ -10,6 +10,11 @@ import type { Known } from "../../result/types.ts";
  * with 3 degrees of freedom keeps its mean, and a log-normal loses its bound where its interval begins to miss.
  */
 const DOMINANCE = { 1: { share: 0.02, walkers: 40 }, 2: { share: 0.05, walkers: 200 } } as const;
+
+const HEAVY_KURTOSIS = 4;
+
+/** Whether it has heavier tails than a normal sample, as multiplicative noise gives it. */
+export const isHeavy = (sample: Moments): boolean => kurtosis(sample) > HEAVY_KURTOSIS;
 
 export function isDominated(sample: Moments, power: 1 | 2): boolean {
   const { share, walkers } = DOMINANCE[power];

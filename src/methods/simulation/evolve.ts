@@ -7,7 +7,6 @@ import { stableError } from "../../numerics/confidence.ts";
 import { COST } from "../../numerics/costs.ts";
 import {
   isFiniteSample,
-  kurtosis,
   merged,
   type Moments,
   NO_MOMENTS,
@@ -22,6 +21,7 @@ import {
   byName,
   expectationOf,
   isDominated,
+  isHeavy,
   isIndicator,
   meanOf,
   shifted,
@@ -34,7 +34,7 @@ import { meanwhile, Probes } from "./probes.ts";
 import { roundingError, varianceShift } from "./rounding.ts";
 import { type Look, runsAt, seenIn } from "./runs.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
-import { type Growth, growthOf, indexAfter, leastIndices } from "./tails.ts";
+import { type Growth, growthOf, indexAfter, isOverflowTransient, leastIndices } from "./tails.ts";
 import { costDoubtOf, isNotable, together, type Unseen, unseenAt } from "./unseen.ts";
 import {
   diverges,
@@ -45,8 +45,6 @@ import {
   unseenCauses,
 } from "./warnings.ts";
 
-const HEAVY_KURTOSIS = 4;
-
 interface Tally {
   readonly n: number;
   /** For each weight, and then each expectation. */
@@ -55,6 +53,13 @@ interface Tally {
   evaluationErrors: readonly number[];
   readonly histograms: StateHistograms;
   readonly costs: Costs[];
+}
+
+/** What is sought only once all the walkers have run. */
+interface Findings {
+  readonly growth?: Growth;
+  readonly runs?: readonly Unseen[][];
+  readonly isTransient?: boolean;
 }
 
 export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
@@ -90,11 +95,13 @@ export const evolve: Method<"evolve"> = {
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const probes = new Probes(job, host.kernels);
     const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
-    const answer = (count: number, growth?: Growth, runs?: Unseen[][]): Answer<"evolve"> => {
+    const answer = (count: number, { growth, runs, isTransient }: Findings = {}): Answer<"evolve"> => {
       const doubts = tallies.map((tally, j) => ({
         unseen: unseen[j].map((own, i) => (runs ? together(own, runs[j][i]) : own)),
         ofCost: runs?.[j].at(unseen[j].length),
-        indices: indicesOf(probes, tally, growth),
+        ...(isTransient && tally.moments[0].count < count
+          ? { indices: indicesOf(probes, tally, growth).fill(0), astray: 1 - tally.moments[0].count / count }
+          : { indices: indicesOf(probes, tally, growth), astray: 0 }),
       }));
       return {
         result: {
@@ -125,7 +132,9 @@ export const evolve: Method<"evolve"> = {
       const mayGrow = tallies.some(({ moments }) => moments.slice(0, weights).some(isHeavy));
       const growth = mayGrow ? yield* meanwhile(growthOf(step, host.kernels)) : undefined;
       const runs = yield* meanwhile(runsAt(probes, tallies.map(lookOf), work));
-      yield { done: 1, answer: withAdapter(answer(walkers, growth, runs), runner) };
+      const hasLost = tallies[tallies.length - 1].moments[0].count < walkers;
+      const isTransient = hasLost && (yield* meanwhile(isOverflowTransient(step, host.kernels)));
+      yield { done: 1, answer: withAdapter(answer(walkers, { growth, runs, isTransient }), runner) };
     } finally {
       runner.close();
     }
@@ -150,10 +159,9 @@ interface Doubts {
   readonly unseen: readonly Unseen[];
   readonly ofCost: Unseen | undefined;
   readonly indices: readonly number[];
+  /** The share that overflowed and would have come back. It may be anywhere, so no moment has a bound. */
+  readonly astray: number;
 }
-
-/** Multiplicative noise matters only to a weight whose sample has heavier tails than a normal one. */
-const isHeavy = (sample: Moments) => kurtosis(sample) > HEAVY_KURTOSIS;
 
 function indicesOf(probes: Probes, { n, moments }: Tally, growth: Growth | undefined): number[] {
   return leastIndices(probes, n, (i) =>
@@ -166,7 +174,7 @@ const sampleVariance = (sample: Moments) => standardDeviation(sample) ** 2;
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
   { n, moments, evaluationErrors, histograms, costs }: Tally,
-  { unseen, ofCost, indices }: Doubts,
+  { unseen, ofCost, indices, astray }: Doubts,
   walkers: number,
 ): Snapshot {
   const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
@@ -189,7 +197,7 @@ function snapshotOf(
   // The interval of a proportion already allows for what was not drawn.
   const expectation = (i: number) =>
     isProportion(step, i)
-      ? widened(expectationOf(moments[i]), { rounding: roundings[i] })
+      ? widened(expectationOf(moments[i]), { rounding: roundings[i], unseen: astray })
       : mean(expectationOf(moments[i]), i);
   const costDoubt = costDoubtOf(
     indices[moments.length],
@@ -204,11 +212,13 @@ function snapshotOf(
     expect: byName(formulas, (i) =>
       widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
     ),
-    ...(costing && { cost: costOf(costs, costing, run, costDoubt) }),
+    ...(costing && {
+      cost: costOf(costs, costing, run, { ...costDoubt, astray: Math.max(astray, costDoubt.astray) }),
+    }),
     diverged: (walkers - moments[0].count) / walkers,
     ...histograms.read(
       labels,
-      roundings.map((rounding) => ({ terms: { rounding } })),
+      roundings.map((rounding) => ({ terms: { rounding }, astray })),
       run,
     ),
   };
@@ -250,7 +260,7 @@ function warningsOf(
     ),
   );
   return [
-    ...diverges(walkers - last.moments[0].count, walkers, last.n),
+    ...diverges(walkers - last.moments[0].count, walkers, last.n, doubts[doubts.length - 1].astray > 0),
     ...infiniteVariances(names.filter((_, i) => isInfinite(i))),
     ...unboundedMoments(names.filter((_, i) => isUnbounded(i))),
     ...dominated(names.filter((_, i) => !isInfinite(i) && !isUnbounded(i) && isSwayed(i))),

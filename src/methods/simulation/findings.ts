@@ -12,7 +12,7 @@ import type { Work } from "../../numerics/work.ts";
 import { drivenBy, type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
-import { areExponential, growthOf, isPolynomial, leastIndices } from "./tails.ts";
+import { areExponential, growthOf, isOverflowTransient, isPolynomial, leastIndices } from "./tails.ts";
 import { NOTHING, together } from "./unseen.ts";
 import { growing, levelGround, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
 import { type Elsewhere, otherWells, rareOutcomes, rareRuns } from "./wells.ts";
@@ -69,6 +69,8 @@ export function* findingsOf(
   const { step, kernels, weights } = probes;
   const { names, changing, walkers, job } = run;
   const none = { doubts: names.map(() => undefined), costIndex: Infinity };
+  if (run.lost > 0 && (yield* isOverflowTransient(step, kernels)))
+    return { ...none, exists: null, isTransient: true, notices: [] };
   if (run.lost === walkers) return { ...none, exists: false, notices: [] };
   if (verdict === "grows") return { ...none, exists: false, notices: [growing] };
   // Weights that follow a moving state may leave a formula of both steady, which `unaffected` tests.

@@ -32,6 +32,8 @@ export interface Findings {
   readonly doubts: readonly (Doubt | undefined)[];
   readonly costIndex: number;
   readonly ofCost?: Unseen;
+  /** Whether the walkers that overflowed would have come back. */
+  readonly isTransient?: boolean;
   /** Why there are estimates missing. */
   readonly notices: readonly Notice[];
 }
@@ -168,7 +170,7 @@ export class LongRun {
         effort: effortOf(job, walkers, job.steps),
       },
       warnings: [
-        ...diverges(lost, walkers, job.steps),
+        ...diverges(lost, walkers, job.steps, findings.isTransient),
         ...notices,
         ...unseenCauses(notable),
         ...powerTails(namesWith("power tail")),

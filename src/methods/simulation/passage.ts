@@ -21,6 +21,7 @@ import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
 import { passageStretch } from "./rounding.ts";
 import { type Segment, segmentsTask } from "./segments.ts";
+import { isOverflowTransient } from "./tails.ts";
 import { type Missed, missedTime } from "./traps.ts";
 
 /** The numbers that stragglers may hold between segments. If they need more, the first segment is the last. */
@@ -122,7 +123,10 @@ class PassageRun {
     }
     yield* this.#followStragglers();
     const { mean } = this.#arrivals;
-    if (this.#underWay === 0 && mean) {
+    const { step } = this.#job;
+    if (this.#arrivals.lost > 0 && (yield* meanwhile(isOverflowTransient(step, this.#host.kernels)))) {
+      this.#missed = { error: Infinity, isTransient: true };
+    } else if (this.#underWay === 0 && mean) {
       const probes = new Probes(this.#job, this.#host.kernels);
       this.#missed = yield* meanwhile(missedTime(probes, { walkers, mean, longest: this.#arrivals.latest }));
     }

@@ -7,13 +7,14 @@
 import { hasHeavyNoise } from "../../dynamics/form.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { finitePlaces } from "../../kernel/walk/block.ts";
+import { stateSize } from "../../model/step.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import { boundedMean } from "../../numerics/confidence.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { isFiniteSample, type Moments, momentsOf, standardDeviation } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
 import { Clones, type Plan, planFor } from "./cloning.ts";
-import { isDominated } from "./estimates.ts";
+import { isDominated, isHeavy } from "./estimates.ts";
 import { copyOf, type Probes } from "./probes.ts";
 import { hasMultiplicativeNoise, mayExplode, rareSwitches, type Switch } from "./switches.ts";
 import { NOTHING, together, type Unseen } from "./unseen.ts";
@@ -26,6 +27,8 @@ export interface Seen {
   readonly reach: number;
   /** Whether the mean and the variance have no bound as it is, so that nothing need be sought for them. */
   readonly areUnbounded?: readonly [boolean, boolean];
+  /** Whether it has a spread, and tails hardly heavier than a normal law's. */
+  readonly isLight?: boolean;
 }
 
 /** At step n: for each weight and formula, and then for the cost if there is one. */
@@ -64,7 +67,14 @@ export function seenIn(sample: Moments): Seen {
   const { count, mean, low, high } = sample;
   const reach = Math.max(high - mean, mean - low);
   const areUnbounded = [isDominated(sample, 1), isDominated(sample, 1) || isDominated(sample, 2)] as const;
-  return { count, mean, deviation: standardDeviation(sample), reach, areUnbounded };
+  return {
+    count,
+    mean,
+    deviation: standardDeviation(sample),
+    reach,
+    areUnbounded,
+    isLight: reach > 0 && !isHeavy(sample),
+  };
 }
 
 /** The standard errors of a normal sample's mean and variance, roughly. */
@@ -208,11 +218,16 @@ export function* beyondSample(
   return { unseen, scouts };
 }
 
-/** For an ensemble's snapshots. The tail that heavy noise makes is no run's, and is left to `tails.ts`. */
+/**
+ * For an ensemble's snapshots. Where the state is one scalar, a product leaves its sample a heavy tail or no spread at all.
+ * The tail that heavy noise makes is no run's, and is left to `tails.ts`.
+ */
 export function* runsAt(probes: Probes, looks: readonly Look[], work: number): Work<Unseen[][]> {
   const [{ step }, steps] = [probes, looks[looks.length - 1].n];
   const switches = steps > 1 ? yield* rareSwitches(probes, steps) : [];
-  const mayMultiply = steps > 1 && hasMultiplicativeNoise(step) && !hasHeavyNoise(step);
+  const isPlain =
+    stateSize(step) === 1 && looks.every(({ n, seen }) => n < 2 || seen.every(({ isLight }) => isLight));
+  const mayMultiply = !isPlain && steps > 1 && hasMultiplicativeNoise(step) && !hasHeavyNoise(step);
   const ways = switches.length === 0 && mayMultiply ? [undefined] : switches;
   return (yield* beyondSample(probes, ways, looks, { work, mayShift: true })).unseen;
 }

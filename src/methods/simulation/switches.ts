@@ -68,25 +68,31 @@ export function mayExplode(step: Step): boolean {
   return nextOf(step).some((next) => (orders.get(next) ?? 0) > 1);
 }
 
-/** What changes sign where `node` switches. An exponential has no such place, and matters where its exponent is large. */
-function marginIn(
-  { op, args }: Expr,
-  varies: (node: Expr) => boolean,
-): { value: Expr; isExponent: boolean }[] {
+/** A `sign` matters where it changes, and an `onset` where it turns positive. An `exponent` matters the more the larger it is. */
+interface Margin {
+  readonly value: Expr;
+  readonly kind: "sign" | "onset" | "exponent";
+}
+
+/** Of a `min` or `max` with a fixed side, only leaving that side counts. To reach it is to be clipped, which starts nothing. */
+function marginIn({ op, args }: Expr, varies: (node: Expr) => boolean): Margin[] {
   const [a, b] = args as readonly Expr[];
-  if (["lt", "le", "eq", "ne", "min", "max"].includes(op)) return [{ value: sub(a, b), isExponent: false }];
-  if (["sign", "tanh", "sigmoid", "softplus"].includes(op)) return [{ value: a, isExponent: false }];
-  if (op === "exp") return [{ value: a, isExponent: true }];
+  if ((op === "min" || op === "max") && varies(a) !== varies(b))
+    return [{ value: varies(a) === (op === "max") ? sub(a, b) : sub(b, a), kind: "onset" }];
+  if (["lt", "le", "eq", "ne", "min", "max"].includes(op)) return [{ value: sub(a, b), kind: "sign" }];
+  if (["sign", "tanh", "sigmoid"].includes(op)) return [{ value: a, kind: "sign" }];
+  if (op === "softplus") return [{ value: a, kind: "onset" }];
+  if (op === "exp") return [{ value: a, kind: "exponent" }];
   return op === "pow" && varies(b)
-    ? [{ value: mul(b, unary("log", unary("abs", a))), isExponent: true }]
+    ? [{ value: mul(b, unary("log", unary("abs", a))), kind: "exponent" }]
     : [];
 }
 
 /**
- * The clipping of a weight to its range starts no new regime, and the error of a probability allows for what was not drawn,
- * so neither counts. In a loop, the first exemplar stands for all.
+ * The error of a probability allows for what was not drawn, so a formula that is a condition does not count.
+ * In a loop, the first exemplar stands for all.
  */
-function marginsOf(step: Step): ReturnType<typeof marginIn> {
+function marginsOf(step: Step): Margin[] {
   const roots = [
     ...step.H,
     ...step.state.flatMap(({ role, next }) => (role === "state" ? [next] : [])),
@@ -100,7 +106,7 @@ function marginsOf(step: Step): ReturnType<typeof marginIn> {
   return [...ofState]
     .flatMap((node) => marginIn(node, (arg) => ofState.has(arg)))
     .filter(({ value }) => totalSize([value]) <= MOST.margins - size && (size += totalSize([value])))
-    .map(({ value, isExponent }) => ({ value: substitute([value], firsts)[0], isExponent }));
+    .map(({ value, kind }) => ({ value: substitute([value], firsts)[0], kind }));
 }
 
 /** The nearest of the switches that walkers seldom throw in the later half of so many `steps`. A clock's are not random. */
@@ -109,9 +115,7 @@ export function* rareSwitches(probes: Probes, steps: number): Work<Switch[]> {
   const margins = step.data.draws.length > 0 ? marginsOf(step) : [];
   if (margins.length === 0) return [];
   const outputs = margins.map(({ value }) => value);
-  const areExponents = margins.flatMap(({ value, isExponent }) =>
-    indices(totalSize([value])).map(() => isExponent),
-  );
+  const kinds = margins.flatMap(({ value, kind }) => indices(totalSize([value])).map(() => kind));
   const draws = dependsOn(outputs, drawsOf(step)) ? drawsOf(step) : [];
   const { columns } = draws.length > 0 ? drawsGiven(step, [], PILOT.exemplars) : { columns: [] };
   const exemplars = indices(columns[0]?.length ?? 1).map((k) => columns.map((column) => column[k]));
@@ -120,9 +124,9 @@ export function* rareSwitches(probes: Probes, steps: number): Work<Switch[]> {
   /** For each exemplar, and each margin. */
   const valuesOf = ({ state, n, count }: Block) =>
     exemplars.map((exemplar) => {
-      const values = columnsOf(areExponents.length, count);
-      evaluate([...state, n, ...exemplar], count, values);
-      return values;
+      const own = columnsOf(kinds.length, count);
+      evaluate([...state, n, ...exemplar], count, own);
+      return own;
     });
 
   const [block, looks] = [ensemble.start(0, PILOT.walkers), [] as Float64Array[][]];
@@ -132,10 +136,11 @@ export function* rareSwitches(probes: Probes, steps: number): Work<Switch[]> {
       .toReversed(),
   ))
     looks.push(...valuesOf(yield* probes.run(block, n)));
-  const rare = areExponents.flatMap((isExponent, i) => {
+  const rare = kinds.flatMap((kind, i) => {
+    const isExponent = kind === "exponent";
     const all = concatenated(looks.map((look) => look[i]));
     const sample = finiteMoments(all);
-    const side = isExponent || sample.mean < 0 ? 1 : -1;
+    const side = kind !== "sign" || sample.mean < 0 ? 1 : -1;
     const isCommon = !isExponent && all.filter((x) => side * x > 0).length > COMMON * all.length;
     const isRandom = looks.some((look) => look[i].some((x) => Math.abs(x - look[i][0]) > 0));
     const distance = isExponent
@@ -143,14 +148,17 @@ export function* rareSwitches(probes: Probes, steps: number): Work<Switch[]> {
       : Math.abs(sample.mean) / standardDeviation(sample);
     return isRandom && !isCommon ? [{ i, side, distance, offset: isExponent ? sample.high : 0 }] : [];
   });
+  let values = columnsOf(kinds.length, 0);
   return rare
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MOST.switches)
     .map(({ i, side, offset }) => ({
-      work: exemplars.length * (formulaWork(outputs) + areExponents.length),
+      work: exemplars.length * (formulaWork(outputs) + kinds.length),
       marginOf(walkers) {
         const nearest = new Float64Array(walkers.count).fill(-Infinity);
-        for (const values of valuesOf(walkers)) {
+        if (values[0].length < walkers.count) values = columnsOf(kinds.length, walkers.count);
+        for (const exemplar of exemplars) {
+          evaluate([...walkers.state, walkers.n, ...exemplar], walkers.count, values);
           for (let k = 0; k < nearest.length; k++) {
             const margin = side * values[i][k] - offset;
             if (margin > nearest[k]) nearest[k] = margin;

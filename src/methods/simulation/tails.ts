@@ -3,7 +3,7 @@
  * is a mean of terms with the index a = α / k. For a ≤ 2 those have no variance, and their mean follows a stable law: most
  * samples fall short, by the part that lies beyond their largest term.
  */
-import { isAffineInWeights } from "../../dynamics/form.ts";
+import { isAffine, isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts, growthRate, isNegative } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
@@ -16,6 +16,7 @@ import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
 import { continuousOf } from "../../quadrature/nodes.ts";
 import type { Probes } from "./probes.ts";
+import { hasMemory, hasMultiplicativeNoise } from "./switches.ts";
 
 /** What multiplicative noise does to the tails of an affine rule. */
 export interface Growth {
@@ -58,6 +59,16 @@ export function* growthOf(step: Step, kernels: Kernels): Work<Growth | undefined
   const [first, second] = [(yield* rateOf(1)).value, 2 * (yield* rateOf(2)).value];
   const spreading = [second - 2 * Math.max(first, 0), 4 * fourth.value - 2 * Math.max(second, 0)] as const;
   return { index, lacking, spreading };
+}
+
+/**
+ * Whether walkers that overflow would have come back. Single runs of an affine rule shrink if Λ′(0) < 0, and yet a run of
+ * large factors may carry one beyond the largest number first.
+ */
+export function* isOverflowTransient(step: Step, kernels: Kernels): Work<boolean> {
+  if (isScheduled(step) || !isAffineInWeights(step) || !hasMultiplicativeNoise(step)) return false;
+  if (hasMemory(step) && !isAffine(step)) return false;
+  return (yield* contracts(step, AT_INFINITY, 0, kernels)) === true;
 }
 
 /** Whether the step is a polynomial of its continuous draws too. Its tails are then all that this file finds. */

@@ -33,6 +33,8 @@ interface Passed {
 export interface Missed {
   readonly error: number;
   readonly cause?: string;
+  /** Whether the walkers that overflowed would have come back, and might have arrived. */
+  readonly isTransient?: boolean;
 }
 
 const WALKERS = 32;

@@ -5,9 +5,12 @@ import { formatNumber } from "../../result/text/format.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Unseen } from "./unseen.ts";
 
-export function diverges(lost: number, walkers: number, steps: number): Notice[] {
+export function diverges(lost: number, walkers: number, steps: number, isTransient = false): Notice[] {
   if (lost === 0) return [];
-  const message = `${withCommas(lost)} of ${withCommas(walkers)} learners overflowed within ${withCommas(steps)} steps. A smaller rate may be stable.`;
+  const advice = isTransient
+    ? "The rule is stable, and they would have come back: a run of large factors carried them beyond the largest number. A smaller rate makes such runs rarer."
+    : "A smaller rate may be stable.";
+  const message = `${withCommas(lost)} of ${withCommas(walkers)} learners overflowed within ${withCommas(steps)} steps. ${advice}`;
   return [{ code: "diverges", message }];
 }
 
