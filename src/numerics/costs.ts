@@ -75,8 +75,8 @@ export const ALLOWANCE = {
   /** Probes of a simulated passage's traps, and the run in f64 that checks one in f32. */
   traps: 3e6,
   precision: 2e8,
-  /** Clones that look for rare runs of draws: the scouts of a product and of switches, and the replicas that measure a find. */
-  runs: { product: 1e6, switch: 2e7, replicas: 3e8 },
+  /** Clones that look for rare runs of draws: two kinds of scout, and the replicas that measure a find. */
+  runs: { routine: 1e6, thorough: 2e7, replicas: 3e8 },
   /** Following true descent towards a target, or towards its rest. */
   descent: 5e9,
   /** Adding the cost to an answer: to any simulation, to one that would else go without, and to another method. */

@@ -37,6 +37,13 @@ describe("a product of ordinary factors", () => {
     expectNear(mean.w, 2e-9, 0.5e-9);
   });
 
+  test("is no cause for doubt once all have come to a point, but for rounding", async () => {
+    const converging = { ...doubling("(1 - w) * x", 0), data: { x: "uniform(0.25, 0.5)" } };
+    const { mean, codes } = await after(300, converging);
+    expectNear(mean.w, 1, 1e-12);
+    expect(codes).toEqual([]);
+  });
+
   test("has no bound once its carriers are beyond f64", async () => {
     const { mean, variance } = await after(1200, doubling("w * (2*b - 1)"));
     expect([mean.w.error, variance.w.error]).toEqual([Infinity, Infinity]);

@@ -5,7 +5,7 @@ import { dot, total } from "../../numerics/arrays.ts";
 const [RARE, FOURTH] = [1e-7, 1e-20];
 /** The first and the second moment are given up where their carriers have such a deviation, or the inverse as their chance. */
 const LIMITS = [1e250, 1e100];
-/** A moment that has fallen by this factor since half the steps or less will not rise again. */
+/** A moment that has fallen by this factor since half the steps or less will not rise again. In one stride, it has lost its carriers. */
 const FADED = 1e-6;
 
 export class Carriers {
@@ -13,20 +13,29 @@ export class Carriers {
   readonly bounds: (number | undefined)[] = [undefined, undefined];
   /** Whether the highest of these that is still followed lies mostly with rare walkers. */
   areRare = false;
+  /** Whether the carriers of a moment that had not faded have all died in one stride, for want of walkers. */
+  haveDied = false;
   readonly #isExplosive: boolean;
+  readonly #mayLapse: boolean;
+  /** The logarithms of both moments when they were last seen. */
+  #last = [-Infinity, -Infinity];
   /** The logarithms of both moments, at steps that double. */
   readonly #history: { n: number; logarithms: number[] }[] = [];
 
-  /** Under a rule that `isExplosive`, a huge value is that of a walker about to overflow, and shows no growth. */
-  constructor(isExplosive: boolean) {
+  /**
+   * Under a rule that `isExplosive`, a huge value is that of a walker about to overflow, and shows no growth. Behind a
+   * switch, a moment `mayLapse` at once by the rule itself.
+   */
+  constructor(isExplosive: boolean, mayLapse: boolean) {
+    this.#mayLapse = mayLapse || isExplosive;
     this.#isExplosive = isExplosive;
   }
 
   /** Raises each of `shares` to the sum of its walker's parts of the first, second and fourth moments, at step n. */
   raise(shares: Float64Array, values: Float64Array, chances: Float64Array, n: number): void {
-    this.areRare = false;
+    if (this.bounds[0] !== undefined) return;
     const { deviations, unit } = deviationsOf(values, chances);
-    if (this.bounds[0] !== undefined || !(unit > 0 && unit < Infinity)) return;
+    if (!(unit > 0 && unit < Infinity)) return this.#note([-Infinity, -Infinity], false, n);
     const order = this.bounds[1] === undefined ? 2 : 1;
     const limit = LIMITS[order - 1];
     const largest = this.#isExplosive ? Infinity : limit / unit;
@@ -58,12 +67,25 @@ export class Carriers {
 
     const half = (order === 2 ? second : first) / 2;
     const logarithms = [Math.log(first) + Math.log(unit), Math.log(second) + 2 * Math.log(unit)];
+    this.#note(logarithms, rare > half, n);
+    if (extreme > half) this.bounds[order - 1] ??= this.#boundOn(order - 1, n);
+  }
+
+  #note(logarithms: number[], areRare: boolean, n: number): void {
+    logarithms.forEach((now, i) => {
+      if (this.#mayLapse || this.bounds[i] !== undefined || !(now < this.#last[i] + Math.log(FADED))) return;
+      const bound = this.#boundOn(i, n);
+      this.haveDied ||= bound === Infinity;
+      if (this.areRare) this.bounds[i] = bound;
+    });
+    [this.#last, this.areRare] = [logarithms, areRare];
     if (n >= 2 * (this.#history.at(-1)?.n ?? 0)) this.#history.push({ n, logarithms });
-    this.areRare = rare > half;
-    if (!(extreme > half)) return;
-    const before = this.#history.findLast((past) => 2 * past.n <= n)?.logarithms[order - 1] ?? -Infinity;
-    const now = logarithms[order - 1];
-    this.bounds[order - 1] = now < before + Math.log(FADED) ? Math.exp(now) : Infinity;
+  }
+
+  /** On the future of the moment of order i + 1. */
+  #boundOn(i: number, n: number): number {
+    const before = this.#history.findLast((past) => 2 * past.n <= n)?.logarithms[i] ?? -Infinity;
+    return this.#last[i] < before + Math.log(FADED) ? Math.exp(this.#last[i]) : Infinity;
   }
 }
 

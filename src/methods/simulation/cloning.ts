@@ -23,8 +23,8 @@ export interface Plan {
 
 /** The way to a switch is followed down to this chance. */
 const DEEPEST = 1e-30;
-/** Strides are shortened, whatever the plan, where one leaves a moment to so small a share of the walkers. */
-const THINNED = 1 / 4;
+/** While rare walkers carry a moment, a stride that leaves it to a smaller share of all than this is halved, whatever the plan. */
+const THINNED = 0.6;
 /** Against 1 for the carriers of moments: the share of the clones that go by weight alone, and towards a switch. */
 const SHARE = { plain: 0.25, switch: 2 };
 /** Near the start and near a look, a stride is at most this share of the distance, so that fast runs are still followed. */
@@ -73,7 +73,7 @@ export class Clones {
   thrown: Float64Array;
   /** For each scalar of the state, and then each formula if those are followed. */
   readonly carriers: readonly Carriers[];
-  readonly #ofThrown = new Carriers(false);
+  readonly #ofThrown = new Carriers(false, true);
   readonly #probes: Probes;
   readonly #plan: Plan;
   readonly #random: () => number;
@@ -88,7 +88,7 @@ export class Clones {
     this.#followsFormulas = followsFormulas(probes);
     const [{ step }, isExplosive] = [probes, mayExplode(probes.step)];
     const columns = stateSize(step) + (this.#followsFormulas ? step.expectations.length : 0);
-    this.carriers = indices(columns).map(() => new Carriers(isExplosive));
+    this.carriers = indices(columns).map(() => new Carriers(isExplosive, plan.toward !== undefined));
     this.block = probes.ensemble.start(this.#first, plan.walkers);
     this.chances = new Float64Array(plan.walkers).fill(1 / plan.walkers);
     this.thrown = new Float64Array(plan.walkers);

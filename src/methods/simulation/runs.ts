@@ -107,7 +107,8 @@ function* beyond(
   return seen.map(({ mean, deviation, reach }, i) => {
     const finds = { mean: { excess: 0, part: 0 }, square: { excess: 0, part: 0 } };
     if (i >= columns.length) return finds;
-    const far = reach + ROUNDING[probes.precision] * Math.abs(mean);
+    const rounding = ROUNDING[probes.precision] * Math.abs(mean);
+    const far = reach + rounding;
     for (const k of places) {
       const [offset, chance] = [columns[i][k] - mean, chances[k]];
       const distance = Math.abs(offset);
@@ -120,7 +121,8 @@ function* beyond(
     const own = i < count ? carriers.at(i < probes.weights ? i : i - probes.weights + size) : undefined;
     MOMENTS.forEach((key, order) => {
       const bound = own ? own.bounds[order] : isGrowing ? Infinity : undefined;
-      if (bound !== undefined) finds[key] = { excess: Math.max(bound, finds[key].excess), part: NaN };
+      if (bound !== undefined && bound > rounding ** (order + 1))
+        finds[key] = { excess: Math.max(bound, finds[key].excess), part: NaN };
     });
     return finds;
   });
@@ -152,15 +154,19 @@ function judged(finds: readonly Find[], error: number, mayShift: boolean): { shi
   return { shift: 0, error: Math.max(high, MARGIN * excess.mean * Math.sqrt(factor)) };
 }
 
-/** For a scout towards each switch, or for one that follows the moments alone. `work` is that of the sample's run. */
+/** For a scout towards each switch, or for one that follows the moments alone. `work` is that of the sample's run, which `isSuspect` if all its walkers may have died out. */
 export function scoutPlans(
   probes: Probes,
   ways: readonly (Switch | undefined)[],
   steps: number,
   work: number,
+  isSuspect = false,
 ): Plan[] {
   return ways.map((toward) => {
-    const allowance = Math.max(ALLOWANCE.runs[toward ? "switch" : "product"], SHARE.scouts * work);
+    const allowance = Math.max(
+      ALLOWANCE.runs[toward || isSuspect ? "thorough" : "routine"],
+      SHARE.scouts * work,
+    );
     return planFor(probes, toward, steps, allowance / ways.length);
   });
 }
@@ -177,7 +183,11 @@ export function* beyondSample(
 ): Work<{ unseen: Unseen[][]; scouts: Clones[] }> {
   const steps = looks[looks.length - 1].n;
   const [unseen, scouts] = [looks.map(({ seen }) => seen.map(() => NOTHING)), [] as Clones[]];
-  for (const plan of scoutPlans(probes, ways, steps, work)) {
+  const hasNoSpread = looks
+    .at(-1)!
+    .seen.slice(0, probes.weights)
+    .some(({ reach }) => reach === 0);
+  for (const plan of scoutPlans(probes, ways, steps, work, hasNoSpread)) {
     scouts.push(new Clones(probes, plan, 0));
     // A scout that strides finds only some of the quick runs to a switch.
     const notable = NOTABLE / (plan.toward ? plan.stride : 1);
@@ -189,7 +199,9 @@ export function* beyondSample(
           finds[key].excess > notable * errorsOf(seen)[key],
       );
     const found = yield* measured(probes, scouts.at(-1)!, looks);
-    if (!found.some((row, j) => row.some((finds, i) => isNews(finds, looks[j].seen[i], i)))) continue;
+    const haveDied = scouts.at(-1)!.carriers.some((own) => own.haveDied);
+    if (!haveDied && !found.some((row, j) => row.some((finds, i) => isNews(finds, looks[j].seen[i], i))))
+      continue;
 
     const allowance = Math.max(ALLOWANCE.runs.replicas, SHARE.replicas * work) / (REPLICAS * ways.length);
     const larger = planFor(probes, plan.toward, steps, allowance, plan.toward ? OVERRUN : 1);
