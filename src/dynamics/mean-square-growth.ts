@@ -10,7 +10,7 @@ import { substitute } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { stateSize, type Step, variablesOf } from "../model/step.ts";
 import { dot, indices, largestMagnitude, scaled } from "../numerics/arrays.ts";
-import { COST } from "../numerics/costs.ts";
+import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import { averager } from "../quadrature/outcomes.ts";
 import { overFewestDraws } from "../quadrature/sources.ts";
@@ -19,11 +19,15 @@ import { hasHeavyNoise, isAffine } from "./form.ts";
 import { linearised, type Site } from "./linearised-step.ts";
 
 const MOST_VARIABLES = 4;
-const REFINEMENTS = [2, 4, 8];
+/** An error takes three refinements of the quadrature: the first of these sets whose work is within the allowance. */
+const REFINEMENTS = [
+  [2, 4, 8],
+  [1, 2, 4],
+];
 /** The spectral radius is read off the matrix to the power 2 to this. */
 const SQUARINGS = 48;
 
-/** Undefined where it does not apply: to many variables, to a kink or a delay line, and to Student data. */
+/** Undefined where it does not apply: to many variables, to a kink or a delay line, to Student data, and to a quadrature past the allowance. */
 export function* meanSquareGrowth(step: Step, site: Site, kernels: Kernels): Work<Estimate | undefined> {
   const [size, variables] = [stateSize(step), variablesOf(step)];
   const isLinear = site.point ? step.state.every(({ next }) => !hasKinks(next, variables)) : isAffine(step);
@@ -47,10 +51,22 @@ export function* meanSquareGrowth(step: Step, site: Site, kernels: Kernels): Wor
   const { outputs: entries, draws, exemplars } = overFewestDraws(whole, step);
   const outputs = [...entries, ...entries.flatMap((a) => entries.map((b) => mul(a, b)))];
   const rates: number[] = [];
-  for (const refinement of REFINEMENTS) {
-    const mean = averager({ inputs: [], draws, outputs, parameters }, refinement, kernels);
+  const meanAt = (refinement: number) =>
+    averager({ inputs: [], draws, outputs, parameters }, refinement, kernels);
+  const each = COST.quadrature.value + COST.quadrature.factor * outputs.length;
+  const refinements = REFINEMENTS.find((own) => {
+    const finest = meanAt(own[2]);
+    return finest.isExact || finest.size * each <= ALLOWANCE.meanSquareGrowth;
+  });
+  if (!refinements) return undefined;
+  let cutting = 1;
+  for (const refinement of refinements) {
+    const mean = meanAt(refinement);
+    // A rule that is cut about a pole or a switch costs more than its size tells, as the last one has shown.
+    if (!mean.isExact && cutting * mean.size * each > ALLOWANCE.meanSquareGrowth) return undefined;
     const means = mean.means([], 1).map(([value]) => value);
-    yield mean.size * (COST.quadrature.value + COST.quadrature.factor * outputs.length);
+    cutting = 1 + mean.fitting() / (mean.size * each);
+    yield mean.size * each + mean.fitting();
     const product = (a: number, b: number) => {
       const square = means[a] * means[b];
       return square + (means[(a + 1) * entries.length + b] - square) / exemplars;

@@ -54,8 +54,13 @@ export const COST = {
   basis: 0.3,
   /** Keeping an iteration's basis orthogonal, for each node. */
   orthogonalising: 1000,
-  /** The least for one step of a covariance; and its eigenvectors, over the cube of its order. */
-  covariance: { call: 2e4, entry: 60, modes: 15 },
+  /**
+   * The least for one step of a covariance, and for one in the loop of a small schedule; its eigenvectors, over the cube of
+   * its order; reading one weight's estimates; and one operation of a formula that is not compiled.
+   */
+  covariance: { call: 2e4, entry: 60, loop: 100, modes: 15, reading: 2000, evaluated: 20 },
+  /** One step of the moments of modes: the step itself, each mode, and each pair of them. */
+  modes: { step: 30, mode: 8, pair: 4 },
 } as const;
 
 /** What a side computation may spend. The budget limits the sum, and scales only those that are `raised`. */
@@ -70,6 +75,8 @@ export const ALLOWANCE = {
   level: 1e8,
   /** Simulations of a growth rate. The long one is for close calls. */
   growth: [1e7, 3e8],
+  /** The finest quadrature for the growth of a mean square. */
+  meanSquareGrowth: 3e8,
   /** Walkers that show how much f32 rounds off a step. */
   resolution: 3e7,
   /** Probes of a simulated passage's traps, and the run in f64 that checks one in f32. */
