@@ -6,12 +6,23 @@ export const LONGEST_LINE = 4 * 2 ** 20;
 export const MOST_LINES = 20_000_000;
 /** Of a table, or of a recording. They take 1 GB. */
 export const MOST_CELLS = 2 ** 27;
+/** A model may have `MOST_MODES` weights, but past `MOST_WEIGHTS` only a method that follows each by itself can answer. */
 export const MOST_WEIGHTS = 1024;
+export const MOST_MODES = 100_000;
+/** Of a result: snapshots times weights. Each has five estimates. */
+export const MOST_ROWS = 2 ** 18;
 export const MOST_STATE = 4096;
 /** `bernoulli` and `student` need a draw of their own for each different argument. */
 export const MOST_DRAWS = 16_384;
 /** Twice a covariance of the most weights. A model file is too short to reach it. */
 export const MOST_ITEMS = 2 * MOST_WEIGHTS ** 2;
+
+/** Where a model has more than `MOST_WEIGHTS`, and not all fit in a result, it lists so many. */
+const FIRST_WEIGHTS = 16;
+
+/** How many weights a result with so many snapshots lists. They are the first. */
+export const listedWeights = (weights: number, snapshots: number): number =>
+  weights > MOST_WEIGHTS && weights * snapshots > MOST_ROWS ? FIRST_WEIGHTS : weights;
 
 /** So many mistakes are listed at once. */
 export const MOST_MISTAKES = 20;

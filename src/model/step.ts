@@ -178,6 +178,10 @@ export function weightLabels(step: Step): string[] {
   return step.state.flatMap(({ role, labels }) => (role === "weight" ? labels : []));
 }
 
+export function weightCount(step: Step): number {
+  return total(step.state.map(({ role, labels }) => (role === "weight" ? labels.length : 0)));
+}
+
 export function stateSize(step: Step): number {
   return total(step.state.map(({ labels }) => labels.length));
 }

@@ -8,6 +8,7 @@ import { compare } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
 import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
+import { listingOf } from "./many-weights.ts";
 import { explained, startInTarget } from "./notices.ts";
 import { secondChecked } from "./second-check.ts";
 import { finished } from "./solve.ts";
@@ -57,7 +58,10 @@ export async function gather<K extends QuestionKind>(
   const queue = [...methods];
   /** What the default changed of the options, so that the settings give its answer again. */
   let changes: Outcome<K>["changes"];
-  const notices: Warning[] = [];
+  const { model, notices }: { model: Inquiry["record"]; notices: Warning[] } = listingOf(
+    inquiry.record,
+    question,
+  );
   const gathered = (latest?: [MethodName, Answer<K>]) => {
     const all = latest ? [...answers, latest] : [...answers];
     const results = Object.fromEntries(all.map(([name, { result }]) => [name, result]));
@@ -68,6 +72,7 @@ export async function gather<K extends QuestionKind>(
     const names = [...new Set([...all.map(([name]) => name), ...queue.map(({ name }) => name)])];
     return {
       ...headerOf(question.kind, inquiry),
+      model,
       settings: { ...settingsOf(inquiry, question, names), ...changes },
       results,
       ...(comparison && { comparison }),

@@ -5,6 +5,7 @@ import { ModelError } from "../model/error.ts";
 import { stateSize, type Step } from "../model/step.ts";
 import type { MethodName } from "../result/types.ts";
 import { WALKERS } from "./inquiry.ts";
+import { hasManyWeights, sizeRefusal } from "./many-weights.ts";
 import { defaultMethod, METHODS, type Traits, traitsOf } from "./methods.ts";
 
 export interface Chosen<K extends QuestionKind> {
@@ -37,12 +38,12 @@ const isEnsemble = (name: MethodName) => traitsOf(name).basis === "ensemble";
 
 /** In nanoseconds; infinite if the method does not fit. */
 export function plannedWork<K extends QuestionKind>(
-  { solvers }: Traits,
+  traits: Traits,
   step: Step,
   question: Question<K>,
 ): number {
-  const method: Method<K> | undefined = solvers[question.kind];
-  const plan = method?.plan(step, question);
+  const method: Method<K> | undefined = traits.solvers[question.kind];
+  const plan = sizeRefusal(traits, step) ?? method?.plan(step, question);
   return plan && "work" in plan ? plan.work : Infinity;
 }
 
@@ -59,7 +60,8 @@ export function fitting<K extends QuestionKind>(
     const traits = traitsOf(name);
     const method: Method<K> | undefined = traits.solvers[question.kind];
     const own = { ...question, budget: isEnsemble(name) ? ensembleBudget : question.budget / sharers };
-    const plan = method?.plan(step, own) ?? { refusal: notAnswered(name, question.kind) };
+    const plan = sizeRefusal(traits, step) ??
+      method?.plan(step, own) ?? { refusal: notAnswered(name, question.kind) };
     if ("refusal" in plan) choice.refusals.push(plan.refusal);
     else if (method) choice.chosen.push({ name, traits, method, question: own });
   }
@@ -93,6 +95,7 @@ export function choose<K extends QuestionKind>(
 /** The fallback comes along where paths are wanted, and gives the refusal where nothing fits. */
 function defaultNames(step: Step, question: Question): MethodName[] {
   const [preferred, shortcut, fallback] = (["preferred", "shortcut", "fallback"] as const).map(defaultMethod);
+  if (hasManyWeights(step) && shortcut.solvers[question.kind]) return [shortcut.name];
   const usual = isGridPromising(preferred, step, question) ? preferred : fallback;
   const isSlow =
     usual === preferred

@@ -4,6 +4,7 @@ import type { QuestionHost } from "../host/pool.ts";
 import type { Question, QuestionKind } from "../methods/method.ts";
 import { describe } from "../model/describe.ts";
 import { ModelError } from "../model/error.ts";
+import { listedWeights, MOST_ROWS } from "../model/limits.ts";
 import { lower, ruleWith } from "../model/lower/lower.ts";
 import { checkSchedule } from "../model/lower/pace.ts";
 import type { Model } from "../model/model.ts";
@@ -17,8 +18,6 @@ export const WALKERS = 100_000;
 /** Of a grid method: for one state variable, and for more. */
 const TOLERANCES = [1e-3, 1e-2];
 const SAMPLING_TOLERANCE = 0.1;
-/** Snapshots times weights. Each has five estimates. */
-const MOST_ROWS = 2 ** 18;
 
 export interface Inquiry {
   readonly model: Model;
@@ -65,7 +64,7 @@ export function questionOf<K extends QuestionKind>(
   const { options, step } = inquiry;
   const variables = stateSize(step);
   if (kind === "equilibrium") refuseGpu(kind, options);
-  if (kind === "evolve") checkSnapshots(at, weightLabels(step).length);
+  if (kind === "evolve") checkSnapshots(at, listedWeights(weightLabels(step).length, at.length));
   checkRate(inquiry, (kind === "evolve" ? undefined : options.steps) ?? at.at(-1) ?? 0);
   return {
     kind,

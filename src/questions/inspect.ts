@@ -5,6 +5,7 @@ import type { KramersMoyal } from "../result/inspection.ts";
 import type { InspectResult } from "../result/types.ts";
 import { budgetOf, headerOf, type Inquiry } from "./inquiry.ts";
 import { memoryInWords } from "./memory.ts";
+import { refuseManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
 
 const USUAL_ORDER = 4;
@@ -18,6 +19,7 @@ function refuseProcess(subject: string, step: Step): void {
 
 /** `share` is that of the work which it may spend when it is asked alone. */
 export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectResult> {
+  refuseManyWeights("inspect", inquiry.step);
   const { inspectionOf, frozenAtStart } = await import("../inspect/index.ts");
   const { step, host, options } = inquiry;
   refuseProcess("inspect", step);
@@ -35,6 +37,7 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
 
 export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<KramersMoyal> {
   refuseProcess("The Kramers–Moyal expansion", inquiry.step);
+  refuseManyWeights("kramersMoyal", inquiry.step);
   const { expansionOf, frozenAtStart } = await import("../inspect/index.ts");
   return finished(
     expansionOf(frozenAtStart(inquiry.step, inquiry.host.kernels), order, budgetOf(inquiry.options)),

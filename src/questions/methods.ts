@@ -28,6 +28,8 @@ export interface Traits {
    */
   readonly basis: "grid" | "ensemble" | "weighted-ensemble" | "recursion";
   readonly runsOnGpu?: boolean;
+  /** Whether its own plan judges a model of more than `MOST_WEIGHTS`. */
+  readonly takesManyWeights?: boolean;
   /** How it finds the mean cost of many weights: from a sample of learners, or as an expectation up to this degree. */
   readonly cost: "sampled" | { readonly degree: number };
   /**
@@ -95,6 +97,7 @@ export const METHODS: readonly Traits[] = [
     distributions: "none",
     basis: "recursion",
     cost: QUADRATIC,
+    takesManyWeights: true,
     asDefault: "shortcut",
     isExactFor: isPolynomialInData,
     claims: () => "moments",

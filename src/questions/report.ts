@@ -11,6 +11,7 @@ import { answer, type Results } from "./ask.ts";
 import { checkPaths, type Chosen, fitting, isGridPromising } from "./choose.ts";
 import { headerOf, type Inquiry, misfit, questionOf, refuseGpu } from "./inquiry.ts";
 import { inspection } from "./inspect.ts";
+import { refuseManyWeights } from "./many-weights.ts";
 import { defaultMethod, METHODS, type Traits } from "./methods.ts";
 import { solveAhead } from "./side-by-side.ts";
 import { type TimeScale, timeScaleOf } from "./time-scale.ts";
@@ -26,6 +27,7 @@ const EASING = 5;
 export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
   refuseGpu("report", options);
+  refuseManyWeights("report", step);
   if (options.method) checkPaths(options.paths ?? 0, options.method);
   const timeScale = await timeScaleOf(inquiry);
   const inspect = await inspectionIfAny(inquiry);

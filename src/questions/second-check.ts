@@ -11,7 +11,7 @@ import type { Kernels } from "../kernel/kernels.ts";
 import { observe, sliceSteps } from "../kernel/walk/processor.ts";
 import { expectationWork, passageWork, stepWork } from "../kernel/work.ts";
 import type { Answer, QuestionKind } from "../methods/method.ts";
-import { stateSize, type Step, variablesOf, weightLabels } from "../model/step.ts";
+import { stateSize, type Step, variablesOf, weightCount, weightLabels } from "../model/step.ts";
 import { columnsOf, indices, largestMagnitude } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
@@ -50,6 +50,7 @@ export function* secondChecked<K extends QuestionKind>(
   claimed: Claimed,
   kernels: Kernels,
 ): Work<Answer<K>> {
+  if (WALKERS.fewest * COST.crossCheck.claims * weightCount(step) > ALLOWANCE.secondCheck[1]) return answer;
   const result = withOwnEstimates(answer.result);
   const checker = new Checker(step, claimed, kernels);
   const groups = yield* "arrives" in result

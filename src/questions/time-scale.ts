@@ -5,6 +5,7 @@ import { total } from "../numerics/arrays.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import { QUANTILES } from "../result/types.ts";
 import type { Inquiry } from "./inquiry.ts";
+import { refuseManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
 
 const FIRST_RUN = 256;
@@ -23,6 +24,7 @@ export interface TimeScale {
 
 /** The steps span the passage, if most arrive, and else the transient. They do not depend on the user's seed. */
 export async function timeScaleOf(inquiry: Inquiry): Promise<TimeScale> {
+  refuseManyWeights("The simulation that picks the steps to show", inquiry.step, "Give them with --at.");
   const run = (targets: Step["targets"], at: number[], horizon: number) => {
     const step = { ...inquiry.step, targets, expectations: [] };
     return finished(pilotOf(step, at, horizon, inquiry.host.kernels, ALLOWANCE.pilot.timeScale), inquiry);

@@ -6,12 +6,14 @@ import { growthRate, isNegative } from "../dynamics/growth-rates.ts";
 import { hasInfiniteVariance } from "../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../dynamics/linearised-step.ts";
 import { degreeIn } from "../formula/measure.ts";
+import { areIndependent, modesOf } from "../methods/covariance/modes/structure.ts";
 import { firstRate, isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import { Meter } from "../numerics/work.ts";
 import { formatNumber } from "../result/text/format.ts";
 import type { Notice } from "../result/types.ts";
 import { budgetOf, type Inquiry } from "./inquiry.ts";
+import { hasManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
 
 /** Clipping or a schedule may yet hold the weights, and other rules are stable in one place and not in another. */
@@ -24,6 +26,7 @@ function isJudged(step: Step): boolean {
 export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   const { step, host } = inquiry;
   if (!isJudged(step)) return [];
+  if (hasManyWeights(step)) return ofManyWeights(step);
   const grows = async (order: number) => {
     const effort = { work: ALLOWANCE.instability.growth, seed: 0 };
     return (
@@ -36,10 +39,21 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   if (!(await grows(isHeavy ? 0 : 2))) return [];
   const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
   if (limit && firstRate(step) < limit) return [];
-  const growth =
-    isHeavy || (await grows(0))
-      ? "single runs grow without bound"
-      : "the mean square of the weights grows without bound, if only by rare bursts";
+  return unstable(step, isHeavy || (await grows(0)), limit);
+}
+
+/** No simulation reaches so many, and the one method that does has the limit in closed form. */
+async function ofManyWeights(step: Step): Promise<Notice[]> {
+  const { exceededLimit } = await import("../methods/covariance/modes/balance.ts");
+  const modes = modesOf(step);
+  const limit = modes && areIndependent(modes) ? exceededLimit(modes, firstRate(step)) : undefined;
+  return limit === undefined ? [] : unstable(step, false, limit);
+}
+
+function unstable(step: Step, inSingleRuns: boolean, limit: number | null | undefined): Notice[] {
+  const growth = inSingleRuns
+    ? "single runs grow without bound"
+    : "the mean square of the weights grows without bound, if only by rare bursts";
   const advice =
     limit === 0
       ? "The mean square grows without bound at every lower rate too."

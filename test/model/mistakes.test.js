@@ -49,8 +49,8 @@ test.each([
   ["weights: { w: { start: 0, size: ‹2.5› } }", "positive whole number"],
   ["weights: { w: ‹x› }", '"x" is data, and only constants'],
   [
-    "weights: { w: 0, v: { start: 0, size: ‹[32, 32]› } }",
-    "1,024 scalar weights at most, and this makes 1,025",
+    "weights: { w: 0, v: { start: 0, size: ‹[100, 1000]› } }",
+    "100,000 scalar weights at most, and this makes 100,001",
   ],
   ["state: { s: { start: 0, next: s, size: ‹4097› } }", "4,096"],
   ["state: { ‹s›: { start: 0 } }", '"next" is missing'],

@@ -154,3 +154,26 @@ it("agrees with a simulation, and with its own late steps", async () => {
     expect(Math.abs(early.variance[weight].value - value)).toBeLessThan(2 * error);
   }
 });
+
+it("voters end on the opinion of one of them, each as likely", async () => {
+  const { exists, mean, variance, codes } = await atRest({
+    weights: { w: [0, 1, 2, 7] },
+    data: { i: "choice(arange(4))", j: "choice(arange(4))" },
+    update: { w: "(arange(4) == i) * (dot(w, arange(4) == j) - w)" },
+    rate: 1,
+  });
+  expect([exists, codes]).toEqual([true, ["several-equilibria"]]);
+  expectWithin(mean["w[1]"], 2.5);
+  expectWithin(variance["w[1]"], 7.25);
+});
+
+it("a point that only the mean comes to is not given the variance 0", async () => {
+  // Each step turns the sign of one weight, so the mean dies out and the variances stay 1.
+  const { exists, variance } = await atRest({
+    weights: { w: [1, 1, 1] },
+    data: { i: "choice(arange(3))" },
+    update: { w: "-(arange(3) == i) * w" },
+    rate: 2,
+  });
+  expect([exists, variance["w[0]"]]).toEqual([null, null]);
+});

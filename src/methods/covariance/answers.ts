@@ -2,11 +2,10 @@
 import { sumOfErrors } from "../../estimate/error-terms.ts";
 import { listed } from "../../formula/wording.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
-import { diagonalOf } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Estimate, Known, Notice, Snapshot } from "../../result/types.ts";
 import { EFFORT, type Run } from "../refine.ts";
-import type { Moments } from "./linear.ts";
+import { type Moments, variancesOf } from "./linear.ts";
 import type { Tails } from "./noise/tails.ts";
 import type { Tools } from "./noise/terms.ts";
 import type { Visit } from "./propagation.ts";
@@ -15,8 +14,8 @@ import type { Reader } from "./reading.ts";
 const MOST_NAMED = 3;
 
 /** The weights whose variance is infinite, in words. Empty if there is none. */
-export function unbounded(step: Step, { covariance }: Moments): string {
-  const variances = diagonalOf(covariance);
+export function unbounded(step: Step, moments: Moments): string {
+  const variances = variancesOf(moments);
   const names = weightLabels(step).filter((_, i) => variances[i] === Infinity);
   const others = names.length - MOST_NAMED;
   return names.length === 0
@@ -54,7 +53,7 @@ export function* evolveRun(
         `The rule is stable, but on the way to step ${n} a variance grows too large for a number, so the variances are unknown. Use equilibrium, or measure the weights in larger units.`,
       );
     if (moments.hasOverflowed) note("diverges", `By step ${n} the mean has overflowed. Try a lower rate.`);
-    yield algebra.bill() + 2000 * moments.mean.length;
+    yield algebra.bill() + reader.work;
   });
   return {
     quantities: reader.quantities,

@@ -27,8 +27,8 @@ import { linearOf, moveSlopes, sourceAveraging, startMoments } from "./system.ts
 const UNOCCUPIED = 14;
 const NEWTON_STEPS = 12;
 
-const readerOf = (step: Step, { tolerance }: Question, setting: Setting) =>
-  new Reader(step, normalLaw(step, setting), tolerance);
+const readerOf = (step: Step, question: Question, setting: Setting) =>
+  new Reader(step, normalLaw(step, setting), question);
 
 export function evolve(step: Step, question: Question, setting: Setting): Work<Run<"evolve">> {
   const reader = readerOf(step, question, setting);

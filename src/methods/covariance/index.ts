@@ -4,15 +4,19 @@ import type { Expr } from "../../formula/graph.ts";
 import { degreeIn, workOf } from "../../formula/measure.ts";
 import { dependents } from "../../formula/rewrite.ts";
 import { quoted, withCommas } from "../../formula/wording.ts";
-import { isScheduled, stateSize, type Step, variablesOf } from "../../model/step.ts";
-import { COST } from "../../numerics/costs.ts";
+import { MOST_WEIGHTS } from "../../model/limits.ts";
+import { isScheduled, stateSize, type Step, variablesOf, weightCount } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Method, Question, Solvers } from "../method.ts";
 import { refined, type Run } from "../refine.ts";
+import { routeOf, wholeWorkOf } from "./modes/route.ts";
 import type { Setting } from "./noise/terms.ts";
+import { separatedSources } from "./separation.ts";
 
 /** A covariance of this order is 32 MB, and some dozens are held at once. */
 const MOST_VARIABLES = 2048;
+const EVERY_STEP =
+  "it takes every step, and so many are past its budget. Raise --budget, or ask for earlier steps.";
 
 type Kind = "evolve" | "equilibrium";
 type Runners = {
@@ -23,7 +27,12 @@ type Runners = {
 const JUMPS: ReadonlySet<Expr["op"]> = new Set(["sign", "round", "floor", "lt", "le", "argmax"]);
 
 /** Method `moments`: the exact mean and covariance of a rule that is affine in its state. */
-export const moments: Solvers = covarianceSolvers("moments", notAffine, () => import("./moments.ts"));
+export const moments: Solvers = covarianceSolvers(
+  "moments",
+  notAffine,
+  planOfMoments,
+  () => import("./moments.ts"),
+);
 
 function notAffine(step: Step): string | undefined {
   const variables = variablesOf(step);
@@ -37,7 +46,12 @@ function notAffine(step: Step): string | undefined {
 }
 
 /** Method `gaussian`: the linear-noise approximation about true gradient descent, in discrete time. */
-export const gaussian: Solvers = covarianceSolvers("gaussian", notSmooth, () => import("./gaussian.ts"));
+export const gaussian: Solvers = covarianceSolvers(
+  "gaussian",
+  notSmooth,
+  planOfWhole,
+  () => import("./gaussian.ts"),
+);
 
 function notSmooth(step: Step): string | undefined {
   const instead = "Use --method exact or simulation.";
@@ -54,20 +68,19 @@ function notSmooth(step: Step): string | undefined {
   return undefined;
 }
 
-/** `misfit` ends the sentence "The method does not fit: …". `load` imports late what only a run needs. */
+/** `misfit` ends the sentence "The method does not fit: …", and so does a plan that gives no work. `load` imports late what only a run needs. */
 function covarianceSolvers(
   name: string,
   misfit: (step: Step) => string | undefined,
+  planOf: (step: Step, question: Question) => number | string,
   load: () => Promise<Runners>,
 ): Solvers {
   const method = <K extends Kind>(kind: K): Method<K> => ({
     plan(step, question) {
-      const size = stateSize(step);
-      const steps = isScheduled(step) ? (question.at.at(-1) ?? 0) : 100;
-      const reading = workOf(step.expectations.map(({ value }) => value)) * (size + question.at.length);
-      const work = steps * (COST.covariance.call + COST.covariance.entry * size ** 2) + reading;
-      const reason = misfit(step) ?? tooLarge(step, size, work, question);
-      return reason ? { refusal: `The method ${name} does not fit: ${reason}` } : { work };
+      const plan = misfit(step) ?? planOf(step, question);
+      return typeof plan === "string"
+        ? { refusal: `The method ${name} does not fit: ${plan}` }
+        : { work: plan };
     },
     async *solve(step, question, { kernels }) {
       const [runners, { Algebra }, { withMissedTails }] = await Promise.all([
@@ -89,12 +102,29 @@ function covarianceSolvers(
   return { evolve: method("evolve"), equilibrium: method("equilibrium") };
 }
 
-function tooLarge(step: Step, size: number, work: number, { budget }: Question): string | undefined {
+function planOfMoments(step: Step, question: Question): number | string {
+  const route = routeOf(step, question);
+  if ("obstacle" in route) {
+    if (weightCount(step) <= MOST_WEIGHTS) return planOfWhole(step, question);
+    return `with more than ${withCommas(MOST_WEIGHTS)} weights ${route.obstacle}, or use fewer weights.`;
+  }
+  if (route.work > question.budget && question.kind === "evolve")
+    return `${isScheduled(step) ? "under a schedule" : "with so many weights"} ${EVERY_STEP}`;
+  return route.work + readingWork(step, question, route.hasPairs ? stateSize(step) : 1);
+}
+
+/** The expectations are evaluated at each step that is asked for, and so many times for their curvature. */
+const readingWork = (step: Step, { at }: Question, times: number) =>
+  workOf(step.expectations.map(({ value }) => value)) * (times + at.length);
+
+function planOfWhole(step: Step, question: Question): number | string {
+  const size = stateSize(step);
   if (size > MOST_VARIABLES)
     return `it holds the covariance of at most ${withCommas(MOST_VARIABLES)} state variables, and this model has ${withCommas(size)}. Use --method simulation.`;
-  if (isScheduled(step) && work > budget)
-    return "under a schedule it takes every step, and so many are past its budget. Raise --budget, or ask for earlier steps.";
-  return undefined;
+  const steps = question.at.at(-1) ?? 0;
+  const loop = isScheduled(step) ? separatedSources(step, steps) : undefined;
+  const work = (loop ? steps * loop.work : wholeWorkOf(step, question)) + readingWork(step, question, size);
+  return isScheduled(step) && work > question.budget ? `under a schedule ${EVERY_STEP}` : work;
 }
 
 /** What keeps the step from being affine in its state, in words. */

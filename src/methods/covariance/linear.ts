@@ -5,12 +5,15 @@
 import { mul, sum, variable } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import { type Expr, sizeOf, totalSize, type Variable } from "../../formula/graph.ts";
+import { variableNames } from "../../formula/rewrite.ts";
 import type { Formulas } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import type { Algebra } from "../../kernel/linear/algebra.ts";
-import { addScaled } from "../../numerics/arrays.ts";
+import type { Step } from "../../model/step.ts";
+import { addScaled, columnsOf, largestMagnitude } from "../../numerics/arrays.ts";
 import {
   applied,
+  diagonalOf,
   identity,
   type Matrix,
   resized,
@@ -36,6 +39,7 @@ export interface Linear {
 /** NaN marks what is unknown or does not exist. A variance may be infinite; its covariances then mean nothing. */
 export interface Moments {
   readonly mean: Float64Array;
+  /** Where only the variances are followed, it is one column of them. */
   readonly covariance: Matrix;
   /** Whether the mean has grown beyond all numbers. */
   readonly hasOverflowed?: boolean;
@@ -55,6 +59,22 @@ export interface Moments {
 
 /** What sums of many terms lose, and what each step may add to that. */
 export const ROUNDING = { first: 1e-13, step: 4 * Number.EPSILON };
+
+/** A mean or a deviation beyond this counts as overflow. */
+export const LARGEST = 1e140;
+/** Once one variance has overflowed, any other above this share of it is taken to overflow too. */
+const FOLLOWING = 1e-30;
+
+export const columnMatrix = (values: Float64Array): Matrix => ({ rows: values.length, columns: 1, values });
+
+export const variancesOf = ({ covariance }: Pick<Moments, "covariance">): Float64Array =>
+  covariance.columns === 1 ? covariance.values : diagonalOf(covariance);
+
+/** Variances of which one has overflowed: each is infinite, or unknown. One that is NaN has overflowed too. */
+export function overflowed(variances: Float64Array): Float64Array {
+  const following = FOLLOWING * Math.min(largestMagnitude(variances) || Infinity, Number.MAX_VALUE);
+  return variances.map((variance) => (variance < following ? NaN : Infinity));
+}
 
 export function exactly(mean: Float64Array, covariance: Matrix): Moments {
   const none = new Float64Array(mean.length);
@@ -129,5 +149,18 @@ export function jacobianOf(
   return (point) => {
     evaluate([...point, ...probes], size, columns);
     return transposed(turned);
+  };
+}
+
+/** Formulas of n and parameters, at up to `most` successive steps: a column for each element, which the next call overwrites. */
+export function alongSteps(step: Step, outputs: readonly Expr[], most: number, kernels: Kernels) {
+  const used = variableNames(outputs);
+  const parameters = step.parameters.filter((own) => used.has(own.variable.name));
+  const evaluate = kernels.evaluator({ inputs: [step.n], outputs, parameters });
+  const [steps, ...columns] = columnsOf(1 + totalSize(outputs), most);
+  return (first: number, count: number): Float64Array[] => {
+    for (let k = 0; k < count; k++) steps[k] = first + k;
+    evaluate([steps], count, columns);
+    return columns;
   };
 }

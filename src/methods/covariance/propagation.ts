@@ -18,12 +18,14 @@ import {
   triangleOf,
   zeros,
 } from "../../numerics/matrix.ts";
-import type { Work } from "../../numerics/work.ts";
+import { once, type Work } from "../../numerics/work.ts";
 import {
   bordered,
+  LARGEST,
   type Linear,
   meanChange,
   type Moments,
+  overflowed,
   ROUNDING,
   spreadChange,
   termSizes,
@@ -31,14 +33,12 @@ import {
 import { powersOf } from "./lyapunov.ts";
 import type { Setting } from "./noise/terms.ts";
 import { type Orbit, orbitOf } from "./orbit.ts";
+import { stepperOf } from "./schedule.ts";
+import { separatedSources } from "./separation.ts";
 import { affineSystem, startMoments } from "./system.ts";
 
 /** Up to this much work, or this many steps, single steps are preferred: they keep small entries accurate too. */
 const SINGLY = { work: 3e8, steps: 16 };
-/** A mean or a deviation beyond this counts as overflow. */
-const LARGEST = 1e140;
-/** Once one variance has overflowed, any other above this share of it is taken to overflow too. */
-const FOLLOWING = 1e-30;
 /** Units within this factor of each other count as one. */
 const ALIKE = 64;
 /** A unit is raised if another variable brings it this many times as much. Each passes its own on so often, on average. */
@@ -154,15 +154,10 @@ function bounded(moments: Moments, before: Moments): Moments {
   const largest = largestMagnitude(variances);
   const isBounded = largest < LARGEST ** 2;
   if (isBounded && !hasOverflowed) return moments;
-  // A variance that is NaN has overflowed too.
-  const following = FOLLOWING * Math.min(largest || Infinity, Number.MAX_VALUE);
   const covariance = times(moments.covariance, NaN);
   // What has lost all its digits may overflow by its errors alone.
-  const isSure = moments.unsolved < 1;
-  variances.forEach((variance, i) => {
-    if (!isBounded && isSure && !(variance < following))
-      covariance.values[i * (variances.length + 1)] = Infinity;
-  });
+  if (!isBounded && moments.unsolved < 1)
+    overflowed(variances).forEach((x, i) => (covariance.values[i * (variances.length + 1)] = x));
   return { ...next, covariance };
 }
 
@@ -174,18 +169,23 @@ export function* followAffine(
   setting: Setting,
   feedback = true,
 ): Work<boolean> {
-  const system = affineSystem(step, setting, feedback);
+  const system = once(() => affineSystem(step, setting, feedback));
   const { isExact, ...start } = yield* startMoments(step, setting);
-  if (!isScheduled(step)) yield* propagate(yield* system.at(0), start, 0, at, visit, setting.algebra);
-  else {
-    let [moments, n] = [start, 0];
-    for (const stop of at) {
-      for (; n < stop && !moments.hasOverflowed; n++)
-        moments = yield* stepped(yield* system.at(n), moments, setting.algebra);
-      yield* visit(moments, stop);
-    }
+  if (!isScheduled(step)) {
+    yield* propagate(yield* system().at(0), start, 0, at, visit, setting.algebra);
+    return isExact && system().isExact;
   }
-  return isExact && system.isExact;
+  const sources = separatedSources(step, at.at(-1) ?? 0);
+  const stepper = sources && (yield* stepperOf(step, sources, setting, feedback));
+  let [moments, n] = [start, 0];
+  for (const stop of at) {
+    if (stepper && moments.covariance.values.every(Number.isFinite))
+      ({ moments, n } = yield* stepper.advance(moments, n, stop));
+    for (; n < stop && !moments.hasOverflowed; n++)
+      moments = yield* stepped(yield* system().at(n), moments, setting.algebra);
+    yield* visit(moments, stop);
+  }
+  return isExact && (stepper ?? system()).isExact;
 }
 
 /** The moments after many steps of one linear step. */

@@ -1,11 +1,14 @@
 /** From moments to the quantities of a `State`. */
 import type { Quantities } from "../../estimate/quantity.ts";
 import { gradient } from "../../formula/differentiate.ts";
-import type { Expr } from "../../formula/graph.ts";
+import { evaluate } from "../../formula/evaluate.ts";
+import { type Expr, sizeOf } from "../../formula/graph.ts";
 import { isCondition, workOf } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import { pointwise } from "../../kernel/kernels.ts";
-import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
+import { listedWeights } from "../../model/limits.ts";
+import { parameterBindings, type Step, variablesOf, weightLabels } from "../../model/step.ts";
+import { COST } from "../../numerics/costs.ts";
 import {
   diagonalOf,
   type Matrix,
@@ -19,7 +22,9 @@ import { cleanDot } from "../../numerics/null-space.ts";
 import { joined } from "../../quadrature/sources.ts";
 import { inputsOf } from "../../quadrature/transition.ts";
 import { type Estimate, type Known, quantilesOf, type State } from "../../result/types.ts";
-import { jacobianOf, type Moments, ROUNDING, symmetric } from "./linear.ts";
+import type { Question } from "../method.ts";
+import { jacobianOf, type Moments, ROUNDING, symmetric, variancesOf } from "./linear.ts";
+import { curvatureOf } from "./modes/structure.ts";
 import type { Tools } from "./noise/terms.ts";
 
 /** The mean of one formula at a step. `size` is about the mean of its magnitude, and `unseen` what the quadrature may have missed. */
@@ -37,8 +42,10 @@ export interface Law {
   readonly pictures?: (moments: Moments) => Pick<State, "marginals" | "joint">;
 }
 
+const varianceOf = ({ columns, values }: Matrix, i: number) => values[columns === 1 ? i : i * (columns + 1)];
+
 function meanErrors({ mean, covariance, sizes, rounding, floor }: Moments): Float64Array {
-  return diagonalOf(covariance).map((variance, i) => {
+  return variancesOf({ covariance }).map((variance, i) => {
     const deviation = Number.isFinite(variance) ? Math.sqrt(Math.abs(variance)) : 0;
     return floor.mean[i] + rounding * Math.max(sizes[i] || 0, Math.abs(mean[i])) + ROUNDING.first * deviation;
   });
@@ -50,7 +57,7 @@ export function varianceErrorOf(
   i: number,
   meanError: number,
 ): number {
-  const variance = covariance.values[i * (mean.length + 1)];
+  const variance = varianceOf(covariance, i);
   if (!Number.isFinite(variance)) return 0;
   const ofMean = meanError ** 2 + ROUNDING.step * Math.abs(mean[i]) * Math.sqrt(Math.max(variance, 0));
   return (2 * rounding + unsolved) * Math.abs(variance) + floor.covariance[i] + (ofMean || 0);
@@ -64,11 +71,19 @@ export class Reader {
   readonly #step: Step;
   readonly #law: Law;
   readonly #tolerance: number;
+  readonly #weights: readonly string[];
 
-  constructor(step: Step, law: Law, tolerance: number) {
+  constructor(step: Step, law: Law, { tolerance, at }: Pick<Question, "tolerance" | "at">) {
+    const labels = weightLabels(step);
+    this.#weights = labels.slice(0, listedWeights(labels.length, at.length));
     this.#step = step;
     this.#law = law;
     this.#tolerance = tolerance;
+  }
+
+  /** Of one reading. */
+  get work(): number {
+    return COST.covariance.reading * this.#weights.length;
   }
 
   /** A normal law overflows with its mean. Otherwise a few runs may carry the mean off, and leave the rest. */
@@ -77,7 +92,7 @@ export class Reader {
   }
 
   read(moments: Moments, n: number): (known: (key: string) => Known) => Omit<State, "diverged"> {
-    const weights = weightLabels(this.#step);
+    const weights = this.#weights;
     const { expectations } = this.#step;
     const { scores, pictures } = this.#law;
     const errors = meanErrors(moments);
@@ -110,7 +125,7 @@ export class Reader {
 
   #addWeight(moments: Moments, i: number, error: number, prefix: string): void {
     const { mean, covariance } = moments;
-    const variance = covariance.values[i * (mean.length + 1)];
+    const variance = varianceOf(covariance, i);
     const deviation = Math.sqrt(Math.max(variance, 0));
     const goal = this.#tolerance * Math.max(deviation || 0, this.#tolerance * Math.abs(mean[i]));
     const varianceError = varianceErrorOf(moments, i, error);
@@ -180,6 +195,41 @@ export function quadraticMean(step: Step, formula: Expr, { kernels, algebra }: T
           (Math.sqrt(floor.covariance[i]) * Math.sqrt(floor.covariance[j]) + errors[i] * errors[j]);
       }
     }
+    return { value, size, error: error + (rounding + unsolved) * size, isExact: true };
+  };
+}
+
+/** The same from the variances alone, for a formula in which no two weights multiply each other. */
+export function separableMean(step: Step, formula: Expr, { algebra }: Tools): Expectation {
+  const variables = variablesOf(step);
+  const slopes = joined(gradient(formula, variables));
+  const changes = dependsOn([formula], [step.n]);
+  let curvature: Float64Array | undefined;
+  return (moments, n) => {
+    if (!curvature || changes) curvature = curvatureOf(step, formula, n)!;
+    const { mean, rounding, unsolved } = moments;
+    const bindings = new Map(parameterBindings(step)).set(step.n.name, Float64Array.of(n));
+    let first = 0;
+    for (const { name, shape } of variables)
+      bindings.set(
+        name,
+        mean.subarray(first, (first += sizeOf(shape))).map((x) => x || 0),
+      );
+    const [[atMean], slope] = evaluate([formula, slopes], bindings);
+    algebra.charge(COST.covariance.evaluated * workOf([formula, slopes]));
+    const [variances, errors] = [variancesOf(moments), meanErrors(moments)];
+    let [value, size, error, beyond] = [atMean, Math.abs(atMean), 0, 0];
+    for (let i = 0; i < mean.length; i++) {
+      const half = curvature[i] / 2;
+      if (half === 0 && slope[i] === 0) continue;
+      const term = half === 0 ? 0 : half * variances[i];
+      if (Math.abs(term) === Infinity) beyond += term;
+      value += Number.isNaN(mean[i]) ? NaN : term;
+      size += Math.abs(term);
+      error += (Math.abs(slope[i]) + Math.abs(half) * errors[i]) * errors[i];
+    }
+    if (beyond !== 0 || Number.isNaN(value))
+      return { value: beyond || NaN, error: 0, size: 0, isExact: true };
     return { value, size, error: error + (rounding + unsolved) * size, isExact: true };
   };
 }

@@ -22,6 +22,7 @@ import type { Estimate } from "../../result/types.ts";
 import { balanceOf, gainOf, isUnstable } from "./feedback.ts";
 import {
   bordered,
+  columnMatrix,
   exactly,
   type Linear,
   meanChange,
@@ -171,12 +172,46 @@ function* withNeutral(linear: Linear, start: Moments, neutral: Direction[], alge
   const spreading = rowsOf(ends).flatMap((vector, k) => (isLeaking[k] ? [{ vector }] : []));
   const isPushed = conserved.some(({ vector }) => cleanDot(vector, linear.push) !== 0);
   if (spreading.length > 0 || isPushed) return leaving("escapes", neutral, spreading, rest);
-  // What the noise adds on the way to a direction that forgets nothing depends on the whole way.
-  if (mayLeak) return leaving("unknown", neutral, [], rest);
+  const gathered = mayLeak ? yield* withNoiseOnTheWay(linear, start, neutral, moments, algebra) : start;
+  if (!gathered) return leaving("unknown", neutral, [], rest);
   const projection = algebra.product(transposed(ends), W);
-  const kept = mapped(projection, start, algebra);
+  const kept = mapped(projection, gathered, algebra);
   const faded = mapped(plus(identity(size), projection, -1), moments, algebra);
   return { ...rest, moments: sumOf(faded, kept), remembersStart: true };
+}
+
+/**
+ * A direction that forgets nothing keeps all the noise of the way, as the consensus of voters does. Where the `rest` of the
+ * state ends on a point, that is the noise of T = Σ Sₙ, for the second moments S about the point, and T = J T Jᵀ + noise(T) + S₀.
+ * Returns the start with that noise added, or undefined if the rest keeps a spread.
+ */
+function* withNoiseOnTheWay(
+  linear: Linear,
+  start: Moments,
+  neutral: readonly Direction[],
+  rest: Moments,
+  algebra: Algebra,
+): Work<Moments | undefined> {
+  if (
+    !linear.feedsBack ||
+    largestMagnitude(rest.covariance.values) !== 0 ||
+    neutral.length === start.mean.length
+  )
+    return undefined;
+  const { reduction, embedding, linear: reduced } = quotientOf(linear, neutral, algebra);
+  const powers = yield* powersOf(reduced, algebra);
+  if (powers.behaviour !== "decays") return undefined;
+  const loop = {
+    linear: reduced,
+    accumulated: yield* lyapunovOf(powers, algebra),
+    origin: applied(reduction, rest.mean),
+    algebra,
+  };
+  const away = columnMatrix(start.mean.map((x, i) => x - rest.mean[i]));
+  const first = algebra.sandwich(reduction, plus(start.covariance, algebra.across(away, away)));
+  const total = yield* balanceOf(loop, yield* loop.accumulated(first), powers.rounding);
+  const noise = yield* linear.noise(rest.mean, bordered(algebra.sandwich(embedding, total.covariance), 0));
+  return { ...start, covariance: plus(start.covariance, noise), unsolved: total.error + 2 * powers.rounding };
 }
 
 /** Of two independent parts. */

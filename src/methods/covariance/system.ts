@@ -32,8 +32,13 @@ export function* startMoments(step: Step, setting: Setting): Work<Moments & { is
 }
 
 /** The mean slopes and the noise of a step's sources, as a formula that is affine in `inputs`, for each `context`. */
-export function sourceAveraging(step: Step, inputs: Variable[], context: Variable[], setting: Setting) {
-  const { outputs, draws, exemplars } = sourcesOf(step);
+export function sourceAveraging(
+  step: Step,
+  inputs: Variable[],
+  context: Variable[],
+  setting: Setting,
+  { outputs, draws, exemplars } = sourcesOf(step),
+) {
   const affine = { output: joined(outputs), draws, inputs, context, parameters: step.parameters };
   const averaging = averagingOf(affine, setting);
   return {

@@ -1,7 +1,7 @@
 /** Targets and expectations: formulas of the state, with data only inside a mean over all of it. */
 import { div, mul, scalar, take, variable } from "../../formula/build.ts";
 import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
-import { type Expr, sizeOf, topological, type Variable } from "../../formula/graph.ts";
+import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../formula/graph.ts";
 import { degreeIn, hasKinks, isCondition } from "../../formula/measure.ts";
 import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
 import { fail, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
@@ -18,12 +18,15 @@ import { DelayLines } from "./delay.ts";
 import type { Exemplar } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
 import { inLongRun, type Memory } from "./steady-data.ts";
+import { quadraticMeanOf } from "./quadratic-mean.ts";
 
 /** Every learner pays for each point, at each step at which the mean is wanted. */
 const APPROXIMATE_POINTS = 4096;
 const MOST_EXACT_POINTS = 2 ** 16;
 /** A rule with fewer points is not worth having. */
 const FEWEST_POINTS = 16;
+/** Over more draws than this, the mean of a quadratic is written out, and takes no rule. */
+const MANY_DRAWS = 16;
 
 export interface Observation {
   /** Formulas whose means are wanted. */
@@ -128,6 +131,9 @@ class Population {
     const known = new Map(this.#constants.parameters.all.map((own) => [own.variable.name, own.values]));
     const draws = withRareValues(used, [value], known);
     for (const draw of draws) checkTails(value, draw, at);
+    const closed =
+      totalSize(draws.map((draw) => draw.variable)) > MANY_DRAWS && quadraticMeanOf(value, draws);
+    if (closed) return closed;
     const index = variable(`point:${this.#means++}`);
     const laws = draws.flatMap((draw) => Array<Law>(sizeOf(draw.variable.shape)).fill(draw.law));
     if (FEWEST_POINTS * laws.length > MOST_OPERATIONS)

@@ -5,7 +5,7 @@ import { type Expr, type Shape, sizeOf, stridesOf, type Variable } from "../../f
 import { fail, type Syntax } from "../../formula/syntax.ts";
 import { brief, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
 import { total } from "../../numerics/arrays.ts";
-import { MOST_STATE, MOST_WEIGHTS } from "../limits.ts";
+import { MOST_MODES, MOST_STATE } from "../limits.ts";
 import type { Declaration } from "../read/rule.ts";
 import type { Interval } from "../step.ts";
 import type { Constants } from "./constants.ts";
@@ -35,7 +35,7 @@ export function declare(constants: Constants, draws: Draws): { weights: Declared
   };
   const { weights, state } = constants.rule;
   return {
-    weights: all(weights, MOST_WEIGHTS, "scalar weights"),
+    weights: all(weights, MOST_MODES, "scalar weights"),
     state: all(state, MOST_STATE, "scalars of state"),
   };
 }

@@ -78,8 +78,17 @@ const rowOf = (quantity: Quantity) => `${keyOf(quantity)} ${quantity.horizon}`;
 
 export function tableOf(part: Part, room: Room): Table {
   const answers = answersOf(part);
+  // Of very many weights, only the first can have rows.
+  const first = new Set(["T", ...part.model.weights.slice(0, Math.max(ALL_WEIGHTS, room.weights))]);
+  const mayShow = ({ kind, name = "" }: Quantity) =>
+    first.has(name) || !["mean", "variance", "quantile"].includes(kind);
   const columns = answers.map(
-    ({ answer }) => new Map(quantitiesOf(answer).map((item) => [rowOf(item), item])),
+    ({ answer }) =>
+      new Map(
+        quantitiesOf(answer)
+          .filter(mayShow)
+          .map((item) => [rowOf(item), item]),
+      ),
   );
   const fullest = columns.toSorted((a, b) => b.size - a.size).at(0);
   const arrivals = columns.flatMap((column) => [...column].filter(([, { kind }]) => kind === "arrives"));

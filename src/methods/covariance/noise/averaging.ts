@@ -1,13 +1,10 @@
 /** The mean and the noise of an affine formula, by the best way that its data allows. */
-import { binary, scalar, select } from "../../../formula/build.ts";
-import { type Expr, sizeOf, totalSize } from "../../../formula/graph.ts";
+import { sizeOf, totalSize } from "../../../formula/graph.ts";
 import { degreeIn } from "../../../formula/measure.ts";
-import { substitute, variableNames } from "../../../formula/rewrite.ts";
+import { variableNames } from "../../../formula/rewrite.ts";
 import { pointwise } from "../../../kernel/kernels.ts";
-import type { Draw } from "../../../model/step.ts";
 import { ALLOWANCE, COST, raised } from "../../../numerics/costs.ts";
 import type { Cubature } from "../../../numerics/cubature.ts";
-import { gauss, type Rule } from "../../../numerics/gauss.ts";
 import { plus, resized, zeros } from "../../../numerics/matrix.ts";
 import {
   continuousOf,
@@ -20,10 +17,10 @@ import {
 import { adapterOf } from "../../../quadrature/outcomes.ts";
 import { jacobianOf } from "../linear.ts";
 import { byCumulants } from "./cumulants.ts";
-import { type Affine, type Factors, factorsOf } from "./factors.ts";
+import { type Affine, type Factors, factorsOf, withoutStudent } from "./factors.ts";
 import { leavesOf } from "./leaves.ts";
 import { byPoints } from "./points.ts";
-import type { Averaging, Guess, Setting } from "./terms.ts";
+import type { Averaging, Setting } from "./terms.ts";
 
 /** Cumulants are not used if their coefficients are more numbers than this. */
 const MOST_COEFFICIENTS = 2 ** 25;
@@ -100,33 +97,4 @@ function cutRule(factors: Factors, plain: Cubature, { refinement, kernels, algeb
     const own = (column: Float64Array) => column.slice(0, cut.size);
     return { size: cut.size, weights: own(cut.weights), columns: cut.columns.map(own) };
   };
-}
-
-/**
- * A polynomial of a Student draw has its first two moments in common with the same polynomial of a finite draw: the
- * Gauss rule of Student's law. Where the law lacks a moment, the rule is given a made-up one. The work is then done
- * with two such rules, and whatever differs between them depends on a moment that does not exist.
- */
-function withoutStudent(affine: Affine, guess: Guess): Affine {
-  const { output, draws } = affine;
-  const values = new Map<string, Expr>();
-  const finite = draws.map((draw): Draw => {
-    const { law, variable } = draw;
-    const degree = law.kind === "student" ? degreeIn(output, [variable]) : Infinity;
-    if (law.kind !== "student" || degree === Infinity) return draw;
-    const { nodes, weights } = studentRule(law.df, degree + 1, guess);
-    const choose = (others: Expr, node: number, k: number) =>
-      select(binary("eq", variable, scalar(k)), scalar(node), others);
-    values.set(variable.name, nodes.reduce(choose, scalar(0)));
-    return { variable, law: { kind: "index", count: nodes.length, probabilities: weights } };
-  });
-  return { ...affine, output: substitute([output], values)[0], draws: finite };
-}
-
-/** The recurrence's a(k) rests on the moment of degree 2k + 1, and b(k) on that of degree 2k. */
-function studentRule(df: number, count: number, guess: Guess): Rule {
-  const a = (k: number) => (2 * k + 1 < df ? 0 : guess - 1);
-  const b = (k: number) =>
-    2 * k < df ? Math.sqrt((k * df * (df - k + 1)) / ((df - 2 * k) * (df - 2 * k + 2))) : guess;
-  return gauss({ a, b }, count);
 }

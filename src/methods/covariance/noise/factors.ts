@@ -2,13 +2,16 @@
  * A formula g(z, x) that is affine in z, as g = F z̃ + Σₖ uₖ(x) vₖ(x)ᵀ z̃, with z̃ = (z, 1) and a fixed F. The graph is
  * cut where z passes through few scalars yₖ = vₖᵀ z̃: for least squares there is one, the error.
  */
-import { add, filled, mul, scalar, sum, variable } from "../../../formula/build.ts";
+import { add, binary, filled, mul, scalar, select, sum, variable } from "../../../formula/build.ts";
 import { gradient } from "../../../formula/differentiate.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../../formula/graph.ts";
+import { degreeIn } from "../../../formula/measure.ts";
 import { dependents, dependsOn, replaced, substitute } from "../../../formula/rewrite.ts";
 import type { Draw, Parameter } from "../../../model/step.ts";
+import { gauss, type Rule } from "../../../numerics/gauss.ts";
 import { joined } from "../../../quadrature/sources.ts";
 import { probed } from "../linear.ts";
+import type { Guess } from "./terms.ts";
 
 export interface Affine {
   /** A vector. */
@@ -87,10 +90,47 @@ function narrowCut(output: Expr, inputs: readonly Variable[], drawn: readonly Va
     const isRandomSlope = multipliersOf(node).some((arg) => random.has(arg) && !moving.has(arg));
     partial.set(node, narrower(node, isRandomSlope ? whole : partial));
   }
-  return partial.get(output) ?? [];
+  /** Multiples of one node, such as the error that moves the weights and the one that moves a bias, are one term. */
+  const unscaled = (node: Expr): Expr => {
+    const args: readonly Expr[] = node.args;
+    const varying = args.filter((arg) => moving.has(arg) || random.has(arg));
+    const isCopy = (node.op === "gather" || node.op === "scatter") && sizeOf(args[0].shape) === 1;
+    const isMultiple = ["neg", "mul", "div"].includes(node.op) && varying.length === 1;
+    return isCopy || isMultiple ? unscaled(varying[0]) : node;
+  };
+  return [...new Set(partial.get(output)?.map(unscaled))];
 }
 
 function multipliersOf(node: Expr): readonly Expr[] {
   if (node.op === "select") return node.args.slice(0, 1);
   return ["mul", "div", "take", "put"].includes(node.op) ? node.args : [];
+}
+
+/**
+ * A polynomial of a Student draw has its first two moments in common with the same polynomial of a finite draw: the
+ * Gauss rule of Student's law. Where the law lacks a moment, the rule is given a made-up one. The work is then done
+ * with two such rules, and whatever differs between them depends on a moment that does not exist.
+ */
+export function withoutStudent(affine: Affine, guess: Guess): Affine {
+  const { output, draws } = affine;
+  const values = new Map<string, Expr>();
+  const finite = draws.map((draw): Draw => {
+    const { law, variable } = draw;
+    const degree = law.kind === "student" ? degreeIn(output, [variable]) : Infinity;
+    if (law.kind !== "student" || degree === Infinity) return draw;
+    const { nodes, weights } = studentRule(law.df, degree + 1, guess);
+    const choose = (others: Expr, node: number, k: number) =>
+      select(binary("eq", variable, scalar(k)), scalar(node), others);
+    values.set(variable.name, nodes.reduce(choose, scalar(0)));
+    return { variable, law: { kind: "index", count: nodes.length, probabilities: weights } };
+  });
+  return { ...affine, output: substitute([output], values)[0], draws: finite };
+}
+
+/** The recurrence's a(k) rests on the moment of degree 2k + 1, and b(k) on that of degree 2k. */
+function studentRule(df: number, count: number, guess: Guess): Rule {
+  const a = (k: number) => (2 * k + 1 < df ? 0 : guess - 1);
+  const b = (k: number) =>
+    2 * k < df ? Math.sqrt((k * df * (df - k + 1)) / ((df - 2 * k) * (df - 2 * k + 2))) : guess;
+  return gauss({ a, b }, count);
 }
