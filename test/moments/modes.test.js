@@ -129,6 +129,12 @@ describe("thousands of weights", () => {
     expectWithin(relaxation, -1 / Math.log1p(-rate), 1e-6);
   });
 
+  test("a batch far too large to simulate only divides the noise", async () => {
+    const batch = 10_000;
+    const { variance } = await atRest({ ...many(0.5), batch });
+    expectWithin(variance["v[0]"], 0.25 / batch / (0.75 - (0.25 * (taps + 1)) / batch));
+  });
+
   test("near its limit the covariance is the slower", async () => {
     const { relaxation } = await atRest(many(6e-4));
     expectWithin(relaxation, -1 / Math.log1p(-12e-4 + 36e-8 * (taps + 2)), 1e-6);

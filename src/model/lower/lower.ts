@@ -9,6 +9,7 @@ import { fail } from "../../formula/syntax.ts";
 import { quoted, withCommas } from "../../formula/wording.ts";
 import type { Model } from "../checked.ts";
 import { ModelError } from "../error.ts";
+import { MOST_WEIGHTS } from "../limits.ts";
 import { autonomousAmong, upstreamOf } from "../process/autonomous.ts";
 import { inEpochs, POSITION, positionVariable, shortBatch } from "../process/epochs.ts";
 import { pruned } from "../process/rewrite.ts";
@@ -16,7 +17,14 @@ import { usualValuesOf, withRareValues } from "../rare-draws.ts";
 import type { Rule } from "../read/rule.ts";
 import { type ModelOptions, withSettings } from "../read/settings.ts";
 import { Site } from "../read/site.ts";
-import { type Origin, parameterBindings, startGiven, type StateVariable, type Step } from "../step.ts";
+import {
+  type Origin,
+  parameterBindings,
+  startGiven,
+  type StateVariable,
+  type Step,
+  weightCount,
+} from "../step.ts";
 import { type Batch, batchOf } from "./batch.ts";
 import { Constants } from "./constants.ts";
 import { Draws, exemplarOf } from "./draws.ts";
@@ -39,7 +47,7 @@ export function ruleWith(model: Model, settings: ModelOptions): Rule {
 
 export function lower(model: Model, settings: Lowering = {}): Step {
   const step = stepOf(ruleWith(model, settings), settings);
-  const mistake = notANumberAtStart(step);
+  const mistake = isNeverTaken(step) ? undefined : notANumberAtStart(step);
   if (mistake) throw mistake;
   return step;
 }
@@ -193,10 +201,13 @@ function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Or
   return { formulas, data, exemplar: batch.index };
 }
 
+/** No learner of so many weights is simulated, and to their moments a batch of any size is one exemplar. */
+const isNeverTaken = (step: Step) => step.data.batch > 1 && weightCount(step) > MOST_WEIGHTS;
+
 function checkedForSize(step: Step, rule: Rule): Step {
   const drawn = totalSize(step.data.draws.map((draw) => draw.variable));
   const operations = drawn + workOf(step.state.map(({ next }) => next));
-  if (operations <= MOST_OPERATIONS) return step;
+  if (operations <= MOST_OPERATIONS * (isNeverTaken(step) ? step.data.batch : 1)) return step;
   const culprit = step.data.batch > 1 ? rule.batch : (rule.update?.values().next().value ?? rule.loss!);
   return fail(culprit, `${TOO_MANY_OPERATIONS}, and this one would take ${withCommas(operations)}.`);
 }
