@@ -84,9 +84,14 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
     return averages;
   }
 
-  yield* advanceTo(ensemble, block, steps - 2 * length);
+  // The halves begin at the same place of an epoch, or a walker's swing within one would pass for a change.
+  const period = job.step.data.epochs?.period ?? 1;
+  const gap = 6 * period <= steps ? period * Math.ceil(length / period) - length : 0;
+  yield* advanceTo(ensemble, block, steps - 2 * length - gap);
   const afterBurnIn = finitePlaces(block).length;
-  const [first, early, second, late] = [yield* half(), yield* costs(), yield* half(), yield* costs()];
+  const [first, early] = [yield* half(), yield* costs()];
+  yield* advanceTo(ensemble, block, block.n + gap);
+  const [second, late] = [yield* half(), yield* costs()];
   const places = finitePlaces(block);
   checkLost(job.step, ensemble, walkersWithNaN(block, places), block.n);
   const kept = ({ mean, variance }: Averages) => ({
