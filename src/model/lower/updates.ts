@@ -10,7 +10,6 @@ import {
   numbers,
   scalar,
   select,
-  take,
   unary,
   variable,
 } from "../../formula/build.ts";
