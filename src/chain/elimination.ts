@@ -5,6 +5,7 @@
  */
 import { DenseMatrix, DEPTH, type Span, TILE } from "../kernel/linear/dense.ts";
 import { Fronts } from "../kernel/linear/fronts.ts";
+import { copyInto } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import type { Dissection, Front } from "./dissection.ts";
@@ -117,7 +118,7 @@ function applyPivots(matrix: DenseMatrix, pivots: Span, rows: Span, leak: number
 
 function block({ values, stride }: DenseMatrix, [top, bottom]: Span, [left, right]: Span): Float64Array {
   const copy = new Float64Array((bottom - top) * (right - left));
-  for (let row = top, k = 0; row < bottom; row++)
-    for (let from = row * stride + left; from < row * stride + right; from++) copy[k++] = values[from];
+  for (let row = top; row < bottom; row++)
+    copyInto(copy, (row - top) * (right - left), values, row * stride + left, right - left);
   return copy;
 }

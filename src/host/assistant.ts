@@ -1,5 +1,5 @@
 /** A worker's side of a team: while it has no pieces of its own, it takes parts of the calling thread's linear algebra. */
-import { Board, type Invitation, type Routine, routinesOf } from "../kernel/linear/team.ts";
+import { ballastFor, Board, type Invitation, type Routine, routinesOf } from "../kernel/linear/team.ts";
 import { NO_TOOLCHAIN } from "../kernel/native/toolchain.ts";
 import type { Platform } from "./protocol.ts";
 
@@ -22,8 +22,7 @@ export class Assistant {
   /** It puts 0 in its `seat` when it wants another invitation. */
   accept({ bench, board }: Invitation, seat: Int32Array): void {
     const routines = Object.values(routinesOf(bench, this.#platform.toolchain ?? NO_TOOLCHAIN));
-    // V8 does not count shared memory, and would never collect this thread's hold on it. Untouched pages cost nothing.
-    this.#benches.set(bench.id, { routines, ballast: new ArrayBuffer(bench.memory.buffer.byteLength) });
+    this.#benches.set(bench.id, { routines, ballast: ballastFor(bench.memory) });
     if (this.#benches.size > MOST_BENCHES) this.#benches.delete(this.#benches.keys().next().value!);
     this.#asked = undefined;
     if (!this.#isAtWork) void this.#work(new Board(board), seat);

@@ -109,6 +109,18 @@ export function withRoom<T extends Float64Array | Int32Array>(array: T, length: 
   return larger;
 }
 
+/** A view takes as long to make as some 64 entries take to copy one by one. */
+export function copyInto(
+  target: Float64Array,
+  to: number,
+  source: Float64Array,
+  from: number,
+  length: number,
+): void {
+  if (length > 64) target.set(source.subarray(from, from + length), to);
+  else for (let k = 0; k < length; k++) target[to + k] = source[from + k];
+}
+
 export function concatenated(parts: readonly ArrayLike<number>[]): Float64Array {
   const whole = new Float64Array(total(parts.map((part) => part.length)));
   let offset = 0;

@@ -24,20 +24,24 @@ const INSPECTION_SHARE = 1 / 5;
 /** The factor on the tolerance of an approximation. */
 const EASING = 5;
 
+interface Plan<K extends QuestionKind = QuestionKind> {
+  readonly question: Question<K>;
+  readonly chosen: Chosen<K>[];
+  readonly refusals: readonly string[];
+}
+
 export async function report(inquiry: Inquiry): Promise<ReportResult> {
   const { step, options } = inquiry;
   refuseGpu("report", options);
   refuseManyWeights("report", step);
   if (options.method) checkPaths(options.paths ?? 0, options.method);
   const timeScale = await timeScaleOf(inquiry);
-  const inspect = await inspectionIfAny(inquiry);
   const kinds = QUESTION_KINDS.filter((kind) => !misfit(kind, step));
   const parts: { [K in QuestionKind]: Results[K] | null } = {
     evolve: null,
     equilibrium: null,
     passage: null,
   };
-  const refusals: string[] = [];
   const gathered = (): ReportResult => ({
     ...headerOf("report", inquiry),
     inspect,
@@ -45,24 +49,24 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
     warnings: [inspect, ...QUESTION_KINDS.map((kind) => parts[kind])].flatMap((part) => part?.warnings ?? []),
   });
 
-  function plan<K extends QuestionKind>(kind: K): { question: Question<K>; chosen: Chosen<K>[] } {
+  function plan<K extends QuestionKind>(kind: K, hasGrids: boolean): Plan<K> {
     const asked = questionOf(kind, inquiry, options.at ?? timeScale.at);
     const short = options.walkers === undefined ? shortSimulation(step, asked, timeScale) : asked;
     const { walkers } = short;
     const budget = Math.min(SHARE * asked.budget, raised(short.budget, asked.budget));
     const question = { ...asked, walkers, budget: (CORES * SHARE * asked.budget) / kinds.length };
-    const fits = fitting(step, question, options.method ?? usualMethods(step, question, inspect), budget);
-    refusals.push(...fits.refusals);
+    const fits = fitting(step, question, options.method ?? usualMethods(step, question, hasGrids), budget);
     // Those that fit divide the shares of those that do not.
     const names = fits.chosen.map(({ name }) => name);
     const { chosen } = fitting(step, question, names, budget);
-    return { question, chosen: options.tolerance === undefined ? chosen.map(eased) : chosen };
+    return {
+      question,
+      refusals: fits.refusals,
+      chosen: options.tolerance === undefined ? chosen.map(eased) : chosen,
+    };
   }
 
-  async function include<K extends QuestionKind>({
-    question,
-    chosen,
-  }: ReturnType<typeof plan<K>>): Promise<void> {
+  async function include<K extends QuestionKind>({ question, chosen }: Plan<K>): Promise<void> {
     const keep = (part: Results[K] | null) => Object.assign(parts, { [question.kind]: part });
     const { onResult } = options;
     const methods = chosen.map((each) => ({ ...answered(each), failing: "left out" as const }));
@@ -71,10 +75,22 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
     keep(part.settings.method.length > 0 ? part : null);
   }
 
-  const plans = kinds.map(plan).filter(({ chosen }) => chosen.length > 0);
-  if (plans.length === 0) throw new ModelError(refusals[0]);
-  const all = plans.flatMap(({ chosen }) => chosen);
-  const answered = await solveAhead(inquiry, all);
+  // The grids start beside the inspection, which seldom finds them pointless.
+  const usual = kinds.map((kind) => plan(kind, true));
+  const inspecting = inspectionIfAny(inquiry);
+  const areGridsWanted = inspecting.then((found) => options.method !== undefined || !isTooFast(step, found));
+  const [inspect, hasGrids, answered] = await Promise.all([
+    inspecting,
+    areGridsWanted,
+    solveAhead(
+      inquiry,
+      usual.flatMap(({ chosen }) => chosen),
+      areGridsWanted,
+    ),
+  ]);
+  const all = hasGrids ? usual : kinds.map((kind) => plan(kind, false));
+  const plans = all.filter(({ chosen }) => chosen.length > 0);
+  if (plans.length === 0) throw new ModelError(all.flatMap(({ refusals }) => refusals)[0]);
   for (const planned of plans) await include(planned);
   return gathered();
 }
@@ -86,9 +102,9 @@ function eased<K extends QuestionKind>(chosen: Chosen<K>): Chosen<K> {
 }
 
 /** The shortcut stands in for the preferred method, and the fallback is the cross-check of all. */
-function usualMethods(step: Step, question: Question, inspect: InspectResult | null): MethodName[] {
+function usualMethods(step: Step, question: Question, hasGrids: boolean): MethodName[] {
   const preferred = defaultMethod("preferred");
-  const fits = (traits: Traits) => !isTooFast(step, inspect) && isGridPromising(traits, step, question);
+  const fits = (traits: Traits) => hasGrids && isGridPromising(traits, step, question);
   return [
     fits(preferred) ? preferred : defaultMethod("shortcut"),
     ...METHODS.filter((traits) => traits.isJudgedInReports && fits(traits)),

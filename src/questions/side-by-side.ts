@@ -1,4 +1,4 @@
-/** A grid method uses little more than one core, so where several answers are wanted they are found side by side first. */
+/** Much of a grid method runs on one core, so where several answers are wanted they are found side by side first. */
 import type { Kernels } from "../kernel/kernels.ts";
 import { BeyondLimit } from "../methods/grid/scheme.ts";
 import {
@@ -17,10 +17,11 @@ import type { Inquiry } from "./inquiry.ts";
 
 type Solve<K extends QuestionKind = QuestionKind> = Pick<Chosen<K>, "name" | "question">;
 
-/** Returns a way to make a chosen method give the answer that has been found for it. */
+/** Returns a way to make a chosen method give the answer that has been found for it. It gives up if they turn out not `wanted`. */
 export async function solveAhead(
   { step, host, options }: Inquiry,
   all: readonly Chosen<QuestionKind>[],
+  wanted: Promise<boolean> = Promise.resolve(true),
 ): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
   // The longest go first: passages, and of those the one that is listed first.
   const isPassage = ({ question }: Chosen<QuestionKind>) => Number(question.kind === "passage");
@@ -31,12 +32,19 @@ export async function solveAhead(
   // Provisional answers come only from the calling thread, and approximate means run each method twice.
   if (solves.length > 0 && !options.onResult && !step.approximateMeans) {
     const pieces = solves.map(({ name, question }) => ({ name, question }));
-    for await (const news of host.follow(wholeSolve, step, pieces, Infinity)) {
-      if ("output" in news) found.set(solves[found.size], news.output);
-      const next = pieces.at(found.size);
-      // Only the first piece is sure to be the one on the calling thread, which says how far it has come.
-      const done = "reached" in news && found.size === 0 ? news.reached : 0;
-      if (next) options.onProgress?.({ question: next.question.kind, method: next.name, done });
+    let isWanted = true;
+    const verdict = wanted.catch(() => false).then((answer) => (isWanted = answer));
+    try {
+      for await (const news of host.follow(wholeSolve, step, pieces, Infinity)) {
+        if (!isWanted) break;
+        if ("output" in news) found.set(solves[found.size], news.output);
+        const next = pieces.at(found.size);
+        // Only the first piece is sure to be the one on the calling thread, which says how far it has come.
+        const done = "reached" in news && found.size === 0 ? news.reached : 0;
+        if (next) options.onProgress?.({ question: next.question.kind, method: next.name, done });
+      }
+    } catch (error) {
+      if (await verdict) throw error;
     }
   }
   return <K extends QuestionKind>(chosen: Chosen<K>) => {

@@ -3,7 +3,7 @@
  * hold multipliers left of the diagonal, pivots on it, and moves right of it; its later rows hold multipliers alone.
  * Multipliers and moves are stored with their signs turned, so a solve only adds.
  */
-import { indices } from "../../numerics/arrays.ts";
+import { copyInto, indices } from "../../numerics/arrays.ts";
 import {
   type Code,
   f64,
@@ -57,11 +57,10 @@ export class Fronts {
   /** Keeps what `matrix` holds as the factors of one front. */
   store(front: number, { values, stride }: DenseMatrix): void {
     const { nodes, pivots } = this.#shapes[front];
-    const reals = this.#reals;
-    let to = this.#addresses[front].rows / 8;
-    for (let row = 0; row < nodes.length; row++) {
-      const end = row * stride + (row < pivots ? nodes.length : pivots);
-      for (let from = row * stride; from < end; from++) reals[to++] = values[from];
+    for (let row = 0, to = this.#addresses[front].rows / 8; row < nodes.length; row++) {
+      const length = row < pivots ? nodes.length : pivots;
+      copyInto(this.#reals, to, values, row * stride, length);
+      to += length;
     }
   }
 

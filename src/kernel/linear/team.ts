@@ -51,6 +51,17 @@ export function routinesOf({ module, memory, twin }: Bench, toolchain: Toolchain
   return routines;
 }
 
+/** In bytes: more than V8 lets pile up outside its heap before it collects. */
+const MOST_BALLAST = 2 ** 27;
+
+/**
+ * V8 does not count a shared memory, and so would be in no hurry to collect a thread's hold on it. Each thread therefore
+ * holds a buffer beside it that does count. Its pages are never touched, and take no room.
+ */
+export function ballastFor({ buffer }: WebAssembly.Memory): ArrayBuffer {
+  return new ArrayBuffer(Math.min(buffer.byteLength, MOST_BALLAST));
+}
+
 /** The integers of the board. The ticket holds the bench's id above the number of parts that nobody has taken. */
 const [TICKET, UNFINISHED, FAILED, ROUTINE, PARAMETERS] = [0, 16, 32, 33, 34];
 /** The parameters follow, as reals, from this byte on. */

@@ -15,6 +15,7 @@ import {
 import { newMemory } from "../wasm/memory.ts";
 import {
   ALONE,
+  ballastFor,
   type Bench,
   Board,
   type NativeTwin,
@@ -35,6 +36,7 @@ const board = once(() => new Board());
 
 /** Lays arrays out one after another. Reserve them all, then `open`. */
 export class Workspace {
+  ballast: ArrayBuffer | undefined;
   readonly #team: Team;
   #bytes = 0;
   #bench: Bench | undefined;
@@ -60,6 +62,7 @@ export class Workspace {
     compiled.set(functions, module);
     const bytes = this.#bytes + PAGE_BYTES;
     this.#bench = { id: newBenchId(), module, memory: newMemory(bytes, bytes, isShared), twin };
+    if (isShared) this.ballast = ballastFor(this.#bench.memory);
     const routines = routinesOf(this.#bench, this.#team.toolchain);
     [this.#names, this.#routines] = [Object.keys(routines), Object.values(routines)];
     return routines;
