@@ -4,7 +4,7 @@
  * so the map is I − Qᵐ (I + L C).
  */
 import { SharedBasis } from "../kernel/linear/basis.ts";
-import { addScaled, largestMagnitude, sumOfMagnitudes } from "../numerics/arrays.ts";
+import { addScaled, columnsOf, largestMagnitude, sumOfMagnitudes } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { gmres } from "../numerics/krylov.ts";
 import type { Work } from "../numerics/work.ts";
@@ -53,7 +53,7 @@ export function* iterate(
 ): Work<Solution> {
   const { generator, space } = chain;
   const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
-  const product = new Float64Array(space.size);
+  const [product, left, guess] = columnsOf(3, space.size);
   const apply = (x: Float64Array) => {
     generator[direction === "forward" ? "push" : "pull"](x, 0, product);
     extra?.(x, product);
@@ -61,14 +61,14 @@ export function* iterate(
   };
   /** Adds to `x` a rough solution for the right-hand side y, and returns what that leaves of y. */
   const relaxed = (y: Float64Array, steps: number, x?: Float64Array) => {
-    const rest = y.slice();
+    left.set(y);
     const advance = (factor: number, move: Float64Array) => {
       if (x) addScaled(x, factor, move);
-      addScaled(rest, factor, apply(move));
+      addScaled(left, factor, apply(move));
     };
-    if (preconditioner) advance(1, preconditioner.solve(y));
-    for (let step = 0; step < steps; step++) advance(pace, rest);
-    return rest;
+    if (preconditioner) advance(1, preconditioner.solve(y, guess));
+    for (let step = 0; step < steps; step++) advance(pace, left);
+    return left;
   };
   const change = (y: Float64Array, steps: number) => {
     const result = relaxed(y, steps);

@@ -15,8 +15,8 @@ import { eliminate } from "./elimination.ts";
 import { boxOf, indexAlong, spaceOf } from "./space.ts";
 
 export interface Preconditioner {
-  /** Roughly x with −L x = b. */
-  solve(b: Float64Array): Float64Array;
+  /** Writes into `x` a rough solution of −L x = b, and returns it. */
+  solve(b: Float64Array, x: Float64Array): Float64Array;
   readonly work: number;
   /** The longest mean time that a lump takes to leave. */
   readonly longestTime: number;
@@ -42,8 +42,8 @@ export function* preconditionerOf(chain: Chain, shift: number): Work<Preconditio
   if (dissection.work > MOST_PRODUCTS * generator.productWork) return undefined;
   const factors = yield* eliminate(lumps, dissection, shift);
   return {
-    solve(b) {
-      const [means, x] = [new Float64Array(shares.length), new Float64Array(b.length)];
+    solve(b, x) {
+      const means = new Float64Array(shares.length);
       for (let node = 0; node < b.length; node++) means[lumpOf[node]] += shares[lumpOf[node]] * b[node];
       const values = factors.backward(means);
       for (let node = 0; node < b.length; node++) x[node] = values[lumpOf[node]];

@@ -5,7 +5,7 @@
 import type { Deposition } from "../kernel/linear/deposition.ts";
 import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
 import type { Team } from "../kernel/linear/team.ts";
-import { columnsOf, concatenated, mesh, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, copyInto, mesh, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { STENCIL } from "./interpolation.ts";
 import { restricted } from "./restriction.ts";
@@ -57,7 +57,9 @@ export class SparseOperator extends SparseMatrix implements Operator {
     COST.product.row * this.size +
     COST.product.call;
   readonly isInterpolated: boolean;
-  readonly #support: Float64Array;
+  /** For each node: the array that has its support, which is not copied out of its block, and the place of its first rate. */
+  readonly #supports: Float64Array[] = [];
+  readonly #firstSupport = new Int32Array(this.size);
   readonly #absorbed: readonly Float64Array[];
   readonly #row: { count: number; nodes: Int32Array; rates: Float64Array };
 
@@ -65,9 +67,12 @@ export class SparseOperator extends SparseMatrix implements Operator {
   constructor(blocks: readonly RowBlock[], absorbed: readonly Float64Array[], team: Team) {
     super(blocks, team);
     this.isInterpolated = blocks[0].support !== undefined;
-    this.#support = this.isInterpolated
-      ? concatenated(blocks.map((block) => block.support ?? block.values))
-      : this.values;
+    for (const { support, firstValue } of blocks) {
+      for (let row = 0; row < firstValue.length - 1; row++) {
+        const node = this.#supports.push(support ?? this.values) - 1;
+        this.#firstSupport[node] = support ? firstValue[row] : this.firstValue[node];
+      }
+    }
     this.#absorbed = absorbed;
     let longest = 0;
     for (let node = 0; node < this.size; node++) {
@@ -78,22 +83,22 @@ export class SparseOperator extends SparseMatrix implements Operator {
   }
 
   row(node: number): Row {
-    return this.#unpack(this.values, node, -Infinity);
+    return this.#unpack(node, this.values, this.firstValue[node], -Infinity);
   }
 
   support(node: number): Row {
-    return this.#unpack(this.#support, node, 0);
+    return this.#unpack(node, this.#supports[node], this.#firstSupport[node], 0);
   }
 
   useSupport(node: number): void {
-    const first = this.firstValue[node];
-    this.values.set(this.#support.subarray(first, this.firstValue[node + 1]), first);
+    const [first, end] = [this.firstValue[node], this.firstValue[node + 1]];
+    copyInto(this.values, first, this.#supports[node], this.#firstSupport[node], end - first);
     this.#setDiagonal(node);
   }
 
   clear(node: number): void {
-    for (const rates of [this.values, this.#support])
-      rates.fill(0, this.firstValue[node], this.firstValue[node + 1]);
+    this.values.fill(0, this.firstValue[node], this.firstValue[node + 1]);
+    [this.#supports[node], this.#firstSupport[node]] = [this.values, this.firstValue[node]];
     this.#setDiagonal(node);
   }
 
@@ -106,11 +111,11 @@ export class SparseOperator extends SparseMatrix implements Operator {
   }
 
   /** The entries of a row that are neither 0 nor below `least`. */
-  #unpack(values: Float64Array, node: number, least: number): Row {
+  #unpack(node: number, values: Float64Array, first: number, least: number): Row {
     const { runs, firstRun } = this;
     const { nodes, rates } = this.#row;
     let count = 0;
-    for (let run = firstRun[node], k = this.firstValue[node]; run < firstRun[node + 1]; run++) {
+    for (let run = firstRun[node], k = first; run < firstRun[node + 1]; run++) {
       const end = runs[2 * run] + runs[2 * run + 1];
       for (let next = runs[2 * run]; next < end; next++, k++) {
         if (values[k] === 0 || values[k] < least) continue;
@@ -123,6 +128,14 @@ export class SparseOperator extends SparseMatrix implements Operator {
   }
 }
 
+/** Where a writer gathers its rows. Fresh memory is slow to touch, so the writers of one deposition take turns in it. */
+interface Scratch {
+  runs: Int32Array;
+  values: Float64Array;
+  support: Float64Array;
+}
+const scratches = new WeakMap<Deposition, Scratch>();
+
 /** Turns the points at which a node's mass lands into a row of the chain. */
 export class RowWriter {
   readonly #deposition: Deposition;
@@ -134,9 +147,7 @@ export class RowWriter {
   readonly #firstRun: Int32Array;
   readonly #firstValue: Int32Array;
   readonly #absorbed: Float64Array[];
-  #runs: Int32Array = new Int32Array(0);
-  #values: Float64Array = new Float64Array(0);
-  #support: Float64Array = new Float64Array(0);
+  readonly #scratch: Scratch;
   #starts: Int32Array = new Int32Array(0);
   #ends: Int32Array = new Int32Array(0);
 
@@ -151,6 +162,12 @@ export class RowWriter {
     );
     this.#width = widths[widths.length - 1];
     this.#deposition = deposition;
+    this.#scratch = scratches.get(deposition) ?? {
+      runs: new Int32Array(0),
+      values: new Float64Array(0),
+      support: new Float64Array(0),
+    };
+    scratches.set(deposition, this.#scratch);
     this.#space = space;
     this.#first = first;
     this.#firstRun = new Int32Array(count + 1);
@@ -168,15 +185,16 @@ export class RowWriter {
     if (linear) linear[own] = 0;
 
     const count = this.#findRuns();
+    const scratch = this.#scratch;
     let [run, value] = [this.#firstRun[row], this.#firstValue[row]];
-    this.#runs = withRoom(this.#runs, 2 * (run + count));
+    scratch.runs = withRoom(scratch.runs, 2 * (run + count));
     for (let k = 0; k < count; k++) {
       const start = this.#starts[k];
       const length = (this.#ends[k] - start + 1) & ~1;
-      this.#values = move(masses, start, length, this.#values, value);
-      if (linear) this.#support = move(linear, start, length, this.#support, value);
-      this.#runs[2 * run] = start;
-      this.#runs[2 * run++ + 1] = length;
+      scratch.values = move(masses, start, length, scratch.values, value);
+      if (linear) scratch.support = move(linear, start, length, scratch.support, value);
+      scratch.runs[2 * run] = start;
+      scratch.runs[2 * run++ + 1] = length;
       value += length;
     }
     this.#firstRun[row + 1] = run;
@@ -188,9 +206,9 @@ export class RowWriter {
     return restricted(this.#space, {
       firstRun: this.#firstRun,
       firstValue: this.#firstValue,
-      runs: this.#runs.slice(0, 2 * runs),
-      values: this.#values.slice(0, values),
-      support: this.#deposition.linear && this.#support.slice(0, values),
+      runs: this.#scratch.runs.slice(0, 2 * runs),
+      values: this.#scratch.values.slice(0, values),
+      support: this.#deposition.linear && this.#scratch.support.slice(0, values),
       absorbed: this.#absorbed,
     });
   }

@@ -34,7 +34,7 @@ const STRIP = 32;
 /** A smaller matrix is not worth threads. */
 const LEAST_SHARED = 200;
 /** In nanoseconds of WebAssembly: the work that pays for finding a compiler, and for one build. */
-const WORTH_COMPILING = 3e8;
+const WORTH_COMPILING = 6e8;
 
 export class DenseMatrix {
   /** Entry (i, j) is `values[i * stride + j]`. */
