@@ -1,11 +1,15 @@
 /** The permutations that all learners share, and of which each one's own is made. They depend on their length alone. */
+import { indices } from "../../numerics/arrays.ts";
+import { greatestDivisor } from "../../numerics/finite-chain.ts";
 import { randomWords } from "../../numerics/random.ts";
 import { keepingRecentBy } from "../../numerics/work.ts";
 
 /** Up to so many rows, the pool holds every permutation. */
 export const MOST_LISTED = 8;
-/** The numbers in a pool of longer ones, unless one alone has more. */
-const POOL = 2 ** 18;
+/** Up to so many rows, each member of a pool is the best of so many candidates. */
+const BALANCED = { rows: 24, candidates: 4 };
+/** The numbers in a pool, unless one member has more. More would be more uniform, and slower to read. */
+const poolSize = (rows: number) => 2 ** (rows <= BALANCED.rows ? 16 : rows < 1000 ? 18 : 14);
 
 /** By Fisher and Yates's method: `choose(m)` gives a whole number below m. */
 function permute(places: Float64Array, choose: (below: number) => number): Float64Array {
@@ -22,11 +26,38 @@ function randomChoices(seed: number): (below: number) => number {
   return (below) => Math.floor(((word() + word() / 2 ** 32) / 2 ** 32) * below) % below;
 }
 
+/**
+ * A key's offsets and stride make all pairs of places alike whose distances have the same common divisor with N, and so
+ * too for pairs of rows. What is left is how often each kind of pair goes to each other kind. Each permutation that this
+ * fills in is the candidate that keeps those counts, over the pool so far, closest to their means.
+ */
+function balancer(rows: number, choose: (below: number) => number): (places: Float64Array) => void {
+  const divisors = indices(rows).map((distance) => greatestDivisor(rows, distance));
+  const kinds = [...new Set(divisors.slice(1))];
+  const kindOf = divisors.map((divisor) => kinds.indexOf(divisor));
+  const sizes = kinds.map((kind) => divisors.filter((divisor) => divisor === kind).length);
+  const means = Float64Array.from(sizes.flatMap((a) => sizes.map((b) => (rows * a * b) / (2 * (rows - 1)))));
+  let excess = means.map(() => 0);
+  return (places) => {
+    const tried = indices(BALANCED.candidates).map(() => {
+      const [order, after] = [permute(new Float64Array(rows), choose), excess.map((x, k) => x - means[k])];
+      for (let i = 0; i < rows; i++)
+        for (let j = 0; j < i; j++)
+          after[kindOf[i - j] * kinds.length + kindOf[Math.abs(order[i] - order[j])]]++;
+      return { order, after, misfit: after.reduce((sum, x, k) => sum + (x * x) / means[k], 0) };
+    });
+    const best = tried.reduce((a, b) => (b.misfit < a.misfit ? b : a));
+    places.set(best.order);
+    excess = best.after;
+  };
+}
+
 /** Permutations of 0 … rows − 1, one after another. */
 export const poolOf = keepingRecentBy(String, (rows: number): Float64Array => {
-  let members = Math.max(1, Math.floor(POOL / rows));
+  let members = Math.max(1, Math.floor(poolSize(rows) / rows));
   if (rows <= MOST_LISTED) for (let m = (members = 1); m <= rows; m++) members *= m;
   const [pool, atRandom] = [new Float64Array(members * rows), randomChoices(rows)];
+  const balanced = rows > MOST_LISTED && rows <= BALANCED.rows && balancer(rows, atRandom);
   for (let member = 0; member < members; member++) {
     let digits = member;
     const inTurn = (below: number) => {
@@ -34,7 +65,9 @@ export const poolOf = keepingRecentBy(String, (rows: number): Float64Array => {
       digits = (digits - digit) / below;
       return digit;
     };
-    permute(pool.subarray(member * rows, (member + 1) * rows), rows <= MOST_LISTED ? inTurn : atRandom);
+    const places = pool.subarray(member * rows, (member + 1) * rows);
+    if (balanced) balanced(places);
+    else permute(places, rows <= MOST_LISTED ? inTurn : atRandom);
   }
   return pool;
 });
