@@ -66,10 +66,10 @@ describe("a method that runs out names the budget, and a larger one buys more:",
 
   test.each(["moments", "gaussian"])("%s", async (method) => {
     const mean = defineModel({ ...AVERAGE, rate: "1 / (n + 1)" });
-    const options = { method, at: 2000 };
+    const options = { method, at: 400_000 };
     await expect(under([0.01], evolve, mean, options)).rejects.toThrow("--budget");
     const [rich] = await under([5], evolve, mean, options);
-    expectCovers(rich.snapshots[0].variance.w, 1 / 2000, 1e-9);
+    expectCovers(rich.snapshots[0].variance.w, 1 / 400_000, 1e-9);
   });
 
   test("the simulation of a report, beyond the default", async () => {
