@@ -45,7 +45,7 @@ export function withRareValues(
 }
 
 /** The tables whose row is this draw, or one exemplar's element of it. */
-function columnsReadBy({ name }: Variable, nodes: readonly Expr[], known: Bindings): Float64Array[] {
+export function columnsReadBy({ name }: Variable, nodes: readonly Expr[], known: Bindings): Float64Array[] {
   const isDraw = (node: Expr): boolean =>
     node.op === "variable"
       ? node.name === name

@@ -39,7 +39,18 @@ export const COST = {
   /** A walker that cross-checks a grid: sorting it into a sample, and testing the claims on one of its values. */
   crossCheck: { walker: 100, claims: 400 },
   /** Building the exact chain. An outcome costs for each axis, and for each node that it touches, with or without a support. */
-  exact: { compiling: 2e6, chain: 1e6, row: 1200, entry: 12, axis: 20, node: 0.6, supportedNode: 0.8 },
+  exact: {
+    compiling: 2e6,
+    chain: 1e6,
+    scheduledStep: 1e4,
+    summary: 8000,
+    landings: 200,
+    row: 1000,
+    entry: 12,
+    axis: 20,
+    node: 0.6,
+    supportedNode: 0.8,
+  },
   /** Reading a distribution off a grid: each node, for each formula, and each node of an axis. */
   readout: { node: 150, axisNode: 600 },
   /** Finding a diffusion's coefficients, and building a row of its chain on one axis and on two. */

@@ -1,5 +1,5 @@
 /** Finite rules for the mean over several independent random variables. */
-import { columnsOf, countUpTo, mesh, product, runningTotal } from "./arrays.ts";
+import { columnsOf, mesh, product, runningTotal } from "./arrays.ts";
 import type { Rule } from "./gauss.ts";
 import type { ContinuousLaw, IndexLaw, Law } from "./law.ts";
 import { quantileFunction, slicedRule, smoothRule } from "./profile.ts";
@@ -99,9 +99,25 @@ function finiteRule(law: IndexLaw): Rule {
 
 export function inverseOf(law: Law): (probability: number) => number {
   if (isContinuous(law)) return quantileFunction(law);
-  const { nodes, weights } = finiteRule(law);
-  const cumulative = runningTotal(weights);
-  return (probability) => nodes[Math.min(countUpTo(cumulative, probability), nodes.length - 1)];
+  if (!finiteInverses.has(law)) finiteInverses.set(law, finiteInverse(finiteRule(law)));
+  return finiteInverses.get(law)!;
+}
+
+const finiteInverses = new WeakMap<IndexLaw, (probability: number) => number>();
+
+/** Equal shares of probability lead straight to an outcome, or to one shortly before it. */
+function finiteInverse({ nodes, weights }: Rule): (probability: number) => number {
+  const [cumulative, last] = [runningTotal(weights), nodes.length - 1];
+  const firsts = new Int32Array(last + 2);
+  for (let share = 1, k = 0; share < firsts.length; share++) {
+    while (k < last && cumulative[k] * (last + 1) < share) k++;
+    firsts[share] = k;
+  }
+  return (probability) => {
+    let k = firsts[Math.floor(probability * (last + 1))];
+    while (k < last && cumulative[k] <= probability) k++;
+    return nodes[k];
+  };
 }
 
 /** A small rule that is exact for polynomials of this total degree in the continuous variables, if one has at most `points`. */

@@ -42,6 +42,16 @@ function powersOf(
   return [...powers.values()];
 }
 
+/** The weighted sum of each monomial of the deviations from `mean`. */
+export function centralMoments(
+  weights: Float64Array,
+  columns: readonly Float64Array[],
+  mean: readonly number[],
+  terms: readonly Monomial[],
+): number[] {
+  return powersOf(columns, mean, terms).map((power) => dot(weights, power));
+}
+
 /** Of the mean of `count` independent copies of a weighted distribution, up to degree 4. A cumulant of degree k falls as count^(1−k). */
 export function momentsOfMean(
   weights: Float64Array,
@@ -51,7 +61,7 @@ export function momentsOfMean(
 ): Moments {
   const mean = columns.map((column) => dot(weights, column));
   const ofOne = new Map(
-    powersOf(columns, mean, terms).map((power, k) => [String(terms[k]), dot(weights, power)]),
+    centralMoments(weights, columns, mean, terms).map((sum, k) => [String(terms[k]), sum]),
   );
   const moment = (...term: number[]) => ofOne.get(String(term))!;
   const central = terms.map((term) => {

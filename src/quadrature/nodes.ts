@@ -50,7 +50,9 @@ export function continuousOf(draws: readonly Draw[]): Variable[] {
  */
 export function orderAt(laws: readonly Law[], refinement: number): number {
   const count = Math.min(laws.filter(isContinuous).length, MOST_PRODUCT_VARIABLES);
-  return Math.round(FIRST_ORDERS[count] * refinement ** (count === 1 ? 1 : 2 / 3));
+  const order = Math.round(FIRST_ORDERS[count] * refinement ** (count === 1 ? 1 : 2 / 3));
+  // The first two grids may give the answer, and would show no error of a rule that they shared.
+  return refinement > 1.2 ? Math.max(order, FIRST_ORDERS[count] + 1) : order;
 }
 
 function sampleSize(laws: readonly Law[], refinement: number): number {

@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { productRule } from "../../src/numerics/cubature.ts";
+import { GramCharlier } from "../../src/numerics/gram-charlier.ts";
 import { matchedWeights, momentsOfMean, monomials } from "../../src/numerics/moment-matching.ts";
 import { AVERAGE, DOUBLE_WELL, evolved, expectCovers, LMS, passed, settled } from "./support.js";
 
@@ -38,6 +40,63 @@ describe("a batch", () => {
     const model = { ...AVERAGE, data, update: { w: "x + 1e4 * (abs(x - y) < 1e-7) - w" }, batch: 8 };
     const { variance, codes } = await settled(model, { grid: 100 });
     expect([variance.w.error, codes]).toEqual([Infinity, ["not-converged"]]);
+  });
+});
+
+/** The chance that the mean of `batch` exponential draws of mean 1 is above x: a Poisson sum. */
+function gammaAbove(x, batch) {
+  let [term, sum] = [Math.exp(-batch * x), 0];
+  for (let k = 1; k <= batch; k++) [sum, term] = [sum + term, (term * batch * x) / k];
+  return sum;
+}
+
+describe("a large batch", () => {
+  const SKEWED = { ...AVERAGE, data: { x: "exponential(1)" }, batch: 64 };
+
+  it("keeps its skew, within a budget that a sample of batches would pass", async () => {
+    const { expect: found, codes } = await settled(SKEWED, { expect: "cos(50 * w)", budget: 1 });
+    // The characteristic function of Σ μ (1 − μ)ᵏ x̄ₖ is the product of (1 − i t μ (1 − μ)ᵏ / B)^−B.
+    const ts = Array.from({ length: 400 }, (_, k) => (50 * 0.1 * 0.9 ** k) / 64);
+    const size = Math.exp(ts.reduce((sum, t) => sum - 32 * Math.log1p(t * t), 0));
+    const turn = ts.reduce((sum, t) => sum + 64 * Math.atan(t), 0);
+    expect(codes).toEqual([]);
+    expectCovers(found["cos(50 * w)"], size * Math.cos(turn), 1e-3);
+  });
+
+  it.each([
+    ["w > 1.4", gammaAbove(1.4, 64)],
+    ["w < 0.68", 1 - gammaAbove(0.68, 64)],
+  ])("reaches %s as often as a gamma law does", async (target, chance) => {
+    const { mean } = await passed({ ...SKEWED, rate: 1, target }, { tolerance: 0.05, budget: 1 });
+    expectCovers(mean, 1 / chance, 0.05 / chance);
+  });
+
+  it("has a series with the cumulants of two dependent sources", () => {
+    const [weights, a, b] = [
+      [0.5, 0.3, 0.2],
+      [0, 1, 3],
+      [2, -1, 5],
+    ].map((own) => Float64Array.from(own));
+    const series = new GramCharlier(2, 5);
+    const expansion = series.of(weights, [a, b], 3);
+    const rule = productRule([{ kind: "normal" }, { kind: "normal" }], 6);
+    const [u, v] = rule.columns;
+    const { mean, root } = expansion;
+    const f = (p, q) => p ** 2 * q ** 3;
+    const found = series
+      .reweighted(expansion, rule.weights, rule.columns)
+      .reduce(
+        (sum, weight, i) =>
+          sum + weight * f(mean[0] + root[0] * u[i], mean[1] + root[2] * u[i] + root[3] * v[i]),
+        0,
+      );
+    let truth = 0;
+    for (let n = 0; n < 27; n++) {
+      const picks = [n % 3, Math.floor(n / 3) % 3, Math.floor(n / 9)];
+      const [p, q] = [a, b].map((column) => picks.reduce((sum, k) => sum + column[k] / 3, 0));
+      truth += picks.reduce((chance, k) => chance * weights[k], f(p, q));
+    }
+    expect(found / truth).toBeCloseTo(1, 12);
   });
 });
 

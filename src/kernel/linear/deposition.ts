@@ -44,11 +44,40 @@ export interface Cells {
 /** How many points one call takes. */
 const CAPACITY = 4096;
 
+/** For each cell. Memory that a search does not touch costs little. */
+const BUCKETS = 8;
+
+/** Even intervals of x, which shorten the search for its cell. That of x is ⌊(x − low) · scale⌋, or the nearest. */
+interface Buckets {
+  readonly low: number;
+  readonly scale: number;
+  /** How many edges lie in earlier ones. */
+  readonly firsts: Int32Array;
+  /** A power of two, above the number of edges in any. The edges are padded by it, so that the search needs no bounds. */
+  readonly searched: number;
+}
+
+function bucketsOf(edges: Float64Array): Buckets {
+  const count = BUCKETS * (edges.length + 1);
+  const low = edges[0] ?? 0;
+  const spread = count / (edges[edges.length - 1] - low);
+  const scale = Number.isFinite(spread) ? spread : 0;
+  const firsts = new Int32Array(count + 1);
+  for (const edge of edges) firsts[Math.min(count - 1, Math.trunc((edge - low) * scale)) + 1]++;
+  let most = 0;
+  for (let bucket = 1; bucket <= count; bucket++) {
+    most = Math.max(most, firsts[bucket]);
+    firsts[bucket] += firsts[bucket - 1];
+  }
+  return { low, scale, firsts: firsts.subarray(0, count), searched: 2 ** Math.ceil(Math.log2(most + 1)) };
+}
+
 interface AxisAddresses extends Record<Exclude<keyof Cells, "width">, number> {
   readonly column: number;
   readonly width: number;
-  /** A power of two: the edges are padded to it, so that the search needs no bounds. */
-  readonly searched: number;
+  readonly buckets: Buckets;
+  /** Where their `firsts` are. */
+  readonly firsts: number;
   readonly stride: number;
 }
 
@@ -71,6 +100,8 @@ export class Deposition {
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
+  /** Of the block of nodes that a point is deposited on, along each axis. */
+  readonly widths: readonly number[];
   readonly #columns: Float64Array[];
   readonly #marks: Int32Array;
   readonly #corners: Int32Array;
@@ -99,6 +130,7 @@ export class Deposition {
       corners: workspace.reserve(4 * size),
       cornerCount: workspace.reserve(4),
     };
+    this.widths = axes.map(({ width }) => width);
     this.#spread = workspace.open([spreadRoutine(at, exits)]).spread;
     axes.forEach((cells, a) => copyAxis(workspace, cells, at.axes[a]));
     const columns = [...at.axes.map((axis) => axis.column), at.exits, at.weights];
@@ -111,8 +143,8 @@ export class Deposition {
     this.#cornerCount = workspace.integers(at.cornerCount, 1);
   }
 
-  /** Adds points `begin` to `end − 1`. `columns` has their coordinates, their exits (−1 to stay), and their weights. */
-  add(columns: readonly Float64Array[], begin: number, end: number): void {
+  /** Adds points `begin` to `end − 1`. `columns` has their coordinates, their exits (−1 to stay), and their weights, which count `factor` times. */
+  add(columns: readonly Float64Array[], begin: number, end: number, factor = 1): void {
     for (let first = begin; first < end; first += CAPACITY) {
       const count = Math.min(CAPACITY, end - first);
       for (let k = 0; k < columns.length; k++) {
@@ -120,8 +152,16 @@ export class Deposition {
         if (count > 48) target.set(source.subarray(first, first + count));
         else for (let i = 0; i < count; i++) target[i] = source[first + i];
       }
-      this.#spread(count);
+      this.#spread(count, factor);
     }
+  }
+
+  /** What the nodes and the exits have been given. It starts again from nothing. */
+  take(): { mass: Float64Array; absorbed: Float64Array } {
+    const taken = { mass: this.masses.slice(0, -1), absorbed: this.absorbed.slice() };
+    for (const sums of [this.masses, this.linear, this.absorbed]) sums?.fill(0);
+    this.takeCorners();
+    return taken;
   }
 
   /** The first node of each block of nodes that got a share since the last call. Valid until the next `add`. */
@@ -134,14 +174,15 @@ export class Deposition {
 }
 
 function reserveAxis(workspace: Workspace, cells: Cells, stride: number): AxisAddresses {
-  const searched = 2 ** Math.ceil(Math.log2(cells.edges.length + 1));
+  const buckets = bucketsOf(cells.edges);
   const room = (part: Exclude<keyof Cells, "width">) => workspace.reserve(cells[part].byteLength);
   return {
     width: cells.width,
     stride,
-    searched,
+    buckets,
+    firsts: workspace.reserve(buckets.firsts.byteLength),
     column: workspace.reserve(8 * CAPACITY),
-    edges: workspace.reserve(8 * searched),
+    edges: workspace.reserve(8 * (cells.edges.length + buckets.searched)),
     origin: room("origin"),
     scale: room("scale"),
     first: room("first"),
@@ -151,7 +192,12 @@ function reserveAxis(workspace: Workspace, cells: Cells, stride: number): AxisAd
 }
 
 function copyAxis(workspace: Workspace, cells: Cells, at: AxisAddresses): void {
-  workspace.reals(at.edges, at.searched).fill(Infinity).set(cells.edges);
+  const { firsts, searched } = at.buckets;
+  workspace
+    .reals(at.edges, cells.edges.length + searched)
+    .fill(Infinity)
+    .set(cells.edges);
+  workspace.integers(at.firsts, firsts.length).set(firsts);
   for (const part of ["origin", "scale", "coefficients"] as const) {
     workspace.reals(at[part], cells[part].length).set(cells[part]);
   }
@@ -166,15 +212,22 @@ interface Stencil {
 }
 
 const splat = (value: Code): Code => op("f64x2.splat", value);
+/** The vector forms take one instruction each, since they need not mind NaN. */
+const clamped = (value: Code, low: number, high: number): Code =>
+  lane(
+    "f64x2.extract_lane",
+    0,
+    op("f64x2.pmax", op("f64x2.pmin", splat(value), splat(f64(high))), splat(f64(low))),
+  );
 const pair = (low: Code, high: Code): Code => lane("f64x2.replace_lane", 1, splat(low), high);
 
 function spreadRoutine(at: Addresses, exits: number): WasmFunction {
   return {
     name: "spread",
-    parameters: ["i32"],
+    parameters: ["i32", "f64"],
     body(local) {
       const [point, corner, lower, exit] = [local("i32"), local("i32"), local("i32"), local("i32")];
-      const weight = memory("f64.load", at.weights, get(point));
+      const weight = op("f64.mul", get(1), memory("f64.load", at.weights, get(point)));
       const isNaN = at.axes.map(({ column }) => {
         const x = memory("f64.load", column, get(point));
         return op("f64.ne", x, x);
@@ -221,19 +274,17 @@ function spreadRoutine(at: Addresses, exits: number): WasmFunction {
 function locate(axis: AxisAddresses, point: number, last: boolean, local: Local) {
   const [x, s, cell, table] = [local("f64"), local("f64"), local("i32"), local("i32")];
   const real = (address: number) => memory("f64.load", address, times(get(cell), 8));
-  const halvings = indices(Math.log2(axis.searched)).map((level) => {
-    const half = axis.searched >> (level + 1);
+  const { low, scale, firsts, searched } = axis.buckets;
+  const place = op("f64.mul", op("f64.sub", get(x), f64(low)), f64(scale));
+  const bucket = op("i32.trunc_sat_f64_s", clamped(place, 0, firsts.length - 1));
+  const halvings = indices(Math.log2(searched)).map((level) => {
+    const half = searched >> (level + 1);
     const isBelow = op("f64.lt", get(x), real(axis.edges + 8 * (half - 1)));
     return advance(cell, times(op("i32.eqz", isBelow), half));
   });
-  const finite = op(
-    "f64.max",
-    f64(-1e307),
-    op("f64.min", f64(1e307), memory("f64.load", axis.column, get(point))),
-  );
   const search = [
-    set(x, finite),
-    set(cell, i32(0)),
+    set(x, clamped(memory("f64.load", axis.column, get(point)), -1e307, 1e307)),
+    set(cell, memory("i32.load", axis.firsts, times(bucket, 4))),
     halvings,
     set(s, op("f64.mul", op("f64.sub", get(x), real(axis.origin)), real(axis.scale))),
   ];

@@ -43,7 +43,7 @@ export interface Rows {
 }
 
 /** Smaller masses are not moved: their products would be subnormal numbers, which are a hundred times slower. */
-const NEGLIGIBLE = 1e-220;
+export const NEGLIGIBLE = 1e-220;
 /** A band has at least so many entries, and there are at most so many bands. */
 const BANDS = { entries: 30_000, most: 64 };
 /** All windows together are no longer than this share of the entries. */

@@ -12,6 +12,9 @@ import { columnsOf, withRoom } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Work } from "../../numerics/work.ts";
+import { latticesOf } from "../../model/lattice.ts";
+import { batchRuleOf } from "../../quadrature/batch.ts";
+import { withFewerRows } from "../../quadrature/large-tables.ts";
 import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature/nodes.ts";
 import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
@@ -79,7 +82,7 @@ export function* initialAtomsOf(
     const isCarried = isFinite && branches === 1 && time < (at[0] ?? 0) && spent < MOST_CARRIED;
     if (!((exact && fits) || isCarried) || time === limits.steps || count === 0)
       return { time, cloud, absorbed, atoms, twins, isExact: exact };
-    move ??= overData(moveOf(step), isFinite ? 1 : finer(step.data.draws), kernels);
+    move ??= firstMove(step, isFinite ? 1 : finer(step.data.draws), at, kernels);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
     if (!exact && isCarried) jitter(cloud, randomWord);
@@ -89,6 +92,14 @@ export function* initialAtomsOf(
     }
     exact &&= isFinite;
   }
+}
+
+/** A batch's own rule is cheaper and has its moments, but a density that is shown so early needs the points of a full sample. */
+function firstMove(whole: Step, refinement: number, at: readonly number[], kernels: Kernels): OverData {
+  const step = withFewerRows(whole, refinement);
+  const isBatched = step.data.batch > 1 && !at.some((n) => n <= 3) && !latticesOf(step).some(Boolean);
+  const batch = isBatched ? batchRuleOf(step, refinement, refinement) : undefined;
+  return batch?.over(moveOf(step), kernels, () => {}) ?? overData(moveOf(step), refinement, kernels);
 }
 
 /** Adds what a target takes, and what overflows, to `absorbed`. */

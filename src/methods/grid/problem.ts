@@ -1,8 +1,7 @@
 /** What a question on a grid is given at each level of refinement, what it finds there, and the steps that all three share. */
 import type { Chain } from "../../chain/chain.ts";
-import type { Flow, Observer } from "../../chain/flow.ts";
+import type { Flow } from "../../chain/flow.ts";
 import type { Start } from "../../chain/segment.ts";
-import { Solver } from "../../chain/solver.ts";
 import { isLattice, type Space } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import type { Estimates, Quantities } from "../../estimate/quantity.ts";
@@ -14,6 +13,7 @@ import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
 import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
 import type { Mesh } from "./mesh/mesh.ts";
+import type { Schedule, Watch } from "./schedule.ts";
 import type { ChainBuilder, Scheme } from "./scheme.ts";
 
 export interface Setting {
@@ -52,11 +52,6 @@ export interface GridSolution<K extends QuestionKind> extends Findings {
 /** Solves one question on any grid. */
 export type GridSolver<K extends QuestionKind> = (setting: Setting) => SharedWork<GridSolution<K>>;
 
-interface Watch {
-  readonly observe: Observer;
-  isOver(): boolean;
-}
-
 export class Problem<K extends QuestionKind> {
   readonly step: Step;
   readonly question: Question<K>;
@@ -64,7 +59,7 @@ export class Problem<K extends QuestionKind> {
   readonly host: Host;
   /** By whether they are for a lattice. */
   readonly #initial = new Map<boolean, InitialAtoms>();
-  readonly #builders = new WeakMap<Setting, ChainBuilder>();
+  readonly #schedules = new WeakMap<Flow, Schedule>();
   /** The spaces on which a chain has lacked moves that matter. */
   readonly blind = new WeakSet<Space>();
 
@@ -98,37 +93,39 @@ export class Problem<K extends QuestionKind> {
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }
 
-  #builderFor({ space, refinement, span }: Setting, middle?: number): ChainBuilder {
-    const { step } = this;
-    const { kind } = this.question;
+  #builderFor(step: Step, { space, refinement, span }: Setting, middle?: number): ChainBuilder {
+    const { kind, tolerance } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    return this.scheme.builder({ step, space, refinement, middle, span, kind, support }, this.host);
+    return this.scheme.builder(
+      { step, space, refinement, middle, span, kind, tolerance, support },
+      this.host,
+    );
   }
 
   /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */
   async *chain(setting: Setting, middle?: number): SharedWork<Chain> {
-    const chain = yield* this.#builderFor(setting, middle).chainAt(0);
+    const chain = yield* this.#builderFor(this.step, setting, middle).chainAt(0);
     if (chain.isBlind) this.blind.add(setting.space);
     return chain;
   }
 
-  /**
-   * Advances under a schedule, which has a chain of its own for each step, to `end` or until the watch is over.
-   * Returns the size of the last chain.
-   */
+  /** Advances under a schedule, to `end` or until the watch is over. Returns the size of its chains. */
   async *followSchedule(setting: Setting, flow: Flow, end: number, watch?: Watch): SharedWork<number> {
-    let entries = 0;
-    const builder = this.#builders.get(setting) ?? this.#builderFor(setting);
-    this.#builders.set(setting, builder);
-    while (flow.time < end) {
-      const chain = yield* builder.chainAt(flow.time);
-      if (chain.isBlind) this.blind.add(setting.space);
-      flow.forgetChain();
-      yield* flow.advance(new Solver(chain, setting), flow.time + 1, watch?.observe);
-      entries = chain.generator.entries;
-      if (watch?.isOver()) break;
+    let schedule = this.#schedules.get(flow);
+    if (!schedule) {
+      const { Schedule } = await import("./schedule.ts");
+      const last = Math.max(end, ...this.question.at);
+      const builderFor = (step: Step) => this.#builderFor(step, setting);
+      schedule = new Schedule(
+        { step: this.step, clock: this.scheme.clock, builderFor, last },
+        setting,
+        this.host.kernels,
+      );
+      this.#schedules.set(flow, schedule);
     }
-    return entries;
+    yield* schedule.advance(flow, end, watch);
+    if (schedule.isBlind) this.blind.add(setting.space);
+    return schedule.entries;
   }
 
   /** Whether the chain on this space is the rule itself. */

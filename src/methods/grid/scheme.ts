@@ -18,6 +18,7 @@ import type { MeshSizing } from "./mesh/grading.ts";
 export interface ChainRequest {
   readonly step: Step;
   readonly kind: QuestionKind;
+  readonly tolerance: number;
   readonly space: Space;
   /** The refinement factor, which also holds for the quadrature over the data. */
   readonly refinement: number;
@@ -32,6 +33,19 @@ export interface ChainRequest {
 /** The chains of all steps on one space. What they have in common is prepared once. */
 export interface ChainBuilder {
   chainAt(n: number): SharedWork<Chain>;
+  /** Moves masses by the chain of step n, without storing that. */
+  push?(n: number, mass: Float64Array): Work<Pushed>;
+}
+
+/** Masses after one step. */
+export interface Pushed {
+  readonly mass: Float64Array;
+  /** By each exit, in that step. */
+  readonly absorbed: Float64Array;
+  /** As of a chain. */
+  readonly isBlind: boolean;
+  /** What it took, and has not been reported. */
+  readonly work: number;
 }
 
 /** An equilibrium that is no point, as a scheme may want to comment on it. */

@@ -1,5 +1,4 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
-import { STENCIL } from "../../../chain/interpolation.ts";
 import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import type { Convergence } from "../../../estimate/convergence.ts";
@@ -17,7 +16,7 @@ import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.t
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import { interpolatingBuilder } from "./rows.ts";
+import { interpolatingBuilder, stencilFor } from "./rows.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
@@ -65,16 +64,19 @@ const scheme: Scheme = {
 
 export const exact = gridSolvers(scheme);
 
-function convergence(step: Step, { kind }: Question): Partial<Convergence> {
+function convergence(step: Step, { kind, tolerance }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);
   const moving = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
   const next = step.state.map((variable) => variable.next);
   // A step carries a target's edge to wherever the data's density jumps, and so to a place for each of finite exemplars.
+  // A batch's rule, too, is less accurate at an edge than in its moments.
   const carriesEdge =
-    kind === "passage" && laws.some((law) => law.kind !== "normal" && law.kind !== "student");
+    kind === "passage" &&
+    (step.data.batch > 1 || laws.some((law) => law.kind !== "normal" && law.kind !== "student"));
   const isRough = kind === "passage" && isExact(laws, 1);
   return {
-    order: !carriesEdge && switchesOf(next, moving).smooth ? STENCIL : KINKED_ORDER,
+    order:
+      !carriesEdge && switchesOf(next, moving).smooth ? stencilFor(step, { kind, tolerance }) : KINKED_ORDER,
     isRough,
     leastShare: isRough ? LEAST_SHARE.rough : carriesEdge && stateSize(step) > 1 ? LEAST_SHARE.kinked : 0,
   };

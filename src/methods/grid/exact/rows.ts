@@ -2,21 +2,34 @@
  * Rows of the exact chain. A node's mass lands at w + μ H(w, x) for each exemplar x (Leen and Moody, eq. 3). The true
  * landing point is tested against the targets, and what no target takes is deposited on the nodes about it.
  */
-import { chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
+import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
-import { workOf } from "../../../formula/measure.ts";
+import { degreeIn, workOf } from "../../../formula/measure.ts";
+import type { Kernels } from "../../../kernel/kernels.ts";
+import type { Deposition } from "../../../kernel/linear/deposition.ts";
+import { NEGLIGIBLE } from "../../../kernel/linear/sparse.ts";
+import { stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { indices } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
-import { isDeficient, matchingOf, sumOf, type Variances } from "../../../quadrature/batch.ts";
+import type { SharedWork, Work } from "../../../numerics/work.ts";
+import type { Law } from "../../../numerics/law.ts";
+import {
+  type BatchRule,
+  batchRuleOf,
+  isDeficient,
+  sumOf,
+  type Variances,
+} from "../../../quadrature/batch.ts";
+import { withFewerRows } from "../../../quadrature/large-tables.ts";
 import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
-import type { Host, Task } from "../../method.ts";
-import type { ChainBuilder, ChainRequest } from "../scheme.ts";
+import type { Host, Question, Task } from "../../method.ts";
+import type { ChainBuilder, ChainRequest, Pushed } from "../scheme.ts";
 
 /** Consecutive rows of the chain of step `n`. */
 interface Span {
@@ -25,46 +38,77 @@ interface Span {
   readonly count: number;
 }
 
-interface ExactRows extends RowBlock {
+/** What it took to find where some nodes' masses land. */
+interface Tally {
   readonly outcomes: number;
-  /** The work of fitting the quadrature to narrow features. */
+  /** The work of fitting the quadrature to the rows. */
   readonly fitting: number;
   /** Of a sampled batch, summed over the rows. */
   readonly variances: Variances;
 }
 
-export const exactRows: Task<ChainRequest, Span, ExactRows> = {
-  name: "exact-rows",
-  prepare({ step, space, refinement, middle, support }, kernels) {
-    const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
-    let firstRow = 0;
-    const move = { ...moveOf(step), cuts, turnOf: (row: number) => firstRow + row };
-    let variances: Variances = [];
-    const onRow = (own: Variances) => (variances = sumOf(variances, own));
-    const over =
-      matchingOf(step, refinement)?.over(move, kernels, onRow) ?? overData(move, refinement, kernels);
-    const deposition = depositionFor(space, step.targets.length + 1, support);
-    return ({ n, first, count }) => {
-      [firstRow, variances] = [first, []];
-      const writer = new RowWriter(space, deposition, first, count);
-      const places = space.axes.map((_, a) =>
-        Int32Array.from({ length: count }, (_, row) => indexAlong(space, a, first + row)),
-      );
-      const points = places.map((indices, a) =>
-        Float64Array.from(indices, (index) => space.axes[a].nodes[index]),
+interface Landings {
+  readonly deposition: Deposition;
+  /** Visits each of the `nodes` in turn, with the columns that a deposition takes. */
+  of(
+    nodes: Int32Array,
+    n: number,
+    visit: (row: number, columns: readonly Float64Array[], begin: number, end: number) => void,
+  ): Tally;
+}
+
+/** A schedule asks for many chains of one request. */
+const prepared = new WeakMap<ChainRequest, Landings>();
+
+function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
+  if (prepared.has(request)) return prepared.get(request)!;
+  const { step, space, middle, support } = request;
+  const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
+  let current: Int32Array;
+  const move = { ...moveOf(step), cuts, turnOf: (row: number) => current[row] };
+  let variances: Variances = [];
+  const onRow = (own: Variances) => (variances = sumOf(variances, own));
+  const over =
+    batchOf(request)?.over(move, kernels, onRow) ??
+    overData(move, refinementOf(request, lawsOf(move.draws)), kernels);
+  const landings: Landings = {
+    deposition: depositionFor(space, step.targets.length + 1, support, stencilFor(step, request)),
+    of(nodes, n, visit) {
+      [current, variances] = [nodes, []];
+      const places = space.axes.map((_, a) => nodes.map((node) => indexAlong(space, a, node)));
+      const points = places.map((along, a) =>
+        new Float64Array(along).map((index) => space.axes[a].nodes[index]),
       );
       let [outcomes, fitting] = [0, 0];
-      over([...points, n], count, (row, landed) => {
+      over([...points, n], nodes.length, (row, landed) => {
         for (let a = 0; a < places.length; a++) {
           const isEnd = places[a][row] === 0 || places[a][row] === space.axes[a].nodes.length - 1;
           if (isEnd) loseRunaways(landed, space, a, step.targets.length);
         }
-        deposition.add([...landed.values, landed.weights], landed.begin, landed.end);
-        writer.write(row);
+        visit(row, [...landed.values, landed.weights], landed.begin, landed.end);
         outcomes += landed.end - landed.begin;
         fitting += landed.fitting ?? 0;
       });
-      return { ...writer.finish(), outcomes, fitting, variances };
+      return { outcomes, fitting, variances };
+    },
+  };
+  prepared.set(request, landings);
+  return landings;
+}
+
+export const exactRows: Task<ChainRequest, Span, RowBlock & Tally> = {
+  name: "exact-rows",
+  prepare(request, kernels) {
+    const landings = landingsOf(request, kernels);
+    const { deposition } = landings;
+    return ({ n, first, count }) => {
+      const writer = new RowWriter(request.space, deposition, first, count);
+      const nodes = new Int32Array(count).map((_, row) => first + row);
+      const tally = landings.of(nodes, n, (row, columns, begin, end) => {
+        deposition.add(columns, begin, end);
+        writer.write(row);
+      });
+      return { ...writer.finish(), ...tally };
     };
   },
 };
@@ -92,54 +136,88 @@ function loseRunaways(
   for (let i = begin; i < end; i++) if (exits[i] < 0 && isOutside(landings[i])) exits[i] = loss;
 }
 
+/** Cubic interpolation, and the tolerance from which its error in the shape of a density is small enough. */
+const CUBIC = { stencil: 4, tolerance: 0.01 };
+
+/**
+ * How many nodes along each axis a landing is deposited on. Four keep three moments of a step, and so all of the mean,
+ * covariance and skew under a rule that is affine in the state, which has no barrier to cross. In three variables they
+ * halve the chain.
+ */
+export function stencilFor(step: Step, { kind, tolerance }: Pick<Question, "kind" | "tolerance">): number {
+  const isAffine = () => step.state.every(({ next }) => degreeIn(next, variablesOf(step)) <= 1);
+  const suits = stateSize(step) > 2 && kind !== "passage" && tolerance >= CUBIC.tolerance && isAffine();
+  return suits ? CUBIC.stencil : STENCIL;
+}
+
 /** The most by which a quadrature is made finer against aliasing. */
 const MOST_BOOST = 12;
 
 /** The steps of a single variable must lie as close as the nodes, or the density shows their pattern (aliasing). */
-function refinementOf({ step, kind, refinement, span = 1 }: ChainRequest): number {
-  const mayAlias = kind !== "passage" && lawsOf(step.data.draws).filter(isContinuous).length === 1;
+function refinementOf({ kind, refinement, span = 1 }: ChainRequest, laws: readonly Law[]): number {
+  const mayAlias = kind !== "passage" && laws.filter(isContinuous).length === 1;
   return refinement * (mayAlias ? Math.max(1, Math.min(span / 1.5, MOST_BOOST)) : 1);
+}
+
+function batchOf(request: ChainRequest): BatchRule | undefined {
+  const { step, space, refinement } = request;
+  const normals = space.axes.map((): Law => ({ kind: "normal" }));
+  const isGrid = space.axes.every(({ kind }) => kind === "grid");
+  return batchRuleOf(step, refinement, isGrid ? refinementOf(request, normals) : undefined);
 }
 
 /** A chain is put together from blocks of rows that any thread may build. */
 export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBuilder {
-  const { step, space, support } = request;
-  const [laws, refinement] = [lawsOf(step.data.draws), refinementOf(request)];
-  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
+  const { space, support } = request;
+  const job = { ...request, step: withFewerRows(request.step, request.refinement) };
+  const [laws, batch] = [lawsOf(job.step.data.draws), batchOf(job)];
+  const refinement = refinementOf(job, laws);
+  const stencil = stencilFor(request.step, request);
+  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? stencil : 1), 1);
   const depositionWork = nodesTouched * (support ? COST.exact.supportedNode : COST.exact.node);
-  const outcomeWork = COST.exact.axis * space.axes.length + depositionWork + workOf(moveOf(step).outputs);
-  const matching = matchingOf(step, refinement);
-  const ownWork = COST.exact.row + (matching?.work ?? 0);
-  const outcomes = quadratureSize(laws, matching?.refinement ?? refinement);
-  const rowWork = ownWork + outcomes * outcomeWork * (isExact(laws, refinement) ? 1 : 2);
+  const formulaWork = batch ? 0 : workOf(moveOf(job.step).outputs);
+  const outcomeWork = COST.exact.axis * space.axes.length + depositionWork + formulaWork;
+  const outcomes = batch?.size ?? quadratureSize(laws, refinement) * (isExact(laws, refinement) ? 1 : 2);
+  const rowWork = COST.exact.row + (batch?.work ?? 0) + outcomes * outcomeWork;
   const count = Math.ceil(SLICE.piece / rowWork);
-  return {
-    async *chainAt(n) {
-      const spans = indices(Math.ceil(space.size / count)).map((k) => ({
-        n,
-        first: k * count,
-        count: Math.min(count, space.size - k * count),
-      }));
-      const blocks: ExactRows[] = [];
-      let entries = 0;
-      for await (const block of host.map(
-        exactRows,
-        { ...request, refinement },
-        spans,
-        rowWork * space.size,
-      )) {
-        if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
-        yield (
-          ownWork * block.firstRun.length +
-          outcomeWork * block.outcomes +
-          COST.exact.entry * block.values.length +
-          block.fitting
-        );
-        blocks.push(block);
-      }
-      yield COST.exact.compiling + COST.exact.chain;
-      const isBlind = isDeficient(blocks.map(({ variances }) => variances).reduce(sumOf));
-      return { ...chainOf("steps", space, blocks, host.kernels.team), isBlind };
-    },
-  };
+  const workFor = (rows: number, tally: Tally) =>
+    COST.exact.landings * rows + outcomeWork * tally.outcomes + tally.fitting;
+  const isBlind = (tallies: readonly Tally[]) =>
+    isDeficient(tallies.map(({ variances }) => variances).reduce(sumOf, []));
+  async function* chainAt(n: number): SharedWork<Chain> {
+    const spans = indices(Math.ceil(space.size / count)).map((k) => ({
+      n,
+      first: k * count,
+      count: Math.min(count, space.size - k * count),
+    }));
+    const blocks: (RowBlock & Tally)[] = [];
+    let entries = 0;
+    for await (const block of host.map(exactRows, job, spans, rowWork * space.size)) {
+      if ((entries += block.values.length) > MOST_ENTRIES) throw new TooLarge();
+      const rows = spans[blocks.length].count;
+      yield workFor(rows, block) + COST.exact.row * rows + COST.exact.entry * block.values.length;
+      blocks.push(block);
+    }
+    yield COST.exact.compiling + COST.exact.chain;
+    return { ...chainOf("steps", space, blocks, host.kernels.team), isBlind: isBlind(blocks) };
+  }
+  function* push(n: number, from: Float64Array): Work<Pushed> {
+    const landings = landingsOf(job, host.kernels);
+    const { deposition } = landings;
+    const held = new Int32Array(space.size)
+      .map((_, node) => node)
+      .filter((node) => Math.abs(from[node]) > NEGLIGIBLE);
+    const tallies: Tally[] = [];
+    for (let first = 0; first < held.length; first += count) {
+      const nodes = held.subarray(first, first + count);
+      const tally = landings.of(nodes, n, (row, columns, begin, end) =>
+        deposition.add(columns, begin, end, from[nodes[row]]),
+      );
+      tallies.push(tally);
+      yield workFor(nodes.length, tally);
+    }
+    return { ...deposition.take(), isBlind: isBlind(tallies), work: 0 };
+  }
+  // Which moves a part of a box withholds shows only in its rows.
+  return space.kept ? { chainAt } : { chainAt, push };
 }
