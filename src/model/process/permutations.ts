@@ -7,9 +7,9 @@ import { keepingRecentBy } from "../../numerics/work.ts";
 /** Up to so many rows, the pool holds every permutation. */
 export const MOST_LISTED = 8;
 /** Up to so many rows, each member of a pool is the best of so many candidates. */
-const BALANCED = { rows: 24, candidates: 4 };
+const BALANCED = { rows: 48, candidates: 4 };
 /** The numbers in a pool, unless one member has more. More would be more uniform, and slower to read. */
-const poolSize = (rows: number) => 2 ** (rows <= BALANCED.rows ? 16 : rows < 1000 ? 18 : 14);
+const poolSize = (rows: number) => 2 ** (rows <= BALANCED.rows ? 15 : rows < 1000 ? 18 : 14);
 
 /** By Fisher and Yates's method: `choose(m)` gives a whole number below m. */
 function permute(places: Float64Array, choose: (below: number) => number): Float64Array {
@@ -27,23 +27,26 @@ function randomChoices(seed: number): (below: number) => number {
 }
 
 /**
- * A key's offsets and stride make all pairs of places alike whose distances have the same common divisor with N, and so
- * too for pairs of rows. What is left is how often each kind of pair goes to each other kind. Each permutation that this
- * fills in is the candidate that keeps those counts, over the pool so far, closest to their means.
+ * A key's offset and stride make all pairs of places alike whose distances have the same common divisor with N. What is left
+ * is how often each such kind of pair has its rows at each distance. Each permutation that this fills in is the candidate
+ * that keeps those counts, over the pool so far, closest to their means.
  */
 function balancer(rows: number, choose: (below: number) => number): (places: Float64Array) => void {
   const divisors = indices(rows).map((distance) => greatestDivisor(rows, distance));
   const kinds = [...new Set(divisors.slice(1))];
   const kindOf = divisors.map((divisor) => kinds.indexOf(divisor));
   const sizes = kinds.map((kind) => divisors.filter((divisor) => divisor === kind).length);
-  const means = Float64Array.from(sizes.flatMap((a) => sizes.map((b) => (rows * a * b) / (2 * (rows - 1)))));
+  const distances = indices(rows >> 1).map((k) => (2 * (k + 1) === rows ? 1 : 2));
+  const means = Float64Array.from(
+    sizes.flatMap((a) => distances.map((b) => (rows * a * b) / (2 * (rows - 1)))),
+  );
+  const apart = (a: number, b: number) => Math.min(Math.abs(a - b), rows - Math.abs(a - b));
   let excess = means.map(() => 0);
   return (places) => {
     const tried = indices(BALANCED.candidates).map(() => {
       const [order, after] = [permute(new Float64Array(rows), choose), excess.map((x, k) => x - means[k])];
       for (let i = 0; i < rows; i++)
-        for (let j = 0; j < i; j++)
-          after[kindOf[i - j] * kinds.length + kindOf[Math.abs(order[i] - order[j])]]++;
+        for (let j = 0; j < i; j++) after[kindOf[i - j] * distances.length + apart(order[i], order[j]) - 1]++;
       return { order, after, misfit: after.reduce((sum, x, k) => sum + (x * x) / means[k], 0) };
     });
     const best = tried.reduce((a, b) => (b.misfit < a.misfit ? b : a));
