@@ -14,9 +14,9 @@ export function restricted<B extends Block>({ kept }: Space, block: B): B {
   const { before } = kept;
   const count = block.firstRun.length - 1;
   const [firstRun, firstValue] = [new Int32Array(count + 1), new Int32Array(count + 1)];
-  const withheld = new Float64Array(count);
+  const withheld = block.withheld ?? new Float64Array(count);
   // No run grows, since its length is even before and after.
-  const values = new Float64Array(block.values.length);
+  const values = new Float64Array(block.firstValue[count]);
   const support = block.support && new Float64Array(values.length);
   let runs: Int32Array = new Int32Array(0);
   for (let row = 0, from = 0, to = 0, made = 0; row < count; row++) {

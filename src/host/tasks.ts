@@ -1,5 +1,6 @@
 // oxlint-disable no-restricted-imports -- Only the workers' entries import this list, so it stands above all.
 import { diffusionCoefficients } from "../methods/grid/diffusion/coefficients.ts";
+import { densityRows } from "../methods/grid/exact/density/rows.ts";
 import { exactRows } from "../methods/grid/exact/rows.ts";
 import { SIMULATION_TASKS } from "../methods/simulation/index.ts";
 import { replicasTask } from "../methods/splitting/replica.ts";
@@ -11,6 +12,7 @@ import type { AnyTask } from "./serve.ts";
 export const TASKS: readonly AnyTask[] = [
   ...SIMULATION_TASKS,
   exactRows,
+  densityRows,
   diffusionCoefficients,
   replicasTask,
   wholeSolve,

@@ -51,6 +51,11 @@ export const COST = {
     node: 0.6,
     supportedNode: 0.8,
   },
+  /**
+   * Rows from a density: each row, each value of the density, each stored entry, and a point of a cut cell. Choosing nodes:
+   * each place of the box, the law at a point, a stretch of the search, and an entry in the change of a solution.
+   */
+  density: { row: 1500, term: 5, entry: 12, cutPoint: 60, place: 60, law: 400, stretch: 60, change: 4 },
   /** Reading a distribution off a grid: each node, for each formula, and each node of an axis. */
   readout: { node: 150, axisNode: 600 },
   /** Finding a diffusion's coefficients, and building a row of its chain on one axis and on two. */

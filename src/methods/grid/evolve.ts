@@ -125,13 +125,15 @@ async function* fromGrid(
   const reading = readingOf(step, question.tolerance, finest);
   const reader = new GridReader(step, setting.space, host.kernels);
   const last = steps[steps.length - 1];
+  const deposited = yield* problem.deposit(initial, setting.space);
   // A chance may rise through a hundred decades on its way, and time steps need not keep the digits of each.
-  const flow = new Flow(yield* problem.deposit(initial, setting.space), setting.accuracy, (mass) =>
+  const flow = new Flow(deposited, setting.accuracy, (mass) =>
     reader.errorWeights(withHeavyNoise(reader.read(mass, last), step, last), last, finest, setting.accuracy),
   );
   const overflowed = total(flow.absorbed);
   const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting), setting);
   let entries = solver?.chain.generator.entries ?? 0;
+  let worth = setting.isWeighed ? new Float64Array(setting.space.size) : undefined;
   for (const n of steps) {
     if (solver) yield* flow.advance(solver, n);
     else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));
@@ -161,12 +163,11 @@ async function* fromGrid(
         ? { snapshot: { step: n, ...without(state(known)), diverged: overflowed }, strays: lost - overflowed }
         : { snapshot: { step: n, ...state(known), diverged: lost } };
     });
-    const here = reader.occupation(
-      flow.occupancy.map((visits, node) => visits + flow.mass[node]),
-      tailed,
-      n,
-      finest,
-    );
+    const visits = flow.occupancy.map((count, node) => count + flow.mass[node]);
+    const here = reader.occupation(visits, tailed, n, finest);
+    if (isReal(true)) worth = undefined;
+    const own = worth && reader.worth(visits, flow.mass, reader.errorWeights(tailed, n, finest));
+    worth = worth?.map((before, node) => Math.max(before, own![node]));
     occupation = occupation.map((along, a) => along.map((amount, j) => Math.max(amount, here[a][j])));
     if (distribution) summaries.push(reader.summaryOf(distribution));
     yield reader.work;
@@ -179,5 +180,6 @@ async function* fromGrid(
     summaries,
     entries,
     isFinal: problem.isExactOn(setting),
+    worth: worth && { nodes: worth, withheld: solver?.chain.withheld, displaced: deposited.displaced },
   };
 }

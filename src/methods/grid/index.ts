@@ -1,26 +1,34 @@
 /** A scheme's way of answering each question: find the domain, lay a mesh over it, and refine that. */
 import { TooLarge } from "../../chain/chain.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
-import { Meter } from "../../numerics/work.ts";
+import { Meter, type SharedWork } from "../../numerics/work.ts";
 import { lawsOf, quadratureSize } from "../../quadrature/nodes.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
 import { equilibriumSolver } from "./equilibrium/index.ts";
 import { evolveSolver } from "./evolve.ts";
 import { type Domain, domainOf, revised } from "./mesh/domain.ts";
 import { meshOf, type MeshSizing } from "./mesh/grading.ts";
+import { onKeptNodes, TooFewNodes } from "./mesh/kept-nodes.ts";
 import { type Mesh, spaceAt, widened } from "./mesh/mesh.ts";
 import { passageSolver } from "./passage/index.ts";
 import { type GridSolver, Problem } from "./problem.ts";
 import { GridRefinement } from "./refine.ts";
-import { BeyondLimit, type Scheme } from "./scheme.ts";
+import { BeyondLimit, type Scheme, type Shortcut } from "./scheme.ts";
 
 type SolverOf<K extends QuestionKind> = (problem: Problem<K>, domain: Domain) => GridSolver<K>;
 
-export function gridSolvers(scheme: Scheme): Solvers {
+/** `mesh` is the scheme's own. */
+export type ShortcutOf = <K extends QuestionKind>(
+  problem: Problem<K>,
+  domain: Domain,
+  mesh: Mesh,
+) => SharedWork<Shortcut | undefined>;
+
+export function gridSolvers(scheme: Scheme, shortcutOf?: ShortcutOf): Solvers {
   return {
-    evolve: gridMethod(scheme, evolveSolver),
-    equilibrium: gridMethod(scheme, equilibriumSolver),
-    passage: gridMethod(scheme, passageSolver),
+    evolve: gridMethod(scheme, evolveSolver, shortcutOf),
+    equilibrium: gridMethod(scheme, equilibriumSolver, shortcutOf),
+    passage: gridMethod(scheme, passageSolver, shortcutOf),
   };
 }
 
@@ -29,7 +37,11 @@ const USUAL_NODES = [0, 400, 8000, 20_000];
 /** A schedule has a chain for each step on each grid: about so many grids of that size, and steps of a passage. */
 const [USUAL_LEVELS, USUAL_PASSAGE] = [10, 200];
 
-function gridMethod<K extends QuestionKind>(scheme: Scheme, solverOf: SolverOf<K>): Method<K> {
+function gridMethod<K extends QuestionKind>(
+  scheme: Scheme,
+  solverOf: SolverOf<K>,
+  shortcutOf?: ShortcutOf,
+): Method<K> {
   return {
     plan: (step, question) =>
       refusalOf(scheme, step, question) ?? { work: usualWork(scheme.simplified(step), question) },
@@ -37,13 +49,45 @@ function gridMethod<K extends QuestionKind>(scheme: Scheme, solverOf: SolverOf<K
       const problem = new Problem(scheme.simplified(step), question, scheme, host);
       const meter = new Meter(question.budget);
       try {
-        const refinement = yield* withForecast(refinementOf(problem, solverOf, meter), () => meter.spent);
+        const domain = yield* withForecast<K, Domain | undefined>(
+          meter.run(domainOf(problem)),
+          () => meter.spent,
+        );
+        if (!domain) throw new TooLarge();
+        const solver = distrustingBlindChains(problem, solverOf(problem, domain));
+        const mesh = yield* withForecast(meshFor(problem, domain, solver, meter), () => meter.spent);
+        const shortcut = shortcutOf && (yield* meter.run(shortcutOf(problem, domain, mesh)));
+        if (shortcut) {
+          const own = new Problem(problem.step, question, shortcut.scheme, host);
+          const kept = onKeptNodes(solverOf(own, domain), question, shortcut.firstNodes);
+          if (yield* hasAnswered(new GridRefinement(own, kept, shortcut.mesh, meter))) return;
+        }
+        const kept = mayDropNodes(problem, mesh) ? onKeptNodes(solver, question) : solver;
+        const refinement = new GridRefinement(problem, kept, mesh, meter);
         yield* withForecast(refinement.run(), () => refinement.forecast);
       } catch (error) {
         throw error instanceof TooLarge ? new BeyondLimit() : error;
       }
     },
   };
+}
+
+async function* hasAnswered<K extends QuestionKind>(
+  refinement: GridRefinement<K>,
+): AsyncGenerator<Update<K>, boolean> {
+  try {
+    yield* withForecast(refinement.run(), () => refinement.forecast);
+    return true;
+  } catch (error) {
+    if (error instanceof TooFewNodes || error instanceof TooLarge) return false;
+    throw error;
+  }
+}
+
+/** One axis has no corners to save, a lattice is exact, a map needs every start, and `--grid` asks for a whole box. */
+function mayDropNodes<K extends QuestionKind>({ step, question, scheme }: Problem<K>, mesh: Mesh): boolean {
+  const isContinuum = mesh.length > 1 && mesh.some(({ lattice }) => !lattice);
+  return scheme.takesSubsets === true && isContinuum && !step.scheduled && !question.maps && !question.grid;
 }
 
 async function* withForecast<K extends QuestionKind, Result>(
@@ -89,15 +133,12 @@ const MOST_REVISIONS = 4;
 /** A revision that narrows the finest cells by this factor has only seen a blur, and another may narrow them again. */
 const UNRESOLVED = 100;
 
-async function* refinementOf<K extends QuestionKind>(
-  problem: Problem<K>,
-  solverOf: SolverOf<K>,
+async function* meshFor<K extends QuestionKind>(
+  { step, question, host }: Problem<K>,
+  domain: Domain,
+  solver: GridSolver<K>,
   meter: Meter,
-): AsyncGenerator<Update<K>, GridRefinement<K>> {
-  const { step, question, host } = problem;
-  const domain = yield* meter.run(domainOf(problem));
-  if (!domain) throw new TooLarge();
-  const solver = distrustingBlindChains(problem, solverOf(problem, domain));
+): AsyncGenerator<Update<K>, Mesh> {
   let { sizing } = domain;
   let mesh = meshOf(step, sizing, host.kernels);
   // Where the pilot stopped short, a coarse grid over a wide range shows where the mass goes later.
@@ -116,7 +157,7 @@ async function* refinementOf<K extends QuestionKind>(
     const wasResolved = mesh.every(({ finest }, a) => finest * UNRESOLVED > before[a].finest);
     if (holds(before, summaries) && wasResolved) break;
   }
-  return new GridRefinement(problem, solver, mesh, meter);
+  return mesh;
 }
 
 /** A chain that lacks the same moves on every grid would converge, to a wrong answer. */

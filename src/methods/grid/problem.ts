@@ -12,6 +12,7 @@ import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
 import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
+import type { Worth } from "./mesh/kept-nodes.ts";
 import type { Mesh } from "./mesh/mesh.ts";
 import type { Schedule, Watch } from "./schedule.ts";
 import type { ChainBuilder, Scheme } from "./scheme.ts";
@@ -26,6 +27,8 @@ export interface Setting {
   readonly span?: number;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
+  /** Whether the nodes' `worth` is wanted. */
+  readonly isWeighed?: boolean;
   /** The work that is left. */
   readonly mostWork: number;
 }
@@ -42,6 +45,8 @@ export interface Findings {
   readonly summaries: readonly QuantileSummary[];
   /** Where it found no equilibrium: the share that is lost in a relaxation time. A wider range may lower it. */
   readonly loss?: number;
+  /** Absent where no node may be left out. */
+  readonly worth?: Worth | undefined;
 }
 
 export interface GridSolution<K extends QuestionKind> extends Findings {

@@ -14,6 +14,7 @@ import type { Notice } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Deposited, InitialAtoms } from "./initial-atoms.ts";
 import type { MeshSizing } from "./mesh/grading.ts";
+import type { Mesh } from "./mesh/mesh.ts";
 
 export interface ChainRequest {
   readonly step: Step;
@@ -46,6 +47,14 @@ export interface Pushed {
   readonly isBlind: boolean;
   /** What it took, and has not been reported. */
   readonly work: number;
+}
+
+/** A faster way to the same answers, on even cells of which only some are kept. It is dropped if those prove too few. */
+export interface Shortcut {
+  readonly scheme: Scheme;
+  readonly mesh: Mesh;
+  /** 1 at the places that the first level keeps. */
+  firstNodes(this: void, box: Space): Uint8Array;
 }
 
 /** An equilibrium that is no point, as a scheme may want to comment on it. */
@@ -83,6 +92,8 @@ export interface Scheme {
   /** The masses with which its chain starts. */
   initialMass(deposited: Deposited): Float64Array;
   builder(request: ChainRequest, host: Host): ChainBuilder;
+  /** Whether its builder takes a space that leaves nodes out. */
+  readonly takesSubsets?: boolean;
   /** Whether its chain has every move that its equation allows, so that to find no path proves that there is none. */
   hasEveryMove(step: Step, refinement: number): boolean;
 

@@ -4,7 +4,7 @@ import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import { change } from "../../../estimate/convergence.ts";
 import type { Estimates, Quantities } from "../../../estimate/quantity.ts";
 import { describe, type Distribution, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
-import { total } from "../../../numerics/arrays.ts";
+import { scaled, total } from "../../../numerics/arrays.ts";
 import { once, type SharedWork } from "../../../numerics/work.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
@@ -240,9 +240,16 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
   const occupation = reader.occupation(visits, distribution, 0, finest);
   for (const along of occupation)
     [0, along.length - 1].forEach((end, side) => (along[end] += strayed + 4 * beside.beyond[side]));
+  // A move that goes astray is felt for a relaxation time. So the nodes between two wells are kept, however empty.
+  const isPlain =
+    setting.isWeighed && !points && !unjoined && rule.stillPoints.known.length + traps.length === 0;
+  const mayDrop = isPlain && solution.equilibria.length <= 1 && relaxation.value > 0 && !(solution.lost > 0);
+  const lasting = scaled(solution.mass, Math.max(VISITS, relaxation.value));
+  const nodes = mayDrop && reader.worth(lasting, solution.mass, reader.errorWeights(distribution, 0, finest));
   return {
     quantities,
     occupation,
+    worth: nodes ? { nodes, withheld: solution.chain.withheld, displaced: 0 } : undefined,
     entries: solution.chain.generator.entries,
     summaries: [reader.summaryOf(isPoint ? distribution : onGrid)],
     // A finer grid does not resolve a point any better, but a single one may show a point by chance.

@@ -17,6 +17,7 @@ import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
 import { interpolatingBuilder, stencilFor } from "./rows.ts";
+import { isNormalMixture } from "./normal-step.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
@@ -26,6 +27,9 @@ const MOST_INITIAL_STEPS = 20_000;
 const KINKED_ORDER = 2;
 /** The least error, against the goal: over jumps, and over kinks on grids that differ as little as those of a plane. */
 const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 10 };
+
+/** On one axis interpolation is quick enough, down to this tolerance. */
+const TIGHT = 1e-6;
 
 /** A density that is this far from a smooth one, in mass, on a grid of this refinement, is no density. */
 const SINGULAR = { roughness: 0.25, refinement: 4 };
@@ -52,6 +56,7 @@ const scheme: Scheme = {
   },
   initialMass: ({ mass }) => mass,
   builder: interpolatingBuilder,
+  takesSubsets: true,
   hasEveryMove: ({ data: { draws } }, refinement) =>
     !isUnbounded(lawsOf(draws)) && isProduct(lawsOf(draws), refinement),
   convergence,
@@ -62,7 +67,15 @@ const scheme: Scheme = {
     refinement >= SINGULAR.refinement && roughness() > SINGULAR.roughness ? [NO_DENSITY] : [],
 };
 
-export const exact = gridSolvers(scheme);
+export const exact = gridSolvers(scheme, async function* (problem, domain, mesh) {
+  const { step, question } = problem;
+  // Even cells suit one rule for all steps, and a start that is a node.
+  const suits = !step.scheduled && step.startDraws.length === 0 && !question.maps && !question.grid;
+  const pays = mesh.length > 1 || question.tolerance < TIGHT;
+  if (!suits || !pays || !isNormalMixture(step)) return undefined;
+  const { densityShortcut } = await import("./density/index.ts");
+  return yield* densityShortcut(problem, domain, mesh);
+});
 
 function convergence(step: Step, { kind, tolerance }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);

@@ -28,6 +28,8 @@ export interface Domain {
   readonly sizing: MeshSizing;
   /** Points of the targets. */
   readonly targets: readonly Point[];
+  /** A point of each target, and of each event that an expectation names, where one was found. */
+  readonly events: readonly Point[];
   /** The starts that a map covers. */
   readonly mapped: Box;
   /** Whether the pilot saw all the time that is asked about. */
@@ -140,6 +142,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   return {
     sizing: scheme.sized(sizing, step, question),
     targets: isPassage ? events : [],
+    events: found,
     mapped,
     complete: pilot.complete || settled !== undefined,
     hasOverflows: pilot.hasOverflows,

@@ -22,6 +22,7 @@ import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";
 import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
+import { passageWorth } from "./worth.ts";
 
 export function passageSolver(problem: Problem<"passage">, domain: Domain): GridSolver<"passage"> {
   const { step, question } = problem;
@@ -48,6 +49,7 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
       ),
       entries: solution.entries,
       summaries: [],
+      worth: setting.isWeighed && !unbounded ? yield* passageWorth(solution, question.at) : undefined,
       isFinal: !isBlind && problem.isExactOn(setting),
       answer(known, effort) {
         const mean = solution.underWay > 0 ? null : known("mean");

@@ -18,6 +18,7 @@ import { addScaled, dot, normalised, scaled, total } from "../../../numerics/arr
 import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Deposited, InitialAtoms } from "../initial-atoms.ts";
 import type { Problem, Setting } from "../problem.ts";
+import { settleIfMemoryless } from "./geometric.ts";
 
 export interface FirstPassage {
   readonly arrivals: Arrivals;
@@ -35,6 +36,7 @@ export interface FirstPassage {
   readonly isBlocked?: boolean;
   /** The solutions of the linear systems, at each node. */
   readonly absorption?: Absorption;
+  readonly system?: AssembledSystem;
   /** Whether some learners wait for longer than can be counted. They are left out, as if they never arrived. */
   readonly hasEndlessWait?: boolean;
   /** What was still under way when the readings ended. */
@@ -49,7 +51,7 @@ const LAST_QUANTILE = 0.9;
 /** Under a schedule each step has a chain of its own, so no more than this are taken unasked. */
 const MOST_SCHEDULED_STEPS = 4096;
 /** A visit to a node counts by its time to go, if that is this many times the mean. */
-const SETBACK = 100;
+export const SETBACK = 100;
 
 /** A chain without a schedule, ready to be solved, and the last of the initial atoms on its nodes. */
 export interface AssembledSystem {
@@ -155,7 +157,10 @@ function* solveLinearSystems(
   const wanted = { at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
   const isSolved = meanToGo > 0 && absorption.error < 1;
   const isGeometric =
-    isSolved && (yield* assumeGeometric(solver, start.mass, absorption, wanted, early.arrivals));
+    isSolved &&
+    (solver.isFactored
+      ? yield* assumeGeometric(solver, start.mass, absorption, wanted, early.arrivals)
+      : chain.clock === "steps" && settleIfMemoryless(start.mass, absorption, wanted, early.arrivals));
   if (isSolved && !isGeometric) yield* follow(solver, flow, absorption, wanted, early.arrivals);
   // Those that wait for a rare escape are spread as their visits are.
   const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(absorption.occupancy) };
@@ -168,6 +173,7 @@ function* solveLinearSystems(
     ...early,
     reach,
     absorption,
+    system: { solver, reach, deposited },
     targets,
     timeSum: early.timeSum + arriving * (start.time + meanToGo),
     survivors: isGeometric ? waiting : flow,

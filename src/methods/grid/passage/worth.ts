@@ -1,0 +1,71 @@
+/**
+ * What each node is worth to a passage. If a move from x goes astray, the mean of a backward solution f changes by about
+ * as much as f does over one step from x. So to first order, the node is worth its visits times that change.
+ */
+import type { Chain } from "../../../chain/chain.ts";
+import { arrivalProbability } from "../../../chain/equations.ts";
+import { dot, total } from "../../../numerics/arrays.ts";
+import { COST } from "../../../numerics/costs.ts";
+import type { Work } from "../../../numerics/work.ts";
+import type { Worth } from "../mesh/kept-nodes.ts";
+import { type FirstPassage, SETBACK } from "./solve.ts";
+
+/** A learner that leaves the kept nodes is away for about so many steps, and f changes by that of so many usual steps. */
+const [EXCURSION, LONG_MOVE] = [30, 4];
+/** The share of its progress that a learner is taken to lose. */
+const HELD_UP = 0.1;
+/** A probability of arriving by step n that is under this share of n / T is one of paths of its own. */
+const EARLY = 0.1;
+
+/** Undefined where this grid cannot tell, or some place holds learners up for so long that any way there may matter. */
+export function* passageWorth(solution: FirstPassage, at: readonly number[]): Work<Worth | undefined> {
+  const { absorption, system, arrivals, solveError } = solution;
+  if (!absorption || !system || !(solveError < 1)) return undefined;
+  const { solver, reach, deposited } = system;
+  const { chain } = solver;
+  const { occupancy, time, arrives, exits } = absorption;
+  const [timeSum, arriving] = [dot(deposited.mass, time), total(exits.subarray(0, -1))];
+  const mean = deposited.time + timeSum / arriving;
+  if (!(timeSum > 0) || time.some((own) => own > SETBACK * Math.max(mean, EXCURSION))) return undefined;
+
+  // Whoever leaves the kept nodes may be among the few that arrive early.
+  const early = at
+    .map((n) => arrivals.at(n) ?? 0)
+    .filter((share, k) => share < EARLY * Math.min(1, at[k] / mean));
+  const least = Math.max(EXCURSION / mean / arriving, ...early.map((share) => (share > 0 ? 1 / share : 1)));
+  // Past a barrier the time to go is next to nothing. But a learner that is held up there loses what it has gained.
+  const weights = time.map(
+    (own) => least + (HELD_UP * Math.max(0, 1 - own / (timeSum / arriving))) / arriving,
+  );
+  const weigh = function* (f: Float64Array, size: number, exit?: number): Work<void> {
+    changesOf(chain, f, exit).forEach((change, node) => (weights[node] += (LONG_MOVE * change) / size));
+    yield COST.density.change * chain.generator.entries;
+  };
+  yield* weigh(time, timeSum);
+  const targets = chain.absorbed.length - 1;
+  for (let exit = 0; exit < targets; exit++) {
+    const isCertain = targets === 1 && arrives.every((chance) => chance === 1);
+    if (isCertain || !(exits[exit] > 0)) continue;
+    const chances = targets === 1 ? arrives : (yield* arrivalProbability(solver, chain.absorbed[exit])).x;
+    yield* weigh(chances, exits[exit], exit);
+  }
+  const nodes = occupancy.map((visits, node) => Math.abs(visits) * (weights[node] + 1 - reach.live[node]));
+  return { nodes, withheld: chain.withheld, displaced: deposited.displaced * Math.max(SETBACK, least) };
+}
+
+/** The root mean square of the change in f over one step. At the `goal` among the exits f is 1, and at the others 0. */
+function changesOf({ generator, absorbed }: Chain, f: Float64Array, goal?: number): Float64Array {
+  return f.map((own, node) => {
+    const { count, nodes, rates } = generator.row(node);
+    // In units of the node's own value where that is large, since the square of a time may overflow.
+    const unit = Math.max(Math.abs(own), 1);
+    let squares = 0;
+    for (let k = 0; k < count; k++) {
+      const change = (f[nodes[k]] - own) / unit;
+      squares += Math.abs(rates[k]) * change * change;
+    }
+    for (let exit = 0; exit < absorbed.length; exit++)
+      squares += Math.abs(absorbed[exit][node]) * ((Number(exit === goal) - own) / unit) ** 2;
+    return unit * Math.sqrt(squares);
+  });
+}
