@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { chainOf } from "../../src/chain/chain.ts";
 import { movedOnto } from "../../src/chain/restriction.ts";
-import { coordinatesOf, gridAxis, onBox, onNodes, spaceOf, subsetOf } from "../../src/chain/space.ts";
+import { coordinatesOf, gridAxis, nodeAt, onBox, onNodes, spaceOf, subsetOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { exactRows } from "../../src/methods/grid/exact/rows.ts";
@@ -61,8 +61,9 @@ const bell = (width) =>
     const nodes = xs.map(
       (x, node) => (0.04 * Math.exp(-(x ** 2 + ys[node] ** 2) / width ** 2)) / (Math.PI * width ** 2),
     );
-    const rim = Math.max(...xs.map((x, node) => Math.hypot(x, ys[node]))) - 0.3;
-    const withheld = space.kept && xs.map((x, node) => Number(Math.hypot(x, ys[node]) > rim));
+    const isAtRim = (place) =>
+      [-1, 1, -box.strides[0], box.strides[0]].some((by) => nodeAt(space, place + by) < 0);
+    const withheld = space.kept && Float64Array.from(space.kept.places, isAtRim);
     yield 0;
     const quantities = new Map([["sum", { kind: "size", value: total(nodes), goal: 0.01, errors: {} }]]);
     return { quantities, size: space.size, worth: { nodes, withheld, displaced: 0 } };
@@ -75,6 +76,7 @@ async function solved(solver) {
 }
 
 describe("the choice of nodes", () => {
+  const guess = { firstNodes: () => within(1), tailAt: () => 0 };
   const question = { kind: "equilibrium", tolerance: 0.01 };
 
   it("drops those of least worth from the next level, and counts them in the error", async () => {
@@ -87,12 +89,12 @@ describe("the choice of nodes", () => {
   });
 
   it("takes nodes back where a first guess falls short", async () => {
-    const { value, errors } = await solved(onKeptNodes(bell(0.6), question, () => within(1)));
+    const { value, errors } = await solved(onKeptNodes(bell(0.6), question, guess));
     expect(1 - value).toBeLessThan(errors.truncation);
     expect(errors.truncation).toBeLessThan(1e-3);
   });
 
   it("gives a first guess up if the box is too small for it", async () => {
-    await expect(solved(onKeptNodes(bell(3), question, () => within(1)))).rejects.toThrow(TooFewNodes);
+    await expect(solved(onKeptNodes(bell(3), question, guess))).rejects.toThrow(TooFewNodes);
   });
 });

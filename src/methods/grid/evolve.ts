@@ -133,7 +133,7 @@ async function* fromGrid(
   const overflowed = total(flow.absorbed);
   const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting), setting);
   let entries = solver?.chain.generator.entries ?? 0;
-  let worth = setting.isWeighed ? new Float64Array(setting.space.size) : undefined;
+  let worth = setting.isWeighed ? { nodes: new Float64Array(setting.space.size), least: 1 } : undefined;
   for (const n of steps) {
     if (solver) yield* flow.advance(solver, n);
     else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));
@@ -167,7 +167,7 @@ async function* fromGrid(
     const here = reader.occupation(visits, tailed, n, finest);
     if (isReal(true)) worth = undefined;
     const own = worth && reader.worth(visits, flow.mass, reader.errorWeights(tailed, n, finest));
-    worth = worth?.map((before, node) => Math.max(before, own![node]));
+    worth = own && { ...own, nodes: worth!.nodes.map((before, node) => Math.max(before, own.nodes[node])) };
     occupation = occupation.map((along, a) => along.map((amount, j) => Math.max(amount, here[a][j])));
     if (distribution) summaries.push(reader.summaryOf(distribution));
     yield reader.work;
@@ -180,6 +180,6 @@ async function* fromGrid(
     summaries,
     entries,
     isFinal: problem.isExactOn(setting),
-    worth: worth && { nodes: worth, withheld: solver?.chain.withheld, displaced: deposited.displaced },
+    worth: worth && { ...worth, withheld: solver?.chain.withheld, displaced: deposited.displaced },
   };
 }

@@ -59,7 +59,7 @@ function gridMethod<K extends QuestionKind>(
         const shortcut = shortcutOf && (yield* meter.run(shortcutOf(problem, domain, mesh)));
         if (shortcut) {
           const own = new Problem(problem.step, question, shortcut.scheme, host);
-          const kept = onKeptNodes(solverOf(own, domain), question, shortcut.firstNodes);
+          const kept = onKeptNodes(solverOf(own, domain), question, shortcut);
           if (yield* hasAnswered(new GridRefinement(own, kept, shortcut.mesh, meter))) return;
         }
         const kept = mayDropNodes(problem, mesh) ? onKeptNodes(solver, question) : solver;

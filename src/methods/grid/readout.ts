@@ -153,10 +153,14 @@ export class GridReader {
    * For each node, how much its visits may matter. A node on the way to a rare event has no weight of its own, so each gets
    * at least the mean weight of the masses that carry the answer.
    */
-  worth(visits: Float64Array, mass: Float64Array, weights: Float64Array): Float64Array {
+  worth(
+    visits: Float64Array,
+    mass: Float64Array,
+    weights: Float64Array,
+  ): { nodes: Float64Array; least: number } {
     const carried = mass.map((share, node) => Math.abs(share) * weights[node]);
     const least = dot(carried, weights) / total(carried);
-    return visits.map((count, node) => Math.abs(count) * Math.max(weights[node], least));
+    return { nodes: visits.map((count, node) => Math.abs(count) * Math.max(weights[node], least)), least };
   }
 
   /** The mass that a smooth density would not have, in the marginal where it is most. */

@@ -54,7 +54,9 @@ export interface Shortcut {
   readonly scheme: Scheme;
   readonly mesh: Mesh;
   /** 1 at the places that the first level keeps. */
-  firstNodes(this: void, box: Space): Uint8Array;
+  firstNodes(box: Space): Uint8Array;
+  /** A bound on the probability of a step that is longer than its rows reach. */
+  tailAt(refinement: number): number;
 }
 
 /** An equilibrium that is no point, as a scheme may want to comment on it. */

@@ -245,11 +245,11 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
     setting.isWeighed && !points && !unjoined && rule.stillPoints.known.length + traps.length === 0;
   const mayDrop = isPlain && solution.equilibria.length <= 1 && relaxation.value > 0 && !(solution.lost > 0);
   const lasting = scaled(solution.mass, Math.max(VISITS, relaxation.value));
-  const nodes = mayDrop && reader.worth(lasting, solution.mass, reader.errorWeights(distribution, 0, finest));
+  const worth = mayDrop && reader.worth(lasting, solution.mass, reader.errorWeights(distribution, 0, finest));
   return {
     quantities,
     occupation,
-    worth: nodes ? { nodes, withheld: solution.chain.withheld, displaced: 0 } : undefined,
+    worth: worth ? { ...worth, withheld: solution.chain.withheld, displaced: 0 } : undefined,
     entries: solution.chain.generator.entries,
     summaries: [reader.summaryOf(isPoint ? distribution : onGrid)],
     // A finer grid does not resolve a point any better, but a single one may show a point by chance.

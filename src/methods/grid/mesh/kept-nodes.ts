@@ -10,12 +10,15 @@ import { countUpTo, dot, runningTotal } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Question, QuestionKind } from "../../method.ts";
 import type { GridSolution, GridSolver } from "../problem.ts";
+import type { Shortcut } from "../scheme.ts";
 import { boundaryError } from "./truncation.ts";
 
 /** What the nodes of one level are worth. */
 export interface Worth {
   /** For each node: the relative change in the answer, if all its moves went astray. */
   readonly nodes: Float64Array;
+  /** Where a visit is worth at least 1: how much at least. */
+  readonly least?: number;
   readonly withheld: Chain["withheld"];
   /** The same change, from the part of the start that lies on no node. */
   readonly displaced: number;
@@ -40,50 +43,54 @@ interface Choice {
 }
 
 /**
- * With `firstNodes` the grid never holds its whole box, nor the ends of an axis, and it throws `TooFewNodes` where that
- * would take them. Without, it starts from the whole box and goes back to it.
+ * On a `shortcut` the grid never holds its whole box, nor the ends of an axis, and it throws `TooFewNodes` where that
+ * would take them. Else it starts from the whole box and goes back to it.
  */
 export function onKeptNodes<K extends QuestionKind>(
   solver: GridSolver<K>,
   question: Question,
-  firstNodes?: (box: Space) => Uint8Array,
+  shortcut?: Pick<Shortcut, "firstNodes" | "tailAt">,
 ): GridSolver<K> {
   let choice: Choice | undefined;
   let hasFailed = false;
   return async function* (setting) {
     const box = setting.space;
     const dropped = DROPPED[box.axes.length - 1] * question.tolerance;
-    let flags = choice ? carriedOver(choice, box) : firstNodes?.(box);
+    let flags = choice ? carriedOver(choice, box) : shortcut?.firstNodes(box);
     for (let growths = 0; ; growths++) {
       yield COST.density.place * box.size;
-      const space = flags ? subsetOf(box, firstNodes ? withoutEnds(box, flags) : flags) : box;
+      const space = flags ? subsetOf(box, shortcut ? withoutEnds(box, flags) : flags) : box;
       const solution = yield* solver({ ...setting, space, isWeighed: !hasFailed });
       const { worth } = solution;
       const lacking = !flags ? 0 : worth?.withheld ? dot(worth.nodes, worth.withheld) + worth.displaced : NaN;
       if (lacking <= ALLOWED * question.tolerance) {
-        choice = worth && chosen(space, worth, dropped - lacking, !firstNodes);
-        return withTruncation(solution, lacking, question);
+        choice = worth && chosen(space, worth, dropped - lacking, !shortcut);
+        const unseen = lacking / (worth?.least ?? 1) + (shortcut?.tailAt(setting.refinement) ?? 0);
+        return flags ? withTruncation(solution, lacking, unseen, question) : solution;
       }
       if (worth && lacking < Infinity && growths < MOST_GROWTHS) {
         const each = worth.nodes.map((own, node) => own * worth.withheld![node]);
         const more = dilated(box, above(space, each, dropped), GROWTH << growths);
         flags = flags!.map((flag, place) => flag | more[place]);
-      } else if (firstNodes) throw new TooFewNodes();
+      } else if (shortcut) throw new TooFewNodes();
       else [flags, hasFailed] = [undefined, true];
     }
   };
 }
 
+/** A probability of 0 has no relative error. It is `unseen` at most. */
 function withTruncation<K extends QuestionKind>(
   solution: GridSolution<K>,
   lacking: number,
+  unseen: number,
   question: Question,
 ): GridSolution<K> {
-  if (lacking === 0) return solution;
   const quantities = Array.from(solution.quantities, ([key, quantity]) => {
-    const truncation = quantity.isExact ? 0 : boundaryError(quantity, lacking, question);
-    const errors = truncation < Infinity ? sumOfErrors(quantity.errors, { truncation }) : quantity.errors;
-    return [key, { ...quantity, errors }] as const;
+    const { kind, value, isExact, errors } = quantity;
+    const truncation =
+      kind === "probability" && value <= 0 ? unseen : boundaryError(quantity, lacking, question);
+    const counts = truncation < Infinity && !isExact;
+    return [key, counts ? { ...quantity, errors: sumOfErrors(errors, { truncation }) } : quantity] as const;
   });
   return { ...solution, quantities: new Map(quantities) };
 }

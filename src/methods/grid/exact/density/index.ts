@@ -115,6 +115,10 @@ export function* densityShortcut<K extends QuestionKind>(
       const spacing = new Spacing([{ places: [anchor], widths: [width] }], 0);
       return { ...axis, core: range, range, anchor, spacing };
     }),
+    tailAt(refinement) {
+      const { radius } = resolutionAt(refinement, breadth);
+      return radius * Math.exp(-(radius ** 2) / 2);
+    },
     firstNodes: (box) => nodesIn(region, box),
   };
 }
