@@ -12,7 +12,6 @@ import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
 import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
-import type { Worth } from "./mesh/kept-nodes.ts";
 import type { Mesh } from "./mesh/mesh.ts";
 import type { Schedule, Watch } from "./schedule.ts";
 import type { ChainBuilder, Scheme } from "./scheme.ts";
@@ -31,6 +30,17 @@ export interface Setting {
   readonly isWeighed?: boolean;
   /** The work that is left. */
   readonly mostWork: number;
+}
+
+/** What the nodes of one level are worth. */
+export interface Worth {
+  /** For each node: the relative change in the answer, if all its moves went astray. */
+  readonly nodes: Float64Array;
+  /** Where a visit is worth at least 1: how much at least. */
+  readonly least?: number;
+  readonly withheld: Chain["withheld"];
+  /** The same change, from the part of the start that lies on no node. */
+  readonly displaced: number;
 }
 
 export interface Findings {

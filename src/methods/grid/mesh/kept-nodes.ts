@@ -3,26 +3,14 @@
  * leaves out the least of them. A move to a node that is left out is withheld. The worth of the nodes that withhold moves
  * is part of the truncation error, and where it is too much, the nodes about them are taken back.
  */
-import type { Chain } from "../../../chain/chain.ts";
 import { boxOf, cellOf, onBox, placeOf, type Space, subsetOf } from "../../../chain/space.ts";
 import { sumOfErrors } from "../../../estimate/error-terms.ts";
 import { countUpTo, dot, runningTotal } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Question, QuestionKind } from "../../method.ts";
-import type { GridSolution, GridSolver } from "../problem.ts";
+import type { GridSolution, GridSolver, Worth } from "../problem.ts";
 import type { Shortcut } from "../scheme.ts";
 import { boundaryError } from "./truncation.ts";
-
-/** What the nodes of one level are worth. */
-export interface Worth {
-  /** For each node: the relative change in the answer, if all its moves went astray. */
-  readonly nodes: Float64Array;
-  /** Where a visit is worth at least 1: how much at least. */
-  readonly least?: number;
-  readonly withheld: Chain["withheld"];
-  /** The same change, from the part of the start that lies on no node. */
-  readonly displaced: number;
-}
 
 /** A grid that needs more of its nodes than it can have. */
 export class TooFewNodes extends Error {}

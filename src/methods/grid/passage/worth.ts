@@ -7,7 +7,7 @@ import { arrivalProbability } from "../../../chain/equations.ts";
 import { dot, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
-import type { Worth } from "../mesh/kept-nodes.ts";
+import type { Worth } from "../problem.ts";
 import { type FirstPassage, SETBACK } from "./solve.ts";
 
 /** A learner that leaves the kept nodes is away for about so many steps, and f changes by that of so many usual steps. */
