@@ -249,7 +249,7 @@ export function densityBuilder(
         yield row * block.firstRun.length + term * block.terms + stored * block.values.length;
       }
       yield COST.exact.compiling + COST.exact.chain;
-      return chainOf("steps", space, blocks);
+      return chainOf("steps", space, blocks, host.kernels.team);
     },
   };
 }
