@@ -2,8 +2,9 @@
 import type { Arrivals } from "../../../chain/arrivals.ts";
 import type { Reach } from "../../../chain/first-passage.ts";
 import { alongAxes, cellOf, isLattice, nodeAt, type Space } from "../../../chain/space.ts";
+import { shutsOutTargets } from "../../../dynamics/enclosure.ts";
 import { picturesOf } from "../../../estimate/state.ts";
-import { weightLabels } from "../../../model/step.ts";
+import { type Interval, weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import {
@@ -86,7 +87,7 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
 
 /**
  * Finding no path proves that there is none only if the chain has every move, and if no target lies
- * so near to where the mass goes that it could have slipped between the nodes.
+ * so near to where the mass goes that it could have slipped between the nodes. Otherwise the formulas must show it.
  */
 function provesBlocked(
   { step, scheme }: Problem<"passage">,
@@ -94,9 +95,18 @@ function provesBlocked(
   { reach, occupation }: FirstPassage,
   landmarks: readonly (readonly number[])[],
 ): boolean {
-  if (!reach || !scheme.hasEveryMove(step, refinement)) return false;
+  if (!reach) return false;
+  if (!scheme.hasEveryMove(step, refinement)) return shutsOutTargets(step, boxAbout(space, occupation));
   if (landmarks.length === 0) return occupation.every((along) => along[0] + along[along.length - 1] === 0);
   return isLattice(space) || !landmarks.some((point) => isSurrounded(space, reach, point));
+}
+
+/** From the node before the first that is occupied to the node after the last. */
+function boxAbout({ axes }: Space, occupation: FirstPassage["occupation"]): Interval[] {
+  return axes.map(({ nodes }, a) => [
+    nodes[Math.max(occupation[a].findIndex((visits) => visits > 0) - 1, 0)],
+    nodes[Math.min(occupation[a].findLastIndex((visits) => visits > 0) + 1, nodes.length - 1)],
+  ]);
 }
 
 function isSurrounded(space: Space, { reached }: Reach, point: readonly number[]): boolean {
