@@ -91,10 +91,10 @@ function* orderedErrors(
   if (isSecondOrder && orders.every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1]))
     yield (2 * d1) / (ratio ** 2 - 1);
 
-  // Values that turn back, or that close in faster than the scheme can, agree by chance.
+  // Values agree by chance if they turn back, close in faster than the scheme can, or were not closing in before.
   const isPlausible = (p: number) => order > 1 && p > 1 && p < order + 1;
   const [latest, before = NaN] = orders.toReversed();
-  if (!isPlausible(latest)) return;
+  if (!isPlausible(latest) || d2 * ratio > d3) return;
   const fastest = ratio ** -Math.min(order, MOST_ORDER);
   yield marginOf(values, convergence) * Math.max(d1, d2 * fastest, d3 < Infinity ? d3 * fastest ** 2 : 0);
   if (order > FAST_ORDER && isPlausible(before) && Math.abs(latest - before) < 1) {

@@ -53,6 +53,10 @@ describe.each([2, Math.SQRT2, 2 ** (1 / 3)])("on grids that grow by %d, where th
     expect(gridError([0.2, 1, 1.001], quintic)).toBeGreaterThanOrEqual(0.8);
   });
 
+  test("one steep fall after none is chance", () => {
+    expect(gridError([0.008, 0.015, 0.006, 0.006 - 0.009 * ratio ** -6], quintic)).toBeGreaterThan(0.006);
+  });
+
   test("a quantile gets no credit for two fast falls by chance", () => {
     const levels = [0.44, 0.25, 0.176, 0.186].map(
       (value) => new Map([["q", { value, goal: 1, errors: {}, kind: "real", order: 2 }]]),

@@ -9,6 +9,7 @@ import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
+import { isContinuous } from "../../../numerics/cubature.ts";
 import { switchesOf } from "../../../quadrature/cutter.ts";
 import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
@@ -87,9 +88,10 @@ function convergence(step: Step, { kind, tolerance }: Question): Partial<Converg
     kind === "passage" &&
     (step.data.batch > 1 || laws.some((law) => law.kind !== "normal" && law.kind !== "student"));
   const isRough = kind === "passage" && isExact(laws, 1);
+  // Without continuous data to smooth it, a distribution may have no density.
+  const isSmooth = !carriesEdge && laws.some(isContinuous) && switchesOf(next, moving).smooth;
   return {
-    order:
-      !carriesEdge && switchesOf(next, moving).smooth ? stencilFor(step, { kind, tolerance }) : KINKED_ORDER,
+    order: isSmooth ? stencilFor(step, { kind, tolerance }) : KINKED_ORDER,
     isRough,
     leastShare: isRough ? LEAST_SHARE.rough : carriesEdge && stateSize(step) > 1 ? LEAST_SHARE.kinked : 0,
   };
