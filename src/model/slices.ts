@@ -139,8 +139,11 @@ function slicesAlong(profile: Profile, watches: readonly Watch[], intervals: Int
     const [low, high] = [profile.value(from), profile.value(to)];
     for (const { source } of watches) intervals.set(source, low, high);
   };
-  const piecesFor = (some: readonly Watch[]) =>
-    (some.length > 0 && piecesOf(some, intervals, place, whole)) || [];
+  // One watch with too many pieces, as a fine staircase has, must not hide those of the others.
+  const piecesFor = (some: readonly Watch[]): Span[] => {
+    const tried = (few: readonly Watch[]) => (few.length > 0 ? piecesOf(few, intervals, place, whole) : []);
+    return tried(some) ?? (some.length > 1 ? tried(some.filter((watch) => tried([watch]))) : undefined) ?? [];
+  };
   const cut = (["jump", "kink"] as const).flatMap((kind) => {
     const pieces = piecesFor(watches.filter((watch) => watch.kind === kind));
     const least = pieces.length > 1 ? RARE[kind] * massOf(profile, whole) : 0;

@@ -213,3 +213,10 @@ test("a quantile of a sample that spans many decades keeps its own digits", asyn
   const { snapshots } = await simulate("evolve", decades, { at: [40], walkers: 20_000 });
   expectNear(snapshots[0].quantiles.w["0.5"], 1, 1);
 });
+
+test("a rare stair counts, even beside a fine staircase", async () => {
+  const stairs = rule("round(1000 * x) / 1000 + 1e6 * floor(abs(x) / 5.5) - w", { x: NORMAL });
+  const { snapshots } = await simulate("evolve", stairs, { at: 50, walkers });
+  // P(|x| > 5.5) = 3.79791e-8.
+  expectCovered(snapshots[0].mean.w, 0.0379791 * (1 - 0.9 ** 50), 0.2);
+});
