@@ -1,41 +1,95 @@
-// From typing a command to its answer: time on the clock, on all cores, with Node's start included.
-import { spawnSync } from "node:child_process";
+// From typing a command to its answer, beside the first release: time on the clock, on all cores, with Node's start included.
+import { execFileSync, spawnSync } from "node:child_process";
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { CLI, here } from "./measure.js";
+import { CLI, clocked, here, interleaved, jsonFrom, median, spread } from "./measure.js";
+import { hasPackage, python } from "./peers.js";
 
-/** Each with its target: seconds, and megabytes if there is one. */
+const FIRST_RELEASE = "e0d85f6";
+const RARE_ESCAPE = "passage double-well-2d --set rate=0.03 --method exact";
 const COMMANDS = [
-  ["passage xor-line --method exact", 1.5],
-  ["passage double-well --set rate=0.016", 1.5],
-  ["equilibrium lms-1d --method exact", 2],
-  ["passage double-well --method fokker-planck", 2],
-  ["equilibrium lms-taps --set taps=256 --set rate=0.002 --method moments", 5],
-  ["report penguins", 10, 1000],
-  ["passage xor-plane --method exact", 20, 1500],
-  ["passage double-well-2d --set rate=0.03", 30, 2000],
-  ["passage double-well-10d --set rate=0.016 --method splitting --tolerance 0.2", 60],
+  "passage xor-line --method exact",
+  "passage double-well --set rate=0.016",
+  "equilibrium lms-1d --method exact",
+  "passage double-well --method fokker-planck",
+  RARE_ESCAPE,
+  "report penguins",
+  "passage xor-plane --method exact",
+  "equilibrium lms-taps --set taps=2 --set r=2 --method exact",
+  "equilibrium lms-taps --set taps=3 --set r=2 --method exact --tolerance 0.03",
+  "passage double-well-10d --set m=3 --set rate=0.05 --method exact",
+  "evolve double-well --set rate=0.1/(1+n/100) --at 1000 --method exact",
+  "evolve penguins --set batch=100 --at 50",
+  "evolve power-law.yaml --at 2000 --method moments",
+  "evolve c-over-n.yaml --at 1000000 --method moments",
 ];
+/** A command that is quicker than this many seconds runs three times, and its median counts. */
+const QUICK = 3;
 
-function run(command, folder) {
-  const args = ["--import", pathToFileURL(here("peak.js")).href, CLI];
-  const began = performance.now();
-  const { status, output } = spawnSync(process.execPath, [...args, ...command.split(" ")], {
-    cwd: folder,
-    stdio: ["ignore", "ignore", "inherit", "pipe"],
-  });
-  if (status !== 0) throw new Error(`"weightspace ${command}" ended with status ${status}.`);
-  return { seconds: (performance.now() - began) / 1000, megabytes: Number(output[3]) };
+/** Builds it from the repository's history, and returns its command. */
+function firstRelease(folder) {
+  const root = join(folder, "first-release");
+  execFileSync("git", ["clone", "--quiet", "--no-checkout", here(".."), root]);
+  execFileSync("git", ["checkout", "--quiet", FIRST_RELEASE], { cwd: root });
+  execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: root });
+  execFileSync("npm", ["run", "build"], { cwd: root });
+  return join(root, "dist", "cli.js");
 }
 
-export function* commands(folder) {
-  for (const [command, mostSeconds, mostMegabytes] of COMMANDS) {
-    const { seconds, megabytes } = run(command, folder);
+function run(cli, command, folder) {
+  const args = ["--import", pathToFileURL(here("peak.js")).href, cli, ...command.split(" "), "--json"];
+  const began = performance.now();
+  const { status, output } = spawnSync(process.execPath, args, {
+    cwd: folder,
+    stdio: ["ignore", "pipe", "ignore", "pipe"],
+    maxBuffer: Infinity,
+  });
+  const seconds = (performance.now() - began) / 1000;
+  if (status !== 0) throw new Error(`"weightspace ${command}" ended with status ${status}.`);
+  const isConverged = JSON.parse(output[1]).warnings.every(({ code }) => code !== "not-converged");
+  return { seconds, megabytes: Number(output[3]), isConverged };
+}
+
+function measured(cli, command, folder) {
+  const first = run(cli, command, folder);
+  if (first.seconds > QUICK) return first;
+  const others = [run(cli, command, folder), run(cli, command, folder)];
+  return { ...first, seconds: median([first, ...others].map(({ seconds }) => seconds)) };
+}
+
+const shown = ({ seconds, isConverged }) => `${seconds.toFixed(2)}${isConverged ? "" : "*"}`;
+
+export async function* commands(folder) {
+  const first = firstRelease(folder);
+  for (const name of ["power-law.yaml", "c-over-n.yaml"])
+    copyFileSync(here("models", name), join(folder, name));
+  for (const command of COMMANDS) {
+    const [old, own] = [first, CLI].map((cli) => measured(cli, command, folder));
     yield {
       command: `\`${command}\``,
-      seconds: seconds.toFixed(1),
-      "peak MB": megabytes.toFixed(0),
-      target: `${mostSeconds} s${mostMegabytes ? `, ${mostMegabytes / 1000} GB` : ""}`,
-      met: seconds < mostSeconds && megabytes < (mostMegabytes ?? Infinity) ? "yes" : "**no**",
+      seconds: shown(own),
+      "0.1.0": shown(old),
+      "times faster": (old.seconds / own.seconds).toFixed(1),
+      "peak MB": own.megabytes.toFixed(0),
+      "0.1.0, MB": old.megabytes.toFixed(0),
     };
   }
+  if (hasPackage("scipy")) yield await besideScript(folder);
+}
+
+async function besideScript(folder) {
+  const contestants = new Map([
+    ["exact", () => run(CLI, RARE_ESCAPE, folder)],
+    ["script", () => clocked(() => jsonFrom(...python("nystrom.py", 0.03, 1.2)))],
+  ]);
+  const rounds = (await interleaved(contestants, 5)).map((round) =>
+    [...round.values()].map((own) => own.seconds),
+  );
+  return {
+    "a rare escape in two weights": "double-well-2d",
+    "`exact`, s": spread(rounds.map(([own]) => own)),
+    "SciPy, s": spread(rounds.map(([, peer]) => peer)),
+    "`exact` / SciPy": spread(rounds.map(([own, peer]) => own / peer)),
+  };
 }
