@@ -2,7 +2,7 @@
  * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
  * unit wide. That form lets an integral be cut anywhere.
  */
-import { columnsOf, concatenated, countUpTo, evenly, normalised, runningTotal, total } from "./arrays.ts";
+import { columnsOf, concatenated, countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
 import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
 import type { ContinuousLaw } from "./law.ts";
 
@@ -85,17 +85,30 @@ export function coveredProfile(law: ContinuousLaw, order: number): Profile {
   return { ...profile, low: Math.min(profile.low, first), high: Math.max(profile.high, last) };
 }
 
+interface Panels {
+  readonly order: number;
+  readonly thin: boolean;
+}
+
+export function panelNodeCount(ends: readonly number[], { order, thin }: Panels): number {
+  let count = 0;
+  for (let piece = 1; piece < ends.length; piece++)
+    count += panelsIn(ends[piece] - ends[piece - 1], order, thin);
+  return PANEL_NODES * count;
+}
+
 /**
- * Gauss panels between each pair of `ends`, as values of t with their weights, which do not sum to 1. Where some pieces are
+ * Writes Gauss panels between each pair of `ends` into a rule, from `first` on. Their weights do not sum to 1. Where some pieces are
  * `thin`, even those get more panels as the order grows, so that refinement shows their error.
  */
-export function eachPanelNode(
-  { density }: Profile,
+export function writePanelNodes(
+  { density, value }: Profile,
   ends: readonly number[],
-  { order, thin }: { order: number; thin: boolean },
-  visit: (t: number, weight: number) => void,
+  { order, thin }: Panels,
+  { nodes, weights }: Rule,
+  first = 0,
 ): void {
-  for (let piece = 1; piece < ends.length; piece++) {
+  for (let piece = 1, index = first; piece < ends.length; piece++) {
     const [from, to] = [ends[piece - 1], ends[piece]];
     const length = to - from;
     const count = panelsIn(length, order, thin);
@@ -106,7 +119,9 @@ export function eachPanelNode(
       for (let node = 0; node < PANEL_NODES; node++) {
         const place = panel + PANEL.nodes[node];
         const t = isAtPole ? (from + to) * Math.exp(-fall * place) : from + (length / count) * place;
-        visit(t, (isAtPole ? fall * Math.abs(t) : length / count) * PANEL.weights[node] * density(t));
+        nodes[index] = value(t);
+        weights[index++] =
+          (isAtPole ? fall * Math.abs(t) : length / count) * PANEL.weights[node] * density(t);
       }
     }
   }
@@ -125,22 +140,18 @@ function slicedEnds(law: ContinuousLaw, { low, high }: Profile): number[] {
 /** How many nodes `slicedRule` has. */
 export function slicedSize(law: ContinuousLaw, order: number): number {
   const ends = slicedEnds(law, coveredProfile(law, order));
-  return PANEL_NODES * total(ends.slice(1).map((to, k) => panelsIn(to - ends[k], order + SLICED_LEAD, true)));
+  return panelNodeCount(ends, { order: order + SLICED_LEAD, thin: true });
 }
 
 /** For a law with slices: a composite rule, in which each slice has panels of its own. */
 export function slicedRule(law: ContinuousLaw, order: number): Rule {
   const profile = coveredProfile(law, order);
   const [nodes, weights] = columnsOf(2, slicedSize(law, order));
-  let count = 0;
-  eachPanelNode(
+  writePanelNodes(
     profile,
     slicedEnds(law, profile),
     { order: order + SLICED_LEAD, thin: true },
-    (t, weight) => {
-      nodes[count] = profile.value(t);
-      weights[count++] = weight;
-    },
+    { nodes, weights },
   );
   return { nodes, weights: normalised(weights) };
 }

@@ -16,11 +16,12 @@ import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import {
   coveredProfile,
   depthOf,
-  eachPanelNode,
   evenRule,
   PANEL_SPAN,
+  panelNodeCount,
   type Profile,
   profileOf,
+  writePanelNodes,
 } from "../numerics/profile.ts";
 import type { Ridges } from "./ridges.ts";
 
@@ -158,7 +159,9 @@ export class Cutter {
   #scores(point: readonly number[], { probes, ts }: Lines): number[] {
     const count = probes[0].length;
     return this.#marginsAt(point, probes, count).map((values) => {
-      let [low, high, change] = [Infinity, -Infinity, Number.MIN_VALUE];
+      let low = Infinity;
+      let high = -Infinity;
+      let change = Number.MIN_VALUE;
       for (let i = 0; i < count; i++) {
         if (values[i] < low) low = values[i];
         if (values[i] > high) high = values[i];
@@ -210,14 +213,17 @@ export class Cutter {
     const law = this.#laws[along] as ContinuousLaw;
     const thin = [...narrow, ...(law.slices?.flat() ?? [])];
     const ends = [profile.low, ...[...cuts, ...thin].sort((a, b) => a - b), profile.high];
-    let [index, sum] = [first, 0];
-    eachPanelNode(profile, ends, { order: this.#order, thin: thin.length > 0 }, (t, weight) => {
-      this.#makeRoom(index + 1);
-      sum += this.#weights[index] = weight;
-      this.#place(index++, lines, line, t);
-    });
-    for (let i = first; i < index; i++) this.#weights[i] *= across.weights[line] / sum;
-    return index;
+    const panels = { order: this.#order, thin: thin.length > 0 };
+    const end = first + panelNodeCount(ends, panels);
+    this.#makeRoom(end);
+    const [weights, values] = [this.#weights, this.#data[along]];
+    writePanelNodes(profile, ends, panels, { nodes: values, weights }, first);
+    let sum = 0;
+    for (let i = first; i < end; i++) sum += weights[i];
+    for (let i = first; i < end; i++) weights[i] *= across.weights[line] / sum;
+    for (let k = 0; k < this.#data.length; k++)
+      if (k !== along) this.#data[k].fill(across.columns[k][line], first, end);
+    return end;
   }
 
   /** The index of the lines that cross a ridge at `point`, or −1. */

@@ -7,6 +7,7 @@ import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
+import { totalSize } from "../../../formula/graph.ts";
 import { degreeIn, workOf } from "../../../formula/measure.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Deposition } from "../../../kernel/linear/deposition.ts";
@@ -15,8 +16,8 @@ import { stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { indices } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
-import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Law } from "../../../numerics/law.ts";
+import type { SharedWork, Work } from "../../../numerics/work.ts";
 import {
   type BatchRule,
   batchRuleOf,
@@ -27,6 +28,7 @@ import {
 import { withFewerRows } from "../../../quadrature/large-tables.ts";
 import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
+import { rawSourcesOf } from "../../../quadrature/sources.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
 import type { Host, Question, Task } from "../../method.ts";
 import type { ChainBuilder, ChainRequest, Pushed } from "../scheme.ts";
@@ -161,7 +163,7 @@ function refinementOf({ kind, refinement, span = 1 }: ChainRequest, laws: readon
 
 function batchOf(request: ChainRequest): BatchRule | undefined {
   const { step, space, refinement } = request;
-  const normals = space.axes.map((): Law => ({ kind: "normal" }));
+  const normals = Array<Law>(totalSize(rawSourcesOf(step))).fill({ kind: "normal" });
   const isGrid = space.axes.every(({ kind }) => kind === "grid");
   return batchRuleOf(step, refinement, isGrid ? refinementOf(request, normals) : undefined);
 }
