@@ -7,6 +7,7 @@ import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
 import type { Team } from "../kernel/linear/team.ts";
 import { columnsOf, copyInto, mesh, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
+import { STENCIL } from "./interpolation.ts";
 import { restricted } from "./restriction.ts";
 import { placeOf, type Space } from "./space.ts";
 
@@ -152,7 +153,7 @@ export class RowWriter {
 
   /** For `count` rows from node `first` on. */
   constructor(space: Space, deposition: Deposition, first: number, count: number) {
-    const { widths } = deposition;
+    const widths = space.axes.map(({ kind }) => (kind === "grid" ? STENCIL : 1));
     const offsets = mesh(
       widths.slice(0, -1).map((length, a) => Float64Array.from({ length }, (_, k) => k * space.strides[a])),
     );

@@ -35,7 +35,7 @@ const BY_COLUMNS = [
 const GROWTH = 1.5;
 /** Each round of splits divides the least size of a box that is split by this. */
 const FALL = 2 ** (1 / 4);
-/** Moments are summed over so many rows at a time. */
+/** So many rows are passed over at a time. */
 const CHUNK = 4096;
 
 /** The step, with fewer rows of each table that is too large to sum at this refinement. */
@@ -191,14 +191,19 @@ class Partition {
   }
 }
 
-function extentOf(values: Float64Array, from: number, to: number): [low: number, high: number] {
-  let low = values[from];
-  let high = low;
-  for (let i = from + 1; i < to; i++) {
-    if (values[i] < low) low = values[i];
-    if (values[i] > high) high = values[i];
+/** In chunks, since V8 only moves to its optimised code between calls. */
+function extentOf(values: Float64Array, from: number, to: number): Float64Array {
+  const extent = Float64Array.of(Infinity, -Infinity);
+  for (let first = from; first < to; first += CHUNK)
+    widen(extent, values, first, Math.min(first + CHUNK, to));
+  return extent;
+}
+
+function widen(extent: Float64Array, values: Float64Array, from: number, to: number): void {
+  for (let i = from; i < to; i++) {
+    if (values[i] < extent[0]) extent[0] = values[i];
+    if (values[i] > extent[1]) extent[1] = values[i];
   }
-  return [low, high];
 }
 
 function gathered(values: Float64Array, places: Int32Array, stride = 1): Float64Array {

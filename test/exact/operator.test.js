@@ -3,10 +3,9 @@ import { describe, expect, it } from "vitest";
 import { dissect } from "../../src/chain/dissection.ts";
 import { eliminate } from "../../src/chain/elimination.ts";
 import { Flow } from "../../src/chain/flow.ts";
-import { depositionFor } from "../../src/chain/interpolation.ts";
 import { iterate } from "../../src/chain/iteration.ts";
 import { Solver } from "../../src/chain/solver.ts";
-import { coordinatesOf, gridAxis, interpolated, spaceOf } from "../../src/chain/space.ts";
+import { coordinatesOf, interpolated } from "../../src/chain/space.ts";
 import { dot, largestMagnitude, sumOfMagnitudes, total } from "../../src/numerics/arrays.ts";
 import { AVERAGE, chainOn, DOUBLE_WELL, finish } from "./support.js";
 
@@ -126,22 +125,5 @@ describe("the solvers", () => {
     expect(flow.error).toBeLessThan(1e-5);
     expect(sumOfMagnitudes(minus(flow.mass, stepped))).toBeLessThan(flow.error);
     expect(Math.abs(flow.absorbed[0] - (1 - total(stepped)))).toBeLessThan(flow.error);
-  });
-});
-
-describe("cubic deposition", () => {
-  it("keeps three moments along each axis of uneven cells, on 4 × 4 nodes", () => {
-    const space = spaceOf([gridAxis([-9, -3, -1, 0, 0.5, 2, 7, 20]), gridAxis([0, 1, 2, 4, 8, 16, 32])]);
-    const deposition = depositionFor(space, 1, false, 4);
-    deposition.add(
-      [0.2, 5, -1, 1].map((value) => Float64Array.of(value)),
-      0,
-      1,
-      2,
-    );
-    const { mass } = deposition.take();
-    const [xs, ys] = coordinatesOf(space);
-    expect(mass.filter((own) => own !== 0)).toHaveLength(16);
-    expect(mass.reduce((sum, own, i) => sum + own * (xs[i] * ys[i]) ** 3, 0)).toBeCloseTo(2, 10);
   });
 });

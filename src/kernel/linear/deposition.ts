@@ -100,8 +100,6 @@ export class Deposition {
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
-  /** Of the block of nodes that a point is deposited on, along each axis. */
-  readonly widths: readonly number[];
   readonly #columns: Float64Array[];
   readonly #marks: Int32Array;
   readonly #corners: Int32Array;
@@ -130,7 +128,6 @@ export class Deposition {
       corners: workspace.reserve(4 * size),
       cornerCount: workspace.reserve(4),
     };
-    this.widths = axes.map(({ width }) => width);
     this.#spread = workspace.open([spreadRoutine(at, exits)]).spread;
     axes.forEach((cells, a) => copyAxis(workspace, cells, at.axes[a]));
     const columns = [...at.axes.map((axis) => axis.column), at.exits, at.weights];

@@ -109,12 +109,9 @@ export class Problem<K extends QuestionKind> {
   }
 
   #builderFor(step: Step, { space, refinement, span }: Setting, middle?: number): ChainBuilder {
-    const { kind, tolerance } = this.question;
+    const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    return this.scheme.builder(
-      { step, space, refinement, middle, span, kind, tolerance, support },
-      this.host,
-    );
+    return this.scheme.builder({ step, space, refinement, middle, span, kind, support }, this.host);
   }
 
   /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */

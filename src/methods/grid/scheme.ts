@@ -19,7 +19,6 @@ import type { Mesh } from "./mesh/mesh.ts";
 export interface ChainRequest {
   readonly step: Step;
   readonly kind: QuestionKind;
-  readonly tolerance: number;
   readonly space: Space;
   /** The refinement factor, which also holds for the quadrature over the data. */
   readonly refinement: number;

@@ -1,4 +1,5 @@
 /** Method `exact`: the Kolmogorov equation and its backward recursion, with no expansion in the rate. */
+import { STENCIL } from "../../../chain/interpolation.ts";
 import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import type { Convergence } from "../../../estimate/convergence.ts";
@@ -17,7 +18,7 @@ import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.t
 import { gridSolvers } from "../index.ts";
 import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import { interpolatingBuilder, stencilFor } from "./rows.ts";
+import { interpolatingBuilder } from "./rows.ts";
 import { isNormalMixture } from "./normal-step.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
@@ -78,7 +79,7 @@ export const exact = gridSolvers(scheme, async function* (problem, domain, mesh)
   return yield* densityShortcut(problem, domain, mesh);
 });
 
-function convergence(step: Step, { kind, tolerance }: Question): Partial<Convergence> {
+function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);
   const moving = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
   const next = step.state.map((variable) => variable.next);
@@ -91,7 +92,7 @@ function convergence(step: Step, { kind, tolerance }: Question): Partial<Converg
   // Without continuous data to smooth it, a distribution may have no density.
   const isSmooth = !carriesEdge && laws.some(isContinuous) && switchesOf(next, moving).smooth;
   return {
-    order: isSmooth ? stencilFor(step, { kind, tolerance }) : KINKED_ORDER,
+    order: isSmooth ? STENCIL : KINKED_ORDER,
     isRough,
     leastShare: isRough ? LEAST_SHARE.rough : carriesEdge && stateSize(step) > 1 ? LEAST_SHARE.kinked : 0,
   };

@@ -8,11 +8,10 @@ import { RowWriter } from "../../../chain/operator.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
 import { totalSize } from "../../../formula/graph.ts";
-import { degreeIn, workOf } from "../../../formula/measure.ts";
+import { workOf } from "../../../formula/measure.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Deposition } from "../../../kernel/linear/deposition.ts";
 import { NEGLIGIBLE } from "../../../kernel/linear/sparse.ts";
-import { stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { indices } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
@@ -30,7 +29,7 @@ import { isExact, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { rawSourcesOf } from "../../../quadrature/sources.ts";
 import { moveOf } from "../../../quadrature/transition.ts";
-import type { Host, Question, Task } from "../../method.ts";
+import type { Host, Task } from "../../method.ts";
 import type { ChainBuilder, ChainRequest, Pushed } from "../scheme.ts";
 
 /** Consecutive rows of the chain of step `n`. */
@@ -74,7 +73,7 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
     batchOf(request)?.over(move, kernels, onRow) ??
     overData(move, refinementOf(request, lawsOf(move.draws)), kernels);
   const landings: Landings = {
-    deposition: depositionFor(space, step.targets.length + 1, support, stencilFor(step, request)),
+    deposition: depositionFor(space, step.targets.length + 1, support),
     of(nodes, n, visit) {
       [current, variances] = [nodes, []];
       const places = space.axes.map((_, a) => nodes.map((node) => indexAlong(space, a, node)));
@@ -138,20 +137,6 @@ function loseRunaways(
   for (let i = begin; i < end; i++) if (exits[i] < 0 && isOutside(landings[i])) exits[i] = loss;
 }
 
-/** Cubic interpolation, and the tolerance from which its error in the shape of a density is small enough. */
-const CUBIC = { stencil: 4, tolerance: 0.01 };
-
-/**
- * How many nodes along each axis a landing is deposited on. Four keep three moments of a step, and so all of the mean,
- * covariance and skew under a rule that is affine in the state, which has no barrier to cross. In three variables they
- * halve the chain.
- */
-export function stencilFor(step: Step, { kind, tolerance }: Pick<Question, "kind" | "tolerance">): number {
-  const isAffine = () => step.state.every(({ next }) => degreeIn(next, variablesOf(step)) <= 1);
-  const suits = stateSize(step) > 2 && kind !== "passage" && tolerance >= CUBIC.tolerance && isAffine();
-  return suits ? CUBIC.stencil : STENCIL;
-}
-
 /** The most by which a quadrature is made finer against aliasing. */
 const MOST_BOOST = 12;
 
@@ -174,8 +159,7 @@ export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBu
   const job = { ...request, step: withFewerRows(request.step, request.refinement) };
   const [laws, batch] = [lawsOf(job.step.data.draws), batchOf(job)];
   const refinement = refinementOf(job, laws);
-  const stencil = stencilFor(request.step, request);
-  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? stencil : 1), 1);
+  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
   const depositionWork = nodesTouched * (support ? COST.exact.supportedNode : COST.exact.node);
   const formulaWork = batch ? 0 : workOf(moveOf(job.step).outputs);
   const outcomeWork = COST.exact.axis * space.axes.length + depositionWork + formulaWork;
