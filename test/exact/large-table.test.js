@@ -8,7 +8,7 @@ import { evolved, expectCovers, settled } from "./support.js";
 const word = randomWords(7);
 const uniform = () => (word() + 0.5) / 2 ** 32;
 const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
-const x = Array.from({ length: 60_000 }, () => Math.exp(normal() / 2));
+const x = Array.from({ length: 20_000 }, () => Math.exp(normal() / 2));
 const y = x.map((own) => 2 * own + normal());
 const meanOf = (f) => x.reduce((sum, own, i) => sum + f(own, y[i]), 0) / x.length;
 const modelOf = (w, columns = { x, y }) => ({

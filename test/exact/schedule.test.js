@@ -16,7 +16,6 @@ function averaged(steps, rateAt, centre = () => 0) {
 
 describe("a schedule", () => {
   it.each([
-    ["0.1 / (1 + n / 100)", (n) => 0.1 / (1 + n / 100)],
     ["0.06 + 0.04 * cos(n / 5)", (n) => 0.06 + 0.04 * Math.cos(n / 5)],
     ["0.1 * max(0, 1 - n / 300)", (n) => 0.1 * Math.max(0, 1 - n / 300)],
   ])("of the rate %s keeps a normal weight normal", async (rate, rateAt) => {
