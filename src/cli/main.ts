@@ -10,6 +10,7 @@ import { addExamples, addFigures, addWorkbench } from "./commands/extras.ts";
 import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
+import { spareTheCompiler } from "./compiler.ts";
 import { withinAddressLimit } from "./relaunch.ts";
 import { exampleLines } from "./wording.ts";
 
@@ -60,6 +61,7 @@ function program(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(withHint(printable(text))) })
     .exitOverride()
+    .hook("preAction", (_, action) => spareTheCompiler(action.name()))
     .addHelpText(
       "after",
       exampleLines({
