@@ -26,7 +26,9 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
   const { occupancy, time, arrives, exits } = absorption;
   const [timeSum, arriving] = [dot(deposited.mass, time), total(exits.subarray(0, -1))];
   const mean = deposited.time + timeSum / arriving;
-  if (!(timeSum > 0) || time.some((own) => own > SETBACK * Math.max(mean, EXCURSION))) return undefined;
+  // Among kept nodes a long wait may be one for a withheld move, and its visits count it.
+  const hasSetback = !chain.space.kept && time.some((own) => own > SETBACK * Math.max(mean, EXCURSION));
+  if (!(timeSum > 0) || hasSetback) return undefined;
 
   // Whoever leaves the kept nodes may be among the few that arrive early.
   const early = at

@@ -48,6 +48,8 @@ const SPACING = 2;
 const FREE = 0.9;
 /** The action of a stretch from inside a target. Only a long step gets across one. */
 const ABSORBED = 4;
+/** Where the action climbs faster than this into a target, the density falls too fast to be interpolated across its edge. */
+const STEEP = 1.7;
 /** Points are settled in bands of this much action. */
 const BAND = 1;
 /**
@@ -62,11 +64,13 @@ const FOURTH_DIFFERENCE = [1, -4, 6, -4, 1];
 interface Site {
   readonly index: readonly number[];
   action: number;
+  /** That of the last stretch of the way there, for each standard deviation. */
+  slope: number;
   /** The mean and the covariance of the whole mixture, as one entry of columns; and whether a target holds it. */
   law?: { readonly columns: number[][]; readonly isAbsorbed: boolean };
 }
 
-/** Undefined if the region is too large, or the step is not smooth and of full rank all over it. */
+/** Undefined if the region is too large, a target lies up a steep slope, or the step is not smooth and of full rank all over it. */
 export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Region | undefined> {
   const { start, goals, limits } = search;
   const size = start.length;
@@ -87,12 +91,13 @@ export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Re
 
   const sites = new Map<number, Site>();
   const pending = new Set<Site>();
-  const reach = (index: readonly number[], offset: readonly number[], action: number) => {
+  const reach = (index: readonly number[], offset: readonly number[], action: number, slope = 0) => {
     const key = lattice.keyOf(index, offset);
-    const site = sites.get(key) ?? { index: index.map((k, a) => k + offset[a]), action: Infinity };
+    const site = sites.get(key) ?? { index: index.map((k, a) => k + offset[a]), action: Infinity, slope };
     if (!(action < site.action)) return;
     if (site.action === Infinity) sites.set(key, site);
     site.action = action;
+    site.slope = slope;
     pending.add(site);
   };
   const spread = ({ index, action, law: own }: Site, point: Point) => {
@@ -104,8 +109,9 @@ export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Re
     for (const { offset, displacement } of lattice.neighbours) {
       stretch.set(displacement);
       const length = law.whiten(stretch);
-      reach(index, offset, from + Math.max(0, FREE * speed * length - dot(drift, stretch)));
-      if (landing) reach(landing, offset, from + (length * length) / 2);
+      const climb = Math.max(0, FREE * speed * length - dot(drift, stretch));
+      reach(index, offset, from + climb, climb / length || 0);
+      if (landing) reach(landing, offset, from + (length * length) / 2, length);
     }
   };
 
@@ -134,9 +140,12 @@ export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Re
       const [{ laws, outcomes }, { targets, met }] = [mixturesAt(over, points), tested(points)];
       if (!laws.every((columns) => law.set(columns, 0).volume > 0 && law.mean.every(Number.isFinite)))
         return undefined;
-      met.forEach((column, k) => {
-        if (column.includes(1)) easiest[k] = Math.min(easiest[k], band);
-      });
+      for (const [k, column] of met.entries()) {
+        const first = easiest[k] < Infinity ? [] : fresh.filter((_, i) => column[i]);
+        if (first.length === 0) continue;
+        easiest[k] = band;
+        if (k < step.targets.length && first.every(({ slope }) => slope > STEEP)) return undefined;
+      }
       fresh.forEach((site, i) => (site.law = { columns: laws[i], isAbsorbed: targets[i] >= 0 }));
       yield COST.density.law * outcomes;
     }
