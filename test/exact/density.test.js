@@ -91,6 +91,17 @@ describe("a step with a density", () => {
     expect(hasEvenCells(survivors.marginals.a)).toBe(true);
   });
 
+  it("finds a disc far smaller than a cell", async () => {
+    // Each step is a fresh draw, so the time is geometric.
+    const fresh = { ...PAIR, weights: { a: 1, b: 0 }, update: { a: "x[0] - a", b: "x[1] - b" }, rate: 1 };
+    const { mean } = await passed(
+      { ...fresh, target: "(a - 0.3)^2 + (b - 0.4)^2 < 0.01^2" },
+      { tolerance: 0.05 },
+    );
+    const truth = 2e4 * Math.exp(0.125);
+    expectCovers(mean, truth, 0.05 * truth);
+  });
+
   it("follows correlated noise in other units, into a far tail", async () => {
     const model = {
       ...PAIR,

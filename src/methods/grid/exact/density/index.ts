@@ -36,7 +36,7 @@ const CLOSED = 40;
 /** The box has so many spare cells about the region. */
 const SPARE_CELLS = 12;
 /** Its third chain may have so many times the entries of an interpolating one, which needs more levels. */
-const ADVANTAGE = { stepwise: 30, smooth: 4 };
+const ADVANTAGE = { stepwise: 30, smooth: 0.6 };
 /** About how many products all the levels take, in those of the third; and the share of the first region that it keeps. */
 const [PRODUCTS, KEPT] = [800, 0.6];
 /** Of the unit ball, by the number of axes. */
@@ -78,7 +78,8 @@ export function* densityShortcut<K extends QuestionKind>(
   const search = {
     start: sizing.start,
     goals: [...events, ...far.basins.map(({ at }) => at)],
-    depth: digits + DEPTH,
+    // Where nothing is absorbed, what is left out counts at every step.
+    depth: digits + DEPTH + (question.kind === "passage" ? 0 : Math.log1p(Math.min(sizing.n, 1e4)) / 2),
     closedTo: question.kind === "equilibrium" ? CLOSED : 0,
     limits: question.kind === "evolve" ? mesh.map(({ range }) => range) : undefined,
     mostVolume: mostEntries / entriesOf(1, 1),
@@ -123,9 +124,12 @@ export function* densityShortcut<K extends QuestionKind>(
   };
 }
 
-/** Of the third interpolating chain, whose cells are half as wide as the first's, or a third to a half of a step. */
+/** Roughly, of the third interpolating chain. A row has a stencil about each landing, and those span some steps. */
 function interpolatingEntries(mesh: Mesh): number {
-  return 4 * product(mesh.map((axis) => countAt(axis, 1) * (STENCIL + 6)));
+  return (
+    4 *
+    product(mesh.map((axis) => countAt(axis, 1) * (STENCIL + 12 * Math.min(Math.max(axis.span, 1 / 3), 1))))
+  );
 }
 
 function nodesIn(region: Region, box: Space): Uint8Array {

@@ -50,6 +50,8 @@ const FREE = 0.9;
 const ABSORBED = 4;
 /** Where the action climbs faster than this into a target, the density falls too fast to be interpolated across its edge. */
 const STEEP = 1.7;
+/** Learners whose mean step is longer than this, in standard deviations, leap over the points of any path. */
+const FASTEST = 6;
 /** Points are settled in bands of this much action. */
 const BAND = 1;
 /**
@@ -100,11 +102,17 @@ export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Re
     site.slope = slope;
     pending.add(site);
   };
+  /** The length of the mean step, which is left in `drift`. */
+  const speedOf = (own: Normal, point: Point) => {
+    point.forEach((x, a) => (drift[a] = own.mean[a] - x));
+    return own.whiten(drift);
+  };
   const spread = ({ index, action, law: own }: Site, point: Point) => {
     if (limits?.some(([low, high], a) => point[a] < low || point[a] > high)) return;
-    law.set(own!.columns, 0);
-    point.forEach((x, a) => (drift[a] = law.mean[a] - x));
-    const [speed, from] = [law.whiten(drift), action + (own!.isAbsorbed ? ABSORBED : 0)];
+    const [speed, from] = [
+      speedOf(law.set(own!.columns, 0), point),
+      action + (own!.isAbsorbed ? ABSORBED : 0),
+    ];
     const landing = speed > SPACING / 2 ? lattice.nearest(law.mean) : undefined;
     for (const { offset, displacement } of lattice.neighbours) {
       stretch.set(displacement);
@@ -139,6 +147,13 @@ export function* regionOf(step: Step, search: Search, kernels: Kernels): Work<Re
       const points = asColumns(fresh.map(({ index }) => lattice.pointOf(index)));
       const [{ laws, outcomes }, { targets, met }] = [mixturesAt(over, points), tested(points)];
       if (!laws.every((columns) => law.set(columns, 0).volume > 0 && law.mean.every(Number.isFinite)))
+        return undefined;
+      if (
+        fresh.some(
+          (site, i) =>
+            site.action < BAND && speedOf(law.set(laws[i], 0), lattice.pointOf(site.index)) > FASTEST,
+        )
+      )
         return undefined;
       for (const [k, column] of met.entries()) {
         const first = easiest[k] < Infinity ? [] : fresh.filter((_, i) => column[i]);

@@ -5,12 +5,12 @@
  */
 import { depositionFor, STENCIL } from "../../../../chain/interpolation.ts";
 import { boxOf, type Space } from "../../../../chain/space.ts";
-import { add, constant, elements, mul, reshape, slice, variable } from "../../../../formula/build.ts";
+import { add, elements, mul, reshape, slice, variable } from "../../../../formula/build.ts";
 import { Intervals } from "../../../../formula/intervals.ts";
 import { substitute } from "../../../../formula/rewrite.ts";
 import type { Kernels } from "../../../../kernel/kernels.ts";
-import { parameterBindings, type Step, variablesOf } from "../../../../model/step.ts";
-import { addScaled, total, withRoom } from "../../../../numerics/arrays.ts";
+import { type Interval, parameterBindings, type Step, variablesOf } from "../../../../model/step.ts";
+import { addScaled, product, total, withRoom } from "../../../../numerics/arrays.ts";
 import { COST } from "../../../../numerics/costs.ts";
 import type { Work } from "../../../../numerics/work.ts";
 import { overData } from "../../../../quadrature/outcomes.ts";
@@ -21,6 +21,8 @@ import { dilated, flagsOf } from "../../mesh/kept-nodes.ts";
 const WHOLE_CELL = [11, -93, 802, 802, -93, 11].map((share) => share / 1440);
 /** A share that differs from 1 by less than this is 1. */
 const ROUNDING = 1e-13;
+/** A cut cell is trimmed by this share of a side at a time, and at most so many times. */
+const TRIM = { share: 1 / 4, rounds: 48 };
 /** So many cut cells are integrated between two reports of work. */
 const LOT = 256;
 
@@ -37,17 +39,20 @@ export function* targetShares(
   yield work;
   const shares = whole.map((cells) => box.strides.reduce(spreadAlong, cells));
   const depositions = shares.map(() => depositionFor(box, 1, false));
-  const over = overData(overCell(step, box), refinement, kernels);
+  const over = overData(overPart(step, box), box.axes.length < 3 ? 2 * refinement ** 2 : refinement, kernels);
   let [stays, inside]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
   for (let first = 0; first < cut.length; first += LOT) {
     const lot = cut.slice(first, first + LOT);
-    const corners = box.axes.map(({ nodes }, a) => Float64Array.from(lot, (cell) => nodes[cell[a]]));
+    const corners = box.axes.map((_, a) => Float64Array.from(lot, (part) => part[a][0]));
+    const sides = box.axes.map((_, a) => Float64Array.from(lot, (part) => part[a][1] - part[a][0]));
     let spent = 0;
-    over(corners, lot.length, (_, { weights, values, begin, end, fitting = 0 }) => {
+    over([...corners, ...sides], lot.length, (k, { weights, values, begin, end, fitting = 0 }) => {
+      const volume = product(box.axes.map(({ nodes }, a) => sides[a][k] / (nodes[2] - nodes[1])));
       if (stays.length < end) stays = withRoom(stays, end).fill(-1);
       inside = withRoom(inside, end);
       depositions.forEach((deposition, target) => {
-        for (let i = begin; i < end; i++) inside[i] = values[corners.length][i] === target ? weights[i] : 0;
+        for (let i = begin; i < end; i++)
+          inside[i] = values[corners.length][i] === target ? volume * weights[i] : 0;
         deposition.add([...values.slice(0, -1), stays, inside], begin, end);
       });
       spent +=
@@ -61,17 +66,19 @@ export function* targetShares(
   });
 }
 
-/** From the lowest corner of a cell: a uniform point in it, and the target that holds that. */
-function overCell(step: Step, { axes }: Space) {
-  const [corner, offset] = ["cell:corner", "cell:offset"].map((name) => variable(name, [axes.length]));
-  const point = add(corner, mul(offset, constant(axes.map(({ nodes }) => nodes[2] - nodes[1]))));
+/** From the lowest corner of a part of a cell, and its sides: a uniform point in it, and the target that holds that. */
+function overPart(step: Step, { axes }: Space) {
+  const [corner, sides, offset] = ["cell:corner", "cell:sides", "cell:offset"].map((name) =>
+    variable(name, [axes.length]),
+  );
+  const point = add(corner, mul(offset, sides));
   const lengths = step.state.map(({ labels }) => labels.length);
   const parts = variablesOf(step).map(({ name, shape }, i) => {
     const first = total(lengths.slice(0, i));
     return [name, reshape(slice(point, first, first + lengths[i]), shape)] as const;
   });
   return {
-    inputs: [corner],
+    inputs: [corner, sides],
     draws: [{ variable: offset, law: { kind: "uniform" } as const }],
     outputs: [...elements(point), ...substitute([targetIndex(step)], new Map(parts))],
     parameters: step.parameters,
@@ -80,9 +87,9 @@ function overCell(step: Step, { axes }: Space) {
 
 /**
  * By interval arithmetic on ever smaller blocks of cells, so that no target is too thin to be found. A cell goes by its
- * lowest corner. `whole` is 1, for each target, at the cells that lie inside it; an edge may run through those in `cut`.
+ * lowest corner. `whole` is 1, for each target, at the cells that lie inside it; `cut` has the parts of cells that an edge may run through.
  */
-function classified(step: Step, space: Space): { whole: Float64Array[]; cut: number[][]; work: number } {
+function classified(step: Step, space: Space): { whole: Float64Array[]; cut: Interval[][]; work: number } {
   const { axes, strides, size } = boxOf(space);
   const index = targetIndex(step);
   const intervals = new Intervals([index], parameterBindings(step), variablesOf(step));
@@ -90,7 +97,12 @@ function classified(step: Step, space: Space): { whole: Float64Array[]; cut: num
   const [output] = intervals.slotsOf(index);
   const isNear = dilated(space, flagsOf(space), STENCIL / 2 + 1);
   const whole = step.targets.map(() => new Float64Array(size));
-  const cut: number[][] = [];
+  const cut: Interval[][] = [];
+  const isOutside = (part: readonly Interval[]) => {
+    part.forEach(([low, high], a) => intervals.set(inputs[a], low, high));
+    intervals.run();
+    return intervals.high[output] < 0;
+  };
   const fill = (cells: Float64Array, low: number[], high: number[], axis: number, place: number): void => {
     if (axis === axes.length - 1) return void cells.fill(1, place + low[axis], place + high[axis]);
     for (let j = low[axis]; j < high[axis]; j++) fill(cells, low, high, axis + 1, place + j * strides[axis]);
@@ -107,7 +119,13 @@ function classified(step: Step, space: Space): { whole: Float64Array[]; cut: num
       const middle = (low[longest] + high[longest]) >> 1;
       visit(low, high.with(longest, middle));
       visit(low.with(longest, middle), high);
-    } else if (isNear[total(low.map((j, a) => j * strides[a]))]) cut.push(low);
+    } else if (isNear[total(low.map((j, a) => j * strides[a]))])
+      cut.push(
+        trimmed(
+          axes.map(({ nodes }, a) => [nodes[low[a]], nodes[high[a]]]),
+          isOutside,
+        ),
+      );
   };
   // Only these cells have all their six nodes along each axis.
   visit(
@@ -115,6 +133,27 @@ function classified(step: Step, space: Space): { whole: Float64Array[]; cut: num
     axes.map(({ nodes }) => nodes.length - 1 - STENCIL / 2),
   );
   return { whole, cut, work: intervals.work + COST.density.place * size };
+}
+
+/** A cell without the slices at its ends that hold no target. A quadrature over all of it would miss a small one. */
+function trimmed(part: Interval[], isOutside: (part: readonly Interval[]) => boolean): Interval[] {
+  for (let round = 0, hasShrunk = true; hasShrunk && round < TRIM.rounds; round++) {
+    hasShrunk = false;
+    for (let a = 0; a < part.length; a++) {
+      for (const side of [0, 1]) {
+        const ends = part[a];
+        const inner = ends[side] + TRIM.share * (ends[1 - side] - ends[side]);
+        const [below, above]: Interval[] = [
+          [ends[0], inner],
+          [inner, ends[1]],
+        ];
+        if (!isOutside(part.with(a, side === 0 ? below : above))) continue;
+        part[a] = side === 0 ? above : below;
+        hasShrunk = true;
+      }
+    }
+  }
+  return part;
 }
 
 /** From cells to their nodes, along the axis of this stride. */
