@@ -21,6 +21,12 @@ export function isDominated(sample: Moments, power: 1 | 2): boolean {
   return largestShare(sample, power) > Math.max(share, walkers / sample.count);
 }
 
+/** The most of a mean and of a variance that may lie beyond the range of an ordinary sample: what would dominate within it. */
+export const ordinaryShortfall = (count: number, deviation: number) => ({
+  mean: (DOMINANCE[1].walkers * deviation) / count,
+  square: (DOMINANCE[2].walkers * deviation ** 2) / count,
+});
+
 /** An estimate whose error is that of sampling, with the terms that no sample shows. */
 export function widened(estimate: Known, terms: ErrorTerms): Known {
   return estimate && { value: estimate.value, error: estimate.error + totalError(terms) };

@@ -14,10 +14,10 @@ import { ALLOWANCE } from "../../numerics/costs.ts";
 import { isFiniteSample, type Moments, momentsOf, standardDeviation } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
 import { Clones, type Plan, planFor } from "./cloning.ts";
-import { isDominated, isHeavy } from "./estimates.ts";
+import { isDominated, isHeavy, ordinaryShortfall } from "./estimates.ts";
 import { copyOf, type Probes } from "./probes.ts";
 import { hasMultiplicativeNoise, mayExplode, rareSwitches, type Switch } from "./switches.ts";
-import { NOTHING, together, type Unseen } from "./unseen.ts";
+import { NOTHING, partWithin, together, type Unseen } from "./unseen.ts";
 
 /** What a sample of `count` shows of one value. None lies farther than `reach` from the mean. */
 export interface Seen {
@@ -223,7 +223,9 @@ export function* beyondSample(
         // The variance is about the true mean, which lies within the mean's shift and error of the sample's.
         const centring = square.shift ? mean.error * (2 * Math.abs(mean.shift) + mean.error) : 0;
         const squareError = square.error + centring;
-        unseen[j][i] = together(unseen[j][i], { mean: mean.error, square: squareError, shift, cause });
+        const term = { mean: mean.error, square: squareError, shift, cause };
+        const ordinary = partWithin(term, ordinaryShortfall(own.count, own.deviation));
+        unseen[j][i] = together(unseen[j][i], { ...term, ordinary });
       }),
     );
   }

@@ -23,11 +23,15 @@ export interface Unseen {
   readonly square: number;
   /** What is known to be missing from the mean, and from the mean square distance from the sample's mean. The rest is the above. */
   readonly shift?: { readonly mean: number; readonly square: number };
+  /** The part of all that which any sample so small may lack, whatever its law. It counts as error, but is no news. */
+  readonly ordinary?: Sizes;
   /** The share of the learners that may be elsewhere, where the sample's own chance does not bound it. */
   readonly share?: number;
   /** A sentence that names the largest cause. */
   readonly cause?: string;
 }
+
+type Sizes = Pick<Unseen, "mean" | "square">;
 
 export const NOTHING: Unseen = { mean: 0, square: 0 };
 
@@ -49,14 +53,36 @@ export function together(a: Unseen, b: Unseen): Unseen {
   const isFirst = a.square === b.square ? a.mean >= b.mean : a.square > b.square;
   const share = Math.min(1, (a.share ?? 0) + (b.share ?? 0));
   const shift = a.shift ?? b.shift;
-  return { mean: a.mean + b.mean, square: a.square + b.square, shift, share, cause: (isFirst ? a : b).cause };
+  const ordinary = a.ordinary ?? b.ordinary;
+  return {
+    mean: a.mean + b.mean,
+    square: a.square + b.square,
+    shift,
+    share,
+    ordinary,
+    cause: (isFirst ? a : b).cause,
+  };
+}
+
+const sizesOf = ({ mean, square, shift }: Unseen): Sizes => ({
+  mean: mean + Math.abs(shift?.mean ?? 0),
+  square: square + (shift?.square ?? 0),
+});
+
+export function partWithin(unseen: Unseen, most: Sizes): Sizes {
+  const { mean, square } = sizesOf(unseen);
+  return { mean: mean <= most.mean ? mean : 0, square: square <= most.square ? square : 0 };
 }
 
 /** Whether it is large beside the sample's `variance` of that weight or formula, so that the user should hear of it. */
-export const isNotable = ({ mean, square, shift, share = 0 }: Unseen, variance: number): boolean =>
-  square + (shift?.square ?? 0) > NOTABLE * variance ||
-  mean + Math.abs(shift?.mean ?? 0) > NOTABLE * Math.sqrt(variance) ||
-  share > NOTABLE / 10;
+export function isNotable(unseen: Unseen, variance: number): boolean {
+  const [{ mean, square }, { ordinary = NOTHING, share = 0 }] = [sizesOf(unseen), unseen];
+  return (
+    square - ordinary.square > NOTABLE * variance ||
+    mean - ordinary.mean > NOTABLE * Math.sqrt(variance) ||
+    share > NOTABLE / 10
+  );
+}
 
 /** Only clones follow the cost, and give it its `own` term. So its mean has no bound where a weight's is in doubt. */
 export function costDoubtOf(
