@@ -5,10 +5,11 @@
  */
 import type { Block, Ensemble } from "../kernel/ensemble.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { withFreshDigits } from "../kernel/walk/fresh-digits.ts";
 import { advanceTo } from "../kernel/walk/processor.ts";
 import type { Step } from "../model/step.ts";
 import { countUpTo, evenly, total } from "../numerics/arrays.ts";
-import { COST } from "../numerics/costs.ts";
+import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Distribution } from "./state.ts";
 
@@ -56,7 +57,7 @@ export function excessEvidence(values: Float64Array, high: number): number {
 }
 
 export const checkingEnsemble = (step: Step, kernels: Kernels): Ensemble =>
-  kernels.ensemble(step, { precision: "f64", seed: 0 });
+  kernels.ensemble(withFreshDigits(step, ALLOWANCE.twins, kernels), { precision: "f64", seed: 0 });
 
 /** Takes a block on to the step `until`. */
 export function* advanced(ensemble: Ensemble, block: Block, until: number): Work<void> {

@@ -2,6 +2,7 @@
 import type { Formulas } from "../kernel/backend.ts";
 import type { EnsembleOptions, Load } from "../kernel/ensemble.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { withFreshDigits } from "../kernel/walk/fresh-digits.ts";
 import { forF32, type Step } from "../model/step.ts";
 import type { Effort } from "../result/types.ts";
 import type { Question } from "./method.ts";
@@ -21,7 +22,7 @@ export interface EnsembleJob extends EnsembleOptions {
 /** On the back end that suits the `load`. */
 export function ensembleJob(asked: Step, question: Question, kernels: Kernels, load: Load): EnsembleJob {
   const { precision, seed } = question;
-  const step = precision === "f32" ? forF32(asked) : asked;
+  const step = precision === "f32" ? forF32(asked) : withFreshDigits(asked, load.work, kernels);
   return { step, precision, seed, backend: kernels.backendFor(step, question, load) };
 }
 

@@ -81,6 +81,8 @@ export const COST = {
 
 /** What a side computation may spend. The budget limits the sum, and scales only those that are `raised`. */
 export const ALLOWANCE = {
+  /** The run that a cross-check is taken to be, when twins look whether its rule stretches distances. */
+  twins: 1e7,
   /** A pilot: for the steps worth showing, for the length of a passage, and for each walker that finds `inspect`'s range. */
   pilot: { timeScale: 3e8, passage: 3e6, range: 2e5 },
   /** A search for fixed points, and for a curl: enough to find one, though not the very largest. */

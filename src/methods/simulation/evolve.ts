@@ -35,6 +35,7 @@ import { roundingError, varianceShift } from "./rounding.ts";
 import { type Look, runsAt, seenIn } from "./runs.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { type Growth, growthOf, indexAfter, isOverflowTransient, leastIndices } from "./tails.ts";
+import { spoiltByRounding } from "./underflow.ts";
 import { costDoubtOf, isNotable, together, type Unseen, unseenAt } from "./unseen.ts";
 import {
   diverges,
@@ -60,6 +61,8 @@ interface Findings {
   readonly growth?: Growth;
   readonly runs?: readonly Unseen[][];
   readonly isTransient?: boolean;
+  /** The formulas that only rounding keeps from being finite. */
+  readonly spoilt?: readonly string[];
 }
 
 export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
@@ -95,10 +98,14 @@ export const evolve: Method<"evolve"> = {
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const probes = new Probes(job, host.kernels);
     const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
-    const answer = (count: number, { growth, runs, isTransient }: Findings = {}): Answer<"evolve"> => {
+    const answer = (
+      count: number,
+      { growth, runs, isTransient, spoilt }: Findings = {},
+    ): Answer<"evolve"> => {
       const doubts = tallies.map((tally, j) => ({
         unseen: unseen[j].map((own, i) => (runs ? together(own, runs[j][i]) : own)),
         ofCost: runs?.[j].at(unseen[j].length),
+        spoilt,
         ...(isTransient && tally.moments[0].count < count
           ? { indices: indicesOf(probes, tally, growth).fill(0), astray: 1 - tally.moments[0].count / count }
           : { indices: indicesOf(probes, tally, growth), astray: 0 }),
@@ -134,7 +141,14 @@ export const evolve: Method<"evolve"> = {
       const runs = yield* meanwhile(runsAt(probes, tallies.map(lookOf), work));
       const hasLost = tallies[tallies.length - 1].moments[0].count < walkers;
       const isTransient = hasLost && (yield* meanwhile(isOverflowTransient(step, host.kernels)));
-      yield { done: 1, answer: withAdapter(answer(walkers, { growth, runs, isTransient }), runner) };
+      const infinite = step.expectations.flatMap((_, j) => {
+        const first = tallies.find(
+          ({ moments }) => moments[0].count > 0 && !isFiniteSample(moments[weights + j]),
+        );
+        return first ? [[j, first.n] as const] : [];
+      });
+      const spoilt = yield* meanwhile(spoiltByRounding(probes, infinite, walkers));
+      yield { done: 1, answer: withAdapter(answer(walkers, { growth, runs, isTransient, spoilt }), runner) };
     } finally {
       runner.close();
     }
@@ -158,6 +172,7 @@ function lookOf({ n, moments, costs }: Tally): Look {
 interface Doubts {
   readonly unseen: readonly Unseen[];
   readonly ofCost: Unseen | undefined;
+  readonly spoilt: Findings["spoilt"];
   readonly indices: readonly number[];
   /** The share that overflowed and would have come back. It may be anywhere, so no moment has a bound. */
   readonly astray: number;
@@ -174,7 +189,7 @@ const sampleVariance = (sample: Moments) => standardDeviation(sample) ** 2;
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
   { n, moments, evaluationErrors, histograms, costs }: Tally,
-  { unseen, ofCost, indices, astray }: Doubts,
+  { unseen, ofCost, indices, astray, spoilt }: Doubts,
   walkers: number,
 ): Snapshot {
   const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
@@ -210,7 +225,9 @@ function snapshotOf(
     mean: byName(labels, (i) => (known[i] <= 1 ? null : mean(meanOf(moments[i]), i))),
     variance: byName(labels, (i) => (known[i] <= 2 ? { value: Infinity, error: 0 } : variance(i))),
     expect: byName(formulas, (i) =>
-      widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
+      spoilt?.includes(formulas[i]) && !isFiniteSample(moments[labels.length + i])
+        ? null
+        : widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
     ),
     ...(costing && {
       cost: costOf(costs, costing, run, { ...costDoubt, astray: Math.max(astray, costDoubt.astray) }),
@@ -267,6 +284,7 @@ function warningsOf(
     ...unseenCauses(notable),
     ...undefinedFormulas(
       names.filter((_, i) => !isWeight(i) && ever(i, (sample) => !isFiniteSample(sample))),
+      doubts[0].spoilt,
     ),
   ];
 }

@@ -13,6 +13,7 @@ import { drivenBy, type Settled, settledProbes, stepsToForget, unaffected } from
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
 import { areExponential, growthOf, isOverflowTransient, isPolynomial, leastIndices } from "./tails.ts";
+import { spoiltByRounding } from "./underflow.ts";
 import { NOTHING, together } from "./unseen.ts";
 import { growing, levelGround, repelled, stillDriven, tooSlow, unsettled } from "./warnings.ts";
 import { type Elsewhere, otherWells, rareOutcomes, rareRuns } from "./wells.ts";
@@ -119,12 +120,12 @@ export function* findingsOf(
   });
   const costIndex = indices[names.length];
   const ofCost = runs.at(names.length);
-  if (!wells.plateau) return { exists, doubts, costIndex, ofCost, notices };
+  const infinite = run.infinite.map((j) => [j, job.steps] as const);
+  const found = { doubts, costIndex, ofCost, spoilt: yield* spoiltByRounding(probes, infinite, walkers) };
+  if (!wells.plateau) return { ...found, exists, notices };
   return {
+    ...found,
     exists: null,
-    doubts,
-    costIndex,
-    ofCost,
     notices: [...notices, levelGround(placeInWords(step, wells.plateau))],
   };
 }

@@ -27,6 +27,8 @@ import { diverges, dominated, powerTails, undefinedFormulas, unseenCauses } from
 
 /** What is known beside the run itself. */
 export interface Findings {
+  /** The formulas that only rounding keeps from being finite. */
+  readonly spoilt?: readonly string[];
   readonly exists: boolean | null;
   /** For each weight and formula. One that has none gets no estimate. */
   readonly doubts: readonly (Doubt | undefined)[];
@@ -85,6 +87,12 @@ export class LongRun {
       if (i >= this.#labels.length && !isFiniteSample(series.mean.level)) return true;
       return halvesAgree(series, this.#series.length) || isAtRest(series);
     });
+  }
+
+  /** The indices of the formulas that are not finite for some walker. */
+  get infinite(): number[] {
+    const series = this.#series.slice(this.#labels.length);
+    return series.flatMap(({ mean }, j) => (isFiniteSample(mean.level) ? [] : [j]));
   }
 
   /** The weights and formulas that are still changing. */
@@ -175,7 +183,7 @@ export class LongRun {
         ...unseenCauses(notable),
         ...powerTails(namesWith("power tail")),
         ...dominated(namesWith("dominated")),
-        ...undefinedFormulas(namesWith("undefined")),
+        ...undefinedFormulas(namesWith("undefined"), findings.spoilt),
       ],
     };
   }

@@ -94,9 +94,21 @@ export function powerTails(names: readonly string[]): Notice[] {
   return [{ code: "heavy-tails", message }];
 }
 
-export function undefinedFormulas(names: readonly string[]): Notice[] {
-  if (names.length === 0) return [];
-  return [{ code: "not-a-number", message: `For some learners ${listed(names)} is not a finite number.` }];
+/** Those that are `byRounding` may well be finite for the rule itself. */
+export function undefinedFormulas(names: readonly string[], byRounding: readonly string[] = []): Notice[] {
+  const [lost, others] = [true, false].map((is) => names.filter((name) => byRounding.includes(name) === is));
+  const notices: Notice[] = [];
+  if (others.length > 0)
+    notices.push({
+      code: "not-a-number",
+      message: `For some learners ${listed(others)} is not a finite number.`,
+    });
+  if (lost.length > 0)
+    notices.push({
+      code: "rounding",
+      message: `Some learners come so near a point where ${listed(lost)} has no finite value that they underflow or are rounded onto it. The true mean may be finite. Ask for fewer steps, or write the rule for the logarithm of the distance to that point.`,
+    });
+  return notices;
 }
 
 export function unsettled(names: readonly string[], steps: number): Notice[] {
