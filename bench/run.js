@@ -4,6 +4,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { answer } from "./answer.js";
 import { commands } from "./commands.js";
+import { orders } from "./orders.js";
 import { product } from "./product.js";
 import { scaling } from "./scaling.js";
 import { speed } from "./speed.js";
@@ -13,7 +14,7 @@ import { workbench } from "./workbench.js";
 
 /** Each takes a folder for its files, and yields rows. Other titles begin another table. */
 const PARTS = new Map(
-  Object.entries({ speed, threads, product, answer, scaling, sweep, commands, workbench }),
+  Object.entries({ speed, threads, orders, product, answer, scaling, sweep, commands, workbench }),
 );
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];

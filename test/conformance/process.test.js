@@ -26,6 +26,8 @@ onEach(BACKENDS, (backend, precision) => {
     ["shuffle", 5],
     ["shuffle", 12],
     ["shuffle-once", 12],
+    ["shuffle-once", 8],
+    ["shuffle", 17],
   ])("%s gives each of %d rows once an epoch, also where n passes 2^24", async (order, rows) => {
     const step = stepOf({ table: numbered(rows, order), update: { w: "x - w" } });
     const seen = await history(step, 8, 2 * rows, { n: 2 ** 24 - 7 });

@@ -150,33 +150,67 @@ describe("a shuffle", () => {
     return block.state;
   }
 
+  /** Pearson's χ² against so many `kinds` of code, all alike. */
+  function misfit(codes, kinds) {
+    const [counts, mean] = [new Map(), codes.length / kinds];
+    for (const code of codes) counts.set(code, (counts.get(code) ?? 0) + 1);
+    expect(counts.size).toBe(kinds);
+    return total([...counts.values()].map((count) => (count - mean) ** 2 / mean));
+  }
+
   test("of four rows gives all 24 orders alike", () => {
     const [codes] = after(
       { table: { columns: { x: indices(4) }, order: "shuffle" }, update: { w: "3 * w + x" } },
       48_000,
       4,
     );
-    const counts = new Map();
-    for (const code of codes) counts.set(code, (counts.get(code) ?? 0) + 1);
-    expect(counts.size).toBe(24);
     // The 99.9 % point of χ² with 23 degrees of freedom.
-    expect(total([...counts.values()].map((count) => (count - 2000) ** 2 / 2000))).toBeLessThan(49.7);
+    expect(misfit(codes, 24)).toBeLessThan(49.7);
   });
 
-  test.each([9, 12, 64, 210])("of %d sorted rows sums them as sampling without replacement does", (rows) => {
-    const [x, taken, walkers] = [indices(rows).map((i) => i - (rows - 1) / 2), Math.floor(rows / 3), 100_000];
-    const [sums] = after(
-      { table: { columns: { x }, order: "shuffle" }, update: { w: "x" } },
-      walkers,
-      rows + taken,
-    );
-    const variance = (taken * (rows - taken) * (rows + 1)) / 12;
-    expect(Math.abs(total(sums)) / Math.sqrt(walkers * variance)).toBeLessThan(3.5);
-    expect(Math.abs(dot(sums, sums) / walkers / variance - 1)).toBeLessThan(3.5 * Math.sqrt(2 / walkers));
+  test.each([1, 2])("of eight rows in batches of %d has each row in each batch alike, in f32", (batch) => {
+    const table = { columns: { x: indices(8).map((i) => 2 ** i) }, order: "shuffle-once" };
+    const at = (steps) => after({ table, update: { w: `${batch} * x - w` }, batch }, 28_000, steps, "f32")[0];
+    expect(at(16 / batch)).toEqual(at(8 / batch));
+    // The 99.9 % points of χ² with 7 and 27 degrees of freedom.
+    expect(misfit(at(8 / batch), batch === 1 ? 8 : 28)).toBeLessThan(batch === 1 ? 24.3 : 55.5);
+  });
+
+  test.each([9, 12, 13])("of %d rows has all triples of rows alike, across its middle", (rows) => {
+    const table = { columns: { x: indices(rows) }, order: "shuffle" };
+    const update = { w: `if(n >= ${(rows >> 1) - 2}, ${rows - 1} * w + x, 0)` };
+    const kinds = rows * (rows - 1) * (rows - 2);
+    const [codes] = after({ table, update }, 100_000, (rows >> 1) + 1);
+    expect(misfit(codes, kinds)).toBeLessThan(kinds + 3.5 * Math.sqrt(2 * kinds));
+  });
+
+  test.each([9, 12, 13, 64, 210])(
+    "of %d sorted rows sums them as sampling without replacement does",
+    (rows) => {
+      const [x, taken, walkers] = [
+        indices(rows).map((i) => i - (rows - 1) / 2),
+        Math.floor(rows / 3),
+        100_000,
+      ];
+      const [sums] = after(
+        { table: { columns: { x }, order: "shuffle" }, update: { w: "x" } },
+        walkers,
+        rows + taken,
+      );
+      const variance = (taken * (rows - taken) * (rows + 1)) / 12;
+      expect(Math.abs(total(sums)) / Math.sqrt(walkers * variance)).toBeLessThan(3.5);
+      expect(Math.abs(dot(sums, sums) / walkers / variance - 1)).toBeLessThan(3.5 * Math.sqrt(2 / walkers));
+    },
+  );
+
+  test("of a table too wide to be written out for every deal meets each row once", () => {
+    const x = indices(12).map((i) => indices(16).map((j) => j * 2 ** i));
+    const [sums] = after({ table: { columns: { x }, order: "shuffle" }, update: { w: "x[1]" } }, 4, 24);
+    expect([...sums]).toEqual(Array(4).fill(2 * (2 ** 12 - 1)));
   });
 
   test.each([
-    [140_001, 1],
+    [270_001, 1],
     [70_001, 1000],
   ])("of %d rows in batches of %d meets each once, in f32", (rows, batch) => {
     const x = Float64Array.from(indices(rows), (i) => (i * i) % 23);

@@ -3,22 +3,17 @@
  * of a few scalars of state, whatever the table's size. Every number in those formulas is whole and at most 2^24, so f32
  * gives the same rows as f64.
  *
- * A shuffle of N rows is keyed. Up to 8 rows, the key picks one of all N! permutations. Beyond that, place i of an epoch
- * has the row Q[(P[(a − s·i) mod N] − b) mod N]. Q is a fixed random permutation, which is applied to the table beforehand,
- * and the key is P from a pool of random permutations, the offsets a and b, and a stride s that is coprime to N. So each
- * place is exactly uniform, and for a prime N below 2^17 so is each pair of places.
+ * The rows of a shuffle come from a key, which `keyings.ts` describes. It is drawn at the start, and under `shuffle` for each epoch.
  */
-import { add, binary, mul, scalar, select, sub, take, unary, variable } from "../../formula/build.ts";
+import { add, binary, mul, scalar, select, sub, take, variable } from "../../formula/build.ts";
 import type { Expr, Variable } from "../../formula/graph.ts";
 import { replaced } from "../../formula/rewrite.ts";
-import { indices } from "../../numerics/arrays.ts";
-import { greatestDivisor } from "../../numerics/finite-chain.ts";
+import { total } from "../../numerics/arrays.ts";
 import { type Draw, type Epochs, type Parameter, processVariable, type Step } from "../step.ts";
-import { mixed, MOST_LISTED, poolOf } from "./permutations.ts";
+import { AS_WRITTEN, keyingOf } from "./keyings.ts";
+import { arranged } from "./permutations.ts";
 import { withFormulas, withMoreState } from "./rewrite.ts";
 
-/** From so many rows on the stride is 1, which reads the pool in order and so spares the cache. */
-const LONG_TABLE = 2 ** 17;
 /** Up to so many steps in an epoch, learners wait for their phase. */
 const LONGEST_WAIT = 1024;
 
@@ -40,76 +35,33 @@ export function shortBatch(rows: number, batch: number): { when: Expr; size: num
   return rows % batch === 0 ? undefined : { when: isLast(Math.ceil(rows / batch)), size: rows % batch };
 }
 
-/** A part of a key: `value` of a whole number below `count`. */
-interface Part {
-  readonly variable: Variable;
-  readonly count: number;
-  readonly value?: (drawn: Expr) => Expr;
-  /** Within an epoch. Default: it stays. */
-  readonly next?: Expr;
-}
-
-interface Keying {
-  readonly parts: readonly Part[];
-  readonly parameters: readonly Parameter[];
-  /** The row of the exemplar at this index of the batch. */
-  readonly rowAt: (index: Expr) => Expr;
-}
-
-function keyingOf(order: Epochs["order"], rows: number, batch: number): Keying {
-  const short = shortBatch(rows, batch);
-  const placeAt = (index: Expr) => {
-    const place = add(mul(scalar(batch), POSITION), index);
-    return short ? binary("min", place, scalar(rows - 1)) : place;
-  };
-  if (order === "cycle") return { parts: [], parameters: [], rowAt: placeAt };
-
-  const parameter = (name: string, values: Float64Array) => ({
-    variable: variable(`epoch:${name}`, [values.length]),
-    values,
-  });
-  const [member, slot, turn, stride] = ["member", "slot", "turn", "stride"].map((name) =>
-    variable(`epoch:${name}`),
-  );
-  const pool = parameter("pool", poolOf(rows));
-  const count = pool.values.length / rows;
-  const picked = count > 1 ? [{ variable: member, count, value: (k: Expr) => mul(scalar(rows), k) }] : [];
-  const pooled = (place: Expr) => take(pool.variable, count > 1 ? add(member, place) : place);
-  if (rows <= MOST_LISTED)
-    return { parts: picked, parameters: [pool], rowAt: (index) => pooled(placeAt(index)) };
-
-  const longest = rows < LONG_TABLE ? Math.min(rows, 2 ** 23 / batch) : 2;
-  const coprime = indices(Math.floor(longest)).filter((s) => greatestDivisor(rows, s) === 1);
-  const strides = parameter("strides", Float64Array.from(coprime));
-  const strided = { variable: stride, count: coprime.length, value: (k: Expr) => take(strides.variable, k) };
-  const wrapped = (x: Expr) => add(x, select(binary("lt", x, scalar(0)), scalar(rows), scalar(0)));
-  const slotAfter = (steps: Expr) => {
-    const x = sub(slot, coprime.length > 1 ? mul(steps, stride) : steps);
-    if (batch === 1 || coprime.length === 1) return wrapped(x);
-    return wrapped(sub(x, mul(scalar(rows), unary("round", mul(x, scalar(1 / rows))))));
-  };
-  const taken = short ? select(short.when, scalar(short.size), scalar(batch)) : scalar(batch);
-  return {
-    parts: [
-      ...picked,
-      { variable: slot, count: rows, next: slotAfter(taken) },
-      { variable: turn, count: rows },
-      ...(coprime.length > 1 ? [strided] : []),
-    ],
-    parameters: [pool, strides],
-    rowAt: (index) => wrapped(sub(pooled(batch === 1 ? slot : slotAfter(index)), turn)),
-  };
-}
-
 /** From a step that has `POSITION` in its state, and whose rows are the draw `row`. */
 export function inEpochs(given: Step, order: Epochs["order"], rows: number, row: Variable): Step {
   const { batch } = given.data;
   const period = Math.ceil(rows / batch);
-  const { parts, parameters, rowAt } = keyingOf(order, rows, batch);
+  const short = shortBatch(rows, batch);
+  const columns = given.parameters.filter(({ variable: { name } }) => name.startsWith("column:"));
+  const width = total(columns.map(({ values }) => values.length / rows));
+  const {
+    parts,
+    parameters,
+    arrangement,
+    rowAt: rowAtPlace,
+  } = order === "cycle" ? AS_WRITTEN : keyingOf(rows, width, batch);
+  const rowAt = (index: Expr) => {
+    const place = add(mul(scalar(batch), POSITION), index);
+    return rowAtPlace(short ? binary("min", place, scalar(rows - 1)) : place);
+  };
   const keysFor = (prefix: string) =>
-    parts.map(({ variable: { name }, count, value }): Draw & { value: Expr } => {
-      const drawn = variable(`${prefix}:${name}`);
-      return { variable: drawn, law: { kind: "index", count }, value: value?.(drawn) ?? drawn };
+    parts.map(({ variable: { name }, terms, values }) => {
+      const draws = terms.map(({ count }, k): Draw => ({
+        variable: variable(`${prefix}:${name}:${k}`),
+        law: { kind: "index", count },
+      }));
+      const sum = draws
+        .map((draw, k) => mul(scalar(terms[k].unit), draw.variable))
+        .reduce((a, b) => add(a, b));
+      return { draws, value: values ? take(values, sum) : sum };
     });
   const [first, fresh] = [keysFor("start"), order === "shuffle" ? keysFor("key") : []];
   const keys = parts.map(({ variable: own, next = own }, k) =>
@@ -121,15 +73,14 @@ export function inEpochs(given: Step, order: Epochs["order"], rows: number, row:
         },
   );
 
-  const isColumn = ({ variable: { name } }: Parameter) => name.startsWith("column:");
-  const columns = order !== "cycle" && rows > MOST_LISTED ? given.parameters.filter(isColumn) : [];
-  const copies = new Map(
-    columns.map(({ variable: { name, shape }, values }) => [
-      name,
-      { variable: variable(`mixed:${name}`, shape), values: mixed(values, rows) },
-    ]),
-  );
-  const drawsOf = (some: typeof first) => some.map(({ variable: own, law }) => ({ variable: own, law }));
+  const copies = new Map<string, Parameter>();
+  if (arrangement)
+    for (const { variable: own, values } of columns)
+      copies.set(own.name, {
+        variable: variable(`arranged:${own.name}`, [arrangement.length, ...own.shape.slice(1)]),
+        values: arranged(values, rows, arrangement),
+      });
+  const drawsOf = (some: typeof first) => some.flatMap(({ draws }) => draws);
   const open: Step = {
     ...withMoreState(given, keys),
     parameters: [...given.parameters, ...parameters, ...copies.values()],

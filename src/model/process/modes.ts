@@ -21,7 +21,7 @@ import type { FiniteChain } from "../../numerics/finite-chain.ts";
 import { type Draw, type Epochs, parameterBindings, type StateVariable, type Step } from "../step.ts";
 import { autonomousOf, linesAmong, upstreamOf } from "./autonomous.ts";
 import { POSITION, reopened } from "./epochs.ts";
-import { MOST_LISTED, poolOf } from "./permutations.ts";
+import { allOrders, MOST_LISTED } from "./permutations.ts";
 import { observedIn, pruned, withState } from "./rewrite.ts";
 
 /** State that a user wrote counts as finite if it has no more edges than this by itself. */
@@ -99,7 +99,7 @@ function orderOf({ order, rows, period, row }: Epochs, batch: number, isOrdered:
   }
   if (order === "shuffle-once" && rows > MOST_LISTED)
     return { start: () => undefined, after: () => undefined };
-  const pool = order === "cycle" ? new Float64Array(rows).map((_, i) => i) : poolOf(rows);
+  const pool = order === "cycle" ? new Float64Array(rows).map((_, i) => i) : allOrders(rows);
   const members = pool.length / rows;
   return {
     start: () => indices(members).map((k) => ({ ...SURE[0], probability: 1 / members, to: k * period })),
