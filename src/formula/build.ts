@@ -238,18 +238,27 @@ function signOutside(operation: typeof mul, a: Expr, b: Expr): Expr | undefined 
   return (p ?? q) && neg(operation(p ?? a, q ?? b));
 }
 
+/** c + sign · c · erf x as c · erfc(−sign · x), so that a normal tail keeps its digits however it is written. */
+function normalTail(number: Expr, term: Expr, sign: 1 | -1): Expr | undefined {
+  const [factor, inner] = term.op === "mul" ? [literal(term.args[0]), term.args[1]] : [1, term];
+  if (inner.op !== "erf" || factor === undefined || literal(number) !== factor) return undefined;
+  return mul(number, unary("erfc", mul(scalar(-sign), inner.args[0])));
+}
+
 function simplerSum(a: Expr, b: Expr): Expr | undefined {
   if (literal(a) === 0) return b;
   if (literal(b) === 0) return a;
   const [p, q] = [negated(a), negated(b)];
-  return q ? sub(a, q) : p && sub(b, p);
+  if (p ?? q) return q ? sub(a, q) : sub(b, p!);
+  return normalTail(a, b, 1) ?? normalTail(b, a, 1);
 }
 
 function simplerDifference(a: Expr, b: Expr): Expr | undefined {
   if (literal(a) === 0) return neg(b);
   if (literal(b) === 0) return a;
   const [p, q] = [negated(a), negated(b)];
-  return q ? add(a, q) : p && neg(add(p, b));
+  if (p ?? q) return q ? add(a, q) : neg(add(p!, b));
+  return normalTail(a, b, -1);
 }
 
 /** A literal factor goes first. */

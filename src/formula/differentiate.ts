@@ -182,7 +182,8 @@ function chainRule(y: Expr, side: number): ((g: Expr) => Expr) | undefined {
     case "atan":
       return (g) => div(g, add(one, mul(a, a)));
     case "erf":
-      return times(mul(scalar(2 / Math.sqrt(Math.PI)), unary("exp", neg(mul(a, a)))));
+    case "erfc":
+      return times(mul(scalar((y.op === "erf" ? 2 : -2) / Math.sqrt(Math.PI)), unary("exp", neg(mul(a, a)))));
     case "tanh":
       return times(sub(one, mul(y, y)));
     case "sigmoid":

@@ -34,6 +34,7 @@ export const KINDS: Partial<Record<Expr["op"], Watch["kind"]>> = {
   exp: "exponential",
   atan: "sigmoid",
   erf: "sigmoid",
+  erfc: "sigmoid",
   tanh: "sigmoid",
   sigmoid: "sigmoid",
   softplus: "sigmoid",

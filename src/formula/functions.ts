@@ -156,6 +156,7 @@ const PRIMITIVES: UnaryOp[] = [
   "cos",
   "atan",
   "erf",
+  "erfc",
   "tanh",
   "sigmoid",
   "softplus",

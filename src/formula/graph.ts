@@ -18,6 +18,7 @@ export type UnaryOp =
   | "cos"
   | "atan"
   | "erf"
+  | "erfc"
   | "tanh"
   | "sigmoid"
   | "softplus"

@@ -230,6 +230,10 @@ const OPERATIONS: Readonly<Record<Elementwise, Operation>> = {
   softplus: rising("softplus"),
   atan: rising("atan"),
   erf: rising("erf"),
+  erfc: between(
+    (_, high) => UNARY.erfc(high),
+    (low) => UNARY.erfc(low),
+  ),
   round: rising("round"),
   floor: rising("floor"),
   sin: wave(Math.sin, Math.PI / 2),

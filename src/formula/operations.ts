@@ -1,5 +1,5 @@
 /** What each node of the graph means, in numbers. */
-import { erf } from "../numerics/error-function.ts";
+import { erf, erfc } from "../numerics/error-function.ts";
 import {
   type BinaryOp,
   type Expr,
@@ -28,6 +28,7 @@ export const UNARY: Readonly<Record<UnaryOp, (x: number) => number>> = {
   cos: Math.cos,
   atan: Math.atan,
   erf,
+  erfc,
   tanh: Math.tanh,
   sigmoid: (x) => 1 / (1 + Math.exp(-x)),
   softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),

@@ -14,6 +14,7 @@ const TRANSCENDENTAL = new Set([
   "cos",
   "atan",
   "erf",
+  "erfc",
   "tanh",
   "sigmoid",
   "softplus",

@@ -22,6 +22,18 @@ export function erf(x: number): number {
   return Math.sign(x) * (1 - Math.exp(-x * x) * continuedFraction(Math.abs(x)));
 }
 
+export function erfc(x: number): number {
+  if (x < SERIES_UP_TO) return 1 - erf(x);
+  // The square of the first 24 bits is exact.
+  const high = Math.fround(Math.min(x, 32));
+  return Math.exp(-high * high) * Math.exp((high - x) * (high + x)) * continuedFraction(x);
+}
+
+/** e^(x²) erfc x, for x ≥ 0. */
+export function scaledErfc(x: number): number {
+  return x < SERIES_UP_TO ? Math.exp(x * x) * (1 - taylor(x)) : continuedFraction(x);
+}
+
 /** ln(e^(x²) erfc x), for x ≥ 0. */
 export function logScaledErfc(x: number): number {
   return x < SERIES_UP_TO ? x * x + Math.log1p(-taylor(x)) : Math.log(continuedFraction(x));

@@ -20,6 +20,7 @@ const ERROR_BOUNDS = {
   cos: 2,
   atan: 2.5,
   erf: 4,
+  erfc: 8,
   floor: 0,
   tanh: 3,
   sigmoid: 3,

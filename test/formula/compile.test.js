@@ -70,6 +70,11 @@ test.each([
   [4, 0.9999999845827421],
 ])("erf(%d) is %d", (x, value) => expect(valueOf("erf(x)", { x }) / value).toBeCloseTo(1, 15));
 
+test.each(["1 + erf(-x)", "1 - erf(x)", "2 * (0.5 + 0.5 * erf(-x))", "2 * (erf(-x) / 2 + 0.5)", "erfc(x)"])(
+  "%s keeps the digits of a far tail",
+  (text) => expect(valueOf(text, { x: 10 }) / 2.088487583762545e-45).toBeCloseTo(1, 14),
+);
+
 test("solve is as good as the matrix's condition allows", () => {
   const hilbert = "1 / (1 + outer(arange(6), ones(6)) + arange(6) + 0 * x)";
   const miss = valueOf(`max(abs(solve(${hilbert}, dot(${hilbert}, arange(6))) - arange(6)))`, values);

@@ -19,7 +19,7 @@ const POINT = {
 /** Each letter in a template is a scalar (S) or a vector (V) to fill in. Every one is finite everywhere. */
 const SCALARS = `(S + S); (S - S); (S * S); (S / (2 + sin(S))); (-S); (3 * S); (S / 4); (S)^2; (S)^3; (2 + cos(S))^-2;
   (2 + sin(S))^1.3; (2 + sin(S))^tanh(S); exp(sin(S)); log(2 + cos(S)); log1p((S)^2); log10(2 + sin(S)); sqrt(1 + (S)^2);
-  atan(S); erf(S); asin(sin(S) / 2); max(V + [0, 0.037, 0.041]); trace(outer(V, V)); tanh(S); sigmoid(S); softplus(S); abs(S + 0.011); relu(S + 0.013); min(S, S + 0.017); max(S + 0.019, S);
+  atan(S); erf(S); erfc(S); asin(sin(S) / 2); max(V + [0, 0.037, 0.041]); trace(outer(V, V)); tanh(S); sigmoid(S); softplus(S); abs(S + 0.011); relu(S + 0.013); min(S, S + 0.017); max(S + 0.019, S);
   clip(S, -0.5, 0.5); if(S > 0.023, S, S); if(x < 0, sqrt(-x), S); sum(V); dot(V, V); norm(V + 0.029); logsumexp(V);
   (V)[1]; (V)[argmax(v)]; sum(outer(V, V) * toeplitz(V)); dot(M, V)[y < 0]; sum(dot(transpose(M), M)[:, x > 0] * V)`;
 const VECTORS = `(V + V); (V * V); (S * V); (V - S); (-V); tanh(V); (V)^2; [S, S, S]; if(v > 0, V, S); (V)[::-1];

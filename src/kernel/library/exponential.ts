@@ -2,16 +2,19 @@
  * Functions of eˣ = 2ᵏ·eʳ, with |r| ≤ (ln 2)/2. The diagonal Padé approximant eʳ ≈ (E + O)/(E − O), with E even and
  * O odd, takes half the terms of a polynomial, and its division is one that sigmoid and tanh need anyway.
  */
-import { logScaledErfc } from "../../numerics/error-function.ts";
+import { logScaledErfc, scaledErfc } from "../../numerics/error-function.ts";
 import type { Value } from "../program/builder.ts";
 import type { Format } from "../program/format.ts";
-import { factorial, horner, interpolated, lnTwo, shifter, withSignOf } from "./arithmetic.ts";
+import { exactProduct, factorial, horner, interpolated, lnTwo, shifter, withSignOf } from "./arithmetic.ts";
 
 /** Order m errs by m!² r^(2m+1) / ((2m)! (2m+1)!): 6e-9 and 2e-19. */
 const PADE_ORDER = { 32: 3, 64: 6 };
 
 /** erf is 1 beyond `flat`. Its interpolant has so many terms in (x − pole)/(x + pole), where they fall fastest. */
 const ERF = { flat: 6, pole: 4, terms: { 32: 9, 64: 20 } };
+
+/** The same for erfc, which underflows before `flat`. */
+const ERFC = { flat: 28, pole: 3, terms: { 32: 11, 64: 24 } };
 
 /** e to minus this rounds to 0. */
 const underflow = ({ bias, fraction }: Format) => (bias + fraction + 1) * Math.LN2;
@@ -96,16 +99,25 @@ export function sigmoid(x: Value): Value {
   return numerator.div(numerator.add(timesPower));
 }
 
+/** The interpolant of f on [0, flat], at `size`. In t = stretch · x/(x + pole) − 1, that range is [−1, 1]. */
+function fitted(size: Value, f: (x: number) => number, { flat, pole, terms }: typeof ERF): Value {
+  const stretch = (2 * (flat + pole)) / flat;
+  const t = size.mul(stretch).div(size.add(pole)).sub(1);
+  return interpolated(t, (at) => f((pole * (at + 1)) / (stretch - at - 1)), terms[size.builder.format.bits]);
+}
+
 /** erf x = 1 − exp(−x(x + q)), where q = −ln(e^(x²) erfc x)/x falls smoothly from 2/√π. Nothing cancels near 0. */
 export function erf(x: Value): Value {
-  const { flat, pole, terms } = ERF;
-  const size = x.abs().clamp(0, flat);
-  // t = stretch · x/(x + pole) − 1 runs from −1 to 1.
-  const stretch = (2 * (flat + pole)) / flat;
-  const qAt = (t: number) => {
-    const at = (pole * (t + 1)) / (stretch - t - 1);
-    return -logScaledErfc(at) / at;
-  };
-  const q = interpolated(size.mul(stretch).div(size.add(pole)).sub(1), qAt, terms[x.builder.format.bits]);
+  const size = x.abs().clamp(0, ERF.flat);
+  const q = fitted(size, (at) => -logScaledErfc(at) / at, ERF);
   return withSignOf(x, expm1(size.mul(size.add(q)).neg()));
+}
+
+/** erfc x = e^(−x²) g/(1 + 2x), where g stays between 1 and 1.3. */
+export function erfc(x: Value): Value {
+  const size = x.abs().clamp(0, ERFC.flat);
+  const g = fitted(size, (at) => (1 + 2 * at) * scaledErfc(at), ERFC);
+  const [high, low] = exactProduct(size, size);
+  const tail = exp(high.neg(), low.neg()).mul(g.div(size.add(size).add(1)));
+  return x.lt(0).select(tail.subFrom(2), tail);
 }

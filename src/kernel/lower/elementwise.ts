@@ -1,6 +1,6 @@
 /** The graph's element-wise operations, on one element. */
 import type { BinaryOp, UnaryOp } from "../../formula/graph.ts";
-import { erf, exp, sigmoid, tanh } from "../library/exponential.ts";
+import { erf, erfc, exp, sigmoid, tanh } from "../library/exponential.ts";
 import { log, log1p, pow, softplus } from "../library/logarithm.ts";
 import { atan, cos, sin } from "../library/trigonometric.ts";
 import type { Value } from "../program/builder.ts";
@@ -26,6 +26,7 @@ export const ELEMENTWISE: Record<UnaryOp | BinaryOp | "select", (...args: Value[
   cos,
   atan,
   erf,
+  erfc,
   tanh,
   sigmoid,
   softplus,
