@@ -8,8 +8,12 @@ export const fileNamed = (path: string, files: DataFile[]) =>
 
 /** The files of a model's constants, and then that of its table. */
 export function filesIn({ constants, table }: Record<string, unknown>): string[] {
-  const names = [...Object.values(constants ?? {}), table].map(
-    (entry) => (entry as { file?: unknown } | null)?.file,
-  );
+  const test = (table as { test?: unknown } | null | undefined)?.test;
+  const entries = [
+    ...Object.values(constants ?? {}),
+    table,
+    typeof test === "string" ? { file: test } : test,
+  ];
+  const names = entries.map((entry) => (entry as { file?: unknown } | null)?.file);
   return [...new Set(names.filter((name) => typeof name === "string"))];
 }

@@ -73,7 +73,7 @@ export function questionFlags(): Option[] {
         `${listed(methodNames, "or")}; several run side by side (default: the best that fits)`,
         names,
       ),
-      flag("--at <STEPS>", "the steps to report, as 10,100 or low:high:count", steps),
+      flag("--at <STEPS>", "the steps to report, as 10,100 or low:high:count or low:high:count:log", steps),
       flag(
         "--expect <FORMULA>",
         "also report the mean of a formula, such as cost; for a condition, its probability (repeats)",

@@ -3,7 +3,7 @@ import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import { evenly, normalised, runningTotal } from "../numerics/arrays.ts";
 import type { Marginal, Surface } from "../result/types.ts";
-import { densityFrom, type Distribution, meanOf, momentsOf, TIE, valuesAt } from "./state.ts";
+import { covarianceOf, densityFrom, type Distribution, meanOf, momentsOf, TIE, valuesAt } from "./state.ts";
 
 /** Weighted points: one column for each state variable. */
 export interface Cloud {
@@ -20,6 +20,7 @@ export function atomsOf(step: Step, { columns, weights }: Cloud, n: number, kern
   return {
     isExact: true,
     moments: (axis) => momentsOf(columns[axis], masses),
+    covariance: (i, j) => covarianceOf(columns[i], columns[j], masses),
     quantile: (axis, p) => weightedQuantile(columns[axis], masses, p - TIE),
     marginal: (axis) => stems(columns[axis], masses) ?? histogram(columns[axis], masses),
     joint: () => jointHistogram(columns, masses),

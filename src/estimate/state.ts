@@ -15,12 +15,14 @@ import {
   type State,
   type Surface,
 } from "../result/types.ts";
+import { covarianceFrom } from "./covariance.ts";
 import { type ErrorTerms, ROUNDING, scaledErrors, sumOfErrors, totalError } from "./error-terms.ts";
 import type { Estimates, Quantities } from "./quantity.ts";
 
 export interface Distribution {
   readonly isExact: boolean;
   moments(axis: number): { mean: number; variance: number };
+  covariance?(first: number, second: number): number;
   /** The least x with P(w ≤ x) ≥ p. */
   quantile(axis: number, p: number): number;
   marginal(axis: number): Marginal;
@@ -44,6 +46,11 @@ export function momentsOf(values: Float64Array, masses: Float64Array): { mean: n
     );
   const squares = values.map((x) => (x - mean) ** 2);
   return { mean, variance: dot(masses, squares) };
+}
+
+export function covarianceOf(xs: Float64Array, ys: Float64Array, masses: Float64Array): number {
+  const [a, b] = [xs, ys].map((values) => momentsOf(values, masses).mean);
+  return masses.reduce((sum, mass, k) => sum + mass * (xs[k] - a) * (ys[k] - b), 0);
 }
 
 /** The distance between the outer deciles: a width that heavy tails leave finite. */
@@ -97,6 +104,10 @@ export function describe(
       });
     });
   }
+  const seen =
+    weights.length > 1 &&
+    distribution?.covariance &&
+    addCovariance(distribution, weights.length, prefix, quantities);
   return (known) => {
     const read = (key: string) => (distribution ? known(`${prefix} ${key}`) : null);
     const byWeight = <T>(of: (axis: number) => T) =>
@@ -104,11 +115,41 @@ export function describe(
     return {
       mean: byWeight((axis) => read(`${axis} mean`)),
       variance: byWeight((axis) => read(`${axis} variance`)),
+      ...(seen && {
+        covariance: covarianceFrom(weights.length, (i, j) =>
+          i === j ? seen[i] : read(`covariance ${i} ${j}`),
+        ),
+      }),
       quantiles: byWeight((axis) => quantilesOf((q) => read(`${axis} ${q}`))),
       expect: Object.fromEntries(expectations.map(({ name }, index) => [name, read(`expect ${index}`)])),
       ...(distribution && picturesOf(distribution, weights)),
     };
   };
+}
+
+/** Adds the entries off the diagonal, with the goals of the variances. Returns the diagonal. */
+function addCovariance(
+  distribution: Distribution,
+  size: number,
+  prefix: string,
+  quantities: Quantities,
+): Estimate[] {
+  const { isExact } = distribution;
+  const goalOf = (axis: number) => quantities.get(`${prefix} ${axis} variance`)!.goal;
+  return Array.from({ length: size }, (_, i) => {
+    for (let j = i + 1; j < size; j++) {
+      const value = distribution.covariance!(i, j);
+      quantities.set(`${prefix} covariance ${i} ${j}`, {
+        value,
+        kind: "real",
+        goal: Math.sqrt(goalOf(i)) * Math.sqrt(goalOf(j)),
+        errors: {},
+        isExact,
+        isOptional: true,
+      });
+    }
+    return { value: distribution.covariance!(i, i), error: 0 };
+  });
 }
 
 /** `error` is the grid's own, and `size` the mean magnitude. Misplaced mass may lie where a formula is a few times that. */

@@ -12,6 +12,15 @@ import type { ModelOptions } from "./read/settings.ts";
 import type { Order } from "./step.ts";
 import type { Table } from "./tables/table.ts";
 
+/** The `rows` in use, and those `dropped`. `checksum` changes with any value in them. */
+interface TableRecord {
+  rows: number;
+  dropped?: number;
+  checksum: string;
+}
+
+const recordOf = ({ law, dropped, checksum }: Table): TableRecord => ({ rows: law.count, dropped, checksum });
+
 /** The model that a result belongs to. */
 export interface ModelRecord {
   name?: string;
@@ -22,8 +31,8 @@ export interface ModelRecord {
   targets: Record<string, string>;
   /** The model's keys as given, before any setting. Columns passed as arrays are left out. */
   definition: Record<string, unknown>;
-  /** The table, if there is one: the `rows` in use, and those `dropped`. `checksum` changes with any value in it. */
-  table?: { rows: number; dropped?: number; checksum: string };
+  /** The table, if there is one, and its `test` rows. */
+  table?: TableRecord & { test?: TableRecord };
   /** The rule, with the settings applied, for display. A label is plain text. */
   formulas: { label: string; tex: string }[];
 }
@@ -41,7 +50,7 @@ export function describe(model: Model, settings: ModelOptions = {}): ModelRecord
     weights: labels,
     targets: Object.fromEntries(Array.from(rule.targets, ([target, { text }]) => [target, text])),
     definition: structuredClone(model.definition),
-    ...(table && { table: { rows: table.law.count, dropped: table.dropped, checksum: table.checksum } }),
+    ...(table && { table: { ...recordOf(table), ...(table.test && { test: recordOf(table.test) }) } }),
     formulas: formulasOf(rule, stepInTex(constants, labels.length), table),
   };
 }
@@ -116,6 +125,15 @@ function stepInTex(constants: Constants, scalars: number): string[] {
   const sign = rule.update ? "+" : "-";
   const which = rule.signRule && scalars > 1 ? "\\quad\\text{for one weight, chosen at random}" : "";
   const rate = nameInTex("rate");
+  if (rule.optimizer) {
+    const { name, parameters, isCentered, keepsLargest } = rule.optimizer;
+    const given = Object.entries({ ...parameters, ...(parameters.momentum && { momentum: rule.momentum }) });
+    const variant = isCentered ? ", centered" : keepsLargest && name !== "amsgrad" ? ", amsgrad" : "";
+    return [
+      `${w} \\leftarrow ${w} ${sign} ${rate} \\cdot \\text{${name}${variant}}\\left(${mean}\\right)`,
+      ...given.map(([key, syntax]) => `\\text{${key.replace("_", " ")}} = ${inTex(syntax)}`),
+    ];
+  }
   if (momentum === 0) return [`${w} \\leftarrow ${w} ${sign} ${rate} \\cdot ${move}${which}`];
   const u = "\\text{velocity}";
   return [

@@ -11,7 +11,10 @@ export const MOST_WEIGHTS = 1024;
 export const MOST_MODES = 100_000;
 /** Of a result: snapshots times weights. Each has five estimates. */
 export const MOST_ROWS = 2 ** 18;
-export const MOST_STATE = 4096;
+/** Of a result: snapshots times the square of the weights. Past this, it has their variances alone. */
+export const MOST_COVARIANCES = MOST_WEIGHTS ** 2;
+/** Room for the matrix of a 64-tap RLS filter, and as much again. */
+export const MOST_STATE = 8192;
 /** `bernoulli` and `student` need a draw of their own for each different argument. */
 export const MOST_DRAWS = 16_384;
 /** Twice a covariance of the most weights. A model file is too short to reach it. */

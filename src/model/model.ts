@@ -80,7 +80,10 @@ function examine(definition: unknown, site: Site, { readFile }: DefineOptions): 
 
 function recorded(definition: ModelDefinition, { table }: Outline): Record<string, unknown> {
   const hasArrays = table && !table.rows && table.file === undefined;
-  const kept = { ...definition, ...(hasArrays && { table: { ...definition.table, columns: {} } }) };
+  const kept = {
+    ...definition,
+    ...(hasArrays && { table: { ...definition.table, columns: {}, ...(table.test && { test: {} }) } }),
+  };
   return plainCopy(kept) as Record<string, unknown>;
 }
 

@@ -40,7 +40,7 @@ export interface Sources {
 export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch } }: Step): Sources {
   const whole = { outputs, draws, exemplars: 1 };
   if (batch === 1) return whole;
-  const drawn = draws.map((draw) => draw.variable);
+  const drawn = draws.filter((draw) => !isOfStep(draw)).map((draw) => draw.variable);
   const random = dependents(outputs, drawn);
   const isSum = (node: Expr) => node.op === "loop" && random.has(node);
   const sums = new Map([...random].filter(isSum).map((node, k) => [node, variable(`sum:${k}`, node.shape)]));
@@ -49,9 +49,8 @@ export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch
     !dependsOn(outline, drawn) &&
     outline.every((output) => degreeIn(output, [...sums.values()]) <= 1) &&
     ![...sums.keys()].some(({ args }) => topological(args).some(isSum));
-  // The exemplars share the step's own draws, and so are not independent.
-  const shared = draws.filter(isOfStep).map((draw) => draw.variable);
-  if (!isAverage || dependsOn(outputs, shared)) return whole;
+  const shared = draws.filter((draw) => isOfStep(draw) && dependsOn(outputs, [draw.variable]));
+  if (!isAverage || !isAddedNormal(outputs, shared, random)) return whole;
 
   const single = draws
     .filter((draw) => !isOfStep(draw))
@@ -61,8 +60,31 @@ export function overFewestDraws(outputs: readonly Expr[], { data: { draws, batch
     }));
   const named = new Map(single.map((draw) => [draw.variable.name, draw.variable]));
   const image = (node: Expr, args: Expr[]) => {
+    if (node.op === "variable" && shared.some((draw) => draw.variable.name === node.name))
+      return mul(scalar(Math.sqrt(batch)), node);
     if (isSum(node)) return mul(scalar(batch), args[0]);
     return node.op === "take" && args[0].op === "variable" ? named.get(args[0].name) : undefined;
   };
-  return { outputs: replaced(outputs, image), draws: single, exemplars: batch };
+  return { outputs: replaced(outputs, image), draws: [...single, ...shared], exemplars: batch };
+}
+
+/**
+ * Whether the draws that a batch shares are normal, and enter affinely with factors that are not `random`. Then each exemplar
+ * may as well have its own, √batch times as large: their mean has the same law. Otherwise the exemplars are not independent.
+ */
+function isAddedNormal(
+  outputs: readonly Expr[],
+  shared: readonly Draw[],
+  random: ReadonlySet<Expr>,
+): boolean {
+  if (shared.length === 0) return true;
+  const variables = shared.map((draw) => draw.variable);
+  const noisy = dependents(outputs, variables);
+  const isScaledAtRandom = ({ op, args }: Expr) =>
+    op !== "add" && op !== "sub" && args.some((arg) => random.has(arg) && !noisy.has(arg));
+  return (
+    shared.every(({ law }) => law.kind === "normal") &&
+    outputs.every((output) => degreeIn(output, variables) <= 1) &&
+    ![...noisy].some(isScaledAtRandom)
+  );
 }

@@ -1,10 +1,11 @@
 /** A question put to its methods, one after another, and their answers gathered into a result. */
+import { withCovariance } from "../estimate/covariance.ts";
 import { BeyondLimit } from "../methods/grid/scheme.ts";
 import type { Answer, Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult, Warning } from "../result/types.ts";
 import { choose, type Chosen } from "./choose.ts";
-import { compare } from "./comparison.ts";
+import { compare, withStates } from "./comparison.ts";
 import { solveWithCost } from "./cost.ts";
 import { checkRate, headerOf, type Inquiry, misfit, questionOf, settingsOf } from "./inquiry.ts";
 import { landscapeOf } from "./landscape.ts";
@@ -64,7 +65,9 @@ export async function gather<K extends QuestionKind>(
   );
   const gathered = (latest?: [MethodName, Answer<K>]) => {
     const all = latest ? [...answers, latest] : [...answers];
-    const results = Object.fromEntries(all.map(([name, { result }]) => [name, result]));
+    const results = Object.fromEntries(
+      all.map(([name, { result }]) => [name, withStates(result, withCovariance)]),
+    );
     const comparison = compare(results);
     const warnings = all.flatMap(([method, one]) =>
       one.warnings.map(({ code, message }) => ({ code, method, message })),

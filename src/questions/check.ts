@@ -156,25 +156,34 @@ function* parsedSteps(text: string): Generator<number> {
   if (commaInNumber(text)) throw groupedThousands(text);
   for (const item of plainText(text).split(",")) {
     const parts = item.split(":").map((part) => part.trim());
+    const isLog = parts.length === 4 && parts[3] === "log";
+    if (isLog) parts.pop();
     if (parts.some(isAmbiguous)) throw groupedThousands(text);
     const numbers = parts.map(decimalOf);
     if (numbers.some(Number.isNaN) || (parts.length !== 1 && parts.length !== 3)) {
       throw new ModelError(
-        `at takes a list such as 10,100, or low:high:count such as 0:5000:51, not ${quoted(text)}.`,
+        `at takes a list such as 10,100, or low:high:count such as 0:5000:51 or 1:10000:13:log, not ${quoted(text)}.`,
       );
     }
     const [low, high, count] = numbers;
-    yield* parts.length === 1 ? [low] : spread(wholeStep(low), wholeStep(high), count);
+    yield* parts.length === 1 ? [low] : spread(wholeStep(low), wholeStep(high), count, isLog);
   }
 }
 
-function spread(low: number, high: number, count: number): Float64Array {
+function spread(low: number, high: number, count: number, isLog: boolean): Float64Array {
   if (low > high) throw new ModelError(`In at, low:high:count needs low ≤ high, not ${low} and ${high}.`);
   if (!Number.isInteger(count) || count < 2) {
     throw new ModelError(`In at, low:high:count needs a whole count of at least 2, not ${count}.`);
   }
   if (count > MOST_STEPS) throw tooManySteps();
-  return evenly(low, high, count).map(Math.round).fill(high, -1);
+  if (isLog && low === 0)
+    throw new ModelError(
+      "In at, low:high:count:log needs a low of at least 1. List 0 before it, as in 0,1:1000:4:log.",
+    );
+  const steps = isLog
+    ? evenly(0, Math.log10(high / low), count).map((power) => Number((low * 10 ** power).toPrecision(13)))
+    : evenly(low, high, count);
+  return steps.map(Math.round).fill(low, 0, 1).fill(high, -1);
 }
 
 function groupedThousands(text: string): ModelError {

@@ -94,3 +94,12 @@ function passageGap(a: Passage, b: Passage): number | undefined {
   const unseen = end < Infinity ? 1 - Math.min(...arrived(end)) : 0;
   return verdictOn(Math.max(gap, unseen)) === verdictOn(gap) ? gap : undefined;
 }
+
+/** With each of its states changed. A passage has none. */
+export function withStates<A extends AnyAnswer>(
+  answer: A,
+  change: <S extends State>(state: S, index: number) => S,
+): A {
+  if ("snapshots" in answer) return { ...answer, snapshots: answer.snapshots.map(change) };
+  return "diverged" in answer ? change(answer as A & State, 0) : answer;
+}

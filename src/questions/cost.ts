@@ -1,4 +1,7 @@
-/** With many weights, what a person wants of a state is its cost. Each method adds it where that takes little work. */
+/**
+ * With many weights, what a person wants of a state is its cost; and with test rows, the learning curves of both costs. Each
+ * method adds them where that takes little work.
+ */
 import { degreeIn, workOf } from "../formula/measure.ts";
 import type { Formulas } from "../kernel/backend.ts";
 import type { Answer, QuestionKind } from "../methods/method.ts";
@@ -9,11 +12,11 @@ import { ALLOWANCE } from "../numerics/costs.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import { FEW_WEIGHTS, quantilesOf, type State } from "../result/types.ts";
 import type { Chosen } from "./choose.ts";
-import { statesOf } from "./comparison.ts";
+import { statesOf, withStates } from "./comparison.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { type Listener, solve, withMeansChecked } from "./solve.ts";
 
-const COST = "cost";
+const [COST, TEST_COST] = ["cost", "test(cost)"];
 
 /** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
 export function loweredWithCost({ model, options, step }: Inquiry, more: Lowering = {}): Step | undefined {
@@ -27,9 +30,11 @@ export function loweredWithCost({ model, options, step }: Inquiry, more: Lowerin
 }
 
 /** Under the finest rule for the mean over the data, and under a coarser one if that is not exact. */
-function stepsWithCost(inquiry: Inquiry): Step[] | undefined {
-  const fine = loweredWithCost(inquiry);
-  const steps = fine?.approximateMeans ? [fine, loweredWithCost(inquiry, { coarseMeans: true })] : [fine];
+function stepsWithCost(inquiry: Inquiry, formula: string): Step[] | undefined {
+  const fine = loweredWithCost(inquiry, { expect: [formula] });
+  const steps = fine?.approximateMeans
+    ? [fine, loweredWithCost(inquiry, { expect: [formula], coarseMeans: true })]
+    : [fine];
   return steps.every((step) => step !== undefined) ? steps : undefined;
 }
 
@@ -39,40 +44,81 @@ const costOf = (step: Step): Formulas => ({
   parameters: step.parameters,
 });
 
-/** The inquiry with the cost as one more expectation, if the method can take that on. */
+/** The inquiry with the `costs` as further expectations, if the method can take them on. */
 function expectingCost<K extends QuestionKind>(
   { method, question }: Chosen<K>,
   highestDegree: number,
+  costs: readonly string[],
   inquiry: Inquiry,
 ): Inquiry | undefined {
   const asked = inquiry.options.expect ?? [];
-  if (asked.includes(COST)) return inquiry;
-  const expect = [...asked, COST];
+  const expect = [...new Set([...asked, ...costs])];
+  if (expect.length === asked.length) return inquiry;
   const step = loweredWithCost(inquiry, { expect });
   if (!step || step.approximateMeans !== inquiry.step.approximateMeans) return undefined;
-  const cost = step.expectations[asked.length].value;
-  if (highestDegree < Infinity && degreeIn(cost, inputsOf(step)) > highestDegree) return undefined;
+  const formulas = step.expectations.slice(asked.length).map(({ value }) => value);
+  if (highestDegree < Infinity && formulas.some((cost) => degreeIn(cost, inputsOf(step)) > highestDegree))
+    return undefined;
   const [without, withIt] = [inquiry.step, step].map((each) => method.plan(each, question));
   if ("refusal" in without || "refusal" in withIt) return undefined;
-  const added = Math.max(withIt.work - without.work, question.at.length * workOf([cost]));
+  const added = Math.max(withIt.work - without.work, question.at.length * workOf(formulas));
   return added <= Math.max(ALLOWANCE.cost.unsampled, without.work)
     ? { ...inquiry, step, options: { ...inquiry.options, expect } }
     : undefined;
 }
 
-function withCostMoved<K extends QuestionKind>(answer: Answer<K>, isAsked: boolean): Answer<K> {
-  const moved = <S extends State>(state: S): S => {
-    const { [COST]: mean, ...others } = state.expect;
-    return {
+function withCostMoved<K extends QuestionKind>(
+  answer: Answer<K>,
+  costs: readonly string[],
+  asked: readonly string[],
+): Answer<K> {
+  const moved = <S extends State>({ expect, ...state }: S) =>
+    ({
       ...state,
-      expect: isAsked ? state.expect : others,
-      cost: { mean, quantiles: quantilesOf(() => null) },
-    };
-  };
-  const { result } = answer;
-  if ("snapshots" in result)
-    return { ...answer, result: { ...result, snapshots: result.snapshots.map(moved) } };
-  return "exists" in result ? { ...answer, result: { ...result, ...moved(result) } } : answer;
+      expect: Object.fromEntries(asked.map((formula) => [formula, expect[formula]])),
+      cost: {
+        mean: expect[COST],
+        quantiles: quantilesOf(() => null),
+        ...(costs.includes(TEST_COST) && { test: expect[TEST_COST] }),
+      },
+    }) as S;
+  return { ...answer, result: withStates(answer.result, moved) };
+}
+
+/** With `formula` as the cost of some of the walkers. */
+async function solveSampling<K extends QuestionKind>(
+  chosen: Chosen<K>,
+  formula: string,
+  inquiry: Inquiry,
+  listen: Listener<K>,
+): Promise<Answer<K>> {
+  const steps = stepsWithCost(inquiry, formula);
+  const answer = await solve(
+    { ...chosen, question: { ...chosen.question, cost: steps?.map(costOf) } },
+    inquiry,
+    listen,
+  );
+  const isRough = steps?.[0].approximateMeans && statesOf(answer.result).some(({ cost }) => cost);
+  if (!isRough) return answer;
+  const named = steps.map((step) => ({ ...step, expectations: [{ ...step.expectations[0], name: COST }] }));
+  return withMeansChecked(answer, named, inquiry);
+}
+
+/** The walkers that were costed run again, for their cost over the test rows. */
+async function withTestCost<K extends QuestionKind>(
+  answer: Answer<K>,
+  chosen: Chosen<K>,
+  inquiry: Inquiry,
+): Promise<Answer<K>> {
+  const walkers = answer.result.effort.costWalkers;
+  if (!walkers) return answer;
+  const again = { ...chosen, question: { ...chosen.question, walkers, paths: 0, isWatched: false } };
+  const plain = { ...inquiry, step: { ...inquiry.step, expectations: [], approximateMeans: false } };
+  const tested = statesOf((await solveSampling(again, TEST_COST, plain, () => {})).result);
+  const result = withStates(answer.result, (state, k) =>
+    state.cost ? { ...state, cost: { ...state.cost, test: tested[k].cost?.mean ?? null } } : state,
+  );
+  return { ...answer, result };
 }
 
 export async function solveWithCost<K extends QuestionKind>(
@@ -81,21 +127,17 @@ export async function solveWithCost<K extends QuestionKind>(
   listen: Listener<K>,
 ): Promise<Answer<K>> {
   const { traits, question } = chosen;
-  if (question.kind === "passage" || weightLabels(inquiry.step).length <= FEW_WEIGHTS)
+  const isTested = question.kind === "evolve" && inquiry.record.table?.test !== undefined;
+  if (question.kind === "passage" || (weightLabels(inquiry.step).length <= FEW_WEIGHTS && !isTested))
     return solve(chosen, inquiry, listen);
   if (traits.cost === "sampled") {
-    const steps = stepsWithCost(inquiry);
-    const answer = await solve(
-      { ...chosen, question: { ...question, cost: steps?.map(costOf) } },
-      inquiry,
-      listen,
-    );
-    const isRough = steps?.[0].approximateMeans && statesOf(answer.result).some(({ cost }) => cost);
-    return isRough ? withMeansChecked(answer, steps, inquiry) : answer;
+    const answer = await solveSampling(chosen, COST, inquiry, listen);
+    return isTested ? withTestCost(answer, chosen, inquiry) : answer;
   }
-  const wider = expectingCost(chosen, traits.cost.degree, inquiry);
+  const costs = isTested ? [COST, TEST_COST] : [COST];
+  const wider = expectingCost(chosen, traits.cost.degree, costs, inquiry);
   if (!wider) return solve(chosen, inquiry, listen);
-  const moved = (answer: Answer<K>) => withCostMoved(answer, wider === inquiry);
+  const moved = (answer: Answer<K>) => withCostMoved(answer, costs, inquiry.options.expect ?? []);
   return moved(
     await solve(chosen, wider, ({ answer, ...rest }) => listen({ ...rest, answer: answer && moved(answer) })),
   );

@@ -56,7 +56,7 @@ export const METHODS: readonly Traits[] = [
     solvers: refusing(exact, "exact", INDEPENDENT),
     distributions: "true",
     basis: "grid",
-    cost: QUADRATIC,
+    cost: { degree: Infinity },
     asDefault: "preferred",
     claims: () => "distribution",
   },
@@ -65,7 +65,7 @@ export const METHODS: readonly Traits[] = [
     solvers: refusing(fokkerPlanck, "fokker-planck", WHITE_NOISE),
     distributions: "approximate",
     basis: "grid",
-    cost: QUADRATIC,
+    cost: { degree: Infinity },
     isJudgedInReports: true,
   },
   {
@@ -73,7 +73,7 @@ export const METHODS: readonly Traits[] = [
     solvers: refusing(sde, "sde", WHITE_NOISE),
     distributions: "approximate",
     basis: "grid",
-    cost: QUADRATIC,
+    cost: { degree: Infinity },
   },
   {
     name: "simulation",

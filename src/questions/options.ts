@@ -36,7 +36,7 @@ export interface KramersMoyalOptions extends Omit<InspectOptions, "order"> {
 export interface Options<M extends MethodName = MethodName, R = Result> extends ModelOptions, EngineOptions {
   /** Default: the best one that fits. */
   method?: M | readonly M[];
-  /** Steps: a list, or text as on the command line (`"10,100"`, `"0:5000:51"`). */
+  /** Steps: a list, or text as on the command line (`"10,100"`, `"0:5000:51"`, `"1:10000:13:log"`). */
   at?: number | readonly number[] | string;
   /** Formulas whose means to report as well; for a condition, its probability. */
   expect?: string | readonly string[];

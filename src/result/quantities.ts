@@ -26,7 +26,7 @@ export interface Quantity {
     | "restrictedMean"
     | "within"
     | "target";
-  /** The weight, formula or target that it is of; `T` for the passage time. */
+  /** The weight, formula or target that it is of; `T` for the passage time, and `test` for the cost over the test rows. */
   name?: string;
   step?: number;
   /** Of a quantile. A `cost` without one is the mean. */
@@ -48,7 +48,9 @@ function quantiles(kind: Quantity["kind"], name: string | undefined, estimates: 
 }
 
 function ofCost(cost: Cost): Quantity[] {
-  return [{ kind: "cost", estimate: cost.mean }, ...quantiles("cost", undefined, cost.quantiles)];
+  const test: Quantity[] =
+    cost.test === undefined ? [] : [{ kind: "cost", name: "test", estimate: cost.test }];
+  return [{ kind: "cost", estimate: cost.mean }, ...test, ...quantiles("cost", undefined, cost.quantiles)];
 }
 
 function ofState(state: State): Quantity[] {
@@ -102,7 +104,7 @@ export function labelOf({ kind, name, step = 0, level = 0, horizon }: Quantity):
     mean: () => `mean of ${name}`,
     variance: () => `variance of ${name}`,
     quantile: () => `${point} of ${name}`,
-    cost: () => `${level ? point : "mean"} of the cost`,
+    cost: () => `${level ? point : "mean"} of the ${name ? `${name} ` : ""}cost`,
     expect: () => `E[${name}]`,
     diverged: () => "share diverged",
     relaxation: () => "relaxation time",

@@ -24,6 +24,12 @@ const reals = z.pipe(
   z.transform((items) => Float64Array.from(items, (item) => Number(item ?? NaN))),
 );
 
+const matrix = list(
+  z.pipe(
+    reals,
+    z.transform((row: z.output<typeof reals>) => Array.from(row)),
+  ),
+);
 const interval = z.tuple([real, real]);
 const method = z.enum(METHOD_NAMES);
 const estimate = fields({ value: real, error: real });
@@ -67,9 +73,10 @@ const ofEveryAnswer = {
 const state = {
   mean: named(known),
   variance: named(known),
+  covariance: optional(fields({ value: matrix, error: matrix })),
   quantiles: named(quantiles),
   expect: named(known),
-  cost: optional(fields({ mean: known, quantiles })),
+  cost: optional(fields({ mean: known, quantiles, test: optional(known) })),
   diverged: real,
   marginals: optional(marginals),
   joint,
@@ -136,6 +143,8 @@ const INSPECTION = {
 
 const warnings = list(fields({ code: text, method: optional(method), message: text }));
 
+const rows = { rows: real, dropped: optional(real), checksum: text };
+
 const header = <Command extends string>(command: Command) => ({
   version: z.literal(1),
   command: z.literal(command),
@@ -146,7 +155,7 @@ const header = <Command extends string>(command: Command) => ({
     weights: list(text),
     targets: named(text),
     definition: named(z.unknown()),
-    table: optional(fields({ rows: real, dropped: optional(real), checksum: text })),
+    table: optional(fields({ ...rows, test: optional(fields(rows)) })),
     formulas: list(fields({ label: text, tex: text })),
   }),
   warnings,

@@ -87,15 +87,25 @@ export const FEW_WEIGHTS = 3;
 export interface Cost {
   mean: Known;
   quantiles: Quantiles;
+  /** The mean of `test(cost)`, from `evolve` on a table with test rows. */
+  test?: Known;
+}
+
+/** Row i and column j belong to `model.weights[i]` and `[j]`. The diagonal is `variance`. NaN is not known. */
+export interface Covariance {
+  value: number[][];
+  error: number[][];
 }
 
 /** Where the weights are. All but `diverged` describes the learners that have not overflowed. */
 export interface State {
   mean: Record<string, Known>;
   variance: Record<string, Known>;
+  /** By each method that has it. `--json` and the points of a sweep leave out that of more than 16 weights. */
+  covariance?: Covariance;
   quantiles: Record<string, Quantiles>;
   expect: Record<string, Known>;
-  /** With a loss and more than three weights, by each method that can tell it for little more work. */
+  /** With a loss, and more than three weights or test rows, by each method that can tell it for little more work. */
   cost?: Cost;
   /** The share of the ensemble that has overflowed. */
   diverged: number;

@@ -1,4 +1,5 @@
 /** From moments to the quantities of a `State`. */
+import { covarianceFrom } from "../../estimate/covariance.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import { gradient } from "../../formula/differentiate.ts";
 import { evaluate } from "../../formula/evaluate.ts";
@@ -6,7 +7,7 @@ import { type Expr, sizeOf } from "../../formula/graph.ts";
 import { isCondition, workOf } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import { pointwise } from "../../kernel/kernels.ts";
-import { listedWeights } from "../../model/limits.ts";
+import { listedWeights, MOST_COVARIANCES } from "../../model/limits.ts";
 import { parameterBindings, type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { COST } from "../../numerics/costs.ts";
 import {
@@ -72,10 +73,12 @@ export class Reader {
   readonly #law: Law;
   readonly #tolerance: number;
   readonly #weights: readonly string[];
+  readonly #keepsCovariance: boolean;
 
   constructor(step: Step, law: Law, { tolerance, at }: Pick<Question, "tolerance" | "at">) {
     const labels = weightLabels(step);
     this.#weights = labels.slice(0, listedWeights(labels.length, at.length));
+    this.#keepsCovariance = at.length * labels.length ** 2 <= MOST_COVARIANCES;
     this.#step = step;
     this.#law = law;
     this.#tolerance = tolerance;
@@ -110,12 +113,18 @@ export class Reader {
       this.isExact &&= isExact;
     });
     const drawn = pictures?.(moments);
+    const { columns, values } = moments.covariance;
+    const covariance =
+      this.#keepsCovariance &&
+      columns > 1 &&
+      covarianceFrom(weights.length, (i, j) => ({ value: values[i * columns + j], error: 0 }));
     return (known) => {
       const byWeight = <T>(of: (prefix: string) => T) =>
         Object.fromEntries(weights.map((name, i) => [name, of(`${n} ${i}`)]));
       return {
         mean: byWeight((prefix) => known(`${prefix} mean`)),
         variance: byWeight((prefix) => known(`${prefix} variance`)),
+        ...(covariance && { covariance }),
         quantiles: byWeight((prefix) => quantilesOf((q) => (scores ? known(`${prefix} ${q}`) : null))),
         expect: Object.fromEntries(expectations.map(({ name }, k) => [name, known(`${n} expect ${k}`)])),
         ...drawn,

@@ -22,6 +22,7 @@ import {
 } from "../../chain/space.ts";
 import { type QuantileSummary, SUMMARY_LEVELS } from "../../dynamics/pilot.ts";
 import {
+  covarianceOf,
   densityFrom,
   type Distribution,
   interdecileRange,
@@ -93,6 +94,7 @@ export class GridReader {
     return {
       isExact: false,
       moments: (axis) => momentsOf(space.axes[axis].nodes, sums[axis]),
+      covariance: (i, j) => covarianceOf(this.#coordinates[i], this.#coordinates[j], masses),
       quantile: (axis, p) => quantileOf(marginals[axis], p),
       marginal: (axis) => thinned(marginals[axis]),
       joint() {

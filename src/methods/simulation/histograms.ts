@@ -1,4 +1,5 @@
 /** The histograms of a sampled state, and what is read from them: quantiles, marginals and the joint density. */
+import { SampleCovariance } from "../../estimate/covariance.ts";
 import type { ErrorTerms } from "../../estimate/error-terms.ts";
 import { concatenated, evenly, total } from "../../numerics/arrays.ts";
 import { Histogram, type Ranking } from "../../numerics/histogram.ts";
@@ -66,6 +67,7 @@ interface Tallies {
 /** The first walkers are kept until there are enough of them to place the cells. */
 export class StateHistograms {
   readonly #resolution: Resolution;
+  readonly #covariance = new SampleCovariance();
   #pilot: (readonly Float64Array[])[] = [];
   #tallies: Tallies | undefined;
 
@@ -80,6 +82,7 @@ export class StateHistograms {
 
   /** One column for each weight that has a histogram. */
   add(columns: readonly Float64Array[]): void {
+    this.#covariance.add(columns);
     if (this.#tallies) return tally(this.#tallies, columns);
     if (columns[0].length > 0) this.#pilot.push(columns);
     if (total(this.#pilot.map(([column]) => column.length)) < this.#resolution.cells) return;
@@ -92,7 +95,7 @@ export class StateHistograms {
     labels: readonly string[],
     doubts: readonly (QuantileDoubt | undefined)[],
     run: Run,
-  ): Pick<State, "quantiles" | "marginals" | "joint"> {
+  ): Pick<State, "quantiles" | "covariance" | "marginals" | "joint"> {
     const tallies = this.#tallies ?? (this.#pilot.length > 0 ? this.#tallyPilot() : undefined);
     const samples = tallies?.histograms.map((histogram) => histogram.ranking()) ?? [];
     const quantiles = labels.map((label, i) => [
@@ -107,6 +110,7 @@ export class StateHistograms {
     const joint = tallies?.joint?.surface();
     return {
       quantiles: Object.fromEntries(quantiles),
+      ...this.#covariance.read(labels.length),
       ...(tallies && { marginals: Object.fromEntries(marginals) }),
       ...(joint && { joint }),
     };

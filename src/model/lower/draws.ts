@@ -2,12 +2,14 @@
 import { commonShape, sameShape, take, variable } from "../../formula/build.ts";
 import { checkArity } from "../../formula/compile.ts";
 import { type Expr, type Shape, sizeOf, type Variable } from "../../formula/graph.ts";
+import { replaced } from "../../formula/rewrite.ts";
 import { type Call, fail, type Syntax } from "../../formula/syntax.ts";
 import { listed, nearest, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
 import type { Law } from "../../numerics/law.ts";
 import { MOST_DRAWS } from "../limits.ts";
 import type { Draw } from "../step.ts";
-import { type Table, tableOf } from "../tables/table.ts";
+import { checkCells } from "../tables/table-source.ts";
+import { type Columns, type Table, tableOf } from "../tables/table.ts";
 import type { Constants } from "./constants.ts";
 import { DISTRIBUTIONS } from "./distributions.ts";
 import { markovChain, type MarkovChain } from "./markov.ts";
@@ -62,11 +64,17 @@ export class Draws {
 export function evaluatedTable(constants: Constants): Table | undefined {
   const { table } = constants.rule;
   if (!table || !("cells" in table)) return table;
-  const columns = Array.from(table.cells, ([name, cells]) => {
-    const { shape, values } = constants.finite(cells);
-    return [name, { shape: shape.slice(1), values: values.slice() }] as const;
-  });
-  return tableOf(new Map(columns), table.standardize);
+  const columnsOf = (all: ReadonlyMap<string, Syntax>, like?: Columns): Columns =>
+    new Map(
+      Array.from(all, ([name, cells]) => {
+        const { shape, values } = constants.finite(cells);
+        if (like)
+          checkCells(shape.slice(1), like.get(name)!.shape, { mistake: (reason) => fail(cells, reason) });
+        return [name, { shape: shape.slice(1), values: values.slice() }];
+      }),
+    );
+  const [columns, { test }] = [columnsOf(table.cells), table];
+  return tableOf(columns, table.standardize, test && "cells" in test ? columnsOf(test.cells, columns) : test);
 }
 
 export interface Exemplar {
@@ -76,7 +84,7 @@ export interface Exemplar {
   readonly data: ReadonlyMap<string, Expr>;
   readonly chains: readonly MarkovChain[];
   /** The draw of the table's row, and the number of rows. */
-  readonly table?: { readonly row: Variable; readonly rows: number };
+  readonly table?: { readonly row: Variable; readonly rows: number; readonly test?: Table };
 }
 
 export function exemplarOf(constants: Constants): Exemplar {
@@ -94,11 +102,37 @@ export function exemplarOf(constants: Constants): Exemplar {
   };
   define(rule.data, own);
   const table = evaluatedTable(constants);
-  const row = table && { row: own.add([], table.law), rows: table.law.count };
+  const row = table && { row: own.add([], table.law), rows: table.law.count, test: table.test };
   for (const [name, { shape, values }] of table?.columns ?? [])
     data.set(name, take(constants.parameters.add(`column:${name}`, [row!.rows, ...shape], values), row!.row));
   define(rule.noise, noise);
   return { draws: [...own.all, ...noise.all], data, chains, table: row };
+}
+
+/** The exemplar with a test row in place of a training row, and how a formula of the one becomes that of the other. */
+export function overTestRows(
+  exemplar: Exemplar,
+  { law, columns }: Table,
+  constants: Constants,
+): { exemplar: Exemplar; moved: (formula: Expr) => Expr } {
+  const tested = new Map(
+    Array.from(columns, ([name, { shape, values }]) => [
+      `column:${name}`,
+      constants.parameters.add(`column:test:${name}`, [law.count, ...shape], values),
+    ]),
+  );
+  const moved = (formula: Expr) =>
+    replaced([formula], (node) => (node.op === "variable" ? tested.get(node.name) : undefined))[0];
+  const { row } = exemplar.table!;
+  return {
+    exemplar: {
+      ...exemplar,
+      draws: exemplar.draws.map((draw) => (draw.variable === row ? { variable: row, law } : draw)),
+      data: new Map(Array.from(exemplar.data, ([name, value]) => [name, moved(value)])),
+      table: { row, rows: law.count },
+    },
+    moved,
+  };
 }
 
 function notADistribution(syntax: Syntax): never {

@@ -26,6 +26,8 @@ export interface Meanings {
   /** Weights, state, data, `n` and `rate`; and `cost`, if it is not to be the mean of the loss. */
   readonly names: ReadonlyMap<string, Expr>;
   mean(value: Expr, at: Span): Expr;
+  /** The value of `test(formula)`. */
+  test(formula: Syntax): Expr;
   readonly lines: DelayLines;
 }
 
@@ -115,6 +117,8 @@ export class Formulas extends Scope {
     if (call.callee.name === "grad") return this.#grad(call);
     if (call.callee.name === "delay" && (call.args.length > 1 || !this.rule.names.has("delay")))
       return this.#delay(call);
+    if (call.callee.name === "test" && (this.rule.table?.test || !this.rule.names.has("test")))
+      return this.#test(call);
     if (call.callee.name !== "mean") return super.callOther(call);
     checkArity(call, ["x"]);
     const value = this.compile(call.args[0]);
@@ -164,6 +168,22 @@ export class Formulas extends Scope {
       return degree;
     };
     return degreeOf(root);
+  }
+
+  #test(call: Call): Expr {
+    checkArity(call, ["f"]);
+    if (!this.rule.table?.test)
+      fail(
+        call.callee,
+        'test(…) needs test rows, and this model has none. Add "test: FILE" or "holdout: 0.2" under "table".',
+      );
+    const value = this.#meanings.test(call.args[0]);
+    if (this.#dataIn(call.args[0]) === "none")
+      fail(
+        call,
+        'test(…) takes "cost" and mean(…) over the test rows, and this has neither. Write test(cost), or test(mean(…)).',
+      );
+    return value;
   }
 
   #delay(call: Call): Expr {

@@ -31,6 +31,7 @@ import { Draws, exemplarOf } from "./draws.ts";
 import { Lattices } from "./lattice.ts";
 import { notANumberAtStart } from "./not-a-number.ts";
 import { observablesOf, type Observation } from "./observables.ts";
+import { optimized } from "./optimizers.ts";
 import { batchSizeOf, momentumOf, rateOf } from "./pace.ts";
 import { clipped, moved, signedMoves, stateVariable, updatesOf } from "./updates.ts";
 import { declare } from "./variables.ts";
@@ -64,8 +65,7 @@ export function stepOf(rule: Rule, observation: Observation): Step {
   const batch = batchOf(size, exemplar, rows < Infinity ? shortBatch(rows, size) : undefined);
   const n = variable("n");
   const rate = rateOf(constants, n);
-  const momentum = momentumOf(constants);
-  const beta = momentum > 0 ? constants.derived([], Float64Array.of(momentum)) : undefined;
+  const isPlain = momentumOf(constants) === 0 && !rule.optimizer;
 
   const own = [...weights, ...memory].map(({ variable: each }): [string, Expr] => [each.name, each]);
   const meanings = {
@@ -76,13 +76,13 @@ export function stepOf(rule: Rule, observation: Observation): Step {
   const { moves, draws: choice } = rule.signRule ? signedMoves(updates.H) : { moves: updates.H, draws: [] };
   const draws = [...batch.draws, ...choice];
   const lattices = new Lattices(
-    { weights: beta ? [] : weights, H: moves, rate, draws: [...startDraws.all, ...draws] },
+    { weights: isPlain ? weights : [], H: moves, rate, draws: [...startDraws.all, ...draws] },
     constants,
   );
-  const H = lattices.withTies(moves);
+  const { H, beta, state: slots } = optimized(constants, weights, lattices.withTies(moves));
 
   const remembered = memory.map((declared, i) => stateVariable(declared, "state", updates.next[i]));
-  const state = [...moved(weights, H, rate, beta), ...remembered].map((each, i): StateVariable => {
+  const state = [...moved(weights, H, rate, beta), ...remembered, ...slots].map((each, i): StateVariable => {
     const counted = lattices.moved(i, H[i]);
     if (!counted) return each;
     const walked = clipped(weights[i], counted);
@@ -131,7 +131,9 @@ export function stepOf(rule: Rule, observation: Observation): Step {
     H,
     open: {
       variables: open,
-      next: [...moved(weights, open, rate, beta), ...remembered, ...process].map((each) => each.next),
+      next: [...moved(weights, open, rate, beta), ...remembered, ...slots, ...process].map(
+        (each) => each.next,
+      ),
     },
     loss: updates.loss,
     ...observables,
@@ -191,6 +193,8 @@ function originOf(rule: Rule, state: readonly StateVariable[], batch: Batch): Or
     const name = own.name.replace("momentum:", "");
     if (role === "process" || name.startsWith("delay:"))
       return { subject: name.startsWith("delay:") ? "a delay line" : "the data", place: rule.site.place() };
+    if (name.startsWith("optimizer:"))
+      return { subject: "the optimizer's state", place: rule.site.at("optimizer").place() };
     if (role === "state")
       return { subject: `the next ${quoted(name)}`, place: rule.site.at("state", name, "next").place() };
     if (rule.update)

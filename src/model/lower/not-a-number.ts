@@ -1,7 +1,9 @@
 /** A step that gives NaN at ordinary weights is a mistake in the model. One that does so by overflow is not. */
+import { filled } from "../../formula/build.ts";
 import { type Bindings, evaluate } from "../../formula/evaluate.ts";
 import { type Expr, sizeOf } from "../../formula/graph.ts";
 import { workOf } from "../../formula/measure.ts";
+import { replaced } from "../../formula/rewrite.ts";
 import { brief } from "../../formula/wording.ts";
 import type { Law } from "../../numerics/law.ts";
 import { randomWords } from "../../numerics/random.ts";
@@ -106,6 +108,25 @@ function overflows(roots: Expr[], bindings: Bindings): boolean {
   return found;
 }
 
+/** An index with no element, if it causes the NaN. One in a branch that is not taken does not. */
+function strayIndex(next: Expr, bindings: Bindings): { index: number; length: number } | undefined {
+  const strays = new Map<Expr, { index: number; length: number }>();
+  evaluate([next], bindings, (node, _, args) => {
+    if (node.op !== "take" && node.op !== "put") return;
+    const [[index], [length]] = [args[1], (node.op === "take" ? node.args[0] : node).shape];
+    const isSound = Number.isInteger(index) && index >= 0 && index < length;
+    if (!isSound && !Number.isNaN(index)) strays.set(node, { index, length });
+  });
+  // They are mended one after another, until the NaN goes.
+  const mended = new Set<Expr>();
+  for (const [node, stray] of strays) {
+    mended.add(node);
+    const trial = replaced([next], (own) => (mended.has(own) ? filled(own.shape, 1) : undefined));
+    if (firstNaN(trial, bindings) < 0) return stray;
+  }
+  return undefined;
+}
+
 /** The place in the batch of an exemplar that gives NaN by itself. */
 function guiltyExemplar(step: Step, next: Expr, bindings: Bindings): number {
   const { batch } = step.data;
@@ -156,10 +177,18 @@ function worded(step: Step, bindings: Bindings): ModelError {
     ),
     ...assignments(data.map(({ name }, i) => [name, values[i]])),
   ];
+  const { subject, place: written } = formulas[culprit];
+  const stray = strayIndex(step.state[culprit].next, bindings);
+  if (stray) {
+    const fault = Number.isInteger(stray.index) ? "out of range" : "not a whole number";
+    return mistakeAt(
+      written,
+      `an index is ${fault} in ${subject}, at ${where.join(", ")}: there is no element ${brief(stray.index)} among ${stray.length}. An index that changes as the rule runs must be a whole number from 0 to ${stray.length - 1}.`,
+    );
+  }
   const advice = overflows(nextOf(step), bindings)
     ? "A part of it overflows: scale the data, and use sigmoid, softplus or logsumexp in place of exp."
-    : "Look for 0 / 0, the root or logarithm of a negative number, or an index with no element; guard it with if(…) or a small constant.";
-  const { subject, place: written } = formulas[culprit];
+    : "Look for 0 / 0, or the root or logarithm of a negative number; guard it with if(…) or a small constant.";
   return mistakeAt(written, `${subject} is not a number (NaN) at ${where.join(", ")}. ${advice}`);
 }
 

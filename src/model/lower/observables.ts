@@ -15,10 +15,10 @@ import { valueReader } from "../read/value.ts";
 import type { Draw, MeanRule, Step } from "../step.ts";
 import type { Constants } from "./constants.ts";
 import { DelayLines } from "./delay.ts";
-import type { Exemplar } from "./draws.ts";
+import { type Exemplar, overTestRows } from "./draws.ts";
 import { Formulas, type Meanings } from "./formulas.ts";
-import { inLongRun, type Memory } from "./steady-data.ts";
 import { quadraticMeanOf } from "./quadratic-mean.ts";
+import { inLongRun, type Memory } from "./steady-data.ts";
 
 /** Every learner pays for each point, at each step at which the mean is wanted. */
 const APPROXIMATE_POINTS = 4096;
@@ -46,24 +46,39 @@ export function observablesOf(
 ): Pick<Step, "targets" | "expectations" | "progress" | "approximateMeans" | "meanRules"> {
   const { draws, data, chains } = exemplar;
   const population = new Population(constants, coarseMeans);
-  const lines = new DelayLines(undefined, memory.lines);
+  const everyLines: DelayLines[] = [];
   const readValue = valueReader(constants.rule.names);
   const variables = [...draws, ...chains].map((own) => own.variable);
-  const formulas = new Formulas(constants, {
-    weights,
-    names: new Map([...names, ...data]),
-    mean(value, at) {
-      const steady = inLongRun(value, exemplar, memory, lines, constants, weights);
-      return population.mean(steady.value, steady.draws, at);
-    },
-    lines,
-  });
+  const formulasOver = (own: Exemplar, remembered: Memory, test: Meanings["test"]) => {
+    const lines = new DelayLines(undefined, memory.lines);
+    everyLines.push(lines);
+    return new Formulas(constants, {
+      weights,
+      names: new Map([...names, ...own.data]),
+      mean(value, at) {
+        const steady = inLongRun(value, own, remembered, lines, constants, weights);
+        return population.mean(steady.value, steady.draws, at);
+      },
+      test,
+      lines,
+    });
+  };
+  let overTest: Formulas | undefined;
+  const test = (formula: Syntax): Expr => {
+    if (!overTest) {
+      const { exemplar: own, moved } = overTestRows(exemplar, exemplar.table!.test!, constants);
+      const remembered = memory.remembered.map((each) => ({ ...each, next: moved(each.next) }));
+      overTest = formulasOver(own, { ...memory, remembered }, test);
+    }
+    return overTest.compile(formula);
+  };
+  const formulas = formulasOver(exemplar, memory, test);
   const observed = (syntax: Syntax, what: string, advice?: string): Expr => {
     const value = formulas.single(syntax, what, advice);
     const [stray] =
-      [...lines.all].find(
-        ([call, line]) => !memory.lines.all.has(call) && dependsOn([value], [line.variable]),
-      ) ?? [];
+      everyLines
+        .flatMap((lines) => [...lines.all])
+        .find(([call, line]) => !memory.lines.all.has(call) && dependsOn([value], [line.variable])) ?? [];
     const loose = variables.find((draw) => dependsOn([value], [draw]));
     if (stray && !loose)
       fail(

@@ -49,7 +49,7 @@ export class Parameters {
 }
 
 /** The functions that have a meaning only as a learner runs. */
-const RUNNING = ["mean", "grad", "delay"];
+const RUNNING = ["mean", "grad", "delay", "test"];
 
 /** Other programs' names for what is here. */
 const SYNONYMS = new Map(
@@ -100,8 +100,8 @@ export abstract class Scope extends Compiler {
 
   protected callOther({ callee }: Call): Expr {
     const { name } = callee;
-    // "delay" and "markov" are likely names for a constant, and then a product is meant.
-    const isOwn = this.rule.names.has(name) && ["delay", "markov"].includes(name);
+    // These are likely names for a constant, and then a product is meant.
+    const isOwn = this.rule.names.has(name) && ["delay", "markov", "test"].includes(name);
     if (DISTRIBUTIONS.has(name) && !isOwn) {
       fail(
         callee,

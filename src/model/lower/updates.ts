@@ -42,16 +42,22 @@ export function updatesOf(
   batch: Batch,
 ): Updates {
   const { rule } = constants;
-  // A `let` that only a target uses may hold the cost, so it is refused only once it reaches the step.
-  const cost = variable("cost");
+  // A `let` that only a target uses may hold the cost or test(…), so it is refused only once it reaches the step.
+  const [cost, tested] = [variable("cost"), variable("test:")];
   const lines = new DelayLines(batch);
-  const formulas = new Formulas(constants, {
+  const formulas: Formulas = new Formulas(constants, {
     weights,
     names: new Map([...names, ...batch.data, [cost.name, cost]]),
     mean: (value) => batchMean(value, batch),
+    test: (formula) => add(formulas.compile(formula), tested),
     lines,
   });
   const checked = (value: Expr, syntax: Syntax) => {
+    if (dependsOn([value], [tested]))
+      fail(
+        syntax,
+        "test(…) is over the test rows, which a step does not see. Use it in a target, or in --expect.",
+      );
     if (!dependsOn([value], [cost])) return value;
     return fail(
       syntax,

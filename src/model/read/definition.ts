@@ -1,5 +1,6 @@
 /** A model as an object. It has the model file's keys. */
 import type { Order } from "../step.ts";
+import type { OptimizerName } from "./optimizer.ts";
 
 /** A number, a formula, or a list of them. A list of lists is a matrix. */
 export type Value = number | string | readonly Value[];
@@ -28,6 +29,8 @@ interface TableOptions {
   readonly standardize?: readonly string[];
   /** How the rows follow each other. Default: `random`, with replacement. */
   readonly order?: Order;
+  /** The share of the rows that is set aside for `test(…)`, in place of `test`. The split is always the same. */
+  readonly holdout?: number;
   /** Skips the rows in which a column that is used has no value. */
   readonly missing?: "drop";
 }
@@ -36,6 +39,8 @@ interface TableOptions {
 export interface WrittenTable extends TableOptions {
   readonly columns: readonly string[];
   readonly rows: readonly (readonly Value[])[];
+  /** Rows that are never trained on, for `test(…)`. */
+  readonly test?: readonly (readonly Value[])[];
 }
 
 /** A header; or in a file without headers, a position from 0. */
@@ -64,6 +69,8 @@ export interface FileTable extends TableOptions, FileOptions {
   readonly columns: Readonly<Record<string, FileColumn>>;
   /** With `false`, columns go by position. */
   readonly header?: boolean;
+  /** A file with the same columns, whose rows are never trained on, for `test(…)`. */
+  readonly test?: string | FileOptions;
 }
 
 /** One column or row is a vector, and more are a matrix. */
@@ -75,6 +82,27 @@ export interface FileConstant extends FileOptions {
 /** From memory. A column holds a number for each row, or a vector for each row. NaN is a missing value. */
 export interface ArrayTable extends TableOptions {
   readonly columns: Readonly<Record<string, ArrayLike<number> | readonly ArrayLike<number>[]>>;
+  /** The same columns, with rows that are never trained on, for `test(…)`. */
+  readonly test?: ArrayTable["columns"];
+}
+
+/** The parameters are formulas of constants. Their names and defaults are PyTorch's. */
+export interface OptimizerDefinition {
+  readonly name: OptimizerName;
+  /** Of `adam`, `adamw` and `amsgrad`. Default `[0.9, 0.999]`. */
+  readonly betas?: Value;
+  /** Default 1e-8. */
+  readonly eps?: number | string;
+  /** Default 0; for `adamw`, 0.01. */
+  readonly weight_decay?: number | string;
+  /** Of `adam` and `adamw`. */
+  readonly amsgrad?: boolean;
+  /** Of `rmsprop`. Default 0.99. */
+  readonly alpha?: number | string;
+  /** Of `nesterov` (default 0.9) and `rmsprop` (default 0). */
+  readonly momentum?: number | string;
+  /** Of `rmsprop`. */
+  readonly centered?: boolean;
 }
 
 export interface ModelDefinition {
@@ -105,6 +133,8 @@ export interface ModelDefinition {
   readonly rule?: "gradient" | "sign";
   /** β in u ← βu + H, w ← w + rate · u. Default 0. */
   readonly momentum?: number | string;
+  /** What turns H into a move. Without it, the move is `rate * H`. */
+  readonly optimizer?: OptimizerName | OptimizerDefinition;
   /** A positive number, or a formula of constants and `n`. */
   readonly rate: number | string;
   /** A condition, or several by name. Where they overlap, the first wins. */

@@ -1,5 +1,6 @@
 /** The model file's outline as a JSON Schema, for editors. The build writes it to dist/model.schema.json. */
 import * as z from "zod/mini";
+import { OPTIMIZERS } from "./optimizer.ts";
 import { PARTS, PIECES } from "./schema.ts";
 
 type Json = z.core.JSONSchema.BaseSchema;
@@ -30,6 +31,7 @@ const DESCRIPTIONS: { [Part in keyof typeof PARTS]: Record<keyof (typeof PARTS)[
     state: "Name → { start, next, size, range }: what the rule remembers besides its weights.",
     batch: "H is the mean over this many exemplars. Default: 1.",
     momentum: "β in u ← βu + H, w ← w + rate · u. Default: 0.",
+    optimizer: "nesterov, rmsprop, adam, adamw or amsgrad, or { name, … } with PyTorch's parameters.",
     rule: "Under sign, one weight, chosen at random, moves by rate · sign(H). Default: gradient.",
     name: "Shown with results.",
     description: "Shown with results.",
@@ -49,9 +51,22 @@ const DESCRIPTIONS: { [Part in keyof typeof PARTS]: Record<keyof (typeof PARTS)[
     standardize: "Columns to shift and scale to mean 0 and standard deviation 1.",
     order:
       "How the rows follow each other: random (with replacement, the default), shuffle (afresh each epoch), shuffle-once (each learner its own) or cycle.",
+    test: "Rows that are never trained on, for test(…): a file with the same columns, or beside rows, a list of rows.",
+    holdout: "The share of the rows to set aside for test(…), such as 0.2. The split is always the same.",
     missing: "Skips the rows in which a column that is used is empty, NA, NaN or ?.",
     header: "With false, the file has no headers, and columns go by position, from 0.",
     ...NOTATION,
+  },
+  optimizer: {
+    name: "Which one. Its formulas and defaults are PyTorch's.",
+    betas: "Of adam, adamw and amsgrad: the decay of the mean and of the mean square. Default: [0.9, 0.999].",
+    eps: "Added to the root of the mean square. Default: 1e-8.",
+    weight_decay:
+      "λ: the gradient gains λw, or under adamw the weight loses rate · λw. Default: 0; 0.01 for adamw.",
+    amsgrad: "Of adam and adamw: divides by the largest mean square so far.",
+    alpha: "Of rmsprop: the decay of the mean square. Default: 0.99.",
+    momentum: "Of nesterov (default: 0.9) and rmsprop (default: 0).",
+    centered: "Of rmsprop: divides by the gradient's standard deviation.",
   },
   column: {
     column: "A header in the file.",
@@ -72,6 +87,7 @@ function override({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; json
   if (def.type === "map")
     Object.assign(jsonSchema, { type: "object", additionalProperties: inJson(def.valueType) });
   if (zodSchema === PIECES.number) jsonSchema.type = "number";
+  if (PIECES.optimizerNames.some((name) => name === zodSchema)) jsonSchema.enum = OPTIMIZERS;
   if (zodSchema === PIECES.anyArray)
     Object.assign(jsonSchema, {
       type: "array",

@@ -10,6 +10,8 @@ export interface PortableModel {
   readonly definition: Record<string, unknown>;
   /** Of a table that came from a file or from arrays, as the rule sees them: complete rows, standardized. */
   readonly columns?: ReadonlyMap<string, Column>;
+  /** Its test rows, likewise. */
+  readonly test?: ReadonlyMap<string, Column>;
 }
 
 const numbersIn = (syntax: Syntax): Value =>
@@ -30,7 +32,11 @@ export function packed(model: Model): PortableModel {
   const [definition, { table, order }] = [withConstantsWritten(model), model.rule];
   if (!table || !("columns" in table)) return { definition };
   const { table: _source, ...rest } = definition;
-  return { definition: { ...rest, ...(order !== "random" && { table: { order } }) }, columns: table.columns };
+  return {
+    definition: { ...rest, ...(order !== "random" && { table: { order } }) },
+    columns: table.columns,
+    ...(table.test && { test: table.test.columns }),
+  };
 }
 
 function cellsOf({ shape, values }: Column): Float64Array | Float64Array[] {
@@ -41,10 +47,14 @@ function cellsOf({ shape, values }: Column): Float64Array | Float64Array[] {
   );
 }
 
-export function unpacked({ definition, columns }: PortableModel): Model {
+const arraysOf = (columns: ReadonlyMap<string, Column>) =>
+  Object.fromEntries(Array.from(columns, ([name, column]) => [name, cellsOf(column)]));
+
+export function unpacked({ definition, columns, test }: PortableModel): Model {
   const table = columns && {
     ...(definition.table as object | undefined),
-    columns: Object.fromEntries(Array.from(columns, ([name, column]) => [name, cellsOf(column)])),
+    columns: arraysOf(columns),
+    ...(test && { test: arraysOf(test) }),
   };
   return defineModel({ ...definition, ...(table && { table }) } as ModelDefinition);
 }

@@ -7,6 +7,7 @@ import type { Order } from "../step.ts";
 import { constantFromFile, type ReadFile } from "../tables/from-file.ts";
 import { tableSource, type TableSource } from "../tables/table-source.ts";
 import { type Names, namesOf, spelling } from "./names.ts";
+import { type Optimizer, optimizerOf } from "./optimizer.ts";
 import type { ConstantOutline, Outline } from "./schema.ts";
 import type { Site } from "./site.ts";
 import { valueReader, type ValueReader } from "./value.ts";
@@ -47,6 +48,7 @@ export interface Rule {
   readonly update?: ReadonlyMap<string, Syntax>;
   readonly batch: Syntax;
   readonly momentum: Syntax;
+  readonly optimizer?: Optimizer;
   readonly rate: Syntax;
   readonly signRule: boolean;
   readonly targets: ReadonlyMap<string, Written>;
@@ -80,6 +82,7 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
     (entry, at) => attempt(() => constantFromFile(entry, at, readFile)) ?? 0,
   );
   const update = attempt(() => checkedUpdate(formulas, names, site));
+  const optimizer = attempt(() => optimizerOf(outline, site, readValue));
   const table = attempt(
     () => outline.table && tableSource(outline.table, site.at("table"), readValue, readFile),
   );
@@ -88,6 +91,8 @@ export function ruleOf(outline: Outline, site: Site, readFile: ReadFile | undefi
     : {
         ...formulas,
         update,
+        optimizer,
+        momentum: (outline.momentum === undefined && optimizer?.parameters.momentum) || formulas.momentum,
         site,
         names,
         table,

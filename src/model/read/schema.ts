@@ -27,11 +27,23 @@ function keyed<Shape extends z.core.$ZodLooseShape>(shape: Shape, what: string) 
   });
 }
 
+/** What other programs call an optimiser's parameters. */
+const OPTIMIZER_SLIPS: readonly (readonly [RegExp, string])[] = [
+  [/^(beta|b|β)_?[12]$/, 'Give both, as in "betas: [0.9, 0.999]".'],
+  [/^epsilon$/, 'Write "eps".'],
+  [/^rho$/, 'Write "alpha".'],
+  [/^(lr|learning_rate|rate)$/, 'The learning rate is the model\'s own key "rate".'],
+];
+
 function unknownKey(key: string, keys: string[], given: Record<string, unknown> = {}): string {
   if (key === "order" && keys.includes("table"))
     return 'unknown key "order". It belongs under "table": indent it there.';
   if (key === "shuffle" && (keys.includes("table") || keys.includes("order")))
     return 'unknown key "shuffle". Write "order: shuffle" under "table".';
+  if (["test", "holdout"].includes(key) && keys.includes("table"))
+    return `unknown key ${quoted(key)}. It belongs under "table": indent it there.`;
+  const elsewhere = keys.includes("betas") && OPTIMIZER_SLIPS.find(([pattern]) => pattern.test(key));
+  if (elsewhere) return `unknown key ${quoted(key)}. ${elsewhere[1]}`;
   const written = Object.keys(given);
   const above = written[written.indexOf(key) - 1];
   if (given[above] === null && nearest(key, keys) === undefined)
@@ -89,22 +101,47 @@ const constant = keyed(
   },
   "{ file: … }",
 );
+const rows = z.array(z.array(z.unknown(), expected("a list of cells")), expected("a list of rows"));
 const table = keyed(
   {
     columns: z.union(
       [columnNames, named(column, "{ x: header }")],
       expected("a list of names, or names with their headers, as in { x: header }"),
     ),
-    rows: z.optional(z.array(z.array(z.unknown(), expected("a list of cells")), expected("a list of rows"))),
+    rows: z.optional(rows),
     file: z.optional(file),
     standardize: z.optional(columnNames),
     order: z.optional(z.enum(ORDERS, expected(listed(ORDERS.map(quoted), "or")))),
+    test: z.optional(
+      z.union(
+        [file, rows, named(column, "{ x: [1, 2] }")],
+        expected(
+          'the name of a data file, or a list of rows. To set a share of the rows aside, use "holdout"',
+        ),
+      ),
+    ),
+    holdout: z.optional(z.union([number], expected("a share of the rows, such as 0.2"))),
     missing: z.optional(z.literal("drop", expected('"drop"'))),
     header: z.optional(z.boolean(expected("true or false"))),
     ...notation,
   },
   '"columns" with "rows" or "file"',
 );
+
+const optimizer = keyed(
+  {
+    name: z.string(expected("the name of an optimizer, such as adam")),
+    betas: z.optional(value("two numbers, as in [0.9, 0.999]")),
+    eps: z.optional(formula()),
+    weight_decay: z.optional(formula()),
+    amsgrad: z.optional(z.boolean(expected("true or false"))),
+    alpha: z.optional(formula()),
+    momentum: z.optional(formula()),
+    centered: z.optional(z.boolean(expected("true or false"))),
+  },
+  "{ name: … }",
+);
+const optimizerName = z.string();
 
 const condition = z.string(expected("a condition, such as w > 1"));
 
@@ -131,6 +168,9 @@ const model = keyed(
     noise: z.nullish(named(z.string(expected("a distribution, such as normal(0, 1)")), "kick: normal(0, 1)")),
     batch: z.optional(formula("a whole number")),
     momentum: z.optional(formula()),
+    optimizer: z.optional(
+      z.union([optimizerName, optimizer], expected("a name such as adam, or { name: …, eps: … }")),
+    ),
     rule: z.optional(z.enum(["gradient", "sign"], expected('"gradient" or "sign"'))),
     name: z.nullish(text("text")),
     description: z.nullish(text("text")),
@@ -141,9 +181,9 @@ const model = keyed(
 );
 
 /** The parts of a model that have keys of their own. */
-export const PARTS = { model, weight, state, table, column: selection, constant };
+export const PARTS = { model, weight, state, table, column: selection, constant, optimizer };
 /** The checks that are not zod's own. */
-export const PIECES = { number, anyArray };
+export const PIECES = { number, anyArray, optimizerNames: [optimizerName, optimizer.shape.name] };
 
 export type Outline = z.output<typeof model>;
 export type TableOutline = z.output<typeof table>;

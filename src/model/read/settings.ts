@@ -53,7 +53,9 @@ function withValue(rule: Rule, [key, value]: [string, unknown]): Rule {
       ? `To change where it starts, use --start ${name}=….`
       : name === "order" && rule.table
         ? "To change the order of the rows, use --order."
-        : settingSuggestion(name, [...rule.constants.keys(), ...SETTABLE], "names that can be set");
+        : rule.optimizer && Object.hasOwn(rule.optimizer.parameters, name)
+          ? `To change it, name a constant under "constants", and give that as the optimizer's ${quoted(name)}.`
+          : settingSuggestion(name, [...rule.constants.keys(), ...SETTABLE], "names that can be set");
   throw optionSite("--set").mistake(`${quoted(name)} is not a constant of this model. ${advice}`);
 }
 

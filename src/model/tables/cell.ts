@@ -12,6 +12,8 @@ export interface DataFile {
   /** Of the table or the constant that has the key `file`. */
   readonly site: Site;
   readonly role: "table" | "constant";
+  /** A file of test rows, which may lack a category. */
+  readonly isTest?: boolean;
   readonly header?: boolean;
   readonly decimal?: Mark;
   readonly sheet?: string;

@@ -1,7 +1,7 @@
 /** For each of some values, a column that is 1 where the file has that value, and 0 elsewhere. */
 import { listed, quoted } from "../../formula/wording.ts";
 import type { Site } from "../read/site.ts";
-import { SAVE_AS_UTF8, STRAY, tidied } from "./cell.ts";
+import { type DataFile, SAVE_AS_UTF8, STRAY, tidied } from "./cell.ts";
 
 export interface Test {
   readonly equals: readonly (string | number | boolean)[];
@@ -44,8 +44,8 @@ export class Matcher {
     return index;
   }
 
-  /** Once all is read: refuses a value that no row has, or that some rows spell in another way. */
-  check(header: string): void {
+  /** Once all is read: refuses a value that no training row has, or that some rows spell in another way. */
+  check(header: string, { name, isTest }: DataFile): void {
     const { equals, site } = this.#test;
     const values = Array.from(this.#values, String);
     for (const [k, wanted] of this.#wanted.entries()) {
@@ -54,7 +54,7 @@ export class Matcher {
         throw site.mistake(
           `${quoted(wanted)} cannot be looked for in column ${quoted(header)}. ${SAVE_AS_UTF8}`,
         );
-      if (!this.#matched.has(k)) {
+      if (!this.#matched.has(k) && !isTest) {
         const others = listed(values.map(quoted));
         throw site.mistake(`no row has ${quoted(wanted)} in column ${quoted(header)}. It has ${others}.`);
       }
@@ -63,6 +63,10 @@ export class Matcher {
         (value) => !this.#wanted.includes(value) && loosely(value) === loosely(wanted),
       );
       if (twin === undefined) continue;
+      if (isTest)
+        throw site.mistake(
+          `column ${quoted(header)} of ${name} has ${quoted(twin)} where the training rows have ${quoted(wanted)}. Spell them alike.`,
+        );
       const advice = "If they mean the same, spell them alike in the file; if not, rename one.";
       throw site.mistake(
         `column ${quoted(header)} has both ${quoted(wanted)} and ${quoted(twin)}. ${advice}`,

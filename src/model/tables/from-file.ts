@@ -8,8 +8,8 @@ import type { Site } from "../read/site.ts";
 import { isRecord } from "../record.ts";
 import type { DataFile } from "./cell.ts";
 import type { BinaryData, Content } from "./decode.ts";
-import { type Field, readColumns } from "./read.ts";
-import type { Column } from "./table.ts";
+import { type Field, isArray, readColumns, type Reading } from "./read.ts";
+import type { Column, Rows } from "./table.ts";
 
 /** What the data file that a model names holds, or undefined if there is none. */
 export type ReadFile = (name: string) => string | BinaryData | undefined;
@@ -71,20 +71,57 @@ function fieldsOf(column: ColumnOutline, site: Site): Field[] {
 const isScalar = (column: ColumnOutline) =>
   typeof column === "string" || (!("length" in column) && !column.except && !Array.isArray(column.equals));
 
+/** The training rows, and the test rows if there is a file of them. */
 export function tableFromFile(
   outline: TableOutline & { file: string },
   columns: Map<string, ColumnOutline>,
   site: Site,
   readFile: ReadFile | undefined,
-): { columns: Map<string, Column>; dropped: number } {
+): [Rows, Rows?] {
   const lists = Array.from(columns, ([name, column]) => fieldsOf(column, site.at("columns", name)));
   const file: DataFile = { ...opened(outline, site, readFile), role: "table", header: outline.header };
-  const read = readColumns(file, lists, outline.missing === "drop");
-  const entries = Array.from(columns, ([name, column], k): [string, Column] => {
-    const { width, values } = read.columns[k];
-    return [name, { shape: isScalar(column) ? [] : [width], values }];
-  });
-  return { columns: new Map(entries), dropped: read.dropped };
+  const rowsOf = (read: Reading): Rows => {
+    const entries = Array.from(columns, ([name, column], k): [string, Column] => {
+      const { width, values } = read.columns[k];
+      return [name, { shape: isScalar(column) ? [] : [width], values }];
+    });
+    return { columns: new Map(entries), dropped: read.dropped };
+  };
+  const drop = outline.missing === "drop";
+  const read = readColumns(file, lists, drop);
+  if (outline.test === undefined) return [rowsOf(read)];
+  const test = testFile(outline, file, site.at("test"), readFile);
+  // The columns that "except" left are asked for by name, since the test file may have them in another order.
+  const named = read.columns.map(({ fields }) => fields);
+  const header = isArray(test.content) ? undefined : read.hasHeaders;
+  return [rowsOf(read), rowsOf(readColumns({ ...test, header }, named, drop))];
+}
+
+/** Given by its name alone, it has the training file's decimal mark, and if both are workbooks, its sheet. */
+function testFile(
+  { test }: TableOutline,
+  training: DataFile,
+  site: Site,
+  readFile: ReadFile | undefined,
+): DataFile {
+  const like = { ...training, isTest: true };
+  if (typeof test === "string") {
+    const content = contentOf(test, readFile, site);
+    const sheet = typeof content === "string" || isArray(content) ? undefined : training.sheet;
+    return { ...like, name: test, content, sheet };
+  }
+  const keys = test instanceof Map ? Object.fromEntries(test) : {};
+  const { file, sheet, decimal = training.decimal, ...others } = keys;
+  if (
+    typeof file !== "string" ||
+    typeof sheet === "object" ||
+    (decimal !== undefined && decimal !== "." && decimal !== ",") ||
+    Object.keys(others).length > 0
+  )
+    throw site.mistake(
+      'beside "file", "test" is the name of a file too, or { file: …, sheet: …, decimal: … }.',
+    );
+  return { ...like, ...opened({ file, sheet, decimal: decimal as DataFile["decimal"] }, site, readFile) };
 }
 
 /** An array keeps its shape. Of other files, one column or one row makes a vector, and more make a matrix. */

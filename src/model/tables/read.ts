@@ -27,8 +27,13 @@ type Named = Header & { readonly test?: Test };
 export type Field = Named | { readonly except: readonly Header[]; readonly site: Site };
 
 export interface Reading {
-  /** For each list of fields: `width` values for each row that is kept, row after row. */
-  readonly columns: readonly { readonly width: number; readonly values: Float64Array }[];
+  /** For each list of fields: `width` values for each row that is kept, row after row, and the single `fields` that gave them. */
+  readonly columns: readonly {
+    readonly width: number;
+    readonly values: Float64Array;
+    readonly fields: Named[];
+  }[];
+  readonly hasHeaders: boolean;
   /** The rows that lack a value, or are commented out. */
   readonly dropped: number;
 }
@@ -41,7 +46,8 @@ type Rows = (use: (cells: ArrayLike<Value>, row: number) => void) => number;
 /** An array has no more columns than a line of text could. */
 const MOST_COLUMNS = 2 ** 21;
 
-const isArray = (content: Content): content is NumberArray => typeof content !== "string" && "at" in content;
+export const isArray = (content: Content): content is NumberArray =>
+  typeof content !== "string" && "at" in content;
 const widthOf = (fields: readonly Named[]) =>
   fields.reduce((sum, { test }) => sum + (test?.equals.length ?? 1), 0);
 
@@ -103,19 +109,19 @@ function collect(file: DataFile, lists: Placed[][], rows: Rows, drop: boolean, n
     });
   });
 
-  return function finish(): Reading {
+  return function finish(hasHeaders: boolean): Reading {
     if (count === 0)
       throw fileMistake(file, `${file.name} has no ${dropped > 0 ? "complete " : ""}rows of data.`);
-    matchers.forEach((matcher, i) => matcher?.check(fields[i].header));
+    matchers.forEach((matcher, i) => matcher?.check(fields[i].header, file));
     let first = 0;
-    const columns = widths.map((own) => {
+    const columns = widths.map((own, k) => {
       const column = new Float64Array(count * own);
       for (let row = 0, i = 0; row < count; row++)
         for (let j = 0; j < own; j++) column[i++] = table[row * width + first + j];
       first += own;
-      return { width: own, values: column };
+      return { width: own, values: column, fields: lists[k] };
     });
-    return { columns, dropped: dropped + commented };
+    return { columns, hasHeaders, dropped: dropped + commented };
   };
 }
 
@@ -154,7 +160,7 @@ function readArray(file: DataFile, array: NumberArray, lists: readonly Field[][]
     }
     return 0;
   };
-  return collect(file, fields, rows, drop)();
+  return collect(file, fields, rows, drop)(false);
 }
 
 function layoutFor(file: DataFile, content: string | Workbook, lists: readonly Field[][]): Layout {
@@ -181,7 +187,9 @@ function readCells(
   const numbers = new NumberReader(file, layout);
   const first = collect(file, fields, rows, drop, numbers);
   const thousands = numbers.thousandsMark();
-  return (thousands ? collect(file, fields, rows, drop, new NumberReader(file, layout, thousands)) : first)();
+  return (thousands ? collect(file, fields, rows, drop, new NumberReader(file, layout, thousands)) : first)(
+    layout.row >= 0,
+  );
 }
 
 export function readColumns(file: DataFile, lists: readonly Field[][], drop: boolean): Reading {

@@ -1,6 +1,6 @@
 /** A finite data set, in numbers. */
 import { type Shape, sizeOf } from "../../formula/graph.ts";
-import { quoted } from "../../formula/wording.ts";
+import { quoted, withCommas } from "../../formula/wording.ts";
 import type { IndexLaw } from "../../numerics/law.ts";
 import type { Site } from "../read/site.ts";
 
@@ -19,23 +19,71 @@ export interface Table {
   readonly checksum: string;
   /** The rows of its source that were left out. */
   readonly dropped: number;
+  /** Rows with the same columns, which are never trained on. */
+  readonly test?: Table;
 }
 
+export type Columns = ReadonlyMap<string, Column>;
+
+/** As they come from a file or from arrays. */
+export type Rows = Pick<Table, "columns" | "dropped">;
+
+/** A share of a table's rows to set aside: the last ones, or else some from all over it. */
+export interface Holdout {
+  readonly share: number;
+  readonly isLast: boolean;
+  readonly site: Site;
+}
+
+const rowsIn = ([[, { shape, values }]]: Columns) => values.length / sizeOf(shape);
+
 /** Takes over the columns' arrays. `standardize` gives the site of each name that it lists. */
-export function tableOf(columns: ReadonlyMap<string, Column>, standardize: ReadonlyMap<string, Site>): Table {
-  const all = [...columns.values()];
-  const count = all[0].values.length / sizeOf(all[0].shape);
+export function tableOf(
+  given: Columns,
+  standardize: ReadonlyMap<string, Site>,
+  aside?: Columns | Holdout,
+): Table {
+  const [columns, test] = aside && "share" in aside ? split(given, aside) : [given, aside];
+  const count = rowsIn(columns);
   for (const [name, site] of standardize) {
     const column = columns.get(name)!;
-    if (!standardized(column, count) && column.shape.length === 0)
+    if (!standardized(column, count, test?.get(name)!.values) && column.shape.length === 0)
       throw site.mistake(
         `${quoted(name)} cannot be standardized: but for rounding, it has the same value in every row.`,
       );
   }
+  const all = [...columns.values()];
   const hashes = rowHashes(all, count);
   const pooled = pooledRows(all, hashes);
   const checksum = (hashes.reduce(mixed, count) >>> 0).toString(16).padStart(8, "0");
-  return { columns, law: { kind: "index", count, ...(pooled && { pooled }) }, checksum, dropped: 0 };
+  const law: IndexLaw = { kind: "index", count, ...(pooled && { pooled }) };
+  return { columns, law, checksum, dropped: 0, ...(test && { test: tableOf(test, new Map()) }) };
+}
+
+/**
+ * The training rows and the test rows, each in their order. Stored results rest on the split, so it must never change: it
+ * is Knuth's selection sampling, with a hash of the row's number for the uniform draw.
+ */
+function split(columns: Columns, { share, isLast, site }: Holdout): Columns[] {
+  const count = rowsIn(columns);
+  let wanted = Math.round(share * count);
+  if (wanted === 0 || wanted === count) {
+    const [lacking, advice] = wanted === 0 ? ["test", "Raise"] : ["train", "Lower"];
+    throw site.mistake(
+      `of a table of ${withCommas(count)}, this leaves no row to ${lacking} on. ${advice} it.`,
+    );
+  }
+  const isHeld = new Uint8Array(count).map((_, row) => {
+    const uniform = ([1, 2, 3].reduce(mixed, row) >>> 0) / 2 ** 32;
+    const held = Number(isLast ? count - row <= wanted : uniform * (count - row) < wanted);
+    wanted -= held;
+    return held;
+  });
+  const part = ({ shape, values }: Column, side: number): Column => {
+    const width = sizeOf(shape);
+    return { shape, values: values.filter((_, i) => isHeld[Math.floor(i / width)] === side) };
+  };
+  return [0, 1].map((side) => new Map(Array.from(columns, ([name, column]) => [name, part(column, side)])));
 }
 
 /** Fifteen digits, which is what a spreadsheet writes, leave values this far apart that were the same. */
@@ -49,8 +97,12 @@ function varies(values: Float64Array, first: number, width: number): boolean {
   return high - low > (isExact ? 0 : ROUNDING * Math.max(-low, high));
 }
 
-/** Shifts and scales each element's values in place. One that is constant becomes 0. False if all are. */
-function standardized({ shape, values }: Column, count: number): boolean {
+/** Shifts and scales each element's values in place, and those of `test` by the same amounts. One that is constant becomes 0. False if all are. */
+function standardized(
+  { shape, values }: Column,
+  count: number,
+  test: Float64Array = new Float64Array(),
+): boolean {
   const width = sizeOf(shape);
   let anyVaries = false;
   for (let first = 0; first < width; first++) {
@@ -62,6 +114,8 @@ function standardized({ shape, values }: Column, count: number): boolean {
     for (let i = first; i < values.length; i += width) squares += (values[i] -= total / count) ** 2;
     const spread = isConstant ? 0 : Math.sqrt(squares / count);
     for (let i = first; i < values.length; i += width) values[i] = spread > 0 ? values[i] / spread : 0;
+    for (let i = first; i < test.length; i += width)
+      test[i] = spread > 0 ? (test[i] - origin - total / count) / spread : 0;
     anyVaries ||= spread > 0;
   }
   return anyVaries;

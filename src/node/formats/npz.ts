@@ -47,11 +47,22 @@ function stateEntries(
   const costs = [
     ...field("cost/mean", [], ({ cost }) => cost?.mean ?? null),
     ...field("cost/quantiles", [levels], ({ cost }) => listOf(cost?.quantiles)),
+    ...(states.some(({ cost }) => cost?.test)
+      ? field("cost/test", [], ({ cost }) => cost?.test ?? null)
+      : []),
   ];
+  const matrices = (name: string, key: keyof Estimate) => {
+    const values = new Float64Array(states.length * count ** 2).fill(NaN);
+    states.forEach(({ covariance }, k) => covariance && values.set(covariance[key].flat(), k * count ** 2));
+    return numbers(name, values, [...leading, count, count]);
+  };
   const shares = states.map(({ diverged }) => diverged);
   return [
     ...field("mean", [count], ({ mean }) => weights.map((weight) => mean[weight])),
     ...field("variance", [count], ({ variance }) => weights.map((weight) => variance[weight])),
+    ...(states.some(({ covariance }) => covariance)
+      ? [matrices("covariance", "value"), matrices("covariance_error", "error")]
+      : []),
     ...field("quantiles", [count, levels], ({ quantiles }) =>
       weights.flatMap((weight) => listOf(quantiles[weight])),
     ),

@@ -6,11 +6,12 @@ import type { Plan } from "../../questions/sweep/plan.ts";
 
 export type Identity = Readonly<Record<string, string | undefined>>;
 
-const [VERSION, QUESTION, MODEL, DATA] = [
+const [VERSION, QUESTION, MODEL, DATA, TEST] = [
   "the version of weightspace",
   "the question",
   "the model's ",
   "the data",
+  "the test data",
 ];
 /** A longer value is not shown. */
 const LONGEST_VALUE = 70;
@@ -41,6 +42,7 @@ export function identityOf({ job: { model }, header }: Plan): Identity {
     [QUESTION]: header.question,
     ...Object.fromEntries(Object.entries(keys).map(([key, value]) => [MODEL + key, value])),
     [DATA]: model.columns && digestOf(model.columns),
+    [TEST]: model.test && digestOf(model.test),
     ...settings,
     set: byName(set),
     start: byName(start),
@@ -87,7 +89,7 @@ export function differences(stored: Identity, own: Identity): string[] {
     .filter((name) => stored[name] !== own[name])
     .map((name) => {
       const [there, here] = [stored[name], own[name]].map((text = "not given") => text);
-      const isShown = name !== DATA && Math.max(there.length, here.length) <= LONGEST_VALUE;
+      const isShown = name !== DATA && name !== TEST && Math.max(there.length, here.length) <= LONGEST_VALUE;
       return isShown ? `${name}: ${there} there, ${here} here` : `${name}: other values`;
     });
 }

@@ -1,5 +1,5 @@
 /** Estimates and densities against time. */
-import { dot, scale } from "@observablehq/plot";
+import { dot, line, scale } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, spanOf, weightSpan } from "../../result/binning.ts";
@@ -14,7 +14,7 @@ import { bandLayer, finite, type Interval, withDeviation, withError } from "../l
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
-import { LOOKS } from "../theme.ts";
+import { INK, LOOKS, PAPER } from "../theme.ts";
 import { MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 const MOST_FORMULAS = 8;
@@ -29,15 +29,18 @@ interface Trend {
   method: MethodName;
   steps: number[];
   intervals: Interval[];
+  /** Whether it is over the test rows. */
+  isTest: boolean;
 }
 
-function trendsOf(part: EvolveResult, pick: (snapshot: Snapshot) => Interval): Trend[] {
+function trendsOf(part: EvolveResult, pick: (snapshot: Snapshot) => Interval, isTest = false): Trend[] {
   return backToFront(answersOf(part))
     .filter(({ answer }) => answer.snapshots.length >= LEAST_SNAPSHOTS)
     .map(({ method, answer: { snapshots } }) => ({
       method,
       steps: snapshots.map(({ step }) => step),
       intervals: snapshots.map(pick),
+      isTest,
     }))
     .filter((trend) => middleOf(trend).some(Number.isFinite));
 }
@@ -45,12 +48,31 @@ function trendsOf(part: EvolveResult, pick: (snapshot: Snapshot) => Interval): T
 const middleOf = ({ intervals }: Trend) => intervals.map(([middle]) => middle);
 const valuesOf = (trends: Trend[]) => trends.flatMap(({ intervals }) => intervals.flat());
 
+/** Colours and dashes belong to the methods, so the test rows are told by rings. */
+function testLayer(trend: Trend): Layer {
+  const { colour, dash } = LOOKS[trend.method];
+  const points = pointsOf(trend.steps, middleOf(trend));
+  const every = Math.ceil(points.length / FEW_SNAPSHOTS);
+  return {
+    marks: [
+      line(points, { stroke: colour, strokeWidth: 1, strokeDasharray: dash }),
+      dot(
+        points.filter((_, k) => k % every === 0),
+        { r: 4, stroke: colour, fill: PAPER },
+      ),
+    ],
+    key: { label: "test rows", colour: INK, shape: "ring" },
+  };
+}
+
 function trendPanels(trends: Trend[], y: Axis, backdrop: Layer[] = []): Panel[] {
   if (trends.length === 0) return [];
   const bands = trends.map(({ method, steps, intervals }, k) => bandLayer(method, steps, intervals, k));
-  const lines = trends.map((trend) => curveLayer(trend.method, pointsOf(trend.steps, middleOf(trend))));
+  const lines = trends.map((trend) =>
+    trend.isTest ? testLayer(trend) : curveLayer(trend.method, pointsOf(trend.steps, middleOf(trend))),
+  );
   const dots = trends
-    .filter(({ steps }) => steps.length <= FEW_SNAPSHOTS)
+    .filter(({ steps, isTest }) => steps.length <= FEW_SNAPSHOTS && !isTest)
     .map((trend) => ({
       marks: dot(pointsOf(trend.steps, middleOf(trend)), { fill: LOOKS[trend.method].colour }),
     }));
@@ -94,6 +116,8 @@ export function costFigure(part: EvolveResult): Composition {
     finite(cost?.quantiles["0.1"]),
     finite(cost?.quantiles["0.9"]),
   ]);
+  const tested = trendsOf(part, ({ cost }) => [finite(cost?.test), NaN, NaN], true);
+  const rings = tested.length > 0 ? " The one with rings is that over the test rows." : "";
   const sample = part.results.simulation?.effort.costWalkers;
   const band = sample
     ? ` The band runs from the 10 % point to the 90 % point of ${counted(sample, "simulated learner")}.`
@@ -101,16 +125,29 @@ export function costFigure(part: EvolveResult): Composition {
   return {
     id: "evolve-cost",
     title: "The learning curve",
-    caption: `The line is the mean of the cost.${band}`,
-    panels: powerPanels(part, "cost", trends, (trend) => valuesOf([trend])),
+    caption: `The line is the mean of the cost.${rings}${band}`,
+    panels: powerPanels(part, "cost", [...trends, ...tested], (trend) => valuesOf([trend])),
   };
 }
 
 export function expectationFigure(part: EvolveResult): Composition {
-  const panels = part.settings.expect.slice(0, MOST_FORMULAS).flatMap((formula) => {
-    const trends = trendsOf(part, ({ expect }) => withError(expect[formula]));
-    return powerPanels(part, "mean over all learners", trends).map((panel) => ({ ...panel, title: formula }));
-  });
+  const all = part.settings.expect;
+  const bare = (formula: string) => formula.replace(/\s/g, "");
+  const testOf = (formula: string) => all.find((other) => bare(other) === `test(${bare(formula)})`);
+  const paired = new Set(all.map(testOf));
+  const panels = all
+    .filter((formula) => !paired.has(formula))
+    .slice(0, MOST_FORMULAS)
+    .flatMap((formula) => {
+      const shown = [formula, testOf(formula)].filter((own) => own !== undefined);
+      const trends = shown.flatMap((own) =>
+        trendsOf(part, ({ expect }) => withError(expect[own]), own !== formula),
+      );
+      return powerPanels(part, "mean over all learners", trends).map((panel) => ({
+        ...panel,
+        title: shown.join(" and "),
+      }));
+    });
   const caption = "The band is the error of the estimate, not the spread among learners.";
   return { id: "evolve-expectations", title: "Expectations over time", caption, panels };
 }

@@ -1,6 +1,7 @@
 /** Results as JSON, which has no word for infinity and none for typed arrays. */
 import { escaped } from "../../formula/wording.ts";
 import { ModelError } from "../../model/error.ts";
+import { isRecord } from "../../model/record.ts";
 import type { Result } from "../parts.ts";
 import { csv } from "./csv.ts";
 
@@ -25,7 +26,13 @@ function holdsArrays(value: unknown): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some(holdsArrays);
 }
 
-const isArrayField = (key: string, value: unknown) => ARRAY_FIELDS.has(key) && holdsArrays(value);
+/** The covariance of more weights than this would bury the rest. */
+const MOST_COVARIED = 16;
+
+function isArrayField(key: string, value: unknown): boolean {
+  if (key !== "covariance") return ARRAY_FIELDS.has(key) && holdsArrays(value);
+  return isRecord(value) && Array.isArray(value.value) && value.value.length > MOST_COVARIED;
+}
 
 /** A copy of a result, or of a part of one, with only what `--json` prints. */
 export function withoutArrays<T>(part: T): T {

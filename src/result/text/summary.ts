@@ -20,9 +20,9 @@ function assignments(values: Settings["set"], prefix = ""): string[] {
   return Object.entries(values).map(([name, value]) => `${prefix}${name} = ${value}`);
 }
 
-function rowsText({ rows, dropped }: NonNullable<Result["model"]["table"]>): string {
+function rowsText({ rows, dropped }: NonNullable<Result["model"]["table"]>, kind: string): string {
   const others = dropped ? ` (${formatCount(rows + dropped)} read, ${formatCount(dropped)} dropped)` : "";
-  return `${counted(rows, "row")} of data${others}`;
+  return `${counted(rows, "row")} of ${kind}${others}`;
 }
 
 /** The model's size, rate, batch and momentum, and what was changed for this run. */
@@ -31,14 +31,17 @@ export function factsOf(result: Result): string[] {
   const asked = result.command === "report" ? [...inspectionsOf(result), ...partsOf(result)].at(0) : result;
   const { set = {}, start = {} } = asked?.settings ?? {};
   const order = asked?.settings.order ?? (definition.table as { order?: string } | undefined)?.order;
+  const optimizer = definition.optimizer as string | { name: string } | undefined;
   const swept = result.command === "sweep" ? result.settings.over : {};
   const pace = ["rate", "batch", "momentum"]
     .map((key) => [key, definition[key]] as [string, number | string])
     .filter(([key, value]) => value !== undefined && value !== null && !Object.hasOwn(swept, key));
   return [
     counted(weights.length, "weight"),
-    ...(table ? [rowsText(table)] : []),
+    ...(table ? [rowsText(table, "data")] : []),
+    ...(table?.test ? [rowsText(table.test, "test data")] : []),
     ...(table && order ? [`order = ${order}`] : []),
+    ...(optimizer ? [`optimizer = ${typeof optimizer === "string" ? optimizer : optimizer.name}`] : []),
     ...assignments({ ...Object.fromEntries(pace), ...set }),
     ...assignments(start, "start "),
   ];

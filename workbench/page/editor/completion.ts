@@ -31,6 +31,7 @@ function pathTo(before: string): string[] {
 function keysAt([outer, ...inner]: string[], { keys }: Vocabulary): string[] {
   if (outer === undefined) return keys.model;
   if (outer === "table") return inner.length === 0 ? keys.table : inner.length === 2 ? keys.column : [];
+  if (outer === "optimizer") return keys.optimizer;
   if (inner.length !== 1) return [];
   if (outer === "constants") return keys.constant;
   return outer === "weights" ? keys.weight : outer === "state" ? keys.state : [];
@@ -62,6 +63,10 @@ function optionsAt(text: string, from: number, words: Vocabulary): Completion[] 
   if (line.includes("#") || section === "name" || section === "description") return [];
   if (/^\s*$|\{\s*$|\{[^([]*([([].*[)\]])?[^([]*,\s*$/.test(line))
     return keysAt(path, words).map((key) => ({ label: key, apply: `${key}: ` }));
+  const key = /(\w+):\s*$/.exec(line)?.[1];
+  if (section === "optimizer" && (key === section || key === "name"))
+    return words.choices.optimizer.map((label) => ({ label }));
+  if (section === "table" && key === "order") return words.choices.order.map((label) => ({ label }));
   const mayDraw = section === "data" || section === "weights" || section === "state";
   return [
     ...ownNames(text, words).map((label) => ({ label, boost: 1 })),

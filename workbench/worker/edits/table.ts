@@ -101,7 +101,7 @@ export function withTable(text: string, name: string, content: string | BinaryDa
   const headers = headersOf(content);
   if (headers.numeric.length === 0)
     return { notice: `${name} has no column of numbers, so the model is as it was.` };
-  const old = (keys.table ?? {}) as { columns?: unknown; standardize?: unknown; missing?: unknown };
+  const old = (keys.table ?? {}) as Record<string, unknown>;
   const data = entriesOf(keys.data);
   const bound = rebound(
     entriesOf(old.columns),
@@ -120,6 +120,8 @@ export function withTable(text: string, name: string, content: string | BinaryDa
       ? columns
       : new Map(Array.from(columns, ([key, column]) => [key, asPositions(column)])),
     standardize: old.standardize,
+    order: old.order,
+    holdout: old.holdout,
     missing: hasGaps ? "drop" : old.missing,
   };
 
