@@ -37,6 +37,8 @@ const SURELY = 3.29;
 /** A run has so many equal parts. In the first, the vectors turn to the direction that grows fastest. */
 const PARTS = 4;
 const FEWEST_STEPS = 128;
+/** The shortest run may always take this many times the work that was allowed. */
+const OVERRUN = 8;
 /** A population has this share of the square root of its walker-steps, and at least so many walkers. */
 const POPULATION = { share: 1 / 2, least: 32 };
 /** Walkers are resampled when their weights' logarithms have spread by about this much. */
@@ -60,6 +62,9 @@ export function* productGrowth(
   const size =
     order > 0 ? Math.max(Math.round(POPULATION.share * Math.sqrt(walkerSteps)), POPULATION.least) : 1;
   const length = Math.ceil(Math.max(walkerSteps / size, FEWEST_STEPS) / PARTS);
+  // A state that dwarfs the vector, as the matrix of RLS does, makes even the shortest run take many times the work.
+  const isDwarfed = scaled.length > OVERRUN * scaled.filter(Boolean).length;
+  if (isDwarfed && OVERRUN * walkerSteps < size * FEWEST_STEPS) return { value: 0, error: Infinity };
   // A part of a recording says nothing of the rest.
   const { epochs } = step.data;
   if (epochs?.order === "cycle" && epochs.period > length) return { value: 0, error: Infinity };

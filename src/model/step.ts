@@ -47,6 +47,8 @@ export interface StateVariable {
   readonly walked?: Expr;
   /** Of the place in an epoch, and of the state of `markov`. */
   readonly longRun?: IndexLaw;
+  /** Whether it comes to rest at the pace at which another variable settles, and so need not be waited for itself. */
+  readonly isFading?: boolean;
   /** Where the user said to look, for each element. */
   readonly range: readonly Interval[] | undefined;
   /** Whether `next` is clipped to `range`. */

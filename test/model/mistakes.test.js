@@ -52,7 +52,7 @@ test.each([
     "weights: { w: 0, v: { start: 0, size: ‹[100, 1000]› } }",
     "100,000 scalar weights at most, and this makes 100,001",
   ],
-  ["state: { s: { start: 0, next: s, size: ‹4097› } }", "4,096"],
+  ["state: { s: { start: 0, next: s, size: ‹8193› } }", "8,192"],
   ["state: { ‹s›: { start: 0 } }", '"next" is missing'],
   ["version: ‹2›\nfuture: 1", "written for a newer weightspace"],
   ["constants: { ‹n›: 1 }", "reserved for the number of the step"],

@@ -255,7 +255,7 @@ test.each([
   [{ weights: { w: STICKY } }, "a start is drawn once"],
   [{ let: { u: "delay(w, 0)" } }, "counts x itself"],
   [{ let: { u: "delay(w, w)" } }, "a formula of constants"],
-  [{ let: { u: "delay(w, 5000)" } }, "4,096 earlier values at most"],
+  [{ let: { u: "delay(w, 9000)" } }, "8,192 earlier values at most"],
   [{ target: "delay(w, 2)[1] > 0" }, 'Name it under "let"'],
   [{ data: { x: STICKY }, target: "x > 0" }, "only inside mean"],
   [{ noise: { kick: 1 } }, "should be a distribution"],

@@ -115,7 +115,7 @@ async function* runFor(
   const resolution = resolutionFor(weights, 1, walkers, weights);
   const costing = costingOf({ ...question, walkers }, 2, walkers * stepping);
   const placed = ensembleJob(step, question, host.kernels, { call: "advance", work: walkers * stepping });
-  const roles = step.state.flatMap(({ role, labels }) => labels.map(() => role));
+  const roles = step.state.flatMap(({ role, labels, isFading }) => labels.map(() => !isFading && role));
   const watched = piloting ? roles.flatMap((role, i) => (role === "state" ? [i] : [])) : [];
   const job = { ...placed, steps, looks, binned: resolution.weights, watched, costing };
   const size = blockSize(

@@ -39,12 +39,12 @@ class Slots {
     return this.#constants.derived([], Float64Array.of(value));
   }
 
-  /** Adds a variable for a weight, or else a scalar, and returns its value after the step. */
+  /** Adds a variable for a weight, or else one of Adam's corrections, and returns its value after the step. */
   keep(kind: string, weight: Declared | undefined, next: (old: Expr) => Expr): Expr {
     const own = variable(`optimizer:${kind}:${weight?.variable.name ?? ""}`, weight?.variable.shape);
     const labels = weight?.labels.map((label) => `${kind}(${label})`) ?? [kind];
     const declared = { variable: own, labels, start: filled(own.shape, 0), range: undefined, clip: false };
-    this.all.push(stateVariable(declared, "state", next(own)));
+    this.all.push({ ...stateVariable(declared, "state", next(own)), isFading: !weight });
     return this.all.at(-1)!.next;
   }
 

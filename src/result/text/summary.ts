@@ -30,7 +30,7 @@ export function factsOf(result: Result): string[] {
   const { weights, table, definition } = result.model;
   const asked = result.command === "report" ? [...inspectionsOf(result), ...partsOf(result)].at(0) : result;
   const { set = {}, start = {} } = asked?.settings ?? {};
-  const order = asked?.settings.order ?? (definition.table as { order?: string } | undefined)?.order;
+  const order = asked?.settings?.order ?? (definition.table as { order?: string } | undefined)?.order;
   const optimizer = definition.optimizer as string | { name: string } | undefined;
   const swept = result.command === "sweep" ? result.settings.over : {};
   const pace = ["rate", "batch", "momentum"]
