@@ -1,13 +1,14 @@
 import { expect, test } from "vitest";
-import { defineModel, equilibrium, evolve } from "../../src/index.ts";
+import { defineModel, equilibrium } from "../../src/index.ts";
+import { Kernels } from "../../src/kernel/kernels.ts";
 import { sourcesOf } from "../../src/quadrature/sources.ts";
 import { stepsFrom } from "../../src/questions/check.ts";
 import { stepOf } from "./support.js";
 
 const quiet = { threads: 1, landscape: false };
 
-test("a 64-tap RLS filter converges to the misadjustment of theory", async () => {
-  const model = defineModel({
+test("a 64-tap RLS filter converges to the misadjustment of theory", () => {
+  const step = stepOf({
     constants: { h: "0.9^arange(64)", forget: 0.998 },
     weights: { w: { size: 64, start: 0 } },
     state: {
@@ -19,9 +20,12 @@ test("a 64-tap RLS filter converges to the misadjustment of theory", async () =>
     update: { w: "Pu * e / power" },
     rate: 1,
   });
-  const { results } = await evolve(model, { ...quiet, at: 500, walkers: 16, expect: "norm(w - h)^2" });
+  const ensemble = new Kernels().ensemble(step, { precision: "f64", seed: 1 });
+  const block = ensemble.start(0, 16);
+  ensemble.advance(block, 500);
+  const misses = block.state.slice(0, 64).flatMap((column, k) => Array.from(column.subarray(0, 16), (w) => w - 0.9 ** k));
   // Least squares on n white samples leaves about taps · σ² / (n − taps), and the empty line and the forgetting a little more.
-  const ratio = results.simulation.snapshots[0].expect["norm(w - h)^2"].value / (0.64 / 436);
+  const ratio = Math.hypot(...misses) ** 2 / 16 / (0.64 / 436);
   expect(ratio).toBeGreaterThan(0.9);
   expect(ratio).toBeLessThan(1.5);
 });
