@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineModel, equilibrium } from "../../src/index.ts";
-import { Kernels } from "../../src/kernel/kernels.ts";
+import {  } from "../../src/kernel/kernels.ts";
 import { sourcesOf } from "../../src/quadrature/sources.ts";
 import { stepsFrom } from "../../src/questions/check.ts";
 import { stepOf } from "./support.js";
@@ -20,10 +20,12 @@ test("a 64-tap RLS filter converges to the misadjustment of theory", () => {
     update: { w: "Pu * e / power" },
     rate: 1,
   });
-  const ensemble = new Kernels().ensemble(step, { precision: "f64", seed: 1 });
+  const ensemble = ().ensemble(step, { precision: "f64", seed: 1 });
   const block = ensemble.start(0, 16);
   ensemble.advance(block, 500);
-  const misses = block.state.slice(0, 64).flatMap((column, k) => Array.from(column.subarray(0, 16), (w) => w - 0.9 ** k));
+  const misses = block.state
+    .slice(0, 64)
+    .flatMap((column, k) => Array.from(column.subarray(0, 16), (w) => w - 0.9 ** k));
   // Least squares on n white samples leaves about taps · σ² / (n − taps), and the empty line and the forgetting a little more.
   const ratio = Math.hypot(...misses) ** 2 / 16 / (0.64 / 436);
   expect(ratio).toBeGreaterThan(0.9);
