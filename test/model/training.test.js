@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { defineModel, equilibrium } from "../../src/index.ts";
-import {  } from "../../src/kernel/kernels.ts";
+import { createKernels } from "../../src/kernel/kernels.ts";
 import { sourcesOf } from "../../src/quadrature/sources.ts";
 import { stepsFrom } from "../../src/questions/check.ts";
 import { stepOf } from "./support.js";
@@ -20,7 +20,7 @@ test("a 64-tap RLS filter converges to the misadjustment of theory", () => {
     update: { w: "Pu * e / power" },
     rate: 1,
   });
-  const ensemble = ().ensemble(step, { precision: "f64", seed: 1 });
+  const ensemble = createKernels().ensemble(step, { precision: "f64", seed: 1 });
   const block = ensemble.start(0, 16);
   ensemble.advance(block, 500);
   const misses = block.state
