@@ -75,6 +75,11 @@ export const COST = {
    * its order; reading one weight's estimates; and one operation of a formula that is not compiled.
    */
   covariance: { call: 2e4, entry: 60, loop: 100, modes: 15, reading: 2000, evaluated: 20 },
+  /**
+   * Moments beside a data process: an edge, each entry of its products, tabulating one slope, playing one step of a delay
+   * line, compiling a variable's slopes; and for a closure, finding one term and applying it.
+   */
+  process: { edge: 80, entry: 3, slope: 8, played: 1000, compiling: 2e6, expanding: 600, term: 2 },
   /** One step of the moments of modes: the step itself, each mode, and each pair of them. */
   modes: { step: 30, mode: 8, pair: 4 },
 } as const;

@@ -2,7 +2,7 @@
 import { listed } from "../formula/wording.ts";
 import type { Method, Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
-import { stateSize, type Step } from "../model/step.ts";
+import { hasProcess, stateSize, type Step } from "../model/step.ts";
 import type { MethodName } from "../result/types.ts";
 import { WALKERS } from "./inquiry.ts";
 import { hasManyWeights, sizeRefusal } from "./many-weights.ts";
@@ -29,6 +29,8 @@ interface Choice<K extends QuestionKind> {
 const LONG_SIMULATION = 1e10;
 /** It replaces a grid in more state variables than this, or of more work. */
 const QUICK_GRID = { variables: 2, work: 2e9 };
+/** Where the data has a memory, it is taken whenever it is less work than this. */
+const QUICK_PROCESS = 3e9;
 /** From so many rows on, a table is large. */
 const LARGE_TABLE = 1000;
 /** A plan counts one grid, or under a schedule all of them. An error bar takes three, and some widening. */
@@ -101,10 +103,12 @@ function defaultNames(step: Step, question: Question): MethodName[] {
     usual === preferred
       ? stateSize(step) > QUICK_GRID.variables || gridWork(preferred, step, question) > QUICK_GRID.work
       : step.scheduled || hasLargeTable(step) || plannedWork(fallback, step, question) > LONG_SIMULATION;
+  const toBeat = Math.max(
+    isSlow ? plannedWork(usual, step, question) : 0,
+    hasProcess(step) ? QUICK_PROCESS : 0,
+  );
   const takesShortcut =
-    isSlow &&
-    mayTakeShortcut(step, question) &&
-    plannedWork(shortcut, step, question) < plannedWork(usual, step, question);
+    toBeat > 0 && mayTakeShortcut(step, question) && plannedWork(shortcut, step, question) < toBeat;
   if (takesShortcut) return [shortcut.name];
   return usual === preferred && question.paths > 0 ? [preferred.name, fallback.name] : [usual.name];
 }

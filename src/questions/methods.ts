@@ -93,7 +93,7 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "moments",
-    solvers: refusing(moments, "moments", INDEPENDENT),
+    solvers: moments,
     distributions: "none",
     basis: "recursion",
     cost: QUADRATIC,

@@ -107,6 +107,31 @@ interface LongRun {
   readonly warnings: readonly Notice[];
 }
 
+/** `heavy` names the weights whose variance is infinite. */
+export function longRunWarnings(heavy: string, exists: boolean | null, { settled }: Moments): Notice[] {
+  const unsettled = settled
+    ? "An --expect that does not change as they move off has its value."
+    : "A lower rate may keep it finite.";
+  const advice = exists
+    ? "Single runs settle, with rare large bursts. For quantiles, use the method simulation."
+    : unsettled;
+  const notices = heavy
+    ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${advice}` }]
+    : [];
+  if (exists === false)
+    notices.push({
+      code: "diverges",
+      message: "The weights move off without bound, so there is no equilibrium.",
+    });
+  if (exists === null)
+    notices.push({
+      code: "not-converged",
+      message:
+        "The moments do not settle, and do not show whether single runs do. Use the method simulation, or evolve.",
+    });
+  return notices;
+}
+
 export const BLURRED: Notice = {
   code: "not-converged",
   message:

@@ -11,10 +11,13 @@ import type { Method, Question, Solvers } from "../method.ts";
 import { refined, type Run } from "../refine.ts";
 import { routeOf, wholeWorkOf } from "./modes/route.ts";
 import type { Setting } from "./noise/terms.ts";
+import { mayHavePlan, type Plan, planOf } from "./process/plan.ts";
 import { separatedSources } from "./separation.ts";
 
 /** A covariance of this order is 32 MB, and some dozens are held at once. */
 const MOST_VARIABLES = 2048;
+/** Beside a data process, the slopes of each variable are compiled one by one. */
+const MOST_CARRIED = 256;
 const EVERY_STEP =
   "it takes every step, and so many are past its budget. Raise --budget, or ask for earlier steps.";
 
@@ -31,10 +34,16 @@ export const moments: Solvers = covarianceSolvers(
   "moments",
   notAffine,
   planOfMoments,
-  () => import("./moments.ts"),
+  (step) => (carriesProcess(step) ? import("./process/index.ts") : import("./moments.ts")),
 );
 
-function notAffine(step: Step): string | undefined {
+/** A process that only adds to the weights, as a line of delayed noise does, is state like any other. */
+const carriesProcess = (step: Step) => curvedIn(step) !== undefined && mayHavePlan(step);
+
+function notAffine(given: Step): string | undefined {
+  const plan = carriesProcess(given) ? planOf(given) : undefined;
+  if (typeof plan === "string") return `${plan} Use --method simulation.`;
+  const step = plan?.step ?? given;
   const variables = variablesOf(step);
   const curved = curvedIn(step);
   const approximate = step.signRule ? "" : "gaussian, ";
@@ -72,19 +81,19 @@ function notSmooth(step: Step): string | undefined {
 function covarianceSolvers(
   name: string,
   misfit: (step: Step) => string | undefined,
-  planOf: (step: Step, question: Question) => number | string,
-  load: () => Promise<Runners>,
+  workFor: (step: Step, question: Question) => number | string,
+  load: (step: Step) => Promise<Runners>,
 ): Solvers {
   const method = <K extends Kind>(kind: K): Method<K> => ({
     plan(step, question) {
-      const plan = misfit(step) ?? planOf(step, question);
+      const plan = misfit(step) ?? workFor(step, question);
       return typeof plan === "string"
         ? { refusal: `The method ${name} does not fit: ${plan}` }
         : { work: plan };
     },
     async *solve(step, question, { kernels }) {
       const [runners, { Algebra }, { withMissedTails }] = await Promise.all([
-        load(),
+        load(step),
         import("../../kernel/linear/algebra.ts"),
         import("./answers.ts"),
       ]);
@@ -103,6 +112,7 @@ function covarianceSolvers(
 }
 
 function planOfMoments(step: Step, question: Question): number | string {
+  if (carriesProcess(step)) return planWithProcess(planOf(step) as Plan, question);
   const route = routeOf(step, question);
   if ("obstacle" in route) {
     if (weightCount(step) <= MOST_WEIGHTS) return planOfWhole(step, question);
@@ -111,6 +121,17 @@ function planOfMoments(step: Step, question: Question): number | string {
   if (route.work > question.budget && question.kind === "evolve")
     return `${isScheduled(step) ? "under a schedule" : "with so many weights"} ${EVERY_STEP}`;
   return route.work + readingWork(step, question, route.hasPairs ? stateSize(step) : 1);
+}
+
+function planWithProcess({ step, work, isCertain, period }: Plan, question: Question): number | string {
+  const [size, isEvolve] = [stateSize(step), question.kind === "evolve"];
+  if (size > (isCertain && isEvolve ? MOST_VARIABLES : MOST_CARRIED))
+    return `where the data has a memory it holds the covariance of at most ${MOST_CARRIED} state variables, and this model has ${withCommas(size)}. Use --method simulation.`;
+  // An equilibrium takes some passes through the epoch for each unknown, until its Krylov spaces converge.
+  const steps = isEvolve ? (question.at.at(-1) ?? 0) : Math.max(period, 6) * (6 + Math.min(size ** 2, 60));
+  const own = isCertain && isEvolve ? steps * workOf(step.H) : work.first + steps * work.step;
+  if (isEvolve && own > question.budget) return `where the data has a memory ${EVERY_STEP}`;
+  return own + readingWork(step, question, size);
 }
 
 /** The expectations are evaluated at each step that is asked for, and so many times for their curvature. */

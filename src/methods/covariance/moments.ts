@@ -9,10 +9,9 @@ import { diagonalOf, plusIdentity } from "../../numerics/matrix.ts";
 import type { Work } from "../../numerics/work.ts";
 import { averager } from "../../quadrature/outcomes.ts";
 import { sourcesOf } from "../../quadrature/sources.ts";
-import type { Notice } from "../../result/types.ts";
 import type { Question } from "../method.ts";
 import type { Run } from "../refine.ts";
-import { BLURRED, equilibriumRun, evolveRun, unbounded } from "./answers.ts";
+import { BLURRED, equilibriumRun, evolveRun, longRunWarnings, unbounded } from "./answers.ts";
 import type { Moments } from "./linear.ts";
 import { steadyOfModes } from "./modes/balance.ts";
 import { eigenbasisOf } from "./modes/eigenbasis.ts";
@@ -66,7 +65,7 @@ function* equilibriumByModes(
     moments: exists === false ? withoutMean(moments, exists) : moments,
     exists,
     isExact: true,
-    warnings: warningsOf(unbounded(step, moments), exists, moments),
+    warnings: longRunWarnings(unbounded(step, moments), exists, moments),
   });
 }
 
@@ -108,7 +107,7 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
     moments,
     exists,
     relaxation,
-    warnings: verdict === "blurred" ? [BLURRED] : warningsOf(unbounded(step, moments), exists, moments),
+    warnings: verdict === "blurred" ? [BLURRED] : longRunWarnings(unbounded(step, moments), exists, moments),
   });
 }
 
@@ -134,30 +133,6 @@ function withoutMean(moments: Moments, exists: boolean | null): Moments {
   const { mean, covariance } = moments;
   const values = covariance.values.map((x) => (exists === false && x < Infinity ? NaN : x));
   return { ...moments, mean: mean.map(() => NaN), covariance: { ...covariance, values } };
-}
-
-function warningsOf(heavy: string, exists: boolean | null, { settled }: Moments): Notice[] {
-  const unsettled = settled
-    ? "An --expect that does not change as they move off has its value."
-    : "A lower rate may keep it finite.";
-  const advice = exists
-    ? "Single runs settle, with rare large bursts. For quantiles, use the method simulation."
-    : unsettled;
-  const notices = heavy
-    ? [{ code: "heavy-tails", message: `In the long run the variance of ${heavy} is infinite. ${advice}` }]
-    : [];
-  if (exists === false)
-    notices.push({
-      code: "diverges",
-      message: "The weights move off without bound, so there is no equilibrium.",
-    });
-  if (exists === null)
-    notices.push({
-      code: "not-converged",
-      message:
-        "The moments do not settle, and do not show whether single runs do. Use the method simulation, or evolve.",
-    });
-  return notices;
 }
 
 /** The step with the draws of its start alone, and with those of its data alone. */
