@@ -31,6 +31,8 @@ export interface Effort {
   /** About what may be spent, in nanoseconds. */
   readonly work: number;
   readonly seed: number;
+  /** Whether clones take few steps in large populations, which suits a moment that rare stretches of the data carry. */
+  readonly isWide?: boolean;
 }
 
 /** Λ(k) / k at `site`, or Λ′(0) for the order 0. Its error is infinite if the rule gives no number there. */

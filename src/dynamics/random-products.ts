@@ -52,15 +52,15 @@ export function* productGrowth(
   step: Step,
   site: Site,
   order: number,
-  { work, seed }: { work: number; seed: number },
+  { work, seed, isWide }: { work: number; seed: number; isWide?: boolean },
   kernels: Kernels,
 ): Work<Estimate> {
   const { walk, scaled } = unitVectorStep(step, site, order);
   const ensemble = kernels.ensemble(walk, { precision: "f64", seed });
   const resampling = order > 0 ? COST.resampling.element * (scaled.length + 4) : 0;
   const walkerSteps = work / (REPLICAS * (ensemble.work + resampling));
-  const size =
-    order > 0 ? Math.max(Math.round(POPULATION.share * Math.sqrt(walkerSteps)), POPULATION.least) : 1;
+  const wanted = isWide ? walkerSteps / (FEWEST_STEPS + scaled.length) : POPULATION.share * Math.sqrt(walkerSteps);
+  const size = order > 0 ? Math.max(Math.round(wanted), POPULATION.least) : 1;
   const length = Math.ceil(Math.max(walkerSteps / size, FEWEST_STEPS) / PARTS);
   // A state that dwarfs the vector, as the matrix of RLS does, makes even the shortest run take many times the work.
   const isDwarfed = scaled.length > OVERRUN * scaled.filter(Boolean).length;

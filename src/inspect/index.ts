@@ -7,7 +7,9 @@ import { dependsOn } from "../formula/rewrite.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { FrozenStep } from "../quadrature/frozen-step.ts";
+import { frozenAtStart } from "../quadrature/frozen-step.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { averaged, hasFrozenInput } from "../model/process/long-run.ts";
 import type { Inspection, Stability } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
 import { pointOf } from "./point.ts";
@@ -22,31 +24,33 @@ export { frozenAtStart } from "../quadrature/frozen-step.ts";
 
 /** `share` scales the work that it may spend, and so does a `budget` beyond the default. */
 export function* inspectionOf(
-  frozen: FrozenStep,
+  given: Step,
+  kernels: Kernels,
   share: number,
   budget: number,
 ): Work<Inspection & { warnings: Warning[] }> {
-  const { step, kernels, rate } = frozen;
+  const frozen = frozenAtStart(averaged(given), kernels);
+  const { step, rate } = frozen;
   const [work, errors] = [share * raised(ALLOWANCE.inspect.part, budget), new QuadratureErrors()];
   const point = yield* pointOf(frozen, work, errors);
-  const stability = yield* stabilityOf(step, kernels, budget);
+  const stability = yield* stabilityOf(given, kernels, budget);
   const isSmall = point.at.length <= MOST_SEARCHED;
   // A mesh may not see a narrow valley, which takes two weights.
   const solved = isSmall && point.at.length > 1 ? zeroFromStart(frozen, 1, work) : undefined;
-  const sole = !isSmall && stability?.mean ? soleZero(frozen, work) : undefined;
+  const sole = !isSmall && (stability?.mean ?? stability?.meanSquare) ? soleZero(frozen, work) : undefined;
   const single = point.at.length === 1 && stability ? zeroFromStart(frozen, 1, work) : undefined;
   const range = yield* rangeOf(frozen, solved ?? sole ?? single);
   const wells = isSmall
     ? yield* wellsOf(frozen, range, solved, work, errors)
     : sole && soleWell(frozen, sole, range);
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
-  const hasPotential = conditions?.hold && isMemoryless(step);
+  const hasPotential = conditions?.hold && isMemoryless(given);
   const missed = missedByQuadrature(step, undefined, kernels);
   return {
     rate,
     point,
     range: range.map(([low, high]) => [low, high]),
-    optima: wells?.optima ?? null,
+    optima: hasFrozenInput(step) ? null : (wells?.optima ?? null),
     potentialConditions: conditions,
     stability,
     ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),
@@ -56,12 +60,14 @@ export function* inspectionOf(
       ...(wells?.warnings ?? []),
       ...untold(stability),
       ...heldWarnings(step),
+      ...replacementWarnings(given),
     ],
   };
 }
 
 function untold(stability: Stability | null): Warning[] {
-  if (!stability || (stability.mean !== null && stability.meanSquare !== null)) return [];
+  // Where the mean square has only a bound, the moments do not close, and the mean's limit may be out of reach.
+  if (!stability || stability.isUpperBound || (stability.mean !== null && stability.meanSquare !== null)) return [];
   const message =
     "A stable rate could not be told: the inputs lack a moment, or rounding hides their weakest direction, or the work ran out. Centre features that have a large offset, or raise --budget.";
   return [{ code: "not-converged", message }];
@@ -70,6 +76,13 @@ function untold(stability: Stability | null): Warning[] {
 /** Eq. 11 is about a rule that depends on the weights alone. */
 function isMemoryless(step: Step): boolean {
   return step.state.every(({ role }) => role === "weight") && !isScheduled(step);
+}
+
+function replacementWarnings({ data: { epochs, batch } }: Step): Warning[] {
+  if (!epochs || epochs.order === "cycle" || batch === 1) return [];
+  const message =
+    "The diffusion and the higher moments are those of a batch that is drawn with replacement. A shuffled batch has less noise. The cost, the drift, the optima and the stable rates are its own.";
+  return [{ code: "with-replacement", message }];
 }
 
 function heldWarnings({ state, H, n }: Step): Warning[] {

@@ -15,6 +15,17 @@ export function resultOf<Result>(work: Work<Result>): Result {
   for (let next = work.next(); ; next = work.next()) if (next.done) return next.value;
 }
 
+/** The result, unless it takes more than `allowed`. */
+export function* within<Result>(allowed: number, work: Work<Result>): Work<Result | undefined> {
+  for (let left = allowed; left > 0;) {
+    const next = work.next();
+    if (next.done) return next.value;
+    left -= next.value;
+    yield next.value;
+  }
+  return undefined;
+}
+
 /** Counts work against a limit. */
 export class Meter {
   spent = 0;

@@ -1,6 +1,6 @@
 /** The questions about the rule itself, which need no method. Their code is loaded late, for its matrix library. */
 import { ModelError } from "../model/error.ts";
-import { hasProcess, type Step } from "../model/step.ts";
+import { hasProcess } from "../model/step.ts";
 import type { KramersMoyal } from "../result/inspection.ts";
 import type { InspectResult } from "../result/types.ts";
 import { budgetOf, headerOf, type Inquiry } from "./inquiry.ts";
@@ -10,19 +10,11 @@ import { finished } from "./solve.ts";
 
 const USUAL_ORDER = 4;
 
-function refuseProcess(subject: string, step: Step): void {
-  if (hasProcess(step))
-    throw new ModelError(
-      `${subject} takes the data of successive steps to be independent, and ${memoryInWords(step)}`,
-    );
-}
-
 /** `share` is that of the work which it may spend when it is asked alone. */
 export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectResult> {
   refuseManyWeights("inspect", inquiry.step);
-  const { inspectionOf, frozenAtStart } = await import("../inspect/index.ts");
+  const { inspectionOf } = await import("../inspect/index.ts");
   const { step, host, options } = inquiry;
-  refuseProcess("inspect", step);
   return {
     ...headerOf("inspect", inquiry),
     settings: {
@@ -31,12 +23,15 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
       ...(options.order && { order: options.order }),
       ...(options.budget !== undefined && { budget: options.budget }),
     },
-    ...(await finished(inspectionOf(frozenAtStart(step, host.kernels), share, budgetOf(options)), inquiry)),
+    ...(await finished(inspectionOf(step, host.kernels, share, budgetOf(options)), inquiry)),
   };
 }
 
 export async function expansion(inquiry: Inquiry, order = USUAL_ORDER): Promise<KramersMoyal> {
-  refuseProcess("The Kramers–Moyal expansion", inquiry.step);
+  if (hasProcess(inquiry.step))
+    throw new ModelError(
+      `The Kramers–Moyal expansion takes the data of successive steps to be independent, and ${memoryInWords(inquiry.step)}`,
+    );
   refuseManyWeights("kramersMoyal", inquiry.step);
   const { expansionOf, frozenAtStart } = await import("../inspect/index.ts");
   return finished(

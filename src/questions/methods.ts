@@ -86,7 +86,7 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "descent",
-    solvers: refusing(descent, "descent", INDEPENDENT),
+    solvers: descent,
     distributions: "approximate",
     basis: "recursion",
     cost: { degree: Infinity },

@@ -39,7 +39,9 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   if (!(await grows(isHeavy ? 0 : 2))) return [];
   const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
   if (limit && firstRate(step) < limit) return [];
-  return unstable(step, isHeavy || (await grows(0)), limit);
+  // Under shuffle-once the runs of one permutation may grow, and those of another not.
+  const inSingleRuns = step.data.epochs?.order !== "shuffle-once" && (isHeavy || (await grows(0)));
+  return unstable(step, inSingleRuns, limit);
 }
 
 /** No simulation reaches so many, and the one method that does has the limit in closed form. */

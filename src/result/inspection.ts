@@ -38,6 +38,10 @@ export interface Stability {
   mean: number | null;
   meanSquare: number | null;
   almostSure: number | null;
+  /** Whether `meanSquare` is only an upper bound on its limit, as on a long delay line. */
+  isUpperBound?: boolean;
+  /** Under a schedule, the rate to set beside the limits. */
+  largestRate?: number;
 }
 
 /** The sizes of the Kramers–Moyal series' third and fourth terms, over that of its second. */

@@ -18,6 +18,8 @@ const CONFIRMED = 0.05;
 const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
 /** Of the first of three rules, each twice as fine as the last. */
 const FIRST_RULE = { points: 2 ** 11, refinement: 128 };
+/** How often the first rate is halved in search of a stable one, and then the interval that holds the bound; and the work at each rate. */
+const CLONING = { lowerings: 8, halvings: 1, work: 1.5e8 };
 const BEST_ACCURACY = 1e-6;
 /** Finite data puts poles in the exponent, beside which no line fits it. Its zero is then enclosed to the accuracy. */
 const HALVINGS = { smooth: 8, exact: 20 };
@@ -69,6 +71,24 @@ function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number>
   return holdsBelow && above.value > above.error ? Math.max(Number(limit.toPrecision(2)), from) : NaN;
 }
 
+/**
+ * A rate at which cloned walkers show the mean square to grow, rounded up. The true limit is lower, since a finite
+ * population misses the rarest loud stretches of the data. NaN if none is found.
+ */
+export function* cloningBound(step: Step, near: number, kernels: Kernels): Work<number> {
+  const effort = { work: CLONING.work, seed: 1, isWide: true };
+  const exponentAt = function* (rate: number) {
+    const { value, error } = yield* growthRate(atRate(step, rate), AT_INFINITY, 2, effort, kernels);
+    return error < Infinity ? value - NEUTRAL : NaN;
+  };
+  let from = near / 2;
+  for (let k = 0, exponent; !((exponent = yield* exponentAt(from)) <= 0); k++, from /= 2)
+    if (k === CLONING.lowerings || Number.isNaN(exponent)) return NaN;
+  const bound = yield* firstZero(exponentAt, from, CLONING.halvings);
+  const digit = 10 ** (Math.floor(Math.log10(bound)) - 1);
+  return Number((Math.ceil(bound / digit) * digit).toPrecision(2));
+}
+
 /** The least rate above `from` at which the exponent turns positive: by a scan, by halving, and then along a line. */
 function* firstZero(
   exponentAt: (rate: number) => Work<number>,
@@ -105,17 +125,19 @@ export function atRate(step: Step, value: number): Step {
   const rate = variable("stability:rate");
   const moved = (H: readonly Expr[], next: readonly Expr[]) =>
     step.state.map(({ role, variable: own }, i) =>
-      role === "weight" ? add(own, mul(rate, next[H.length + i] ?? H[i])) : next[i],
+      role === "weight" ? add(own, mul(rate, step.momentum ? next[H.length + i] : H[i])) : next[i],
     );
   const next = moved(
     step.H,
     step.state.map((own) => own.next),
   );
+  const { epochs } = step.data;
   return {
     ...step,
     rate,
+    data: { ...step.data, ...(epochs && { epochs: { ...epochs, open: atRate(epochs.open, value) } }) },
     parameters: [...step.parameters, { variable: rate, values: Float64Array.of(value) }],
-    state: step.state.map((own, i) => ({ ...own, next: next[i], walked: undefined, clipped: false })),
+    state: step.state.map((own, i) => ({ ...own, next: next[i], clipped: false, ...(own.role !== "process" && { walked: undefined }) })),
     open: { ...step.open, next: moved(step.open.variables, step.open.next) },
     targets: [],
     expectations: [],

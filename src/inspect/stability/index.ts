@@ -1,22 +1,27 @@
-/** The rates above which a rule with an affine H diverges, for exemplars that are independent from step to step. */
+/** The rates above which a rule with an affine H diverges. Data with a memory is in `process.ts`. */
 import { lacksVariance } from "../../dynamics/heavy-noise.ts";
 import { degreeIn } from "../../formula/measure.ts";
-import { dependsOn } from "../../formula/rewrite.ts";
+import { dependsOn, substitute } from "../../formula/rewrite.ts";
+import { filled } from "../../formula/build.ts";
+import { autonomousOf, upstreamOf } from "../../model/process/autonomous.ts";
+import { averaged } from "../../model/process/long-run.ts";
+import { pruned, withFormulas, withState } from "../../model/process/rewrite.ts";
+import { limitsOfProcess } from "./process.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { Algebra } from "../../kernel/linear/algebra.ts";
 import { gainOf } from "../../methods/covariance/feedback.ts";
-import { bordered, type Linear } from "../../methods/covariance/linear.ts";
+import { bordered, type Linear, probed } from "../../methods/covariance/linear.ts";
 import { byModes, lyapunovOf, powersOf } from "../../methods/covariance/lyapunov.ts";
 import type { Setting } from "../../methods/covariance/noise/terms.ts";
 import { leaksOf, quotientOf } from "../../methods/covariance/quotient.ts";
 import { spectrumOf } from "../../methods/covariance/relaxation.ts";
 import { linearOf, moveSlopes, sourceAveraging } from "../../methods/covariance/system.ts";
-import { stateSize, type Step, variablesOf } from "../../model/step.ts";
+import { stateSize, type StateVariable, type Step, variablesOf } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized, transposed } from "../../numerics/matrix.ts";
 import { nullSpaceOf } from "../../numerics/null-space.ts";
-import type { Work } from "../../numerics/work.ts";
-import { sourcesOf } from "../../quadrature/sources.ts";
+import { type Work, within } from "../../numerics/work.ts";
+import { joined, sourcesOf } from "../../quadrature/sources.ts";
 import type { Stability } from "../../result/inspection.ts";
 import { orNull } from "../point.ts";
 import { almostSureLimit, atRate, toSureDigits } from "./almost-sure.ts";
@@ -26,20 +31,59 @@ const MOST_EIGENVALUES = 128;
 const STILL = 1e-12;
 const ACCURACY = 1e-9;
 const MOST_TRIALS = 40;
+/** The steps at which a schedule is looked at reach about 10⁸. */
+const SCHEDULE = { dense: 4096, factor: 1.0025, count: 8192 };
 
-/** Null unless H is affine in the weights, uses neither n nor the rate, and has no `state` beside it. */
+/**
+ * Null unless H is affine in the weights, with slopes that use neither n nor the rate. `state` may be data, or may only
+ * watch the weights. State that feeds them back is taken only beside a process that multiplies them.
+ */
 export function* stabilityOf(
   step: Step,
   kernels: Kernels,
   budget: number,
   { ofSingleRuns = true } = {},
 ): Work<Stability | null> {
-  const variables = variablesOf(step);
-  const changing = step.rate.op === "variable" ? [step.n, step.rate] : [step.n];
-  const isAffine = step.H.every((H) => degreeIn(H, variables) <= 1) && !dependsOn(step.H, changing);
-  if (!isAffine || step.signRule || step.state.some(({ role }) => role === "state" || role === "process"))
-    return null;
+  const data = autonomousOf(step);
+  const moving = upstreamOf(step.H, step.state).filter((own) => !data.includes(own));
+  const fedBack = moving.filter(({ role }) => role === "state" || role === "process");
+  const [variables, sources] = [moving.map(({ variable }) => variable), [...step.H, ...fedBack.map(({ next }) => next)]];
+  if (step.signRule || sources.some((source) => degreeIn(source, variables) > 1)) return null;
+  const { slopes } = probed(joined(sources), variables);
+  if (dependsOn(slopes, step.rate.op === "variable" ? [step.n, step.rate] : [step.n])) return null;
   const setting: Setting = { kernels, algebra: new Algebra(), budget, refinement: 4, guess: 1 };
+  const schedule = dependsOn([step.rate], [step.n]) && { largestRate: largestRate(step, kernels) };
+  const hasMemory = upstreamOf(slopes, data).length > 0;
+  if (!hasMemory && fedBack.length > 0) return null;
+  const alone = withoutMemory(step);
+  if (!hasMemory) return { ...(yield* limitsOfIndependent(alone, setting, ofSingleRuns)), ...schedule };
+  const read = upstreamOf(step.H, step.state);
+  const core = step.data.epochs ? step : withState(step, (own) => own.role !== "state" || read.includes(own));
+  const limits = yield* limitsOfProcess(core, yield* momentLimits(alone, { ...setting, refinement: 1 }), setting, ofSingleRuns);
+  return { ...limits, ...schedule };
+}
+
+/** With independent data of the long-run law, and any other state held at 0. */
+function withoutMemory(given: Step): Step {
+  const isKept = ({ role }: StateVariable) => role === "weight" || role === "momentum";
+  if (given.state.every(isKept)) return given;
+  const step = averaged({ ...given, targets: [], expectations: [], progress: undefined });
+  const held = step.state.filter((own) => !isKept(own)).map(({ variable }) => variable);
+  const zeros = new Map(held.map(({ name, shape }) => [name, filled(shape, 0)]));
+  return pruned(withState(withFormulas(step, (formulas) => substitute(formulas, zeros)), isKept));
+}
+
+/** Over every step of the first few thousand, and then at steps that are ever further apart. */
+function largestRate(step: Step, kernels: Kernels): number {
+  const { dense, factor, count } = SCHEDULE;
+  const steps = new Float64Array(count).map((_, k) => (k < dense ? k : Math.round(dense * factor ** (k - dense))));
+  const rates = new Float64Array(count);
+  kernels.evaluator({ inputs: [step.n], outputs: [step.rate], parameters: step.parameters })([steps], count, [rates]);
+  return rates.reduce((most, rate) => (rate > most ? rate : most), 0);
+}
+
+function* limitsOfIndependent(step: Step, setting: Setting, ofSingleRuns: boolean): Work<Stability> {
+  const { kernels } = setting;
   const first = yield* momentLimits(step, setting);
   let { mean, meanSquare } = first;
   if (lacksVariance(step, sourcesOf(step))) {
@@ -168,15 +212,4 @@ function* gainAt(
   const loop = { ...loopOf(moving), accumulated: yield* lyapunovOf(powers, algebra) };
   const found = yield* gainOf(loop, guess?.rows === moving.push.length ? guess : undefined);
   return { ...found, rounding: powers.rounding };
-}
-
-/** The result, unless it takes more than `allowed`. */
-function* within<Result>(allowed: number, work: Work<Result>): Work<Result | undefined> {
-  for (let left = allowed; left > 0;) {
-    const next = work.next();
-    if (next.done) return next.value;
-    left -= next.value;
-    yield next.value;
-  }
-  return undefined;
 }

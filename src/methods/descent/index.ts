@@ -1,10 +1,11 @@
-/** Method `descent`: the rule with H replaced by its mean, which has one path. */
+/** Method `descent`: the rule with H replaced by its mean, which has one path. Data with a memory is in its long-run law. */
 import { Path, RoundingError } from "../../dynamics/descent.ts";
 import { atomsOf } from "../../estimate/atoms.ts";
 import { change } from "../../estimate/convergence.ts";
 import { sumOfErrors } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
+import { averaged, hasFrozenInput } from "../../model/process/long-run.ts";
 import type { Step } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
@@ -31,17 +32,23 @@ const UNSTABLE_REST: Notice = {
     "Rounding stops true gradient descent beside a hilltop, which it would leave, so its later steps have no bound. Start further from the hilltop, raise the rate, or measure the weights from there.",
 };
 
+const UNSETTLED_INPUT =
+  "The method descent averages the update over the long-run law of its input, and the state that multiplies the weights here forgets its start too slowly to have one that can be found. Use --method simulation.";
+
 export const descent: Solvers = { evolve: descentMethod(evolve), passage: descentMethod(passage) };
 
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
   return {
-    plan: (_, { at }) => ({ work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) }),
-    solve: (step, question, host) =>
-      refined(
+    plan: (step, { at }) =>
+      hasFrozenInput(averaged(step)) ? { refusal: UNSETTLED_INPUT } : { work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) },
+    solve(given, question, host) {
+      const step = averaged(given);
+      return refined(
         (refinement) => runner(new Path(step, refinement, host.kernels), step, question, host),
         question,
         "The method descent cannot take so many steps within its budget. Raise --budget, or ask for fewer.",
-      ),
+      );
+    },
   };
 }
 

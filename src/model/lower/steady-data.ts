@@ -67,7 +67,7 @@ export function inLongRun(
     startDraws: memory.startDraws,
     parameters: new Map(parameters.all.map((own) => [own.variable.name, own.values])),
   };
-  const steady = longRunData([inTurn(value)], state, setting, `long-run:${parameters.all.length}`);
+  const steady = longRunData([inTurn(value)], state, setting, `long-run:${parameters.all.length}`, weights);
   for (const own of steady.parameters) parameters.add(own.variable.name, own.variable.shape, own.values);
   return {
     value: substitute([inTurn(value)], steady.values)[0],

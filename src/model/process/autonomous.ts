@@ -5,7 +5,8 @@
  * - A **delay line** only shifts. Each of its elements is some formula of the data, a fixed number of steps ago.
  * - **Finite state** takes few values, as the state of a Markov chain or the place in an epoch does. `modes.ts` lists them.
  *
- * Other autonomous state, such as a drifting target or a counter, is neither, and stays with the weights.
+ * Other autonomous state, such as a drifting target or a counter, is neither. It stays with the weights, unless
+ * `inputs.ts` finds it to be an input.
  */
 import { element } from "../../formula/build.ts";
 import { type Expr, sizeOf, topological, type Variable } from "../../formula/graph.ts";

@@ -2,14 +2,16 @@
  * A data process in its long-run law, as formulas of independent draws. Finite state is drawn from its stationary law some
  * steps back, and then run forward on fresh draws until it has filled the delay lines. So the taps of a line are as
  * correlated as its source makes them, and under `cycle` they are consecutive rows. Under a shuffle they count as independent.
+ * `inputs.ts` gives the law of other state that multiplies the weights.
  */
 import { reshape, stack, take, variable } from "../../formula/build.ts";
-import type { Expr } from "../../formula/graph.ts";
+import type { Expr, Variable } from "../../formula/graph.ts";
 import { substitute, variableNames } from "../../formula/rewrite.ts";
 import { longRunOf } from "../../numerics/finite-chain.ts";
 import { type Draw, type Parameter, parameterBindings, type StateVariable, type Step } from "../step.ts";
 import { autonomousOf, type Line, linesAmong, upstreamOf } from "./autonomous.ts";
 import { withDrawnRows } from "./epochs.ts";
+import { inputsAmong, originOf } from "./inputs.ts";
 import { chainOf, FEW_EDGES, type Setting } from "./modes.ts";
 import { observedIn, pruned, withFormulas, withState } from "./rewrite.ts";
 
@@ -35,6 +37,7 @@ export function longRunData(
   autonomous: readonly StateVariable[],
   setting: Setting,
   prefix: string,
+  weights: readonly Variable[],
 ): LongRunData {
   const state = upstreamOf(roots, autonomous);
   const [draws, parameters]: [Draw[], Parameter[]] = [[], []];
@@ -64,6 +67,16 @@ export function longRunData(
   for (const { variable: own, longRun } of state)
     if (longRun && !first.has(own.name)) first.set(own.name, drawn(own.name, longRun));
 
+  const unknown = written.filter((own) => !first.has(own.variable.name));
+  const inputs = unknown.length > 0 ? inputsAmong(roots, state, weights, setting.draws).filter((own) => unknown.includes(own)) : [];
+  const feeding = upstreamOf(inputs.map((own) => own.variable), state);
+  const origin = inputs.length > 0 ? originOf(feeding, setting, prefix) : undefined;
+  if (origin) {
+    feeding.forEach(({ variable: { name } }, i) => first.has(name) || first.set(name, origin.values[i]));
+    draws.push(...origin.draws);
+    parameters.push(...origin.parameters);
+  }
+
   const byName = new Map(state.map((own) => [own.variable.name, own]));
   const lines = new Map<string, Line>();
   for (const line of allLines) {
@@ -79,7 +92,7 @@ export function longRunData(
     const feeders = [...variableNames([byName.get(name)!.next])].map((used) => depths.get(used) ?? 0);
     depths.set(name, length + Math.max(0, ...feeders));
   }
-  const depth = Math.max(0, ...depths.values());
+  const depth = (origin?.depth ?? 0) + Math.max(0, ...depths.values());
 
   const known = new Map<string, Expr>();
   /** A variable's value so many steps `ago`. */
@@ -112,6 +125,13 @@ export function longRunData(
   return { values, draws, parameters };
 }
 
+const weightsOf = ({ state }: Step) => state.filter(({ role }) => role === "weight").map((own) => own.variable);
+
+/** Whether a step that has been `averaged` still has an input, since no long-run law was found for that. */
+export function hasFrozenInput(step: Step): boolean {
+  return inputsAmong(step.H, autonomousOf(step), weightsOf(step), step.data.draws).length > 0;
+}
+
 /**
  * The step with its data process replaced by independent draws from the long-run law, which is what a mean step and a
  * drift should average over. Its noise is not the rule's own: that has correlations. The process leaves the state, unless a
@@ -133,6 +153,7 @@ export function averaged(given: Step, { keepsState = false } = {}): Step {
     autonomous,
     setting,
     "long-run",
+    weightsOf(step),
   );
   if (values.size === 0 && !step.state.some(({ role }) => role === "process")) return given;
 

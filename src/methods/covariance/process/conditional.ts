@@ -178,7 +178,7 @@ export function* conditionalMoments(plan: Plan, setting: Setting): Work<Recursio
   yield plan.work.first;
   const stretches = (own: Tabulator, steps: number, lead: number) =>
     modes ? ofChain(plan, examples, own, steps) : ofTape(plan, own, steps, lead, setting);
-  const longRun = once(() => ({ law: longRunOf(chain).law, support: firstModesOf(chain, period) }));
+  const longRun = once(() => ({ law: longRunOf(chain).law, support: modes ? firstModesOf(modes, period) : [0] }));
 
   /** Calls `advance` for each step, and reports the work. */
   function* along(all: Iterable<Stretch>, carrier: Carrier, advance: (table: Table, first: number) => Work<void> | void) {

@@ -26,6 +26,7 @@ import { probed } from "../linear.ts";
 const MOST_EDGES = { all: 40_000, withLines: 4096 };
 /** Five taps have 5,313 second moments, and each further one ten times as many. The mean alone closes on far fewer. */
 const MOST_TAPS = { 1: 7, 2: 5 };
+const PER_TAP = { 1: 5, 2: 10 };
 /** The moments of all modes are held at once. */
 const MOST_MOMENTS = 2 ** 24;
 
@@ -188,9 +189,9 @@ function closureOf(modes: Modes, period: number, order: Order): Plan | string {
   );
   if (lacking)
     return `on this delay line it needs the input's moments up to the order ${power}, and its student distribution has too few degrees of freedom for those.`;
-  // A law that is not symmetric keeps its odd moments too.
+  // Finite laws are often not symmetric, and then keep their odd moments too.
   const isPlain = continuousOf(whole.data.draws).length === whole.data.draws.length;
-  const terms = modes.from.length * stateSize(plan.step) ** 3 * 10 ** (taps - 1.5) * (isPlain ? 1 : 4);
+  const terms = modes.from.length * stateSize(plan.step) ** (order + 1) * PER_TAP[order] ** (taps - 1.5) * (isPlain ? 1 : 4);
   const work = { first: plan.work.first + COST.process.expanding * terms, step: COST.process.term * terms };
   return { ...plan, work };
 }
