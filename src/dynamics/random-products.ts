@@ -59,7 +59,9 @@ export function* productGrowth(
   const ensemble = kernels.ensemble(walk, { precision: "f64", seed });
   const resampling = order > 0 ? COST.resampling.element * (scaled.length + 4) : 0;
   const walkerSteps = work / (REPLICAS * (ensemble.work + resampling));
-  const wanted = isWide ? walkerSteps / (FEWEST_STEPS + scaled.length) : POPULATION.share * Math.sqrt(walkerSteps);
+  const wanted = isWide
+    ? walkerSteps / (FEWEST_STEPS + scaled.length)
+    : POPULATION.share * Math.sqrt(walkerSteps);
   const size = order > 0 ? Math.max(Math.round(wanted), POPULATION.least) : 1;
   const length = Math.ceil(Math.max(walkerSteps / size, FEWEST_STEPS) / PARTS);
   // A state that dwarfs the vector, as the matrix of RLS does, makes even the shortest run take many times the work.

@@ -67,7 +67,8 @@ export function* inspectionOf(
 
 function untold(stability: Stability | null): Warning[] {
   // Where the mean square has only a bound, the moments do not close, and the mean's limit may be out of reach.
-  if (!stability || stability.isUpperBound || (stability.mean !== null && stability.meanSquare !== null)) return [];
+  if (!stability || stability.isUpperBound || (stability.mean !== null && stability.meanSquare !== null))
+    return [];
   const message =
     "A stable rate could not be told: the inputs lack a moment, or rounding hides their weakest direction, or the work ran out. Centre features that have a large offset, or raise --budget.";
   return [{ code: "not-converged", message }];

@@ -38,6 +38,8 @@ export interface Stability {
   mean: number | null;
   meanSquare: number | null;
   almostSure: number | null;
+  /** Whether the data that multiplies the weights has a memory, which the limits then allow for. */
+  hasMemory?: boolean;
   /** Whether `meanSquare` is only an upper bound on its limit, as on a long delay line. */
   isUpperBound?: boolean;
   /** Under a schedule, the rate to set beside the limits. */

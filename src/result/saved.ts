@@ -134,7 +134,16 @@ const INSPECTION = {
   range: list(interval),
   optima: nullable(list(fields({ at: vector, cost: told, noiseFree: flag, flat: flag }))),
   potentialConditions: nullable(fields({ hold: nullable(flag), curl: told })),
-  stability: nullable(fields({ mean: told, meanSquare: told, almostSure: told, isUpperBound: optional(flag), largestRate: optional(real) })),
+  stability: nullable(
+    fields({
+      mean: told,
+      meanSquare: told,
+      almostSure: told,
+      hasMemory: optional(flag),
+      isUpperBound: optional(flag),
+      largestRate: optional(real),
+    }),
+  ),
   sections: z._default(list(section), []),
   densities: optional(
     fields({ axes: list(reals), effective: reals, gibbs: optional(reals), temperature: optional(real) }),

@@ -65,7 +65,10 @@ it("finds no rate stable in the mean square for inputs without a fourth moment",
   expect(limitsOf(lms(2, "student([3, 3])"))).toMatchObject({ meanSquare: 0 });
 });
 
-it("is null where H is not affine, or there is state", () => {
+it("is null where H is not affine, and takes no notice of state that H does not read", () => {
   expect(limitsOf(average(undefined, { loss: "w^4 + w * x" }))).toBeNull();
-  expect(limitsOf(average(undefined, { state: { z: { start: 0, next: "x" } } }))).toBeNull();
+  expect(limitsOf(average(undefined, { state: { z: { start: 0, next: "x" } } })).meanSquare).toBeCloseTo(
+    2,
+    9,
+  );
 });

@@ -137,7 +137,12 @@ export function atRate(step: Step, value: number): Step {
     rate,
     data: { ...step.data, ...(epochs && { epochs: { ...epochs, open: atRate(epochs.open, value) } }) },
     parameters: [...step.parameters, { variable: rate, values: Float64Array.of(value) }],
-    state: step.state.map((own, i) => ({ ...own, next: next[i], clipped: false, ...(own.role !== "process" && { walked: undefined }) })),
+    state: step.state.map((own, i) => ({
+      ...own,
+      next: next[i],
+      clipped: false,
+      ...(own.role !== "process" && { walked: undefined }),
+    })),
     open: { ...step.open, next: moved(step.open.variables, step.open.next) },
     targets: [],
     expectations: [],

@@ -1,12 +1,8 @@
 /** The rates above which a rule with an affine H diverges. Data with a memory is in `process.ts`. */
 import { lacksVariance } from "../../dynamics/heavy-noise.ts";
+import { filled } from "../../formula/build.ts";
 import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn, substitute } from "../../formula/rewrite.ts";
-import { filled } from "../../formula/build.ts";
-import { autonomousOf, upstreamOf } from "../../model/process/autonomous.ts";
-import { averaged } from "../../model/process/long-run.ts";
-import { pruned, withFormulas, withState } from "../../model/process/rewrite.ts";
-import { limitsOfProcess } from "./process.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { Algebra } from "../../kernel/linear/algebra.ts";
 import { gainOf } from "../../methods/covariance/feedback.ts";
@@ -16,15 +12,19 @@ import type { Setting } from "../../methods/covariance/noise/terms.ts";
 import { leaksOf, quotientOf } from "../../methods/covariance/quotient.ts";
 import { spectrumOf } from "../../methods/covariance/relaxation.ts";
 import { linearOf, moveSlopes, sourceAveraging } from "../../methods/covariance/system.ts";
+import { autonomousOf, upstreamOf } from "../../model/process/autonomous.ts";
+import { averaged } from "../../model/process/long-run.ts";
+import { pruned, withFormulas, withState } from "../../model/process/rewrite.ts";
 import { stateSize, type StateVariable, type Step, variablesOf } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized, transposed } from "../../numerics/matrix.ts";
 import { nullSpaceOf } from "../../numerics/null-space.ts";
-import { type Work, within } from "../../numerics/work.ts";
+import { within, type Work } from "../../numerics/work.ts";
 import { joined, sourcesOf } from "../../quadrature/sources.ts";
 import type { Stability } from "../../result/inspection.ts";
 import { orNull } from "../point.ts";
 import { almostSureLimit, atRate, toSureDigits } from "./almost-sure.ts";
+import { limitsOfProcess } from "./process.ts";
 
 const MOST_EIGENVALUES = 128;
 /** Eigenvalues smaller than the largest by this factor set no limit if they decay. Their signs come from powers. */
@@ -47,7 +47,10 @@ export function* stabilityOf(
   const data = autonomousOf(step);
   const moving = upstreamOf(step.H, step.state).filter((own) => !data.includes(own));
   const fedBack = moving.filter(({ role }) => role === "state" || role === "process");
-  const [variables, sources] = [moving.map(({ variable }) => variable), [...step.H, ...fedBack.map(({ next }) => next)]];
+  const [variables, sources] = [
+    moving.map(({ variable }) => variable),
+    [...step.H, ...fedBack.map(({ next }) => next)],
+  ];
   if (step.signRule || sources.some((source) => degreeIn(source, variables) > 1)) return null;
   const { slopes } = probed(joined(sources), variables);
   if (dependsOn(slopes, step.rate.op === "variable" ? [step.n, step.rate] : [step.n])) return null;
@@ -59,8 +62,13 @@ export function* stabilityOf(
   if (!hasMemory) return { ...(yield* limitsOfIndependent(alone, setting, ofSingleRuns)), ...schedule };
   const read = upstreamOf(step.H, step.state);
   const core = step.data.epochs ? step : withState(step, (own) => own.role !== "state" || read.includes(own));
-  const limits = yield* limitsOfProcess(core, yield* momentLimits(alone, { ...setting, refinement: 1 }), setting, ofSingleRuns);
-  return { ...limits, ...schedule };
+  const limits = yield* limitsOfProcess(
+    core,
+    yield* momentLimits(alone, { ...setting, refinement: 1 }),
+    setting,
+    ofSingleRuns,
+  );
+  return { ...limits, hasMemory, ...schedule };
 }
 
 /** With independent data of the long-run law, and any other state held at 0. */
@@ -70,15 +78,24 @@ function withoutMemory(given: Step): Step {
   const step = averaged({ ...given, targets: [], expectations: [], progress: undefined });
   const held = step.state.filter((own) => !isKept(own)).map(({ variable }) => variable);
   const zeros = new Map(held.map(({ name, shape }) => [name, filled(shape, 0)]));
-  return pruned(withState(withFormulas(step, (formulas) => substitute(formulas, zeros)), isKept));
+  return pruned(
+    withState(
+      withFormulas(step, (formulas) => substitute(formulas, zeros)),
+      isKept,
+    ),
+  );
 }
 
 /** Over every step of the first few thousand, and then at steps that are ever further apart. */
 function largestRate(step: Step, kernels: Kernels): number {
   const { dense, factor, count } = SCHEDULE;
-  const steps = new Float64Array(count).map((_, k) => (k < dense ? k : Math.round(dense * factor ** (k - dense))));
+  const steps = new Float64Array(count).map((_, k) =>
+    k < dense ? k : Math.round(dense * factor ** (k - dense)),
+  );
   const rates = new Float64Array(count);
-  kernels.evaluator({ inputs: [step.n], outputs: [step.rate], parameters: step.parameters })([steps], count, [rates]);
+  kernels.evaluator({ inputs: [step.n], outputs: [step.rate], parameters: step.parameters })([steps], count, [
+    rates,
+  ]);
   return rates.reduce((most, rate) => (rate > most ? rate : most), 0);
 }
 

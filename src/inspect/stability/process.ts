@@ -10,7 +10,7 @@ import { type Order, type Plan, planFor } from "../../methods/covariance/process
 import { growthOf, reachOf } from "../../methods/covariance/process/recursion.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
-import { type Work, within } from "../../numerics/work.ts";
+import { within, type Work } from "../../numerics/work.ts";
 import type { Stability } from "../../result/inspection.ts";
 import { orNull } from "../point.ts";
 import { almostSureLimit, atRate, cloningBound, toSureDigits } from "./almost-sure.ts";
@@ -48,19 +48,24 @@ export function* limitsOfProcess(
   if (!ofSingleRuns) return { mean: null, meanSquare: orNull(meanSquare), almostSure: null };
   const mean = yield* limitFor(typeof plan === "string" ? planFor(open, 1) : plan, 1, meanSquare || from);
   const isExact = !Number.isNaN(meanSquare);
-  const bound = isExact ? meanSquare : yield* cloningBound(step, from, setting.kernels);
+  const bound = isExact
+    ? meanSquare
+    : ((yield* within(allowed, cloningBound(step, from, setting.kernels))) ?? NaN);
   // Under shuffle-once each permutation has a limit of its own.
   const lowest = isExact ? meanSquare : (bound || from * SCAN.first) / SCAN.up;
   const almostSure =
     step.data.epochs?.order === "shuffle-once"
       ? NaN
-      : yield* almostSureLimit(step, { mean: from, meanSquare: lowest }, setting.kernels);
-  const least = isExact ? meanSquare : Math.min(bound, almostSure || Infinity, mean || Infinity);
+      : ((yield* within(
+          allowed,
+          almostSureLimit(step, { mean: from, meanSquare: lowest }, setting.kernels),
+        )) ?? NaN);
+  const least = isExact ? meanSquare : Math.min(...[bound, almostSure, mean].filter((rate) => rate >= 0));
   return {
     mean: orNull(mean),
-    meanSquare: orNull(least),
+    meanSquare: isExact || least < Infinity ? least : null,
     almostSure: orNull(almostSure),
-    ...(!isExact && least > 0 && { isUpperBound: true }),
+    ...(!isExact && least < Infinity && { isUpperBound: true }),
   };
 }
 
@@ -73,7 +78,11 @@ function* exactLimit(plan: Plan, order: Order, near: number, setting: Setting) {
   const limit = yield* firstGrowth(function* (value) {
     const cycle = yield* recursion.cycle(origin, order, [{ variable: rate, values: Float64Array.of(value) }]);
     const { factor, error } = yield* growthOf(cycle, order, scales);
-    return { rate: value, exponent: Math.log(factor) / cycle.steps, error: error / factor / cycle.steps || 0 };
+    return {
+      rate: value,
+      exponent: Math.log(factor) / cycle.steps,
+      error: error / factor / cycle.steps || 0,
+    };
   }, near);
   return { limit, isExact: recursion.isExact() };
 }
@@ -107,7 +116,8 @@ function* firstGrowth(tried: (rate: number) => Work<Trial>, near: number): Work<
     const middle = yield* tried(low.rate + (high.rate - low.rate) * (share > 0 && share < 1 ? share : 1 / 2));
     const side = grows(middle) ? 1 : -1;
     // A zero between decay and growth is found once the exponent is within its own error.
-    if (share > 0 && Math.abs(middle.exponent) <= middle.error + NEUTRAL / 1000) [low, high] = [middle, middle];
+    if (share > 0 && Math.abs(middle.exponent) <= middle.error + NEUTRAL / 1000)
+      [low, high] = [middle, middle];
     else if (side > 0) [high, above, below] = [middle, middle.exponent, last > 0 ? below / 2 : below];
     else [low, below, above] = [middle, middle.exponent, last < 0 ? above / 2 : above];
     last = side;

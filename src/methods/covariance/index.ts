@@ -30,11 +30,8 @@ type Runners = {
 const JUMPS: ReadonlySet<Expr["op"]> = new Set(["sign", "round", "floor", "lt", "le", "argmax"]);
 
 /** Method `moments`: the exact mean and covariance of a rule that is affine in its state. */
-export const moments: Solvers = covarianceSolvers(
-  "moments",
-  notAffine,
-  planOfMoments,
-  (step) => (carriesProcess(step) ? import("./process/index.ts") : import("./moments.ts")),
+export const moments: Solvers = covarianceSolvers("moments", notAffine, planOfMoments, (step) =>
+  carriesProcess(step) ? import("./process/index.ts") : import("./moments.ts"),
 );
 
 /** A process that only adds to the weights, as a line of delayed noise does, is state like any other. */

@@ -40,7 +40,9 @@ export const descent: Solvers = { evolve: descentMethod(evolve), passage: descen
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
   return {
     plan: (step, { at }) =>
-      hasFrozenInput(averaged(step)) ? { refusal: UNSETTLED_INPUT } : { work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) },
+      hasFrozenInput(averaged(step))
+        ? { refusal: UNSETTLED_INPUT }
+        : { work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) },
     solve(given, question, host) {
       const step = averaged(given);
       return refined(

@@ -53,7 +53,11 @@ export interface Origin {
 }
 
 /** Undefined if `group`, which reads no other state, does not forget its start, or too slowly. */
-export function originOf(group: readonly StateVariable[], setting: Setting, prefix: string): Origin | undefined {
+export function originOf(
+  group: readonly StateVariable[],
+  setting: Setting,
+  prefix: string,
+): Origin | undefined {
   const moves = group.map(({ next }) => next);
   const draws = setting.draws.filter((draw) => dependsOn(moves, [draw.variable]));
   const inputs = [...group, ...draws].map((own) => own.variable);
@@ -74,7 +78,11 @@ export function originOf(group: readonly StateVariable[], setting: Setting, pref
       return [name, new Float64Array(sizeOf(shape)).fill(samplerOf(law)(0.5))] as const;
     });
     const starts = group.map(({ start }) => start);
-    const found = forgettingOf(next, concatenated(evaluate(starts, new Map([...setting.parameters, ...middles]))), laws);
+    const found = forgettingOf(
+      next,
+      concatenated(evaluate(starts, new Map([...setting.parameters, ...middles]))),
+      laws,
+    );
     return found && { values: split(constant(found.point)), draws: [], parameters: [], depth: found.depth };
   }
   const law = size <= LINEAR.variables ? normalLawOf(next, size, totalSize(inputs)) : undefined;
@@ -101,7 +109,8 @@ function normalLawOf(next: (point: Float64Array) => Float64Array, size: number, 
   );
   const rowsOf = (some: Float64Array[]) => indices(size).map((i) => Float64Array.from(some, (own) => own[i]));
   /** X Yᵀ */
-  const across = (x: Float64Array[], y: Float64Array[]) => x.map((row) => Float64Array.from(y, (other) => dot(row, other)));
+  const across = (x: Float64Array[], y: Float64Array[]) =>
+    x.map((row) => Float64Array.from(y, (other) => dot(row, other)));
   let power = rowsOf(columns.slice(0, size));
   const covariance = across(rowsOf(columns.slice(size)), rowsOf(columns.slice(size)));
   for (let k = 0; k < LINEAR.doublings; k++) {
@@ -123,7 +132,11 @@ function samplerOf(law: Law): (u: number) => number {
 }
 
 /** A typical point, and the steps after which paths from it and from others have met, if they share their draws. */
-function forgettingOf(next: (point: Float64Array) => Float64Array, start: Float64Array, laws: readonly Law[]) {
+function forgettingOf(
+  next: (point: Float64Array) => Float64Array,
+  start: Float64Array,
+  laws: readonly Law[],
+) {
   const [random, samplers] = [randomWords(0), laws.map(samplerOf)];
   const drawn = () => samplers.map((sampler) => sampler((random() + 0.5) / 2 ** 32));
   const most = Math.floor(RUN.draws / laws.length / RUN.margin);

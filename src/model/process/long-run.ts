@@ -68,8 +68,14 @@ export function longRunData(
     if (longRun && !first.has(own.name)) first.set(own.name, drawn(own.name, longRun));
 
   const unknown = written.filter((own) => !first.has(own.variable.name));
-  const inputs = unknown.length > 0 ? inputsAmong(roots, state, weights, setting.draws).filter((own) => unknown.includes(own)) : [];
-  const feeding = upstreamOf(inputs.map((own) => own.variable), state);
+  const inputs =
+    unknown.length > 0
+      ? inputsAmong(roots, state, weights, setting.draws).filter((own) => unknown.includes(own))
+      : [];
+  const feeding = upstreamOf(
+    inputs.map((own) => own.variable),
+    state,
+  );
   const origin = inputs.length > 0 ? originOf(feeding, setting, prefix) : undefined;
   if (origin) {
     feeding.forEach(({ variable: { name } }, i) => first.has(name) || first.set(name, origin.values[i]));
@@ -125,7 +131,8 @@ export function longRunData(
   return { values, draws, parameters };
 }
 
-const weightsOf = ({ state }: Step) => state.filter(({ role }) => role === "weight").map((own) => own.variable);
+const weightsOf = ({ state }: Step) =>
+  state.filter(({ role }) => role === "weight").map((own) => own.variable);
 
 /** Whether a step that has been `averaged` still has an input, since no long-run law was found for that. */
 export function hasFrozenInput(step: Step): boolean {

@@ -91,7 +91,11 @@ function limitsOf({ stability }: InspectResult): { name: string; limit: number |
   if (!stability) return [];
   const { mean, meanSquare, almostSure } = stability;
   const limits = { "the mean": mean, "the mean square": meanSquare, "single runs": almostSure };
-  return Object.entries(limits).map(([name, limit]) => ({ name, limit, isBound: stability.isUpperBound === true && name === "the mean square" }));
+  return Object.entries(limits).map(([name, limit]) => ({
+    name,
+    limit,
+    isBound: stability.isUpperBound === true && name === "the mean square",
+  }));
 }
 
 function limitText(limit: number | null): string {
@@ -109,17 +113,21 @@ export function findingsOfRule(result: InspectResult, brief: boolean): Finding[]
     ...labelled("potential conditions", potentialText(result)),
     ...labelled(
       "stable rates",
-      limitsOf(result).map(({ name, limit, isBound }) => `${limitText(limit)}${isBound ? " at most" : ""} for ${name}`),
+      limitsOf(result).map(
+        ({ name, limit, isBound }) => `${limitText(limit)}${isBound ? " at most" : ""} for ${name}`,
+      ),
     ),
   ];
 }
 
 /** On which side of each limit the rate lies. One verdict, or none if no limit is known. */
 export function stabilityVerdicts(result: InspectResult): Verdict[] {
-  const { largestRate, isUpperBound, meanSquare } = result.stability ?? {};
+  const { hasMemory, largestRate, isUpperBound, meanSquare } = result.stability ?? {};
   const rate = largestRate ?? result.rate;
   const where = (side: (limit: number) => boolean) =>
-    limitsOf(result).flatMap(({ name, limit, isBound }) => (limit !== null && side(limit) && !(isBound && rate < limit) ? name : []));
+    limitsOf(result).flatMap(({ name, limit, isBound }) =>
+      limit !== null && side(limit) && !(isBound && rate < limit) ? name : [],
+    );
   const [below, above] = [where((limit) => rate < limit), where((limit) => rate >= limit)];
   if (below.length + above.length === 0) return [];
   const clauses = [
@@ -129,7 +137,8 @@ export function stabilityVerdicts(result: InspectResult): Verdict[] {
   // A rate that is stable for the mean alone may be far too high.
   const isOpen = above.length === 0 && (meanSquare === null || isUpperBound === true);
   const doubt = isOpen ? " Whether it is for the mean square is not known." : "";
+  const premise = hasMemory ? "" : " This assumes that the inputs are independent from step to step.";
   const grade = above.length === 0 && !isOpen ? "good" : below.length === 0 ? "poor" : "fair";
-  const text = `The ${largestRate === undefined ? "rate" : "largest rate"} ${formatNumber(rate)} is ${clauses.join(", but ")}.${doubt}`;
+  const text = `The ${largestRate === undefined ? "rate" : "largest rate"} ${formatNumber(rate)} is ${clauses.join(", but ")}.${doubt}${premise}`;
   return [{ grade, text }];
 }

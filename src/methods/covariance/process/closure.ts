@@ -16,7 +16,17 @@ import type { Work } from "../../../numerics/work.ts";
 import type { Setting } from "../noise/terms.ts";
 import { kindsOf, withChanged } from "./conditional.ts";
 import type { Order, Plan } from "./plan.ts";
-import { constantOf, expanded, type Expansion, FIRST, merged, type Polynomial, productOf, sumOf, symbol } from "./polynomials.ts";
+import {
+  constantOf,
+  expanded,
+  type Expansion,
+  FIRST,
+  merged,
+  type Polynomial,
+  productOf,
+  sumOf,
+  symbol,
+} from "./polynomials.ts";
 import { type Cycle, type RawMoments, type Recursion, stepsOfCycle } from "./recursion.ts";
 
 const MOST_TERMS = 2e7;
@@ -41,7 +51,8 @@ function productsOf({ polynomials }: Expansion): (monomial: string) => Term[] {
     const [a, b] = [endBelow(key, FIRST.random), endBelow(key, FIRST.changing)];
     return { state: key.slice(0, a), random: key.slice(a, b), changing: key.slice(b), value };
   };
-  return (monomial) => split.get(monomial) ?? split.set(monomial, Array.from(of(monomial), termOf)).get(monomial)!;
+  return (monomial) =>
+    split.get(monomial) ?? split.set(monomial, Array.from(of(monomial), termOf)).get(monomial)!;
 }
 
 function endBelow(monomial: string, code: number): number {
@@ -51,7 +62,13 @@ function endBelow(monomial: string, code: number): number {
 }
 
 /** The closed set of moments up to one order, about one origin. `free` are the variables that may change afterwards. */
-function* systemOf(plan: Plan, origin: Float64Array, order: Order, free: readonly Variable[], setting: Setting) {
+function* systemOf(
+  plan: Plan,
+  origin: Float64Array,
+  order: Order,
+  free: readonly Variable[],
+  setting: Setting,
+) {
   const [modes, size] = [plan.modes!, origin.length];
   const state = [...plan.step.state, ...plan.carried];
   const shifted = (own: Polynomial, i: number, sign: number) => sumOf(own, constantOf(origin[i] ?? 0), sign);
@@ -62,7 +79,10 @@ function* systemOf(plan: Plan, origin: Float64Array, order: Order, free: readonl
       indices(sizeOf(shape)).map(() => shifted(new Map([[symbol(code), 1]]), code++, 1)),
     ]),
   );
-  const about = (own: Expansion) => ({ ...own, polynomials: own.polynomials.map((x, i) => shifted(x, i, -1)) });
+  const about = (own: Expansion) => ({
+    ...own,
+    polynomials: own.polynomials.map((x, i) => shifted(x, i, -1)),
+  });
   const { kinds, examples } = kindsOf(modes);
   const steps = examples.map((edge) => {
     const step = along(modes, edge);
@@ -71,14 +91,30 @@ function* systemOf(plan: Plan, origin: Float64Array, order: Order, free: readonl
     return { step, ...expansion, termsOf: productsOf(expansion), factors: new Map<string, number>() };
   });
   const source = { step: plan.step, draws: plan.step.startDraws, free: [] };
-  const start = about(expanded(state.map((own) => own.start), source, new Map(), setting));
+  const start = about(
+    expanded(
+      state.map((own) => own.start),
+      source,
+      new Map(),
+      setting,
+    ),
+  );
 
   const moments: { mode: number; monomial: string }[] = [];
   const numbers = Array.from(modes.start, () => new Map<string, number>());
   const numberOf = (mode: number, monomial: string) =>
-    numbers[mode].get(monomial) ?? numbers[mode].set(monomial, moments.push({ mode, monomial }) - 1).get(monomial)!;
+    numbers[mode].get(monomial) ??
+    numbers[mode].set(monomial, moments.push({ mode, monomial }) - 1).get(monomial)!;
   const inAllModes = (...codes: number[]) =>
-    numbers.map((_, mode) => numberOf(mode, codes.sort((a, b) => a - b).map(symbol).join("")));
+    numbers.map((_, mode) =>
+      numberOf(
+        mode,
+        codes
+          .sort((a, b) => a - b)
+          .map(symbol)
+          .join(""),
+      ),
+    );
   const firsts = indices(size).map((i) => inAllModes(i));
   const seconds = indices(order === 2 ? size ** 2 : 0).map((k) => inAllModes(k % size, Math.floor(k / size)));
   const squares = indices(code - size).map((k) => inAllModes(size + k, size + k));
@@ -117,7 +153,11 @@ function* systemOf(plan: Plan, origin: Float64Array, order: Order, free: readonl
       );
   }
 
-  const [rowEnds, places, entries] = [Int32Array.from(ends), Int32Array.from(columns), Float64Array.from(values)];
+  const [rowEnds, places, entries] = [
+    Int32Array.from(ends),
+    Int32Array.from(columns),
+    Float64Array.from(values),
+  ];
   const startTerms = productsOf(start);
   const sumOver = (x: Float64Array) => (own: number[]) => total(own.map((k) => x[k]));
   return {
@@ -127,15 +167,20 @@ function* systemOf(plan: Plan, origin: Float64Array, order: Order, free: readonl
     startWith: (law: Float64Array) =>
       Float64Array.from(
         moments,
-        ({ mode, monomial }) => law[mode] * total(startTerms(monomial).map((term) => term.value * start.mean(term.random))),
+        ({ mode, monomial }) =>
+          law[mode] * total(startTerms(monomial).map((term) => term.value * start.mean(term.random))),
       ),
     /** The matrix's entries at step n. */
     entriesAt(n: number, changed: readonly Parameter[] = []): Float64Array {
       const now = new Float64Array(factorCount);
       for (const { step, changing, factors: own } of steps) {
-        const bindings = new Map(parameterBindings(withChanged(step, changed))).set(step.n.name, Float64Array.of(n));
+        const bindings = new Map(parameterBindings(withChanged(step, changed))).set(
+          step.n.name,
+          Float64Array.of(n),
+        );
         const found = evaluate(changing, bindings);
-        for (const [key, k] of own) now[k] = product(Array.from(key, (each) => found[each.charCodeAt(0) - FIRST.changing][0]));
+        for (const [key, k] of own)
+          now[k] = product(Array.from(key, (each) => found[each.charCodeAt(0) - FIRST.changing][0]));
       }
       const all = new Float64Array(entries.length);
       for (let k = 0; k < all.length; k++) all[k] = entries[k] * now[factors[k]];
@@ -168,7 +213,8 @@ export function* closedMoments(plan: Plan, setting: Setting, free: readonly Vari
   const systems = new Map<string, System>();
   function* systemAt(origin: Float64Array, order: Order): Work<System> {
     const key = `${order} ${origin.join()}`;
-    if (!systems.has(key)) systems.set(key, yield* systemOf(plan, origin, order, [plan.step.n, ...free], setting));
+    if (!systems.has(key))
+      systems.set(key, yield* systemOf(plan, origin, order, [plan.step.n, ...free], setting));
     return systems.get(key)!;
   }
   function* follow(system: System, at: readonly number[], visit: (raw: RawMoments, n: number) => Work<void>) {
@@ -205,7 +251,8 @@ export function* closedMoments(plan: Plan, setting: Setting, free: readonly Vari
       const system = yield* systemAt(origin, order);
       const [matrix, steps] = [system.entriesAt(0, changed), stepsOfCycle(plan.period)];
       const codes = system.moments.map(({ monomial }) => Array.from(monomial, (each) => each.charCodeAt(0)));
-      const factorAt = (place: number) => Int32Array.from(codes, (own) => (own[place] < size ? own[place] : -1));
+      const factorAt = (place: number) =>
+        Int32Array.from(codes, (own) => (own[place] < size ? own[place] : -1));
       const factors = [factorAt(0), factorAt(1)] as const;
       let atOrigin: Float64Array = system.startWith(longRunOf(modes).law);
       for (let k = 0; k <= plan.depth; k++)

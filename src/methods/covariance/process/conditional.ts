@@ -20,7 +20,12 @@ import { type Cycle, type RawMoments, type Recursion, stepsOfCycle } from "./rec
 /** The numbers in the table of one stretch of steps, and in all the tables of a cycle that are kept. */
 const NUMBERS = { atOnce: 2 ** 18, kept: 2 ** 24 };
 const LONGEST_STRETCH = 4096;
-const ONE_MODE: FiniteChain = { start: Float64Array.of(1), from: Int32Array.of(0), to: Int32Array.of(0), probability: Float64Array.of(1) };
+const ONE_MODE: FiniteChain = {
+  start: Float64Array.of(1),
+  from: Int32Array.of(0),
+  to: Int32Array.of(0),
+  probability: Float64Array.of(1),
+};
 
 /** The edges of some steps. At step k of them, an edge of kind e is entry k · stride + e of the table. */
 interface Stretch {
@@ -35,7 +40,9 @@ export function kindsOf({ from, given }: Modes): { kinds: Int32Array; examples: 
   const [known, examples] = [new Map<string, number>(), Array<number>()];
   const kinds = from.map((_, edge) => {
     const key = given
-      .map(({ variable: { shape }, values }) => values.subarray(edge * sizeOf(shape), (edge + 1) * sizeOf(shape)))
+      .map(({ variable: { shape }, values }) =>
+        values.subarray(edge * sizeOf(shape), (edge + 1) * sizeOf(shape)),
+      )
       .join();
     if (!known.has(key)) known.set(key, examples.push(edge) - 1);
     return known.get(key)!;
@@ -62,19 +69,43 @@ function* ofChain(plan: Plan, examples: number[], edges: Tabulator, steps: numbe
   for (let n = 0; n < steps; n += changes ? length : steps) {
     const times = new Float64Array(count).map((_, k) => n + Math.floor(k / examples.length));
     const table = edges.tabulate([...columns, times], count);
-    const own = changes ? { steps: Math.min(length, steps - n), stride: examples.length } : { steps, stride: 0 };
+    const own = changes
+      ? { steps: Math.min(length, steps - n), stride: examples.length }
+      : { steps, stride: 0 };
     yield { table, work: count * edges.work, ...own };
   }
 }
 
 /** With `lead`, the tape is first played for so many steps, which end with an epoch. */
-function* ofTape(plan: Plan, edges: Tabulator, steps: number, lead: number, { kernels }: Setting): Generator<Stretch> {
+function* ofTape(
+  plan: Plan,
+  edges: Tabulator,
+  steps: number,
+  lead: number,
+  { kernels }: Setting,
+): Generator<Stretch> {
   const { carried, step, period } = plan;
   const inputs = carried.map(({ variable }) => variable);
-  const place = totalSize(inputs.slice(0, inputs.findIndex(({ name }) => name === POSITION.name)));
-  const state = [...concatenated(evaluate(carried.map(({ start }) => start), parameterBindings(step)))];
+  const place = totalSize(
+    inputs.slice(
+      0,
+      inputs.findIndex(({ name }) => name === POSITION.name),
+    ),
+  );
+  const state = [
+    ...concatenated(
+      evaluate(
+        carried.map(({ start }) => start),
+        parameterBindings(step),
+      ),
+    ),
+  ];
   state[place] = (period - (lead % period)) % period;
-  const next = kernels.evaluator({ inputs, outputs: carried.map((own) => own.next), parameters: step.parameters });
+  const next = kernels.evaluator({
+    inputs,
+    outputs: carried.map((own) => own.next),
+    parameters: step.parameters,
+  });
   const images = columnsOf(state.length, 1);
   const advance = () => {
     if (state.length === 1) state[0] = (state[0] + 1) % period;
@@ -134,7 +165,16 @@ class Layers {
           active.push(to[edge]);
           for (let k = 0; k < width; k++) spare[at + k] = 0;
         }
-        carrier.carry(table, first + this.#kinds[edge], probability[edge], order, values, mode * width, change ?? spare, change ? 0 : at);
+        carrier.carry(
+          table,
+          first + this.#kinds[edge],
+          probability[edge],
+          order,
+          values,
+          mode * width,
+          change ?? spare,
+          change ? 0 : at,
+        );
       }
     if (change) return;
     this.active = active;
@@ -156,7 +196,11 @@ class Layers {
 
 function rawOf(origin: Float64Array, sums: Float64Array): RawMoments {
   const means = sums.map((sum) => sum / sums[0]);
-  return { origin: origin.slice(), first: means.slice(1, 1 + origin.length), second: means.slice(1 + origin.length) };
+  return {
+    origin: origin.slice(),
+    first: means.slice(1, 1 + origin.length),
+    second: means.slice(1 + origin.length),
+  };
 }
 
 /** The modes in which an epoch begins. */
@@ -178,10 +222,17 @@ export function* conditionalMoments(plan: Plan, setting: Setting): Work<Recursio
   yield plan.work.first;
   const stretches = (own: Tabulator, steps: number, lead: number) =>
     modes ? ofChain(plan, examples, own, steps) : ofTape(plan, own, steps, lead, setting);
-  const longRun = once(() => ({ law: longRunOf(chain).law, support: modes ? firstModesOf(modes, period) : [0] }));
+  const longRun = once(() => ({
+    law: longRunOf(chain).law,
+    support: modes ? firstModesOf(modes, period) : [0],
+  }));
 
   /** Calls `advance` for each step, and reports the work. */
-  function* along(all: Iterable<Stretch>, carrier: Carrier, advance: (table: Table, first: number) => Work<void> | void) {
+  function* along(
+    all: Iterable<Stretch>,
+    carrier: Carrier,
+    advance: (table: Table, first: number) => Work<void> | void,
+  ) {
     for (const { table, steps, stride, work } of all) {
       yield work;
       for (let k = 0; k < steps; k++) {
@@ -206,10 +257,16 @@ export function* conditionalMoments(plan: Plan, setting: Setting): Work<Recursio
       const { origin, shift } = carrier;
       const first = concatenated([[1], new Float64Array(size), start.covariance.values]);
       layers.active = indices(chain.start.length).filter((mode) => chain.start[mode] > 0);
-      for (const mode of layers.active) addScaled(layers.values.subarray(mode * layers.width, (mode + 1) * layers.width), chain.start[mode], first);
+      for (const mode of layers.active)
+        addScaled(
+          layers.values.subarray(mode * layers.width, (mode + 1) * layers.width),
+          chain.start[mode],
+          first,
+        );
       const [sizes, change] = [origin.map(Math.abs), new Float64Array(1 + size)];
       let [n, k] = [0, 0];
-      const look = () => visit(rawOf(origin, layers.addTo(new Float64Array(layers.width))), sizes.slice(), at[k++]);
+      const look = () =>
+        visit(rawOf(origin, layers.addTo(new Float64Array(layers.width))), sizes.slice(), at[k++]);
       if (at[0] === 0) yield* look();
       yield* along(stretches(edges, at.at(-1) ?? 0, 0), carrier, (table, entry) => {
         for (let i = 0; i < size; i++) shift[i] = change[1 + i] = 0;
@@ -248,7 +305,9 @@ export function* conditionalMoments(plan: Plan, setting: Setting): Work<Recursio
         });
       }
       const each = (value: (k: number, mode: number) => number) =>
-        new Float64Array(support.length * width).map((_, k) => value(k % width, support[Math.floor(k / width)]));
+        new Float64Array(support.length * width).map((_, k) =>
+          value(k % width, support[Math.floor(k / width)]),
+        );
       return {
         steps,
         atOrigin: each((k, mode) => (k > 0 ? 0 : modes ? period * law[mode] : 1)),
@@ -259,7 +318,9 @@ export function* conditionalMoments(plan: Plan, setting: Setting): Work<Recursio
         units: each(() => 1 / support.length),
         *apply(x) {
           yield* run(x);
-          return concatenated(support.map((mode) => (layers.isActive(mode) ? of(mode) : new Float64Array(width))));
+          return concatenated(
+            support.map((mode) => (layers.isActive(mode) ? of(mode) : new Float64Array(width))),
+          );
         },
         *average(x) {
           const sums = new Float64Array(width);

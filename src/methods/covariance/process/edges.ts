@@ -66,13 +66,18 @@ export function tabulatorOf(
   const isIn = (roots: Expr[]) => (draw: Draw) => dependsOn(roots, [draw.variable]);
   const isRandom = step.data.draws.some(isIn(slopes));
   const draws = step.data.draws.filter(isIn([...push, ...slopes]));
-  const [outputs, fixed] = isRandom ? [[...push, ...slopes], []] : draws.length > 0 ? [push, slopes] : [[], [...push, ...slopes]];
+  const [outputs, fixed] = isRandom
+    ? [[...push, ...slopes], []]
+    : draws.length > 0
+      ? [push, slopes]
+      : [[], [...push, ...slopes]];
   const [laws, continuous] = [lawsOf(draws), continuousOf(draws)];
   const degree = outputs.reduce((most, output) => Math.max(most, degreeIn(output, continuous)), 0);
   const whole = size * (size + 1);
   const width = isRandom ? whole : draws.length > 0 ? size : 0;
   const rule = width > 0 ? polynomialRule(laws, 2 * degree, { width, allowsNegative: true }) : undefined;
-  const over = width > 0 ? overData({ inputs, draws, outputs, parameters }, refinement, kernels, rule) : undefined;
+  const over =
+    width > 0 ? overData({ inputs, draws, outputs, parameters }, refinement, kernels, rule) : undefined;
   const evaluate = isRandom ? undefined : kernels.evaluator({ inputs, outputs: fixed, parameters });
   const outcomes = over ? (rule?.size ?? quadratureSize(laws, refinement)) : 0;
   const numbers = whole + outcomes * (1 + width);
@@ -143,7 +148,16 @@ export class Carrier {
   }
 
   /** Adds `share` of the image of the moments at `from` in `x` to those at `to` in `y`. */
-  carry(table: Table, edge: number, share: number, order: Order, x: Float64Array, from: number, y: Float64Array, to: number): void {
+  carry(
+    table: Table,
+    edge: number,
+    share: number,
+    order: Order,
+    x: Float64Array,
+    from: number,
+    y: Float64Array,
+    to: number,
+  ): void {
     const { values, offsets } = table;
     const size = this.#size;
     y[to] += share * x[from];
@@ -155,7 +169,17 @@ export class Carrier {
   }
 
   /** With `isMean`, for y ↦ y + G z + c − shift. Else for an outcome's ΔG z + Δc, which adds to the second moments alone. */
-  #add(values: Float64Array, at: number, isMean: boolean, share: number, order: Order, x: Float64Array, from: number, y: Float64Array, to: number): void {
+  #add(
+    values: Float64Array,
+    at: number,
+    isMean: boolean,
+    share: number,
+    order: Order,
+    x: Float64Array,
+    from: number,
+    y: Float64Array,
+    to: number,
+  ): void {
     const size = this.#size;
     const { a, b, once, twice } = this.#room;
     const { origin, shift } = this;
@@ -194,7 +218,8 @@ export class Carrier {
     this.spent += COST.process.entry * size * size * (rank === undefined ? size : 4 * rank);
     if (rank === undefined) {
       for (let i = 0; i < size; i++)
-        for (let j = 0; j < size; j++) once[i * size + j] = inner(values, at + i * size, x, old + j * size, size);
+        for (let j = 0; j < size; j++)
+          once[i * size + j] = inner(values, at + i * size, x, old + j * size, size);
       for (let i = 0; i < size; i++)
         for (let j = 0; j <= i; j++) twice[i * size + j] = inner(once, i * size, values, at + j * size, size);
       return;

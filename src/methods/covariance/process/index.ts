@@ -12,19 +12,39 @@ import type { Notice } from "../../../result/types.ts";
 import type { Question } from "../../method.ts";
 import type { Run } from "../../refine.ts";
 import { equilibriumRun, evolveRun, longRunWarnings, unbounded } from "../answers.ts";
-import { exactly, LARGEST, type Moments, overflowed, ROUNDING, unknownMoments, variancesOf } from "../linear.ts";
+import {
+  exactly,
+  LARGEST,
+  type Moments,
+  overflowed,
+  ROUNDING,
+  unknownMoments,
+  variancesOf,
+} from "../linear.ts";
 import type { Setting } from "../noise/terms.ts";
 import type { Visit } from "../propagation.ts";
 import { quadraticMean, Reader } from "../reading.ts";
 import { closedMoments } from "./closure.ts";
 import { conditionalMoments } from "./conditional.ts";
 import { type Plan, planOf, slopesOf } from "./plan.ts";
-import { type Cycle, decays, type Growth, growthOf, type RawMoments, reachOf, type Recursion, settle } from "./recursion.ts";
+import {
+  type Cycle,
+  decays,
+  type Growth,
+  growthOf,
+  type RawMoments,
+  reachOf,
+  type Recursion,
+  settle,
+} from "./recursion.ts";
 
 /** A residual over the distance from 1 bounds the error of a normal matrix. This is room for others. */
 const SAFETY = 8;
 /** A variable has no sure part in a growth if its share, in its own unit, is below this. */
 const FAINT = 1e-6;
+
+/** A long epoch may shrink the moments by more than this, which then tells no relaxation time. */
+const UNDERFLOW = 1e-140;
 
 const UNDECIDED: Notice = {
   code: "not-converged",
@@ -37,7 +57,11 @@ export const recursionOf = (plan: Plan, setting: Setting, free: readonly Variabl
 
 /** Whether all learners multiply their weights by the same matrices. */
 export const hasOneProduct = ({ kind, step }: Plan): boolean =>
-  kind === "tape" && !dependsOn(slopesOf(step), step.data.draws.map(({ variable }) => variable));
+  kind === "tape" &&
+  !dependsOn(
+    slopesOf(step),
+    step.data.draws.map(({ variable }) => variable),
+  );
 
 function readerOf({ step }: Plan, question: Question, setting: Setting): Reader {
   const expectations = step.expectations.map(({ value }) => quadraticMean(step, value, setting));
@@ -70,14 +94,22 @@ function centred(
     rounding,
     floor: {
       mean: unsolved[0],
-      covariance: first.map((x, i) => 4 * rounding * x * x + 2 * Math.abs(x) * unsolved[0][i] + unsolved[1][i]),
+      covariance: first.map(
+        (x, i) => 4 * rounding * x * x + 2 * Math.abs(x) * unsolved[0][i] + unsolved[1][i],
+      ),
     },
   };
   return variances.every((x) => x < LARGEST ** 2) ? moments : withVariances(moments, overflowed(variances));
 }
 
 /** Where nothing is random, one walker is the whole distribution. */
-function* followPath(step: Step, plan: Plan, at: readonly number[], visit: Visit, { kernels }: Setting): Work<boolean> {
+function* followPath(
+  step: Step,
+  plan: Plan,
+  at: readonly number[],
+  visit: Visit,
+  { kernels }: Setting,
+): Work<boolean> {
   const whole = { ...step, state: [...plan.step.state, ...plan.carried], targets: [], expectations: [] };
   const ensemble = kernels.ensemble(whole, { precision: "f64", seed: 0 });
   const [block, size] = [ensemble.start(0, 1), stateSize(plan.step)];
@@ -122,7 +154,11 @@ function* growingVariances(cycle: Cycle, { shape }: Growth, scales: Float64Array
 export function* equilibrium(step: Step, question: Question, setting: Setting): Work<Run<"equilibrium">> {
   const plan = planOf(step) as Plan;
   const recursion = yield* recursionOf(plan, setting);
-  const answer = (moments: Moments, exists: boolean | null, more: { warnings?: Notice[]; relaxation?: { value: number; error: number } } = {}) =>
+  const answer = (
+    moments: Moments,
+    exists: boolean | null,
+    more: { warnings?: Notice[]; relaxation?: { value: number; error: number } } = {},
+  ) =>
     equilibriumRun(readerOf(plan, question, setting), {
       moments,
       exists,
@@ -157,6 +193,7 @@ export function* equilibrium(step: Step, question: Question, setting: Setting): 
   const unsolved = [scales.map((s) => ofFirst * s), scales.map((s) => (ofFirst + ofSecond) * s * s)];
   const moments = centred(yield* cycle.average(x), sizes, rounding, unsolved);
   if (decays(growth)) {
+    if (slowest.factor < UNDERFLOW) return answer(moments, true);
     const [value, longer] = [0, slowest.error].map((more) => -cycle.steps / Math.log(slowest.factor + more));
     return answer(moments, true, { relaxation: { value, error: longer - value } });
   }
@@ -178,4 +215,7 @@ export function* unitsOf(recursion: Recursion): Work<Float64Array> {
   return yield* reachOf(yield* recursion.cycle(recursion.start, 2));
 }
 
-const squared = ({ factor, error }: Growth): Growth => ({ factor: factor ** 2, error: error * (2 * factor + error) });
+const squared = ({ factor, error }: Growth): Growth => ({
+  factor: factor ** 2,
+  error: error * (2 * factor + error),
+});

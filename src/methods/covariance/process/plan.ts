@@ -15,7 +15,13 @@ import { autonomousOf, linesAmong, linesOf, upstreamOf } from "../../../model/pr
 import { POSITION } from "../../../model/process/epochs.ts";
 import { type Modes, modesOf } from "../../../model/process/modes.ts";
 import { pruned, withMoreState, withState } from "../../../model/process/rewrite.ts";
-import { processVariable, stateSize, type StateVariable, type Step, variablesOf } from "../../../model/step.ts";
+import {
+  processVariable,
+  stateSize,
+  type StateVariable,
+  type Step,
+  variablesOf,
+} from "../../../model/step.ts";
 import { indices, product, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import { continuousOf, lawsOf } from "../../../quadrature/nodes.ts";
@@ -161,7 +167,8 @@ function separatesSchedule(step: Step): boolean {
   const [timed, drawn] = [dependents(roots, [step.n]), dependents(roots, drawnIn(step))];
   const isMixed = (node: Expr) => timed.has(node) && drawn.has(node);
   return [...timed].every(
-    (node) => !isMixed(node) || SUMS_AND_PRODUCTS.has(node.op) || (node.op === "div" && !isMixed(node.args[1])),
+    (node) =>
+      !isMixed(node) || SUMS_AND_PRODUCTS.has(node.op) || (node.op === "div" && !isMixed(node.args[1])),
   );
 }
 
@@ -191,7 +198,11 @@ function closureOf(modes: Modes, period: number, order: Order): Plan | string {
     return `on this delay line it needs the input's moments up to the order ${power}, and its student distribution has too few degrees of freedom for those.`;
   // Finite laws are often not symmetric, and then keep their odd moments too.
   const isPlain = continuousOf(whole.data.draws).length === whole.data.draws.length;
-  const terms = modes.from.length * stateSize(plan.step) ** (order + 1) * PER_TAP[order] ** (taps - 1.5) * (isPlain ? 1 : 4);
+  const terms =
+    modes.from.length *
+    stateSize(plan.step) ** (order + 1) *
+    PER_TAP[order] ** (taps - 1.5) *
+    (isPlain ? 1 : 4);
   const work = { first: plan.work.first + COST.process.expanding * terms, step: COST.process.term * terms };
   return { ...plan, work };
 }
@@ -208,7 +219,9 @@ function withReadings(step: Step, { state: kept }: Step): Step {
   const counters = topological(values).flatMap((node) => (node.op === "loop" ? [node.index] : []));
   const [reading, moving] = [dependents(values, gone), dependents(values, [...own, step.n, ...counters])];
   const isPart = (node: Expr) => reading.has(node) && !moving.has(node) && !dependsOn([node], own);
-  const parts = new Map([...reading].filter(isPart).map((node, k) => [node, variable(`read:${k}`, node.shape)]));
+  const parts = new Map(
+    [...reading].filter(isPart).map((node, k) => [node, variable(`read:${k}`, node.shape)]),
+  );
   const images = replaced(values, (node) => parts.get(node));
   const widened = (narrow: Step): Step => {
     const at = (node: Expr, when: "start" | "next") =>

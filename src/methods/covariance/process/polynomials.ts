@@ -28,7 +28,7 @@ export const constantOf = (value: number): Polynomial => new Map(value === 0 ? [
 export function merged(a: string, b: string): string {
   if (a === "" || b === "" || a[a.length - 1] <= b[0]) return a + b;
   const codes: number[] = [];
-  for (let i = 0, j = 0; i + j < a.length + b.length; )
+  for (let i = 0, j = 0; i + j < a.length + b.length;)
     codes.push(j === b.length || a.charCodeAt(i) <= b.charCodeAt(j) ? a.charCodeAt(i++) : b.charCodeAt(j++));
   return String.fromCharCode(...codes);
 }
@@ -92,7 +92,8 @@ export function expanded(
   const [random, changing]: [RandomFactor[], Expr[]] = [[], []];
   const single = (code: number): Polynomial => new Map([[symbol(code), 1]]);
   const known = new Map<Expr, readonly Polynomial[]>();
-  const of = (node: Expr): readonly Polynomial[] => known.get(node) ?? known.set(node, fresh(node)).get(node)!;
+  const of = (node: Expr): readonly Polynomial[] =>
+    known.get(node) ?? known.set(node, fresh(node)).get(node)!;
 
   function fresh(node: Expr): readonly Polynomial[] {
     if (node.op === "variable" && state.has(node.name)) return state.get(node.name)!;

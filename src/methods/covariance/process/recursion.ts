@@ -38,7 +38,10 @@ export interface Recursion {
   /** The mean of the start. */
   readonly start: Float64Array;
   /** `sizes` are the largest that the terms of each mean have been. */
-  follow(at: readonly number[], visit: (raw: RawMoments, sizes: Float64Array, n: number) => Work<void>): Work<void>;
+  follow(
+    at: readonly number[],
+    visit: (raw: RawMoments, sizes: Float64Array, n: number) => Work<void>,
+  ): Work<void>;
   /** `changed` holds other values for the parameters that the recursion was told are free. */
   cycle(origin: Float64Array, order: Order, changed?: readonly Parameter[]): Work<Cycle>;
 }
@@ -64,7 +67,9 @@ export function* reachOf(cycle: Cycle, still = 1): Work<Float64Array> {
 /** The moments of one order, each in its own unit. */
 function blockOf(cycle: Cycle, order: Order, scales: Float64Array) {
   const [left, right] = cycle.factors;
-  const places = Int32Array.from(left.keys()).filter((k) => Number(left[k] >= 0) + Number(right[k] >= 0) === order);
+  const places = Int32Array.from(left.keys()).filter(
+    (k) => Number(left[k] >= 0) + Number(right[k] >= 0) === order,
+  );
   const units = Float64Array.from(places, (k) => cycle.units[k] * scales[left[k]] * (scales[right[k]] ?? 1));
   const taken = (x: Float64Array) => units.map((unit, i) => x[places[i]] / unit);
   const placed = (own: Float64Array) => {
