@@ -86,7 +86,7 @@ test("an expectation may read finite state that the user wrote", async () => {
     weights: { w: 0 },
     state: { s: { start: 1, next: "if(flip, -s, s)" } },
     data: { flip: "bernoulli(0.1)" },
-    update: { w: "s - w" },
+    update: { w: "s^3 - w" },
     rate: 0.1,
   };
   const result = await ask("equilibrium", model, { expect: ["w * s^3"] });

@@ -4,7 +4,7 @@
  * search from those of z alone, and the recursion is a sparse matrix.
  */
 import { evaluate } from "../../../formula/evaluate.ts";
-import { sizeOf, totalSize, type Variable } from "../../../formula/graph.ts";
+import { sizeOf, type Variable } from "../../../formula/graph.ts";
 import { withCommas } from "../../../formula/wording.ts";
 import { ModelError } from "../../../model/error.ts";
 import { along } from "../../../model/process/modes.ts";
