@@ -1,11 +1,13 @@
 /** The distribution of the passage time: P(T ≤ n), followed in time until what is left of it is geometric. */
 import { countUpTo, dot, total } from "../numerics/arrays.ts";
 import { bisected } from "../numerics/crossings.ts";
+import { greatestDivisor } from "../numerics/finite-chain.ts";
 import type { Work } from "../numerics/work.ts";
 import type { Chain } from "./chain.ts";
 import type { Absorption } from "./first-passage.ts";
 import type { Flow } from "./flow.ts";
 import type { Solver } from "./solver.ts";
+import { periodOf } from "./space.ts";
 
 /** After the last reading, `mass` is still to arrive, and a share 1 − exp(−rate) of what is left does at each step. */
 interface Tail {
@@ -92,6 +94,8 @@ export interface Following {
 
 /** Beyond a mean time this long, a shift of a few steps is within the error. */
 const LONG = 1e5;
+/** The same in epochs, which only single steps can follow. */
+const LONG_IN_EPOCHS = 2000;
 /** The accuracy of a tail that is only drawn, and from which no number is read. */
 const PICTURE_ACCURACY = 0.02;
 const ROUNDING_OF_RATES = 1e-11;
@@ -101,7 +105,10 @@ const [TAIL_ACCURACY, SPENT] = [30, 1e-3];
 const MARGIN = 100;
 
 /** Checks are this far apart: a multiple of the short periods that a chain may have, and about a quarter of the time. */
-const checkAfter = (time: number) => time + 12 * Math.ceil((time + 1) / 48);
+function checkAfter(time: number, period: number): number {
+  const stride = (12 * period) / greatestDivisor(12, period);
+  return time + stride * Math.ceil((time + 1) / (4 * stride));
+}
 
 /**
  * The tail is geometric once the survivors' mean time to go, p · τ / p · h, has stopped changing and agrees with the
@@ -118,10 +125,11 @@ export function* follow(
   const left = () => dot(flow.mass, absorption.arrives);
   const all = arrivals.latest + left();
   const enough = Math.max(wanted.share * all, wanted.quantile < all ? wanted.quantile : 0);
+  const period = periodOf(solver.chain.space);
   let steadyChecks = 0;
   let before = { time: flow.time, arrived: arrivals.latest, mass: left(), toGo: NaN };
   while (arrivals.latest < enough || flow.time < (at.at(-1) ?? 0)) {
-    const check = checkAfter(flow.time);
+    const check = checkAfter(flow.time, period);
     for (const stop of [...at.filter((n) => n > flow.time && n < check), check]) {
       yield* flow.advance(solver, stop, arrivals.record);
     }
@@ -138,8 +146,8 @@ export function* follow(
       Math.abs(now.toGo / before.toGo - 1),
     );
     const isSpent = Math.abs(now.mass) <= SPENT * accuracy * all;
-    // In a periodic chain the time to go also depends on the phase, by about a step.
-    const phase = now.toGo > LONG ? 4 / now.toGo : 0;
+    // In a periodic chain the time to go also depends on the phase, by about a period.
+    const phase = now.toGo > (period > 1 ? LONG_IN_EPOCHS * period : LONG) ? (4 * period) / now.toGo : 0;
     const isAnswered = now.arrived >= Math.min(wanted.quantile, all) && now.time >= (at.at(-1) ?? 0);
     const allowed = Math.max(
       isAnswered ? PICTURE_ACCURACY : TAIL_ACCURACY * accuracy,

@@ -63,6 +63,8 @@ function groupsOf(chain: Chain): Group[] {
   const { space } = chain;
   const all = Int32Array.from({ length: space.size }, (_, node) => node);
   const places = space.axes.map((_, axis) => all.map((node) => indexAlong(space, axis, node)));
+  if (space.layers)
+    places.push(all.map((node) => Math.floor((node * space.layers!.start.length) / space.size)));
   const reaches = places.map((place) => reachAlong(chain, place));
   const side = new Uint8Array(space.size);
   const groups: Group[] = [];

@@ -10,6 +10,7 @@ import { eliminate, type Factors } from "./elimination.ts";
 import { arrivalStep, kolmogorovStep } from "./equations.ts";
 import { type Reading, Segment, SERIES_TERMS, shiftFor, type Start } from "./segment.ts";
 import type { Solver } from "./solver.ts";
+import { periodOf } from "./space.ts";
 
 /** Is told what each exit has absorbed, at ascending times. */
 export type Observer = (time: number, absorbed: Float64Array, error?: Reading["error"]) => void;
@@ -80,7 +81,8 @@ export class Flow implements Start {
         yield* this.#takeSegment(solver, end, observe);
       else if (this.time + 1 === this.time) this.time = end;
       else {
-        const review = Math.max(2 * this.#checkpoint.time, this.#checkpoint.time + SHORTEST_WINDOW);
+        const [{ time }, period] = [this.#checkpoint, periodOf(solver.chain.space)];
+        const review = time + period * Math.ceil(Math.max(time, SHORTEST_WINDOW) / period);
         const lot = Math.ceil(LOT / solver.chain.generator.productWork);
         yield this.#takeSteps(
           solver.chain,
@@ -124,7 +126,8 @@ export class Flow implements Start {
       addScaled(this.occupancy, windows * window, this.mass);
       this.error += drift;
       this.time = end - ((end - this.time) % window);
-    } else {
+    } else if (periodOf(solver.chain.space) === 1) {
+      // Masses that go round the layers of an epoch are not smooth in time, so they keep to single steps.
       const timeStep = powerOfTwo(this.time / 4);
       const stepping = timeStep * solver.chain.generator.productWork;
       const dissection = yield* solver.dissection(stepping);

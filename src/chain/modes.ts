@@ -8,6 +8,8 @@ import type { Chain } from "./chain.ts";
 import type { Dissection } from "./dissection.ts";
 import { eliminate } from "./elimination.ts";
 import { kolmogorovStep } from "./equations.ts";
+import { layersOf } from "./layers.ts";
+import { periodOf } from "./space.ts";
 import type { Stationary } from "./stationary.ts";
 
 export interface Mode {
@@ -36,7 +38,7 @@ const LEAST_AMPLITUDE = 1e-5;
 /** The largest residual of a mode that counts as found, relative to its eigenvalue. */
 const WORST_RESIDUAL = 1e-3;
 /** The products that each Krylov space takes. */
-const BASIS = { inverse: 24, power: 36 };
+const BASIS = { inverse: 24, power: 36, fewest: 8 };
 /** A space grows to at most so many times that, for a mode that has not converged and has at least this amplitude. */
 const [MOST_GROWTH, HINT] = [4, 1e-2];
 /** Odd, so that a mode that alternates keeps its sign. */
@@ -59,7 +61,9 @@ export async function* slowModes(
 ): AsyncGenerator<number, Mode[]> {
   if (!(lengthOf(disturbance) > ROUNDING.disturbance)) return [];
   const { componentsOf } = await import("../numerics/ritz.ts");
-  const deflate = deflation(mass, classes);
+  const ofClasses = deflation(mass, classes);
+  const deflate =
+    periodOf(chain.space) > 1 ? (x: Float64Array) => withoutPhases(chain, mass, ofClasses(x)) : ofClasses;
   const start = deflate(disturbance.slice());
   const modes: Mode[] = [];
   let hasSlower = false;
@@ -121,6 +125,15 @@ function deflation(mass: Float64Array, classes: Int32Array): (x: Float64Array) =
   };
 }
 
+/** Takes out, in place, what goes round the layers of an epoch for ever: it leaves each layer with the sum 0. */
+function withoutPhases({ space }: Chain, mass: Float64Array, x: Float64Array): Float64Array {
+  const settled = layersOf(space, mass);
+  layersOf(space, x).forEach((layer, mode) => {
+    if (total(settled[mode]) > 0) addScaled(layer, -total(layer) / total(settled[mode]), settled[mode]);
+  });
+  return x;
+}
+
 /** 1 at the node with the most mass, overall and in each closed class. */
 function heaviestNodes(mass: Float64Array, classes: Int32Array): Float64Array {
   const best = new Map<number, number>();
@@ -146,17 +159,19 @@ function* byInverse(chain: Chain, dissection: Dissection, pins: Float64Array): W
   };
 }
 
+/** In epochs each mode has a copy for each turn of phase, and a power of whole epochs makes those one. */
 function byPowers(chain: Chain): Search {
+  const power = periodOf(chain.space) * Math.ceil(POWER / periodOf(chain.space));
   return {
     apply(x) {
       const result = x.slice();
-      for (let step = 0; step < POWER; step++) kolmogorovStep(chain, result);
+      for (let step = 0; step < power; step++) kolmogorovStep(chain, result);
       return result;
     },
-    work: POWER * chain.generator.productWork,
-    basis: BASIS.power,
+    work: power * chain.generator.productWork,
+    basis: Math.max(BASIS.fewest, Math.ceil((BASIS.power * POWER) / power)),
     rounding: 0,
-    modeOf: (pair) => fromPower(chain, pair),
+    modeOf: (pair) => fromPower(chain, pair, power),
   };
 }
 
@@ -176,12 +191,12 @@ function fromInverse({ clock }: Chain, { re, im, residual, part }: Component): M
   };
 }
 
-function fromPower({ generator }: Chain, { re, im, residual, part }: Component): Mode {
+function fromPower({ generator }: Chain, { re, im, residual, part }: Component, power: number): Mode {
   const factor = Math.hypot(re, im);
-  const rate = -Math.log(factor) / POWER;
+  const rate = -Math.log(factor) / power;
   const mode = {
     time: 1 / rate,
-    error: (residual / factor + ROUNDING.power) / Math.abs(POWER * rate),
+    error: (residual / factor + ROUNDING.power) / Math.abs(power * rate),
     masses: part,
   };
   if (im === 0) return { ...mode, period: re < 0 ? 2 : Infinity };

@@ -141,6 +141,7 @@ export class RowWriter {
   readonly #deposition: Deposition;
   readonly #space: Space;
   readonly #first: number;
+  readonly #keepsOwn: boolean;
   /** From a block's first node to the start of each of its lines, and a line's length. */
   readonly #lines: Int32Array;
   readonly #width: number;
@@ -151,8 +152,9 @@ export class RowWriter {
   #starts: Int32Array = new Int32Array(0);
   #ends: Int32Array = new Int32Array(0);
 
-  /** For `count` rows from node `first` on. */
-  constructor(space: Space, deposition: Deposition, first: number, count: number) {
+  /** For `count` rows from node `first` on. With `keepsOwn` they are those of P, with what stays on its node. */
+  constructor(space: Space, deposition: Deposition, first: number, count: number, keepsOwn = false) {
+    this.#keepsOwn = keepsOwn;
     const widths = space.axes.map(({ kind }) => (kind === "grid" ? STENCIL : 1));
     const offsets = mesh(
       widths.slice(0, -1).map((length, a) => Float64Array.from({ length }, (_, k) => k * space.strides[a])),
@@ -181,8 +183,8 @@ export class RowWriter {
     for (let exit = 0; exit < absorbed.length; exit++) this.#absorbed[exit][row] = absorbed[exit];
     absorbed.fill(0);
     const own = placeOf(this.#space, this.#first + row);
-    masses[own] = 0;
-    if (linear) linear[own] = 0;
+    if (!this.#keepsOwn) masses[own] = 0;
+    if (linear && !this.#keepsOwn) linear[own] = 0;
 
     const count = this.#findRuns();
     const scratch = this.#scratch;
@@ -248,7 +250,7 @@ function move(
 }
 
 /** Replaces `count` intervals by their union. That depends only on the sorted starts and the sorted ends. */
-function unite(starts: Int32Array, ends: Int32Array, count: number): number {
+export function unite(starts: Int32Array, ends: Int32Array, count: number): number {
   sortFirst(starts, count);
   sortFirst(ends, count);
   let kept = 0;

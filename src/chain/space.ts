@@ -3,7 +3,7 @@
  * where a node is, and so do not rely on the set being a whole box. A node's `place` is its number in the box that the
  * axes span. Deposition, which finds the nodes about a point, goes by places.
  */
-import { countUpTo, mesh, product } from "../numerics/arrays.ts";
+import { addScaled, concatenated, countUpTo, mesh, product } from "../numerics/arrays.ts";
 
 export interface Axis {
   /**
@@ -24,6 +24,15 @@ export interface Space {
   readonly size: number;
   /** Absent if it is the whole box. Nodes are in the order of their places. */
   readonly kept?: Kept;
+  /** Where the data has a finite state. The nodes are then those of the whole box, for each mode in turn. */
+  readonly layers?: Layers;
+}
+
+export interface Layers {
+  /** For each mode, the probability of starting in it. */
+  readonly start: Float64Array;
+  /** Of the modes, as of an epoch. */
+  readonly period: number;
 }
 
 interface Kept {
@@ -39,7 +48,12 @@ export function spaceOf(axes: readonly Axis[]): Space {
   return { axes, strides: lengths.map((_, a) => product(lengths.slice(a + 1))), size: product(lengths) };
 }
 
-export const boxOf = (space: Space): Space => (space.kept ? spaceOf(space.axes) : space);
+export const boxOf = (space: Space): Space => (space.kept || space.layers ? spaceOf(space.axes) : space);
+
+export const inLayers = (box: Space, layers: Layers | undefined): Space =>
+  layers ? { ...box, size: box.size * layers.start.length, layers } : box;
+
+export const periodOf = ({ layers }: Space): number => layers?.period ?? 1;
 
 /** The nodes of a box at whose places `flags` is not 0. */
 export function subsetOf(box: Space, flags: Uint8Array): Space {
@@ -50,23 +64,32 @@ export function subsetOf(box: Space, flags: Uint8Array): Space {
   return { ...box, size: places.length, kept: { places, before } };
 }
 
-export const placeOf = ({ kept }: Space, node: number): number => (kept ? kept.places[node] : node);
+export function placeOf({ kept, layers, size }: Space, node: number): number {
+  return kept ? kept.places[node] : layers ? node % (size / layers.start.length) : node;
+}
 
 /** −1 at a place that is left out. */
 export function nodeAt({ kept }: Space, place: number): number {
   return !kept ? place : kept.before[place + 1] > kept.before[place] ? kept.before[place] : -1;
 }
 
-/** Values on the nodes as values on all places, with 0 at those that are left out. */
-export function onBox({ kept }: Space, values: Float64Array): Float64Array {
+/** Values on the nodes as values on all places, with 0 at those that are left out. Layers are summed. */
+export function onBox({ kept, layers, size }: Space, values: Float64Array): Float64Array {
+  if (layers) {
+    const sums = new Float64Array(size / layers.start.length);
+    for (let first = 0; first < size; first += sums.length)
+      addScaled(sums, 1, values.subarray(first, first + sums.length));
+    return sums;
+  }
   if (!kept) return values;
   const all = new Float64Array(kept.before.length - 1);
   for (let node = 0; node < values.length; node++) all[kept.places[node]] = values[node];
   return all;
 }
 
-/** Values on all places, without those that are left out. */
-export function onNodes({ kept }: Space, values: Float64Array): Float64Array {
+/** Values on all places, without those that are left out. Each layer gets them all. */
+export function onNodes({ kept, layers }: Space, values: Float64Array): Float64Array {
+  if (layers) return concatenated(Array.from(layers.start, () => values));
   return kept ? new Float64Array(kept.places.length).map((_, node) => values[kept.places[node]]) : values;
 }
 
@@ -102,7 +125,7 @@ export function neighbourAlong({ strides }: Space, axis: number, node: number, o
 
 /** One column for each axis. */
 export function coordinatesOf(space: Space): Float64Array[] {
-  if (!space.kept) return mesh(space.axes.map(({ nodes }) => nodes));
+  if (!space.kept) return mesh(space.axes.map(({ nodes }) => nodes)).map((own) => onNodes(space, own));
   return space.axes.map(({ nodes }, a) =>
     new Float64Array(space.size).map((_, node) => nodes[indexAlong(space, a, node)]),
   );

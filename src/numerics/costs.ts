@@ -33,7 +33,9 @@ export const COST = {
   /** The exemplars of the least search for far basins: two lines of 192 points, with a sample of 512 at each. */
   farField: { exemplars: 2 * 192 * 512 },
   /** Following one initial atom, and each step of all of them. */
-  atoms: { atom: 80, step: 5000 },
+  atoms: { atom: 80, step: 5000, coordinate: 10, call: 500 },
+  /** A chain in layers: joining an entry, preparing a kind of data, and in a step without the chain an entry and a node. */
+  layers: { entry: 12, kind: 1e6, push: 1.5, node: 4 },
   /** Depositing the initial atoms on a grid: each coordinate of one, and the call. */
   deposition: { coordinate: 30, call: 1e6 },
   /** A walker that cross-checks a grid: sorting it into a sample, and testing the claims on one of its values. */

@@ -53,7 +53,7 @@ const QUADRATIC = { degree: 2 };
 export const METHODS: readonly Traits[] = [
   {
     name: "exact",
-    solvers: refusing(exact, "exact", INDEPENDENT),
+    solvers: exact,
     distributions: "true",
     basis: "grid",
     cost: { degree: Infinity },

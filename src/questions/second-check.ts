@@ -38,7 +38,7 @@ const WALKERS = { fewest: 60, most: 3840, ofPassage: 960 };
 const MOST_SNAPSHOTS = 4;
 /** An equilibrium is looked at after so many relaxation times, and at least so many steps. */
 const MIXING = { relaxations: 16, steps: 64 };
-/** Its walkers are looked at in turn, at so many successive steps. Most short periods divide that. */
+/** Its walkers are looked at in turn, at the steps of an epoch, or else at so many. Most short periods divide that. */
 const PHASES = 60;
 /** Walkers count as still moving on from this evidence, which steady ones show in about 1 test of 70. */
 const STEADY = 3;
@@ -134,12 +134,13 @@ class Checker {
   *equilibrium(state: Equilibrium): Work<Group[]> {
     const { exists, diverged, relaxation, isPoint } = state;
     if (!exists || diverged > 0 || isPoint || !relaxation) return [];
+    const phases = this.#step.data.epochs?.period ?? PHASES;
     const half =
-      PHASES *
-      Math.ceil(Math.max(MIXING.steps, MIXING.relaxations * (relaxation.value + relaxation.error)) / PHASES);
+      phases *
+      Math.ceil(Math.max(MIXING.steps, MIXING.relaxations * (relaxation.value + relaxation.error)) / phases);
     const walkers = walkersWithin(
       this.#allowance,
-      (2 * half + PHASES) * stepWork(this.#step) + this.#looking,
+      (2 * half + phases) * stepWork(this.#step) + this.#looking,
     );
     if (walkers === 0) return [];
     const [ensemble, size] = [this.#ensemble, stateSize(this.#step)];
@@ -150,9 +151,10 @@ class Checker {
     yield* advanced(ensemble, block, 2 * half);
     if (!earlier.every((column, k) => isSteady(column, block.state[k].subarray(0, walkers)))) return [];
     const kept = columnsOf(size, walkers);
-    for (let phase = 0; phase < PHASES; phase++) {
+    for (let phase = 0; phase < phases; phase++) {
       kept.forEach((column, k) => {
-        for (let i = phase; i < walkers; i += PHASES) column[i] = block.state[k][i];
+        for (let i = Math.ceil((phase * walkers) / phases); i * phases < (phase + 1) * walkers; i++)
+          column[i] = block.state[k][i];
       });
       ensemble.advance(block, 1);
     }

@@ -24,12 +24,20 @@ export const twinsOf = ({ columns }: Cloud): Cloud => ({
   weights: new Float64Array(TWINS).fill(1 / TWINS),
 });
 
-/** Redraws the last digits of each value. A short one, such as a whole number or a wall, is taken to be meant exactly. */
-export function jitter({ columns }: Cloud, randomWord: () => number): void {
+/**
+ * Redraws the last digits of each value. A short one, such as a whole number or a wall, is taken to be meant exactly.
+ * The rounding of several steps is some `times` as large.
+ */
+export function jitter(
+  { columns }: Pick<Cloud, "columns">,
+  randomWord: () => number,
+  times = 1,
+  isChosen?: (place: number) => boolean,
+): void {
   for (const column of columns)
     for (let i = 0; i < column.length; i++)
-      if (Math.fround(column[i]) !== column[i])
-        column[i] += column[i] * JITTER * (randomWord() / 2 ** 31 - 1);
+      if (Math.fround(column[i]) !== column[i] && isChosen?.(i) !== false)
+        column[i] += column[i] * times * JITTER * (randomWord() / 2 ** 31 - 1);
 }
 
 /** Adds to the errors of the `quantities` of a single atom at step n. Returns whether any is then short of its digits. */

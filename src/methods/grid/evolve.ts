@@ -1,6 +1,7 @@
 /** Where the weights are after n steps, on one grid. */
 import { Flow } from "../../chain/flow.ts";
 import { Solver } from "../../chain/solver.ts";
+import { onNodes, periodOf } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import { atomsOf } from "../../estimate/atoms.ts";
 import { crossChecked, type Sample } from "../../estimate/cross-check.ts";
@@ -29,6 +30,8 @@ interface Portion {
 
 /** With less mass left than this, rounding would decide what is said of it. */
 const LEAST_REMAINDER = 1e-9;
+/** Up to so many steps in epochs, it is cheaper to move only the layers that hold mass than to build their chain and skip ahead. */
+const FEW_STEPS = 4096;
 
 export function evolveSolver(problem: Problem<"evolve">, domain: Domain): GridSolver<"evolve"> {
   const guard = expectationGuard(problem, domain);
@@ -127,22 +130,28 @@ async function* fromGrid(
   const last = steps[steps.length - 1];
   const deposited = yield* problem.deposit(initial, setting.space);
   // A chance may rise through a hundred decades on its way, and time steps need not keep the digits of each.
-  const flow = new Flow(deposited, setting.accuracy, (mass) =>
-    reader.errorWeights(withHeavyNoise(reader.read(mass, last), step, last), last, finest, setting.accuracy),
-  );
+  const nodes = problem.nodesOver(setting.space);
+  const folded = (masses: Float64Array) => problem.folded(setting.space, masses);
+  const flow = new Flow(deposited, setting.accuracy, (mass) => {
+    const distribution = withHeavyNoise(reader.read(folded(mass), last), step, last);
+    const weights = reader.errorWeights(distribution, last, finest, setting.accuracy);
+    return nodes.layers ? onNodes(nodes, weights) : weights;
+  });
   const overflowed = total(flow.absorbed);
-  const solver = step.scheduled ? undefined : new Solver(yield* problem.chain(setting), setting);
+  const isStepwise = step.scheduled || (periodOf(nodes) > 2 && last <= FEW_STEPS);
+  const solver = isStepwise ? undefined : new Solver(yield* problem.chain(setting), setting);
   let entries = solver?.chain.generator.entries ?? 0;
   let worth = setting.isWeighed ? { nodes: new Float64Array(setting.space.size), least: 1 } : undefined;
   for (const n of steps) {
     if (solver) yield* flow.advance(solver, n);
     else entries = Math.max(entries, yield* problem.followSchedule(setting, flow, n));
-    const left = total(flow.mass);
+    const [mass, occupancy] = [folded(flow.mass), folded(flow.occupancy)];
+    const left = total(mass);
     const distribution: Distribution | undefined =
-      left > LEAST_REMAINDER ? crossChecked(reader.read(flow.mass, n), samples.get(n), finest) : undefined;
+      left > LEAST_REMAINDER ? crossChecked(reader.read(mass, n), samples.get(n), finest) : undefined;
     const tailed = distribution && withHeavyNoise(distribution, step, n);
     const state = describe(tailed, reading, { solver: flow.error / left }, `${n}`, quantities);
-    notices.push(...guard(setting, flow.mass, n, `${n}`, quantities));
+    notices.push(...guard(setting, mass, n, `${n}`, quantities));
     const lost = distribution ? Math.min(Math.max(total(flow.absorbed), 0), 1) : 1;
     quantities.set(`${n} diverged`, {
       value: lost,
@@ -155,7 +164,7 @@ async function* fromGrid(
     const isAstray =
       isReal(true) &&
       lost - overflowed > question.tolerance / 100 &&
-      !(yield* lossOverflows(step, setting.space, flow.occupancy, n, host.kernels));
+      !(yield* lossOverflows(problem.walked, setting.space, occupancy, n, host.kernels));
     const without = isAstray ? withoutStrays(distribution, reading, lost - overflowed) : undefined;
     snapshots.push((known, isCutOff) => {
       if (!isReal(isCutOff)) return { snapshot: { step: n, ...state(known), diverged: overflowed } };
@@ -163,10 +172,10 @@ async function* fromGrid(
         ? { snapshot: { step: n, ...without(state(known)), diverged: overflowed }, strays: lost - overflowed }
         : { snapshot: { step: n, ...state(known), diverged: lost } };
     });
-    const visits = flow.occupancy.map((count, node) => count + flow.mass[node]);
+    const visits = occupancy.map((count, node) => count + mass[node]);
     const here = reader.occupation(visits, tailed, n, finest);
     if (isReal(true)) worth = undefined;
-    const own = worth && reader.worth(visits, flow.mass, reader.errorWeights(tailed, n, finest));
+    const own = worth && reader.worth(visits, mass, reader.errorWeights(tailed, n, finest));
     worth = own && { ...own, nodes: worth!.nodes.map((before, node) => Math.max(before, own.nodes[node])) };
     occupation = occupation.map((along, a) => along.map((amount, j) => Math.max(amount, here[a][j])));
     if (distribution) summaries.push(reader.summaryOf(distribution));

@@ -7,12 +7,12 @@ import { movedOnto } from "../../chain/restriction.ts";
 import { boxOf, type Space } from "../../chain/space.ts";
 import type { Cloud } from "../../estimate/atoms.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { latticesOf } from "../../model/lattice.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Work } from "../../numerics/work.ts";
-import { latticesOf } from "../../model/lattice.ts";
 import { batchRuleOf } from "../../quadrature/batch.ts";
 import { withFewerRows } from "../../quadrature/large-tables.ts";
 import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature/nodes.ts";
@@ -24,6 +24,8 @@ export interface InitialAtoms {
   readonly time: number;
   /** What has not been absorbed by then. */
   readonly cloud: Cloud;
+  /** Where the data has a finite state: the mode of each atom of the cloud. */
+  readonly modes: Float64Array | undefined;
   /** For each step up to `time`, what each target has absorbed so far, and last what has overflowed. */
   readonly absorbed: readonly Float64Array[];
   /** The distribution at those of the steps asked for at which it is known exactly. */
@@ -33,6 +35,19 @@ export interface InitialAtoms {
   /** Whether it is the same at every refinement. */
   readonly isExact: boolean;
 }
+
+/** How atoms move where the data has a finite state. They have their mode as one more variable, after the others. */
+export interface Branching {
+  /** Of the step's outcomes, the most that one mode allows. */
+  readonly share: number;
+  start(over: OverData): OverData;
+  /** `overOf` gives the move of an ordinary step. */
+  move(step: Step, overOf: (step: Step) => OverData): OverData;
+}
+
+/** Into how many atoms a step splits one, at most. */
+export const branchesOf = (step: Step, branching?: Branching): number =>
+  Math.round(quadratureSize(lawsOf(step.data.draws), 1) * (branching?.share ?? 1));
 
 interface AtomLimits {
   readonly steps: number;
@@ -51,6 +66,7 @@ export function* initialAtomsOf(
   refinement: number,
   limits: AtomLimits,
   kernels: Kernels,
+  branching?: Branching,
 ): Work<InitialAtoms> {
   const finer = (draws: Step["data"]["draws"]) => {
     const laws = lawsOf(draws);
@@ -59,21 +75,22 @@ export function* initialAtomsOf(
     return Math.min(boost * refinement, Math.max(refinement, refinementFor(laws, MOST_POINTS, 2 ** 16)));
   };
   const sums = new Float64Array(step.targets.length + 1);
-  const width = stateSize(step);
+  const width = stateSize(step) + (branching ? 1 : 0);
+  const plain = ({ columns, weights }: Cloud) => ({ columns: columns.slice(0, stateSize(step)), weights });
   const start = overData(startOf(step), finer(step.startDraws), kernels);
-  let cloud = advance(start, [], Float64Array.of(1), width, sums);
+  let cloud = advance(branching?.start(start) ?? start, [], Float64Array.of(1), width, sums);
   let exact = isExact(lawsOf(step.startDraws), 1);
   const [absorbed, atoms] = [[sums.slice()], new Map<number, Cloud>()];
   const laws = lawsOf(step.data.draws);
-  const [isFinite, branches] = [isExact(laws, 1), quadratureSize(laws, 1)];
+  const [isFinite, branches] = [isExact(laws, 1), branchesOf(step, branching)];
   let move: OverData | undefined;
   const randomWord = randomWords(refinement);
   const isSingle = exact && isFinite && branches === 1 && cloud.weights.length === 1;
   let twin = isSingle && at.length > 0 ? twinsOf(cloud) : undefined;
   const twins = new Map<number, Cloud>();
   for (let time = 0, spent = 0; ; time++) {
-    if (exact && at.includes(time)) atoms.set(time, cloud);
-    if (twin && at.includes(time)) twins.set(time, twin);
+    if (exact && at.includes(time)) atoms.set(time, plain(cloud));
+    if (twin && at.includes(time)) twins.set(time, plain(twin));
     const count = cloud.weights.length;
     spent += count * branches;
     const fits = isFinite ? count * branches <= limits.atoms && spent <= 2 * limits.atoms : count === 1;
@@ -81,8 +98,17 @@ export function* initialAtomsOf(
     // Without noise the start's quadrature is carried along, since a grid would alias a map that stretches it.
     const isCarried = isFinite && branches === 1 && time < (at[0] ?? 0) && spent < MOST_CARRIED;
     if (!((exact && fits) || isCarried) || time === limits.steps || count === 0)
-      return { time, cloud, absorbed, atoms, twins, isExact: exact };
-    move ??= firstMove(step, isFinite ? 1 : finer(step.data.draws), at, kernels);
+      return {
+        time,
+        cloud: plain(cloud),
+        modes: cloud.columns.at(stateSize(step)),
+        absorbed,
+        atoms,
+        twins,
+        isExact: exact,
+      };
+    const overOf = (own: Step) => firstMove(own, isFinite ? 1 : finer(step.data.draws), at, kernels);
+    move ??= branching?.move(step, overOf) ?? overOf(step);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
     if (!exact && isCarried) jitter(cloud, randomWord);
@@ -135,6 +161,23 @@ export interface Deposited {
   readonly linear: Float64Array;
   /** The mass that belongs on places which the space leaves out. */
   readonly displaced: number;
+}
+
+/** The same on a space in layers, for atoms that are in these `modes`. */
+export function depositInLayers({ columns, weights }: Cloud, modes: Float64Array, space: Space): Deposited {
+  const box = boxOf(space);
+  const [mass, linear] = columnsOf(2, space.size);
+  const members = Array.from(space.layers!.start, (): number[] => []);
+  modes.forEach((mode, atom) => members[mode].push(atom));
+  const deposition = depositionFor(box, 1, true);
+  for (const [mode, atoms] of members.entries()) {
+    const own = [...columns, weights].map((column) => Float64Array.from(atoms, (atom) => column[atom]));
+    deposition.add(own.toSpliced(-1, 0, new Float64Array(atoms.length).fill(-1)), 0, atoms.length);
+    mass.set(deposition.masses.subarray(0, box.size), mode * box.size);
+    linear.set((deposition.linear ?? deposition.masses).subarray(0, box.size), mode * box.size);
+    for (const sums of [deposition.masses, deposition.linear]) sums?.fill(0);
+  }
+  return { mass, linear, displaced: 0 };
 }
 
 export function deposit({ columns, weights }: Cloud, space: Space): Deposited {

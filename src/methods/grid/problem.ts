@@ -2,19 +2,20 @@
 import type { Chain } from "../../chain/chain.ts";
 import type { Flow } from "../../chain/flow.ts";
 import type { Start } from "../../chain/segment.ts";
-import { isLattice, type Space } from "../../chain/space.ts";
+import { inLayers, isLattice, onBox, type Space } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import type { Estimates, Quantities } from "../../estimate/quantity.ts";
-import type { Step } from "../../model/step.ts";
+import { stateSize, type Step } from "../../model/step.ts";
+import { indices } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import type { SharedWork } from "../../numerics/work.ts";
 import { isExact, lawsOf } from "../../quadrature/nodes.ts";
 import type { Effort } from "../../result/types.ts";
 import type { Answer, Host, Question, QuestionKind } from "../method.ts";
-import { deposit, type Deposited, type InitialAtoms } from "./initial-atoms.ts";
+import { deposit, type Deposited, depositInLayers, type InitialAtoms } from "./initial-atoms.ts";
 import type { Mesh } from "./mesh/mesh.ts";
 import type { Schedule, Watch } from "./schedule.ts";
-import type { ChainBuilder, Scheme } from "./scheme.ts";
+import type { ChainBuilder, Process, Scheme } from "./scheme.ts";
 
 export interface Setting {
   readonly mesh: Mesh;
@@ -69,6 +70,8 @@ export type GridSolver<K extends QuestionKind> = (setting: Setting) => SharedWor
 
 export class Problem<K extends QuestionKind> {
   readonly step: Step;
+  /** The step that walkers take, and the place of each axis in its state. See `Process`. */
+  readonly walked: Pick<Process, "whole" | "columns">;
   readonly question: Question<K>;
   readonly scheme: Scheme;
   readonly host: Host;
@@ -81,6 +84,17 @@ export class Problem<K extends QuestionKind> {
   constructor(step: Step, question: Question<K>, scheme: Scheme, host: Host) {
     this.step = question.kind === "passage" ? { ...step, expectations: [] } : { ...step, targets: [] };
     [this.question, this.scheme, this.host] = [question, scheme, host];
+    this.walked = scheme.process ?? { whole: this.step, columns: indices(stateSize(step)) };
+  }
+
+  /** The nodes of a chain over this space. They have a layer for each mode of the data. */
+  nodesOver(space: Space): Space {
+    return inLayers(space, this.scheme.process?.layers);
+  }
+
+  /** Masses on those nodes, whatever their mode. */
+  folded(space: Space, masses: Float64Array): Float64Array {
+    return this.scheme.process ? onBox(this.nodesOver(space), masses) : masses;
   }
 
   async *initialAtoms({ refinement, space }: Setting): SharedWork<InitialAtoms> {
@@ -100,7 +114,8 @@ export class Problem<K extends QuestionKind> {
 
   /** The atoms that are left, as masses on the nodes. */
   async *deposit(initial: InitialAtoms, space: Space): SharedWork<Deposited & Start> {
-    const deposited = deposit(initial.cloud, space);
+    const { cloud, modes } = initial;
+    const deposited = modes ? depositInLayers(cloud, modes, this.nodesOver(space)) : deposit(cloud, space);
     yield (
       COST.deposition.coordinate * space.axes.length * initial.cloud.weights.length + COST.deposition.call
     );

@@ -69,7 +69,8 @@ export class Schedule {
 
   constructor(course: Course, setting: Level, kernels: Kernels) {
     const { step, clock, builderFor } = course;
-    const byRate = clock === "steps" && suitsLadder(step, setting.space) ? stepByRate(step) : undefined;
+    const byRate =
+      step.scheduled && clock === "steps" && suitsLadder(step, setting.space) ? stepByRate(step) : undefined;
     [this.#course, this.#setting, this.#builder] = [course, setting, builderFor(byRate ?? step)];
     this.#rateAt =
       byRate && kernels.evaluator({ inputs: [step.n], outputs: [step.rate], parameters: step.parameters });

@@ -1,6 +1,6 @@
 /** What sets one grid method apart from another. The questions are written once, and ask the scheme to act. */
 import type { Chain } from "../../chain/chain.ts";
-import type { Space } from "../../chain/space.ts";
+import type { Layers, Space } from "../../chain/space.ts";
 import type { Pilot } from "../../dynamics/pilot.ts";
 import type { Attraction } from "../../dynamics/still-points.ts";
 import type { Tail } from "../../dynamics/tail-index.ts";
@@ -12,7 +12,7 @@ import type { Interval, Step } from "../../model/step.ts";
 import type { SharedWork, Work } from "../../numerics/work.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
-import type { Deposited, InitialAtoms } from "./initial-atoms.ts";
+import type { Branching, Deposited, InitialAtoms } from "./initial-atoms.ts";
 import type { MeshSizing } from "./mesh/grading.ts";
 import type { Mesh } from "./mesh/mesh.ts";
 
@@ -28,13 +28,27 @@ export interface ChainRequest {
   readonly middle?: number;
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;
+  /**
+   * For the rows of one kind of data between layers, which keep what stays on a node. An end of the range loses mass only
+   * where `losing` is 1.
+   */
+  readonly layer?: { readonly losing: Uint8Array | undefined };
+}
+
+/** A finite state of the data, which a scheme carries beside the variables of its grid. */
+export interface Process {
+  readonly layers: Layers;
+  /** The step with that state, which walkers take. The grid's own step knows nothing of the order of the data. */
+  readonly whole: Step;
+  /** For each axis, its place in the whole state. */
+  readonly columns: readonly number[];
 }
 
 /** The chains of all steps on one space. What they have in common is prepared once. */
 export interface ChainBuilder {
   chainAt(n: number): SharedWork<Chain>;
   /** Moves masses by the chain of step n, without storing that. */
-  push?(n: number, mass: Float64Array): Work<Pushed>;
+  push?(n: number, mass: Float64Array): Work<Pushed> | SharedWork<Pushed>;
 }
 
 /** Masses after one step. */
@@ -72,6 +86,7 @@ export interface Scheme {
   readonly name: string;
   readonly clock: Chain["clock"];
   readonly mostVariables: number;
+  readonly process?: Process;
   /** Any further reason that it does not fit. */
   refusal(step: Step): Refusal | undefined;
   /** A step of the same law that suits it better. */
@@ -89,6 +104,7 @@ export interface Scheme {
     refinement: number,
     onLattice: boolean,
     host: Host,
+    branching?: Branching,
   ): Work<InitialAtoms>;
   /** The masses with which its chain starts. */
   initialMass(deposited: Deposited): Float64Array;

@@ -8,12 +8,12 @@ import type { Distribution, Reading } from "../../estimate/state.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { finitePlaces } from "../../kernel/walk/block.ts";
-import type { Step } from "../../model/step.ts";
 import { indices, total } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Work } from "../../numerics/work.ts";
 import { percent } from "../../result/text/format.ts";
 import { type Known, type Notice, quantilesOf, type State } from "../../result/types.ts";
+import type { Process } from "./scheme.ts";
 
 const WALKERS = { fromEdge: 32, fromStart: 1024 };
 
@@ -22,13 +22,13 @@ const WALKERS = { fromEdge: 32, fromStart: 1024 };
  * pass those by, so any walker that overflows from the start bears the loss out too.
  */
 export function* lossOverflows(
-  step: Step,
+  { whole, columns }: Pick<Process, "whole" | "columns">,
   space: Space,
   occupancy: Float64Array,
   n: number,
   kernels: Kernels,
 ): Work<boolean> {
-  const ensemble = checkingEnsemble(step, kernels);
+  const ensemble = checkingEnsemble(whole, kernels);
   function* loses(block: Block, enough: number): Work<boolean> {
     const last = Math.min(n, Math.ceil(ALLOWANCE.overflow / (block.count * ensemble.work)));
     while (block.n < last) {
@@ -40,7 +40,7 @@ export function* lossOverflows(
   const nodes = edgeNodes(space, occupancy);
   if (nodes.length > 0) {
     const block = ensemble.start(0, nodes.length);
-    coordinatesOf(space).forEach((along, a) => block.state[a].set(nodes.map((node) => along[node])));
+    coordinatesOf(space).forEach((along, a) => block.state[columns[a]].set(nodes.map((node) => along[node])));
     if (yield* loses(block, nodes.length / 2)) return true;
   }
   return yield* loses(ensemble.start(0, WALKERS.fromStart), 1);

@@ -61,7 +61,7 @@ const RIPPLES = { few: 24, many: 2048, distance: 1e4, errors: 4, rounding: 1e-6 
 
 /** For weights of about this `scale`. */
 export function* farGrowthOf(
-  { step, scheme, host: { kernels } }: Problem<"equilibrium">,
+  { step, walked, scheme, host: { kernels } }: Problem<"equilibrium">,
   { edges: { region }, hasOverflows }: Domain,
   scale: number,
 ): Work<FarGrowth> {
@@ -71,7 +71,8 @@ export function* farGrowthOf(
   let tail: Tail = unknown;
   if (stateSize(step) === 1) {
     const open = ([-1, 1] as const).filter((_, side) => !region[0][side] || region[0][side].isPorous);
-    tail = yield* scheme.tail(step, scale, open, kernels);
+    // Kesten's equation is that of independent factors.
+    if (!scheme.process) tail = yield* scheme.tail(step, scale, open, kernels);
     if (tail.isExplosive) return { ...unknown, ...tail, returns: false };
     // The index rests on a few far points, which may all lie on the inner slopes of ripples.
     const field = meanStepOf(step, 0, kernels);
@@ -83,7 +84,7 @@ export function* farGrowthOf(
   }
   let rate = { value: NaN, error: Infinity };
   for (const work of ALLOWANCE.growth) {
-    rate = yield* growthRate(step, AT_INFINITY, 0, { work, seed: 0 }, kernels);
+    rate = yield* growthRate(walked.whole, AT_INFINITY, 0, { work, seed: 0 }, kernels);
     if (isNegative(rate) !== null || !(Math.abs(rate.value) > rate.error / 1e3)) break;
   }
   const isExplosive = !(rate.value < EXPLOSIVE);

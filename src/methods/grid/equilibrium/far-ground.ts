@@ -2,7 +2,7 @@
  * Ground that decides an equilibrium, and that no grid can hold: a slope along which the steps fade but never turn, as
  * under separable data, endless wells, a place that only rare data moves, and a basin that is deep enough to hold the mass but takes too long to reach.
  */
-import { type Axis, cellOf, coordinatesOf, type Space } from "../../../chain/space.ts";
+import { alongAxes, type Axis, cellOf, coordinatesOf, type Space } from "../../../chain/space.ts";
 import { type Basin, placeInWords } from "../../../dynamics/far-field.ts";
 import { extentOf, type Landings, landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
@@ -15,6 +15,7 @@ import type { Notice } from "../../../result/types.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { Problem, Setting } from "../problem.ts";
 import type { FarGrowth, NonExistence } from "./existence.ts";
+import type { StationarySolution } from "./stationary.ts";
 
 /** A line that leads out is looked at in so many places, each this many times as far as the last. */
 const RAY = { places: 128, factor: 1.3 };
@@ -133,13 +134,18 @@ export function stalled(
 export function unjoinedBasin(
   { step, scheme, host }: Problem<"equilibrium">,
   { remote, far: { home }, sizing }: Domain,
-  space: Space,
-  mass: Float64Array,
+  { space, refinement }: Setting,
+  { mass, reached }: StationarySolution,
 ): Notice | undefined {
+  // The order of the data may rule out a way that independent draws could take. Then only a chain with every move can tell.
+  const isEnclosed =
+    scheme.process !== undefined &&
+    scheme.hasEveryMove(step, refinement) &&
+    alongAxes(space, reached).every((along) => along[0] + along[along.length - 1] === 0);
   const from = home?.at ?? sizing.start;
   const holdsMass = ({ kind, depth, climb, isNoiseFree }: Basin) =>
     kind === "plateau" || (kind === "well" && (isNoiseFree || depth > (1 - LEEWAY) * climb - LEAST_SHARE));
-  const isJoined = (at: Point) => {
+  const isJoined = (at: Point, shares = mass) => {
     const columns = coordinatesOf(space);
     const ways = at.map((x, a) => Math.abs(x - from[a]));
     const cells = ways.map((way, a) => way / cellWidthAt(space.axes[a], from[a]));
@@ -150,11 +156,12 @@ export function unjoinedBasin(
         : Math.max(NEAR * way, cells[a] < Math.max(...cells) ? cellWidthAt(space.axes[a], at[a]) : 0),
     );
     const isNear = (node: number) => at.every((x, a) => Math.abs(columns[a][node] - x) <= reach[a]);
-    return mass.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
+    return shares.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
   };
   const basin = remote.find(
     (other) =>
       holdsMass(other) &&
+      (!isEnclosed || isJoined(other.at, reached)) &&
       !(other.kind === "well" && isJoined(other.at)) &&
       (scheme.clock === "continuous" || canTravel(step, from, other.at, host.kernels)),
   );

@@ -7,8 +7,8 @@ import type { Measure } from "../../../dynamics/step-size.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
 import { type Distribution, valuesAt } from "../../../estimate/state.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
-import type { Step } from "../../../model/step.ts";
-import { largestMagnitude, total } from "../../../numerics/arrays.ts";
+import { stateSize, type Step } from "../../../model/step.ts";
+import { indices, largestMagnitude, total } from "../../../numerics/arrays.ts";
 import { once, resultOf } from "../../../numerics/work.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import type { Problem } from "../problem.ts";
@@ -27,7 +27,7 @@ const SPREAD_STEPS = 16;
  * that drive it; a close call is left to the grid, whose answer then keeps changing with the range.
  */
 export function finiteMoments(
-  { step, scheme, host }: Problem<"equilibrium">,
+  { step, walked: { whole, columns }, scheme, host }: Problem<"equilibrium">,
   far: FarGrowth,
   start: Point,
 ): IsFinite {
@@ -36,13 +36,16 @@ export function finiteMoments(
   const verdicts = new Map<string, boolean | null>();
   const byRate = (order: number, followed?: readonly boolean[]) => {
     const key = `${order} ${followed?.includes(false) ? followed.join() : ""}`;
-    if (!verdicts.has(key)) verdicts.set(key, resultOf(contracts(step, { followed }, order, host.kernels)));
+    const site = {
+      followed: followed && indices(stateSize(whole)).map((k) => followed[columns.indexOf(k)] ?? true),
+    };
+    if (!verdicts.has(key)) verdicts.set(key, resultOf(contracts(whole, site, order, host.kernels)));
     return verdicts.get(key) ?? null;
   };
   return (order, axis) => {
     const mayInherit = scheme.clock === "steps" && order < Infinity;
     if (mayInherit && order >= tailIndicesAfter(step, SPREAD_STEPS)[axis]) return false;
-    if (start.length === 1) {
+    if (stateSize(whole) === 1) {
       // The index of a batch comes from a sample of its combinations, which may lack a rare exemplar.
       if (hasRates && order === 2 && step.data.batch > 1 && byRate(2) === false) return false;
       if (!(far.index > 0 && far.index < Infinity) || order < far.index - far.error) return true;

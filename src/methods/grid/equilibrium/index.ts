@@ -154,8 +154,8 @@ function isWithin(mesh: Mesh, other: Mesh | undefined): boolean {
   );
 }
 
-function lossesOf({ chain, mass, leak, modes }: StationarySolution, { mesh, refinement }: Setting): Losses {
-  const atEnds = alongAxes(chain.space, mass).flatMap((along, a) =>
+function lossesOf({ mass, leak, modes }: StationarySolution, { mesh, space, refinement }: Setting): Losses {
+  const atEnds = alongAxes(space, mass).flatMap((along, a) =>
     [along[0], along[along.length - 1]].filter(
       (_, side) => !mesh[a].clipped && !Number.isFinite(mesh[a].bounds[side]),
     ),
@@ -219,7 +219,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
   // What is lost on the way has run off only if far weights do. Otherwise it would have come back to some equilibrium.
   const runsOff = far.returns === false || (far.returns === null && far.hasOverflows);
   const strayed = runsOff || solution.equilibria.length <= 1 ? 0 : solution.lost || 0;
-  const unjoined = points ? undefined : unjoinedBasin(problem, domain, space, solution.mass);
+  const unjoined = points ? undefined : unjoinedBasin(problem, domain, setting, solution);
   const beside = besideStillPoints(rule, solved);
   const unseen = points ? 0 : losses.loss + unseenMass(onGrid, space, far, measure);
   const misplaced = {

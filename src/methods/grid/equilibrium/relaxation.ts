@@ -36,8 +36,8 @@ export function dynamicsOf(
   reader: GridReader,
   distribution: Distribution,
 ): Pick<Equilibrium, "current" | "modes"> {
-  const { axes } = chain.space;
-  if (axes.length > 2) return {};
+  const { axes, layers } = chain.space;
+  if (axes.length > 2 || layers) return {};
   const shown = modes
     .slice(0, MODES_SHOWN)
     .map((mode) => ({ relaxation: mode.time, period: mode.period, ...reader.shapeOf(mode.masses()) }));

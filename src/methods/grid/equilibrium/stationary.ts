@@ -1,8 +1,10 @@
 /** Where a chain's mass settles, and how fast, on one grid. */
 import { type Chain, lossRates, TooLarge } from "../../../chain/chain.ts";
+import { kolmogorovStep } from "../../../chain/equations.ts";
+import { layersOf } from "../../../chain/layers.ts";
 import { type Mode, slowModes } from "../../../chain/modes.ts";
 import { Solver } from "../../../chain/solver.ts";
-import { indexAlong } from "../../../chain/space.ts";
+import { indexAlong, periodOf } from "../../../chain/space.ts";
 import {
   byElimination,
   byIteration,
@@ -11,13 +13,16 @@ import {
   type Stationary,
 } from "../../../chain/stationary.ts";
 import { seal } from "../../../chain/structure.ts";
-import { addScaled, dot, normalised, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
+import { addScaled, dot, normalised, scaled, sumOfMagnitudes, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Problem, Setting } from "../problem.ts";
 
 export interface StationarySolution {
   readonly chain: Chain;
+  /** On the setting's space, as are `reached` and `equilibria`: the chain's layers are summed. */
   readonly mass: Float64Array;
+  /** Positive where the start leads. */
+  readonly reached: Float64Array;
   /** Mass that may be in the wrong place. */
   readonly misplaced: number;
   /** Slowest first. */
@@ -61,11 +66,12 @@ export async function* stationarySolution(
 ): SharedWork<StationarySolution> {
   const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
   const chain = yield* problem.chain(setting, middle);
-  for (const node of sealed) seal(chain, node);
+  for (let first = 0; first < chain.space.size; first += setting.space.size)
+    for (const node of sealed) seal(chain, first + node);
   const solver = new Solver(chain, setting);
   const { classes, count, reached } = yield* separate(chain, deposited.linear);
   const straddles = new Set(classes.filter((_, node) => deposited.mass[node] !== 0)).size > 1;
-  const start = normalised(straddles ? deposited.linear : deposited.mass);
+  const start = yield* overAnEpoch(chain, normalised(straddles ? deposited.linear : deposited.mass));
 
   // The moments of a heavy tail rest on masses far below any residual, and so do those of a very narrow peak.
   const [{ core, finest }, ...others] = setting.mesh;
@@ -95,14 +101,27 @@ export async function* stationarySolution(
   const lost = losesEarly ? yield* lostWithin(solver, start, horizon) : 0;
   return {
     chain,
-    mass,
+    mass: problem.folded(setting.space, mass),
+    reached: problem.folded(setting.space, Float64Array.from(reached)),
     misplaced: found.misplaced,
     modes,
-    equilibria: classesHolding(mass, classes),
+    equilibria: [...new Set(classesHolding(mass, classes).map((node) => node % setting.space.size))],
     leak,
     lost,
     hasMixed,
   };
+}
+
+/** The mean of the masses over the steps of an epoch. It settles where they do, and has each place in the epoch alike. */
+function* overAnEpoch(chain: Chain, start: Float64Array): Work<Float64Array> {
+  if (periodOf(chain.space) === 1) return start;
+  const [mass, sum] = [start.slice(), start.slice()];
+  for (let place = 1; place < periodOf(chain.space); place++) {
+    kolmogorovStep(chain, mass);
+    addScaled(sum, 1, mass);
+    yield chain.generator.productWork;
+  }
+  return normalised(sum);
 }
 
 /**
@@ -115,7 +134,13 @@ function* isMixed(
   reached: Uint8Array,
 ): Work<boolean> {
   const residual = CHECKING / misplacedBy(1, modes);
-  const other = yield* byIteration(solver, normalised(Float64Array.from(reached)), residual);
+  const spread = Float64Array.from(reached);
+  // The modes of the data get the shares that they have in the long run.
+  const shares = layersOf(solver.chain.space, mass).map(total);
+  layersOf(solver.chain.space, spread).forEach((layer, k) =>
+    layer.set(scaled(layer, shares[k] / total(layer) || 0)),
+  );
+  const other = yield* byIteration(solver, spread, residual);
   const leaked = misplacedBy(Math.abs(dot(other.mass, lossRates(solver.chain))), modes);
   addScaled(other.mass, -1, mass);
   return sumOfMagnitudes(other.mass) <= 10 * (misplaced + CHECKING + leaked);

@@ -12,14 +12,16 @@ import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
 import { switchesOf } from "../../../quadrature/cutter.ts";
-import { isExact, isProduct, isUnbounded, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
+import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
 import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
 import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
-import { initialAtomsOf } from "../initial-atoms.ts";
+import { branchesOf, initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
-import { interpolatingBuilder } from "./rows.ts";
 import { isNormalMixture } from "./normal-step.ts";
+import { withProcesses } from "./process/index.ts";
+import { layered } from "./process/layered.ts";
+import { interpolatingBuilder } from "./rows.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
@@ -48,13 +50,13 @@ const scheme: Scheme = {
   simplified: pooled,
   trusted: (pilot) => pilot,
   sized: (sizing, step) => ({ ...sizing, lattices: latticesOf(step) }),
-  initialAtoms(step, { kind, at }, refinement, onLattice, { kernels }) {
-    const branches = quadratureSize(lawsOf(step.data.draws), 1);
+  initialAtoms(step, { kind, at }, refinement, onLattice, { kernels }, branching) {
+    const branches = branchesOf(step, branching);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
     const atoms = Math.max(ATOMS.usual, ...at.filter(isShown).map((n) => branches ** n));
     const horizon = Math.min(kind === "evolve" ? (at.at(-1) ?? 0) : Infinity, MOST_INITIAL_STEPS);
     const limits = { atoms, steps: onLattice || kind === "equilibrium" ? 0 : horizon };
-    return initialAtomsOf(step, kind === "evolve" ? at : [], refinement, limits, kernels);
+    return initialAtomsOf(step, kind === "evolve" ? at : [], refinement, limits, kernels, branching);
   },
   initialMass: ({ mass }) => mass,
   builder: interpolatingBuilder,
@@ -69,7 +71,7 @@ const scheme: Scheme = {
     refinement >= SINGULAR.refinement && roughness() > SINGULAR.roughness ? [NO_DENSITY] : [],
 };
 
-export const exact = gridSolvers(scheme, async function* (problem, domain, mesh) {
+const ordinary = gridSolvers(scheme, async function* (problem, domain, mesh) {
   const { step, question } = problem;
   // Even cells suit one rule for all steps, and a start that is a node.
   const suits = !step.scheduled && step.startDraws.length === 0 && !question.maps && !question.grid;
@@ -78,6 +80,8 @@ export const exact = gridSolvers(scheme, async function* (problem, domain, mesh)
   const { densityShortcut } = await import("./density/index.ts");
   return yield* densityShortcut(problem, domain, mesh);
 });
+
+export const exact = withProcesses(ordinary, (process) => gridSolvers(layered(scheme, process)));
 
 function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);

@@ -63,7 +63,7 @@ const prepared = new WeakMap<ChainRequest, Landings>();
 
 function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
   if (prepared.has(request)) return prepared.get(request)!;
-  const { step, space, middle, support } = request;
+  const { step, space, middle, support, layer } = request;
   const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
   let current: Int32Array;
   const move = { ...moveOf(step), cuts, turnOf: (row: number) => current[row] };
@@ -84,7 +84,7 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
       over([...points, n], nodes.length, (row, landed) => {
         for (let a = 0; a < places.length; a++) {
           const isEnd = places[a][row] === 0 || places[a][row] === space.axes[a].nodes.length - 1;
-          if (isEnd) loseRunaways(landed, space, a, step.targets.length);
+          if (isEnd && layer?.losing?.[nodes[row]] !== 0) loseRunaways(landed, space, a, step.targets.length);
         }
         visit(row, [...landed.values, landed.weights], landed.begin, landed.end);
         outcomes += landed.end - landed.begin;
@@ -103,7 +103,7 @@ export const exactRows: Task<ChainRequest, Span, RowBlock & Tally> = {
     const landings = landingsOf(request, kernels);
     const { deposition } = landings;
     return ({ n, first, count }) => {
-      const writer = new RowWriter(request.space, deposition, first, count);
+      const writer = new RowWriter(request.space, deposition, first, count, request.layer !== undefined);
       const nodes = new Int32Array(count).map((_, row) => first + row);
       const tally = landings.of(nodes, n, (row, columns, begin, end) => {
         deposition.add(columns, begin, end);
@@ -154,7 +154,10 @@ function batchOf(request: ChainRequest): BatchRule | undefined {
 }
 
 /** A chain is put together from blocks of rows that any thread may build. */
-export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBuilder {
+export function interpolatingBuilder(
+  request: ChainRequest,
+  host: Host,
+): ChainBuilder & { rowsAt(n: number): SharedWork<RowBlock[]> } {
   const { space, support } = request;
   const job = { ...request, step: withFewerRows(request.step, request.refinement) };
   const [laws, batch] = [lawsOf(job.step.data.draws), batchOf(job)];
@@ -170,7 +173,7 @@ export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBu
     COST.exact.landings * rows + outcomeWork * tally.outcomes + tally.fitting;
   const isBlind = (tallies: readonly Tally[]) =>
     isDeficient(tallies.map(({ variances }) => variances).reduce(sumOf, []));
-  async function* chainAt(n: number): SharedWork<Chain> {
+  async function* rowsAt(n: number): SharedWork<(RowBlock & Tally)[]> {
     const spans = indices(Math.ceil(space.size / count)).map((k) => ({
       n,
       first: k * count,
@@ -184,6 +187,10 @@ export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBu
       yield workFor(rows, block) + COST.exact.row * rows + COST.exact.entry * block.values.length;
       blocks.push(block);
     }
+    return blocks;
+  }
+  async function* chainAt(n: number): SharedWork<Chain> {
+    const blocks = yield* rowsAt(n);
     yield COST.exact.compiling + COST.exact.chain;
     return { ...chainOf("steps", space, blocks, host.kernels.team), isBlind: isBlind(blocks) };
   }
@@ -205,5 +212,5 @@ export function interpolatingBuilder(request: ChainRequest, host: Host): ChainBu
     return { ...deposition.take(), isBlind: isBlind(tallies), work: 0 };
   }
   // Which moves a part of a box withholds shows only in its rows.
-  return space.kept ? { chainAt } : { chainAt, push };
+  return space.kept ? { rowsAt, chainAt } : { rowsAt, chainAt, push };
 }

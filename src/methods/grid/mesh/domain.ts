@@ -60,8 +60,9 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   const { step, question, scheme, host } = problem;
   const at = question.kind === "evolve" ? question.at : [];
   const isPassage = question.kind === "passage";
-  const run = yield* pilotOf(step, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
-  const pilot = scheme.trusted(run, question);
+  const { whole, columns } = problem.walked;
+  const run = yield* pilotOf(whole, at, at.at(-1) ?? (isPassage ? PASSAGE_STEPS : Infinity), host.kernels);
+  const pilot = scheme.trusted(alongAxes(run, columns), question);
   const isTrusted =
     question.kind === "evolve" || (isPassage && (pilot.snapshots.at(-1)?.n ?? 0) < PASSAGE_STEPS);
   const seen = isTrusted
@@ -149,6 +150,16 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     far: { home, basins },
     remote: all,
     edges,
+  };
+}
+
+/** What a pilot saw of these `columns` of its state. */
+function alongAxes(pilot: Pilot, columns: readonly number[]): Pilot {
+  const chosen = <T>(all: readonly T[]) => columns.map((column) => all[column]);
+  return {
+    ...pilot,
+    snapshots: pilot.snapshots.map((snapshot) => ({ ...snapshot, columns: chosen(snapshot.columns) })),
+    arrivals: pilot.arrivals.map(chosen),
   };
 }
 

@@ -29,6 +29,8 @@ export interface MeshSizing {
   readonly lattices: readonly (Lattice | undefined)[];
   /** Whether the answer turns on lengths as short as a step: at a target, over a barrier, or behind a moving front. */
   readonly isStepwise: boolean;
+  /** How many times narrower than usual the cells are against a step. */
+  readonly fineness?: number;
   /** The step at which a schedule is looked at. */
   readonly n: number;
 }
@@ -124,7 +126,12 @@ function meshAxis(
   const bounds = boundsOf(sizing, axis, wall);
   const core = within(bounds, seen, seen, sizing.start[axis], 1);
   const usual = PARAMETERS[sizing.start.length - 1];
-  const parameters = sizing.isStepwise ? usual : { ...usual, steps: usual.smoothSteps };
+  const { fineness = 1 } = sizing;
+  const parameters: MeshParameters = {
+    ...usual,
+    steps: (sizing.isStepwise ? usual.steps : usual.smoothSteps) / fineness,
+    cells: [fineness * usual.cells[0], usual.cells[1]],
+  };
   const width = core[1] - core[0];
   const margin = Math.max(MARGIN * width, 2 * typical || 0);
   const [nearest, farthest] = sizing.reach[axis].map((x) => Math.max(-WIDEST_CORE, Math.min(x, WIDEST_CORE)));

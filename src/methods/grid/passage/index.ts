@@ -1,6 +1,5 @@
 /** How long the weights take to reach a target, on one grid. */
 import type { Arrivals } from "../../../chain/arrivals.ts";
-import type { Reach } from "../../../chain/first-passage.ts";
 import { alongAxes, cellOf, isLattice, nodeAt, type Space } from "../../../chain/space.ts";
 import { shutsOutTargets } from "../../../dynamics/enclosure.ts";
 import { picturesOf } from "../../../estimate/state.ts";
@@ -33,7 +32,8 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, system);
-    const unbounded = unboundedMean(step, setting.space, solution, far);
+    const nodes = problem.nodesOver(setting.space);
+    const unbounded = unboundedMean(step, nodes, solution, far);
     const isBlind =
       solution.isBlocked === true &&
       (unbounded !== undefined || !provesBlocked(problem, setting, solution, landmarks));
@@ -42,7 +42,7 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
     if (collapse) markUnresolved(quantities);
     const mapping = system && (yield* mapOver(problem, system.solver, mapped, quantities));
     if (isBlind) for (const [key, quantity] of quantities) quantities.set(key, { ...quantity, value: NaN });
-    const fromMap = mapping && alongAxes(setting.space, mapping.occupancy);
+    const fromMap = mapping && alongAxes(nodes, mapping.occupancy);
     return {
       quantities,
       occupation: solution.occupation.map((along, a) =>
@@ -77,7 +77,7 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
           effort,
         };
         const cause =
-          collapse ?? unbounded?.notice ?? (isBlind ? BLIND : rareShareNotice(step, setting.space, solution));
+          collapse ?? unbounded?.notice ?? (isBlind ? BLIND : rareShareNotice(step, nodes, solution));
         const others = isBlind ? [] : warningsOf(solution, result.arrives);
         return { result, warnings: cause ? [cause, ...others] : others };
       },
@@ -90,15 +90,17 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
  * so near to where the mass goes that it could have slipped between the nodes. Otherwise the formulas must show it.
  */
 function provesBlocked(
-  { step, scheme }: Problem<"passage">,
+  problem: Problem<"passage">,
   { space, refinement }: Setting,
   { reach, occupation }: FirstPassage,
   landmarks: readonly (readonly number[])[],
 ): boolean {
   if (!reach) return false;
+  const { step, scheme } = problem;
   if (!scheme.hasEveryMove(step, refinement)) return shutsOutTargets(step, boxAbout(space, occupation));
   if (landmarks.length === 0) return occupation.every((along) => along[0] + along[along.length - 1] === 0);
-  return isLattice(space) || !landmarks.some((point) => isSurrounded(space, reach, point));
+  const reached = problem.folded(space, Float64Array.from(reach.reached));
+  return isLattice(space) || !landmarks.some((point) => isSurrounded(space, reached, point));
 }
 
 /** From the node before the first that is occupied to the node after the last. */
@@ -109,7 +111,7 @@ function boxAbout({ axes }: Space, occupation: FirstPassage["occupation"]): Inte
   ]);
 }
 
-function isSurrounded(space: Space, { reached }: Reach, point: readonly number[]): boolean {
+function isSurrounded(space: Space, reached: Float64Array, point: readonly number[]): boolean {
   const { axes, strides } = space;
   const corners = axes.reduce(
     (nodes, axis, a) => {
@@ -125,12 +127,16 @@ function isSurrounded(space: Space, { reached }: Reach, point: readonly number[]
 const FEWEST_SURVIVORS = 1e-7;
 
 function survivorsOf(
-  { step, host }: Problem<"passage">,
+  problem: Problem<"passage">,
   space: Space,
   { survivors }: FirstPassage,
 ): Pick<Passage, "survivors"> {
   if (!survivors || !(total(survivors.mass) > FEWEST_SURVIVORS)) return {};
-  const distribution = new GridReader(step, space, host.kernels).read(survivors.mass, survivors.time);
+  const { step, host } = problem;
+  const distribution = new GridReader(step, space, host.kernels).read(
+    problem.folded(space, survivors.mass),
+    survivors.time,
+  );
   return { survivors: { step: survivors.time, ...picturesOf(distribution, weightLabels(step)) } };
 }
 

@@ -3,13 +3,14 @@
  * probability of each target. The second is Orr and Leen's opening question, which optimum the rule will find.
  */
 import { arrivalProbability, occupationMeasure, passageTime } from "../../../chain/equations.ts";
+import { atStart } from "../../../chain/layers.ts";
 import type { Solver } from "../../../chain/solver.ts";
-import { interpolated, pointsOf, type Space } from "../../../chain/space.ts";
+import { boxOf, interpolated, pointsOf, type Space } from "../../../chain/space.ts";
 import { type ErrorTerms, ROUNDING } from "../../../estimate/error-terms.ts";
 import type { Quantities, Quantity } from "../../../estimate/quantity.ts";
 import { valuesAt } from "../../../estimate/state.ts";
 import { type Interval, weightLabels } from "../../../model/step.ts";
-import { evenly, largestMagnitude, mesh, total } from "../../../numerics/arrays.ts";
+import { concatenated, evenly, largestMagnitude, mesh, scaled, total } from "../../../numerics/arrays.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { targetIndex } from "../../../quadrature/transition.ts";
 import type { Known, Mapped, Maps } from "../../../result/types.ts";
@@ -42,7 +43,9 @@ export function* mapOver(
   const inside = valuesAt(step, targetIndex(step), starts, 0, host.kernels);
   const arrives = yield* arrivalProbability(solver);
   const time = yield* passageTime(solver, arrives.x);
-  const [chances, times] = [arrives, time].map(({ x }) => interpolated(chain.space, x, starts));
+  const plain = chain.space.layers ? boxOf(chain.space) : chain.space;
+  const atStarts = (values: Float64Array) => interpolated(plain, atStart(chain.space, values), starts);
+  const [chances, times] = [arrives, time].map(({ x }) => atStarts(x));
   const means = inside.map((target, i) =>
     target >= 0 ? 0 : chances[i] === 0 ? Infinity : times[i] / chances[i],
   );
@@ -83,14 +86,14 @@ export function* mapOver(
   );
   for (const [k] of step.targets.entries()) {
     const own = step.targets.length === 1 ? arrives : yield* arrivalProbability(solver, chain.absorbed[k]);
-    const values = interpolated(chain.space, own.x, starts).map((value, i) =>
-      inside[i] >= 0 ? Number(inside[i] === k) : value,
-    );
+    const values = atStarts(own.x).map((value, i) => (inside[i] >= 0 ? Number(inside[i] === k) : value));
     add(`${k}`, values, "probability", () => ({ rounding: ROUNDING, solver: own.residual * longest }));
   }
 
   const cloud = { columns: starts, weights: inside.map((target) => Number(target < 0) / inside.length) };
-  const { x: occupancy } = yield* occupationMeasure(solver, deposit(cloud, chain.space).linear);
+  const { linear } = deposit(cloud, plain);
+  const masses = concatenated(Array.from(chain.space.layers?.start ?? [1], (share) => scaled(linear, share)));
+  const { x: occupancy } = yield* occupationMeasure(solver, masses);
   return {
     occupancy,
     maps(known) {

@@ -1,4 +1,5 @@
 /** The numbers of a passage on one grid, with the errors that this grid alone shows: the solver's, and rounding. */
+import { periodOf } from "../../../chain/space.ts";
 import { ROUNDING } from "../../../estimate/error-terms.ts";
 import type { Quantities } from "../../../estimate/quantity.ts";
 import { TIE } from "../../../estimate/state.ts";
@@ -13,11 +14,15 @@ export function roundingOf(time: number): number {
 }
 
 /** The solver's error in P(T ≤ n): that of the time steps, and past them that of the geometric tail. */
-export function arrivalError({ arrivals, flowError, solveError }: FirstPassage, n: number): number {
+export function arrivalError({ arrivals, flowError, solveError, system }: FirstPassage, n: number): number {
   const value = arrivals.at(n) ?? NaN;
   const late = n > arrivals.end ? (arrivals.tail?.mass ?? 0) : 0;
   const stepping = Math.max(flowError * Math.min(1, 10 * value), Math.min(flowError, arrivals.errorAt(n)));
-  return stepping + 2 * (arrivals.tailError + solveError) * Math.min(late, value);
+  // Arrivals come in bursts within an epoch, which a geometric tail smooths out.
+  const lag = system ? periodOf(system.solver.chain.space) - 1 : 0;
+  const rate = arrivals.tail?.rate ?? 0;
+  const ripple = lag && late && (late - (value - arrivals.latest)) * Math.min(1, lag * rate);
+  return stepping + ripple + 2 * (arrivals.tailError + solveError) * Math.min(late, value);
 }
 
 export function quantitiesOf(

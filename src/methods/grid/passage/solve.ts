@@ -202,7 +202,7 @@ async function* followSchedule(
     ...early,
     targets: flow.absorbed.slice(0, -1),
     timeSum: problem.scheme.clock === "steps" ? timeSumOf(arrivals) : flow.timeSum,
-    occupation: alongAxes(setting.space, flow.occupancy),
+    occupation: alongAxes(problem.nodesOver(setting.space), flow.occupancy),
     flowError: flow.error,
     entries,
   };
