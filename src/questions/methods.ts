@@ -2,6 +2,7 @@
  * The methods, and what each can do. The questions choose among them by these traits, and never by name. A new method
  * is an entry here, a name in `METHOD_NAMES`, and its tasks in `host/tasks.ts`.
  */
+import { isAffine } from "../dynamics/form.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { gaussian, moments } from "../methods/covariance/index.ts";
 import { descent } from "../methods/descent/index.ts";
@@ -10,10 +11,10 @@ import { exact } from "../methods/grid/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { splitting } from "../methods/splitting/index.ts";
-import { type Step, variablesOf } from "../model/step.ts";
+import { hasProcess, type Step, variablesOf } from "../model/step.ts";
 import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
-import { INDEPENDENT, refusing, STEADY_RATE, WHITE_NOISE } from "./memory.ts";
+import { refusing, STEADY_RATE, WHITE_NOISE } from "./memory.ts";
 
 export interface Traits {
   readonly name: MethodName;
@@ -99,7 +100,8 @@ export const METHODS: readonly Traits[] = [
     cost: QUADRATIC,
     takesManyWeights: true,
     asDefault: "shortcut",
-    isExactFor: isPolynomialInData,
+    // A process that is written as `state` keeps the default that gives its quantiles.
+    isExactFor: (step) => (hasProcess(step) || isAffine(step)) && isPolynomialInData(step),
     claims: () => "moments",
   },
   {
