@@ -16,6 +16,7 @@ export {
   passage,
   report,
   sweep,
+  tune,
 } from "./questions/engine.ts";
 export type { Order } from "./model/step.ts";
 export { type Lms, lms, type LmsOptions } from "./questions/lms.ts";
@@ -28,6 +29,8 @@ export type {
   Progress,
   SweepOptions,
   SweepProgress,
+  TuneOptions,
+  TuneProgress,
 } from "./questions/options.ts";
 export { summarize, type Summary } from "./result/text/digest.ts";
 export { printable } from "./result/text/format.ts";
@@ -36,6 +39,7 @@ export type { KramersMoyal } from "./result/inspection.ts";
 export type { Result } from "./result/parts.ts";
 export { serialize } from "./result/files/json.ts";
 export type { Barrier, SweepPoint, SweepResult } from "./result/sweep.ts";
+export type { Baseline, Best, Tuned, TuneResult } from "./result/tune.ts";
 export type {
   Comparison,
   Equilibrium,

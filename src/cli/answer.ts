@@ -1,6 +1,17 @@
 /** Asks the library, and sends the result where the flags say. */
-import { equilibrium, evolve, inspect, type Model, passage, report, type Result } from "../index.ts";
+import {
+  equilibrium,
+  evolve,
+  inspect,
+  type Model,
+  passage,
+  type QuestionKind,
+  report,
+  type Result,
+  tune,
+} from "../index.ts";
 import { checkOutput, printResult, readModel } from "../node/index.ts";
+import type { TuneFlags } from "./commands/tune.ts";
 import type { Flags, OutputFlags } from "./flags.ts";
 import { progressBar } from "./progress.ts";
 
@@ -12,14 +23,18 @@ const SOONER = {
 };
 
 /** Refuses now the outputs that could not be written after the work. */
-export async function modelFor(source: string, { out = [], width }: OutputFlags): Promise<Model> {
+export async function modelFor(
+  source: string,
+  { out = [], width }: OutputFlags,
+  command?: Result["command"],
+): Promise<Model> {
   const model = await readModel(source);
-  for (const path of out) checkOutput(path, { width, model });
+  for (const path of out) checkOutput(path, { width, model, command });
   return model;
 }
 
 export async function answer(
-  question: Exclude<Result["command"], "sweep">,
+  question: Exclude<Result["command"], "sweep" | "tune">,
   source: string,
   flags: Flags,
 ): Promise<void> {
@@ -30,4 +45,12 @@ export async function answer(
   const asked: Promise<Result> = QUESTIONS[question](model, watched);
   const result = await asked.finally(bar?.clear);
   await printResult(result, { json, out, width });
+}
+
+export async function answerTune(question: QuestionKind, source: string, flags: TuneFlags): Promise<void> {
+  const { json, out, width, ...options } = flags;
+  const model = await modelFor(source, { out, width }, "tune");
+  const bar = progressBar(process.stderr);
+  const result = await tune(question, model, { ...options, onProgress: bar?.update }).finally(bar?.clear);
+  await printResult(result, { json, out, width, model });
 }

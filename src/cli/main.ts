@@ -10,6 +10,7 @@ import { addExamples, addFigures, addWorkbench } from "./commands/extras.ts";
 import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
+import { addTune } from "./commands/tune.ts";
 import { spareTheCompiler } from "./compiler.ts";
 import { withinAddressLimit } from "./relaunch.ts";
 import { exampleLines } from "./wording.ts";
@@ -70,7 +71,8 @@ function program(): Command {
         "examples double-well > my-rule.yaml": "Start a model of your own",
       }),
     );
-  for (const add of [addQuestions, addSweep, addShow, addWorkbench, addFigures, addExamples]) add(command);
+  for (const add of [addQuestions, addSweep, addTune, addShow, addWorkbench, addFigures, addExamples])
+    add(command);
   return command;
 }
 

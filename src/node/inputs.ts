@@ -6,6 +6,9 @@ import { ModelError } from "../model/error.ts";
 /** The model's own file comes first. */
 export const INPUTS = new WeakMap<Model, readonly string[]>();
 
+/** A model's file, and the text that it had. */
+export const SOURCES = new WeakMap<Model, { readonly file: string; readonly text: string }>();
+
 /** The same for every name and link of one file. */
 function identity(path: string): string | undefined {
   const file = statSync(path, { bigint: true, throwIfNoEntry: false });

@@ -6,7 +6,7 @@ import { DATA_FILE_TOO_LONG, LONGEST_DATA_FILE, LONGEST_MODEL, MODEL_TOO_LONG } 
 import { type Model, parseModel, type ParseOptions } from "../model/model.ts";
 import { type BinaryData, decodeFile } from "../model/tables/decode.ts";
 import { exampleNames, examplePath, shippedFile } from "./examples.ts";
-import { INPUTS } from "./inputs.ts";
+import { INPUTS, SOURCES } from "./inputs.ts";
 import { readBytes, readText } from "./read-text.ts";
 
 const DATA_FILE = /\.(csv|tsv|xlsx?|npy|wav|gz)$/i;
@@ -41,6 +41,7 @@ export async function readModel(path: string): Promise<Model> {
   const { parsed, inputs } = await withInputs(source, parseModel);
   const model = { ...parsed, name: parsed.name ?? basename(source.file, extname(source.file)) };
   INPUTS.set(model, [resolve(source.file), ...Array.from(inputs.values(), (input) => input.path)]);
+  SOURCES.set(model, { ...source, file: resolve(source.file) });
   return model;
 }
 

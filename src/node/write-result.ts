@@ -6,7 +6,10 @@ import { checkNotInput } from "./inputs.ts";
 import { checkWritable, replaceFile, writeEach } from "./replace-file.ts";
 
 /** `width` is that of the figures in an `.svg` or a `.png`. */
-export type WriteOptions = Pick<FigureOptions, "width">;
+export type WriteOptions = Pick<FigureOptions, "width"> & {
+  /** The result's model, from `readModel`. No output then replaces its files, and a tuned model keeps its comments and data. */
+  model?: Model;
+};
 
 type Encoder<Source> = (source: Source) => string | Uint8Array | Promise<Uint8Array>;
 type Formats<Source> = ReadonlyMap<string, () => Promise<Encoder<Source>>>;
@@ -27,17 +30,22 @@ const PICTURES: Formats<string> = new Map<string, () => Promise<Encoder<string>>
   [".png", async () => (await import("./formats/png.ts")).rasterised],
 ]);
 
+/** For the result of `tune` alone. */
+const MODELS = [".yaml", ".yml"];
+
 const extensionOf = (path: string) => extname(path).toLowerCase();
 
 /**
  * Throws now what `writeResult` would throw after the work is done.
  * Given a `model` from `readModel`, it also refuses to replace that model's file or its data.
+ * The `command` that makes the result decides whether a model file can be written.
  */
 export function checkOutput(
   path: string,
-  { model, ...options }: WriteOptions & { model?: Model } = {},
+  { model, command, ...options }: WriteOptions & { command?: Result["command"] } = {},
 ): void {
-  const known = [...(path.includes(EACH_FIGURE) ? [] : DOCUMENTS.keys()), ...PICTURES.keys()];
+  const documents = [...DOCUMENTS.keys(), ...(command === "tune" ? MODELS : [])];
+  const known = [...(path.includes(EACH_FIGURE) ? [] : documents), ...PICTURES.keys()];
   if (!known.includes(extensionOf(path)))
     throw new ModelError(`cannot write ${path}: its name must end in one of ${known.join(", ")}.`);
   checkFigureOptions(options);
@@ -48,6 +56,7 @@ export function checkOutput(
 /**
  * Writes a result as `.json`, `.csv`, `.npz`, `.html`, `.svg` or `.png`, by the extension of `path`, and returns the
  * paths written. A picture holds all figures; with `{figure}` in its name, each goes to a file of its own, bare.
+ * That of `tune` can also be written as a `.yaml` model, which runs with its best.
  * A file that is there already is replaced whole or not at all.
  */
 export async function writeResult(
@@ -55,7 +64,12 @@ export async function writeResult(
   path: string,
   options: WriteOptions = {},
 ): Promise<string[]> {
-  checkOutput(path, options);
+  checkOutput(path, { ...options, command: result.command });
+  if (result.command === "tune" && MODELS.includes(extensionOf(path))) {
+    const { tunedModel } = await import("./formats/tuned-model.ts");
+    await replaceFile(path, tunedModel(result, path, options.model));
+    return [path];
+  }
   const document = await DOCUMENTS.get(extensionOf(path))?.();
   if (document) {
     await replaceFile(path, await document(result));

@@ -45,6 +45,7 @@ export const COST = {
     compiling: 2e6,
     chain: 1e6,
     scheduledStep: 1e4,
+    adjointProduct: 1000,
     summary: 8000,
     landings: 200,
     row: 1000,
@@ -76,7 +77,7 @@ export const COST = {
    * The least for one step of a covariance, and for one in the loop of a small schedule; its eigenvectors, over the cube of
    * its order; reading one weight's estimates; and one operation of a formula that is not compiled.
    */
-  covariance: { call: 2e4, entry: 60, loop: 100, modes: 15, reading: 2000, evaluated: 20 },
+  covariance: { call: 2e4, entry: 60, loop: 100, modes: 15, reading: 2000, evaluated: 20, tabulated: 2 },
   /**
    * Moments beside a data process: an edge, each entry of its products, tabulating one slope, playing one step of a delay
    * line, compiling a variable's slopes; and for a closure, finding one term and applying it.

@@ -15,6 +15,7 @@ import { higherTermsFigure } from "./inspection/higher-terms.ts";
 import { potentialFigure } from "./inspection/potential.ts";
 import { inScheme } from "./scheme.ts";
 import { sweepFigures } from "./sweep/index.ts";
+import { tuneFigures } from "./tune.ts";
 import { checkFigureOptions, type Figure, type FigureOptions, type Scheme } from "./types.ts";
 
 export { type Palette, palette } from "./scheme.ts";
@@ -44,6 +45,7 @@ export function figures(result: Result, options: FigureOptions = {}): Figure[] {
     ...rules.flatMap((rule) => [coefficientFigure(rule), potentialFigure(rule), higherTermsFigure(rule)]),
     ...partsOf(result).flatMap((part) => [...questionFigures(part, only), pathFigure(part)]),
     ...(result.command === "sweep" ? sweepFigures(result) : []),
+    ...(result.command === "tune" ? tuneFigures(result) : []),
   ];
   return layouts
     .filter((layout) => layout !== undefined)

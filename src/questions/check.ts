@@ -14,6 +14,8 @@ import type {
   Progress,
   SweepOptions,
   SweepProgress,
+  TuneOptions,
+  TuneProgress,
 } from "./options.ts";
 import {
   callback,
@@ -93,6 +95,25 @@ export function checkOptions(options: unknown): CheckedOptions {
 export function checkSweepOptions(options: unknown) {
   const own = { over: (value: unknown) => value, arrays: yesOrNo, onProgress: callback<SweepProgress>() };
   return read({ ...READERS, ...own } satisfies Record<keyof SweepOptions, Reader<unknown>>, options);
+}
+
+/** These ask for more than the one number that is tuned. */
+const UNTUNED = ["expect", "paths", "maps", "decibels", "landscape", "onResult"] as const;
+
+/** The ranges are read where they are used. */
+export function checkTuneOptions(options: unknown) {
+  const shared = Object.fromEntries(
+    Object.entries(READERS).filter(([name]) => !UNTUNED.includes(name as never)),
+  ) as Omit<typeof READERS, (typeof UNTUNED)[number]>;
+  const asGiven = (value: unknown) => value;
+  const own = {
+    over: asGiven,
+    schedule: asGiven,
+    minimize: text,
+    maximize: text,
+    onProgress: callback<TuneProgress>(),
+  };
+  return read({ ...shared, ...own } satisfies Record<keyof TuneOptions, Reader<unknown>>, options);
 }
 
 export function checkExpansionOptions(options: unknown) {

@@ -5,6 +5,7 @@ import type { QuestionKind } from "../methods/method.ts";
 import type { Model } from "../model/model.ts";
 import type { KramersMoyal } from "../result/inspection.ts";
 import type { SweepResult } from "../result/sweep.ts";
+import type { TuneResult } from "../result/tune.ts";
 import type {
   EquilibriumResult,
   EvolveResult,
@@ -26,6 +27,7 @@ import type {
   LandscapeOptions,
   Options,
   SweepOptions,
+  TuneOptions,
 } from "./options.ts";
 import { report as reportOn } from "./report.ts";
 import { openSweep } from "./sweep/sweep.ts";
@@ -61,6 +63,12 @@ export interface Engine {
     model: Model,
     options: SweepOptions<Q, M>,
   ) => Promise<SweepResult<Q, M>>;
+  /** Under which settings in `over`, or under which `schedule` of rates, is a mean least or greatest? */
+  readonly tune: <Q extends QuestionKind>(
+    question: Q,
+    model: Model,
+    options: TuneOptions,
+  ) => Promise<TuneResult<Q>>;
   /** Ends the workers. Questions under way, and later ones, are rejected. */
   readonly close: () => void;
 }
@@ -101,6 +109,8 @@ export function createEngine(engineOptions: EngineOptions = {}): Engine {
       await opened.compute();
       return opened.result();
     },
+    tune: async (question, model, options) =>
+      (await import("./tune/tune.ts")).tune(pool, question, model, options, defaults),
     close: () => pool.close(),
   };
 }
@@ -139,3 +149,7 @@ export const report: Engine["report"] = (model, options) => once((engine) => eng
 /** How does the answer to a question change with the settings in `over`? */
 export const sweep: Engine["sweep"] = (question, model, options) =>
   once((engine) => engine.sweep(question, model, options));
+
+/** Under which settings in `over`, or under which `schedule` of rates, is a mean least or greatest? */
+export const tune: Engine["tune"] = (question, model, options) =>
+  once((engine) => engine.tune(question, model, options));

@@ -4,10 +4,11 @@
  */
 import { isAffine } from "../dynamics/form.ts";
 import { degreeIn } from "../formula/measure.ts";
+import type { AdjointOf } from "../methods/adjoint.ts";
 import { gaussian, moments } from "../methods/covariance/index.ts";
 import { descent } from "../methods/descent/index.ts";
 import { fokkerPlanck, sde } from "../methods/grid/diffusion/index.ts";
-import { exact } from "../methods/grid/exact/index.ts";
+import { exact, exactAdjoint } from "../methods/grid/exact/index.ts";
 import type { Solvers } from "../methods/method.ts";
 import { simulation } from "../methods/simulation/index.ts";
 import { splitting } from "../methods/splitting/index.ts";
@@ -44,6 +45,8 @@ export interface Traits {
   readonly isExactFor?: (step: Step) => boolean;
   /** What it claims of the rule itself, for the second check to test. Methods that draw samples check their own. */
   readonly claims?: (step: Step) => "distribution" | "moments" | undefined;
+  /** Loads its way to the slopes of a mean in all the rates of a schedule. */
+  readonly adjoint?: () => Promise<AdjointOf>;
 }
 
 type Default = "preferred" | "shortcut" | "fallback" | "rare";
@@ -60,6 +63,7 @@ export const METHODS: readonly Traits[] = [
     cost: { degree: Infinity },
     asDefault: "preferred",
     claims: () => "distribution",
+    adjoint: exactAdjoint,
   },
   {
     name: "fokker-planck",
@@ -103,6 +107,7 @@ export const METHODS: readonly Traits[] = [
     // A process that is written as `state` keeps the default that gives its quantiles.
     isExactFor: (step) => (hasProcess(step) || isAffine(step)) && isPolynomialInData(step),
     claims: () => "moments",
+    adjoint: async () => (await import("../methods/covariance/adjoint.ts")).adjoint,
   },
   {
     name: "gaussian",

@@ -94,3 +94,25 @@ export interface SweepOptions<
   /** Called with the points so far, as more are finished. */
   onResult?: (result: SweepResult<Q, M>) => void;
 }
+
+export interface TuneProgress {
+  /** What it is doing, in words. */
+  task: string;
+  /** From 0 to 1. How long a search takes is not known beforehand, so it is a guess. */
+  done: number;
+}
+
+/** It needs `over` or `schedule`, and for `evolve` one step as `at`. `budget` holds for the search, and again for each check. */
+export interface TuneOptions extends Omit<
+  Options<MethodName, never>,
+  "expect" | "paths" | "maps" | "decibels" | "landscape" | "onProgress" | "onResult"
+> {
+  /** The formula whose mean is to be least. Default: `cost`. For `passage` it is `T`, or the name of a target. */
+  minimize?: string;
+  maximize?: string;
+  /** Up to four of the constants, `rate`, `batch` and `momentum` → `[low, high]`, or text as on the command line (`"0:1"`). */
+  over?: Readonly<Record<string, readonly [low: number, high: number] | string>>;
+  /** For `evolve`: frees the rate of every step, within this range. */
+  schedule?: readonly [low: number, high: number] | string;
+  onProgress?: (progress: TuneProgress) => void;
+}

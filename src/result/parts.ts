@@ -1,5 +1,6 @@
 /** Ways into a result that do not depend on which question or methods made it. */
 import type { SweepPoint, SweepResult } from "./sweep.ts";
+import type { TuneResult } from "./tune.ts";
 import {
   type EquilibriumResult,
   type EvolveResult,
@@ -16,13 +17,14 @@ export type Result =
   | PassageResult
   | InspectResult
   | ReportResult
-  | SweepResult;
+  | SweepResult
+  | TuneResult;
 
 /** The result of a single question that methods answer. */
 export type Part = EvolveResult | EquilibriumResult | PassageResult;
 
 export function partsOf(result: Result): Part[] {
-  if (result.command === "inspect" || result.command === "sweep") return [];
+  if (result.command === "inspect" || result.command === "sweep" || result.command === "tune") return [];
   if (result.command !== "report") return [result];
   return [result.evolve, result.equilibrium, result.passage].filter((part) => part !== null);
 }

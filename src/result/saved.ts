@@ -1,10 +1,11 @@
 /**
  * How a result of format 1 is read back from JSON, which has no infinity and no typed arrays. The fields are described
- * in `types.ts`, `inspection.ts` and `sweep.ts`.
+ * in `types.ts`, `inspection.ts`, `sweep.ts` and `tune.ts`.
  */
 import { ORDERS } from "../model/step.ts";
 import type { Result } from "./parts.ts";
-import { METHOD_NAMES } from "./types.ts";
+import { BASELINES } from "./tune.ts";
+import { METHOD_NAMES, QUESTION_KINDS } from "./types.ts";
 import * as z from "zod/mini";
 
 /** Fields that a later release has added are kept. */
@@ -228,6 +229,36 @@ const sweep = <Kind extends string, Answer extends z.ZodMiniType>(kind: Kind, an
     barriers: list(barrier),
   });
 
+const tuned = {
+  settings: named(estimate),
+  objective: known,
+  curve: optional(fields({ steps: reals, rates: reals, objective: reals })),
+};
+
+const tune = () =>
+  fields({
+    ...header("tune"),
+    question: z.enum(QUESTION_KINDS),
+    settings: fields({
+      over: optional(named(interval)),
+      schedule: optional(interval),
+      minimize: optional(text),
+      maximize: optional(text),
+      method: optional(list(method)),
+      ...options,
+    }),
+    method,
+    search: fields({
+      by: z.enum(["settings", "adjoint", "knots"]),
+      method,
+      evaluations: real,
+      walkers: optional(real),
+    }),
+    best: fields({ ...tuned, onBound: named(z.enum(["low", "high"])), schedule: optional(vector) }),
+    baselines: optional(z.partialRecord(z.enum(BASELINES), fields({ ...tuned, formula: text }))),
+    trials: optional(fields({ settings: named(reals), values: reals, errors: reals })),
+  });
+
 export function resultSchema(): Pick<z.ZodMiniType<Result>, "safeParse"> {
   const evolve = question("evolve", ANSWERS.evolve);
   const equilibrium = question("equilibrium", ANSWERS.equilibrium);
@@ -249,6 +280,7 @@ export function resultSchema(): Pick<z.ZodMiniType<Result>, "safeParse"> {
       equilibrium: nullable(equilibrium),
       passage: nullable(passage),
     }),
+    tune(),
     z.discriminatedUnion("question", [
       sweep("evolve", ANSWERS.evolve),
       sweep("equilibrium", ANSWERS.equilibrium),

@@ -6,7 +6,7 @@ import { exampleLines } from "../wording.ts";
 
 interface Question {
   /** Of the command, and of the library's function. */
-  name: Exclude<Result["command"], "sweep">;
+  name: Exclude<Result["command"], "sweep" | "tune">;
   summary: string;
   description: string;
   /** Whether a flag bears on it. It takes the others too, but its help leaves them out. Default: all do. */

@@ -15,8 +15,9 @@ export function addShow(program: Command): void {
     .addHelpText("after", exampleLines({ "show escape.json --out escape.png": "Draw yesterday's long run" }))
     .action(async (path: string, { json, out = [], width }: OutputFlags) => {
       const { checkOutput, printResult, readResult } = await import("../../node/index.ts");
-      for (const name of out) checkOutput(name, { width });
-      await printResult(await readResult(path), { json, out, width }).catch((error: unknown) => {
+      const result = await readResult(path);
+      for (const name of out) checkOutput(name, { width, command: result.command });
+      await printResult(result, { json, out, width }).catch((error: unknown) => {
         // Reading checks the kind of each field, but not that the lengths and names in one match those in another.
         if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
         throw new ModelError(

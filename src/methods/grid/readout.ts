@@ -86,6 +86,11 @@ export class GridReader {
     );
   }
 
+  /** The formula of an expectation at step n, as the weight that each node's mass has in its mean. */
+  valuesOf(index: number, n: number): Float64Array {
+    return this.#sample(index, n).values;
+  }
+
   read(mass: Float64Array, n: number): Distribution {
     const space = this.#space;
     const masses = normalised(mass);

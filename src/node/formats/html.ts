@@ -1,7 +1,7 @@
 /** A result, or the papers' figures, as one page that needs nothing else. */
 import temml from "temml";
 import { stringify } from "yaml";
-import type { InspectResult, MethodName, Result, SweepResult, Warning } from "../../index.ts";
+import type { InspectResult, MethodName, Result, SweepResult, TuneResult, Warning } from "../../index.ts";
 import { type Figure, figures } from "../../plot/index.ts";
 import { markup, Markup } from "../../plot/markup.ts";
 import type { Plate } from "../../plot/papers/plate.ts";
@@ -26,6 +26,13 @@ import {
 } from "../../result/text/summary.ts";
 import { barrierFindings, sweepHeading, sweepPreface, sweepTable } from "../../result/text/sweep-summary.ts";
 import { type Room, type Row, type Table, tableOf } from "../../result/text/table.ts";
+import {
+  tuneEffort,
+  tuneFindings,
+  tuneHeading,
+  tunePreface,
+  tuneRows,
+} from "../../result/text/tune-summary.ts";
 import { PRODUCT } from "../../result/types.ts";
 
 const ROOM: Room = { steps: 4, weights: 3, detailed: 2 };
@@ -104,6 +111,17 @@ ${figures(sweep).map(figure)}<div class="wide"><table>
 </table></div>${omitted && markup`<p class="aside">${omitted}.</p>`}</section>\n`;
 }
 
+function tuneSection(result: TuneResult): Markup {
+  const rows = tuneRows(result).map(
+    ([label, estimate, remark]) =>
+      markup`<tr><th>${label}</th>${cell(estimate)}<td class="error">${remark}</td></tr>\n`,
+  );
+  return markup`<section id="tune"><h2>${tuneHeading(result)}</h2>
+${[...tunePreface(result), ...tuneFindings(result)].map((text) => markup`<p>${text}</p>`)}
+<div class="wide"><table><tbody>${rows}</tbody></table></div><p class="aside">${tuneEffort(result)}</p>
+${figures(result).map(figure)}</section>\n`;
+}
+
 function reproduction(result: Result): Markup {
   const { definition, table: data } = result.model;
   return markup`<section><h2>To reproduce it</h2>
@@ -132,7 +150,7 @@ ${description && markup`<p class="lead">${description}</p>`}
 <p class="aside">${factsOf(result).join(" · ")}</p>
 ${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
 <main><section><h2>The model</h2>${formulas(result)}</section>
-${inspectionsOf(result).map(inspectionSection)}${partsOf(result).map(section)}${result.command === "sweep" ? sweepSection(result) : ""}${reproduction(result)}</main>
+${inspectionsOf(result).map(inspectionSection)}${partsOf(result).map(section)}${result.command === "sweep" ? sweepSection(result) : ""}${result.command === "tune" ? tuneSection(result) : ""}${reproduction(result)}</main>
 <footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
   return page(titleOf(result), body);
 }

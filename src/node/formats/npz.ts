@@ -24,6 +24,7 @@ import {
   type State,
 } from "../../result/types.ts";
 import { type Entry, numbers, stacked, texts, under, zipped } from "./npy.ts";
+import { tuneEntries } from "./tune-arrays.ts";
 
 /** The model and the settings, which give the arrays of an answer their axes. */
 type Asked = Pick<Part | SweepResult, "model" | "settings">;
@@ -261,6 +262,7 @@ export function npz(result: Result): Uint8Array {
     ),
     ...partsOf(result).flatMap((part) => under(part.command, partEntries(part))),
     ...(result.command === "sweep" ? sweepEntries(result) : []),
+    ...(result.command === "tune" ? tuneEntries(result) : []),
   ];
   return zipped(entries);
 }

@@ -19,9 +19,10 @@ import {
 } from "../../result/text/summary.ts";
 import { sweepHeading } from "../../result/text/sweep-summary.ts";
 import { type Room, tableOf } from "../../result/text/table.ts";
+import { tuneHeading } from "../../result/text/tune-summary.ts";
 import { chartsOf } from "./charts.ts";
 import type { Style } from "./style.ts";
-import { sweepLines, tableLines, widest } from "./tables.ts";
+import { sweepLines, tableLines, tuneLines, widest } from "./tables.ts";
 
 const INDENT = "  ";
 const ONE_QUESTION: Room = { steps: 6, weights: 3, detailed: 3 };
@@ -42,6 +43,7 @@ function suggestionsFor(result: Result, suggestsFiles: boolean): string[] {
     isMomentsAlone &&
       "moments gives means and variances. For quantiles and densities, use --method simulation.",
     suggestsFiles && command === "inspect" && "To see all this over the range, add --out rule.png.",
+    suggestsFiles && command === "tune" && "For a model that runs with this, add --out tuned.yaml.",
     suggestsFiles && command === "report" && "For more steps, weights and plots, add --out report.html.",
   ].filter((text) => text !== false);
 }
@@ -110,6 +112,7 @@ export function summaryText(result: Result, style: Style, suggestsFiles = true):
     ...(result.command === "sweep"
       ? underHeading(sweepHeading(result), sweepLines(result, style), style)
       : []),
+    ...(result.command === "tune" ? underHeading(tuneHeading(result), tuneLines(result, style), style) : []),
     ...(suggestions.length > 0 ? ["", ...suggestions] : []),
     ...crossCheckOf(result).flatMap((verdict) => ["", ...verdictLines(verdict, style)]),
   ];

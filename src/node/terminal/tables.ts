@@ -1,9 +1,10 @@
-/** Tables in fixed-width text: of one question, and of a sweep. */
-import type { SweepResult } from "../../index.ts";
+/** Tables in fixed-width text: of one question, of a sweep and of a tuning. */
+import type { SweepResult, TuneResult } from "../../index.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import { oneLine, wrapped } from "../../result/text/format.ts";
 import { barrierFindings, type Column, sweepPreface, sweepTable } from "../../result/text/sweep-summary.ts";
 import type { Table } from "../../result/text/table.ts";
+import { tuneEffort, tuneFindings, tunePreface, tuneRows } from "../../result/text/tune-summary.ts";
 import type { Style } from "./style.ts";
 
 const GAP = "   ";
@@ -95,5 +96,26 @@ export function sweepLines(sweep: SweepResult, style: Style): string[] {
     ...names.lines.map((_, row) => blocks.map(({ lines }) => lines[row]).join(GAP)),
     ...paragraphs(isCut ? [more] : []).map((line) => style.paint("dim", line)),
     ...(findings.length > 0 ? ["", ...findings] : []),
+  ];
+}
+
+export function tuneLines(result: TuneResult, style: Style): string[] {
+  const rows = tuneRows(result);
+  const labels = rows.map(([label]) => oneLine(label, LONGEST_LABEL));
+  const { lines } = aligned(
+    rows.map(([, estimate]) => estimate),
+    0,
+    style,
+  );
+  const paragraphs = (texts: string[]) => texts.flatMap((text) => wrapped(text, style.width - 2));
+  return [
+    ...paragraphs(tunePreface(result)),
+    "",
+    ...rows.map(([, , remark], k) =>
+      [labels[k].padEnd(widest(labels)), lines[k], remark && style.paint("dim", oneLine(remark))].join(GAP),
+    ),
+    "",
+    ...paragraphs(tuneFindings(result)),
+    ...paragraphs([tuneEffort(result)]).map((line) => style.paint("dim", line)),
   ];
 }

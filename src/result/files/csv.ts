@@ -16,6 +16,7 @@ import type {
   State,
 } from "../types.ts";
 import { meshesOf, numbersOf } from "./inspection-arrays.ts";
+import { tuneTable } from "./tune-table.ts";
 import Papa from "papaparse";
 
 /** Text that a spreadsheet would run. It gets a leading apostrophe. */
@@ -155,7 +156,12 @@ function longTable(result: Exclude<Result, SweepResult>): Papa.UnparseObject<Row
 }
 
 export function csv(result: Result): string {
-  const table = result.command === "sweep" ? tidyTable(result) : longTable(result);
+  const table =
+    result.command === "sweep"
+      ? tidyTable(result)
+      : result.command === "tune"
+        ? tuneTable(result)
+        : longTable(result);
   return `${Papa.unparse<unknown>(table, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
 }
 

@@ -18,6 +18,7 @@ const ARRAY_FIELDS = new Set([
   "landscape",
   "sections",
   "densities",
+  "trials",
 ]);
 
 /** A user's weight may have the name of such a field, so its value has to tell. */

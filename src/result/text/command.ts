@@ -1,6 +1,7 @@
 /** The command line that gives a result again. */
 import { inspectionsOf, partsOf, type Result } from "../parts.ts";
 import type { SweepSettings } from "../sweep.ts";
+import type { TuneSettings } from "../tune.ts";
 import type { Settings } from "../types.ts";
 
 /** For a POSIX shell. */
@@ -31,12 +32,20 @@ function flagsOf(settings: Partial<SweepSettings>): Record<string, unknown> {
   };
 }
 
+/** A range is one word. */
+function withRangesWritten({ over = {}, schedule, ...rest }: TuneSettings): Partial<SweepSettings> {
+  const ranges = Object.entries(over).map(([name, range]) => [name, [range.join(":")]]);
+  return { over: Object.fromEntries(ranges), ...(schedule && { schedule: schedule.join(":") }), ...rest };
+}
+
 /** One command for each question, with `file` standing for the model. */
 export function commandsOf(result: Result, file: string): string[] {
   const asked =
     result.command === "sweep"
       ? [{ command: `sweep ${result.question}`, settings: result.settings }]
-      : [...inspectionsOf(result), ...partsOf(result)];
+      : result.command === "tune"
+        ? [{ command: `tune ${result.question}`, settings: withRangesWritten(result.settings) }]
+        : [...inspectionsOf(result), ...partsOf(result)];
   const model = shellWord(file.startsWith("-") ? `./${file}` : file);
   return asked.map(({ command, settings }) => {
     const flags = Object.entries(flagsOf(settings)).flatMap(([name, value]) =>

@@ -32,7 +32,10 @@ export function factsOf(result: Result): string[] {
   const { set = {}, start = {} } = asked?.settings ?? {};
   const order = asked?.settings?.order ?? (definition.table as { order?: string } | undefined)?.order;
   const optimizer = definition.optimizer as string | { name: string } | undefined;
-  const swept = result.command === "sweep" ? result.settings.over : {};
+  const swept = {
+    ...((result.command === "sweep" || result.command === "tune") && result.settings.over),
+    ...(result.command === "tune" && result.settings.schedule && { rate: true }),
+  };
   const pace = ["rate", "batch", "momentum"]
     .map((key) => [key, definition[key]] as [string, number | string])
     .filter(([key, value]) => value !== undefined && value !== null && !Object.hasOwn(swept, key));

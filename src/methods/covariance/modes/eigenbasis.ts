@@ -22,6 +22,8 @@ const MOST_SPAN = 1e6;
 
 export interface Eigenbasis {
   readonly modes: Modes;
+  /** Q */
+  readonly vectors: Matrix;
   /** Of the modes at the start. */
   readonly covariance: Matrix;
   /** From the moments of the modes after n steps to those of the weights. */
@@ -59,6 +61,7 @@ export function* eigenbasisOf(given: Modes<Correlated>, algebra: Algebra): Work<
   };
   return {
     modes,
+    vectors: Q,
     covariance: first,
     ofWeights(moments, n) {
       // A rotation gives each weight the errors of the largest mode. That of an eigenvalue adds up while its mode remembers.

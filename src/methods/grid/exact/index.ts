@@ -83,6 +83,8 @@ const ordinary = gridSolvers(scheme, async function* (problem, domain, mesh) {
 
 export const exact = withProcesses(ordinary, (process) => gridSolvers(layered(scheme, process)));
 
+export const exactAdjoint = async () => (await import("../adjoint.ts")).adjointOn(scheme);
+
 function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);
   const moving = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];

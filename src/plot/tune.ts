@@ -1,0 +1,137 @@
+/** A tuning's figures: the objective against each setting, or the schedules with their learning curves. */
+import { dot, line, rectX, ruleX } from "@observablehq/plot";
+import { indices } from "../numerics/arrays.ts";
+import { extentOf, spanOf } from "../result/binning.ts";
+import { formatEstimate } from "../result/text/format.ts";
+import { objectiveLabel, schedulesOf } from "../result/text/tune-summary.ts";
+import type { Trials, TuneResult } from "../result/tune.ts";
+import { type Axis, valueAxis } from "./axis.ts";
+import type { Composition } from "./figure.ts";
+import { diamondLayer, lineLayer, type Point, pointsOf } from "./layers/series.ts";
+import type { Layer, Panel } from "./panel.ts";
+import { COST_COLOUR, INK, LINE_WIDTH, LOOKS, TARGET_COLOUR } from "./theme.ts";
+
+/** None is a method's colour with that method's dash. */
+const SCHEDULES: Record<string, { colour: string; dash?: string }> = {
+  free: { colour: INK },
+  constant: { colour: COST_COLOUR, dash: "6 3" },
+  linear: { colour: "#44aa99", dash: "2 3" },
+  cosine: { colour: "#cc6677", dash: "8 3 2 3" },
+  inverse: { colour: "#aa7700", dash: "4 3" },
+};
+/** A range whose ends differ by this factor has a log axis. */
+const WIDE = 10;
+/** Near divergence an objective grows without bound. The axis ends at this many times the best. */
+const CEILING = 1e3;
+
+function objectiveAxis(result: TuneResult, values: number[], always: number[] = []): Axis {
+  const finite = values.filter(Number.isFinite);
+  const [low] = extentOf(finite);
+  const top = result.settings.minimize !== undefined && low > 0 ? CEILING * low : Infinity;
+  const kept = [...finite.filter((value) => value <= top), ...always];
+  const [label, high] = [objectiveLabel(result), extentOf(kept)[1]];
+  const isLog = result.settings.minimize !== undefined && low > 0 && high >= WIDE * low;
+  return isLog ? { label, span: [low / 1.3, high * 1.3], log: true } : valueAxis(label, kept);
+}
+
+function settingPanel(result: TuneResult, { settings, values, errors }: Trials, name: string): Panel {
+  const [xs, range, best] = [settings[name], result.settings.over![name], result.best.settings[name]];
+  const { colour } = LOOKS[result.search.method];
+  const all = indices(xs.length).sort((a, b) => xs[a] - xs[b]);
+  const y = objectiveAxis(result, [...values]);
+  const isAlone = Object.keys(settings).length === 1;
+  const shown = all.filter((k) => Number.isFinite(values[k]));
+  const within = (value: number) =>
+    Math.max(
+      y.span[0] - (y.log ? y.span[0] / 2 : y.span[1] - y.span[0]),
+      Math.min(value, 2 * y.span[1] - y.span[0]),
+    );
+  const pointAt = (k: number): Point => [xs[k], within(values[k])];
+  const failed = all.filter((k) => Number.isNaN(values[k])).map((k) => xs[k]);
+  const [x1, x2] = [Math.max(range[0], best.value - best.error), Math.min(range[1], best.value + best.error)];
+  const layers: Layer[] = [
+    {
+      marks: rectX([0], { x1, x2, fill: TARGET_COLOUR, fillOpacity: 0.2 }),
+      key: { label: "cannot be told from the best", colour: TARGET_COLOUR, shape: "patch" },
+    },
+    {
+      marks: [
+        isAlone ? line(all.map(pointAt), { stroke: colour, strokeWidth: LINE_WIDTH / 2 }) : null,
+        ruleX(shown, {
+          x: (k: number) => xs[k],
+          y1: (k: number) => within(values[k] - errors[k]),
+          y2: (k: number) => within(values[k] + errors[k]),
+          stroke: colour,
+          strokeOpacity: isAlone ? 1 : 0.3,
+        }),
+        dot(shown.map(pointAt), { r: 2.2, fill: colour, fillOpacity: isAlone ? 1 : 0.45 }),
+      ],
+      key: { label: `trials by ${result.search.method}`, colour, shape: "marker" },
+    },
+  ];
+  if (failed.length > 0) {
+    layers.push({
+      marks: dot(failed, { x: failed, frameAnchor: "top", dy: 6, r: 2.5, stroke: COST_COLOUR }),
+      key: { label: "diverges, or has no bound", colour: COST_COLOUR, shape: "ring" },
+    });
+  }
+  layers.push(diamondLayer("the best", INK, [[best.value, result.best.objective?.value ?? NaN]]));
+  const log = range[0] > 0 && range[1] >= WIDE * range[0];
+  const x: Axis = log
+    ? { label: name, span: [range[0] / 1.15, range[1] * 1.15], log }
+    : { label: name, span: spanOf(range) };
+  return { x, y, layers, remark: `${name} = ${formatEstimate(best)}` };
+}
+
+function scheduleFigure(result: TuneResult, rates: readonly number[]): Composition {
+  const curves = schedulesOf(result)
+    .flatMap(([label, { curve }]) => (curve ? [{ curve, key: { label, ...SCHEDULES[label] } }] : []))
+    .toReversed();
+  const x: Axis = { label: "step n", span: [0, rates.length], whole: true };
+  const free = pointsOf(indices(rates.length), rates);
+  const top = extentOf([...rates, ...curves.flatMap(({ curve }) => [...curve.rates.subarray(0, -1)])])[1];
+  const ofRates = curves
+    .filter(({ key }) => key.label !== "free")
+    .map(({ curve, key }) => lineLayer(pointsOf(curve.steps, curve.rates), key));
+  const y = objectiveAxis(
+    result,
+    curves.flatMap(({ curve }) => [...curve.objective]),
+    curves.map(({ curve }) => curve.objective[0]).filter(Number.isFinite),
+  );
+  const ofMeans = curves.map(({ curve, key }) => {
+    const heights = curve.objective.map((value) => Math.min(value, 2 * y.span[1] - y.span[0]));
+    return lineLayer(pointsOf(curve.steps, heights), key);
+  });
+  const rateLayers = [...ofRates, lineLayer(free, { label: "free", ...SCHEDULES.free })];
+  return {
+    id: "tune-schedules",
+    title: "The schedules, and their learning curves",
+    caption:
+      "Each is the best of its form within the range. Only the last step counts, so the best may lag until then.",
+    panels: [
+      { x, y: { label: "rate", span: [0, 1.08 * top] }, layers: rateLayers },
+      ...(curves.length > 0 ? [{ x, y, layers: ofMeans }] : []),
+    ],
+  };
+}
+
+export function tuneFigures(result: TuneResult): Composition[] {
+  const { trials, best } = result;
+  if (best.schedule) return [scheduleFigure(result, best.schedule)];
+  // A result that was saved from `--json` has no trials.
+  if (!trials) return [];
+  const panels = Object.keys(trials.settings).map((name) => settingPanel(result, trials, name));
+  const caption =
+    panels.length > 1
+      ? "Each dot is one trial. The other settings vary among them, so go by the edge of the cloud."
+      : "Each dot is one trial, with its error as a bar.";
+  return [
+    {
+      id: "tune-settings",
+      title: "The objective against each setting",
+      caption,
+      panels,
+      columns: panels.length === 4 ? 2 : panels.length,
+    },
+  ];
+}

@@ -1,0 +1,211 @@
+/** What is optimised, and its two evaluations: a trial, which is one method's bare answer, and the ordinary question. */
+import { listed, quoted } from "../../formula/wording.ts";
+import type { QuestionHost } from "../../host/pool.ts";
+import type { Answers, Method, Question, QuestionKind } from "../../methods/method.ts";
+import { ModelError } from "../../model/error.ts";
+import { lower } from "../../model/lower/lower.ts";
+import type { Model } from "../../model/model.ts";
+import type { Rule } from "../../model/read/rule.ts";
+import type { Step } from "../../model/step.ts";
+import type { Valued } from "../../numerics/minimize.ts";
+import { answersOf } from "../../result/parts.ts";
+import type { Known, MethodName, Warning } from "../../result/types.ts";
+import { ask } from "../ask.ts";
+import type { CheckedOptions } from "../check.ts";
+import { choose, mayTakeShortcut, plannedWork } from "../choose.ts";
+import { budgetOf, inquire, misfit, questionOf } from "../inquiry.ts";
+import { defaultMethod, drawsSamples, type Traits } from "../methods.ts";
+import { FAILED } from "./search.ts";
+
+/** The objective of a passage, unless it is the probability of a target. */
+const TIME = "T";
+/** A search is planned to take this share of the budget, and one trial may take so many times its part of that. */
+const [SHARE, SLACK] = [1 / 2, 8];
+const LEAST_WALKERS = 200;
+/** The search's seed is this far from that of the final answer. */
+const SEED_OFFSET = 0x9e3779b9;
+
+export interface Goal {
+  readonly kind: QuestionKind;
+  readonly formula: string;
+  /** −1 if it is to be great. */
+  readonly sign: 1 | -1;
+}
+
+/** One call of `tune`. For a formula, `options` has it as their `expect`. */
+export interface Tuning {
+  readonly goal: Goal;
+  readonly model: Model;
+  readonly options: CheckedOptions;
+  readonly host: QuestionHost;
+  readonly tell: (task: string, done: number) => void;
+}
+
+/** A model with some values put in. */
+export interface Candidate {
+  readonly model?: Model;
+  readonly set: Readonly<Record<string, number | string>>;
+}
+
+export function goalOf(kind: QuestionKind, rule: Rule, minimize?: string, maximize?: string): Goal {
+  if (minimize !== undefined && maximize !== undefined)
+    throw new ModelError("Give minimize or maximize, not both.");
+  const given = minimize ?? maximize;
+  const formula = given?.trim() ?? (kind === "passage" ? TIME : "cost");
+  if (kind === "passage" && formula !== TIME && !rule.targets.has(formula)) {
+    const targets = rule.targets.size > 1 ? ` (${listed([...rule.targets.keys()], "or")})` : "";
+    throw new ModelError(
+      `The objective of a passage is T, for the mean time, or the name of a target${targets}, for the probability of reaching it first. ${quoted(formula)} is neither.`,
+    );
+  }
+  if (kind !== "passage" && given === undefined && !rule.loss) {
+    throw new ModelError(
+      "This model has no loss, and so no cost to minimize. Give a formula of the weights as minimize or maximize.",
+    );
+  }
+  return { kind, formula, sign: maximize === undefined ? 1 : -1 };
+}
+
+function readOut({ formula }: Goal, answer: Answers[QuestionKind]): Known {
+  if ("arrives" in answer) return formula === TIME ? answer.mean : answer.targets[formula];
+  return ("snapshots" in answer ? answer.snapshots.at(-1)! : answer).expect[formula] ?? null;
+}
+
+/** A mean among the learners that are left, or that arrive, would reward losing the others. */
+function isOfAll({ formula }: Goal, answer: Answers[QuestionKind]): boolean {
+  if ("snapshots" in answer) return answer.snapshots.at(-1)!.diverged === 0;
+  if ("exists" in answer) return answer.exists === true && answer.diverged === 0;
+  return (
+    formula !== TIME || (answer.arrives !== null && answer.arrives.value + answer.arrives.error >= 1 - 1e-9)
+  );
+}
+
+/** Signed so that less is better. */
+function scoreOf(goal: Goal, answer: Answers[QuestionKind]): Valued {
+  const known = readOut(goal, answer);
+  if (!known || !Number.isFinite(known.value + known.error) || !isOfAll(goal, answer)) return FAILED;
+  return { value: goal.sign * known.value, error: known.error };
+}
+
+const optionsOf = ({ options }: Tuning, { set }: Candidate): CheckedOptions => ({
+  ...options,
+  set: { ...options.set, ...set },
+});
+
+export function posedAt(tuning: Tuning, candidate: Candidate, changes?: CheckedOptions) {
+  const { kind } = tuning.goal;
+  const [model, options] = [candidate.model ?? tuning.model, { ...optionsOf(tuning, candidate), ...changes }];
+  const step = lower(model, options);
+  const reason = misfit(kind, step);
+  if (reason) throw new ModelError(reason);
+  return { step, question: questionOf(kind, { model, options, step }, options.at ?? []) };
+}
+
+/** The method that was named; else the shortcut wherever it is exact, since a search needs no distribution; else the default. */
+export function methodFor({ options }: Tuning, step: Step, question: Question): Traits {
+  const shortcut = defaultMethod("shortcut");
+  const isShort =
+    !options.method && mayTakeShortcut(step, question) && plannedWork(shortcut, step, question) < Infinity;
+  return isShort ? shortcut : choose(step, question, options.method)[0].traits;
+}
+
+/** Answers by one method, with no second check. A simulation has the same random numbers each time. */
+export class Trier {
+  readonly traits: Traits;
+  readonly walkers: number | undefined;
+  /** How many trials the budget allows, as far as a plan tells. */
+  readonly affordable: number;
+  count = 0;
+  /** The first refusal, for when no trial has a value. */
+  mistake: ModelError | undefined;
+  readonly #tuning: Tuning;
+  readonly #changes: CheckedOptions;
+
+  /** `sample` is a candidate that can be asked, and `trials` about how many there will be. */
+  constructor(tuning: Tuning, sample: Candidate, trials: number) {
+    const { options } = tuning;
+    const { step, question } = posedAt(tuning, sample);
+    const each = (SHARE * question.budget) / trials;
+    const [usual, fallback] = [methodFor(tuning, step, question), defaultMethod("fallback")];
+    const isSlow = !options.method && !options.grid && plannedWork(usual, step, question) > each;
+    const few = { ...question, walkers: LEAST_WALKERS };
+    const isReplaced = isSlow && plannedWork(fallback, step, few) < plannedWork(usual, step, question);
+    this.traits = isReplaced ? fallback : usual;
+    const fitted = Number(((LEAST_WALKERS * each) / plannedWork(this.traits, step, few)).toPrecision(2));
+    const walkers = options.walkers ?? Math.min(question.walkers, Math.max(LEAST_WALKERS, fitted));
+    this.walkers = drawsSamples(this.traits) ? walkers : undefined;
+    const work = plannedWork(this.traits, step, { ...question, walkers });
+    this.affordable = question.budget / work;
+    this.#tuning = tuning;
+    this.#changes = {
+      walkers: this.walkers,
+      seed: (question.seed % (Number.MAX_SAFE_INTEGER - SEED_OFFSET)) + SEED_OFFSET,
+      budget: Math.min(budgetOf(options), SLACK * Math.max(each, work)) / 1e9,
+    };
+  }
+
+  async score(candidate: Candidate): Promise<Valued> {
+    this.count++;
+    const answer = await this.answer(candidate);
+    return answer ? scoreOf(this.#tuning.goal, answer) : FAILED;
+  }
+
+  /** Undefined where the model or the method refuses these values. */
+  async answer(candidate: Candidate, changes?: CheckedOptions): Promise<Answers[QuestionKind] | undefined> {
+    const { host } = this.#tuning;
+    await host.pause();
+    try {
+      const { step, question } = posedAt(this.#tuning, candidate, { ...this.#changes, ...changes });
+      const method: Method<QuestionKind> = choose(step, question, [this.traits.name])[0].method;
+      let last: Answers[QuestionKind] | undefined;
+      for await (const { answer } of method.solve(step, question, host)) {
+        last = answer?.result ?? last;
+        await host.pause();
+      }
+      return last;
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      this.mistake ??= error;
+      return undefined;
+    }
+  }
+}
+
+export interface Verified {
+  readonly objective: Known;
+  readonly score: Valued;
+  readonly method: MethodName;
+  readonly warnings: Warning[];
+}
+
+/** The ordinary question with all its checks, by the method of the search if that is the shortcut. */
+export async function verified(tuning: Tuning, candidate: Candidate, searched: Traits): Promise<Verified> {
+  const { goal, host } = tuning;
+  const options = {
+    ...optionsOf(tuning, candidate),
+    ...(searched.asDefault === "shortcut" && { method: [searched.name] }),
+    landscape: false,
+  };
+  const result = await ask(goal.kind, inquire(candidate.model ?? tuning.model, options, host));
+  const [{ method, answer }] = answersOf(result);
+  return {
+    objective: readOut(goal, answer),
+    score: scoreOf(goal, answer),
+    method,
+    warnings: result.warnings,
+  };
+}
+
+export function noValue({ goal }: Tuning, what: string, mistake?: ModelError): ModelError {
+  const cause =
+    goal.kind === "passage" ? "some learners did not arrive" : "learners diverged or did not settle";
+  return new ModelError(
+    `No ${what} that was tried gives ${quoted(goal.formula)} a finite mean with a bound: ${cause}, or the method could not tell. Try lower rates, another range or a larger --budget.${mistake ? ` One refusal was: ${mistake.message}` : ""}`,
+  );
+}
+
+export function unconfirmed({ score }: Verified): Warning[] {
+  const message =
+    "Checked afresh, the best that the search found diverges or has no bound, so it is no safe choice. Narrow the range to lower rates, or raise --budget or --walkers.";
+  return score.value === Infinity ? [{ code: "not-converged", message }] : [];
+}
