@@ -17,6 +17,8 @@ export const COST = {
   algebra: { call: 3000, entry: 20, term: 1.5 },
   /** An exemplar beside its formulas, a factor of a product of them, and making one number of a quadrature. */
   quadrature: { exemplar: 10, factor: 3, value: 100 },
+  /** Cutting a quadrature: a margin at one probe, one try of a search for its zero, a line, and a node of the rule. */
+  cut: { probe: 5, try: 150, line: 500, node: 25 },
   /** Interval arithmetic: one scalar operation, and what a pass and the judging of its bounds add. */
   bounds: { operation: 25, pass: 400 },
   /** One walker's step, in the pilot; and what moving one of its weights adds. */
@@ -67,8 +69,9 @@ export const COST = {
   product: { entry: 0.8, run: 3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, a stored entry in a solve; and its ordering, in products. */
   elimination: { product: 0.2, copy: 6, pivot: 1500, gather: 20, solve: 1.2, ordering: 40 },
-  /** Lumping a chain, in products. */
+  /** Lumping a chain, and finding the pace of each node, in products. */
   lumping: 6,
+  pacing: 2,
   /** One entry of one vector of a basis, in one of the four passes that make a new vector orthogonal. */
   basis: 0.3,
   /** Keeping an iteration's basis orthogonal, for each node. */

@@ -33,6 +33,33 @@ export function searchesAlong(ts: Float64Array, values: Float64Array, offset: nu
   return searches;
 }
 
+/**
+ * The same for the places where the values pass a whole number, each of whose searches is to be sent values less its
+ * `level`. Two probes with more than `most` such places between them call for none.
+ */
+export function stairSearchesAlong(
+  ts: Float64Array,
+  values: Float64Array,
+  offset: number,
+  most: number,
+): { level: number; search: Search }[] {
+  const searches: { level: number; search: Search }[] = [];
+  const probe = (j: number, level: number): Probe => ({ t: ts[j], value: values[offset + j] - level });
+  for (let j = 1; j < ts.length; j++) {
+    const before = values[offset + j - 1];
+    const here = values[offset + j];
+    const lowest = Math.ceil(Math.min(before, here));
+    const count = Math.ceil(Math.max(before, here)) - lowest;
+    if (!(count <= most)) continue;
+    for (let k = 0, level = lowest; k < count; k++, level++)
+      searches.push({ level, search: crossing(probe(j - 1, level), probe(j, level)) });
+    const level = Math.ceil(here) - Number(here < before);
+    if (j + 1 < ts.length && mayDipToZero(before - level, here - level, values[offset + j + 1] - level))
+      searches.push({ level, search: dip(probe(j - 1, level), probe(j, level), probe(j + 1, level)) });
+  }
+  return searches;
+}
+
 /** Whether a convex function through three values of one sign could reach zero between the outer two. */
 function mayDipToZero(before: number, here: number, after: number): boolean {
   const depth = Math.abs(here);

@@ -4,13 +4,14 @@
  * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
  * panels of its own. So do the pieces of a narrow ridge, and the slices of the variable's law.
  */
-import { elements, mul, scalar, sub, unary } from "../formula/build.ts";
+import { add, elements, scalar, sub } from "../formula/build.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
 import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import { narrowOf } from "../model/slices.ts";
 import { columnsOf, evenly, total, withRoom } from "../numerics/arrays.ts";
-import { type Search, searchesAlong } from "../numerics/crossings.ts";
+import { COST } from "../numerics/costs.ts";
+import { type Search, searchesAlong, stairSearchesAlong } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous, productRule, withoutSlices } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import {
@@ -37,6 +38,10 @@ const RIDGE_SCOUTS = [0.25, 0.5, 0.75];
 const ONE_POINT: Law = { kind: "index", count: 1 };
 /** With more switches than this, following each one costs more than a finer quadrature. */
 const MOST_MARGINS = 16;
+/** Where more stairs than this lie between two probes, they are so low that the panels take them for a slope. */
+const MOST_STAIRS = 2;
+/** Lines on which a staircase turns back touch some of its edges, and the mean over them converges slowly. They count for so much. */
+const TURNING = 0.25;
 /** Pieces close in on a pole by a factor of e each: so many past the nearest cut, and no nearer than this in t. */
 const POLE = { pieces: 12, nearest: 1e-13 };
 
@@ -54,7 +59,16 @@ interface Lines {
 interface Cut {
   readonly line: number;
   readonly margin: number;
+  /** The value of the margin at the cut. */
+  readonly level: number;
   readonly search: Search;
+}
+
+/** What a cutter's evaluator gives: so many margins, of which the last are those of `stairs`, for so much work. */
+interface Margins {
+  readonly count: number;
+  readonly stairs: number;
+  readonly work: number;
 }
 
 export class Cutter {
@@ -68,20 +82,17 @@ export class Cutter {
   #margins: Float64Array[];
   #data: Float64Array[];
   #weights: Float64Array = new Float64Array(0);
+  readonly #given: Margins;
+  #spent = 0;
 
-  /** `evaluate` takes a point and then the data, and gives `marginCount` margins. */
-  constructor(
-    laws: readonly Law[],
-    order: number,
-    evaluate: Evaluator,
-    marginCount: number,
-    ridges?: Ridges,
-  ) {
+  /** `evaluate` takes a point and then the data, and gives the `margins`. */
+  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, margins: Margins, ridges?: Ridges) {
     this.#ridges = ridges;
     this.#evaluate = evaluate;
     this.#laws = laws;
     this.#order = order;
-    this.#margins = columnsOf(marginCount, 0);
+    this.#margins = columnsOf(margins.count, 0);
+    this.#given = margins;
     this.#data = columnsOf(laws.length, 0);
     const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depthOf(order)));
     const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
@@ -104,6 +115,11 @@ export class Cutter {
         Math.max(probes, SCOUT_PROBES),
       );
     });
+  }
+
+  /** The work of looking for cuts so far, and of making rules. */
+  get spent(): number {
+    return this.#outer.reduce((sum, outer) => sum + outer.spent, this.#spent);
   }
 
   /** The rule at `point`, valid until the next call; undefined if no switch or ridge is within reach. `only` picks margins. */
@@ -132,6 +148,7 @@ export class Cutter {
         ]),
       0,
     );
+    this.#spent += COST.cut.line * cuts.length + COST.cut.node * size;
     return { size, weights: this.#weights, columns: this.#data };
   }
 
@@ -145,20 +162,23 @@ export class Cutter {
       this.#laws.with(along, ONE_POINT),
       this.#order,
       evaluate,
-      this.#margins.length,
+      this.#given,
     ));
   }
 
   #marginsAt(point: readonly number[], data: readonly Float64Array[], count: number): Float64Array[] {
     this.#margins = this.#margins.map((column) => withRoom(column, count));
     this.#evaluate([...point, ...data], count, this.#margins);
+    this.#spent += COST.call + count * (this.#given.work + COST.cut.probe * this.#margins.length);
     return this.#margins;
   }
 
   /** How squarely these lines cross each switch: a change of sign counts 1, and a near miss a little. */
   #scores(point: readonly number[], { probes, ts }: Lines): number[] {
     const count = probes[0].length;
-    return this.#marginsAt(point, probes, count).map((values) => {
+    return this.#marginsAt(point, probes, count).map((values, margin) => {
+      const isStair = this.#isStair(margin);
+      let turns = false;
       let low = Infinity;
       let high = -Infinity;
       let change = Number.MIN_VALUE;
@@ -166,10 +186,19 @@ export class Cutter {
         if (values[i] < low) low = values[i];
         if (values[i] > high) high = values[i];
         if (i % ts.length === 0) continue;
-        change += Math.abs(values[i] - values[i - 1]) / (Math.abs(values[i]) + Math.abs(values[i - 1])) || 0;
+        const rise = values[i] - values[i - 1];
+        const level = isStair ? Math.round(values[i] - rise / 2) : 0;
+        change += Math.abs(rise) / (Math.abs(values[i] - level) + Math.abs(values[i - 1] - level)) || 0;
+        turns ||= isStair && i % ts.length > 1 && rise * (values[i - 1] - values[i - 2]) < 0;
       }
-      return low < NEAR * (high - low) && high > -NEAR * (high - low) ? change : 0;
+      const near = NEAR * (high - low);
+      const isNear = isStair ? !(Math.floor(low - near) + 1 >= high + near) : low < near && high > -near;
+      return isNear ? change * (turns ? TURNING : 1) : 0;
     });
+  }
+
+  #isStair(margin: number): boolean {
+    return margin >= this.#given.count - this.#given.stairs;
   }
 
   /** For each line, the values of t at which a margin changes sign. `poles` are the ends at which one is infinite. */
@@ -189,15 +218,22 @@ export class Cutter {
         if (Math.abs(values[end]) === Infinity && Number.isFinite(values[Math.abs(end - 1)]))
           poles.add(ts[end]);
       for (let line = 0; line < across.size && only?.[margin] !== false; line++) {
-        for (const search of searchesAlong(ts, values, line * ts.length)) open.push({ line, margin, search });
+        const offset = line * ts.length;
+        if (this.#isStair(margin))
+          for (const { level, search } of stairSearchesAlong(ts, values, offset, MOST_STAIRS))
+            open.push({ line, margin, level, search });
+        else
+          for (const search of searchesAlong(ts, values, offset))
+            open.push({ line, margin, level: 0, search });
       }
     });
     let margins = this.#margins;
     while (open.length > 0) {
       this.#makeRoom(open.length);
+      this.#spent += COST.cut.try * open.length;
       let count = 0;
-      open = open.filter(({ line, margin, search }, index) => {
-        const next = search.next(margins[margin][index]);
+      open = open.filter(({ line, margin, level, search }, index) => {
+        const next = search.next(margins[margin][index] - level);
         if (next.done) found[line].push(...next.value);
         else this.#place(count++, lines, line, next.value);
         return !next.done;
@@ -285,6 +321,8 @@ function linesOf(along: number, profile: Profile, across: Cubature, count: numbe
 export interface Switches {
   /** Scalars that change sign at each jump or kink. */
   readonly margins: Expr[];
+  /** Scalars that pass a whole number at each of the others. */
+  readonly stairs: Expr[];
   /** Whether the formulas are smooth in the variables: there is no switch, listed or not. */
   readonly smooth: boolean;
 }
@@ -293,14 +331,20 @@ export interface Switches {
 export function switchesOf(roots: readonly Expr[], variables: readonly Variable[]): Switches {
   const nodes = topological(roots);
   const moving = dependents(roots, variables);
-  const switches = nodes.filter((node) => moving.has(node)).flatMap(marginsOf);
+  const found = [marginsOf, stairsOf].map((of) => nodes.filter((node) => moving.has(node)).flatMap(of));
+  const switches = found.flat();
   const indices = nodes.flatMap((node) => (node.op === "loop" ? [node.index] : []));
   const looped = dependents(switches, indices);
-  const free = [...new Set(switches)].filter((margin) => !looped.has(margin));
-  return {
-    margins: totalSize(free) <= MOST_MARGINS ? free.flatMap(elements) : [],
-    smooth: switches.length === 0,
-  };
+  const free = found.map((some) => [...new Set(some)].filter((margin) => !looped.has(margin)));
+  const [margins, stairs] = free.map((some) =>
+    totalSize(free.flat()) <= MOST_MARGINS ? some.flatMap(elements) : [],
+  );
+  return { margins, stairs, smooth: switches.length === 0 };
+}
+
+function stairsOf(node: Expr): Expr[] {
+  if (node.op === "round") return [add(node.args[0], scalar(0.5))];
+  return node.op === "floor" ? [node.args[0]] : [];
 }
 
 function marginsOf(node: Expr): Expr[] {
@@ -315,9 +359,6 @@ function marginsOf(node: Expr): Expr[] {
     case "abs":
     case "sign":
       return [node.args[0]];
-    case "floor":
-    case "round":
-      return [unary(node.op === "floor" ? "sin" : "cos", mul(scalar(Math.PI), node.args[0]))];
     case "argmax":
       return Array.from({ length: sizeOf(node.args[0].shape) - 1 }, (_, j) => sub(node, scalar(j + 0.5)));
     default:

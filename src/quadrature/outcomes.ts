@@ -11,6 +11,7 @@ import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
+import { once } from "../numerics/work.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
 import {
   continuousOf,
@@ -46,7 +47,7 @@ export interface Outcomes {
   readonly values: readonly Float64Array[];
   readonly begin: number;
   readonly end: number;
-  /** The work of searching for this point's narrow features, and of making a rule for them. */
+  /** The work of searching for this point's switches and narrow features, and of making a rule for them. */
   readonly fitting?: number;
 }
 
@@ -108,7 +109,7 @@ export function overData(
       (point, index) => adapter?.quadratureAt(point) ?? samples[turnOf(index) % samples.length],
     );
   }
-  const rule = fixed ?? integrand.plain ?? quadratureAt(laws, refinement);
+  const rule = fixed ?? adapter?.shared() ?? integrand.plain ?? quadratureAt(laws, refinement);
   const alike = underOneRule(rule, evaluate, width);
   if (!adapter) return alike;
   const adapted = oneByOne((point) => adapter.quadratureAt(point) ?? rule);
@@ -153,11 +154,13 @@ function underOneRule(rule: Cubature, evaluate: Evaluator, width: number): OverD
 
 /** Fits the rule to the integrand at each point. */
 interface Adapter {
-  /** Whether a point in this box may need a rule of its own. */
+  /** The rule that is cut at switches which no point moves, as that of a label which is drawn with its input. */
+  shared(): Cubature | undefined;
+  /** Whether a point in this box may need another rule than the shared one, or the plain one. */
   isNeededIn(low: readonly number[], high: readonly number[]): boolean;
   /** Valid until the next call. Undefined where the plain rule serves. */
   quadratureAt(point: readonly number[]): Cubature | undefined;
-  /** The work of searching for narrow features so far, and of making rules for them. */
+  /** The work of searching for switches and narrow features so far, and of making rules for them. */
   spent(): number;
 }
 
@@ -172,30 +175,44 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
   const known = knownOf(integrand);
   const hasLines = isProduct(laws, refinement);
   const cuts = integrand.cuts?.filter((cut) => dependsOn([cut], continuous)) ?? [];
-  const margins = hasLines ? [...switchesOf(outputs, continuous).margins, ...cuts] : [];
+  const { margins: own, stairs } = hasLines ? switchesOf(outputs, continuous) : { margins: [], stairs: [] };
+  const margins = hasLines ? [...own, ...cuts, ...stairs] : [];
   const ridges = hasLines ? ridgesOf(draws, outputs, known, inputs) : undefined;
   const slicer = slicerOf(draws, outputs, known, inputs);
   const isCut = margins.length > 0 || ridges !== undefined;
   if (!isCut && !slicer) return undefined;
 
   const evaluate = margins.length > 0 ? evaluatorOf({ ...integrand, outputs: margins }, kernels) : () => {};
+  const measures = { count: margins.length, stairs: stairs.length, work: workOf(margins) };
   const cutterFor = (some: readonly Law[]) =>
     isCut && isProduct(some, refinement)
-      ? new Cutter(some, orderAt(laws, refinement), evaluate, margins.length, ridges)
+      ? new Cutter(some, orderAt(laws, refinement), evaluate, measures, ridges)
       : undefined;
   let usual: Cutter | undefined;
   let made = 0;
+  const isMoving = dependsOn(margins, inputs);
+  const cutOnce = once(() => {
+    const cutter = new Cutter(laws, orderAt(laws, refinement), evaluate, measures);
+    const rule = cutter.quadratureAt(Array<number>(totalSize(inputs)).fill(0));
+    const used = (column: Float64Array) => column.subarray(0, rule!.size);
+    return [rule && { size: rule.size, weights: used(rule.weights), columns: rule.columns.map(used) }];
+  });
+  const shared = () => (margins.length > 0 && !isMoving ? cutOnce()[0] : undefined);
   return {
-    spent: () => made + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
+    shared,
+    spent: () => made + (usual?.spent ?? 0) + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
     isNeededIn: (low, high) =>
-      margins.length > 0 || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
+      isMoving || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
     quadratureAt(point) {
       const sliced = slicer?.drawsAt(point) ?? draws;
       if (sliced.every((draw, k) => draw === draws[k]))
-        return (usual ??= cutterFor(laws))?.quadratureAt(point);
+        return isMoving || ridges?.mayExist(point, point)
+          ? (usual ??= cutterFor(laws))?.quadratureAt(point)
+          : shared();
       const own = lawsOf(sliced);
-      const rule = cutterFor(own)?.quadratureAt(point) ?? quadratureAt(own, refinement);
-      made += COST.quadrature.value * rule.size * own.length;
+      const cutter = cutterFor(own);
+      const rule = cutter?.quadratureAt(point) ?? quadratureAt(own, refinement);
+      made += (cutter?.spent ?? 0) + COST.quadrature.value * rule.size * own.length;
       return rule;
     },
   };
@@ -215,7 +232,7 @@ interface Averager {
   readonly isExact: boolean;
   /** About how many exemplars each point takes. */
   readonly size: number;
-  /** The work that narrow features have added to all calls so far. */
+  /** The work that switches and narrow features have added to all calls so far. */
   fitting(): number;
 }
 

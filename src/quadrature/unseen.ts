@@ -2,7 +2,7 @@
  * What a quadrature has not seen. Successive rules that all miss an event agree with each other, so their differences
  * show no error. Interval arithmetic shows that the event may exist, and how much it could add to a mean.
  */
-import { binary, scalar } from "../formula/build.ts";
+import { binary, mul, scalar, unary } from "../formula/build.ts";
 import type { Expr } from "../formula/graph.ts";
 import { Intervals } from "../formula/intervals.ts";
 import type { Kernels } from "../kernel/kernels.ts";
@@ -54,10 +54,11 @@ export function missesSwitch(
   const laws = lawsOf(draws);
   // Along a single draw, the rule is cut at every switch.
   if (isProduct(laws, refinement) && laws.filter(isContinuous).length < 2) return false;
-  const { margins, smooth } = switchesOf(
+  const { stairs, smooth, ...switches } = switchesOf(
     outputs,
     draws.map(({ variable }) => variable),
   );
+  const margins = [...switches.margins, ...stairs.map((stair) => unary("sin", mul(scalar(Math.PI), stair)))];
   if (margins.length === 0) return !smooth;
   const mayTurn = boundsOf(margins, integrand, point).map(([low, high]) => low < 0 && high > 0);
   const sides = margins.filter((_, k) => mayTurn[k]).map((margin) => binary("lt", margin, scalar(0)));

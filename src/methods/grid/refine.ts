@@ -168,7 +168,9 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       );
       if (!solution) return undefined;
       const quantities = withGranularity(solution.quantities, mesh, this.#question.tolerance);
-      return { ...solution, quantities, space, work: this.#meter.spent - before };
+      const work = this.#meter.spent - before;
+      if (!solution.isFinal && work > ALLOWANCE.level) this.#truncation.loosen();
+      return { ...solution, quantities, space, work };
     } catch (error) {
       if (error instanceof TooLarge) return undefined;
       throw error;

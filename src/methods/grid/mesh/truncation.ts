@@ -48,7 +48,7 @@ export function wideningError(changes: readonly number[], goal: number): number 
 export class Truncation {
   mesh: Mesh;
   /** What the range and the integration over time are held to. */
-  readonly tolerance: number;
+  tolerance: number;
   readonly #question: Question;
   /** The last two, while mass still reaches the ends. */
   #widenings: Widening[] = [];
@@ -61,6 +61,11 @@ export class Truncation {
     this.#question = question;
     const isLattice = mesh.every((axis) => axis.lattice);
     this.tolerance = isLattice ? Math.min(question.tolerance, LATTICE_TOLERANCE) : question.tolerance;
+  }
+
+  /** Under a quadrature a lattice is not exact after all, and the digits beyond the tolerance are worth only a little work. */
+  loosen(): void {
+    this.tolerance = this.#question.tolerance;
   }
 
   isCutOff(findings: Findings): boolean {
