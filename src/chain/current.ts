@@ -57,16 +57,27 @@ function fluxesOn(
   const [components, drift] = [0, 1].map(() => columnsOf(box.length, count ** box.length));
   const volume = product(spacings);
   const least = NEGLIGIBLE / space.size;
-  const [place, flux] = [new Float64Array(box.length), new Float64Array(box.length)];
+  const [place, flux, share] = columnsOf(3, box.length);
+  const below = new Int32Array(box.length);
   /** Deposits `flux` on the mesh's points about `place`, by linear interpolation. */
-  const deposit = (field: Float64Array[], axis: number, index: number, weight: number): void => {
-    if (axis === box.length) return flux.forEach((amount, a) => (field[a][index] += weight * amount));
-    const position = (place[axis] - box[axis][0]) / spacings[axis];
-    const below = Math.floor(position);
-    if (below >= 0 && below < count)
-      deposit(field, axis + 1, index * count + below, weight * (1 + below - position));
-    if (below >= -1 && below < count - 1)
-      deposit(field, axis + 1, index * count + below + 1, weight * (position - below));
+  const deposit = (field: Float64Array[], own: number): void => {
+    for (let a = 0; a < place.length; a++) {
+      const position = (place[a] - box[a][0]) / spacings[a];
+      if (!(position > -1 && position < count)) return;
+      below[a] = Math.floor(position);
+      share[a] = position - below[a];
+    }
+    for (let corner = 0; corner < 1 << place.length; corner++) {
+      let index = 0;
+      let weight = own / volume;
+      for (let a = 0; a < place.length; a++) {
+        const up = (corner >> a) & 1;
+        const along = below[a] + up;
+        weight *= along < 0 || along >= count ? 0 : up ? share[a] : 1 - share[a];
+        index = index * count + along;
+      }
+      if (weight !== 0) for (let a = 0; a < flux.length; a++) field[a][index] += weight * flux[a];
+    }
   };
   for (let node = 0; node < space.size; node++) {
     if (!(Math.abs(mass[node]) > least)) continue;
@@ -78,11 +89,11 @@ function fluxesOn(
         meanMove[a] += flux[a] = rates[k] * (coordinates[a][next] - coordinates[a][node]);
         place[a] = (coordinates[a][next] + coordinates[a][node]) / 2;
       }
-      deposit(components, 0, 0, mass[node] / volume);
+      deposit(components, mass[node]);
     }
     flux.set(meanMove);
     coordinates.forEach((column, a) => (place[a] = column[node]));
-    deposit(drift, 0, 0, mass[node] / volume);
+    deposit(drift, mass[node]);
   }
   return { components, drift };
 }

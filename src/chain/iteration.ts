@@ -1,7 +1,7 @@
 /**
  * GMRES, on the chain taken several steps at a time: with Q = I + ω L, −L (I + Q + … + Qᵐ⁻¹) ω = I − Qᵐ. Products are
  * cheap beside keeping a long basis orthogonal. A preconditioner C goes first, and the steps then act on what it leaves,
- * so the map is I − Qᵐ (I + L C).
+ * so the map is I − Qᵐ (I + L C). Backwards, ω differs from node to node.
  */
 import { SharedBasis } from "../kernel/linear/basis.ts";
 import { addScaled, columnsOf, largestMagnitude, sumOfMagnitudes } from "../numerics/arrays.ts";
@@ -41,7 +41,7 @@ const TRIAL = { basis: 64, gain: 100 };
  * GMRES measures its residual in the Euclidean norm, so a round aims `AIM` times below the accuracy. It never tries to
  * lower the residual by a factor beyond `DEEPEST_FALL`.
  */
-const [AIM, DEEPEST_FALL] = [30, 1e-9];
+const [AIM, DEEPEST_FALL] = [30, 1e-11];
 
 /** x with −L x = b, or with −x L = b, to a residual of `accuracy` if that can be had. */
 export function* iterate(
@@ -53,6 +53,8 @@ export function* iterate(
 ): Work<Solution> {
   const { generator, space } = chain;
   const pace = LAZINESS / (chain.clock === "steps" ? 1 : largestMagnitude(generator.diagonal));
+  const paces =
+    direction === "backward" && chain.clock === "steps" && !extra ? yield* pacesOf(chain) : undefined;
   const [product, left, guess] = columnsOf(3, space.size);
   const apply = (x: Float64Array) => {
     generator[direction === "forward" ? "push" : "pull"](x, 0, product);
@@ -67,7 +69,10 @@ export function* iterate(
       addScaled(left, factor, apply(move));
     };
     if (preconditioner) advance(1, preconditioner.solve(y, guess));
-    for (let step = 0; step < steps; step++) advance(pace, left);
+    for (let step = 0; step < steps; step++) {
+      if (paces) for (let node = 0; node < left.length; node++) guess[node] = paces[node] * left[node];
+      advance(pace, paces ? guess : left);
+    }
     return left;
   };
   const change = (y: Float64Array, steps: number) => {
@@ -106,4 +111,18 @@ export function* iterate(
     if (!isQuick && fullRounds++ > 0 && !(gain > 2)) break;
   }
   return { x, residual };
+}
+
+/**
+ * Where a step is much shorter than a cell, a node would take thousands of steps to learn of its neighbours. So each goes
+ * as many times faster as keeps the magnitudes in its row of ω L from summing to more than 1.
+ */
+function* pacesOf({ generator }: Chain): Work<Float64Array> {
+  yield COST.pacing * generator.productWork;
+  return generator.diagonal.map((own, node) => {
+    const { count, rates } = generator.row(node);
+    let sum = Math.abs(own);
+    for (let k = 0; k < count && sum < 1; k++) sum += Math.abs(rates[k]);
+    return sum > 0 ? Math.max(1, 1 / sum) : 1;
+  });
 }

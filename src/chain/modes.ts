@@ -52,12 +52,27 @@ const ENDLESS = 1e9;
 /** A mode of the powers is a new one if it is slower than the inverse's by this factor. */
 const DISTINCT = 1.01;
 
-/** The slowest modes of `disturbance`, whose sum is 0, slowest first. Modes that never fall, in a periodic chain, are left out. */
+/** A space that only has to find known modes again is looked at after each so many products. */
+const STRIDE = 6;
+
+/** What a full search has found on a coarser grid. */
+export interface Expected {
+  /** The times of the slowest modes. */
+  readonly times: readonly number[];
+  /** The relative error that will do for the slowest. */
+  readonly accuracy: number;
+}
+
+/**
+ * The slowest modes of `disturbance`, whose sum is 0, slowest first. Modes that never fall, in a periodic chain, are left out.
+ * Powers are taken only until they show the `expected` ones.
+ */
 export async function* slowModes(
   chain: Chain,
   { mass, classes }: Stationary,
   disturbance: Float64Array,
   dissection: Dissection | undefined,
+  expected?: Expected,
 ): AsyncGenerator<number, Mode[]> {
   if (!(lengthOf(disturbance) > ROUNDING.disturbance)) return [];
   const { componentsOf } = await import("../numerics/ritz.ts");
@@ -68,12 +83,12 @@ export async function* slowModes(
   const modes: Mode[] = [];
   let hasSlower = false;
   /** Adds the modes that a map shows. Its space grows while it hints at an oscillation that outlasts them all. */
-  function* search({ apply, work, basis, rounding, modeOf }: Search): Work<void> {
+  function* search({ apply, work, basis, rounding, modeOf }: Search, again?: Expected): Work<void> {
     const [space, known] = [
       new KrylovSpace(start, new SharedBasis(start.length, chain.team)),
       slowestTime(modes),
     ];
-    for (let size = basis; ; size *= 2) {
+    for (let size = again ? 2 * STRIDE : basis; ; size += size < basis ? STRIDE : size) {
       while (!space.isClosed && space.size < size) yield work + space.extend(deflate(apply(space.newest)));
       const all = componentsOf(space);
       const largest = Math.max(...all.map(({ re, im }) => Math.hypot(re, im)));
@@ -85,12 +100,14 @@ export async function* slowModes(
       const slowest = Math.max(known, slowestTime(found));
       const hints = pairs.filter((pair) => !isFound(pair) && pair.im > 0 && pair.amplitude > HINT);
       hasSlower = slowest > 0 && hints.some((pair) => outlasts(modeOf(pair), slowest));
-      if (!hasSlower || space.isClosed || size >= MOST_GROWTH * basis) return void modes.push(...found);
+      const isEnough = !hasSlower && (size >= basis || bearsOut(found, again!));
+      if (isEnough || space.isClosed || size >= MOST_GROWTH * basis) return void modes.push(...found);
     }
   }
   if (dissection) yield* search(yield* byInverse(chain, dissection, heaviestNodes(mass, classes)));
   // An overshooting step has slow modes near −1, far from the 1 about which the inverse looks.
-  if (chain.clock === "steps" && slowestTime(modes) <= BEYOND_POWERS) yield* search(byPowers(chain));
+  if (chain.clock === "steps" && slowestTime(modes) <= BEYOND_POWERS)
+    yield* search(byPowers(chain), dissection ? undefined : expected);
   return modes
     .filter(({ time, period }) => !(time > ENDLESS && period < Infinity))
     .sort((a, b) => b.time - a.time)
@@ -98,6 +115,12 @@ export async function* slowModes(
 }
 
 const slowestTime = (modes: readonly Mode[]) => Math.max(0, ...modes.map(({ time }) => time));
+
+function bearsOut(found: readonly Mode[], { times, accuracy }: Expected): boolean {
+  const modes = found.toSorted((a, b) => b.time - a.time);
+  const isSame = (time: number, k: number) => Math.abs(Math.log(modes[k]?.time / time)) < Math.log(DISTINCT);
+  return times.length > 0 && times.every(isSame) && modes[0].error <= accuracy;
+}
 
 const isFound = ({ re, im, amplitude, residual }: Component) =>
   amplitude > LEAST_AMPLITUDE && residual < WORST_RESIDUAL * Math.hypot(re, im);

@@ -92,15 +92,19 @@ export class Solver {
     const isSlow = !preconditioner || preconditioner.longestTime > SLOW;
     if (isSlow && (yield* this.dissection(iterationWork))) return undefined;
     const aids = direction === "backward" ? { preconditioner } : {};
-    return yield* this.#raced(iterate(chain, direction, b, accuracy, aids));
+    return yield* this.#raced(iterate(chain, direction, b, accuracy, aids), isSlow ? 0 : brief);
   }
 
-  /** Gives an iteration up once it has cost half as much as an elimination would: it may well need as much again. */
-  *#raced(iteration: Work<Solution>): Work<Solution | undefined> {
+  /**
+   * Gives an iteration up once it has cost half as much as an elimination would: it may well need as much again. Up to the
+   * `usual` work it is left alone, since even to price an elimination is dear.
+   */
+  *#raced(iteration: Work<Solution>, usual: number): Work<Solution | undefined> {
     for (let next = iteration.next(), spent = 0; ; next = iteration.next()) {
       if (next.done) return next.value;
       yield next.value;
-      if (yield* this.#isCheaperThan(2 * (spent += next.value))) return undefined;
+      spent += next.value;
+      if (spent > usual && (yield* this.#isCheaperThan(2 * spent))) return undefined;
     }
   }
 

@@ -25,7 +25,7 @@ import {
 } from "./existence.ts";
 import { endlessDescent, endlessWells, porousEdges, stalled, unjoinedBasin } from "./far-ground.ts";
 import { finiteMoments, type IsFinite, unseenMass, withHeavyTails } from "./heavy-tails.ts";
-import { continuumShare, dynamicsOf, relaxationOf } from "./relaxation.ts";
+import { continuumShare, dynamicsOf, modeTimesOf, relaxationOf } from "./relaxation.ts";
 import { IGNORED_LOSS, stationarySolution, type StationarySolution } from "./stationary.ts";
 
 /** Mass on an end of the range is weighed as this many visits: a wall also changes what lies before it. */
@@ -54,6 +54,7 @@ interface Rule {
 interface Earlier extends Losses {
   readonly mesh: Mesh;
   readonly hasMixed: boolean;
+  readonly modeTimes: readonly number[];
   readonly hasTraps: boolean;
   readonly relaxation: number;
   readonly isPoint: boolean;
@@ -116,9 +117,10 @@ export function equilibriumSolver(
     const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
     const hasTraps = solved.traps.length > 0;
     const { hasMixed } = solution;
+    const modeTimes = modeTimesOf(solution);
     // A grid that is coarser than the first only gives the others an error.
     if (refinement >= 1)
-      history.push({ ...losses, mesh, hasMixed, hasTraps, relaxation, isPoint: found.isPoint });
+      history.push({ ...losses, mesh, hasMixed, modeTimes, hasTraps, relaxation, isPoint: found.isPoint });
     yield found.work;
     return found;
   };
@@ -131,9 +133,10 @@ async function* solve(
   history: readonly Earlier[],
 ): SharedWork<Solved> {
   const { mesh, space } = setting;
+  const mixed = history.findLast(({ hasMixed }) => hasMixed);
   const sealed = yield* stationarySolution(problem, setting, {
     mayLoseEarly: far.hasOverflows || mesh.length === 1,
-    mixes: isWithin(mesh, history.findLast(({ hasMixed }) => hasMixed)?.mesh),
+    modeTimes: isWithin(mesh, mixed?.mesh) ? mixed?.modeTimes : undefined,
     sealed: traps.map(({ node }) => node),
     middle: far.index < HEAVY_INDEX ? mesh[0].anchor : undefined,
   });

@@ -31,6 +31,12 @@ export function relaxationOf(slowest: Mode | undefined, cutOff: number, toleranc
   return { value: time, kind: "time", goal: tolerance * time, errors, isOptional: true };
 }
 
+/** Of the modes that an answer uses. None if a slower one was sighted and not found. */
+export function modeTimesOf({ chain, modes }: StationarySolution): number[] {
+  const used = modes.slice(0, chain.space.axes.length > 2 ? 1 : MODES_SHOWN);
+  return used.filter(({ error }) => error < Infinity).map(({ time }) => time);
+}
+
 export function dynamicsOf(
   { chain, mass, modes }: StationarySolution,
   reader: GridReader,

@@ -51,8 +51,8 @@ const CHECKING = 1e-5;
 interface Knowledge {
   /** Whether to look for mass that is lost before it settles. */
   readonly mayLoseEarly: boolean;
-  /** An earlier grid over this range has shown that it has no wells that iteration cannot join. */
-  readonly mixes: boolean;
+  /** Those of an earlier grid over this range, if it has shown that there are no wells that iteration cannot join. */
+  readonly modeTimes: readonly number[] | undefined;
   /** The nodes that keep their mass. */
   readonly sealed: readonly number[];
   /** Under a heavy tail, the point to which far weights are thrown back. */
@@ -62,7 +62,7 @@ interface Knowledge {
 export async function* stationarySolution(
   problem: Problem<"equilibrium">,
   setting: Setting,
-  { mayLoseEarly, mixes, sealed, middle }: Knowledge,
+  { mayLoseEarly, modeTimes, sealed, middle }: Knowledge,
 ): SharedWork<StationarySolution> {
   const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
   const chain = yield* problem.chain(setting, middle);
@@ -82,8 +82,8 @@ export async function* stationarySolution(
     chain.clock === "steps" &&
     !(yield* solver.dissection(solver.iterationWork / 6));
   const iterated = mayIterate ? yield* byIteration(solver, start, RESIDUAL * setting.accuracy) : undefined;
-  let found = iterated && (yield* withModes(solver, { ...iterated, classes }, start));
-  if (found && found.misplaced < 1 && !mixes && !(yield* isMixed(solver, found, reached)))
+  let found = iterated && (yield* withModes(solver, { ...iterated, classes }, start, modeTimes));
+  if (found && found.misplaced < 1 && !modeTimes && !(yield* isMixed(solver, found, reached)))
     found.misplaced = 1;
   const hasMixed = found !== undefined && found.misplaced <= setting.accuracy;
   if (!hasMixed) {
@@ -149,10 +149,16 @@ function* isMixed(
 const misplacedBy = (residual: number, [slowest]: readonly Mode[]) =>
   residual === 0 ? 0 : 4 * residual * Math.max(slowest?.time ?? Infinity, 1);
 
-async function* withModes(solver: Solver, stationary: Stationary, start: Float64Array) {
-  const { chain } = solver;
+async function* withModes(
+  solver: Solver,
+  stationary: Stationary,
+  start: Float64Array,
+  times?: readonly number[],
+) {
+  const { chain, accuracy } = solver;
   const dissection = stationary.residual === 0 ? yield* solver.dissection() : undefined;
-  const modes = yield* slowModes(chain, stationary, disturbanceOf(chain, stationary.mass, start), dissection);
+  const disturbance = disturbanceOf(chain, stationary.mass, start);
+  const modes = yield* slowModes(chain, stationary, disturbance, dissection, times && { times, accuracy });
   return { ...stationary, modes, misplaced: misplacedBy(stationary.residual, modes) };
 }
 
