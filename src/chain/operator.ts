@@ -5,9 +5,8 @@
 import type { Deposition } from "../kernel/linear/deposition.ts";
 import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
 import type { Team } from "../kernel/linear/team.ts";
-import { columnsOf, copyInto, mesh, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, copyInto, product, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { STENCIL } from "./interpolation.ts";
 import { restricted } from "./restriction.ts";
 import { placeOf, type Space } from "./space.ts";
 
@@ -142,27 +141,18 @@ export class RowWriter {
   readonly #space: Space;
   readonly #first: number;
   readonly #keepsOwn: boolean;
-  /** From a block's first node to the start of each of its lines, and a line's length. */
-  readonly #lines: Int32Array;
-  readonly #width: number;
+  /** How many lines of adjacent nodes a point is deposited on. */
+  readonly #lineCount: number;
   readonly #firstRun: Int32Array;
   readonly #firstValue: Int32Array;
   readonly #absorbed: Float64Array[];
   readonly #scratch: Scratch;
-  #starts: Int32Array = new Int32Array(0);
-  #ends: Int32Array = new Int32Array(0);
+  #runs: Int32Array[] = [new Int32Array(0), new Int32Array(0)];
 
   /** For `count` rows from node `first` on. With `keepsOwn` they are those of P, with what stays on its node. */
   constructor(space: Space, deposition: Deposition, first: number, count: number, keepsOwn = false) {
     this.#keepsOwn = keepsOwn;
-    const widths = space.axes.map(({ kind }) => (kind === "grid" ? STENCIL : 1));
-    const offsets = mesh(
-      widths.slice(0, -1).map((length, a) => Float64Array.from({ length }, (_, k) => k * space.strides[a])),
-    );
-    this.#lines = Int32Array.from(offsets[0] ?? [0], (_, i) =>
-      offsets.reduce((sum, column) => sum + column[i], 0),
-    );
-    this.#width = widths[widths.length - 1];
+    this.#lineCount = product(deposition.widths.slice(0, -1));
     this.#deposition = deposition;
     this.#scratch = scratches.get(deposition) ?? {
       runs: new Int32Array(0),
@@ -186,13 +176,13 @@ export class RowWriter {
     if (!this.#keepsOwn) masses[own] = 0;
     if (linear && !this.#keepsOwn) linear[own] = 0;
 
-    const count = this.#findRuns();
+    const found = this.#findRuns();
     const scratch = this.#scratch;
     let [run, value] = [this.#firstRun[row], this.#firstValue[row]];
-    scratch.runs = withRoom(scratch.runs, 2 * (run + count));
-    for (let k = 0; k < count; k++) {
-      const start = this.#starts[k];
-      const length = (this.#ends[k] - start + 1) & ~1;
+    scratch.runs = withRoom(scratch.runs, 2 * run + found.length);
+    for (let k = 0; k < found.length; k += 2) {
+      const start = found[k];
+      const length = (found[k + 1] - start + 1) & ~1;
       scratch.values = move(masses, start, length, scratch.values, value);
       if (linear) scratch.support = move(linear, start, length, scratch.support, value);
       scratch.runs[2 * run] = start;
@@ -215,22 +205,27 @@ export class RowWriter {
     });
   }
 
-  /** Leaves the union of the blocks that received mass in `#starts` and `#ends`, and returns its number of runs. */
-  #findRuns(): number {
+  /** The union of the blocks that received mass, as the first and the end of each run in turn. Valid until the next call. */
+  #findRuns(): Int32Array {
     const corners = this.#deposition.takeCorners();
-    const lines = this.#lines;
-    const starts = (this.#starts = withRoom(this.#starts, corners.length * lines.length));
-    const ends = (this.#ends = withRoom(this.#ends, corners.length * lines.length));
-    for (let k = 0; k < corners.length; k++) ends[k] = (starts[k] = corners[k]) + this.#width;
-    const count = unite(starts, ends, corners.length);
-    if (lines.length === 1) return count;
-    for (let line = 1, k = count; line < lines.length; line++) {
-      for (let j = 0; j < count; j++, k++) {
-        starts[k] = starts[j] + lines[line];
-        ends[k] = ends[j] + lines[line];
+    const { widths } = this.#deposition;
+    const room = 2 * corners.length * this.#lineCount;
+    let [runs, spare] = (this.#runs = this.#runs.map((array) => withRoom(array, room)));
+    sortFirst(corners, corners.length);
+    let length = 0;
+    for (let k = 0; k < corners.length; k++) {
+      if (length === 0 || corners[k] > runs[length - 1]) runs[(length += 2) - 2] = corners[k];
+      runs[length - 1] = corners[k] + widths[widths.length - 1];
+    }
+    // Each union with a shifted copy doubles the lines that are covered along an axis.
+    for (let a = widths.length - 2; a >= 0; a--) {
+      for (let covered = 1; covered < widths[a]; covered *= 2) {
+        const shift = Math.min(covered, widths[a] - covered) * this.#space.strides[a];
+        length = uniteShifted(runs, length, shift, spare);
+        [runs, spare] = [spare, runs];
       }
     }
-    return unite(starts, ends, count * lines.length);
+    return runs.subarray(0, length);
   }
 }
 
@@ -259,6 +254,21 @@ export function unite(starts: Int32Array, ends: Int32Array, count: number): numb
     ends[kept - 1] = ends[k];
   }
   return kept;
+}
+
+/** Writes the union of ascending runs with the same runs further on, and returns how many numbers that takes. */
+function uniteShifted(runs: Int32Array, length: number, shift: number, union: Int32Array): number {
+  let made = 0;
+  for (let own = 0, shifted = 0; shifted < length;) {
+    const isOwn = own < length && runs[own] < runs[shifted] + shift;
+    const first = isOwn ? runs[own++] : runs[shifted++] + shift;
+    const end = isOwn ? runs[own++] : runs[shifted++] + shift;
+    if (made === 0 || first > union[made - 1]) {
+      union[made++] = first;
+      union[made++] = end;
+    } else if (end > union[made - 1]) union[made - 1] = end;
+  }
+  return made;
 }
 
 function sortFirst(values: Int32Array, count: number): void {

@@ -39,6 +39,26 @@ describe("the exact operator", () => {
     );
   });
 
+  it("keeps three moments of a step on four nodes, in under half the entries", () => {
+    const walk = {
+      weights: { a: 0, b: 0 },
+      data: { x: "choice([-1, 0.3])" },
+      update: { a: "x", b: "2 * x" },
+      rate: 0.37,
+    };
+    const [cubic, quintic] = [4, 6].map((stencil) =>
+      chainOn(walk, Array(2).fill([-2, 2, 41]), 1, { stencil }),
+    );
+    const [a, b] = coordinatesOf(cubic.space);
+    const means = cubic.generator.pull(
+      a.map((x, node) => x ** 3 * b[node] ** 2),
+      1,
+    );
+    const origin = a.findIndex((x, node) => Math.hypot(x, b[node]) < 1e-9);
+    expect(means[origin]).toBeCloseTo((4 * ((-0.37) ** 5 + 0.111 ** 5)) / 2, 12);
+    expect(cubic.generator.entries).toBeLessThan(quintic.generator.entries / 2);
+  });
+
   it("conserves mass, with what it absorbs", () => {
     fc.assert(
       fc.property(vector, (p) => {

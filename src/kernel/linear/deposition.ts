@@ -100,6 +100,8 @@ export class Deposition {
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
+  /** On how many nodes of each axis a point is deposited. */
+  readonly widths: readonly number[];
   readonly #columns: Float64Array[];
   readonly #marks: Int32Array;
   readonly #corners: Int32Array;
@@ -114,6 +116,7 @@ export class Deposition {
     exits: number,
     linear: boolean,
   ) {
+    this.widths = axes.map(({ width }) => width);
     const workspace = new Workspace();
     // Linear interpolation at the last node adds zeros one line further on.
     const padded = size + 2 * strides[0] + 2;

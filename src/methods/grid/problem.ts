@@ -25,6 +25,8 @@ export interface Setting {
   readonly refinement: number;
   /** How many cells of the first grid a typical step spans. */
   readonly span?: number;
+  /** That of a `ChainRequest`. */
+  readonly stencil?: number;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
   /** Whether the nodes' `worth` is wanted. */
@@ -123,10 +125,10 @@ export class Problem<K extends QuestionKind> {
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }
 
-  #builderFor(step: Step, { space, refinement, span }: Setting, middle?: number): ChainBuilder {
+  #builderFor(step: Step, { space, refinement, span, stencil }: Setting, middle?: number): ChainBuilder {
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    return this.scheme.builder({ step, space, refinement, middle, span, kind, support }, this.host);
+    return this.scheme.builder({ step, space, refinement, middle, span, stencil, kind, support }, this.host);
   }
 
   /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */

@@ -24,6 +24,8 @@ export interface ChainRequest {
   readonly refinement: number;
   /** How many cells of the first grid a typical step spans. */
   readonly span?: number;
+  /** On how many nodes along an axis a scheme that interpolates may deposit, if fewer than usual will do. */
+  readonly stencil?: number;
   /** For one weight with a heavy tail: the quadrature is cut where a step lands on this point. */
   readonly middle?: number;
   /** Whether the chain's `support` is needed. */

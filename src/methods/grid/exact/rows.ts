@@ -73,7 +73,7 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
     batchOf(request)?.over(move, kernels, onRow) ??
     overData(move, refinementOf(request, lawsOf(move.draws)), kernels);
   const landings: Landings = {
-    deposition: depositionFor(space, step.targets.length + 1, support),
+    deposition: depositionFor(space, step.targets.length + 1, support, request.stencil),
     of(nodes, n, visit) {
       [current, variances] = [nodes, []];
       const places = space.axes.map((_, a) => nodes.map((node) => indexAlong(space, a, node)));
@@ -158,11 +158,11 @@ export function interpolatingBuilder(
   request: ChainRequest,
   host: Host,
 ): ChainBuilder & { rowsAt(n: number): SharedWork<RowBlock[]> } {
-  const { space, support } = request;
+  const { space, support, stencil = STENCIL } = request;
   const job = { ...request, step: withFewerRows(request.step, request.refinement) };
   const [laws, batch] = [lawsOf(job.step.data.draws), batchOf(job)];
   const refinement = refinementOf(job, laws);
-  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? STENCIL : 1), 1);
+  const nodesTouched = space.axes.reduce((count, { kind }) => count * (kind === "grid" ? stencil : 1), 1);
   const depositionWork = nodesTouched * (support ? COST.exact.supportedNode : COST.exact.node);
   const formulaWork = batch ? 0 : workOf(moveOf(job.step).outputs);
   const outcomeWork = COST.exact.axis * space.axes.length + depositionWork + formulaWork;

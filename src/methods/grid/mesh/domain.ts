@@ -34,6 +34,8 @@ export interface Domain {
   readonly mapped: Box;
   /** Whether the pilot saw all the time that is asked about. */
   readonly complete: boolean;
+  /** Whether all its walkers arrived, so that an arrival is no rare event. */
+  readonly hasArrived: boolean;
   readonly hasOverflows: boolean;
   /** The basins that could matter to this question. The mesh covers them. */
   readonly far: FarField;
@@ -110,7 +112,10 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
           ? isInside(basin.barrier, grown(box, BARRIER_REACH))
           : !isPassage || basin.kind !== "runaway")),
   );
-  const resolved = isTimed ? [] : basins.filter((basin) => isWorthResolving(basin, known));
+  // In a given time few learners cross a barrier. On one axis their way costs less than the level that wide cells would waste.
+  const mayResolve = ({ kind, barrier }: Basin) =>
+    !isTimed || (box.length === 1 && kind === "well" && isInside(barrier, grown(box, BARRIER_REACH)));
+  const resolved = basins.filter((basin) => mayResolve(basin) && isWorthResolving(basin, known));
   const ways = await waysTo(resolved, problem, known, start, isUnseen);
   const ends = edges.stillPoints.flatMap(({ at, attracts }) =>
     attracts && question.kind === "equilibrium" ? [at] : [],
@@ -146,6 +151,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     events: found,
     mapped,
     complete: pilot.complete || settled !== undefined,
+    hasArrived: isPassage && isTrusted && !isLost,
     hasOverflows: pilot.hasOverflows,
     far: { home, basins },
     remote: all,

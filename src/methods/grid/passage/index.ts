@@ -1,9 +1,10 @@
 /** How long the weights take to reach a target, on one grid. */
 import type { Arrivals } from "../../../chain/arrivals.ts";
+import { CUBIC } from "../../../chain/interpolation.ts";
 import { alongAxes, cellOf, isLattice, nodeAt, type Space } from "../../../chain/space.ts";
 import { shutsOutTargets } from "../../../dynamics/enclosure.ts";
 import { picturesOf } from "../../../estimate/state.ts";
-import { type Interval, weightLabels } from "../../../model/step.ts";
+import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import {
@@ -24,11 +25,16 @@ import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
 import { passageWorth } from "./worth.ts";
 
+/** The least tolerance at which cubic interpolation is used. */
+const LOOSE = 5e-3;
+
 export function passageSolver(problem: Problem<"passage">, domain: Domain): GridSolver<"passage"> {
   const { step, question } = problem;
   const { targets: landmarks, mapped, far } = domain;
   const guard = targetGuard(problem, domain);
-  return async function* (setting) {
+  const stencil = suitsCubic(problem, domain) ? CUBIC : undefined;
+  return async function* (level) {
+    const setting = { ...level, stencil };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, system);
@@ -83,6 +89,15 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
       },
     };
   };
+}
+
+/**
+ * Where kinks hold the convergence to the second order, three moments of a step do as well as five, and on several axes
+ * they cost far less. But a rare arrival rests on the higher ones, and so may a map, or a tight answer under a slight kink.
+ */
+function suitsCubic({ step, question, scheme }: Problem<"passage">, { hasArrived }: Domain): boolean {
+  const { order = 1 } = scheme.convergence(step, question);
+  return order <= 2 && stateSize(step) > 1 && hasArrived && !question.maps && question.tolerance >= LOOSE;
 }
 
 /**
