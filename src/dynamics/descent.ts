@@ -57,8 +57,9 @@ export class Path {
    * the sources count whose mean is exactly 0: nothing that was seen holds those back.
    */
   readonly unseenMoves: (ofIdle: boolean) => number[];
+  /** The index of the target that holds a state, or −1. */
+  readonly targetOf: (state: readonly number[], n: number) => number;
   readonly #step: Step;
-  readonly #targetOf: (state: readonly number[], n: number) => number;
   readonly #sourcesAt: (state: readonly number[], n: number) => number[];
   readonly #start: readonly number[];
   #lastMove = Infinity;
@@ -95,10 +96,10 @@ export class Path {
       );
       return plain.map((x, k) => Math.max(...shifted.map((other) => change(x, other[k]))));
     };
-    this.#targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
+    this.targetOf = (state, n) => (step.targets.length > 0 ? locate([...state, n])[0] : -1);
     this.state = rowOf(start.means([], 1), 0);
     this.#start = this.state;
-    this.target = this.#targetOf(this.state, 0);
+    this.target = this.targetOf(this.state, 0);
     this.isExact = mean.isExact && start.isExact;
     this.work = 5000 + (mean.isExact ? 1 : 10) * mean.size * (workOf(outputs) + 4 * this.state.length);
     this.sizes = this.state.map(Math.abs);
@@ -162,7 +163,7 @@ export class Path {
     const mistake =
       this.state.some(Number.isNaN) && notANumber(this.#step, Float64Array.from(before), this.n);
     if (mistake) throw mistake;
-    this.target = this.#targetOf(this.state, ++this.n);
+    this.target = this.targetOf(this.state, ++this.n);
     let move = 0;
     this.state.forEach((x, k) => {
       this.sizes[k] = Math.max(this.sizes[k], Math.abs(x));
@@ -188,7 +189,7 @@ export class Path {
     if (this.n < this.#onward) return true;
     for (let scale = 1; scale > 0; scale /= 2) {
       if (
-        this.#targetOf(
+        this.targetOf(
           this.state.map((x, k) => (isMoving[k] ? scale * x : x)),
           this.n,
         ) < 0

@@ -39,8 +39,11 @@ const PARTS = 4;
 const FEWEST_STEPS = 128;
 /** The shortest run may always take this many times the work that was allowed. */
 const OVERRUN = 8;
-/** A population has this share of the square root of its walker-steps, and at least so many walkers. */
-const POPULATION = { share: 1 / 2, least: 32 };
+/**
+ * A population has this share of the square root of its walker-steps, and at least so many walkers. Where those would
+ * overrun the work by more, as with many weights, it has as few as `costly`, and its shortfall widens the error.
+ */
+const POPULATION = { share: 1 / 2, least: 32, costly: 4 };
 /** Walkers are resampled when their weights' logarithms have spread by about this much. */
 const SPREAD = 0.5;
 /** A vector that is mapped to 0 counts as shrunk by this factor. */
@@ -62,11 +65,16 @@ export function* productGrowth(
   const wanted = isWide
     ? walkerSteps / (FEWEST_STEPS + scaled.length)
     : POPULATION.share * Math.sqrt(walkerSteps);
-  const size = order > 0 ? Math.max(Math.round(wanted), POPULATION.least) : 1;
+  const affordable = Math.floor((OVERRUN * walkerSteps) / FEWEST_STEPS);
+  const least = isWide
+    ? POPULATION.least
+    : Math.max(POPULATION.costly, Math.min(POPULATION.least, affordable));
+  const size = order > 0 ? Math.max(Math.round(wanted), least) : 1;
   const length = Math.ceil(Math.max(walkerSteps / size, FEWEST_STEPS) / PARTS);
   // A state that dwarfs the vector, as the matrix of RLS does, makes even the shortest run take many times the work.
   const isDwarfed = scaled.length > OVERRUN * scaled.filter(Boolean).length;
-  if (isDwarfed && OVERRUN * walkerSteps < size * FEWEST_STEPS) return { value: 0, error: Infinity };
+  if (isDwarfed && OVERRUN * walkerSteps < (order > 0 ? Math.max(size, POPULATION.least) : 1) * FEWEST_STEPS)
+    return { value: 0, error: Infinity };
   // A part of a recording says nothing of the rest.
   const { epochs } = step.data;
   if (epochs?.order === "cycle" && epochs.period > length) return { value: 0, error: Infinity };

@@ -13,8 +13,6 @@ const TRANSCENDENTAL = new Set([
   "sin",
   "cos",
   "atan",
-  "erf",
-  "erfc",
   "tanh",
   "sigmoid",
   "softplus",
@@ -32,6 +30,9 @@ function nodeWork(node: Expr): number {
       return 0;
     case "take":
       return sizeOf(node.shape) * COST.element.lookedUp;
+    case "erf":
+    case "erfc":
+      return sizeOf(node.shape) * COST.element.errorFunction;
     case "put":
     case "scatter":
     case "largest":

@@ -147,3 +147,8 @@ export function spanOf(rows: Float64Array[], tolerance: number, most = Infinity)
   }
   return basis;
 }
+
+const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+
+/** The least common multiple of two whole numbers. */
+export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;

@@ -9,7 +9,7 @@ export const DEFAULT_BUDGET = 60e9;
 /** What one operation costs. */
 export const COST = {
   /** For each element of a compiled formula, in f64. */
-  element: { inRegisters: 0.15, inMemory: 0.3, lookedUp: 1, transcendental: 3.5 },
+  element: { inRegisters: 0.15, inMemory: 0.3, lookedUp: 1, transcendental: 3.5, errorFunction: 15 },
   draw: { uniform: 1.5, index: 2, exponential: 4, normal: 4.5, student: 12 },
   /** One call of a compiled formula. */
   call: 2000,
@@ -92,6 +92,8 @@ export const COST = {
 
 /** What a side computation may spend. The budget limits the sum, and scales only those that are `raised`. */
 export const ALLOWANCE = {
+  /** To find the period of one clock in a simulation's state. */
+  clock: 5e8,
   /** The run that a cross-check is taken to be, when twins look whether its rule stretches distances. */
   twins: 1e7,
   /** A pilot: for the steps worth showing, for the length of a passage, and for each walker that finds `inspect`'s range. */

@@ -7,7 +7,10 @@ const engine = createEngine({ threads: 1 });
 /** The simulation's own answer, with the codes of its warnings. */
 export async function simulate(question, model, options) {
   const { results, warnings } = await engine[question](model, { method: "simulation", ...options });
-  return { ...results.simulation, codes: warnings.filter((own) => own.method).map(({ code }) => code) };
+  return {
+    ...results[options?.method ?? "simulation"],
+    codes: warnings.filter((own) => own.method).map(({ code }) => code),
+  };
 }
 
 /** One right answer in twenty lies outside its error, so a single one is granted twice that. */

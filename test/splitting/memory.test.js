@@ -55,3 +55,14 @@ test("a fast state that can get stuck for good is followed", async () => {
     /rising c/,
   );
 });
+
+test("a target that is a staircase is approached along its argument", async () => {
+  const model = defineModel({
+    weights: { w: 0 },
+    data: { u: "uniform(0, 1)" },
+    update: { w: "if(u < 0.25, 1, -(w > 0))" },
+    rate: 1,
+    target: "floor(w / 12) >= 1",
+  });
+  await expectClimbTime(model);
+});

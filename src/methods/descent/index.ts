@@ -5,9 +5,11 @@ import { change } from "../../estimate/convergence.ts";
 import { sumOfErrors } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
+import { AMPLIFIED, haveParted, jitter } from "../../estimate/twins.ts";
 import { averaged, hasFrozenInput } from "../../model/process/long-run.ts";
 import type { Step } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
+import { randomWords } from "../../numerics/random.ts";
 import type { Work } from "../../numerics/work.ts";
 import { type Known, type Notice, quantilesOf, type Snapshot, stepKey } from "../../result/types.ts";
 import type { Host, Method, Question, QuestionKind, Solvers } from "../method.ts";
@@ -127,6 +129,7 @@ function* advanceTo(n: number, path: Path, roundingError: RoundingError): Work<v
 function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Question): Work<Run<"passage">> {
   const allowed = Math.min(raised(ALLOWANCE.descent, budget), budget / 2);
   const last = steps ?? Math.max(Math.ceil(allowed / path.work), 1000);
+  const start = path.state;
   while (path.target < 0 && !path.period && !path.hasOverflowed && path.n < last) {
     path.advance();
     yield path.work;
@@ -135,11 +138,25 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
     path.target < 0 && path.period !== undefined && path.unseenMoves(false).some((move) => move > 0);
   const isCensored = path.target < 0 && (!path.period || path.isStalled || isBlind) && !path.hasOverflowed;
   const time = path.target >= 0 ? path.n : Infinity;
+  const isAmplified = time < Infinity && (yield* decidesPassage(path, start));
   const quantities: Quantities = new Map([
-    ["time", { value: time, kind: "step", goal: tolerance * time, errors: {} }],
+    [
+      "time",
+      {
+        value: time,
+        kind: "step",
+        goal: tolerance * time,
+        errors: isAmplified ? { rounding: Infinity } : {},
+      },
+    ],
   ]);
   const whether = (key: string, holds: boolean) =>
-    quantities.set(key, { value: Number(holds), kind: "real", goal: 0, errors: {} });
+    quantities.set(key, {
+      value: Number(holds),
+      kind: "real",
+      goal: 0,
+      errors: isAmplified ? { rounding: 1 } : {},
+    });
   whether("arrives", time < Infinity);
   // A finer quadrature may see what this one missed.
   if (isBlind) quantities.set("arrives", { ...quantities.get("arrives")!, unresolved: { quadrature: 1 } });
@@ -166,9 +183,23 @@ function* passage(path: Path, step: Step, { at, steps, tolerance, budget }: Ques
       };
       const isDoubtful = isBlind || (!isCensored && known("arrives")?.error !== 0);
       const verdicts = time < Infinity ? [] : [isDoubtful ? DOUBTFUL : outside(path, isCensored)];
-      return { result, warnings: [...verdicts, ...path.notices] };
+      return { result, warnings: [...verdicts, ...(isAmplified ? [AMPLIFIED] : []), ...path.notices] };
     },
   };
+}
+
+/** Whether rounding decides the passage of a path that has arrived: a twin ends apart from it, and arrives otherwise. */
+function* decidesPassage(path: Path, start: readonly number[]): Work<boolean> {
+  const random = randomWords(1);
+  let [twin, differs] = [start, false];
+  for (let n = 1; n <= path.n; n++) {
+    const column = Float64Array.from(twin);
+    jitter({ columns: [column] }, random);
+    twin = path.next([...column], n - 1);
+    differs ||= path.targetOf(twin, n) !== (n < path.n ? -1 : path.target);
+    yield path.work;
+  }
+  return differs && haveParted(twin, path.state, path.sizes);
 }
 
 function outside({ n, period, hasOverflowed }: Path, isCensored: boolean): Notice {

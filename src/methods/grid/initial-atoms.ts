@@ -6,6 +6,7 @@ import { depositionFor } from "../../chain/interpolation.ts";
 import { movedOnto } from "../../chain/restriction.ts";
 import { boxOf, type Space } from "../../chain/space.ts";
 import type { Cloud } from "../../estimate/atoms.ts";
+import { jitter } from "../../estimate/twins.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { latticesOf } from "../../model/lattice.ts";
 import { stateSize, type Step } from "../../model/step.ts";
@@ -18,7 +19,7 @@ import { withFewerRows } from "../../quadrature/large-tables.ts";
 import { isExact, lawsOf, quadratureSize, refinementFor } from "../../quadrature/nodes.ts";
 import { overData, type OverData, type Points } from "../../quadrature/outcomes.ts";
 import { moveOf, startOf } from "../../quadrature/transition.ts";
-import { jitter, twinsOf } from "./amplified-rounding.ts";
+import { twinsOf } from "./amplified-rounding.ts";
 
 export interface InitialAtoms {
   readonly time: number;

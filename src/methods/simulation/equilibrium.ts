@@ -10,6 +10,7 @@ import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import type { Host, Method, Question, Update } from "../method.ts";
 import { ensembleJob } from "../walkers.ts";
 import { blockSize, shareDone, spans, WALKER_STEP } from "./blocks.ts";
+import { clockPeriod } from "./clocks.ts";
 import { costingOf } from "./cost.ts";
 import { drivenIn, findingsOf, hopelessRun, type Mixing, mixingOf, type Verdict } from "./findings.ts";
 import { halvesTask } from "./halves.ts";
@@ -17,6 +18,7 @@ import { resolutionFor } from "./histograms.ts";
 import { LongRun } from "./long-run.ts";
 import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
+import { longPeriod } from "./warnings.ts";
 
 /** The pilot's walkers, even when fewer are asked for: it takes this many to see a slow drift. */
 const PILOT_WALKERS = 1024;
@@ -30,8 +32,8 @@ const PATIENCE = 2 ** 6 * FIRST_RUN;
 /** The numbers that a walker holds for each series: its start, its sample, and two averages for each half. */
 const NUMBERS_A_SERIES = 6;
 
-/** Walkers that wait for their place in the epoch must all be under way early in the burn-in. */
-const firstRunOf = (step: Step) => Math.max(FIRST_RUN, 6 * staggered(step).wait);
+/** Walkers that wait for their place in a period must all be under way early in the burn-in. */
+const firstRunAfter = (wait: number) => Math.max(FIRST_RUN, 6 * wait);
 
 export const equilibrium: Method<"equilibrium"> = {
   plan(step, { steps, walkers, budget }) {
@@ -40,7 +42,7 @@ export const equilibrium: Method<"equilibrium"> = {
         refusal: `A simulation needs at least ${SHORTEST_RUN} steps to show that it has settled. Allow more, or use evolve.`,
       };
     }
-    const first = firstRunOf(step);
+    const first = firstRunAfter(staggered(step).wait);
     if (first > FIRST_RUN && (steps ?? budget / WALKER_STEP / PILOT_WALKERS) < first) {
       return {
         refusal: `An equilibrium is the average over an epoch, so a simulation needs at least ${withCommas(first)} steps here. Allow them with --steps, or use evolve.`,
@@ -58,8 +60,12 @@ export const equilibrium: Method<"equilibrium"> = {
   async *solve(step, question, host) {
     const longest = question.steps ?? Infinity;
     let left = question.steps === undefined ? question.budget / WALKER_STEP : Infinity;
-    let [walkers, steps, piloting] = [PILOT_WALKERS, Math.min(firstRunOf(step), longest), true];
-    const spread = staggered(step).step;
+    const clock = clockPeriod(step, host.kernels);
+    const needed = firstRunAfter(staggered(step, clock).wait);
+    const canSpread = needed <= Math.min(longest, left / PILOT_WALKERS);
+    const { step: spread, wait } = staggered(step, canSpread ? clock : 1);
+    const period = wait || step.data.epochs?.period;
+    let [walkers, steps, piloting] = [PILOT_WALKERS, Math.min(firstRunAfter(wait), longest), true];
     let run: LongRun;
     let mixing: Mixing | undefined;
     let verdict: Verdict | undefined;
@@ -67,7 +73,7 @@ export const equilibrium: Method<"equilibrium"> = {
     // A doubling pilot takes twice its last run, and the ensemble's run is twice as long again.
     const canWait = (needed: number) => needed <= longest && 4 * needed * PILOT_WALKERS <= left;
     for (;;) {
-      run = yield* runFor(spread, question, host, { walkers, steps, piloting });
+      run = yield* runFor(spread, question, host, { walkers, steps, piloting, period });
       left -= walkers * steps;
       if (run.lost === walkers) break;
       const probes = new Probes({ ...run.job, step }, host.kernels);
@@ -99,7 +105,8 @@ export const equilibrium: Method<"equilibrium"> = {
     );
     const wanted = { count: question.paths, steps: run.job.steps, heedsTargets: false };
     const paths = await pathsOf({ ...run.job, step }, wanted, host);
-    yield { done: 1, answer: { result: { ...result, ...paths }, warnings } };
+    const advice = clock > 1 && !canSpread && result.exists === null ? [longPeriod(clock, needed)] : [];
+    yield { done: 1, answer: { result: { ...result, ...paths }, warnings: [...advice, ...warnings] } };
   },
 };
 
@@ -107,7 +114,12 @@ async function* runFor(
   step: Step,
   question: Question,
   host: Host,
-  { walkers, steps, piloting }: { walkers: number; steps: number; piloting: boolean },
+  {
+    walkers,
+    steps,
+    piloting,
+    period,
+  }: { walkers: number; steps: number; piloting: boolean; period?: number },
 ): AsyncGenerator<Update<"equilibrium">, LongRun> {
   const weights = weightLabels(step).length;
   const [stepping, looking] = [steps * stepWork(step), 2 * expectationWork(step)];
@@ -117,7 +129,7 @@ async function* runFor(
   const placed = ensembleJob(step, question, host.kernels, { call: "advance", work: walkers * stepping });
   const roles = step.state.flatMap(({ role, labels, isFading }) => labels.map(() => !isFading && role));
   const watched = piloting ? roles.flatMap((role, i) => (role === "state" ? [i] : [])) : [];
-  const job = { ...placed, steps, looks, binned: resolution.weights, watched, costing };
+  const job = { ...placed, steps, looks, period, binned: resolution.weights, watched, costing };
   const size = blockSize(
     walkers,
     NUMBERS_A_SERIES * (stateSize(step) + step.expectations.length),

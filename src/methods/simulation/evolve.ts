@@ -1,5 +1,6 @@
 /** Where an ensemble is after n steps. */
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
+import { AMPLIFIED } from "../../estimate/twins.ts";
 import { isCondition } from "../../formula/measure.ts";
 import { expectationWork, stepWork } from "../../kernel/work.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
@@ -31,7 +32,7 @@ import {
 import { resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
-import { roundingError, varianceShift } from "./rounding.ts";
+import { amplifiedRounding, roundingError, varianceShift } from "./rounding.ts";
 import { type Look, runsAt, seenIn } from "./runs.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { type Growth, growthOf, indexAfter, isOverflowTransient, leastIndices } from "./tails.ts";
@@ -45,6 +46,9 @@ import {
   undefinedFormulas,
   unseenCauses,
 } from "./warnings.ts";
+
+/** A share of a value. */
+const NOTABLE_ROUNDING = 1e-3;
 
 interface Tally {
   readonly n: number;
@@ -61,6 +65,7 @@ interface Findings {
   readonly growth?: Growth;
   readonly runs?: readonly Unseen[][];
   readonly isTransient?: boolean;
+  readonly amplified?: readonly number[][];
   /** The formulas that only rounding keeps from being finite. */
   readonly spoilt?: readonly string[];
 }
@@ -100,12 +105,13 @@ export const evolve: Method<"evolve"> = {
     const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
     const answer = (
       count: number,
-      { growth, runs, isTransient, spoilt }: Findings = {},
+      { growth, runs, isTransient, spoilt, amplified }: Findings = {},
     ): Answer<"evolve"> => {
       const doubts = tallies.map((tally, j) => ({
         unseen: unseen[j].map((own, i) => (runs ? together(own, runs[j][i]) : own)),
         ofCost: runs?.[j].at(unseen[j].length),
         spoilt,
+        amplified: amplified?.[j] ?? [],
         ...(isTransient && tally.moments[0].count < count
           ? { indices: indicesOf(probes, tally, growth).fill(0), astray: 1 - tally.moments[0].count / count }
           : { indices: indicesOf(probes, tally, growth), astray: 0 }),
@@ -148,7 +154,9 @@ export const evolve: Method<"evolve"> = {
         return first ? [[j, first.n] as const] : [];
       });
       const spoilt = yield* meanwhile(spoiltByRounding(probes, infinite, walkers));
-      yield { done: 1, answer: withAdapter(answer(walkers, { growth, runs, isTransient, spoilt }), runner) };
+      const amplified = yield* meanwhile(amplifiedRounding(probes, tallies));
+      const findings = { growth, runs, isTransient, spoilt, amplified };
+      yield { done: 1, answer: withAdapter(answer(walkers, findings), runner) };
     } finally {
       runner.close();
     }
@@ -173,6 +181,7 @@ interface Doubts {
   readonly unseen: readonly Unseen[];
   readonly ofCost: Unseen | undefined;
   readonly spoilt: Findings["spoilt"];
+  readonly amplified: readonly number[];
   readonly indices: readonly number[];
   /** The share that overflowed and would have come back. It may be anywhere, so no moment has a bound. */
   readonly astray: number;
@@ -189,12 +198,14 @@ const sampleVariance = (sample: Moments) => standardDeviation(sample) ** 2;
 function snapshotOf(
   { step, precision, costing }: EnsembleJob,
   { n, moments, evaluationErrors, histograms, costs }: Tally,
-  { unseen, ofCost, indices, astray, spoilt }: Doubts,
+  { unseen, ofCost, indices, astray, spoilt, amplified }: Doubts,
   walkers: number,
 ): Snapshot {
   const [labels, formulas] = [weightLabels(step), step.expectations.map(({ name }) => name)];
   const run = { steps: n, precision };
-  const roundings = moments.map((sample) => roundingError(sample, n, precision));
+  const roundings = moments.map((sample, i) =>
+    Math.max(roundingError(sample, n, precision), amplified[i] ?? 0),
+  );
   const known = tailIndicesAfter(step, n);
   const termsOf = (i: number) => ({
     rounding: roundings[i],
@@ -230,7 +241,11 @@ function snapshotOf(
         : widened(expectation(labels.length + i), { rounding: evaluationErrors[i] }),
     ),
     ...(costing && {
-      cost: costOf(costs, costing, run, { ...costDoubt, astray: Math.max(astray, costDoubt.astray) }),
+      cost: costOf(costs, costing, run, {
+        ...costDoubt,
+        astray: Math.max(astray, costDoubt.astray),
+        ...(isAmplified(moments, amplified) && { unseen: Infinity, astray: 1 }),
+      }),
     }),
     diverged: (walkers - moments[0].count) / walkers,
     ...histograms.read(
@@ -239,6 +254,12 @@ function snapshotOf(
       run,
     ),
   };
+}
+
+/** Whether rounding is a notable share of the largest value. */
+function isAmplified(moments: readonly Moments[], amplified: readonly number[]): boolean {
+  const size = moments.reduce((most, { mean }) => Math.max(most, Math.abs(mean) || 0), 0);
+  return amplified.some((error) => error > NOTABLE_ROUNDING * size);
 }
 
 /** Whether entry i of the weights and formulas is a condition. */
@@ -282,6 +303,7 @@ function warningsOf(
     ...unboundedMoments(names.filter((_, i) => isUnbounded(i))),
     ...dominated(names.filter((_, i) => !isInfinite(i) && !isUnbounded(i) && isSwayed(i))),
     ...unseenCauses(notable),
+    ...(doubts.some(({ amplified }, j) => isAmplified(tallies[j].moments, amplified)) ? [AMPLIFIED] : []),
     ...undefinedFormulas(
       names.filter((_, i) => !isWeight(i) && ever(i, (sample) => !isFiniteSample(sample))),
       doubts[0].spoilt,

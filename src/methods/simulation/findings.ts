@@ -9,9 +9,17 @@ import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
 import { stateSize } from "../../model/step.ts";
 import type { Work } from "../../numerics/work.ts";
-import { drivenBy, type Settled, settledProbes, stepsToForget, unaffected } from "./forgetting.ts";
+import {
+  drivenBy,
+  type Settled,
+  settledApart,
+  settledProbes,
+  stepsToForget,
+  unaffected,
+} from "./forgetting.ts";
 import type { Findings, LongRun } from "./long-run.ts";
 import { finiteMoments, type Probes, stateOf } from "./probes.ts";
+import { hasMemory } from "./switches.ts";
 import { areExponential, growthOf, isOverflowTransient, isPolynomial, leastIndices } from "./tails.ts";
 import { spoiltByRounding } from "./underflow.ts";
 import { NOTHING, together } from "./unseen.ts";
@@ -92,9 +100,7 @@ export function* findingsOf(
   if (run.isAtRest && (yield* isRepelled(probes, settled)))
     return { ...none, exists: null, notices: [repelled] };
   const exists = (!areSteady.includes(false) && slow === 0) || null;
-  const areGiven = exists
-    ? areSteady
-    : (yield* unaffected(probes, settled)).map((is, i) => is && areSteady[i]);
+  const areGiven = exists ? areSteady : yield* givenAnyway(probes, settled, areSteady);
   const notices = exists
     ? []
     : whyNot(
@@ -128,6 +134,13 @@ export function* findingsOf(
     exists: null,
     notices: [...notices, levelGround(placeInWords(step, wells.plateau))],
   };
+}
+
+/** The weights and formulas that have an equilibrium though the whole has not. A slow `state` shows only in `unaffected`. */
+function* givenAnyway(probes: Probes, settled: Settled, areSteady: readonly boolean[]): Work<boolean[]> {
+  const given = (yield* unaffected(probes, settled)).map((is, i) => is && areSteady[i]);
+  if (hasMemory(probes.step) || given.every((is, i) => is === areSteady[i])) return given;
+  return (yield* settledApart(probes, settled, areSteady)).map((is, i) => is || given[i]);
 }
 
 /** Whether walkers that began elsewhere rest on one point that repels. They came so near that rounding put them on it. */

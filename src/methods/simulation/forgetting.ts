@@ -45,7 +45,7 @@ export function* settledProbes(probes: Probes, steps: number): Work<Settled> {
   return { steps, free, early, start, middle, end };
 }
 
-/** The span of the walkers' moves in the first `count` scalars of the state, each in the unit of its own moves. */
+/** The span of the walkers' moves in the first `count` scalars of the state, or those `among` them, each in the unit of its own moves. */
 export class Directions {
   readonly units: Float64Array;
   /** Orthonormal. Undefined if there are more directions than the probes can tell apart, so that all count. */
@@ -53,9 +53,9 @@ export class Directions {
   readonly #start: Block;
   readonly #random = randomWords(1);
 
-  constructor({ early, start, steps, free }: Settled, count: number) {
+  constructor({ early, start, steps, free }: Settled, count: number, among?: readonly boolean[]) {
     const moves = indices(count).map((i) =>
-      start.state[i].map((x, k) => (i < free ? x - early.state[i][k] : 0)),
+      start.state[i].map((x, k) => (i < free && (among?.[i] ?? true) ? x - early.state[i][k] : 0)),
     );
     const roundings = moves.map(
       (_, i) => Number.EPSILON * steps * rootMeanSquare(finiteMoments(start.state[i])),
@@ -119,9 +119,14 @@ export function stepsToFade(before: number, after: number, steps: number): numbe
  * The steps that a run needs for the first `count` scalars of the state to forget a displacement, or 0 if these were enough. For random signs δ
  * along r directions and what is left of them, Δ, the mean of r Δ·δ / δ·δ is the sum of what is left of each mode.
  */
-export function* stepsToForget(probes: Probes, settled: Settled, count = probes.weights): Work<number> {
+export function* stepsToForget(
+  probes: Probes,
+  settled: Settled,
+  count = probes.weights,
+  among?: readonly boolean[],
+): Work<number> {
   const { start, middle, end, steps } = settled;
-  const directions = new Directions(settled, count);
+  const directions = new Directions(settled, count, among);
   const { units, rank } = directions;
   if (rank === 0) return 0;
   const block = directions.nudged();
@@ -151,10 +156,37 @@ export function* stepsToForget(probes: Probes, settled: Settled, count = probes.
 export function* unaffected(probes: Probes, settled: Settled): Work<boolean[]> {
   const own = copyOf(settled.end);
   const block = yield* probes.run(new Directions(settled, own.state.length).nudged(), own.n);
-  block.state.forEach((column, i) =>
+  return yield* ignoring(probes, own, block, settled.steps);
+}
+
+/**
+ * For each weight and formula, whether it belongs to a part of the rule that has an equilibrium of its own: weights that are
+ * `steady`, ignore all the others, and forget a displacement on average. Under a staircase, pairs never come together, as `unaffected` asks.
+ */
+export function* settledApart(probes: Probes, settled: Settled, steady: readonly boolean[]): Work<boolean[]> {
+  const { weights } = probes;
+  for (let part = steady.slice(0, weights); part.includes(true) && part.includes(false);) {
+    const others = new Directions(
+      settled,
+      weights,
+      part.map((is) => !is),
+    );
+    const areFree = yield* ignoring(probes, copyOf(settled.start), others.nudged(), settled.steps);
+    if (part.every((is, i) => !is || areFree[i])) {
+      if ((yield* stepsToForget(probes, settled, weights, part)) > 0) break;
+      return areFree.map((is, i) => is && steady[i] && (i >= weights || part[i]));
+    }
+    part = part.map((is, i) => is && areFree[i]);
+  }
+  return steady.map(() => false);
+}
+
+/** For each weight and formula, whether it ignores the differences within these pairs, magnified, after so many `steps`. It moves both blocks. */
+export function* ignoring(probes: Probes, own: Block, other: Block, steps: number): Work<boolean[]> {
+  other.state.forEach((column, i) =>
     column.set(column.map((x, k) => own.state[i][k] + MAGNIFIED * (x - own.state[i][k]))),
   );
-  return yield* areAlikeAt(probes, own, block, own.n + settled.steps);
+  return yield* areAlikeAt(probes, own, other, own.n + steps);
 }
 
 /**

@@ -18,6 +18,8 @@ export interface HalvesJob extends EnsembleJob {
   readonly steps: number;
   /** How often each half is sampled; each such time is a look. */
   readonly looks: number;
+  /** That over which the walkers are spread, if they are. */
+  readonly period?: number;
   /** How many of the first weights are handed back whole. */
   readonly binned: number;
   /** The scalars of the state, beyond the weights, whose halves are compared too. */
@@ -84,9 +86,7 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
     return averages;
   }
 
-  // The halves begin at the same place of an epoch, or a walker's swing within one would pass for a change.
-  const period = job.step.data.epochs?.period ?? 1;
-  const gap = 6 * period <= steps ? period * Math.ceil(length / period) - length : 0;
+  const gap = offsetOf(job, length) - length;
   yield* advanceTo(ensemble, block, steps - 2 * length - gap);
   const afterBurnIn = finitePlaces(block).length;
   const [first, early] = [yield* half(), yield* costs()];
@@ -104,6 +104,19 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
     costs: [early, late],
     lostLate: afterBurnIn - places.length,
   };
+}
+
+/**
+ * The steps from the beginning of one half to that of the next. With a known period they begin at the same place of it,
+ * or a walker's swing would pass for a change. Otherwise it is a prime, a part of a stride beyond the half's `length`. No
+ * period divides that, so looks that favour some phases of an unknown one favour others in each half, and the halves differ.
+ */
+function offsetOf({ period = 1, steps, looks }: HalvesJob, length: number): number {
+  if (period > 1 && 6 * period <= steps) return period * Math.ceil(length / period);
+  let offset = length + Math.ceil(length / looks / 3);
+  for (let factor = 2; factor ** 2 <= offset; factor++)
+    if (offset % factor === 0) [offset, factor] = [offset + 1, 1];
+  return offset;
 }
 
 /** Welford's update, for each walker. */

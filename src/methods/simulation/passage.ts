@@ -4,12 +4,13 @@
  * of it to the stragglers.
  */
 import { pilotOf, unlessUndefined } from "../../dynamics/pilot.ts";
+import { AMPLIFIED } from "../../estimate/twins.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { GENERATOR_WORDS } from "../../kernel/library/generator.ts";
 import { joinedBlock, LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { passageWork } from "../../kernel/work.ts";
-import { stateSize, type Step } from "../../model/step.ts";
+import { hasDrawnStart, stateSize, type Step } from "../../model/step.ts";
 import { total } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import { resultOf } from "../../numerics/work.ts";
@@ -19,7 +20,7 @@ import { Arrivals } from "./arrivals.ts";
 import { blockSize, milestones, type Runner, runnerFor, spans, WALKER_STEP, withAdapter } from "./blocks.ts";
 import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
-import { passageStretch } from "./rounding.ts";
+import { decidesPassage, passageStretch } from "./rounding.ts";
 import { type Segment, segmentsTask } from "./segments.ts";
 import { isOverflowTransient } from "./tails.ts";
 import { type Missed, missedTime } from "./traps.ts";
@@ -32,6 +33,9 @@ const LEAST_GAIN = 0.01;
 const SHORT_PASSAGE = 100;
 /** The last few walkers of a block leave most lanes idle, at the cost of some 200 more, so blocks are large. */
 const BLOCKS = { perRoot: 15, largest: 8192 };
+
+/** Twins of an orbit that has not arrived are followed for so many steps at most. */
+const TWIN_STEPS = 2 ** 16;
 
 function budgetOf({ steps, walkers, budget }: Question): number {
   return steps === undefined ? budget / WALKER_STEP : steps * walkers;
@@ -75,7 +79,7 @@ class PassageRun {
   readonly #job: EnsembleJob;
   readonly #arrivals: Arrivals;
   readonly #budget: number;
-  readonly #stretch: number;
+  #stretch: number;
   readonly #runner: Runner;
   /** Undefined if the first segment is the last. */
   #stragglers: Block[] | undefined;
@@ -130,7 +134,15 @@ class PassageRun {
       const probes = new Probes(this.#job, this.#host.kernels);
       this.#missed = yield* meanwhile(missedTime(probes, { walkers, mean, longest: this.#arrivals.latest }));
     }
-    const { result, warnings } = this.#answer(walkers);
+    const hasOneOrbit = step.data.draws.length === 0 && !hasDrawnStart(step) && this.#arrivals.lost === 0;
+    const isAmplified =
+      hasOneOrbit &&
+      (yield* meanwhile(
+        decidesPassage(new Probes(this.#job, this.#host.kernels), mean, Math.min(this.#longest, TWIN_STEPS)),
+      ));
+    if (isAmplified) this.#stretch = Infinity;
+    const { result, warnings: own } = this.#answer(walkers);
+    const warnings = isAmplified ? [...own.filter(({ code }) => code !== AMPLIFIED.code), AMPLIFIED] : own;
     const wanted = {
       count: paths,
       steps: Math.min(this.#longest, Math.ceil(this.#budget / paths)),

@@ -108,9 +108,26 @@ function jointCauses(step: Step, { kernels }: Probes, point: readonly number[], 
   const shareOf = (impulses: ReturnType<typeof impulsesOf>, least = 0) =>
     total(impulses.map(({ chance, square }) => Math.max(chance, least) * square));
 
-  const first = stretchedFor(step, Math.min(SAMPLE.points, SAMPLE.ordinary * laws.length));
-  const isSeen = shareOf(impulsesOf(first), IMPULSE.least) > IMPULSE.share;
-  const [all] = [thinPieces(move, point), ...(isSeen ? [stretchedFor(step, most)] : [])]
+  const usual = drawsGiven(step, [], SAMPLE.ordinary).columns;
+  /** Those of the `axes` whose usual values would take a part of these impulses away. */
+  const needed = (impulses: ReturnType<typeof impulsesOf>, axes: readonly boolean[]) => {
+    const some = impulses.slice(0, DRAWS);
+    const [size, weights] = [some.length, new Float64Array(some.length)];
+    const columns = laws.map((_, axis) => Float64Array.from(some, ({ data }) => data[axis]));
+    const left = (axis: number) =>
+      impulsesOf({ size, weights, columns: columns.with(axis, repeated(usual[axis], size)) });
+    return axes.map((is, axis) => is && left(axis).length < size);
+  };
+  const axes = firstExemplar(step);
+  const first = impulsesOf(stretchedFor(step, Math.min(SAMPLE.points, SAMPLE.ordinary * laws.length), axes));
+  const wide = shareOf(first, IMPULSE.least) > IMPULSE.share ? [stretchedFor(step, most, axes)] : [];
+  const narrow = wide.flatMap((sample) => {
+    const fewer = needed(impulsesOf(sample), axes);
+    return fewer.includes(true) && fewer.some((is, axis) => is !== axes[axis])
+      ? [stretchedFor(step, most, fewer)]
+      : [];
+  });
+  const [all] = [thinPieces(move, point), ...wide, ...narrow]
     .map((sample) => (sample.size > 0 ? impulsesOf(sample) : []))
     .sort((a, b) => shareOf(b) - shareOf(a));
   const kept = all.slice(0, DRAWS);
@@ -126,23 +143,26 @@ function jointCauses(step: Step, { kernels }: Probes, point: readonly number[], 
   return [{ words: "a rare combination of the data", isTail: false, draws }];
 }
 
-/** Importance weights are the more uneven the more draws are stretched, so a batch's first exemplar stands for all. */
-function stretchedFor(step: Step, size: number): Cubature {
-  const { draws, batch } = step.data;
-  const laws = lawsOf(draws);
-  const isFirst = draws.flatMap((draw) => {
+const repeated = (column: Float64Array, size: number) =>
+  new Float64Array(size).map((_, k) => column[k % column.length]);
+
+/** For each axis of the data, whether it belongs to a batch's first exemplar, which stands for all. */
+function firstExemplar({ data: { draws, batch } }: Step): boolean[] {
+  return draws.flatMap((draw) => {
     const size = sizeOf(draw.variable.shape);
     return indices(size).map((k) => isOfStep(draw) || k * batch < size);
   });
+}
+
+/** Importance weights are the more uneven the more draws are stretched, so only these `axes` are. */
+function stretchedFor(step: Step, size: number, axes: readonly boolean[]): Cubature {
   const first = stretchedSample(
-    laws.filter((_, axis) => isFirst[axis]),
+    lawsOf(step.data.draws).filter((_, axis) => axes[axis]),
     size,
   );
-  if (batch === 1) return first;
   const [own, usual] = [[...first.columns], drawsGiven(step, [], SAMPLE.ordinary).columns];
-  const repeated = (column: Float64Array) => first.weights.map((_, k) => column[k % column.length]);
-  const columns = usual.map((column, axis) => (isFirst[axis] ? own.shift()! : repeated(column)));
-  return { size, weights: scaled(first.weights, batch), columns };
+  const columns = usual.map((column, axis) => (axes[axis] ? own.shift()! : repeated(column, size)));
+  return { size, weights: scaled(first.weights, step.data.batch), columns };
 }
 
 /** The starts that so many `walkers` would hardly draw: the far tails of each law, and what the first step's formulas single out. */

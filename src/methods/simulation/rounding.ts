@@ -1,15 +1,22 @@
 /** The part of a simulation's error that comes from rounding. More walkers do not shrink it; f64 does. */
+import { haveParted, jitter, strayOf, TWINS } from "../../estimate/twins.ts";
 import type { Precision } from "../../kernel/backend.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
-import { largestMagnitude, total } from "../../numerics/arrays.ts";
+import { joinedBlock } from "../../kernel/walk/block.ts";
+import { indices, largestMagnitude, total } from "../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../numerics/costs.ts";
 import type { Ranking } from "../../numerics/histogram.ts";
 import { isFiniteSample, type Moments, rootMeanSquare, standardDeviation } from "../../numerics/moments.ts";
+import { randomWords } from "../../numerics/random.ts";
+import type { Work } from "../../numerics/work.ts";
 import type { EnsembleJob } from "../walkers.ts";
+import { type Probes, stateOf } from "./probes.ts";
 
 export const EPSILON: Readonly<Record<Precision, number>> = { f32: 2 ** -23, f64: 2 ** -52 };
 /** The paths along which the sizes of a state and of its steps are measured. */
 const WALKERS = 16;
+/** Twins pause after so many steps. */
+const SLICE = 256;
 /** The share of a sample, on each side of a quantile, that is beside it. */
 const BESIDE = 0.02;
 
@@ -41,6 +48,55 @@ export function quantileRounding(
 ): number {
   const size = Math.abs(ranking.quantile(q)?.value ?? Infinity) + ranking.width(q - BESIDE, 1 - q - BESIDE);
   return size < Infinity ? Math.min(whole, (steps + 2) * EPSILON[precision] * size) : whole;
+}
+
+/** Copies of the first walker, which draw the same data. */
+const twinsOf = ({ ensemble }: Probes) => joinedBlock(indices(TWINS).map(() => ensemble.start(0, 1)));
+
+/**
+ * For each look, and each weight and formula on which all the walkers agree: the rounding that the rule has amplified.
+ * Where they differ, noise has hidden it.
+ */
+export function* amplifiedRounding(
+  probes: Probes,
+  looks: readonly { n: number; moments: readonly Moments[] }[],
+): Work<number[][]> {
+  const isOne = ({ low, high }: Moments) => low === high && Number.isFinite(low);
+  const [twins, random, errors] = [twinsOf(probes), randomWords(probes.seed), [] as number[][]];
+  const hasOneOrbit = ({ moments }: (typeof looks)[number]) => moments.slice(0, probes.weights).some(isOne);
+  const last = looks.findLast(hasOneOrbit)?.n ?? 0;
+  for (const { n, moments } of looks) {
+    while (n <= last && twins.n < n) {
+      jitter({ columns: twins.state }, random);
+      probes.ensemble.advance(twins, 1);
+      if (twins.n % SLICE === 0) yield SLICE * TWINS * probes.ensemble.work;
+    }
+    const columns = n > 0 && n <= last ? probes.look(twins) : [];
+    errors.push(
+      moments.map((sample, i) => (columns[i] && isOne(sample) ? strayOf(sample.low, columns[i]) : 0)),
+    );
+  }
+  return errors;
+}
+
+/**
+ * Whether rounding decides the passage of a sample's one orbit, which arrived at `time`, or not within so many `steps`:
+ * twins part, and some arrive otherwise.
+ */
+export function* decidesPassage(probes: Probes, time: number | undefined, steps: number): Work<boolean> {
+  const [twins, random] = [twinsOf(probes), randomWords(probes.seed)];
+  let [sizes, areParted] = [twins.state.map(() => 0), false];
+  probes.ensemble.pass(twins, 0);
+  while (twins.count > 1 && twins.n < (time ?? steps)) {
+    const [first, last] = [stateOf(twins, 0), stateOf(twins, twins.count - 1)];
+    sizes = sizes.map((size, k) => Math.max(size, Math.abs(first[k])));
+    areParted ||= haveParted(first, last, sizes);
+    jitter({ columns: twins.state }, random);
+    const { times } = probes.ensemble.pass(twins, 1);
+    if (areParted && times.some((own) => own < (time ?? Infinity))) return true;
+    if (twins.n % SLICE === 0) yield SLICE * TWINS * probes.ensemble.passageWork;
+  }
+  return areParted && time !== undefined && twins.count > 0;
 }
 
 /** How far a variance moves when each value moves by `shift` at most. */

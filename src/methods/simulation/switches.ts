@@ -2,13 +2,13 @@
  * Where a run of ordinary draws could matter, read off the formulas: noise that multiplies the state, and switches on the
  * state that walkers seldom or never throw. `cloning.ts` drives walkers there.
  */
-import { mul, scalar, sub, unary } from "../../formula/build.ts";
+import { binary, mul, scalar, sub, unary } from "../../formula/build.ts";
 import { type Expr, topological, totalSize } from "../../formula/graph.ts";
 import { isCondition } from "../../formula/measure.ts";
 import { dependents, dependsOn, substitute } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { formulaWork } from "../../kernel/work.ts";
-import { stateSize, type Step, variablesOf } from "../../model/step.ts";
+import { stateSize, type StateVariable, type Step, variablesOf } from "../../model/step.ts";
 import { columnsOf, concatenated, indices } from "../../numerics/arrays.ts";
 import { standardDeviation } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
@@ -37,6 +37,10 @@ const nextOf = ({ state }: Step) => state.map(({ next }) => next);
 
 /** Whether the rule has a `state` of its own, in which it could keep a switch thrown. The mean step shows nothing of that. */
 export const hasMemory = ({ state }: Step): boolean => state.some(({ role }) => role === "state");
+
+/** Whether a variable is 0 or 1 for ever once it is, so that throwing its switch again adds nothing. */
+export const isLatch = ({ variable, next }: StateVariable): boolean =>
+  isCondition(substitute([next], new Map([[variable.name, binary("lt", scalar(0), variable)]]))[0]);
 
 /** Whether the noise, or a part of the state that has taken it in, can scale a deviation of the state. */
 export function hasMultiplicativeNoise(step: Step): boolean {

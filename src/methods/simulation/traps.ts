@@ -20,7 +20,7 @@ import { copyOf, type Probes, stateOf } from "./probes.ts";
 import { dataCauses, startCauses, startedFrom } from "./rare-causes.ts";
 import { scoutPlans, SWITCH_SENTENCE, thrownOf } from "./runs.ts";
 import { hasMemory, rareSwitches } from "./switches.ts";
-import { Effects, rareSentence, startsFor, struck } from "./unseen.ts";
+import { Effects, rareSentence, startsFor, STRIKES, struck } from "./unseen.ts";
 
 /** A passage in which no walker is under way. */
 interface Passed {
@@ -137,7 +137,7 @@ function* isOutOfReach({ step, ensemble, weights }: Probes, barrier: Point): Wor
   return false;
 }
 
-/** An outcome is tried at the start, and half way. It may also shorten a passage, by the mean at most. */
+/** An outcome is tried at the start and half way, and then again in a row. It may also shorten a passage, by the mean at most. */
 function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
   const { walkers, mean } = passed;
   const early = startsFor(probes);
@@ -149,19 +149,26 @@ function* afterRareOutcomes(probes: Probes, passed: Passed): Work<Missed[]> {
   const parts: Missed[] = [];
   for (const cause of causes) {
     const effects = new Effects();
-    for (const block of blocks) {
-      const { hit, chances } = struck(probes, block, cause);
-      const times = yield* timesOf(
-        probes,
-        hit,
-        horizonOf(probes, passed, causes.length * blocks.length * hit.count),
-      );
-      const trapped = total(chances.filter((_, k) => times[k] === Infinity));
-      if (trapped * walkers * mean > (cause.isTail ? FAR_TAIL : 0))
-        return [
-          { error: Infinity, cause: `${rareSentence(cause)} Learners that meet it may take very long.` },
-        ];
-      times.forEach((time, k) => effects.add(Math.max(time, mean), (chances[k] * mean) / blocks.length));
+    for (let block of blocks) {
+      const shares = cause.draws.weights.map(() => 1);
+      for (let strikes = 1; strikes <= (cause.isTail ? 1 : STRIKES.least); strikes++) {
+        const { hit, chances: own } = struck(probes, block, cause);
+        const chances = own.map((chance, k) => chance * shares[k]);
+        block = copyOf(hit);
+        const horizon = horizonOf(probes, passed, causes.length * blocks.length * hit.count);
+        const times = yield* timesOf(probes, hit, horizon);
+        const trapped = total(chances.filter((_, k) => times[k] === Infinity));
+        if (trapped * walkers * mean > (cause.isTail ? FAR_TAIL : 0)) {
+          const how = strikes > 1 ? ` ${strikes} times` : "";
+          const sentence = `${rareSentence(cause)} Learners that meet it${how} may take very long.`;
+          return [{ error: Infinity, cause: sentence }];
+        }
+        times.forEach((time, k) => {
+          effects.add(Math.max(time, mean), (chances[k] * mean) / blocks.length);
+          // The next strike must come before the learner has arrived.
+          shares[k] *= time > 1 ? Math.min(1, time * total(own)) : 0;
+        });
+      }
     }
     parts.push({ error: effects.missedBy(walkers) });
   }

@@ -7,7 +7,7 @@ import { placeInWords } from "../../dynamics/far-field.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { withDrawnRows } from "../../model/process/epochs.ts";
-import { indices, total } from "../../numerics/arrays.ts";
+import { indices, scaled, total } from "../../numerics/arrays.ts";
 import { UNSEEN } from "../../numerics/confidence.ts";
 import type { Work } from "../../numerics/work.ts";
 import { evaluatorOf } from "../../quadrature/outcomes.ts";
@@ -43,6 +43,8 @@ const LAG_RATIO = 1.25;
 const MARGIN = 2;
 /** The shares of a run at which a rare outcome is tried. */
 const ORIGINS = [0, 1 / 2, 7 / 8];
+/** How often in a row a rare outcome is tried. */
+export const STRIKES = { least: 3, most: 8 };
 /** A fall that is less likely than this is not followed. */
 const NEGLIGIBLE = 1e-30;
 /** A share of a variance, or of a standard deviation. */
@@ -245,8 +247,52 @@ function* rareOutcomesAt(probes: Probes, at: readonly number[], walkers: number)
         })),
       ),
     );
+    if (!cause.isTail) parts.push(yield* recurrencesOf(probes, cause, at, walkers));
   }
   return parts;
+}
+
+/**
+ * What further strikes of a cause add to its first, as when they multiply or must add up to a threshold. In n steps, k of them
+ * have a chance below (np)ᵏ / k!. They are tried in a row, and a series whose terms still grow at the last has no bound.
+ */
+function* recurrencesOf(
+  probes: Probes,
+  cause: Cause,
+  at: readonly number[],
+  walkers: number,
+): Work<Unseen[][]> {
+  const last = at[at.length - 1];
+  const none = Array<Unseen>(probes.weights + probes.step.expectations.length).fill(NOTHING);
+  let [sums, before] = [at.map(() => none), at.map(() => none)];
+  let [block, chance] = [struck(probes, startsFor(probes), cause).hit, 1];
+  for (let k = 2; k <= Math.min(last, STRIKES.most); k++) {
+    chance *= (last * total(cause.draws.weights)) / k;
+    const pairs = struck(probes, block, cause);
+    block = copyOf(pairs.hit);
+    const spans = at.map((n) => Math.max(0, n - k + 1));
+    const terms = yield* missedOf(
+      probes,
+      { ...pairs, chances: scaled(pairs.chances, chance) },
+      spans,
+      walkers,
+    );
+    const grows = (j: number, i: number) => terms[j][i].square > before[j][i].square;
+    sums = sums.map((row, j) =>
+      row.map((sum, i) => {
+        const { mean, square } = terms[j][i];
+        const isOpen = k === STRIKES.most && grows(j, i);
+        return {
+          mean: isOpen && mean > before[j][i].mean ? Infinity : sum.mean + mean,
+          square: isOpen ? Infinity : sum.square + square,
+          cause: rareSentence(cause),
+        };
+      }),
+    );
+    if (k >= STRIKES.least && !at.some((_, j) => none.some((_, i) => grows(j, i)))) break;
+    before = terms;
+  }
+  return sums;
 }
 
 /** To cover L steps' lengths in n steps is a climb of at least L² / 2n. Probes that overflow would not be counted. */

@@ -33,7 +33,15 @@ export function unseenCauses(doubts: readonly (readonly [name: string, unseen: U
   const causeOf = (doubt: (typeof doubts)[number]) => (isWell(doubt) ? firstWell : doubt[1].cause);
   return [...new Set(doubts.map(causeOf))].map((cause) => {
     const own = doubts.filter((doubt) => causeOf(doubt) === cause);
-    const allowance = `${cause} The errors of ${listed([...new Set(own.map(([name]) => name))])} allow for that.`;
+    const namesOf = (some: typeof own) => listed([...new Set(some.map(([name]) => name))]);
+    const [open, bounded] = [true, false].map((is) =>
+      own.filter(([, { mean }]) => (mean === Infinity) === is),
+    );
+    const allowance = [
+      cause,
+      ...(open.length > 0 ? [`So the errors of ${namesOf(open)} have no bound.`] : []),
+      ...(bounded.length > 0 ? [`The errors of ${namesOf(bounded)} allow for that.`] : []),
+    ].join(" ");
     return isWell(own[0])
       ? {
           code: "not-converged",
@@ -120,6 +128,11 @@ export function unsettled(names: readonly string[], steps: number): Notice[] {
 export function stillDriven(names: readonly string[], drivers: readonly string[], steps: number): Notice[] {
   const message = `After ${withCommas(steps)} steps the state ${listed(drivers)} had not settled, and the rule depends on it, so the equilibrium of ${listed(names)} is not known. If a schedule ends, start the state at its end, or raise --budget or --steps; otherwise use evolve.`;
   return [{ code: "not-converged", message }];
+}
+
+export function longPeriod(period: number, needed: number): Notice {
+  const message = `The state comes round every ${withCommas(period)} steps, and an equilibrium is the average over that period. It takes a run of ${withCommas(needed)} steps or more, which --steps allows.`;
+  return { code: "not-converged", message };
 }
 
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {

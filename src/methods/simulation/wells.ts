@@ -5,6 +5,8 @@
  */
 import { placeInWords, UNDERFLOW } from "../../dynamics/far-field.ts";
 import type { Ground } from "../../dynamics/ground.ts";
+import { isCondition } from "../../formula/measure.ts";
+import { dependsOn } from "../../formula/rewrite.ts";
 import type { Block } from "../../kernel/ensemble.ts";
 import { indices } from "../../numerics/arrays.ts";
 import { standardError } from "../../numerics/confidence.ts";
@@ -12,10 +14,10 @@ import { type Moments, standardDeviation } from "../../numerics/moments.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
 import { basinsOf, worthOf } from "./basins.ts";
-import { Directions, type Settled, stepsToFade } from "./forgetting.ts";
+import { Directions, ignoring, type Settled, stepsToFade } from "./forgetting.ts";
 import { copyOf, differencesOf, finiteMoments, type Probes, stateOf } from "./probes.ts";
 import { beyondSample, type Seen, SWITCH_SENTENCE, thrownOf } from "./runs.ts";
-import { hasMemory, rareSwitches } from "./switches.ts";
+import { hasMemory, isLatch, rareSwitches } from "./switches.ts";
 import { causesOf, missedOf, NOTHING, rareSentence, struck, together, type Unseen } from "./unseen.ts";
 
 /** A gap counts if it is so many standard errors, and this share of the spread. */
@@ -61,11 +63,13 @@ const differs = ({ mean, square, spread }: Gap) => isClear(mean, spread) || isCl
 
 const farthestOf = ({ low, high, count }: Moments) => (count > 0 ? Math.max(-low, high) : 0);
 
+const isMoved = ({ mean, spread }: Gap) => farthestOf(mean) > UNMOVED * spread;
+
 /** `sizeOf` reads a gap off the pairs' differences. */
 function covering(gaps: Gap[], share: number, cause: string, sizeOf: (sample: Moments) => number): Unseen[] {
-  return gaps.map(({ mean, square, spread }) =>
-    farthestOf(mean) > UNMOVED * spread
-      ? { mean: share * sizeOf(mean), square: share * sizeOf(square), share, cause }
+  return gaps.map((gap) =>
+    isMoved(gap)
+      ? { mean: share * sizeOf(gap.mean), square: share * sizeOf(gap.square), share, cause }
       : NOTHING,
   );
 }
@@ -177,6 +181,33 @@ function* fromAfar(probes: Probes, settled: Settled, ground: Ground): Work<Unsee
 }
 
 /**
+ * For pairs that a rare event has parted for longer than a run. In the long run it befalls every learner again and again,
+ * and its effects may add up, so nothing that they could move has a bound. A formula may ignore them up to a threshold.
+ */
+function* outlasting(
+  probes: Probes,
+  own: Block,
+  hit: Block,
+  steps: number,
+  sentence: string,
+): Work<Unseen[]> {
+  const { step, weights } = probes;
+  const cause = `${sentence} Its effect outlasts the run, and may add up.`;
+  const areMoved = gapsBetween(probes, own, hit).map(isMoved);
+  const areFree = (yield* ignoring(probes, own, hit, steps)).map((is, i) => is && !areMoved[i]);
+  let end = 0;
+  const moved = step.state.flatMap(({ variable, labels, role }) =>
+    areFree.slice(end, (end += labels.length)).includes(false) && role === "weight" ? [variable] : [],
+  );
+  return areFree.map((isFree, i) => {
+    const formula = i < weights ? undefined : step.expectations[i - weights].value;
+    if (isFree && !(formula && dependsOn([formula], moved))) return NOTHING;
+    const size = formula && isCondition(formula) ? 1 : Infinity;
+    return { mean: size, square: size, share: 1, cause };
+  });
+}
+
+/**
  * What a run of so many `walkers` misses of rare outcomes. One whose effect outlasts the run, as a jump into another well
  * does, may in the long run have befallen any share of the learners.
  */
@@ -190,7 +221,7 @@ export function* rareOutcomes(probes: Probes, { start, steps }: Settled, walkers
     const lasting =
       !cause.isTail &&
       gaps.some(differs) &&
-      covering(gaps, 1, `${sentence} Its effect outlasts the run.`, meanGap);
+      (yield* outlasting(probes, pairs.own, pairs.hit, steps, sentence));
     unseen = unseen.map((sum, i) =>
       together(together(sum, { ...missed[i], cause: sentence }), lasting ? lasting[i] : NOTHING),
     );
@@ -200,7 +231,7 @@ export function* rareOutcomes(probes: Probes, { start, steps }: Settled, walkers
 
 /**
  * What a run that has `seen` this misses behind switches that it seldom throws. If a `state` remembers the throw beyond the run,
- * any share of the learners may in the long run have made it. Where the weights alone remember, the place is a well.
+ * any share of the learners may in the long run have made it, and again unless it is a latch. Where the weights alone remember, the place is a well.
  */
 export function* rareRuns(
   probes: Probes,
@@ -223,7 +254,13 @@ export function* rareRuns(
     const stays = (gap: Gap, i: number) =>
       differs(gap) && Math.abs(gap.square.mean) > LASTING * Math.abs(before[i].square.mean);
     if (!gaps.some(stays)) continue;
-    const lasting = covering(gaps, 1, `${SWITCH_SENTENCE} Its effect outlasts the run.`, meanGap);
+    const areLatches = probes.step.state.flatMap((one) =>
+      Array<boolean>(one.labels.length).fill(isLatch(one)),
+    );
+    const isLatched = areLatches.some((is, i) => is && hit.state[i].some((x, k) => x !== own.state[i][k]));
+    const lasting = isLatched
+      ? covering(gaps, 1, `${SWITCH_SENTENCE} Its effect outlasts the run.`, meanGap)
+      : yield* outlasting(probes, own, hit, steps, SWITCH_SENTENCE);
     unseen = unseen.map((sum, i) => together(sum, lasting.at(i) ?? NOTHING));
   }
   return unseen;

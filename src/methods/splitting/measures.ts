@@ -1,8 +1,8 @@
 /** The numbers by which one learner counts as further on than another. */
 import { add, binary, div, mul, neg, scalar, sub } from "../../formula/build.ts";
-import type { Expr } from "../../formula/graph.ts";
-import { substitute } from "../../formula/rewrite.ts";
-import type { Step } from "../../model/step.ts";
+import { type Expr, topological } from "../../formula/graph.ts";
+import { dependents, replaced, substitute } from "../../formula/rewrite.ts";
+import { type Step, variablesOf } from "../../model/step.ts";
 import { marginOf } from "../../quadrature/transition.ts";
 
 /** Each measure costs a sort of the ensemble, and needs walkers of its own. */
@@ -18,9 +18,32 @@ function margins(condition: Expr): Expr[] {
   return [neg(marginOf(condition))];
 }
 
-function measuresAtRest({ progress, targets }: Step): Expr[] {
+/**
+ * A staircase tells no learner on a stair from another, so `round` and `floor` give way to their arguments. One that is set
+ * against its own argument, as in `mod`, makes a sawtooth, and stays.
+ */
+function withoutStairs(condition: Expr, step: Step): Expr {
+  const varying = dependents([condition], variablesOf(step));
+  const isStair = ({ op }: Expr) => op === "round" || op === "floor";
+  const isSmooth = new Map<Expr, boolean>();
+  for (const node of topological([condition])) {
+    const args = node.args.filter((arg) => varying.has(arg));
+    isSmooth.set(node, !isStair(node) && (args.length === 0 || args.some((arg) => isSmooth.get(arg))));
+  }
+  const stairs = new Set<Expr>();
+  const reached = new Set([condition]);
+  for (const node of reached) {
+    if (isStair(node)) stairs.add(node);
+    else if (varying.has(node) && (!isSmooth.get(node) || node.op === "or" || node.op === "and"))
+      for (const arg of node.args) reached.add(arg);
+  }
+  return replaced([condition], (node, [x]) => (stairs.has(node) ? x : undefined))[0];
+}
+
+function measuresAtRest(step: Step): Expr[] {
+  const { progress, targets } = step;
   if (progress) return [progress];
-  const measures = targets.flatMap(({ value }) => margins(value));
+  const measures = targets.flatMap(({ value }) => margins(withoutStairs(value, step)));
   const rest = measures.splice(MOST_MEASURES - 1);
   return rest.length > 0 ? [...measures, rest.reduce((a, b) => binary("max", a, b))] : measures;
 }

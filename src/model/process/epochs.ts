@@ -8,7 +8,7 @@
 import { add, binary, mul, scalar, select, sub, take, variable } from "../../formula/build.ts";
 import type { Expr, Variable } from "../../formula/graph.ts";
 import { replaced } from "../../formula/rewrite.ts";
-import { total } from "../../numerics/arrays.ts";
+import { lcm, total } from "../../numerics/arrays.ts";
 import { type Draw, type Epochs, type Parameter, processVariable, type Step } from "../step.ts";
 import { AS_WRITTEN, keyingOf } from "./keyings.ts";
 import { arranged } from "./permutations.ts";
@@ -131,18 +131,16 @@ export function reopened({ parameters, targets, expectations }: Step, { open }: 
  * The step with its learners spread evenly over the places of an epoch, so that the ensemble can be stationary, and its
  * state at any one step is the average over the epoch. Each learner stands still for a random number of steps, below
  * `wait`, and then takes its own path. A long shuffle has no places that differ, and its first epoch is cut short instead.
+ * `clock` is the period of any other state that comes round, and the wait covers that too.
  */
-export function staggered(step: Step): { step: Step; wait: number } {
-  const { epochs } = step.data;
-  if (!epochs || epochs.period === 1) return { step, wait: 0 };
-  const phase: Draw = { variable: variable("start:phase"), law: { kind: "index", count: epochs.period } };
+export function staggered(given: Step, clock = 1): { step: Step; wait: number } {
+  const { order, period = 1 } = given.data.epochs ?? {};
+  const isCut = order !== "cycle" && period > LONGEST_WAIT;
+  const step = isCut ? cutShort(given, period) : given;
+  const count = isCut ? clock : lcm(period, clock);
+  if (count === 1) return { step, wait: 0 };
+  const phase: Draw = { variable: variable("start:phase"), law: { kind: "index", count } };
   const drawn = { ...step, startDraws: [...step.startDraws, phase] };
-  if (epochs.order !== "cycle" && epochs.period > LONGEST_WAIT) {
-    const state = step.state.map((own) =>
-      own.variable.name === POSITION.name ? { ...own, start: phase.variable } : own,
-    );
-    return { step: { ...drawn, state }, wait: 0 };
-  }
   const wait = variable("epoch:wait");
   const held = (own: Expr, next: Expr) => select(wait, own, next);
   const state = step.state.map(({ walked, ...own }) => ({
@@ -151,5 +149,13 @@ export function staggered(step: Step): { step: Step; wait: number } {
     ...(walked && { walked: held(own.variable, walked) }),
   }));
   const countdown = processVariable(wait, phase.variable, held(sub(wait, scalar(1)), scalar(0)));
-  return { step: withMoreState({ ...drawn, state }, [countdown]), wait: epochs.period };
+  return { step: withMoreState({ ...drawn, state }, [countdown]), wait: count };
+}
+
+function cutShort(step: Step, period: number): Step {
+  const place: Draw = { variable: variable("start:place"), law: { kind: "index", count: period } };
+  const state = step.state.map((own) =>
+    own.variable.name === POSITION.name ? { ...own, start: place.variable } : own,
+  );
+  return { ...step, state, startDraws: [...step.startDraws, place] };
 }

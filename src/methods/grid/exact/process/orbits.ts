@@ -6,6 +6,7 @@
 import { advanced, checkingEnsemble } from "../../../../estimate/cross-check.ts";
 import { sumOfErrors } from "../../../../estimate/error-terms.ts";
 import { estimateOf, type Estimates, type Quantities } from "../../../../estimate/quantity.ts";
+import { AMPLIFIED, jitter } from "../../../../estimate/twins.ts";
 import type { Block, Ensemble } from "../../../../kernel/ensemble.ts";
 import type { Kernels } from "../../../../kernel/kernels.ts";
 import { finitePlaces, walkersWithNaN } from "../../../../kernel/walk/block.ts";
@@ -21,7 +22,6 @@ import { overData } from "../../../../quadrature/outcomes.ts";
 import { startOf } from "../../../../quadrature/transition.ts";
 import type { Effort, Notice } from "../../../../result/types.ts";
 import type { Question } from "../../../method.ts";
-import { AMPLIFIED, jitter } from "../../amplified-rounding.ts";
 
 /** At this refinement the quadrature of a start lists all permutations of 8 rows. */
 export const LISTING = 8;
