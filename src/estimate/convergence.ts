@@ -123,14 +123,18 @@ function seriesFrom(values: readonly number[], share: number): number {
 
 /**
  * Beside a singularity, or under a power tail, values creep one way, more slowly than at the first order that
- * `gridError` takes for the worst, and perhaps without end. This is their error if three differences in a row have
- * fallen by the same share, and else 0. Differences up to `noise` tell nothing.
+ * `gridError` takes for the worst, and perhaps without end. If the last difference d is the share r of the one before,
+ * and none has turned back, the rest of the series is d r / (1 − r). Three falls by the same share are believed however
+ * slow they are. Differences up to `noise` tell nothing.
  */
 function creepError(values: readonly number[], { ratio }: Convergence, noise: number): number {
   const shares = sharesOf(values, 3);
   const [least, most] = [Math.min(...shares), Math.max(...shares)];
-  const creeps = least > 1 / ratio && most < STEADY * least && seriesFrom(values, 0) > noise;
-  return creeps ? seriesFrom(values, most) : 0;
+  if (!(seriesFrom(values, 0) > noise)) return 0;
+  if (least > 1 / ratio && most < STEADY * least) return seriesFrom(values, most);
+  const [last, before] = shares;
+  const share = Math.min(last, SLOWEST_FALL);
+  return last > 1 / ratio && last < 1 && !(before < 0) ? share * seriesFrom(values, share) : 0;
 }
 
 /** The same from the last fall alone, for values that have not settled and will be refined no further. */

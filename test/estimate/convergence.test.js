@@ -91,3 +91,10 @@ test.each([
   expect(error).toBe(Infinity);
   expect(codes).toContain("not-converged");
 });
+
+test("three levels that close in slowly are given the rest of their series", () => {
+  const levels = [1, 0.8, 0.64].map(
+    (value) => new Map([["x", { value, goal: 1, errors: {}, kind: "real" }]]),
+  );
+  expect(levelsError("x", levels, { ratio: 2, order: 2 })).toBeCloseTo(0.64, 10);
+});
