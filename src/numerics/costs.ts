@@ -63,8 +63,8 @@ export const COST = {
   density: { row: 1500, term: 5, entry: 12, cutPoint: 60, place: 60, law: 400, stretch: 60, change: 4 },
   /** Reading a distribution off a grid: each node, for each formula, and each node of an axis. */
   readout: { node: 150, axisNode: 600 },
-  /** Finding a diffusion's coefficients, and building a row of its chain on one axis and on two. */
-  diffusion: { compiling: 3e6, point: 100, row: [1000, 2500] },
+  /** Compiling a diffusion's coefficients, setting up one more chain with them, finding them, and building a row on one axis and on two. */
+  diffusion: { compiling: 3e6, chain: 2e5, point: 100, row: [1000, 2500] },
   /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
   product: { entry: 0.8, run: 3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, a stored entry in a solve; and its ordering, in products. */

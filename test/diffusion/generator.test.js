@@ -5,7 +5,7 @@ import { Solver } from "../../src/chain/solver.ts";
 import { coordinatesOf, gridAxis, spaceOf } from "../../src/chain/space.ts";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
-import { generatorOf } from "../../src/methods/grid/diffusion/generator.ts";
+import { generatorBuilder } from "../../src/methods/grid/diffusion/generator.ts";
 import { selling } from "../../src/methods/grid/diffusion/plane.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { dot, evenly, total } from "../../src/numerics/arrays.ts";
@@ -27,7 +27,7 @@ function chainFor(definition, axes, kind) {
     refinement: 1,
     kind,
   };
-  return finished(generatorOf("covariance", request, 0, host));
+  return finished(generatorBuilder("covariance", request, host).chainAt(0));
 }
 
 /** From the origin, which must be a node. */

@@ -10,11 +10,12 @@ import type { Kernels } from "../../kernel/kernels.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
 import type { SharedWork, Work } from "../../numerics/work.ts";
+import type { Box, Point } from "../../quadrature/frozen-step.ts";
 import type { Notice } from "../../result/types.ts";
 import type { Host, Question, QuestionKind, Refusal } from "../method.ts";
 import type { Branching, Deposited, InitialAtoms } from "./initial-atoms.ts";
 import type { MeshSizing } from "./mesh/grading.ts";
-import type { Mesh } from "./mesh/mesh.ts";
+import type { Mesh, Need } from "./mesh/mesh.ts";
 
 export interface ChainRequest {
   readonly step: Step;
@@ -98,6 +99,14 @@ export interface Scheme {
   trusted(pilot: Pilot, question: Question): Pilot;
   /** The mesh sizing, with what this scheme needs beside. */
   sized(sizing: MeshSizing, step: Step, question: Question): MeshSizing;
+  /** For each axis, the cells that its equation needs on lengths shorter than a step. `box` holds the mass. */
+  needs?(
+    step: Step,
+    question: Question,
+    box: Box,
+    arrivals: readonly Point[],
+    kernels: Kernels,
+  ): Work<Need[][]>;
 
   /** The start, followed without a grid for as long as the scheme can. */
   initialAtoms(

@@ -48,10 +48,11 @@ export class Field {
   fitting = 0;
   /** Of one point. */
   readonly #work: number;
-  readonly #equation: Equation;
+  #equation: Equation;
+  #isCharged = false;
 
   constructor(equation: Equation, kernels: Kernels) {
-    const { step, spread, refinement, n } = equation;
+    const { step, spread, refinement } = equation;
     const { outputs: moves, draws, exemplars } = movesOf(step);
     const pairs = moves.flatMap((_, i) => moves.slice(i).map((__, k) => [i, i + k]));
     const outputs = [
@@ -71,7 +72,7 @@ export class Field {
       mean.size * (mean.isExact ? 1 : CUT_FACTOR) * (COST.quadrature.exemplar + workOf(outputs));
     this.at = (points) => {
       const before = mean.fitting();
-      const moments = mean.means([...points, n], points[0].length);
+      const moments = mean.means([...points, this.#equation.n], points[0].length);
       const drift = moments.slice(0, moves.length);
       const diffusion = pairs.map(([i, j], k) =>
         moments[moves.length + k].map((raw, point) => {
@@ -84,6 +85,12 @@ export class Field {
       this.fitting += fitting;
       return { drift, diffusion, fitting };
     };
+  }
+
+  /** Turns to the coefficients of another step of a schedule, without compiling them again. */
+  moveTo(n: number): void {
+    this.#equation = { ...this.#equation, n };
+    this.fitting = 0;
   }
 
   workFor(count: number): number {
@@ -103,7 +110,8 @@ export class Field {
         : host.map(diffusionCoefficients, this.#equation, pieces, this.#work * all);
     this.fitting = fitting;
     const parts: Coefficients[] = [];
-    yield COST.diffusion.compiling;
+    yield this.#isCharged ? COST.diffusion.chain : COST.diffusion.compiling;
+    this.#isCharged = true;
     for await (const part of found) {
       parts.push(part);
       yield this.#work * part.drift[0].length + part.fitting;

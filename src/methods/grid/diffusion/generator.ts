@@ -2,9 +2,9 @@
 import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { columnsOf, mesh } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
-import type { SharedWork } from "../../../numerics/work.ts";
+import { once, type SharedWork } from "../../../numerics/work.ts";
 import type { Host } from "../../method.ts";
-import type { ChainRequest } from "../scheme.ts";
+import type { ChainBuilder, ChainRequest } from "../scheme.ts";
 import { ActiveRegion, type AddMove, AxisNodes, Boundary, wallsOf } from "./active-region.ts";
 import { Field, type Spread } from "./coefficients.ts";
 import { averageJumps, cellPoints, keepsItsSide, lineRows, markRestPoints } from "./line.ts";
@@ -20,15 +20,16 @@ const BLOCK = 4096;
 /** About how many numbers a row holds, by the number of axes. */
 const ROW_ENTRIES = [4, 12];
 
-export async function* generatorOf(
-  spread: Spread,
-  request: ChainRequest,
-  n: number,
-  host: Host,
-): SharedWork<Chain> {
-  const { step, space, refinement, kind } = request;
+export function generatorBuilder(spread: Spread, request: ChainRequest, host: Host): ChainBuilder {
+  const { step, refinement } = request;
+  const field = once(() => new Field({ step, spread, refinement, n: 0 }, host.kernels));
+  return { chainAt: (n) => generatorOf(field(), request, n, host) };
+}
+
+async function* generatorOf(field: Field, request: ChainRequest, n: number, host: Host): SharedWork<Chain> {
+  const { step, space, kind } = request;
   if (ROW_ENTRIES[space.axes.length - 1] * space.size > MOST_ENTRIES) throw new TooLarge();
-  const field = new Field({ step, spread, refinement, n }, host.kernels);
+  field.moveTo(n);
   const axes = wallsOf(step).map((walls, axis) => new AxisNodes(space.axes[axis], walls));
   const pointsNow = () => mesh(axes.map(({ positions }) => positions));
   const coefficients = yield* field.shared(pointsNow(), host);

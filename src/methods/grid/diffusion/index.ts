@@ -18,7 +18,8 @@ import { initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
 import { wallsOf } from "./active-region.ts";
 import { Field, movesOf, type Spread } from "./coefficients.ts";
-import { generatorOf } from "./generator.ts";
+import { generatorBuilder } from "./generator.ts";
+import { islandNeeds, zeroNoiseNeeds } from "./short-lengths.ts";
 
 function schemeOf(name: string, spread: Spread): Scheme {
   return {
@@ -36,14 +37,23 @@ function schemeOf(name: string, spread: Spread): Scheme {
         : pilot,
     // A moving front is as steep as a step is short.
     sized: (sizing, _step, { kind }) => (kind === "evolve" ? { ...sizing, isStepwise: true } : sizing),
+    *needs(step, { kind }, box, arrivals, kernels) {
+      if (box.length > 1) return islandNeeds(step, box, arrivals, kernels);
+      // What a passage solves for is smooth where the density is not.
+      return [kind === "passage" ? [] : yield* zeroNoiseNeeds(spread, step, box, kernels)];
+    },
     // It is of second order in any case, and linear weights keep its density from being negative.
     initialMass: ({ linear }) => linear,
     hasEveryMove: () => true,
-    convergence: (step) => ({ order: 2, isSecondOrder: stateSize(step) > 1 }),
+    convergence: (step) => {
+      const isPlane = stateSize(step) > 1;
+      // A target's edge cuts the cells of each grid at other places.
+      return { order: 2, isSecondOrder: isPlane, isErratic: isPlane && step.targets.length > 0 };
+    },
     equilibriumWarnings: spread === "raw" ? circulationWarnings : () => [],
     initialAtoms: (step, { kind, at }, refinement, _, { kernels }) =>
       initialAtomsOf(step, kind === "evolve" ? at : [], refinement, { steps: 0, atoms: 0 }, kernels),
-    builder: (request, host) => ({ chainAt: (n) => generatorOf(spread, request, n, host) }),
+    builder: (request, host) => generatorBuilder(spread, request, host),
   };
 }
 

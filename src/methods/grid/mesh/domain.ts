@@ -141,6 +141,8 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     ],
     bounds: edges.bounds,
     foci: edges.foci,
+    needs:
+      scheme.needs && (yield* scheme.needs(step, question, grown(known, 1), pilot.arrivals, host.kernels)),
     lattices: [],
     isStepwise: isPassage || ways.length > 0 || found.length > 0,
     n,

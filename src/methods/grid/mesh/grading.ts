@@ -24,6 +24,8 @@ export interface MeshSizing {
   /** For each axis, the edges that the range must stay within, and for one axis the points that need logarithmic cells. */
   readonly bounds?: readonly Interval[];
   readonly foci?: readonly Focus[];
+  /** For each axis, cells that the scheme asks for. */
+  readonly needs?: readonly (readonly Need[])[];
   /** The distributions that are asked for. */
   readonly summaries: readonly QuantileSummary[];
   readonly lattices: readonly (Lattice | undefined)[];
@@ -155,7 +157,8 @@ function meshAxis(
     summaryNeedOf(quantiles, sizing.start[axis], width, parameters),
   );
   const singular = singularNeeds(sizing, axis, bounds, core, parameters, measure);
-  const spacing = new Spacing([affordable(stepNeed), ...summaryNeeds, ...singular], parameters.slope);
+  const needs = [affordable(stepNeed), ...summaryNeeds, ...singular, ...(sizing.needs?.[axis] ?? [])];
+  const spacing = new Spacing(needs, parameters.slope);
   const lattice = sizing.lattices[axis];
   return {
     core,

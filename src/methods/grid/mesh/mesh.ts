@@ -184,7 +184,8 @@ export class Spacing {
 
 function endingOn(nodes: readonly number[], wall: number): number[] {
   const [first, last] = [nodes[0], nodes[nodes.length - 1]];
+  // Counted from the wall, so that narrow cells beside it keep their digits.
   return nodes.map((x, k) =>
-    k === nodes.length - 1 ? wall : first + ((x - first) * (wall - first)) / (last - first),
+    k === nodes.length - 1 ? wall : k === 0 ? first : wall + ((x - last) * (wall - first)) / (last - first),
   );
 }
