@@ -4,21 +4,18 @@ import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import type { Convergence } from "../../../estimate/convergence.ts";
 import { earlySamples } from "../../../estimate/cross-check.ts";
-import { div, scalar } from "../../../formula/build.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
-import { degreeIn } from "../../../formula/measure.ts";
-import { substitute } from "../../../formula/rewrite.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
 import { switchesOf } from "../../../quadrature/cutter.ts";
 import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
-import { openMove, sourcesOf } from "../../../quadrature/sources.ts";
 import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { branchesOf, initialAtomsOf } from "../initial-atoms.ts";
 import type { Scheme } from "../scheme.ts";
 import { isNormalMixture } from "./normal-step.ts";
+import { pooled } from "./pooled.ts";
 import { withProcesses } from "./process/index.ts";
 import { layered } from "./process/layered.ts";
 import { interpolatingBuilder } from "./rows.ts";
@@ -118,25 +115,4 @@ function clipOffLattice(step: Step): Refusal | undefined {
     };
   }
   return undefined;
-}
-
-/**
- * A step whose `next` has the same law, over the draws of one exemplar if that can be. The mean of B normal draws is one
- * normal draw over √B, so a batch that is affine in normal data needs no sample.
- */
-function pooled(step: Step): Step {
-  const { outputs, draws, exemplars } = sourcesOf(step);
-  const drawn = draws.map(({ variable }) => variable);
-  const isNormal = draws.every(({ law }) => law.kind === "normal");
-  if (exemplars === 1 || !isNormal || outputs.some((output) => degreeIn(output, drawn) > 1)) return step;
-  const root = scalar(Math.sqrt(exemplars));
-  const sources = substitute(outputs, new Map(drawn.map((draw) => [draw.name, div(draw, root)])));
-  const open = openMove(step);
-  const next = substitute(open.next, new Map(open.variables.map(({ name }, i) => [name, sources[i]])));
-  return {
-    ...step,
-    data: { draws, batch: 1 },
-    state: step.state.map((variable, i) => ({ ...variable, next: next[i], walked: undefined })),
-    H: sources.slice(0, step.H.length),
-  };
 }
