@@ -31,6 +31,7 @@ import {
   quantileOf,
   valuesAt,
 } from "../../estimate/state.ts";
+import type { Expr } from "../../formula/graph.ts";
 import { isCondition } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
@@ -46,6 +47,7 @@ import {
   total,
 } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
+import { isContinuous } from "../../numerics/cubature.ts";
 import { switchesOf } from "../../quadrature/cutter.ts";
 import type { Marginal } from "../../result/types.ts";
 
@@ -58,6 +60,8 @@ interface Sampled {
 
 /** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
 const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
+/** By the number of axes: the points to a cell beside a pole. They are as many on every grid, so that levels show their error. */
+const BETWEEN_NODES = [64, 4, 2];
 /** A mean keeps its relative accuracy down to this. */
 const LEAST_SIZE = 1e-100;
 const QUANTILE_PARTS = 8;
@@ -220,6 +224,26 @@ export class GridReader {
     return { kind: "masses", x: nodes, y, cumulative: runningTotal(y) };
   }
 
+  /**
+   * A node may sit on a pole, as the start does under log(a² + b²). Where the state has a density that place holds no mass,
+   * so the formula is averaged over points between the nodes. Undefined if there is no such pole.
+   */
+  #pastPoles(formula: Expr, atNodes: Float64Array, n: number): Float64Array | undefined {
+    const step = this.#step;
+    const poles = atNodes.filter((value) => !Number.isFinite(value)).length;
+    const { axes } = this.#space;
+    // A line of poles has no more nodes than a face of the box.
+    const face = Math.max(
+      ...axes.map((_, a) => product(axes.toSpliced(a, 1).map(({ nodes }) => nodes.length))),
+    );
+    if (poles === 0 || poles > axes.length * face || !hasDensity(step)) return undefined;
+    const perCell = BETWEEN_NODES[axes.length - 1];
+    const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
+    const between = valuesAt(step, formula, middles, n, this.#kernels);
+    if (!between.every(Number.isFinite)) return undefined;
+    return onNodes(this.#space, averageOverCells(axes, perCell, between));
+  }
+
   #sample(index: number, n: number): Sampled {
     const step = this.#step;
     const formula = step.expectations[index].value;
@@ -227,9 +251,10 @@ export class GridReader {
     const known = this.#sampled.get(key);
     if (known) return known;
     let sampled: Sampled;
-    if (switchesOf([formula], variablesOf(step)).smooth)
-      sampled = { values: valuesAt(step, formula, this.#coordinates, n, this.#kernels) };
-    else {
+    if (switchesOf([formula], variablesOf(step)).smooth) {
+      const values = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
+      sampled = { values: this.#pastPoles(formula, values, n) ?? values };
+    } else {
       const box = boxOf(this.#space);
       const { axes, size } = box;
       const atPlaces = valuesAt(step, formula, coordinatesOf(box), n, this.#kernels);
@@ -243,6 +268,14 @@ export class GridReader {
     this.#sampled.set(key, sampled);
     return sampled;
   }
+}
+
+/** Whether no step can gather mass on one place: the data is continuous, and the rule has no switch. */
+function hasDensity(step: Step): boolean {
+  const { draws } = step.data;
+  const next = step.state.map((own) => own.next);
+  const moving = [...variablesOf(step), ...draws.map(({ variable }) => variable)];
+  return draws.length > 0 && draws.every(({ law }) => isContinuous(law)) && switchesOf(next, moving).smooth;
 }
 
 /** Few enough points for a picture, with the density between them. */
