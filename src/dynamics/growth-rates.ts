@@ -10,7 +10,7 @@ import { gridError } from "../estimate/convergence.ts";
 import { add, mul, scalar, sum, unary, variable } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import type { Expr } from "../formula/graph.ts";
-import { dependsOn } from "../formula/rewrite.ts";
+import { usedBy } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { stateSize, type Step } from "../model/step.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
@@ -89,7 +89,7 @@ function* byQuadrature(
 ): Work<Estimate> {
   const { state, parameters } = linearised(step, site);
   const [{ variable: own, next }] = state;
-  const draws = step.data.draws.filter((draw) => dependsOn([next], [draw.variable]));
+  const draws = usedBy([next], step.data.draws);
   const laws = lawsOf(draws);
   // The logarithm has a pole where M = 0.
   const integrand = { inputs: [own], draws, outputs: [next], parameters, cuts: [next] };
@@ -151,6 +151,6 @@ export function ofFactor(step: Step, of: (size: Expr) => Expr): Integrand {
   const rate = variable("factor:rate");
   const [slope] = gradient(sum(step.H[0]), [step.state[0].variable]);
   const outputs = [of(unary("abs", add(scalar(1), mul(rate, slope))))];
-  const draws = step.data.draws.filter((draw) => dependsOn(outputs, [draw.variable]));
+  const draws = usedBy(outputs, step.data.draws);
   return { inputs: [rate], draws, outputs, parameters: step.parameters };
 }

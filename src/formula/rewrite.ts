@@ -29,6 +29,15 @@ export function variableNames(roots: readonly Expr[]): Set<string> {
   return new Set(topological(roots).flatMap((node) => (node.op === "variable" ? [node.name] : [])));
 }
 
+/** Those of `all` whose variable is under `roots`. One pass serves thousands of draws. */
+export function usedBy<T extends { readonly variable: Variable }>(
+  roots: readonly Expr[],
+  all: readonly T[],
+): T[] {
+  const names = variableNames(roots);
+  return all.filter(({ variable }) => names.has(variable.name));
+}
+
 /** The same operation on other arguments, simplified. */
 function rebuild(node: Expr, args: readonly Expr[]): Expr {
   if (args.every((arg, i) => arg === node.args[i])) return node;

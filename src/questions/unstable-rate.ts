@@ -7,7 +7,7 @@ import { hasInfiniteVariance } from "../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../dynamics/linearised-step.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { areIndependent, modesOf } from "../methods/covariance/modes/structure.ts";
-import { firstRate, isScheduled, type Step } from "../model/step.ts";
+import { firstRate, isScheduled, stateSize, type Step } from "../model/step.ts";
 import { ALLOWANCE } from "../numerics/costs.ts";
 import { Meter } from "../numerics/work.ts";
 import { formatNumber } from "../result/text/format.ts";
@@ -15,6 +15,8 @@ import type { Notice } from "../result/types.ts";
 import { budgetOf, type Inquiry } from "./inquiry.ts";
 import { hasManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
+
+const FEW_VARIABLES = 64;
 
 /** Clipping or a schedule may yet hold the weights, and other rules are stable in one place and not in another. */
 function isJudged(step: Step): boolean {
@@ -27,6 +29,8 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   const { step, host } = inquiry;
   if (!isJudged(step)) return [];
   if (hasManyWeights(step)) return ofManyWeights(step);
+  // The closed form spares a long simulation of many weights, but tells nothing of single runs.
+  if (stateSize(step) > FEW_VARIABLES && (await isStableByModes(step))) return [];
   const grows = async (order: number) => {
     const effort = { work: ALLOWANCE.instability.growth, seed: 0 };
     return (
@@ -42,6 +46,11 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   // Under shuffle-once the runs of one permutation may grow, and those of another not.
   const inSingleRuns = step.data.epochs?.order !== "shuffle-once" && (isHeavy || (await grows(0)));
   return unstable(step, inSingleRuns, limit);
+}
+
+async function isStableByModes(step: Step): Promise<boolean> {
+  const modes = modesOf(step);
+  return modes !== undefined && areIndependent(modes) && (await ofManyWeights(step)).length === 0;
 }
 
 /** No simulation reaches so many, and the one method that does has the limit in closed form. */

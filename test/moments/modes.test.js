@@ -172,3 +172,12 @@ test("the mean of a quadratic over many draws is exact", async () => {
   // Each input has the mean 1.5 and the variance 0.75, and each weight is 1.
   [29 ** 2 + 15 + 1, 20, 30 * 2.5 + 0.75].forEach((truth, k) => expectWithin(found[formulas[k]], truth));
 });
+
+test("the cost over very many Laplace inputs has a closed form", async () => {
+  const data = { x: "laplace(zeros(d), 1 / (1 + arange(d)))", e: "laplace(0, 0.5)" };
+  const model = defineModel(student(1100, { data, loss: "(dot(w, x) - e)^2 / 2" }));
+  const { results } = await evolve(model, { at: 0, expect: "cost", threads: 1 });
+  const variances = Array.from({ length: 1100 }, (_, i) => 2 / (1 + i) ** 2);
+  const cost = variances.reduce((sum, variance) => sum + variance, 0.5) / 2;
+  expect(results.moments.snapshots[0].expect.cost.value).toBeCloseTo(cost, 10);
+});

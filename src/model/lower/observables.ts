@@ -3,7 +3,7 @@ import { div, mul, scalar, take, variable } from "../../formula/build.ts";
 import { MOST_OPERATIONS, TOO_MANY_OPERATIONS } from "../../formula/compile.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../formula/graph.ts";
 import { degreeIn, hasKinks, isCondition } from "../../formula/measure.ts";
-import { dependsOn, substitute, sumOver } from "../../formula/rewrite.ts";
+import { dependsOn, substitute, sumOver, usedBy } from "../../formula/rewrite.ts";
 import { fail, namesIn, type Span, type Syntax } from "../../formula/syntax.ts";
 import { quoted } from "../../formula/wording.ts";
 import { type Cubature, exactRule, isContinuous, productWithin } from "../../numerics/cubature.ts";
@@ -48,7 +48,6 @@ export function observablesOf(
   const population = new Population(constants, coarseMeans);
   const everyLines: DelayLines[] = [];
   const readValue = valueReader(constants.rule.names);
-  const variables = [...draws, ...chains].map((own) => own.variable);
   const formulasOver = (own: Exemplar, remembered: Memory, test: Meanings["test"]) => {
     const lines = new DelayLines(undefined, memory.lines);
     everyLines.push(lines);
@@ -79,7 +78,7 @@ export function observablesOf(
       everyLines
         .flatMap((lines) => [...lines.all])
         .find(([call, line]) => !memory.lines.all.has(call) && dependsOn([value], [line.variable])) ?? [];
-    const loose = variables.find((draw) => dependsOn([value], [draw]));
+    const loose = usedBy([value], [...draws, ...chains]).at(0)?.variable;
     if (stray && !loose)
       fail(
         stray,
@@ -141,7 +140,7 @@ class Population {
   }
 
   mean(value: Expr, all: readonly Draw[], at: Span): Expr {
-    const used = all.filter((draw) => dependsOn([value], [draw.variable]));
+    const used = usedBy([value], all);
     if (used.length === 0) return value;
     const known = new Map(this.#constants.parameters.all.map((own) => [own.variable.name, own.values]));
     const draws = withRareValues(used, [value], known);

@@ -1,6 +1,6 @@
 /** The slopes of an affine formula as a sparse matrix, by forward mode. The work goes with the entries that are not 0. */
 import { type Bindings, evaluate } from "../../../formula/evaluate.ts";
-import { type Expr, sizeOf, totalSize, type Variable } from "../../../formula/graph.ts";
+import { type Expr, sizeOf, type Variable } from "../../../formula/graph.ts";
 import { places } from "../../../formula/operations.ts";
 import { dependents } from "../../../formula/rewrite.ts";
 import { concatenated } from "../../../numerics/arrays.ts";
@@ -39,13 +39,17 @@ export function slopesOf(
   });
   const known = new Map(evaluate(fixed, bindings).map((values, k) => [fixed[k], values]));
   const found = new Map<Expr, Entries>();
+  let count = 0;
+  const firsts = new Map(
+    variables.map(({ name, shape }) => [name, (count += sizeOf(shape)) - sizeOf(shape)]),
+  );
   const of = (node: Expr) => found.get(node) ?? entriesFor(0);
   const slopesAt = (node: Expr): Entries | undefined => {
     const [a, b, c]: readonly Expr[] = node.args;
     const [left, right] = [known.get(a), known.get(b)];
     switch (node.op) {
       case "variable":
-        return unitRows(node, variables);
+        return unitRows(sizeOf(node.shape), firsts.get(node.name)!);
       case "neg":
         return mapped(of(a), (x) => -x);
       case "add":
@@ -85,14 +89,8 @@ export function slopesOf(
   return of(output);
 }
 
-function unitRows({ name, shape }: Variable, variables: readonly Variable[]): Entries {
-  const first = totalSize(
-    variables.slice(
-      0,
-      variables.findIndex((own) => own.name === name),
-    ),
-  );
-  const rows = new Int32Array(sizeOf(shape)).map((_, i) => i);
+function unitRows(size: number, first: number): Entries {
+  const rows = new Int32Array(size).map((_, i) => i);
   return { rows, columns: rows.map((i) => first + i), values: new Float64Array(rows.length).fill(1) };
 }
 

@@ -14,7 +14,7 @@ import { hasInfiniteVariance } from "../../../dynamics/heavy-noise.ts";
 import { gradient } from "../../../formula/differentiate.ts";
 import { type Bindings, evaluate } from "../../../formula/evaluate.ts";
 import { type Expr, sizeOf, totalSize, type Variable } from "../../../formula/graph.ts";
-import { dependsOn } from "../../../formula/rewrite.ts";
+import { dependsOn, usedBy } from "../../../formula/rewrite.ts";
 import { MOST_WEIGHTS } from "../../../model/limits.ts";
 import { type Draw, parameterBindings, type Step, variablesOf } from "../../../model/step.ts";
 import { dot, indices, largestMagnitude } from "../../../numerics/arrays.ts";
@@ -107,7 +107,7 @@ function formOf(
   inputs: readonly Variable[],
   all: readonly Draw[],
 ): Form | undefined {
-  const draws = all.filter(({ variable }) => dependsOn([output], [variable]));
+  const draws = usedBy([output], all);
   const factors = factorsOf(
     withoutStudent({ output, inputs, context: [], draws, parameters: step.parameters }, 1),
   );
