@@ -17,7 +17,6 @@ test("a node on a pole of a formula does not take its mean away", async () => {
   );
 });
 
-test("a pole that has no mean gets no finite error", async () => {
-  const mean = (await settled("x - w", "1 / w^2")).expect["1 / w^2"];
-  expect(mean?.error ?? Infinity).toBeGreaterThanOrEqual(mean?.value ?? 0);
+test("a pole whose two sides only cancel has no mean", async () => {
+  expect((await settled("x - w", "1 / w")).expect["1 / w"]).toBeNull();
 });

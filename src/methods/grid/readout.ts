@@ -56,12 +56,16 @@ interface Sampled {
   readonly values: Float64Array;
   /** For one that jumps: at each place of the box, how far the mean is from the value at the place itself. */
   readonly cut?: Float64Array;
+  /** For one with a pole on a node: the values from half as many points between the nodes. */
+  readonly rough?: Float64Array;
 }
 
 /** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
 const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
 /** By the number of axes: the points to a cell beside a pole. They are as many on every grid, so that levels show their error. */
 const BETWEEN_NODES = [64, 4, 2];
+/** A pole has a mean if the formula grows by no more than this between these two distances, against the range: as x^−1/3. */
+const [WEAK_POLE, BESIDE_POLE] = [10, [1e-5, 1e-8]];
 /** A mean keeps its relative accuracy down to this. */
 const LEAST_SIZE = 1e-100;
 const QUANTILE_PARTS = 8;
@@ -111,8 +115,9 @@ export class GridReader {
         return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
       },
       expectation: (index) => {
-        const { values, cut } = this.#sample(index, n);
+        const { values, cut, rough } = this.#sample(index, n);
         const mean = meanOf(values, masses);
+        if (rough) return { ...mean, error: mean.error + 2 * Math.abs(mean.value - dot(rough, masses)) };
         // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
         return cut ? { ...mean, error: mean.error + 2 * this.#roughnessAt(cut, masses) } : mean;
       },
@@ -226,22 +231,27 @@ export class GridReader {
 
   /**
    * A node may sit on a pole, as the start does under log(a² + b²). Where the state has a density that place holds no mass,
-   * so the formula is averaged over points between the nodes. Undefined if there is no such pole.
+   * so the formula is averaged over points between the nodes. Undefined if there is no pole, or one that may have no mean.
    */
-  #pastPoles(formula: Expr, atNodes: Float64Array, n: number): Float64Array | undefined {
-    const step = this.#step;
-    const poles = atNodes.filter((value) => !Number.isFinite(value)).length;
-    const { axes } = this.#space;
-    // A line of poles has no more nodes than a face of the box.
-    const face = Math.max(
-      ...axes.map((_, a) => product(axes.toSpliced(a, 1).map(({ nodes }) => nodes.length))),
-    );
-    if (poles === 0 || poles > axes.length * face || !hasDensity(step)) return undefined;
-    const perCell = BETWEEN_NODES[axes.length - 1];
-    const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
-    const between = valuesAt(step, formula, middles, n, this.#kernels);
-    if (!between.every(Number.isFinite)) return undefined;
-    return onNodes(this.#space, averageOverCells(axes, perCell, between));
+  #pastPoles(formula: Expr, atNodes: Float64Array, n: number): Sampled | undefined {
+    const [step, { axes }] = [this.#step, this.#space];
+    if (atNodes.every(Number.isFinite) || !hasDensity(step)) return undefined;
+    const poles = [...atNodes.keys()].filter((node) => !Number.isFinite(atNodes[node]));
+    const [far, near] = BESIDE_POLE.map((share) => {
+      const points = axes.map(({ nodes }, a) => {
+        const shift = (share * (nodes[nodes.length - 1] - nodes[0])) / Math.SQRT2 ** a;
+        return Float64Array.from(poles, (node) => this.#coordinates[a][node] + shift);
+      });
+      return valuesAt(step, formula, points, n, this.#kernels);
+    });
+    if (!near.every((value, k) => Math.abs(value) <= WEAK_POLE * Math.abs(far[k]))) return undefined;
+    const [values, rough] = [1, 1 / 2].map((share) => {
+      const perCell = share * BETWEEN_NODES[axes.length - 1];
+      const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
+      const between = valuesAt(step, formula, middles, n, this.#kernels);
+      return onNodes(this.#space, averageOverCells(axes, perCell, between));
+    });
+    return values.every(Number.isFinite) ? { values, rough } : undefined;
   }
 
   #sample(index: number, n: number): Sampled {
@@ -253,7 +263,7 @@ export class GridReader {
     let sampled: Sampled;
     if (switchesOf([formula], variablesOf(step)).smooth) {
       const values = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
-      sampled = { values: this.#pastPoles(formula, values, n) ?? values };
+      sampled = this.#pastPoles(formula, values, n) ?? { values };
     } else {
       const box = boxOf(this.#space);
       const { axes, size } = box;
