@@ -73,16 +73,44 @@ function stretches(step: Step, isDry: readonly boolean[], work: number, kernels:
   return false;
 }
 
-/** The step as walkers in f64 take it in a run of this `work`. Most come back as they are, judged by their formulas alone. */
-export function withFreshDigits(step: Step, work: number, kernels: Kernels): Step {
-  const { state, data, n } = step;
-  if (!step.startDraws.some(({ law }) => isContinuous(law))) return step;
+/** For each of the state, whether it needs fresh digits in a run of this `work`. Undefined if none does, as the formulas mostly show. */
+function dryIn(step: Step, work: number, kernels: Kernels): boolean[] | undefined {
+  const { state, data } = step;
+  if (!step.startDraws.some(({ law }) => isContinuous(law))) return undefined;
   const [isRandom, isRefilled] = [step.startDraws, data.draws].map((draws) => reachedBy(step, draws));
   const isDry = state.map(({ role }, j) => role !== "process" && isRandom[j] && !isRefilled[j]);
   const dry = variablesOf(step).filter((_, j) => isDry[j]);
   const mayFold = state.some(({ next }, j) => isDry[j] && degreeIn(next, dry) > 1);
-  if (!mayFold || !stretches(step, isDry, work, kernels)) return step;
+  return mayFold && stretches(step, isDry, work, kernels) ? isDry : undefined;
+}
 
+/**
+ * The same for the atoms of a quadrature of the start, after step n. Each value moves a tiny share of the way to that of
+ * one other atom, unless it is short, as a wall's is. Undefined if the rule needs no fresh digits.
+ */
+export function freshDigitsOfAtoms(
+  step: Step,
+  work: number,
+  kernels: Kernels,
+): ((columns: readonly Float64Array[], n: number, randomWord: () => number) => void) | undefined {
+  const isDry = dryIn(step, work, kernels);
+  if (!isDry) return undefined;
+  const dry = step.state.flatMap(({ labels }, j) => labels.map(() => isDry[j]));
+  return (columns, n, randomWord) => {
+    const share = Math.min(REDRAWN.first * (1 + n * n), REDRAWN.most) / 2 ** 32;
+    for (const column of columns.filter((_, i) => dry[i])) {
+      const other = column[column.length >> 1];
+      for (let i = 0; i < column.length; i++)
+        if (Math.fround(column[i]) !== column[i]) column[i] += share * randomWord() * (other - column[i]);
+    }
+  };
+}
+
+/** The step as walkers in f64 take it in a run of this `work`. */
+export function withFreshDigits(step: Step, work: number, kernels: Kernels): Step {
+  const { state, data, n } = step;
+  const isDry = dryIn(step, work, kernels);
+  if (!isDry) return step;
   const grown = mul(scalar(REDRAWN.first), add(scalar(1), mul(n, n)));
   const share = binary("min", grown, scalar(REDRAWN.most));
   const taken = state.map(({ walked, next }) => walked ?? next);

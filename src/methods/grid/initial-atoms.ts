@@ -8,10 +8,11 @@ import { boxOf, type Space } from "../../chain/space.ts";
 import type { Cloud } from "../../estimate/atoms.ts";
 import { jitter } from "../../estimate/twins.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { freshDigitsOfAtoms } from "../../kernel/walk/fresh-digits.ts";
 import { latticesOf } from "../../model/lattice.ts";
 import { stateSize, type Step } from "../../model/step.ts";
 import { columnsOf, withRoom } from "../../numerics/arrays.ts";
-import { COST } from "../../numerics/costs.ts";
+import { ALLOWANCE, COST } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
 import type { Work } from "../../numerics/work.ts";
 import { batchRuleOf } from "../../quadrature/batch.ts";
@@ -89,6 +90,8 @@ export function* initialAtomsOf(
   const isSingle = exact && isFinite && branches === 1 && cloud.weights.length === 1;
   let twin = isSingle && at.length > 0 ? twinsOf(cloud) : undefined;
   const twins = new Map<number, Cloud>();
+  const isNoiseFree = isFinite && branches === 1;
+  const redraw = isNoiseFree ? freshDigitsOfAtoms(step, ALLOWANCE.twins, kernels) : undefined;
   for (let time = 0, spent = 0; ; time++) {
     if (exact && at.includes(time)) atoms.set(time, plain(cloud));
     if (twin && at.includes(time)) twins.set(time, plain(twin));
@@ -97,7 +100,7 @@ export function* initialAtomsOf(
     const fits = isFinite ? count * branches <= limits.atoms && spent <= 2 * limits.atoms : count === 1;
     yield COST.atoms.atom * count + COST.atoms.step;
     // Without noise the start's quadrature is carried along, since a grid would alias a map that stretches it.
-    const isCarried = isFinite && branches === 1 && time < (at[0] ?? 0) && spent < MOST_CARRIED;
+    const isCarried = isNoiseFree && time < (at[0] ?? 0) && spent < MOST_CARRIED;
     if (!((exact && fits) || isCarried) || time === limits.steps || count === 0)
       return {
         time,
@@ -112,7 +115,7 @@ export function* initialAtomsOf(
     move ??= branching?.move(step, overOf) ?? overOf(step);
     cloud = advance(move, [...cloud.columns, time], cloud.weights, width, sums);
     absorbed.push(sums.slice());
-    if (!exact && isCarried) jitter(cloud, randomWord);
+    if (isCarried) redraw?.(cloud.columns, time, randomWord);
     if (twin) {
       twin = advance(move, [...twin.columns, time], twin.weights, width, sums.slice());
       jitter(twin, randomWord);
