@@ -104,3 +104,60 @@ test("in regression, four times the batch leaves about a quarter of the variance
     (await ask("equilibrium", "regression", "moments", { set: { batch } })).variance.bias.value;
   expect((await varianceAt(32)) / (await varianceAt(128))).toBeCloseTo(4, 1);
 });
+
+test("xor-epochs stays where it is, and with replacement it leaves", async () => {
+  const gone = async (order) =>
+    (await ask("evolve", "xor-epochs", "simulation", { order, at: 1000, expect: "v < 0.5" })).expect["v < 0.5"].value;
+  expect(await gone(undefined)).toBe(0);
+  expect(await gone("random")).toBeGreaterThan(0.9);
+});
+
+test("the equaliser ends a little above Wiener's minimum, and is slower on the wider channel", async () => {
+  // The minima are from the normal equations, solved by NumPy.
+  const excess = async (W, least, at) =>
+    (await ask("evolve", "equaliser", "simulation", { at, set: { W }, expect: "cost" })).expect.cost.value / least - 1;
+  // To first order the misadjustment is μ tr(R) / 2.
+  expect(await excess(2.9, 0.0013756, 700)).toBeCloseTo((0.025 * 11 * 1.097) / 2, 1);
+  expect(await excess(3.5, 0.0041555, 700)).toBeGreaterThan(2);
+});
+
+test("echo-recording finds the echo path, loses it in double talk, and finds it again", async () => {
+  const options = { at: [1000, 1200, 2000], expect: "misalignment" };
+  const { results } = await engine.evolve(await readModel("echo-recording"), options);
+  const [found, lost, again] = results.moments.snapshots.map((state) => state.expect.misalignment.value);
+  expect(Math.max(found, again)).toBeLessThan(1e-3);
+  expect(lost).toBeGreaterThan(0.1);
+});
+
+test("fixed-point stalls on the last bit inside its dead zone, and with dither its mean is that of LMS", async () => {
+  const meanAt = async (set) => (await ask("evolve", "fixed-point", "exact", { at: 400, set })).mean.v.value;
+  // No step is taken once rate · (v + 0.01) is under half a bit.
+  expect(await meanAt({})).toBeCloseTo(Math.floor((0.125 - 0.01) * 128) / 128, 9);
+  expect(await meanAt({ dither: 1 })).toBeCloseTo(0.5 * (1 - 1 / 32) ** 400, 7);
+});
+
+test.each([4, 64])("langevin samples Gibbs's law, at the temperature that a batch of %d gives", async (batch) => {
+  const temperature = 0.25 + (0.05 * 4 ** 2) / (2 * batch);
+  const massOn = (side) =>
+    Array.from({ length: 400 }, (_, k) => (side * (k + 0.5)) / 100).reduce(
+      (mass, w) => mass + Math.exp(-((w * w - 1) ** 2 / 4 + 0.2 * w) / temperature),
+      0,
+    );
+  const state = await ask("equilibrium", "langevin", "exact", { set: { batch }, expect: "w > 0" });
+  expect(state.expect["w > 0"].value).toBeCloseTo(massOn(1) / (massOn(1) + massOn(-1)), 2);
+});
+
+test("polyak's average has the variance 1 / n, but for the noise that the jitter adds", async () => {
+  const { variance } = await ask("evolve", "polyak", "moments", { at: 10_000 });
+  const jitter = 0.05 / (2 - 0.05 * 4);
+  expect(variance["v[0]"].value).toBeCloseTo(jitter, 9);
+  expect(10_000 * variance["average[0]"].value).toBeCloseTo(1 + 3 * jitter, 2);
+});
+
+test("in overfitting, the test cost turns up while the cost goes on falling", async () => {
+  const options = { method: "moments", at: [5, 50, 2000], expect: ["cost", "test(cost)"] };
+  const { results } = await engine.evolve(await readModel("overfitting"), options);
+  const [early, best, late] = results.moments.snapshots.map((state) => valuesOf(state.expect));
+  expect(late[0]).toBeLessThan(best[0] / 2);
+  expect(Math.min(early[1], late[1])).toBeGreaterThan(1.3 * best[1]);
+});
