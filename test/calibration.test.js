@@ -15,6 +15,7 @@ import { range } from "../bench/calibration/references/calculus.js";
 import { exponential, LIGHT_LAWS, normal, student } from "../bench/calibration/references/laws.js";
 import { distributionOfSum } from "../bench/calibration/references/linear.js";
 import { chainOf, distributionAfter } from "../bench/calibration/references/nystrom.js";
+import { inOrder, momentsOver } from "../bench/calibration/references/switching.js";
 import { verdictOn } from "../bench/calibration/verdict.js";
 import { createEngine, defineModel, parseModel } from "../src/index.ts";
 import { gridError, levelsError } from "../src/estimate/convergence.ts";
@@ -42,6 +43,9 @@ const SLICE = {
   "diffusion-2": 1,
   simulation: 1,
   "simulation-passage": 1,
+  epochs: 3,
+  markov: 2,
+  covariance: 1,
 };
 const SEED = "3";
 
@@ -192,6 +196,18 @@ describe("the references", () => {
     expect(Math.abs(value - 0.00331715)).toBeLessThan(unsure);
     expect(unsure).toBeLessThan(0.03 * value);
   }, 30_000);
+
+  test("draw an epoch's rows without replacement", () => {
+    // Two steps at rate 1/2 give t₁ / 4 + t₂ / 2, where the labels have the variance 5 and the covariance −5 / 3.
+    const rows = [-3, -1, 1, 3].map((t) => ({ s: [1], t }));
+    const { covariance } = momentsOver(
+      { start: [0], rate: 0.5, noise: 0 },
+      inOrder(rows, "shuffle", 1),
+      2,
+      1,
+    );
+    expect(covariance[0][0]).toBeCloseTo(5 / 16 + 5 / 4 - 5 / 12, 12);
+  });
 
   test("meet closed forms", () => {
     // A narrow normal bump has the area √(2π) · width, and the density there is exp(−place² / 2) / √(2π).

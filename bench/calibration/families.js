@@ -13,7 +13,8 @@ import {
   remembering,
 } from "./models/linear.js";
 import { descentTrial, linearNoise } from "./models/mean-paths.js";
-import { coupledPassage, planePassage, planeStates, rarePlane } from "./models/planes.js";
+import { coupledPassage, normalPlane, planePassage, planeStates, rarePlane } from "./models/planes.js";
+import * as processes from "./models/processes.js";
 import { STATE } from "./models/questions.js";
 import * as rounding from "./models/rounding.js";
 import * as traps from "./models/traps.js";
@@ -92,6 +93,8 @@ const byMoments = (random) => {
 };
 
 const DIFFUSIONS = ["fokker-planck", "sde"];
+/** The methods that carry a data process. */
+const CARRIERS = ["moments", "exact", "simulation"];
 const rareLine = (random) => wells.rareEscape(random, [8, 30]);
 const oneTap = (random) => filter(random, 1);
 const twoTaps = (random) => filter(random, 2);
@@ -122,9 +125,14 @@ export const FAMILIES = [
   family("linear-2", 8, onGrid(TWO, linearPair)),
   family("momentum", 8, onGrid(TWO, heavyBall)),
   family("lms-2", 8, onGrid(TWO, twoTaps)),
-  family("smooth-2", 8, onGrid(TWO, planeStates)),
+  family(
+    "smooth-2",
+    8,
+    onGrid(TWO, (random) => planeStates(random)),
+  ),
   family("passage-2", 8, onGrid(TWO, planePassage)),
   family("coupled-passage-2", 8, onGrid(TWO, coupledPassage)),
+  family("normal-2", 12, onGrid([1e-3, ...TWO], normalPlane)),
   family("rare-2", 4, onGrid([0.1], rarePlane)),
   family("diffusion", 30, onGrid(ONE, lineDiffusion, DIFFUSIONS)),
   family("diffusion-2", 12, onGrid(TWO, planeDiffusion, DIFFUSIONS)),
@@ -197,4 +205,11 @@ export const FAMILIES = [
     ),
   ),
   family("delay-line", 6, posed([DEFAULT], [delayLine])),
+
+  // Data with a memory, and the weights' covariance.
+  family("epochs", 18, posed(CARRIERS, [processes.epochs])),
+  family("markov", 12, posed(CARRIERS, [processes.markov])),
+  family("delay", 12, posed(CARRIERS, [processes.delayed])),
+  family("process-passage", 10, posed(["exact", "exact", "simulation"], [processes.barrier])),
+  family("covariance", 9, posed(CARRIERS, [processes.correlatedWeights])),
 ];

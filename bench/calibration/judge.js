@@ -30,6 +30,12 @@ function leavesOf(tree, path = []) {
 }
 
 const follow = (tree, path) => path.reduce((branch, key) => branch?.[key], tree);
+/** The `covariance` has one matrix of values and one of errors, with NaN where it is not known. */
+function estimateAt(answer, path) {
+  if (path.at(-3) !== "covariance") return follow(answer, path);
+  const [value, error] = ["value", "error"].map((part) => follow(answer, path.toSpliced(-2, 0, part)));
+  return value === undefined || Number.isNaN(value) ? undefined : { value, error };
+}
 const distance = (a, b) => (a === b ? 0 : Math.abs(a - b));
 const isAmong = (fields, path) => path.some((key) => fields.includes(key));
 
@@ -106,7 +112,7 @@ export async function judge({ defineModel, engine }, trial, references, mostSeco
   const late = truthGiven && answer ? referencesOf({ ...trial, truth: truthGiven(answer.effort) }) : [];
   const checks = [...references, ...late].map((reference) => {
     const { path, value, unsure } = reference;
-    const told = path[0] === "warns" ? codes.includes(path[1]) : follow(answer, path);
+    const told = path[0] === "warns" ? codes.includes(path[1]) : estimateAt(answer, path);
     return {
       name: path.join(" "),
       told,

@@ -38,14 +38,15 @@ export function turned(random, u, v) {
   };
 }
 
-export function smoothPair(random) {
+/** Each rule's noise has the `law`, or else any light one. */
+export function smoothPair(random, law) {
   const rate = random.scale(0.2, 0.6);
-  return range(2, () => smoothRule(random, random.pick([normal, ...LIGHT_LAWS]), rate));
+  return range(2, () => smoothRule(random, law ?? random.pick([normal, ...LIGHT_LAWS]), rate));
 }
 
 /** `lawsAt(rule, steps, refinement)` gives the distributions of one of the two. */
-export function pairStates(random, question, lawsAt) {
-  const rules = smoothPair(random);
+export function pairStates(random, question, lawsAt, law) {
+  const rules = smoothPair(random, law);
   const { model, weightsOf } = turned(random, ...rules);
   const probes = probesOf("u", random.between(-1, 1.5), random.between(1, 3));
   const statesAt = (steps, refinement) => {
@@ -60,11 +61,16 @@ export function pairStates(random, question, lawsAt) {
   });
 }
 
-export const planeStates = (random) =>
-  pairStates(random, random.pick(["evolve", "equilibrium"]), (rule, steps, refinement) => {
-    const chain = chainOf(rule, refinement);
-    return steps.map((n) => distributionAfter(rule, chain, n));
-  });
+export const planeStates = (random, law) =>
+  pairStates(
+    random,
+    random.pick(["evolve", "equilibrium"]),
+    (rule, steps, refinement) => {
+      const chain = chainOf(rule, refinement);
+      return steps.map((n) => distributionAfter(rule, chain, n));
+    },
+    law,
+  );
 
 /** A rule for v that keeps it near 0. Its data is a coin, which makes the product's mean over the data much cheaper. */
 export function bystander(random, rate) {
@@ -73,15 +79,18 @@ export function bystander(random, rate) {
 }
 
 /** The target is a half-plane of u. */
-function halfPlane(random, u) {
+function halfPlane(random, u, v) {
   const targets = [[random.between(0.1, 0.8), Infinity]];
-  const model = { ...turned(random, u, bystander(random, u.rate)).model, target: targetsOn("u", targets) };
+  const model = {
+    ...turned(random, u, v ?? bystander(random, u.rate)).model,
+    target: targetsOn("u", targets),
+  };
   return passageTrial(random, model, (refinement) => processOf(chainOf({ ...u, targets }, refinement).rows));
 }
 
 /** u and v each have a target, and the two meet at a corner. */
-function corner(random) {
-  const rules = smoothPair(random);
+function corner(random, law) {
+  const rules = smoothPair(random, law);
   const edges = rules.map(() => random.between(0.1, 0.8));
   const model = {
     ...turned(random, ...rules).model,
@@ -95,9 +104,18 @@ function corner(random) {
 export const planePassage = (random) =>
   random.chance(0.2) ? corner(random) : halfPlane(random, smoothPair(random)[0]);
 
+/** Both rules have normal noise, so a step has a density, from which `exact` can take its rows. */
+export const normalPlane = (random) =>
+  random.pick([
+    () => planeStates(random, normal),
+    () => planeStates(random, normal),
+    () => halfPlane(random, ...smoothPair(random, normal)),
+    () => corner(random, normal),
+  ])();
+
 export const rarePlane = (random) => halfPlane(random, deepWell(random, normal, random.scale(6, 16)));
 
-function simulatedTrial(random, model, walk) {
+export function simulatedTrial(random, model, walk) {
   const at = [random.whole(5, 20), random.whole(30, 100)];
   let known;
   const truth = () => (known ??= simulatedPassage(walk, at, JSON.stringify(model)));

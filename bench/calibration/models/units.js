@@ -43,6 +43,7 @@ export function inModelUnits({ path, value, unsure }, { unit, offset }, question
   if (typeof value === "boolean") return { path, value, unsure };
   const size = value === Infinity ? 0 : Math.abs(value) + Number(question !== "passage");
   const granted = unsure + LAST_DIGITS * Number.EPSILON * Math.abs(offset / unit) * size;
+  if (path.includes("covariance")) return { path, value: unit ** 2 * value, unsure: unit ** 2 * granted };
   const at =
     question === "passage" ? -1 : path.findIndex((key) => ["mean", "variance", "quantiles"].includes(key));
   if (at < 0) return { path, value, unsure: granted };
