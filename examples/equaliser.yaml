@@ -2,8 +2,8 @@ name: Haykin's adaptive equaliser
 description: >
   LMS undoes a channel that smears each symbol over three samples. Raising W from 2.9 to 3.5 spreads
   the input's eigenvalues from 6 to 47 times, and the filter learns more slowly and less well.
-# weightspace evolve equaliser --at 0:1500:16 --decibels --walkers 2000
-# weightspace evolve equaliser --at 0:1500:16 --decibels --walkers 2000 --set W=3.5
+# weightspace evolve equaliser --at 0:1500:16 --decibels --walkers 10000
+# weightspace evolve equaliser --at 0:1500:16 --decibels --walkers 10000 --set W=3.5
 constants:
   W: 2.9 # the width of the channel's raised cosine
   side: (1 + cos(2 * pi / W)) / 2
