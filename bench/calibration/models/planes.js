@@ -38,15 +38,13 @@ export function turned(random, u, v) {
   };
 }
 
-/** Each rule's noise has the `law`, or else any light one. */
-export function smoothPair(random, law) {
+export function smoothPair(random) {
   const rate = random.scale(0.2, 0.6);
-  return range(2, () => smoothRule(random, law ?? random.pick([normal, ...LIGHT_LAWS]), rate));
+  return range(2, () => smoothRule(random, random.pick([normal, ...LIGHT_LAWS]), rate));
 }
 
 /** `lawsAt(rule, steps, refinement)` gives the distributions of one of the two. */
-export function pairStates(random, question, lawsAt, law) {
-  const rules = smoothPair(random, law);
+export function pairStates(random, question, lawsAt, rules = smoothPair(random)) {
   const { model, weightsOf } = turned(random, ...rules);
   const probes = probesOf("u", random.between(-1, 1.5), random.between(1, 3));
   const statesAt = (steps, refinement) => {
@@ -61,7 +59,7 @@ export function pairStates(random, question, lawsAt, law) {
   });
 }
 
-export const planeStates = (random, law) =>
+export const planeStates = (random, rules) =>
   pairStates(
     random,
     random.pick(["evolve", "equilibrium"]),
@@ -69,7 +67,7 @@ export const planeStates = (random, law) =>
       const chain = chainOf(rule, refinement);
       return steps.map((n) => distributionAfter(rule, chain, n));
     },
-    law,
+    rules,
   );
 
 /** A rule for v that keeps it near 0. Its data is a coin, which makes the product's mean over the data much cheaper. */
@@ -89,8 +87,7 @@ function halfPlane(random, u, v) {
 }
 
 /** u and v each have a target, and the two meet at a corner. */
-function corner(random, law) {
-  const rules = smoothPair(random, law);
+function corner(random, rules = smoothPair(random)) {
   const edges = rules.map(() => random.between(0.1, 0.8));
   const model = {
     ...turned(random, ...rules).model,
@@ -104,14 +101,16 @@ function corner(random, law) {
 export const planePassage = (random) =>
   random.chance(0.2) ? corner(random) : halfPlane(random, smoothPair(random)[0]);
 
-/** Both rules have normal noise, so a step has a density, from which `exact` can take its rows. */
-export const normalPlane = (random) =>
-  random.pick([
-    () => planeStates(random, normal),
-    () => planeStates(random, normal),
-    () => halfPlane(random, ...smoothPair(random, normal)),
-    () => corner(random, normal),
-  ])();
+/**
+ * Both rules have normal noise, so a step has a density. `exact` takes its rows from that only where the rule is smooth over
+ * the length of a step, which needs low rates.
+ */
+export function normalPlane(random) {
+  const rate = random.scale(0.02, 0.05);
+  const rules = range(2, () => smoothRule(random, normal, rate));
+  if (random.chance(0.5)) return planeStates(random, rules);
+  return random.chance(0.5) ? halfPlane(random, ...rules) : corner(random, rules);
+}
 
 export const rarePlane = (random) => halfPlane(random, deepWell(random, normal, random.scale(6, 16)));
 
