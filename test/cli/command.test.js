@@ -61,7 +61,7 @@ describe("answers", () => {
     expect(mean.w.error).toBeLessThan(0.25);
     expect(variance.w.error).toBeLessThan(1.5);
     expect(expected["w > 100"].value).toBe(0);
-    expect(Object.keys(rest).sort()).toEqual(["diverged", "quantiles", "step"]);
+    expect(Object.keys(rest).sort()).toEqual(["covariance", "diverged", "quantiles", "step"]);
     expect(simulation).not.toHaveProperty("paths");
     expect(stderr).toBe("");
   });

@@ -20,8 +20,11 @@ function assignments(values: Settings["set"], prefix = ""): string[] {
   return Object.entries(values).map(([name, value]) => `${prefix}${name} = ${value}`);
 }
 
-function rowsText({ rows, dropped }: NonNullable<Result["model"]["table"]>, kind: string): string {
-  const others = dropped ? ` (${formatCount(rows + dropped)} read, ${formatCount(dropped)} dropped)` : "";
+/** `held` rows of the same file are kept for testing. */
+function rowsText({ rows, dropped }: NonNullable<Result["model"]["table"]>, kind: string, held = 0): string {
+  const others = dropped
+    ? ` (${formatCount(rows + held + dropped)} read, ${formatCount(dropped)} dropped)`
+    : "";
   return `${counted(rows, "row")} of ${kind}${others}`;
 }
 
@@ -30,7 +33,8 @@ export function factsOf(result: Result): string[] {
   const { weights, table, definition } = result.model;
   const asked = result.command === "report" ? [...inspectionsOf(result), ...partsOf(result)].at(0) : result;
   const { set = {}, start = {} } = asked?.settings ?? {};
-  const order = asked?.settings?.order ?? (definition.table as { order?: string } | undefined)?.order;
+  const written = definition.table as { order?: string; holdout?: unknown } | undefined;
+  const [order, isSplit] = [asked?.settings?.order ?? written?.order, written?.holdout !== undefined];
   const optimizer = definition.optimizer as string | { name: string } | undefined;
   const swept = {
     ...((result.command === "sweep" || result.command === "tune") && result.settings.over),
@@ -41,7 +45,7 @@ export function factsOf(result: Result): string[] {
     .filter(([key, value]) => value !== undefined && value !== null && !Object.hasOwn(swept, key));
   return [
     counted(weights.length, "weight"),
-    ...(table ? [rowsText(table, "data")] : []),
+    ...(table ? [rowsText(table, "data", isSplit ? table.test?.rows : 0)] : []),
     ...(table?.test ? [rowsText(table.test, "test data")] : []),
     ...(table && order ? [`order = ${order}`] : []),
     ...(optimizer ? [`optimizer = ${typeof optimizer === "string" ? optimizer : optimizer.name}`] : []),
