@@ -23,6 +23,8 @@ const SCHEDULES: Record<string, { colour: string; dash?: string }> = {
 const WIDE = 10;
 /** Near divergence an objective grows without bound. The axis ends at this many times the best. */
 const CEILING = 1e3;
+/** A trial within this share of the best is near it. */
+const NEAR = 1e-3;
 
 function objectiveAxis(result: TuneResult, values: number[], always: number[] = []): Axis {
   const finite = values.filter(Number.isFinite);
@@ -34,12 +36,20 @@ function objectiveAxis(result: TuneResult, values: number[], always: number[] = 
   return isLog ? { label, span: [low / 1.3, high * 1.3], log: true } : valueAxis(label, kept);
 }
 
+/** The trials near the best, and the better half of the others. The worse half would flatten the edge of a cloud. */
+function betterHalf({ settings }: TuneResult, values: Float64Array): number[] {
+  const sign = settings.minimize === undefined ? -1 : 1;
+  const sorted = [...values].filter(Number.isFinite).sort((a, b) => sign * (a - b));
+  const near = sorted.filter((value) => Math.abs(value - sorted[0]) <= NEAR * Math.abs(sorted[0])).length;
+  return sorted.slice(0, Math.ceil((near + sorted.length) / 2));
+}
+
 function settingPanel(result: TuneResult, { settings, values, errors }: Trials, name: string): Panel {
   const [xs, range, best] = [settings[name], result.settings.over![name], result.best.settings[name]];
   const { colour } = LOOKS[result.search.method];
   const all = indices(xs.length).sort((a, b) => xs[a] - xs[b]);
-  const y = objectiveAxis(result, [...values]);
   const isAlone = Object.keys(settings).length === 1;
+  const y = objectiveAxis(result, isAlone ? [...values] : betterHalf(result, values));
   const shown = all.filter((k) => Number.isFinite(values[k]));
   const within = (value: number) =>
     Math.max(
@@ -51,8 +61,8 @@ function settingPanel(result: TuneResult, { settings, values, errors }: Trials, 
   const [x1, x2] = [Math.max(range[0], best.value - best.error), Math.min(range[1], best.value + best.error)];
   const layers: Layer[] = [
     {
-      marks: rectX([0], { x1, x2, fill: TARGET_COLOUR, fillOpacity: 0.2 }),
-      key: { label: "cannot be told from the best", colour: TARGET_COLOUR, shape: "patch" },
+      marks: rectX([0], { x1, x2, fill: TARGET_COLOUR, fillOpacity: 0.3 }),
+      key: { label: "cannot be told from the best", colour: TARGET_COLOUR, shape: "area" },
     },
     {
       marks: [
@@ -123,7 +133,7 @@ export function tuneFigures(result: TuneResult): Composition[] {
   const panels = Object.keys(trials.settings).map((name) => settingPanel(result, trials, name));
   const caption =
     panels.length > 1
-      ? "Each dot is one trial. The other settings vary among them, so go by the edge of the cloud."
+      ? "Each dot is one trial. The other settings vary among them, so go by the edge of the cloud. The worst are off the scale."
       : "Each dot is one trial, with its error as a bar.";
   return [
     {

@@ -63,7 +63,8 @@ interface Design extends Tuning {
   readonly steps: number;
   /** Counts one evaluation, and lets the search be cancelled. */
   readonly count: () => Promise<void>;
-  readonly under: (rates: Float64Array) => Candidate;
+  /** The model under these very rates. */
+ readonly under: (rates: Float64Array) => Candidate;
 }
 
 function rounded(rates: Float64Array, [low, high]: Interval): Float64Array {
@@ -209,7 +210,7 @@ async function fittedForms({ range, steps }: Design, surrogate: Surrogate): Prom
       best.values[0],
       best.values[1] ?? Math.max(range[0], 0.99 * best.values[0]),
     ]);
-    const found = await search.run(1, guesses);
+    const found = await search.run({ density: 1, dips: guesses.length > 0 ? 1 : undefined, guesses });
     if (found) fitted.push({ form, found, rates: ratesOf(found.best.values) });
   }
   return fitted.sort((a, b) => a.found.best.value - b.found.best.value);
@@ -256,7 +257,7 @@ export async function tuneSchedule(tuning: Tuning, given: Interval): Promise<Out
     steps,
     count: () => (evaluations++, tell(), tuning.host.pause()),
     under(own) {
-      const rates = [...rounded(own, range)];
+      const rates = [...own].with(0, Math.max(own[0], LEAST_FIRST * range[1]));
       const { constant, rate } = scheduleKeys(rates, tuning.model.definition);
       const constants = { ...(definition.constants as object), [constant]: rates };
       return { model: unpacked({ ...portable, definition: { ...definition, constants, rate } }), set: {} };

@@ -31,6 +31,14 @@ export interface Found {
   readonly isCut: boolean;
 }
 
+interface Scan {
+  /** It has so many times its usual points, and the `guesses`. */
+  readonly density: number;
+  readonly guesses?: readonly (readonly number[])[];
+  /** From how many of its dips a descent starts. */
+  readonly dips?: number;
+}
+
 export const FAILED: Valued = { value: Infinity, error: 0 };
 
 /** By the number of settings: the points of a scan, and about how many trials a search takes if its errors are not tiny. */
@@ -98,8 +106,8 @@ export class SettingSearch {
     return [...this.#trials.values()];
   }
 
-  /** Undefined if no trial had a value. The scan has `density` times its usual points, and the `guesses`. */
-  async run(density: number, guesses: readonly (readonly number[])[] = []): Promise<Found | undefined> {
+  /** Undefined if no trial had a value. */
+ async run({ density, guesses = [], dips: mostDips = MOST_DIPS }: Scan): Promise<Found | undefined> {
     const count = this.#dimensions.length;
     const points = density * SCAN[count];
     for (const values of guesses) await this.#try(values);
@@ -108,7 +116,7 @@ export class SettingSearch {
     if (this.#best.value === Infinity) return undefined;
     const size = points ** (-1 / count) / 2;
     const dips: Trial[] = [];
-    for (const start of this.#dips().slice(0, MOST_DIPS)) dips.push(await this.#settle(start, size));
+    for (const start of this.#dips().slice(0, mostDips)) dips.push(await this.#settle(start, size));
 
     let edges: Trial[][] = [];
     for (let round = 1; ; round++) {

@@ -99,7 +99,7 @@ export async function tuneSettings(tuning: Tuning, over: Record<string, Interval
     },
     Math.min(ALLOWED[1] * usual, Math.max(ALLOWED[0] * usual, trier.affordable)),
   );
-  const found = await search.run(trier.traits.basis === "recursion" ? DENSE : 1);
+  const found = await search.run({ density: trier.traits.basis === "recursion" ? DENSE : 1 });
   if (!found) throw noValue(tuning, "setting", trier.mistake);
 
   tuning.tell("checking the best", 0.9);
