@@ -10,11 +10,12 @@ import { scaling } from "./scaling.js";
 import { speed } from "./speed.js";
 import { sweep } from "./sweep.js";
 import { threads } from "./threads.js";
+import { tune } from "./tune.js";
 import { workbench } from "./workbench.js";
 
 /** Each takes a folder for its files, and yields rows. Other titles begin another table. */
 const PARTS = new Map(
-  Object.entries({ speed, threads, orders, product, answer, scaling, sweep, commands, workbench }),
+  Object.entries({ speed, threads, orders, product, answer, scaling, sweep, tune, commands, workbench }),
 );
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];

@@ -15,6 +15,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly paths: number;
   /** Whether anyone looks at provisional answers. */
   readonly isWatched: boolean;
+  /** Whether it is one of many in a search, whose winner is checked afresh. It may then skip the search for what no walker met. */
+  readonly isTrial?: boolean;
   /** Whether a passage is wanted from every start. */
   readonly maps: boolean;
   /** For a simulation of many weights: the cost of a state; and again under a coarser rule, if its mean is not exact. */

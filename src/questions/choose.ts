@@ -34,7 +34,7 @@ const QUICK_PROCESS = 3e9;
 /** From so many rows on, a table is large. */
 const LARGE_TABLE = 1000;
 /** A plan counts one grid, or under a schedule all of them. An error bar takes three, and some widening. */
-const REFINING = 4;
+export const REFINING = 4;
 
 const isEnsemble = (name: MethodName) => traitsOf(name).basis === "ensemble";
 

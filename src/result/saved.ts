@@ -252,6 +252,7 @@ const tune = () =>
       by: z.enum(["settings", "adjoint", "knots"]),
       method,
       evaluations: real,
+      failures: optional(real),
       walkers: optional(real),
     }),
     best: fields({ ...tuned, onBound: named(z.enum(["low", "high"])), schedule: optional(vector) }),

@@ -45,6 +45,8 @@ export interface Search {
   by: "settings" | "adjoint" | "knots";
   method: MethodName;
   evaluations: number;
+  /** Those of them that diverged or had no bound, with the option `over`. */
+  failures?: number;
   /** Of each evaluation, if it was simulated. */
   walkers?: number;
 }

@@ -1,10 +1,10 @@
 /**
- * The adjoint of a grid. As on a ladder (`ladder.ts`), the generator at the rate μ is Σ Lₖ(μ) Lₖ over the six nearest rungs.
- * Masses pₙ are pushed forward by it and the objective gₙ is pulled back, and the slope in μₙ is Σ Lₖ′(μₙ) pₙ · Lₖ gₙ₊₁.
+ * The adjoint of a grid. As on a ladder (`ladder.ts`), the generator at the rate μ is Σ ℓₖ(μ) Lₖ over the six nearest rungs.
+ * Masses pₙ are pushed forward by it and the objective gₙ is pulled back, and the slope in μₙ is Σ ℓₖ′(μₙ) pₙ · Lₖ gₙ₊₁.
  * All rungs are kept, and they are evenly spaced near the rate 0, which a schedule may reach.
  */
 import { type Chain, MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
-import type { Interval } from "../../model/step.ts";
+import { hasProcess, type Interval } from "../../model/step.ts";
 import { addScaled, countUpTo, dot, evenly, total } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import type { SharedWork } from "../../numerics/work.ts";
@@ -66,6 +66,7 @@ async function* adjointOf(
 ): SharedWork<Adjoint | undefined> {
   const { question, sign, refinement } = request;
   const [steps] = question.at;
+  if (hasProcess(request.stepAt(Float64Array.of(request.range[1])))) return undefined;
   const { problem, domain } = yield* pilotedOf(scheme, request, host);
   const own = meshOf(problem.step, domain.sizing, host.kernels);
   const mesh = widened(

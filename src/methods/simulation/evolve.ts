@@ -37,7 +37,7 @@ import { type Look, runsAt, seenIn } from "./runs.ts";
 import { type Sample, snapshotsTask } from "./snapshots.ts";
 import { type Growth, growthOf, indexAfter, isOverflowTransient, leastIndices } from "./tails.ts";
 import { spoiltByRounding } from "./underflow.ts";
-import { costDoubtOf, isNotable, together, type Unseen, unseenAt } from "./unseen.ts";
+import { costDoubtOf, isNotable, NOTHING, together, type Unseen, unseenAt } from "./unseen.ts";
 import {
   diverges,
   dominated,
@@ -102,7 +102,9 @@ export const evolve: Method<"evolve"> = {
     }));
     const paths = await pathsOf(job, { count: question.paths, steps, heedsTargets: false }, host);
     const probes = new Probes(job, host.kernels);
-    const unseen = yield* meanwhile(unseenAt(probes, at, walkers, work));
+    const unseen = question.isTrial
+      ? at.map(() => Array<Unseen>(weights + step.expectations.length).fill(NOTHING))
+      : yield* meanwhile(unseenAt(probes, at, walkers, work));
     const answer = (
       count: number,
       { growth, runs, isTransient, spoilt, amplified }: Findings = {},
@@ -144,7 +146,7 @@ export const evolve: Method<"evolve"> = {
       }
       const mayGrow = tallies.some(({ moments }) => moments.slice(0, weights).some(isHeavy));
       const growth = mayGrow ? yield* meanwhile(growthOf(step, host.kernels)) : undefined;
-      const runs = yield* meanwhile(runsAt(probes, tallies.map(lookOf), work));
+      const runs = question.isTrial ? undefined : yield* meanwhile(runsAt(probes, tallies.map(lookOf), work));
       const hasLost = tallies[tallies.length - 1].moments[0].count < walkers;
       const isTransient = hasLost && (yield* meanwhile(isOverflowTransient(step, host.kernels)));
       const infinite = step.expectations.flatMap((_, j) => {

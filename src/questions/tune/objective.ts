@@ -12,7 +12,7 @@ import { answersOf } from "../../result/parts.ts";
 import type { Known, MethodName, Warning } from "../../result/types.ts";
 import { ask } from "../ask.ts";
 import type { CheckedOptions } from "../check.ts";
-import { choose, mayTakeShortcut, plannedWork } from "../choose.ts";
+import { choose, mayTakeShortcut, plannedWork, REFINING } from "../choose.ts";
 import { budgetOf, inquire, misfit, questionOf } from "../inquiry.ts";
 import { defaultMethod, drawsSamples, type Traits } from "../methods.ts";
 import { FAILED } from "./search.ts";
@@ -20,8 +20,10 @@ import { FAILED } from "./search.ts";
 /** The objective of a passage, unless it is the probability of a target. */
 const TIME = "T";
 /** A search is planned to take this share of the budget, and one trial may take so many times its part of that. */
-const [SHARE, SLACK] = [1 / 2, 8];
-const LEAST_WALKERS = 200;
+const [SHARE, SLACK] = [1 / 2, 4];
+const LEAST_WALKERS = 500;
+/** Runs of unknown length have, all together, so many times the walkers of one question. */
+const OPEN_ENDED = 4;
 /** The search's seed is this far from that of the final answer. */
 const SEED_OFFSET = 0x9e3779b9;
 
@@ -109,6 +111,15 @@ export function methodFor({ options }: Tuning, step: Step, question: Question): 
   return isShort ? shortcut : choose(step, question, options.method)[0].traits;
 }
 
+/** The work under the least budget, from `least` up, that the method accepts. Some plan to spend all that they get. */
+function leastPlan(traits: Traits, step: Step, question: Question, least: number): number {
+  for (let budget = least; budget < question.budget; budget *= 2) {
+    const work = plannedWork(traits, step, { ...question, budget });
+    if (work < Infinity) return work;
+  }
+  return plannedWork(traits, step, question);
+}
+
 /** Answers by one method, with no second check. A simulation has the same random numbers each time. */
 export class Trier {
   readonly traits: Traits;
@@ -116,6 +127,8 @@ export class Trier {
   /** How many trials the budget allows, as far as a plan tells. */
   readonly affordable: number;
   count = 0;
+  /** Whether each trial also looks for what its sample missed. */
+  isCareful = false;
   /** The first refusal, for when no trial has a value. */
   mistake: ModelError | undefined;
   readonly #tuning: Tuning;
@@ -127,20 +140,28 @@ export class Trier {
     const { step, question } = posedAt(tuning, sample);
     const each = (SHARE * question.budget) / trials;
     const [usual, fallback] = [methodFor(tuning, step, question), defaultMethod("fallback")];
-    const isSlow = !options.method && !options.grid && plannedWork(usual, step, question) > each;
-    const few = { ...question, walkers: LEAST_WALKERS };
-    const isReplaced = isSlow && plannedWork(fallback, step, few) < plannedWork(usual, step, question);
-    this.traits = isReplaced ? fallback : usual;
-    const fitted = Number(((LEAST_WALKERS * each) / plannedWork(this.traits, step, few)).toPrecision(2));
-    const walkers = options.walkers ?? Math.min(question.walkers, Math.max(LEAST_WALKERS, fitted));
+    const workOf = (traits: Traits, walkers: number) =>
+      leastPlan(traits, step, { ...question, walkers }, each);
+    const usualWork = workOf(usual, question.walkers) * (usual.basis === "grid" ? REFINING : 1);
+    const isSlow = !options.method && !options.grid && usualWork > each;
+    this.traits = isSlow && workOf(fallback, LEAST_WALKERS) < usualWork ? fallback : usual;
+    // Only a run of a given length has a plan that grows with its walkers.
+    const [few, more] = [1, 2].map((factor) => workOf(this.traits, factor * LEAST_WALKERS));
+    const fitted = more > few ? (LEAST_WALKERS * each) / few : (OPEN_ENDED * question.walkers) / trials;
+    const walkers =
+      options.walkers ?? Math.min(question.walkers, Math.max(LEAST_WALKERS, Number(fitted.toPrecision(2))));
     this.walkers = drawsSamples(this.traits) ? walkers : undefined;
-    const work = plannedWork(this.traits, step, { ...question, walkers });
+    const work = workOf(this.traits, walkers);
     this.affordable = question.budget / work;
     this.#tuning = tuning;
     this.#changes = {
       walkers: this.walkers,
       seed: (question.seed % (Number.MAX_SAFE_INTEGER - SEED_OFFSET)) + SEED_OFFSET,
-      budget: Math.min(budgetOf(options), SLACK * Math.max(each, work)) / 1e9,
+      budget:
+        Math.min(
+          budgetOf(options),
+          SLACK * Math.max(each, this.traits.basis === "grid" ? REFINING * work : work),
+        ) / 1e9,
     };
   }
 
@@ -158,7 +179,7 @@ export class Trier {
       const { step, question } = posedAt(this.#tuning, candidate, { ...this.#changes, ...changes });
       const method: Method<QuestionKind> = choose(step, question, [this.traits.name])[0].method;
       let last: Answers[QuestionKind] | undefined;
-      for await (const { answer } of method.solve(step, question, host)) {
+      for await (const { answer } of method.solve(step, { ...question, isTrial: !this.isCareful }, host)) {
         last = answer?.result ?? last;
         await host.pause();
       }
@@ -195,6 +216,24 @@ export async function verified(tuning: Tuning, candidate: Candidate, searched: T
     warnings: result.warnings,
   };
 }
+
+/** A check that is this many times as unsure as a trial, and not just for rounding, has found something that the trial missed. */
+const [SURPRISE, ROUNDING] = [10, 1e-7];
+
+/** Whether the fresh answer belies what the search saw for the same candidate. */
+export function belies({ score }: Verified, seen: Valued): boolean {
+  const slack = ROUNDING * Math.abs(seen.value);
+  return !(Math.abs(score.value - seen.value) <= 2 * (score.error + seen.error) + slack);
+}
+
+export const doubts = (final: Verified, seen: Valued): boolean =>
+  belies(final, seen) || final.score.error > SURPRISE * seen.error + ROUNDING * Math.abs(seen.value);
+
+export const MISLED: Warning = {
+  code: "not-converged",
+  message:
+    "The search saw another objective than the final check found, which is the one shown. So a better choice may exist, and the errors of the settings may not hold. Narrow the range, or raise --budget.",
+};
 
 export function noValue({ goal }: Tuning, what: string, mistake?: ModelError): ModelError {
   const cause =

@@ -19,8 +19,10 @@ import { budgetOf } from "../inquiry.ts";
 import type { Traits } from "../methods.ts";
 import { type Form, FORMS } from "./baselines.ts";
 import {
+  belies,
   type Candidate,
   methodFor,
+  MISLED,
   noValue,
   posedAt,
   Trier,
@@ -64,7 +66,7 @@ interface Design extends Tuning {
   /** Counts one evaluation, and lets the search be cancelled. */
   readonly count: () => Promise<void>;
   /** The model under these very rates. */
- readonly under: (rates: Float64Array) => Candidate;
+  readonly under: (rates: Float64Array) => Candidate;
 }
 
 function rounded(rates: Float64Array, [low, high]: Interval): Float64Array {
@@ -275,14 +277,11 @@ export async function tuneSchedule(tuning: Tuning, given: Interval): Promise<Out
     task = "checking the best";
     tell();
     const final = await verified(tuning, design.under(rates), surrogate.traits);
-    const isMisled =
-      surrogate.by === "adjoint" &&
-      !(
-        Math.abs(final.score.value - seen.value) <=
-        2 * (final.score.error + seen.error) + EXACT.gain * Math.abs(seen.value)
-      );
+    const isMisled = belies(final, seen);
     const finer =
-      isMisled && refinement <= MOST_REFINEMENT ? await byAdjoint(design, refinement, rates) : undefined;
+      isMisled && surrogate.by === "adjoint" && refinement <= MOST_REFINEMENT
+        ? await byAdjoint(design, refinement, rates)
+        : undefined;
     if (finer) {
       surrogate = finer;
       continue;
@@ -325,12 +324,6 @@ export async function tuneSchedule(tuning: Tuning, given: Interval): Promise<Out
     };
   }
 }
-
-const MISLED: Warning = {
-  code: "not-converged",
-  message:
-    "The search saw another objective than the final check found, which is the one shown. A better schedule may exist. Narrow the range, or raise --budget.",
-};
 
 const UNFINISHED: Warning = {
   code: "not-converged",

@@ -107,7 +107,7 @@ export class SettingSearch {
   }
 
   /** Undefined if no trial had a value. */
- async run({ density, guesses = [], dips: mostDips = MOST_DIPS }: Scan): Promise<Found | undefined> {
+  async run({ density, guesses = [], dips: mostDips = MOST_DIPS }: Scan): Promise<Found | undefined> {
     const count = this.#dimensions.length;
     const points = density * SCAN[count];
     for (const values of guesses) await this.#try(values);

@@ -10,7 +10,17 @@ import { placeOf } from "../../result/sweep.ts";
 import { formatEstimate } from "../../result/text/format.ts";
 import type { Best, Trials, TuneResult } from "../../result/tune.ts";
 import type { Warning } from "../../result/types.ts";
-import { type Candidate, noValue, Trier, type Tuning, unconfirmed, verified } from "./objective.ts";
+import {
+  belies,
+  type Candidate,
+  doubts,
+  MISLED,
+  noValue,
+  Trier,
+  type Tuning,
+  unconfirmed,
+  verified,
+} from "./objective.ts";
 import {
   type Dimension,
   dimensionOf,
@@ -88,22 +98,28 @@ export async function tuneSettings(tuning: Tuning, over: Record<string, Interval
     SAMPLES.map((u) => ({ set: named(dimensions.map((dimension) => dimension.valueAt(u))) })),
     usual,
   );
-  const search = new SettingSearch(
-    dimensions,
-    (values) => {
-      tuning.tell(
-        `trial ${trier.count + 1} by ${trier.traits.name}`,
-        0.9 * -Math.expm1(-trier.count / usual),
-      );
-      return trier.score({ set: named(values) });
-    },
-    Math.min(ALLOWED[1] * usual, Math.max(ALLOWED[0] * usual, trier.affordable)),
-  );
-  const found = await search.run({ density: trier.traits.basis === "recursion" ? DENSE : 1 });
-  if (!found) throw noValue(tuning, "setting", trier.mistake);
-
-  tuning.tell("checking the best", 0.9);
-  const final = await verified(tuning, { set: named(found.best.values) }, trier.traits);
+  async function searched() {
+    const search = new SettingSearch(
+      dimensions,
+      (values) => {
+        tuning.tell(
+          `trial ${trier.count + 1} by ${trier.traits.name}`,
+          0.9 * -Math.expm1(-trier.count / usual),
+        );
+        return trier.score({ set: named(values) });
+      },
+      Math.min(ALLOWED[1] * usual, Math.max(ALLOWED[0] * usual, trier.affordable)),
+    );
+    const found = await search.run({ density: trier.traits.basis === "recursion" ? DENSE : 1 });
+    if (!found) throw noValue(tuning, "setting", trier.mistake);
+    tuning.tell("checking the best", 0);
+    return { search, found, final: await verified(tuning, { set: named(found.best.values) }, trier.traits) };
+  }
+  let { search, found, final } = await searched();
+  // A sample is drawn to rates whose rare bursts it has not met.
+  trier.isCareful = trier.walkers !== undefined && doubts(final, found.best);
+  if (trier.isCareful) ({ search, found, final } = await searched());
+  const misled = final.score.value < Infinity && belies(final, found.best) ? [MISLED] : [];
   const onBound: Best["onBound"] = Object.fromEntries(
     dimensions.flatMap(({ name, range }, i) => {
       const end = range.indexOf(found.best.values[i]);
@@ -116,10 +132,16 @@ export async function tuneSettings(tuning: Tuning, over: Record<string, Interval
   return {
     sample,
     method: final.method,
-    search: { by: "settings", method: traits.name, evaluations: count, ...(walkers && { walkers }) },
+    search: {
+      by: "settings",
+      method: traits.name,
+      evaluations: count,
+      failures: search.trials.filter(({ value }) => value === Infinity).length,
+      ...(walkers && { walkers }),
+    },
     best: { settings: found.settings, objective: final.objective, onBound },
     trials: trialsOf(search.trials, dimensions, tuning.goal.sign),
-    warnings: [...unconfirmed(final), ...noticesOf(found, onBound, shown), ...final.warnings],
+    warnings: [...unconfirmed(final), ...misled, ...noticesOf(found, onBound, shown), ...final.warnings],
   };
 }
 

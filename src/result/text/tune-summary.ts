@@ -68,14 +68,15 @@ export function tuneFindings({ best: { schedule } }: TuneResult): string[] {
 
 /** How it was found, and what that does not show. */
 export function tuneEffort({
-  search: { by, method, evaluations, walkers },
+  search: { by, method, evaluations, failures, walkers },
   method: checker,
 }: TuneResult): string {
   const way = { settings: "", adjoint: " and its adjoint", knots: ", over a few knots" }[by];
   const each = walkers ? `, each of ${counted(walkers, "learner")}` : "";
+  const lost = failures ? ` Of these, ${formatCount(failures)} diverged or had no bound.` : "";
   const limit =
     by === "settings"
       ? "A narrow optimum between the trials could be missed."
       : "The free schedule is a local optimum.";
-  return `Found in ${counted(evaluations, "evaluation")} by ${method}${way}${each}, and checked afresh by ${checker}. ${limit}`;
+  return `Found in ${counted(evaluations, "evaluation")} by ${method}${way}${each}.${lost} The best was checked afresh by ${checker}. ${limit}`;
 }
