@@ -9,13 +9,26 @@ import { product } from "./product.js";
 import { scaling } from "./scaling.js";
 import { speed } from "./speed.js";
 import { sweep } from "./sweep.js";
+import { tails } from "./tails.js";
 import { threads } from "./threads.js";
 import { tune } from "./tune.js";
 import { workbench } from "./workbench.js";
 
 /** Each takes a folder for its files, and yields rows. Other titles begin another table. */
 const PARTS = new Map(
-  Object.entries({ speed, threads, orders, product, answer, scaling, sweep, tune, commands, workbench }),
+  Object.entries({
+    speed,
+    threads,
+    orders,
+    product,
+    answer,
+    scaling,
+    sweep,
+    tails,
+    tune,
+    commands,
+    workbench,
+  }),
 );
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : [...PARTS.keys()];

@@ -4,18 +4,19 @@ import { potentialConditions } from "../dynamics/potential.ts";
 import { QuadratureErrors } from "../estimate/refined-means.ts";
 import { missedByQuadrature } from "../estimate/step-check.ts";
 import { dependsOn } from "../formula/rewrite.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { averaged, hasFrozenInput } from "../model/process/long-run.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import { frozenAtStart } from "../quadrature/frozen-step.ts";
-import type { Kernels } from "../kernel/kernels.ts";
-import { averaged, hasFrozenInput } from "../model/process/long-run.ts";
 import type { Inspection, Stability } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
+import { noiseFreePointsOf } from "./noise-free.ts";
 import { pointOf } from "./point.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
-import { stabilityOf } from "./stability/index.ts";
+import { eigenvalueSpreadOf, stabilityOf } from "./stability/index.ts";
 import { soleWell, soleZero, wellsOf } from "./wells.ts";
 import { zeroFromStart } from "./zeros.ts";
 
@@ -46,11 +47,18 @@ export function* inspectionOf(
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
   const hasPotential = conditions?.hold && isMemoryless(given);
   const missed = missedByQuadrature(step, undefined, kernels);
+  const optima = hasFrozenInput(step) ? null : (wells?.optima ?? null);
+  const noiseFreePoints = optima && (yield* noiseFreePointsOf(given, frozen, wells!.noiseFree, work));
+  const minimumCost = stability && optima?.length === 1 ? optima[0].cost : null;
+  const eigenvalueSpread = stability && (yield* eigenvalueSpreadOf(given, kernels, budget));
   return {
     rate,
     point,
     range: range.map(([low, high]) => [low, high]),
-    optima: hasFrozenInput(step) ? null : (wells?.optima ?? null),
+    optima,
+    noiseFreePoints,
+    ...(minimumCost !== null && { minimumCost }),
+    ...(eigenvalueSpread ? { eigenvalueSpread } : {}),
     potentialConditions: conditions,
     stability,
     ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),

@@ -106,6 +106,10 @@ export const ALLOWANCE = {
   level: 1e8,
   /** Simulations of a growth rate. The long one is for close calls. */
   growth: [1e7, 3e8],
+  /** Clones for a tail index: each trial that looks for it, and all that enclose it, by how much it decides. */
+  tailIndex: { trial: 3e6, lowest: 4e9, low: 1.5e9, high: 3e8 },
+  /** Each growth rate that is tried at a noise-free point. */
+  noiseFree: 5e6,
   /** The finest quadrature for the growth of a mean square. */
   meanSquareGrowth: 3e8,
   /** Walkers that show how much f32 rounds off a step. */

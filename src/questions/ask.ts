@@ -14,6 +14,7 @@ import { explained, startInTarget } from "./notices.ts";
 import { secondChecked } from "./second-check.ts";
 import { finished } from "./solve.ts";
 import { answerByDefault, type Outcome, type Runner } from "./stand-ins.ts";
+import { withTailIndex } from "./tail-index.ts";
 import { timeScaleOf } from "./time-scale.ts";
 import { unstableRate } from "./unstable-rate.ts";
 
@@ -97,7 +98,7 @@ export async function gather<K extends QuestionKind>(
     });
     // A passage may run for longer than any step that was asked for.
     checkRate(inquiry, final.result.effort.steps ?? 0);
-    const checked = await checkedAnswer(final, chosen, inquiry);
+    const checked = await withTailIndex(await checkedAnswer(final, chosen, inquiry), chosen, inquiry);
     if (done < 1) advance(1);
     return explained(checked, chosen.traits);
   };

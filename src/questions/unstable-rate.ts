@@ -2,7 +2,8 @@
  * Whether the rate is too high for a rule that is affine in its weights. The numbers of an answer need not show it: a
  * mean square can grow without bound while every learner of a sample stays small.
  */
-import { growthRate, isNegative } from "../dynamics/growth-rates.ts";
+import { isAffine } from "../dynamics/form.ts";
+import { growthRate, isNegative, NEUTRAL } from "../dynamics/growth-rates.ts";
 import { hasInfiniteVariance } from "../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../dynamics/linearised-step.ts";
 import { degreeIn } from "../formula/measure.ts";
@@ -17,6 +18,8 @@ import { hasManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
 
 const FEW_VARIABLES = 64;
+/** Clones see the mean square grow at this many times its limit. */
+const HIGHER = 1.5;
 
 /** Clipping or a schedule may yet hold the weights, and other rules are stable in one place and not in another. */
 function isJudged(step: Step): boolean {
@@ -40,9 +43,10 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   };
   // Noise without a variance leaves no mean square at any rate, and has a warning of its own.
   const isHeavy = hasInfiniteVariance(step);
-  if (!(await grows(isHeavy ? 0 : 2))) return [];
+  const isSeen = await grows(isHeavy ? 0 : 2);
+  if (!isSeen && (isHeavy || !(await isNearLimit(inquiry)))) return [];
   const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
-  if (limit && firstRate(step) < limit) return [];
+  if (limit ? firstRate(step) < limit : !isSeen) return [];
   // Under shuffle-once the runs of one permutation may grow, and those of another not.
   const inSingleRuns = step.data.epochs?.order !== "shuffle-once" && (isHeavy || (await grows(0)));
   return unstable(step, inSingleRuns, limit);
@@ -51,6 +55,16 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
 async function isStableByModes(step: Step): Promise<boolean> {
   const modes = modesOf(step);
   return modes !== undefined && areIndependent(modes) && (await ofManyWeights(step)).length === 0;
+}
+
+/** Under data with a memory, clones miss a growth just above the limit. They do see that of a somewhat higher rate. */
+async function isNearLimit(inquiry: Inquiry): Promise<boolean> {
+  const { step, host } = inquiry;
+  if (!step.state.some(({ role }) => role === "process" || role === "state") || isAffine(step)) return false;
+  const { atRate } = await import("../inspect/stability/almost-sure.ts");
+  const effort = { work: ALLOWANCE.instability.growth, seed: 0 };
+  const faster = growthRate(atRate(step, HIGHER * firstRate(step)), AT_INFINITY, 2, effort, host.kernels);
+  return (await finished(faster, inquiry)).value > NEUTRAL;
 }
 
 /** No simulation reaches so many, and the one method that does has the limit in closed form. */

@@ -26,6 +26,15 @@ export interface Optimum {
   flat: boolean;
 }
 
+/** A point that no exemplar moves. It may be a maximum or a saddle of the cost, and still hold learners. */
+export interface NoiseFreePoint {
+  at: number[];
+  /** The mean logarithm of the factor by which a step multiplies a small distance from it, at the model's rate. */
+  lyapunov: number | null;
+  /** The intervals `[low, high]` of the rate in which that is negative, so that it draws learners in; `null` if unknown. */
+  attracts: [number, number][] | null;
+}
+
 /** Leen and Moody's eq. 10 over the range. Both are `null` where the diffusion is singular throughout. */
 export interface PotentialConditions {
   hold: boolean | null;
@@ -94,6 +103,14 @@ export interface Inspection {
   range: [number, number][];
   /** By ascending first weight; `null` above three weights. */
   optima: Optimum[] | null;
+  /** By ascending first weight; `null` where `optima` is. Absent from results that release 0.1 saved. */
+  noiseFreePoints?: NoiseFreePoint[] | null;
+  /** For an affine rule with one optimum and a loss: the cost there. */
+  minimumCost?: number;
+  /** For an affine rule: the largest eigenvalue of −<∂H/∂w> over the smallest, in size. */
+  eigenvalueSpread?: number;
+  /** The share by which the mean cost in equilibrium exceeds a positive `minimumCost`. */
+  misadjustment?: number;
   /** `null` above three weights. */
   potentialConditions: PotentialConditions | null;
   /** `null` unless H is affine in the weights and the model has no `state`. */

@@ -134,6 +134,12 @@ const INSPECTION = {
   }),
   range: list(interval),
   optima: nullable(list(fields({ at: vector, cost: told, noiseFree: flag, flat: flag }))),
+  noiseFreePoints: optional(
+    nullable(list(fields({ at: vector, lyapunov: told, attracts: nullable(list(interval)) }))),
+  ),
+  minimumCost: optional(real),
+  eigenvalueSpread: optional(real),
+  misadjustment: optional(real),
   potentialConditions: nullable(fields({ hold: nullable(flag), curl: told })),
   stability: nullable(
     fields({

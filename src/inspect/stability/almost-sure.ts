@@ -12,8 +12,15 @@ import { averager } from "../../quadrature/outcomes.ts";
 
 /** Rates are tried upwards by this factor, this many at most. */
 const SCAN = { factor: 1.2, count: 40 };
-/** A simulated limit is given only if it is confirmed to within this share. */
-const CONFIRMED = 0.05;
+/**
+ * A simulated limit is given to so many digits if runs on other random numbers confirm it within this factor, with this many
+ * times the work. The exponent above must exceed this share of its error. Where rare bursts of the data carry it, as on a long
+ * delay line, its error grows with it, and its sign has to do.
+ */
+const CONFIRMATIONS = [
+  { digits: 2, factor: 1.05, effort: 1, share: 1 },
+  { digits: 1, factor: 1.4, effort: 3, share: 0 },
+];
 /** For each rate that is tried: about this many steps of a walker, within these bounds in nanoseconds. */
 const SIMULATION = { steps: 1e4, least: 3e7, most: 1.5e8 };
 /** Of the first of three rules, each twice as fine as the last. */
@@ -58,17 +65,21 @@ function* byQuadrature(step: Step, from: number, kernels: Kernels): Work<number>
 function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number> {
   const wanted = SIMULATION.steps * workOf(step.H);
   const work = Math.min(Math.max(wanted, SIMULATION.least), SIMULATION.most);
-  const growthAt = (rate: number, seed: number) =>
-    growthRate(atRate(step, rate), AT_INFINITY, 0, { work, seed }, kernels);
+  const growthAt = (rate: number, seed: number, effort = 1) =>
+    growthRate(atRate(step, rate), AT_INFINITY, 0, { work: effort * work, seed }, kernels);
   const exponentAt = function* (rate: number) {
     return (yield* growthAt(rate, 1)).value - NEUTRAL;
   };
   const limit = yield* firstZero(exponentAt, from, 4);
   if (Number.isNaN(limit)) return NaN;
-  const [lower, higher] = [limit * (1 - CONFIRMED), limit * (1 + CONFIRMED)];
-  const above = yield* growthAt(higher, 2);
-  const holdsBelow = lower <= from || (yield* growthAt(lower, 2)).value <= NEUTRAL;
-  return holdsBelow && above.value > above.error ? Math.max(Number(limit.toPrecision(2)), from) : NaN;
+  for (const { digits, factor, effort, share } of CONFIRMATIONS) {
+    const above = yield* growthAt(limit * factor, 2, effort);
+    if (!(above.value > NEUTRAL + share * above.error)) continue;
+    const isKnown = digits > 1 && limit / factor <= from;
+    if (isKnown || (yield* growthAt(limit / factor, 2, effort)).value <= NEUTRAL)
+      return Math.max(Number(limit.toPrecision(digits)), from);
+  }
+  return NaN;
 }
 
 /**

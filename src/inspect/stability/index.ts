@@ -15,7 +15,7 @@ import { linearOf, moveSlopes, sourceAveraging } from "../../methods/covariance/
 import { autonomousOf, upstreamOf } from "../../model/process/autonomous.ts";
 import { averaged } from "../../model/process/long-run.ts";
 import { pruned, withFormulas, withState } from "../../model/process/rewrite.ts";
-import { stateSize, type StateVariable, type Step, variablesOf } from "../../model/step.ts";
+import { stateSize, type StateVariable, type Step, variablesOf, weightCount } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { identity, type Matrix, resized, transposed } from "../../numerics/matrix.ts";
 import { nullSpaceOf } from "../../numerics/null-space.ts";
@@ -69,6 +69,25 @@ export function* stabilityOf(
     ofSingleRuns,
   );
   return { ...limits, hasMemory, ...schedule };
+}
+
+/** Of the mean slopes of an affine H. NaN unless it has all their eigenvalues, and none is lost in rounding. */
+export function* eigenvalueSpreadOf(given: Step, kernels: Kernels, budget: number): Work<number> {
+  const step = withoutMemory(given);
+  if (weightCount(step) > MOST_EIGENVALUES || lacksVariance(step, sourcesOf(step))) return NaN;
+  function* spreadAt(refinement: number) {
+    const setting: Setting = { kernels, algebra: new Algebra(), budget, refinement, guess: 1 };
+    const averaging = sourceAveraging(step, variablesOf(step), [step.n], setting);
+    const { mean } = yield* averaging.at([0]);
+    const modes = yield* spectrumOf(resized(mean, mean.rows), MOST_EIGENVALUES);
+    const sizes = modes.map(({ re, im }) => Math.hypot(re, im));
+    const spread = Math.max(...sizes) / Math.min(...sizes);
+    const residual = Math.max(...modes.map((mode) => mode.residual)) / Math.min(...sizes);
+    return { spread, isExact: averaging.isExact, error: spread * Math.max(residual, STILL * spread) };
+  }
+  const { spread, isExact, error } = yield* spreadAt(4);
+  const change = isExact ? 0 : Math.abs((yield* spreadAt(2)).spread - spread);
+  return spread < 1 / STILL ? toSureDigits(spread, error + change) : NaN;
 }
 
 /** With independent data of the long-run law, and any other state held at 0. */

@@ -59,20 +59,38 @@ const shapeOf = (value: Nested): number[] =>
 const flattened = (value: Nested): (number | null)[] =>
   Array.isArray(value) ? value.flatMap(flattened) : [value === null ? null : Number(value)];
 
+/** Points may differ in their number of intervals, so `attracts` has a row `[point, low, high]` for each. */
+function noiseFreeColumns({ noiseFreePoints: points }: InspectResult): Record<string, Nested> | null {
+  if (!points?.length) return null;
+  return {
+    at: points.map(({ at }) => at),
+    lyapunov: points.map(({ lyapunov }) => lyapunov),
+    attracts: points.flatMap(({ attracts }, k) => (attracts ?? [[null, null]]).map((ends) => [k, ...ends])),
+  };
+}
+
 /** Each is named by its path in the JSON. */
 export function numbersOf(result: InspectResult): Numbers[] {
   const { rate, range, point, optima, potentialConditions, stability } = result;
   const fields = ["at", "cost", "noiseFree", "flat"] as const;
   const columns =
     optima && Object.fromEntries(fields.map((field) => [field, optima.map((optimum) => optimum[field])]));
-  const inner = Object.entries({ point, optima: columns, potentialConditions, stability }).flatMap(
-    ([group, values]) =>
-      Object.entries<Nested>({ ...values }).map(([field, value]): [string, Nested] => [
-        `${group}/${field}`,
-        value,
-      ]),
+  const figures = (["minimumCost", "eigenvalueSpread", "misadjustment"] as const).flatMap(
+    (name): [string, Nested][] => (result[name] === undefined ? [] : [[name, result[name]]]),
   );
-  return [...Object.entries<Nested>({ rate, range }), ...inner].map(([quantity, value]) => ({
+  const inner = Object.entries({
+    point,
+    optima: columns,
+    noiseFreePoints: noiseFreeColumns(result),
+    potentialConditions,
+    stability,
+  }).flatMap(([group, values]) =>
+    Object.entries<Nested>({ ...values }).map(([field, value]): [string, Nested] => [
+      `${group}/${field}`,
+      value,
+    ]),
+  );
+  return [...Object.entries<Nested>({ rate, range }), ...figures, ...inner].map(([quantity, value]) => ({
     quantity,
     shape: shapeOf(value),
     values: flattened(value),

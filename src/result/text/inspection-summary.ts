@@ -73,6 +73,33 @@ function optimumFindings(result: InspectResult, most: number): Finding[] {
   return labelled(optima.length === 1 ? "optimum" : "optima", [...texts, ...rest]);
 }
 
+function noiseFreeFindings(result: InspectResult, most: number): Finding[] {
+  const points = result.noiseFreePoints ?? [];
+  const texts = points.slice(0, most).map(({ at, lyapunov, attracts }) => {
+    const rates = attracts?.map((interval) => formatted(interval).join(" to "));
+    const facts = [
+      placeOf(result, at),
+      lyapunov !== null && `Lyapunov exponent ${formatNumber(lyapunov)}`,
+      rates && (rates.length > 0 ? `attracts at rates ${listed(rates)}` : "attracts at no rate"),
+    ];
+    return facts.filter(Boolean).join(", ");
+  });
+  const rest = points.length > most ? [`and ${counted(points.length - most, "other")}`] : [];
+  return labelled(points.length === 1 ? "noise-free point" : "noise-free points", [...texts, ...rest]);
+}
+
+/** One weight has no spread to speak of. */
+function filterFindings({ minimumCost, eigenvalueSpread, misadjustment, model }: InspectResult): Finding[] {
+  const figures = {
+    "minimum cost": minimumCost,
+    "eigenvalue spread": model.weights.length > 1 ? eigenvalueSpread : undefined,
+    misadjustment,
+  };
+  return Object.entries(figures).flatMap(([label, value]) =>
+    labelled(label, value === undefined ? [] : [formatNumber(value)]),
+  );
+}
+
 function potentialText({ potentialConditions, model }: InspectResult): string[] {
   if (!potentialConditions) return [];
   const { hold, curl } = potentialConditions;
@@ -110,6 +137,8 @@ export function findingsOfRule(result: InspectResult, brief: boolean): Finding[]
   return [
     ...(brief ? [] : [...pointFindings(result), ...labelled("range", [listOf(range)])]),
     ...optimumFindings(result, brief ? MOST.inBrief : MOST.optima),
+    ...noiseFreeFindings(result, brief ? MOST.inBrief : MOST.optima),
+    ...(brief ? [] : filterFindings(result)),
     ...labelled("potential conditions", potentialText(result)),
     ...labelled(
       "stable rates",
