@@ -168,6 +168,44 @@ describe("a table in a fixed order", () => {
     expect([exists, diverged, codes[0]]).toEqual([false, 1, "diverges"]);
   });
 
+  const separable = (order, rate) => ({
+    weights: { w: 0 },
+    table: { columns: { x: [100, 200, 300] }, order },
+    loss: "softplus(-w * x)",
+    rate,
+  });
+
+  it.each(["cycle", "shuffle-once"])(
+    "tells separable data under %s from an orbit that repeats",
+    async (order) => {
+      const { exists, codes } = await settled(separable(order, 0.01));
+      expect([exists, codes]).toEqual([false, ["diverges"]]);
+      const { arrives } = await passed({ ...separable(order, 0.01), target: "w > 2" });
+      expectCovers(arrives, 1, 1);
+    },
+  );
+
+  it("takes neither a plateau nor a move that underflows for a rest", async () => {
+    const plateau = { weights: { w: 6 }, update: { w: "(x - w) * exp(-(w - x)^2)" } };
+    for (const model of [averaging("cycle", 0.2, plateau, [0.1, -0.1]), separable("cycle", 100)])
+      expect((await settled(model, { budget: 0.2 })).exists).toBeNull();
+  });
+
+  it.each([
+    ["in a dead zone", { update: { w: "x * (w < 0.25)" } }, [1, 1], 0.3],
+    ["where the moves cancel", { update: { w: "x" } }, [1, 2, -3], 0.4 / 3],
+    ["at a wall", { weights: { w: { start: 0, range: [0, 1], clip: true } } }, [2, 3], 1],
+    ["after slow steps with momentum", { rate: 1e-4, momentum: 0.5 }, [1000, 1000.5], 1000.25],
+    [
+      "once its steps have faded",
+      { state: { s: { start: 1, next: "0.99 * s" } }, update: { w: "s * x" } },
+      [1, 1],
+      10,
+    ],
+  ])("rests %s", async (_, more, x, mean) => {
+    expectCovers((await settled(averaging("cycle", 0.1, more, x))).mean.w, mean, 1e-7);
+  });
+
   it("gives chaos no equilibrium and no digits", async () => {
     const chaos = averaging(
       "cycle",

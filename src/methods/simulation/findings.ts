@@ -7,7 +7,10 @@ import { isAffineInWeights } from "../../dynamics/form.ts";
 import { contracts } from "../../dynamics/growth-rates.ts";
 import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AT_INFINITY } from "../../dynamics/linearised-step.ts";
+import { distancesToGo, stallOf } from "../../dynamics/stall.ts";
+import { finitePlaces } from "../../kernel/walk/block.ts";
 import { stateSize } from "../../model/step.ts";
+import { largestMagnitude } from "../../numerics/arrays.ts";
 import type { Work } from "../../numerics/work.ts";
 import {
   drivenBy,
@@ -68,6 +71,15 @@ export function* hopelessRun(
   return slow > 0 && !canWait(slow) ? { slow } : undefined;
 }
 
+/** Whether walkers that stand still do so only because their moves are below their last digits. */
+function* isStalled({ step, ensemble, kernels }: Probes, { end }: Settled): Work<boolean> {
+  const places = finitePlaces(end);
+  const state = end.state.map((column) => Float64Array.from(places, (at) => column[at]));
+  const starts = ensemble.start(0, end.count).state;
+  const scales = Float64Array.from(state, (own, k) => Math.max(...[own, starts[k]].map(largestMagnitude)));
+  return !(yield* distancesToGo(step, state, scales, kernels));
+}
+
 export function* findingsOf(
   probes: Probes,
   run: LongRun,
@@ -97,6 +109,8 @@ export function* findingsOf(
   if (!areSteady.includes(true)) return { ...none, exists: null, notices: whyNot(names) };
 
   const { settled, slow, wells } = known ?? (yield* mixingOf(probes, run, work));
+  if (run.isAtRest && (yield* isStalled(probes, settled)))
+    return { ...none, exists: null, notices: [{ code: "not-converged", message: stallOf(job.steps) }] };
   if (run.isAtRest && (yield* isRepelled(probes, settled)))
     return { ...none, exists: null, notices: [repelled] };
   const exists = (!areSteady.includes(false) && slow === 0) || null;

@@ -7,7 +7,7 @@ import { type Basin, placeInWords } from "../../../dynamics/far-field.ts";
 import { extentOf, type Landings, landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import { canTravel } from "../../../dynamics/reachable.ts";
-import { weightLabels } from "../../../model/step.ts";
+import { type Step, weightLabels } from "../../../model/step.ts";
 import { indices, largestMagnitude, total } from "../../../numerics/arrays.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber } from "../../../result/text/format.ts";
@@ -52,12 +52,15 @@ export function endlessDescent(
     .filter((node) => mass[node] > LEAST_MASS)
     .map((node) => columns.map((column) => column[node]))
     .find((point) => fadesTowards(field, start.slice(0, columns.length), point));
-  if (!end) return undefined;
-  const message = `There is no equilibrium: the steps fade but keep leading outwards, so the weights run off ever more slowly, by way of ${placeInWords(step, end)}. Separable data does this. Try evolve, or add weight decay.`;
-  return { exists: false, warning: { code: "diverges", message }, isProved: true };
+  return end && { exists: false, warning: endlessVerdict(step, end), isProved: true };
 }
 
-function fadesTowards(field: MeanStep, start: Point, point: Point): boolean {
+export function endlessVerdict(step: Step, end: Point): Notice {
+  const message = `There is no equilibrium: the steps fade but keep leading outwards, so the weights run off ever more slowly, by way of ${placeInWords(step, end)}. Separable data does this. Try evolve, or add weight decay.`;
+  return { code: "diverges", message };
+}
+
+export function fadesTowards(field: MeanStep, start: Point, point: Point): boolean {
   const direction = point.map((x, a) => x - start[a]);
   const first = field.at(start);
   const unit = Math.max(largestMagnitude(first.mean), Math.sqrt(largestMagnitude(first.variance)));

@@ -1,4 +1,5 @@
 /** When orbits arrive. One that has closed short of every target never does. */
+import { stallOf } from "../../../../dynamics/stall.ts";
 import { ROUNDING } from "../../../../estimate/error-terms.ts";
 import type { Quantities } from "../../../../estimate/quantity.ts";
 import { TIE } from "../../../../estimate/state.ts";
@@ -26,7 +27,7 @@ export function* passage(orbits: Orbits, question: Question): Work<Answer<"passa
     share: shares[k % shares.length],
   }));
   const lost: number[] = [];
-  const hasEnded = yield* orbits.close(PATIENCE * question.budget, function* (until) {
+  const closure = yield* orbits.close(PATIENCE * question.budget, function* (until) {
     while (block.n < until && block.count > 0) {
       const steps = sliceSteps(ensemble.passageWork, block, until);
       yield steps * block.count * ensemble.passageWork;
@@ -40,9 +41,10 @@ export function* passage(orbits: Orbits, question: Question): Work<Answer<"passa
     }
   });
   checkLost(step, ensemble, Float64Array.from(lost), block.n);
-  const waiting = hasEnded
-    ? []
-    : block.walkers.subarray(0, block.count).filter((walker) => walker < shares.length);
+  const waiting =
+    closure === "closed"
+      ? []
+      : block.walkers.subarray(0, block.count).filter((walker) => walker < shares.length);
   const underWay = total(waiting.map((walker) => shares[walker]));
   const arrivals = indices(copies).map((copy) =>
     ends
@@ -59,7 +61,10 @@ export function* passage(orbits: Orbits, question: Question): Work<Answer<"passa
     points.set(time, Math.min(sums[k], 1));
   });
   const never = 1 - underWay - (sums.at(-1) ?? 0);
-  const censored = `${percent(underWay)} of the learners are still under way at step ${block.n}. Raise --budget to follow them further.`;
+  const censored =
+    closure === "stalled"
+      ? stallOf(block.n)
+      : `${percent(underWay)} of the learners are still under way at step ${block.n}. Raise --budget to follow them further.`;
   const trapped =
     sums.length === 0 && underWay === 0
       ? "No orbit leads to a target: the weights come to repeat themselves short of it, or overflow."

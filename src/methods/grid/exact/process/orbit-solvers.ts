@@ -1,9 +1,12 @@
 /** The three questions, of orbits. An equilibrium is the mean over the steps of closed ones. */
+import { meanStepOf } from "../../../../dynamics/mean-step.ts";
+import { stallOf } from "../../../../dynamics/stall.ts";
 import { atomsOf } from "../../../../estimate/atoms.ts";
 import type { Quantities } from "../../../../estimate/quantity.ts";
 import { describe, readingOf, undefinedFormulas } from "../../../../estimate/state.ts";
 import type { Kernels } from "../../../../kernel/kernels.ts";
 import { stepWork } from "../../../../kernel/work.ts";
+import { averaged } from "../../../../model/process/long-run.ts";
 import { stateSize, weightCount } from "../../../../model/step.ts";
 import { columnsOf, concatenated, indices, total } from "../../../../numerics/arrays.ts";
 import { COST } from "../../../../numerics/costs.ts";
@@ -12,6 +15,7 @@ import { lawsOf, quadratureSize } from "../../../../quadrature/nodes.ts";
 import { formatCount, percent } from "../../../../result/text/format.ts";
 import type { Notice, State } from "../../../../result/types.ts";
 import type { Answer, Method, Question, QuestionKind, Solvers } from "../../../method.ts";
+import { endlessVerdict, fadesTowards } from "../../equilibrium/far-ground.ts";
 import { BeyondLimit } from "../../scheme.ts";
 import { passage } from "./orbit-passage.ts";
 import {
@@ -28,6 +32,9 @@ import {
 
 /** The most epochs in a closed orbit, and the most numbers that an equilibrium's atoms hold. */
 const [MOST_EPOCHS, MOST_NUMBERS] = [16, 3e7];
+
+/** So many orbits are tried for a slope without end. */
+const MOST_TRIED = 8;
 
 /** `columns` have the state of each copy, for each of its orbits in turn, at one step or several. */
 function stateOf(
@@ -86,9 +93,24 @@ function* evolution(orbits: Orbits, question: Question, kernels: Kernels): Work<
   return { result: { snapshots, effort: effortOf(orbits, question) }, warnings };
 }
 
+/** The weights of an orbit, if for each one tried the mean step leads on for ever from its start, while it fades. */
+function endlessFrom(starts: readonly Float64Array[], { step, block, shares }: Orbits, kernels: Kernels) {
+  if (step.scheduled || step.state.some(({ clipped }) => clipped)) return undefined;
+  const field = meanStepOf(averaged(step), 0, kernels);
+  const count = Math.min(shares.length, MOST_TRIED);
+  const ways = indices(count).map((k) =>
+    [starts, block.state].map((columns) =>
+      indices(weightCount(step)).map((i) => columns[i][Math.floor((k * shares.length) / count)]),
+    ),
+  );
+  return ways.every(([start, end]) => fadesTowards(field, start, end)) ? ways[0][1] : undefined;
+}
+
 function* equilibrium(orbits: Orbits, question: Question, kernels: Kernels): Work<Answer<"equilibrium">> {
   const { step, block, shares, copies, ensemble } = orbits;
-  const hasClosed = yield* orbits.close(PATIENCE * question.budget);
+  const starts = block.state.map((column) => column.slice(0, shares.length));
+  const closure = yield* orbits.close(PATIENCE * question.budget);
+  const hasClosed = closure === "closed";
   orbits.checkLost();
   const [period, count] = [periodOf(step), shares.length];
   const kept = [0, 1, copies - 1];
@@ -117,13 +139,22 @@ function* equilibrium(orbits: Orbits, question: Question, kernels: Kernels): Wor
   const rest = { relaxation: null, tailIndex: null, effort: effortOf(orbits, question) };
   if (!isClosed) {
     const nothing = describe(undefined, readingOf(step, 0, []), {}, "", new Map())(() => null);
-    const message = `Nothing is random here after the start, and in ${formatCount(block.n)} steps the weights have not come to repeat themselves from epoch to epoch. They may be chaotic, or still moving on. Try evolve, a larger --budget, or --method simulation.`;
+    const end = hasClosed ? undefined : endlessFrom(starts, orbits, kernels);
+    if (end)
+      return {
+        result: { exists: false, ...nothing, diverged: 1, ...rest },
+        warnings: [endlessVerdict(step, end)],
+      };
+    const message =
+      closure === "stalled"
+        ? stallOf(block.n)
+        : `Nothing is random here after the start, and in ${formatCount(block.n)} steps the weights have not come to repeat themselves from epoch to epoch. If they are still moving on, try evolve or a larger --budget. If they are chaotic, all learners share one orbit that rounding decides: give the start a distribution, however narrow, as in --start "w=normal(0.3, 1e-6)".`;
     return {
       result: { exists: null, ...nothing, diverged: 0, ...rest },
       warnings: [{ code: "not-converged", message }],
     };
   }
-  const { state, notices } = stateOf(orbits, joined, question, kernels);
+  const { state, notices } = stateOf(orbits, [...joined, orbits.shifted(joined[0])], question, kernels);
   const isPoint = Object.values(state.variance).every((own) => own && own.value <= own.error);
   return {
     result: { exists: state.diverged < 1, ...state, ...rest, isPoint },

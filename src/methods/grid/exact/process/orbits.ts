@@ -3,6 +3,7 @@
  * followed as they are, with no grid and so in any number of variables. The only error is rounding, which the rule may
  * amplify. So twins of the orbits have their last digits redrawn as they go, and the error is how far their answers stray.
  */
+import { distancesToGo } from "../../../../dynamics/stall.ts";
 import { advanced, checkingEnsemble } from "../../../../estimate/cross-check.ts";
 import { sumOfErrors } from "../../../../estimate/error-terms.ts";
 import { estimateOf, type Estimates, type Quantities } from "../../../../estimate/quantity.ts";
@@ -33,6 +34,8 @@ const SAFETY = 3;
 const JITTERS = 8;
 /** An orbit has closed once it comes back this near, against the farthest that its variable has been from 0. */
 export const CLOSED = 1e-11;
+/** Against a variable's size: what rounding may add to it in a step. */
+const LAST_DIGITS = 4 * Number.EPSILON;
 /** A variable that changes by more than this factor while the steps double is not just rounding about 0. */
 const SCALING = 1e3;
 /** The share of the budget that is spent on waiting for orbits to close or to arrive, and the steps that this usually takes. */
@@ -47,6 +50,9 @@ export function hasOrbits(step: Step): boolean {
 export const copiesFor = (count: number) => (count <= COPIES.few ? COPIES.ofFew : COPIES.ofMany);
 export const periodOf = ({ data }: Step) => data.epochs?.period ?? 1;
 
+/** How a wait for the orbits ends. Stalled ones repeat themselves only because their moves are too small to show. */
+export type Closure = "closed" | "stalled" | "moving";
+
 /** Copy c of orbit i is walker c · count + i. */
 export class Orbits {
   readonly step: Step;
@@ -55,6 +61,9 @@ export class Orbits {
   /** The probability of each orbit. */
   readonly shares: Float64Array;
   readonly copies: number;
+  /** Once they have closed: for each scalar, how far those of the first copy that are finite have still to go. */
+  #toGo: { readonly walkers: readonly number[]; readonly distances: readonly Float64Array[] } | undefined;
+  readonly #kernels: Kernels;
   readonly #randomWord = randomWords(0);
   /** By the walkers' numbers: their state when they were last marked. */
   readonly #marks: Float64Array[];
@@ -66,6 +75,7 @@ export class Orbits {
       [starts, shares] = [values.map((column) => column.slice(begin, end)), weights.slice(begin, end)];
     });
     [this.step, this.shares, this.copies] = [step, shares, copiesFor(shares.length)];
+    this.#kernels = kernels;
     this.ensemble = checkingEnsemble(step, kernels);
     this.block = this.ensemble.start(0, this.copies * shares.length);
     for (const copy of indices(this.copies))
@@ -100,10 +110,26 @@ export class Orbits {
     );
   }
 
+  /** The places of the first copy's walkers that are finite. */
+  #ownPlaces(): number[] {
+    return [...finitePlaces(this.block)].filter((at) => this.block.walkers[at] < this.shares.length);
+  }
+
+  /** The farthest that the first copy is from its marks, against the variables' sizes. */
+  #gap(): number {
+    const { state, walkers } = this.block;
+    let gap = 0;
+    for (const at of this.#ownPlaces())
+      state.forEach((column, k) => {
+        gap = Math.max(gap, Math.abs(column[at] - this.#marks[k][walkers[at]]) / this.#scales[k] || 0);
+      });
+    return gap;
+  }
+
   /** Whether a variable is on its way out of 0, or into it where a target may lie. However small it is, that is no return. */
   #isScaling(): boolean {
     const { state, walkers } = this.block;
-    const own = finitePlaces(this.block).filter((at) => walkers[at] < this.shares.length);
+    const own = this.#ownPlaces();
     const least = this.step.targets.length > 0 ? 1 / SCALING : 0;
     return state.some((column, k) =>
       own.some((at) => {
@@ -123,19 +149,41 @@ export class Orbits {
     }
   }
 
-  /** Doubles the epochs until the orbits have closed, or the `work` is spent. Returns whether they have. */
-  *close(work: number, move?: (to: number) => Work<void>): Work<boolean> {
+  /** Doubles the epochs until the orbits have closed, or the `work` is spent. */
+  *close(work: number, move?: (to: number) => Work<void>): Work<Closure> {
     const { block, ensemble, step } = this;
     // One window may end where it began by chance, so two in a row must. And twins need time to leave an unstable orbit.
-    for (let until = periodOf(step), closed = 0, spent = 0; block.count > 0; until *= 2) {
+    for (let until = periodOf(step), closed = 0, spent = 0, gap = Infinity; block.count > 0; until *= 2) {
       spent += (until - block.n) * Math.max(block.count, COPIES.ofFew) * ensemble.passageWork;
-      if (spent > work) return false;
+      if (spent > work) return "moving";
       yield* this.advance(until, move);
-      closed = !step.scheduled && this.isBack() && !this.#isScaling() ? closed + 1 : 0;
+      // Gaps that halve as the steps double add up to no more than the last. Any other is a creep, unless it is rounding.
+      const widest = Math.max(gap / 2, LAST_DIGITS * Math.sqrt(until));
+      gap = this.#gap();
+      closed = !step.scheduled && gap <= widest && this.isBack() && !this.#isScaling() ? closed + 1 : 0;
       if (closed >= 2 && until >= USUAL_STEPS) break;
       this.mark();
     }
-    return true;
+    return (yield* this.#isAtRest()) ? "closed" : "stalled";
+  }
+
+  *#isAtRest(): Work<boolean> {
+    const { block, step } = this;
+    const places = this.#ownPlaces();
+    const state = block.state.map((column) => Float64Array.from(places, (at) => column[at]));
+    const distances = yield* distancesToGo(step, state, this.#scales, this.#kernels);
+    this.#toGo = distances && { walkers: places.map((at) => block.walkers[at]), distances };
+    return distances !== undefined;
+  }
+
+  /** The states of a copy at several steps, each moved by as much as its closed orbit may have still to go. */
+  shifted(columns: readonly Float64Array[]): Float64Array[] {
+    const { walkers, distances } = this.#toGo!;
+    return columns.map((column, k) => {
+      const shifts = new Float64Array(this.shares.length);
+      walkers.forEach((walker, i) => (shifts[walker] = distances[k][i]));
+      return column.map((x, i) => x + shifts[i % shifts.length]);
+    });
   }
 
   /** Puts the last copy back to where it was marked, so that its distance shows how far the orbits still move. */
