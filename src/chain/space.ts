@@ -162,3 +162,9 @@ export function interpolated(space: Space, own: Float64Array, points: readonly F
   };
   return points[0].map((_, point) => at(point, 0, 0));
 }
+
+export function nearestIndex({ nodes }: Axis, x: number): number {
+  if (x >= nodes[nodes.length - 1]) return nodes.length - 1;
+  const first = x > nodes[0] && nodes[1] === nodes[0] ? 1 : 0;
+  return nodes.reduce((best, at, k) => (Math.abs(at - x) < Math.abs(nodes[best] - x) ? k : best), first);
+}

@@ -42,3 +42,11 @@ test("Wright and Fisher's diffusion has its beta law, which is singular at both 
   expectCovers(answer.expect["sqrt(w)"], 0.36679136218487, 1e-3);
   expect(answer.codes).toEqual([]);
 });
+
+test("the error holds where a quarter of the mass is nearer to the walls than the cells reach", async () => {
+  const w = { start: 0.5, range: [0, 1], clip: true };
+  const answer = await settled(w, "0.002 * (1 - w) - 0.006 * w + sqrt(w * (1 - w)) * x", "w");
+  // Of Beta(0.04, 0.12).
+  expectCovers(answer.mean.w, 0.25, 1e-3);
+  expectCovers(answer.variance.w, 0.1875 / 1.16, 1e-3);
+});

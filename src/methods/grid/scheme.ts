@@ -107,6 +107,8 @@ export interface Scheme {
     arrivals: readonly Point[],
     kernels: Kernels,
   ): Work<Need[][]>;
+  /** The mass of an equilibrium that those cells misplace by about as much on every level, so that no refinement shows it. */
+  unresolved?(sizing: MeshSizing, space: Space, mass: Float64Array): number;
 
   /** The start, followed without a grid for as long as the scheme can. */
   initialAtoms(

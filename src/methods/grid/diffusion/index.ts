@@ -19,7 +19,7 @@ import type { Scheme } from "../scheme.ts";
 import { wallsOf } from "./active-region.ts";
 import { Field, movesOf, type Spread } from "./coefficients.ts";
 import { generatorBuilder } from "./generator.ts";
-import { islandNeeds, zeroNoiseNeeds } from "./short-lengths.ts";
+import { islandNeeds, misplacedAtZeros, zeroNoiseNeeds } from "./short-lengths.ts";
 
 function schemeOf(name: string, spread: Spread): Scheme {
   return {
@@ -42,6 +42,8 @@ function schemeOf(name: string, spread: Spread): Scheme {
       // What a passage solves for is smooth where the density is not.
       return [kind === "passage" ? [] : yield* zeroNoiseNeeds(spread, step, box, kernels)];
     },
+    unresolved: ({ needs }, { axes }, mass) =>
+      axes.length === 1 ? misplacedAtZeros(needs?.[0] ?? [], axes[0], mass) : 0,
     // It is of second order in any case, and linear weights keep its density from being negative.
     initialMass: ({ linear }) => linear,
     hasEveryMove: () => true,

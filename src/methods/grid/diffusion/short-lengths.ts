@@ -3,6 +3,7 @@
  * Beside a small target in a plane its solutions go as the logarithm of the distance, and beside a point where the noise
  * vanishes as a power of it. Levels that do not resolve these can agree by chance, so the mesh is graded towards them.
  */
+import { type Axis, nearestIndex } from "../../../chain/space.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { valuesAt } from "../../../estimate/state.ts";
 import type { Expr } from "../../../formula/graph.ts";
@@ -10,7 +11,7 @@ import { degreeIn } from "../../../formula/measure.ts";
 import { dependents } from "../../../formula/rewrite.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import { type Interval, type Step, variablesOf } from "../../../model/step.ts";
-import { evenly, indices } from "../../../numerics/arrays.ts";
+import { evenly, indices, total } from "../../../numerics/arrays.ts";
 import type { Work } from "../../../numerics/work.ts";
 import { asColumns, type Box, type Point } from "../../../quadrature/frozen-step.ts";
 import { logarithmicNeed } from "../mesh/logarithmic.ts";
@@ -146,4 +147,22 @@ export function* zeroNoiseNeeds(spread: Spread, step: Step, [box]: Box, kernels:
       return logarithmicNeed(at, reach, Math.max(UNRESOLVED ** (1 / exponent), DEEPEST), SLOPE, SLOPE);
     }),
   );
+}
+
+/** The even cells at a zero of D misplace less than this share of the mass of the node beside it: for beta laws, under a third of it. */
+const MISPLACED = 0.01;
+
+/**
+ * The mass that is misplaced at the zeros that have these `needs`. The innermost cells see the same power law on every level,
+ * and are off by the same share. Their mass falls only as h^κ, so for a small κ the levels agree although that error stays.
+ */
+export function misplacedAtZeros(needs: readonly Need[], axis: Axis, mass: Float64Array): number {
+  const beside = needs.map(({ places, widths }) => {
+    const side = widths[0] < widths[widths.length - 1] ? 1 : -1;
+    const zero = nearestIndex(axis, places[side > 0 ? 0 : places.length - 1]);
+    // A wall has two nodes.
+    const next = zero + (axis.nodes[zero + side] === axis.nodes[zero] ? 2 : 1) * side;
+    return Math.abs(mass[next] ?? 0);
+  });
+  return MISPLACED * total(beside);
 }

@@ -3,7 +3,7 @@
  * the way in. The leak would then decide the equilibrium, so the nearest node is made absorbing, and its mass is put on
  * the point itself (Leen and Moody, eq. 5). Whether a point attracts is the sign of its growth rate.
  */
-import { type Axis, coordinatesOf, type Space } from "../../../chain/space.ts";
+import { type Axis, coordinatesOf, nearestIndex, type Space } from "../../../chain/space.ts";
 import { landingsOf, RARITY } from "../../../dynamics/landings.ts";
 import { isInRegion } from "../../../dynamics/reachable.ts";
 import type { Measure } from "../../../dynamics/step-size.ts";
@@ -177,12 +177,6 @@ export class StillPoints {
 const widthsOf = (mesh: Mesh) => mesh.map(({ core }) => core[1] - core[0]);
 
 /** Of two copies of an end, the outer one gets what lands on a wall, and the inner one what lands short of it. */
-function nearestIndex({ nodes }: Axis, x: number): number {
-  if (x >= nodes[nodes.length - 1]) return nodes.length - 1;
-  const first = x > nodes[0] && nodes[1] === nodes[0] ? 1 : 0;
-  return nodes.reduce((best, at, k) => (Math.abs(at - x) < Math.abs(nodes[best] - x) ? k : best), first);
-}
-
 const nearestNode = ({ axes, strides }: Space, point: Point) =>
   total(axes.map((axis, a) => strides[a] * nearestIndex(axis, point[a])));
 

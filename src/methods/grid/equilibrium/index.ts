@@ -228,7 +228,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
   const misplaced = {
     solver: solution.misplaced,
     truncation: unseen + strayed,
-    discretisation: beside.within,
+    discretisation: beside.within + (scheme.unresolved?.(domain.sizing, space, solution.mass) ?? 0),
   };
   const finest = mesh.map((axis) => axis.finest);
   const state = describe(
