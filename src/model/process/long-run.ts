@@ -10,7 +10,7 @@ import { substitute, variableNames } from "../../formula/rewrite.ts";
 import { longRunOf } from "../../numerics/finite-chain.ts";
 import { type Draw, type Parameter, parameterBindings, type StateVariable, type Step } from "../step.ts";
 import { autonomousOf, type Line, linesAmong, upstreamOf } from "./autonomous.ts";
-import { withDrawnRows } from "./epochs.ts";
+import { withDrawnRows, withRowsAlike } from "./epochs.ts";
 import { inputsAmong, originOf } from "./inputs.ts";
 import { chainOf, FEW_EDGES, type Setting } from "./modes.ts";
 import { observedIn, pruned, withFormulas, withState } from "./rewrite.ts";
@@ -146,7 +146,7 @@ export function hasFrozenInput(step: Step): boolean {
  */
 export function averaged(given: Step, { keepsState = false } = {}): Step {
   if (!given.state.some(({ role }) => role === "state" || role === "process")) return given;
-  const step = withDrawnRows(given);
+  const step = withDrawnRows(withRowsAlike(given));
   const keys = new Set(given.data.epochs?.keys.map(({ name }) => name));
   const autonomous = autonomousOf(step).filter((own) => !keys.has(own.variable.name));
   const setting = {
