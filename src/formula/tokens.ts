@@ -1,6 +1,6 @@
 /** A formula's text → its numbers, names and symbols. */
 import type { Range, Source } from "./syntax.ts";
-import { COMMAS_SEPARATE, commaInNumber, LIST_NEEDS_COMMAS, plainText, spacedList } from "./typography.ts";
+import { commaInNumber, COMMAS_SEPARATE, LIST_NEEDS_COMMAS, plainText, spacedList } from "./typography.ts";
 import { quoted } from "./wording.ts";
 
 export interface Token extends Range {
@@ -41,7 +41,7 @@ const INSTEAD = new Map<string, string>(
       ["⁻ ² ³", 'the power with "^" and brackets'],
       ["√", "sqrt(x)"],
       ["½", "0.5"],
-      ["%", '0.05 for 5 %, and "#" before a comment'],
+      ["%", 'mod(a, b) for a remainder, 0.05 for 5 %, and "#" before a comment'],
       ["//", '"/" to divide, and "#" before a comment'],
       ["@", "dot(a, b)"],
       ["'", "transpose(a) for a′; around a formula, only straight quotes count"],

@@ -64,7 +64,7 @@ export function tooSlow(names: readonly string[], needed: number): Notice[] {
   const pace =
     needed < 1e15
       ? `relaxes so slowly that a run would need over ${formatNumber(needed, 1)} steps`
-      : "does not relax at all";
+      : "shows no sign of relaxing within the steps that were run";
   const message = `Learners that are set out a little apart do not come together: one direction ${pace}. So the equilibrium of ${listed(names)} is not known. Use evolve for the steps that you care about, or add a decay to the rule.`;
   return [{ code: "not-converged", message }];
 }

@@ -188,7 +188,7 @@ function worded(step: Step, bindings: Bindings): ModelError {
   }
   const advice = overflows(nextOf(step), bindings)
     ? "A part of it overflows: scale the data, and use sigmoid, softplus or logsumexp in place of exp."
-    : "Look for 0 / 0, or the root or logarithm of a negative number; guard it with if(…) or a small constant.";
+    : "Look for 0 / 0, a singular matrix in solve(…), or the root or logarithm of a negative number; guard it with if(…) or a small constant.";
   return mistakeAt(written, `${subject} is not a number (NaN) at ${where.join(", ")}. ${advice}`);
 }
 

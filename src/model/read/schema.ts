@@ -120,7 +120,9 @@ const table = keyed(
         ),
       ),
     ),
-    holdout: z.optional(z.union([number], expected("a share of the rows, such as 0.2"))),
+    holdout: z.optional(
+      z.custom<number>((share) => typeof share === "number", expected("a share of the rows, such as 0.2")),
+    ),
     missing: z.optional(z.literal("drop", expected('"drop"'))),
     header: z.optional(z.boolean(expected("true or false"))),
     ...notation,

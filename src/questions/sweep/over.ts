@@ -60,7 +60,10 @@ function optionOf(name: string, { names, constants, weights, state }: Rule): Swe
   const spelt = spelling(names);
   if (starts.includes(spelt(name.split("[")[0]))) return "start";
   if (settable.includes(spelt(name))) return "set";
-  const advice = settingSuggestion(name, [...settable, ...starts], "names that can be swept");
+  const advice =
+    name === "order"
+      ? "To compare orders of the rows, ask once for each, with --order."
+      : settingSuggestion(name, [...settable, ...starts], "names that can be swept");
   throw new ModelError(`In over, ${quoted(name)} is no constant or start of this model. ${advice}`);
 }
 

@@ -106,7 +106,7 @@ function potentialText({ potentialConditions, model }: InspectResult): string[] 
   if (hold)
     return [
       model.weights.length === 1
-        ? "hold, as always for one weight without momentum or state"
+        ? "hold, as always for the drift and noise of one weight"
         : "hold: Z has no curl",
     ];
   if (curl === null) return ["do not apply: some direction has no noise, so Z does not exist"];
