@@ -87,7 +87,7 @@ describe("a method that runs out names the budget, and a larger one buys more:",
     });
     // On a small share of its usual work, to be quick.
     const [usual, rich] = [60e9, 6000e9].map((budget) =>
-      finish(inspectionOf(frozenAtStart(lower(model, {}), createKernels()), 1e-3, budget)),
+      finish(inspectionOf(lower(model, {}), createKernels(), 1e-3, budget)),
     );
     expect(usual.warnings).toMatchObject([{ code: "not-converged", message: NAMES_IT }]);
     // The sum of six cubes spreads over many periods of sin², whose mean is then near 1/2.

@@ -120,7 +120,7 @@ describe("mass that leaves a grid's range", () => {
   const overflows = (w) =>
     finish(
       lossOverflows(
-        lower(averageOf("normal(0, 1)", { update: { w } })),
+        { whole: lower(averageOf("normal(0, 1)", { update: { w } })), columns: [0] },
         space,
         Float64Array.of(1, 0, 9, 0, 1),
         100,
