@@ -1,5 +1,5 @@
-// Builds dist/: the library as plain modules with types, the command and the workers as bundles, which start faster, the
-// workbench, the pictures' font and the model file's JSON Schema.
+// Builds dist/: the library as plain modules with types, the command, Python's server and the workers as bundles, which
+// start faster, the workbench, the pictures' font and the model file's JSON Schema.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -24,7 +24,7 @@ execFileSync(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "
 });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: { cli: "src/cli/main.ts", worker: "src/host/node-worker.ts" },
+  entryPoints: { cli: "src/cli/main.ts", server: "src/server/main.ts", worker: "src/host/node-worker.ts" },
   outdir: dist,
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,

@@ -37,12 +37,19 @@ class Unread {
  * @throws ModelError at the first mistake.
  */
 export async function readModel(path: string): Promise<Model> {
-  const source = await readSource(path);
-  const { parsed, inputs } = await withInputs(source, parseModel);
+  return (await modelOf(await readSource(path))).model;
+}
+
+/** `kept` has the bytes of data files that are not to be read again. */
+export async function modelOf(
+  source: ModelSource,
+  kept?: ReadonlyMap<string, Uint8Array>,
+): Promise<{ model: Model; inputs: Map<string, Input> }> {
+  const { parsed, inputs } = await withInputs(source, parseModel, kept);
   const model = { ...parsed, name: parsed.name ?? basename(source.file, extname(source.file)) };
   INPUTS.set(model, [resolve(source.file), ...Array.from(inputs.values(), (input) => input.path)]);
   SOURCES.set(model, { ...source, file: resolve(source.file) });
-  return model;
+  return { model, inputs };
 }
 
 export async function readSource(path: string): Promise<ModelSource> {
@@ -61,6 +68,7 @@ export async function readSource(path: string): Promise<ModelSource> {
 export async function withInputs<Parsed>(
   { file, text }: ModelSource,
   parse: (text: string, options: ParseOptions) => Parsed,
+  kept?: ReadonlyMap<string, Uint8Array>,
 ): Promise<{ parsed: Parsed; inputs: Map<string, Input> }> {
   const [inputs, failures] = [new Map<string, Input>(), new Map<string, unknown>()];
   function readFile(name: string): Input["content"] {
@@ -72,7 +80,7 @@ export async function withInputs<Parsed>(
       return { parsed: parse(text, { file, readFile }), inputs };
     } catch (error) {
       if (!(error instanceof Unread)) throw error;
-      await readInput(resolve(dirname(file), error.name), error.name).then(
+      await readInput(resolve(dirname(file), error.name), error.name, kept?.get(error.name)).then(
         (input) => inputs.set(error.name, input),
         (failure: unknown) => failures.set(error.name, failure),
       );
@@ -96,8 +104,8 @@ function noSuchModel(path: string): ModelError {
   return new ModelError(`There is no file or example ${JSON.stringify(path)}. ${advice}`);
 }
 
-async function readInput(path: string, name: string): Promise<Input> {
-  const bytes = readBytes(path, LONGEST_DATA_FILE, DATA_FILE_TOO_LONG);
+async function readInput(path: string, name: string, kept?: Uint8Array): Promise<Input> {
+  const bytes = kept ?? readBytes(path, LONGEST_DATA_FILE, DATA_FILE_TOO_LONG);
   if (bytes) return { path, bytes, content: await decodeFile(bytes, name) };
   const shipped = shippedFile(basename(path));
   const advice = shipped

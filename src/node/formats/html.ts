@@ -42,7 +42,10 @@ const MODEL_FILE = "model.yaml";
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const PAPERS_TITLE = "Weight Space Probability Densities in Stochastic Learning";
 
-function formulas({ model }: Result): Markup {
+/** The figures of one section. */
+type Pictures = (result: Result) => Markup[];
+
+export function formulas({ model }: Pick<Result, "model">): Markup {
   const items = model.formulas.map(
     ({ label, tex }, k, all) =>
       markup`<dt>${label === all[k - 1]?.label ? "" : label}</dt><dd>${new Markup(temml.renderToString(tex))}</dd>`,
@@ -54,7 +57,7 @@ function verdict({ grade, text }: Verdict): Markup {
   return markup`<p class="note ${grade}">${text}</p>`;
 }
 
-function warning({ code, method, message }: Warning): Markup {
+export function warning({ code, method, message }: Warning): Markup {
   return markup`<p class="note fair"><b>Warning</b> (${method && `${method}, `}${code}): ${message}</p>`;
 }
 
@@ -80,38 +83,38 @@ function figure({ id, title, caption, svg }: Figure): Markup {
   return markup`<figure id="${id}"><figcaption><b>${title}</b> <span>${caption}</span></figcaption><div class="wide">${new Markup(svg)}</div></figure>\n`;
 }
 
-function section(part: Part): Markup {
+function section(part: Part, pictures: Pictures): Markup {
   return markup`<section id="${part.command}"><h2>${HEADINGS[part.command]}</h2>
 ${prefaceOf(part).map((text) => markup`<p>${text}</p>`)}
 ${table(tableOf(part, ROOM))}
 <p class="aside">${effortsOf(part).join(" · ")}</p>
 ${comparisonsOf(part).map(verdict)}
-${figures(part).map(figure)}</section>\n`;
+${pictures(part)}</section>\n`;
 }
 
-function inspectionSection(result: InspectResult): Markup {
+function inspectionSection(result: InspectResult, pictures: Pictures): Markup {
   const items = findingsOfRule(result, false).map(
     ([label, text]) => markup`<dt>${label}</dt><dd>${text}</dd>`,
   );
   return markup`<section id="inspect"><h2>${INSPECTION_HEADING}</h2>
 <dl>${items}</dl>
 ${stabilityVerdicts(result).map(verdict)}
-${figures(result).map(figure)}</section>\n`;
+${pictures(result)}</section>\n`;
 }
 
-function sweepSection(sweep: SweepResult): Markup {
+function sweepSection(sweep: SweepResult, pictures: Pictures): Markup {
   const { settings, methods, measures, notes, omitted } = sweepTable(sweep, SWEEP_ROWS);
   const row = (method: MethodName | undefined, k: number) =>
     markup`<tr>${settings.map(({ cells }) => markup`<th>${cells[k]}</th>`)}<th>${method}</th>${measures.map(({ cells }) => cell(cells[k]))}<td class="error">${notes[k]}</td></tr>\n`;
   return markup`<section id="sweep"><h2>${sweepHeading(sweep)}</h2>
 ${[...sweepPreface(sweep), ...barrierFindings(sweep)].map((text) => markup`<p>${text}</p>`)}
-${figures(sweep).map(figure)}<div class="wide"><table>
+${pictures(sweep)}<div class="wide"><table>
 <thead><tr>${settings.map(({ heading }) => markup`<th>${heading}</th>`)}<td></td>${measures.map(({ heading }) => markup`<th colspan="2">${heading}</th>`)}<td></td></tr></thead>
 <tbody>${methods.map(row)}</tbody>
 </table></div>${omitted && markup`<p class="aside">${omitted}.</p>`}</section>\n`;
 }
 
-function tuneSection(result: TuneResult): Markup {
+function tuneSection(result: TuneResult, pictures: Pictures): Markup {
   const rows = tuneRows(result).map(
     ([label, estimate, remark]) =>
       markup`<tr><th>${label}</th>${cell(estimate)}<td class="error">${remark}</td></tr>\n`,
@@ -119,7 +122,16 @@ function tuneSection(result: TuneResult): Markup {
   return markup`<section id="tune"><h2>${tuneHeading(result)}</h2>
 ${[...tunePreface(result), ...tuneFindings(result)].map((text) => markup`<p>${text}</p>`)}
 <div class="wide"><table><tbody>${rows}</tbody></table></div><p class="aside">${tuneEffort(result)}</p>
-${figures(result).map(figure)}</section>\n`;
+${pictures(result)}</section>\n`;
+}
+
+export function sections(result: Result, pictures: Pictures): Markup[] {
+  if (result.command === "sweep") return [sweepSection(result, pictures)];
+  if (result.command === "tune") return [tuneSection(result, pictures)];
+  return [
+    ...inspectionsOf(result).map((inspection) => inspectionSection(inspection, pictures)),
+    ...partsOf(result).map((part) => section(part, pictures)),
+  ];
 }
 
 function reproduction(result: Result): Markup {
@@ -150,7 +162,7 @@ ${description && markup`<p class="lead">${description}</p>`}
 <p class="aside">${factsOf(result).join(" · ")}</p>
 ${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
 <main><section><h2>The model</h2>${formulas(result)}</section>
-${inspectionsOf(result).map(inspectionSection)}${partsOf(result).map(section)}${result.command === "sweep" ? sweepSection(result) : ""}${result.command === "tune" ? tuneSection(result) : ""}${reproduction(result)}</main>
+${sections(result, (part) => figures(part).map(figure))}${reproduction(result)}</main>
 <footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
   return page(titleOf(result), body);
 }

@@ -145,24 +145,23 @@ function inspectionRows(result: InspectResult): Row[] {
   return [...numbers, ...arrays].map((row) => ({ question: result.command, ...row }));
 }
 
-function longTable(result: Exclude<Result, SweepResult>): Papa.UnparseObject<Row> {
+function longTable(result: Exclude<Result, SweepResult>): { fields: string[]; data: Cell[][] } {
   const parts = partsOf(result);
   const data = [
     ...rowsOf(parts, estimateRows),
     ...rowsOf(parts, curveRows),
     ...inspectionsOf(result).flatMap(inspectionRows),
   ];
-  return { fields: [...COLUMNS], data };
+  return { fields: [...COLUMNS], data: data.map((row) => COLUMNS.map((column) => row[column])) };
+}
+
+export function tidy(result: Result): { fields: string[]; data: unknown[][] } {
+  if (result.command === "sweep") return tidyTable(result);
+  return result.command === "tune" ? tuneTable(result) : longTable(result);
 }
 
 export function csv(result: Result): string {
-  const table =
-    result.command === "sweep"
-      ? tidyTable(result)
-      : result.command === "tune"
-        ? tuneTable(result)
-        : longTable(result);
-  return `${Papa.unparse<unknown>(table, { escapeFormulae: FORMULA, newline: "\n" })}\n`;
+  return `${Papa.unparse<unknown>(tidy(result), { escapeFormulae: FORMULA, newline: "\n" })}\n`;
 }
 
 /** `mean.T`, `variance.w`, `quantile.w.0.5`, `within.1000`. No name of a model has a dot. */
