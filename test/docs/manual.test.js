@@ -14,14 +14,15 @@ function suiteFor({ language, code }) {
 
 const flat = (text) => text.replace(/\s+/g, " ").trim();
 
-/** The commands in the benchmark's tables are those that it ran. */
-const MANUAL = PAGES.filter((page) => page !== "docs/benchmark.md");
+/** The commands in the benchmark's tables are those that it ran. The Python package's tests run its snippets. */
+const MANUAL = PAGES.filter((page) => !["docs/benchmark.md", "docs/python.md"].includes(page));
 const inBlocks = new Set(MANUAL.flatMap(blocksOf).flatMap(({ code }) => code.split("\n")));
 
 describe.each(MANUAL)("%s", (page) => {
   // test/sweep/slurm.test.js has the queue to itself, and runs what goes to it.
   const blocks = blocksOf(page).filter(
-    ({ language, code }) => language !== "text" && !code.includes("--slurm"),
+    ({ language, code }) =>
+      language !== "text" && !code.includes("--slurm") && !code.includes("import weightspace"),
   );
   const inline = commandsOf(page).filter((command) => !inBlocks.has(command));
   const steps = [...blocks, ...inline.map((code) => ({ language: "sh", code }))];
