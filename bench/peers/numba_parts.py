@@ -1,10 +1,11 @@
 """A generator and elementary functions for Numba, written without calls or branches so that LLVM vectorises them."""
+
 import math
 
 import numpy as np
 from numba import from_dtype, njit
 from numba.extending import intrinsic
-from serve import BIAS, BITS, F, IS_F32, MANT, ROT_OUT, ROT_STATE, SHIFT, U
+from serve import BIAS, BITS, IS_F32, MANT, ROT_OUT, ROT_STATE, SHIFT, F, U
 
 jit = njit(fastmath=True, error_model="numpy")
 inline = njit(fastmath=True, error_model="numpy", forceinline=True)
@@ -13,12 +14,33 @@ inline = njit(fastmath=True, error_model="numpy", forceinline=True)
 B = 256
 REAL, WORD = from_dtype(F), from_dtype(U)
 ONE, ROOT_HALF = F(1).view(U), F(math.sqrt(0.5)).view(U)
-LOG = (2 / 7, 2 / 5, 2 / 3, 2) if IS_F32 else (
-    0.14798198605116586, 0.15313837699209373, 0.1818357216161805, 0.22222198432149784,
-    0.2857142874366239, 0.3999999999940942, 0.6666666666666735, 2)
-SIN = (-1.9515295891e-4, 8.3321608736e-3, -1.6666654611e-1, 1) if IS_F32 else (
-    1.58969099521155e-10, -2.5050760253406863e-08, 2.7557313707070068e-06, -1.984126982985795e-04,
-    8.33333333332249e-03, -0.16666666666666632, 1)
+LOG = (
+    (2 / 7, 2 / 5, 2 / 3, 2)
+    if IS_F32
+    else (
+        0.14798198605116586,
+        0.15313837699209373,
+        0.1818357216161805,
+        0.22222198432149784,
+        0.2857142874366239,
+        0.3999999999940942,
+        0.6666666666666735,
+        2,
+    )
+)
+SIN = (
+    (-1.9515295891e-4, 8.3321608736e-3, -1.6666654611e-1, 1)
+    if IS_F32
+    else (
+        1.58969099521155e-10,
+        -2.5050760253406863e-08,
+        2.7557313707070068e-06,
+        -1.984126982985795e-04,
+        8.33333333332249e-03,
+        -0.16666666666666632,
+        1,
+    )
+)
 EXP = [1 / math.factorial(k) for k in range(6 if IS_F32 else 11, -1, -1)]
 LOG, SIN, EXP = (tuple(map(F, coefficients)) for coefficients in (LOG, SIN, EXP))
 

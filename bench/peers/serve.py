@@ -1,4 +1,5 @@
 """What the Python peers share. Each is started as `SCRIPT f32|f64 [VARIANT]`, and stays, so that it compiles once."""
+
 import json
 import sys
 import time

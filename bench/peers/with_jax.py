@@ -3,6 +3,7 @@
 own      with jax.random
 xoshiro  with a generator for each walker, written by hand and carried through the scan
 """
+
 import functools
 import os
 
@@ -12,7 +13,7 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 import jax
 import jax.numpy as jnp
 import numpy as np
-from serve import BITS, F, IS_F32, MANT, ROT_OUT, ROT_STATE, SHIFT, U, VARIANT, W2_START, seeds, serve
+from serve import BITS, IS_F32, MANT, ROT_OUT, ROT_STATE, SHIFT, VARIANT, W2_START, F, U, seeds, serve
 
 jax.config.update("jax_enable_x64", not IS_F32)
 
@@ -76,7 +77,7 @@ def w2(random, state, w):
     d = 0.5 * (t - jax.nn.sigmoid(w[6] * h1 + w[7] * h2 + w[8]))
     d1, d2 = d * w[6] * h1 * (1 - h1), d * w[7] * h2 * (1 - h2)
     changes = (d1 * x1, d1 * x2, d1, d2 * x1, d2 * x2, d2, d * h1, d * h2, d)
-    return state, tuple(u + change for u, change in zip(w, changes))
+    return state, tuple(u + change for u, change in zip(w, changes, strict=False))
 
 
 def w3(random, state, w):
@@ -107,8 +108,10 @@ def workload(step, start, statistic):
     return lambda walkers, steps: compiled(walkers, steps)()
 
 
-serve({
-    "w1": workload(w1, (1.0,), squares),
-    "w2": workload(w2, W2_START, squares),
-    "w3": workload(w3, (0.0, 0.5, 0.0), lambda w, steps: 1000 * jnp.mean(w[2]) / steps),
-})
+serve(
+    {
+        "w1": workload(w1, (1.0,), squares),
+        "w2": workload(w2, W2_START, squares),
+        "w3": workload(w3, (0.0, 0.5, 0.0), lambda w, steps: 1000 * jnp.mean(w[2]) / steps),
+    }
+)

@@ -3,12 +3,13 @@
 plain       one walker at a time, with NumPy's generator and the library's exp
 vectorised  a block of walkers in the inner loop: a hand-written vector kernel in all but name
 """
+
 import math
 
-import numpy as np
 import numba_parts
+import numpy as np
 from numba_parts import B, box_muller, inline, jit, one_to_two, xor_pattern, xoshiro
-from serve import BITS, F, U, VARIANT, W2_START, seeds, serve
+from serve import BITS, VARIANT, W2_START, F, U, seeds, serve
 
 sigmoid = numba_parts.sigmoid if VARIANT == "vectorised" else inline(lambda x: F(1) / (F(1) + math.exp(-x)))
 
@@ -106,7 +107,7 @@ def w3_vectorised(states, steps):
     total = 0.0
     for block in range(len(states)):
         s, w = states[block].copy(), np.zeros(3 * B, F)
-        w[B:2 * B] = 0.5
+        w[B : 2 * B] = 0.5
         for _ in range(steps):
             for i in range(B):
                 x, y = one_to_two(xoshiro(s, i)) - F(1.5), one_to_two(xoshiro(s, i)) - F(1.5)
@@ -115,7 +116,7 @@ def w3_vectorised(states, steps):
                 w[i] = F(0) if hit else a
                 w[i + B] = F(0.5) if hit else b
                 w[i + 2 * B] += F(1) if hit else F(0)
-        total += w[2 * B:].sum()
+        total += w[2 * B :].sum()
     return 1000 * total / (len(states) * B * steps)
 
 

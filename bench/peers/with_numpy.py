@@ -1,6 +1,7 @@
 """The workloads in NumPy: all walkers at once, in place where that is quicker."""
+
 import numpy as np
-from serve import F, W2_START, serve
+from serve import W2_START, F, serve
 
 rng = np.random.Generator(np.random.SFC64(1))
 
@@ -31,7 +32,7 @@ def w2(walkers, steps):
         h2 = sigmoid(w[3] * x1 + w[4] * x2 + w[5])
         d = 0.5 * (t - sigmoid(w[6] * h1 + w[7] * h2 + w[8]))
         d1, d2 = d * w[6] * h1 * (1 - h1), d * w[7] * h2 * (1 - h2)
-        for row, change in zip(w, (d1 * x1, d1 * x2, d1, d2 * x1, d2 * x2, d2, d * h1, d * h2, d)):
+        for row, change in zip(w, (d1 * x1, d1 * x2, d1, d2 * x1, d2 * x2, d2, d * h1, d * h2, d), strict=False):
             row += change
     return np.mean((w * w).sum(0))
 

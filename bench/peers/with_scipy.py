@@ -2,6 +2,7 @@
 
 The file has a row (to, from, probability) of doubles for each move.
 """
+
 import sys
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 Usage: xor_line.py f32|f64. It prints the mean and its 95 % error. A walker that arrives starts again.
 """
+
 import json
 
 import numpy as np
@@ -29,7 +30,7 @@ def gradient(v, pattern):
 def walk(states, walkers):
     """A walker is its weight and its age. Returns how many arrived, and the sums of their times and squared times."""
     s, w = states.copy(), np.zeros(5 * B, F)
-    w[:2 * B] = walkers
+    w[: 2 * B] = walkers
     for _ in range(ROUND):
         for i in range(B):
             v = w[i] - RATE * gradient(w[i], np.int32(xoshiro(s, i) >> U(BITS - 2)))
@@ -40,8 +41,8 @@ def walk(states, walkers):
             w[i + 2 * B] += F(1) if hit else F(0)
             w[i + 3 * B] += time
             w[i + 4 * B] += time * time
-    states[:], walkers[:] = s, w[:2 * B]
-    return w[2 * B:]
+    states[:], walkers[:] = s, w[: 2 * B]
+    return w[2 * B :]
 
 
 states, walkers = seeds(4 * B), np.repeat(np.array((START, 0), F), B)
