@@ -28,6 +28,13 @@ def test_equilibrium_of_a_regression_solves_its_lyapunov_equation(regression, ro
         settled["exact"]
 
 
+def test_covariance_over_time(regression, rows):
+    """After one step from 0, the weights are rate · y · x."""
+    x, y = rows
+    covariance = regression.evolve(method="moments", at=[0, 1]).covariance.value
+    assert covariance == pytest.approx(np.array([np.zeros((3, 3)), np.cov(0.05 * y * x.T, bias=True)]))
+
+
 def test_a_matrix_keeps_its_shape_over_time():
     goal = np.arange(6.0).reshape(2, 3)
     model = ws.Model(weights={"W": np.zeros((2, 3))}, constants={"A": goal}, update={"W": "A - W"}, rate=0.5)
@@ -135,6 +142,9 @@ def test_a_matrix_column_in_fortran_order():
         ({"x": [1, 2], "y": [1]}, "of one length"),
         ({"x": np.zeros(0)}, "empty"),
         ({"x": [[1, 2], [3]]}, "list of 2"),
+        ({"x": np.zeros((3, 2, 2))}, "list of 2 finite numbers"),
+        ({"x": np.array([[1, 2], [3, np.inf]])}, r"x\[1\]: this should be a list of 2"),
+        (np.zeros((3, 2)), "names its columns"),
         ({"x": np.array([1j])}, "cannot be given"),
         (pd.DataFrame({"x": [1], "kind": ["a"]}), "kind"),
         (pd.DataFrame({"x": pd.to_datetime(["2020-01-01"])}), r"columns\.x"),

@@ -56,10 +56,6 @@ export function decode(frame: Uint8Array): unknown {
   const [length] = lengthsOf(frame);
   const start = frame.byteOffset + HEAD + length;
   function nested(kind: Kind, offset: number, [count, ...inner]: number[]): unknown {
-    if (kind === "array" && inner.length === 1)
-      return Object.assign(new FlatRows(frame.buffer as ArrayBuffer, offset, count * inner[0]), {
-        width: inner[0],
-      });
     const stride = inner.reduce((product, each) => product * each, WORD);
     if (inner.length > 0)
       return Array.from({ length: count }, (_, i) => nested(kind, offset + i * stride, inner));
@@ -73,7 +69,9 @@ export function decode(frame: Uint8Array): unknown {
     if (tag === undefined) return value;
     if (typeof tag === "string") return Number(tag);
     const [kind, offset, ...shape] = tag;
-    return nested(kind, start + offset, shape);
+    if (kind !== "array" || shape.length !== 2) return nested(kind, start + offset, shape);
+    const [rows, width] = shape;
+    return Object.assign(new FlatRows(frame.buffer as ArrayBuffer, start + offset, rows * width), { width });
   });
 }
 

@@ -184,6 +184,9 @@ class Evolution(Record):
         """The step of each snapshot."""
         return np.array([snapshot["step"] for snapshot in self._fields["snapshots"]])
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *OVER_TIME]
+
     def _absent(self, name: str) -> Any:
         if name not in OVER_TIME:
             return super()._absent(name)

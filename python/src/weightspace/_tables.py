@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ._errors import ModelError
 from ._frames import Column
 
 NUMERIC = "biuf"
@@ -53,7 +54,13 @@ def _is_file_form(table: Any) -> bool:
 def table_of(table: Any) -> Any:
     """From a dict of arrays, a DataFrame, or the model file's form with either as its `columns` and `test`."""
     if not _is_file_form(table):
-        return {"columns": _columns(table)}
+        columns = _columns(table)
+        if not isinstance(columns, dict):
+            raise ModelError(
+                'A table names its columns. Give a dict of arrays, as in {"x": X, "y": y}, a DataFrame, or for a '
+                'file {"file": "data.csv", "columns": {"x": "header"}}.'
+            )
+        return {"columns": columns}
     if "file" in table:
         return table
     return {key: _columns(value) if key in ("columns", "test") else value for key, value in table.items()}
