@@ -3,7 +3,7 @@ import { BaseSequencer } from "vitest/node";
 
 /** These only compute and change nothing global, so they share a process, and the library is loaded and optimised once. */
 const COMPUTING =
-  "test/{chain,diffusion,dynamics,exact,formula,inspect,model,moments,numerics,papers,plot,quadrature,simulation,splitting,tune}/**/*.test.js";
+  "test/{chain,diffusion,dynamics,estimate,exact,formula,inspect,model,moments,numerics,papers,quadrature,simulation,splitting,tune}/**/*.test.js";
 
 const isLong = ({ moduleId }) => /test\/(docs\/manual|workbench\/)/.test(moduleId);
 
