@@ -9,7 +9,7 @@ import { KINDS, watchedArguments } from "../formula/features.ts";
 import { type Expr, sizeOf, topological, type Variable } from "../formula/graph.ts";
 import { Intervals, SOURCE } from "../formula/intervals.ts";
 import { dependents } from "../formula/rewrite.ts";
-import { indices } from "../numerics/arrays.ts";
+import { indices, total } from "../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../numerics/costs.ts";
 import { chancesOf, isContinuous } from "../numerics/cubature.ts";
 import type { IndexLaw } from "../numerics/law.ts";
@@ -136,15 +136,22 @@ function grossRowsOf(table: Float64Array, chances: Float64Array): Map<number, nu
   const gross = new Map<number, number>();
   for (let before = -1; before < gross.size && gross.size < MOST_OUTCOMES;) {
     before = gross.size;
-    const mass = weights.reduce((sum, weight) => sum + weight);
-    const [means, squares] = [new Float64Array(width), new Float64Array(width)];
+    const mass = total(weights);
+    const [means, precisions] = [new Float64Array(width), new Float64Array(width)];
     for (let row = 0, i = 0; row < weights.length; row++)
-      for (let j = 0; j < width; j++) means[j] += (weights[row] / mass) * table[i++];
+      for (let j = 0, share = weights[row] / mass; j < width; j++) means[j] += share * table[i++];
     for (let row = 0, i = 0; row < weights.length; row++)
-      for (let j = 0; j < width; j++) squares[j] += (weights[row] / mass) * (table[i++] - means[j]) ** 2;
+      for (let j = 0, share = weights[row] / mass; j < width; j++) {
+        const gap = table[i++] - means[j];
+        precisions[j] += share * gap * gap;
+      }
+    precisions.set(precisions.map((variance) => 1 / variance));
     for (let row = 0, i = 0; row < weights.length; row++) {
       let out = 0;
-      for (let j = 0; j < width; j++) out = Math.max(out, (table[i++] - means[j]) ** 2 / squares[j] || 0);
+      for (let j = 0; j < width; j++) {
+        const gap = table[i++] - means[j];
+        if (gap * gap * precisions[j] > out) out = gap * gap * precisions[j];
+      }
       if (weights[row] === 0 || out <= GROSS ** 2) continue;
       gross.set(row, Math.sqrt(out));
       weights[row] = 0;

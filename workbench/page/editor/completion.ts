@@ -67,7 +67,7 @@ function optionsAt(text: string, from: number, words: Vocabulary): Completion[] 
   if (section === "optimizer" && (key === section || key === "name"))
     return words.choices.optimizer.map((label) => ({ label }));
   if (section === "table" && key === "order") return words.choices.order.map((label) => ({ label }));
-  const mayDraw = section === "data" || section === "weights" || section === "state";
+  const mayDraw = ["data", "noise", "weights", "state"].includes(section ?? "");
   return [
     ...ownNames(text, words).map((label) => ({ label, boost: 1 })),
     ...Object.entries(words.reserved).map(([label, meaning]) => ({ label, detail: ` ${meaning}` })),
