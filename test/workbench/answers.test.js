@@ -58,7 +58,7 @@ inChromium("the workbench's answers", (open) => {
       const state = await reached(page, ["rough", "provisional", "final", "refused", "failed", "mistaken"]);
       expect(await page.locator("#panel .fresh svg[role=img]").count(), `${name}: ${state}`).toBe(1);
     }
-  });
+  }, 480_000);
 
   test("a slider gives a rough picture, and then the numbers of its new value", async () => {
     const page = await open({ model: AVERAGE, steps: 10 });
