@@ -1,6 +1,7 @@
 /**
  * The tail index α of any number of weights, P(‖w‖ > x) ~ x^−α, for a rule that is affine far out: the root of Λ(α) = 0
  * (Kesten, 1973). Clones give an interval for Λ at each order that is tried, and as Λ is convex, those enclose the root.
+ * Two variables go by `circle-index.ts` first.
  *
  * There is no index where the bias of the clones has no bound: where data with a memory multiplies the weights, or a
  * switch of continuous data does, which may be rare.
@@ -16,6 +17,7 @@ import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import { within, type Work } from "../numerics/work.ts";
 import { continuousOf, isUnbounded, lawsOf } from "../quadrature/nodes.ts";
 import type { Known } from "../result/types.ts";
+import { circleIndex } from "./circle-index.ts";
 import { isAffineInWeights } from "./form.ts";
 import { heavyTermsOf } from "./heavy-noise.ts";
 import { linearised, type Site } from "./linearised-step.ts";
@@ -49,8 +51,22 @@ interface Trial {
   readonly high: number;
 }
 
-/** Null if it cannot be told, or is above `HIGHEST`. The rule must have an equilibrium. */
-export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work<Known> {
+/** Why an index that may be below `DECISIVE.low` was not found. */
+export interface Untold {
+  readonly cause: string;
+}
+
+const CAUSES = {
+  memory: "data with a memory, or state, multiplies the weights, and its rare loud stretches may be missed",
+  switch:
+    "a comparison of continuous data switches the factor, and a rare branch may be missed. Write it with choice",
+  slow: "some direction is pulled back too slowly to tell its growth from its decay, or not at all",
+  spread: "some direction settles too slowly to see whether the noise reaches it, or the noise does not",
+  wide: "its error stayed too wide. Raise --budget",
+};
+
+/** Null if it is above `HIGHEST`, or cannot be told and shows no sign of being low. The rule must have an equilibrium. */
+export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work<Known | Untold> {
   const { state, data } = step;
   const read = upstreamOf(step.H, state);
   const moving = state.filter(
@@ -73,8 +89,26 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   const linear = linearised(step, place).state;
   const factors = linear.filter((own, k) => own.scaled && moving.includes(state[k])).map(({ next }) => next);
   const memory = linear.filter(({ scaled }) => !scaled).map(({ variable }) => variable);
-  if (inherited === 0 || dependsOn(factors, memory) || hasSwitch(factors, continuous, variablesOf(step)))
-    return null;
+  if (inherited === 0) return null;
+  const { trial } = ALLOWANCE.tailIndex;
+  const followed = state.flatMap((own) => own.labels.map(() => moving.includes(own)));
+  function* mayGrowAt(order: number): Work<boolean> {
+    const pace = firstRate(step) || 1;
+    const units = Float64Array.from(
+      state.flatMap(({ role, labels }) => labels.map(() => (role === "momentum" ? 1 / pace : 1))),
+    );
+    // Momentum and state make the length of a vector swing before it settles.
+    const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
+    const effort = { work: trial / 4, seed: 0, aim };
+    const { value, error } = yield* productGrowth(step, { ...place, followed }, order, effort, kernels);
+    return error < Infinity && value + error / 4 > 0;
+  }
+  function* untold(cause: string): Work<Untold | null> {
+    return (yield* mayGrowAt(DECISIVE.low)) ? { cause } : null;
+  }
+  // Other state may tame the factors, as that of Adam does, so only an affine rule is judged by them.
+  if (dependsOn(factors, memory)) return isAffine ? yield* untold(CAUSES.memory) : null;
+  if (hasSwitch(factors, continuous, variablesOf(step))) return yield* untold(CAUSES.switch);
   const drawn = data.draws.filter(({ variable }) => dependsOn(factors, [variable]));
   if (drawn.length === 0) {
     // State may square a Student draw of an earlier step, which the degrees of one step do not show.
@@ -85,30 +119,20 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   }
   if (data.epochs || (inherited < Infinity && dependsOn(moves, memory))) return null;
 
-  const { trial } = ALLOWANCE.tailIndex;
   const top = Math.min(HIGHEST, inherited);
-  const followed = state.flatMap((own) => own.labels.map(() => moving.includes(own)));
   // Most rules end here. Clones err low, so an index that this misses is one that they could not have bounded.
-  if (top === HIGHEST) {
-    const pace = firstRate(step) || 1;
-    const units = Float64Array.from(
-      state.flatMap(({ role, labels }) => labels.map(() => (role === "momentum" ? 1 / pace : 1))),
-    );
-    // Momentum and state make the length of a vector swing before it settles.
-    const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
-    const first = yield* productGrowth(
-      step,
-      { ...place, followed },
-      top,
-      { work: trial / 4, seed: 0, aim },
-      kernels,
-    );
-    if (!(first.value + first.error / 4 > 0)) return null;
-  }
+  if (top === HIGHEST && !(yield* mayGrowAt(top))) return null;
+  const isPair = stateSize(step) === 2 && moving.length === state.length && memory.length === 0;
+  const solved =
+    isPair && isAffine && inherited === Infinity && !step.scheduled
+      ? yield* circleIndex(step, [LOWEST, HIGHEST], kernels)
+      : null;
+  if (solved && solved.error <= GOAL * solved.value) return solved;
+  const rough = solved && solved.error <= WIDEST * solved.value ? solved : null;
   const lyapunov = yield* productGrowth(step, { ...place, followed }, 0, { work: trial, seed: 0 }, kernels);
-  if (!(lyapunov.value + lyapunov.error < 0)) return null;
+  if (!(lyapunov.value + lyapunov.error < 0)) return rough ?? (yield* untold(CAUSES.slow));
   const spread = yield* spreadOf(step, -1 / lyapunov.value, kernels);
-  if (!spread) return null;
+  if (!spread) return rough ?? (yield* untold(CAUSES.spread));
 
   const site = { ...place, followed: followed.map((is, k) => is && spread[k] > 0) };
   const aim: Aim = {
@@ -124,7 +148,13 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   const isInherited = top === inherited && drawn.every(({ law }) => law.kind !== "student");
   if (isInherited && (yield* tried(top, 10 * trial)).high < 0) return { value: inherited, error: 0 };
   const root = yield* rootOfTrials(tried, top, budget);
-  return root && root.value > inherited ? { value: inherited, error: root.error } : root;
+  if (rough && !(root && root.error < rough.error)) return rough;
+  if (!root) {
+    // Only the directions that the noise reaches count here.
+    const { low, high } = yield* tried(Math.min(top, DECISIVE.low));
+    return low + high > 0 ? { cause: CAUSES.wide } : null;
+  }
+  return root.value > inherited ? { value: inherited, error: root.error } : root;
 }
 
 /** By a quotient, a power or an exponential of continuous data, whose own tail the formulas do not tell. */

@@ -2,12 +2,13 @@
  * A step linearised at a point or at infinity, v′ = M v, where M depends on the step's data. At a kink M also depends on
  * the direction of v, but never on its length. `growth-rates.ts` measures how fast the products of M grow.
  */
-import { add, div, mul, scalar, sum, variable } from "../formula/build.ts";
+import { add, div, elements, mul, numbers, scalar, sum, variable } from "../formula/build.ts";
 import { gradient } from "../formula/differentiate.ts";
 import { type Expr, sizeOf, type Variable } from "../formula/graph.ts";
 import { degreeIn } from "../formula/measure.ts";
 import { dependsOn, substitute } from "../formula/rewrite.ts";
 import type { Parameter, StateVariable, Step } from "../model/step.ts";
+import { indices, total } from "../numerics/arrays.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
 import { isAffine } from "./form.ts";
 
@@ -74,6 +75,22 @@ export function linearised(step: Step, { point, followed, n = 0 }: Site): Linear
     parameters,
     state: step.state.map((own, i) => ({ ...own, next: next[i], scaled: scaled.includes(own.variable) })),
   };
+}
+
+/** Entry j · size + i is M's in row i and column j, for a linearised state that is all scaled. */
+export function matrixEntries(state: readonly StateVariable[]): Expr[] {
+  return indices(total(state.map(({ labels }) => labels.length))).flatMap((column) => {
+    let first = 0;
+    const unit = state.map(({ variable: { name, shape }, labels }) => {
+      const values = Float64Array.from(labels, (_, i) => Number(first + i === column));
+      first += labels.length;
+      return [name, numbers(values, shape)] as const;
+    });
+    return substitute(
+      state.map(({ next }) => next),
+      new Map(unit),
+    ).flatMap(elements);
+  });
 }
 
 /**

@@ -4,9 +4,8 @@
  * every outcome of finite data counts, however rare.
  */
 import { gridError } from "../estimate/convergence.ts";
-import { elements, mul, numbers } from "../formula/build.ts";
+import { mul } from "../formula/build.ts";
 import { hasKinks } from "../formula/measure.ts";
-import { substitute } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { stateSize, type Step, variablesOf } from "../model/step.ts";
 import { dot, indices, largestMagnitude, scaled } from "../numerics/arrays.ts";
@@ -16,7 +15,7 @@ import { averager } from "../quadrature/outcomes.ts";
 import { overFewestDraws } from "../quadrature/sources.ts";
 import type { Estimate } from "../result/types.ts";
 import { hasHeavyNoise, isAffine } from "./form.ts";
-import { linearised, type Site } from "./linearised-step.ts";
+import { linearised, matrixEntries, type Site } from "./linearised-step.ts";
 
 const MOST_VARIABLES = 4;
 /** An error takes three refinements of the quadrature: the first of these sets whose work is within the allowance. */
@@ -35,20 +34,7 @@ export function* meanSquareGrowth(step: Step, site: Site, kernels: Kernels): Wor
   const { state, parameters } = linearised(step, site);
   if (!state.every((own) => own.scaled)) return undefined;
 
-  // Entry j · size + i is M's in row i and column j.
-  const whole = indices(size).flatMap((column) => {
-    let first = 0;
-    const unit = state.map(({ variable: { name, shape }, labels }) => {
-      const values = Float64Array.from(labels, (_, i) => Number(first + i === column));
-      first += labels.length;
-      return [name, numbers(values, shape)] as const;
-    });
-    return substitute(
-      state.map(({ next }) => next),
-      new Map(unit),
-    ).flatMap(elements);
-  });
-  const { outputs: entries, draws, exemplars } = overFewestDraws(whole, step);
+  const { outputs: entries, draws, exemplars } = overFewestDraws(matrixEntries(state), step);
   const outputs = [...entries, ...entries.flatMap((a) => entries.map((b) => mul(a, b)))];
   const rates: number[] = [];
   const meanAt = (refinement: number) =>

@@ -12,6 +12,7 @@ const REMARKS = [
   "default-method",
   "mean-start",
   "no-detailed-balance",
+  "no-tail-index",
   "several-equilibria",
   "singular-density",
 ];

@@ -1,4 +1,5 @@
 /** The tail index belongs to the rule, so each method that answers for the rule itself is given the same one. */
+import type { Untold } from "../dynamics/kesten-index.ts";
 import { degreeIn } from "../formula/measure.ts";
 import type { Answer, QuestionKind } from "../methods/method.ts";
 import { type Step, variablesOf } from "../model/step.ts";
@@ -11,7 +12,7 @@ import { finished } from "./solve.ts";
 /** A method's own index is kept if its error is within this share. */
 const CLOSE = 0.02;
 
-const indices = new WeakMap<Step, Known>();
+const indices = new WeakMap<Step, Known | Untold>();
 
 export async function withTailIndex<K extends QuestionKind>(
   answer: Answer<K>,
@@ -32,6 +33,10 @@ export async function withTailIndex<K extends QuestionKind>(
     indices.set(step, await finished(kestenIndex(step, host.kernels, budgetOf(options)), inquiry));
   }
   const found = indices.get(step);
+  if (found && "cause" in found) {
+    const message = `Some steps multiply the weights by more than 1, so they may have a power tail that leaves high moments infinite. Its index is not given: ${found.cause}.`;
+    return own ? answer : { ...answer, warnings: [...answer.warnings, { code: "no-tail-index", message }] };
+  }
   return found && !(own && own.error <= found.error)
     ? { ...answer, result: { ...result, tailIndex: found } }
     : answer;

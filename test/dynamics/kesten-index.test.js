@@ -56,14 +56,30 @@ test("with momentum the clones' Λ(2) is 0 at the mean square's limit", () => {
   expect(error).toBeLessThan(0.02);
 });
 
+test("with momentum the index is 2 at the mean square's limit", () => {
+  // For h = x² of a normal x, ⟨h⟩ = 1 and ⟨h²⟩ = 3 in the formula above.
+  const data = { x: "normal(0, 1)", y: "normal(1e3, 1)" };
+  const keys = { weights: { w: 0 }, data, loss: "(x * w - y)^2 / 2", momentum: 0.5, rate: 3 / 7 };
+  expectIndex(indexOf(keys), 2, 0.02);
+});
+
+test("a slow direction sets the index if it is the heavier", () => {
+  const slow = "choice([0.996, 1.004], [0.502, 0.498])";
+  const data = { a: FACTOR, b: slow, x: "normal(0, 1)", y: "normal(0, 1)" };
+  expectIndex(
+    indexOf({ weights: { u: 0, v: 0 }, data, update: { u: "(a - 1) * u + x", v: "(b - 1) * v + y" } }),
+    rootOf((k) => 0.502 * 0.996 ** k + 0.498 * 1.004 ** k - 1, 1, 20),
+    0.02,
+  );
+});
+
 test("a direction that no noise reaches gives no tail", () => {
   const data = { m: FACTOR, x: "normal(0, 1)" };
   const weights = { u: 1, v: 0 };
   expect(indexOf({ weights, data, update: { u: "(m - 1) * u", v: "x - v / 2" } })).toBe(null);
   const [along, across] = ["(m - 1) * (u + v) / 2", "(x - (u - v) / 4)"];
-  expect(indexOf({ weights, data, update: { u: `${along} + ${across}`, v: `${along} - ${across}` } })).toBe(
-    null,
-  );
+  const update = { u: `${along} + ${across}`, v: `${along} - ${across}` };
+  expect(indexOf({ weights, data, update }).cause).toMatch(/noise/);
 });
 
 test("noise that is only added hands on its own index", () => {
@@ -78,5 +94,7 @@ test("a delay line, whose bias has no bound, gets no index", () => {
     data: { x: "normal(0, 1)", y: "normal(0, 1)" },
     rate: 0.3,
   };
-  expect(indexOf({ ...keys, let: { u: "delay(x, 2)" }, update: { v: "(y - dot(v, u)) * u" } })).toBe(null);
+  expect(indexOf({ ...keys, let: { u: "delay(x, 2)" }, update: { v: "(y - dot(v, u)) * u" } }).cause).toMatch(
+    /memory/,
+  );
 });
