@@ -7,7 +7,7 @@ import { CHARACTER_WIDTH, FILL_OPACITY, FONT_SIZE, LINE_WIDTH, LOOKS } from "./t
 export interface Key {
   label: string;
   colour: string;
-  shape: "line" | "area" | "patch" | "marker" | "ring";
+  shape: "line" | "area" | "patch" | "marker" | "dot" | "ring";
   dash?: string;
 }
 
@@ -37,6 +37,7 @@ function swatch({ shape, colour, dash = "none" }: Key): Markup {
     area: markup`<rect y="-6" width="${SWATCH}" height="12" fill="${colour}" fill-opacity="${FILL_OPACITY}"/>`,
     patch: markup`<rect y="-8" width="${SWATCH}" height="16" fill="${colour}"/>`,
     marker: markup`<path d="M15 -6l5 6l-5 6l-5 -6z" fill="${colour}"/>`,
+    dot: markup`<circle cx="15" r="2.5" fill="${colour}"/>`,
     ring: markup`<circle cx="15" r="4" fill="none" stroke="${colour}" stroke-width="1.5"/>`,
   };
   return shapes[shape];

@@ -76,7 +76,7 @@ function settingPanel(result: TuneResult, { settings, values, errors }: Trials, 
         }),
         dot(shown.map(pointAt), { r: 2.2, fill: colour, fillOpacity: isAlone ? 1 : 0.45 }),
       ],
-      key: { label: `trials by ${result.search.method}`, colour, shape: "marker" },
+      key: { label: `trials by ${result.search.method}`, colour, shape: "dot" },
     },
   ];
   if (failed.length > 0) {

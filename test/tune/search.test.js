@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { boxMinimum } from "../../src/numerics/minimize.ts";
-import { dimensionOf, FAILED, SettingSearch } from "../../src/questions/tune/search.ts";
+import { dimensionOf } from "../../src/questions/tune/dimension.ts";
+import { FAILED, SettingSearch } from "../../src/questions/tune/search.ts";
 
 const searched = (dimensions, f, error, most = 5000) =>
   new SettingSearch(
@@ -44,6 +45,31 @@ test("the deeper of two dips wins, beside ground that diverges", async () => {
 test("two dips that cannot be told apart are both within the error", async () => {
   const { x } = (await searched([X], (u) => (u * u - 1) ** 2 + 1e-3 * u, 0.01)).settings;
   expect(x.error).toBeGreaterThan(2);
+});
+
+test("equal dips of an exact objective are both within the error, with one setting or two", async () => {
+  const f = (x, y = 1) => 5 + (x * x - 4) ** 2 + (y - 1) ** 2;
+  const dimensions = [dimensionOf("x", [-3, 5]), dimensionOf("y", [-2, 3])];
+  for (const count of [1, 2]) {
+    const { settings, rival } = await searched(dimensions.slice(0, count), f, 0);
+    expect(settings.x.error).toBeGreaterThan(3.9999);
+    expect(settings.x.error).toBeLessThan(4.01);
+    expect(rival.isTied).toBe(true);
+    if (settings.y) expect(settings.y.error).toBeLessThan(0.01);
+  }
+});
+
+test("the lowest of many narrow valleys is found", async () => {
+  const f = (x, y) => Math.sin(9 * x + y) ** 2 + 1e-3 * ((x - 1) ** 2 + (y + 9 - 3 * Math.PI) ** 2);
+  const { settings } = await searched([X, dimensionOf("y", [0, 1])], f, 0);
+  expect(settings.x.value).toBeCloseTo(1, 3);
+  expect(settings.y.value).toBeCloseTo(3 * Math.PI - 9, 3);
+});
+
+test("an objective that is rougher than the trials resolve is said to be", async () => {
+  const { settings, isRough } = await searched([X], (x) => Math.sin(3001 * x) + 0.01 * (x - 1) ** 2, 0, 800);
+  expect(isRough).toBe(true);
+  expect(Math.abs(settings.x.value - 1)).toBeLessThanOrEqual(settings.x.error);
 });
 
 test("a whole setting is exact, beside a continuous one", async () => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { defineModel, evolve, tune } from "../../src/index.ts";
 import { readModel, readResult, writeResult } from "../../src/node/index.ts";
+import { tuneRows } from "../../src/result/text/tune-summary.ts";
 import { run, scratch } from "../cli/support.js";
 
 const TAPS = 8;
@@ -161,4 +162,24 @@ rate: 0.1 # a guess
   expect(readFileSync(path("rates.csv"), "utf8").split("\n")[20]).toBe(`19,${saved.best.schedule[19]}`);
   expect(readFileSync(path("page.html"), "utf8")).toContain("--schedule 0:0.3");
   await expect(writeResult(saved, path("lost.yaml"))).rejects.toThrow(/which folder/);
+});
+
+test("a constant that takes the place of a schedule is said to", async () => {
+  const codes = async (rate) => {
+    const model = defineModel({ weights: { w: 3 }, data: { x: "normal(0, 1)" }, loss: "(w - x)^2", rate });
+    return (await tune("evolve", model, { at: 5, over: { rate: [0.01, 1] } })).warnings.map(
+      ({ code }) => code,
+    );
+  };
+  expect(await codes("1 / (n + 3)")).toContain("schedule-replaced");
+  expect(await codes(0.1)).not.toContain("schedule-replaced");
+});
+
+test("schedules whose objectives differ only far down are shown apart", () => {
+  const tuned = (value) => ({ settings: {}, objective: { value, error: 1e-8 } });
+  const rows = tuneRows({
+    best: { ...tuned(1e6 + 0.25), schedule: [] },
+    baselines: { constant: tuned(1e6 + 0.26) },
+  });
+  expect(rows.map(([, text]) => Number(text))).toEqual([1e6 + 0.25, 1e6 + 0.26]);
 });

@@ -1,20 +1,13 @@
 /**
- * The least of an objective over a few settings. It scans their ranges, descends from each dip of the scan, and then
+ * The least of an objective over a few settings. It scans their ranges, descends from each dip of the scan, and
+ * does the same along each setting's whole range through the best. Then it
  * walks each setting away from the best, with the others free, until the objective is worse beyond both errors.
  */
-import type { Interval } from "../../model/step.ts";
 import { indices } from "../../numerics/arrays.ts";
 import { simplexMinimum, type Valued } from "../../numerics/minimize.ts";
 import type { Estimate } from "../../result/types.ts";
-
-/** A setting's range, as the image of [0, 1]. */
-export interface Dimension {
-  readonly name: string;
-  readonly range: Interval;
-  readonly isWhole: boolean;
-  valueAt(u: number): number;
-  placeOf(value: number): number;
-}
+import type { Dimension } from "./dimension.ts";
+import { dipsAlong, isWorse, openCells } from "./line-scan.ts";
 
 export interface Trial extends Valued {
   readonly values: readonly number[];
@@ -23,8 +16,10 @@ export interface Trial extends Valued {
 export interface Found {
   readonly best: Trial;
   readonly settings: Record<string, Estimate>;
-  /** For one setting: the best of another dip. */
-  readonly rival: Trial | undefined;
+  /** The best of another dip, and whether it cannot be told from the best. */
+  readonly rival: (Trial & { readonly isTied: boolean }) | undefined;
+  /** Whether there are more dips than the trials could resolve or follow. The errors then span those. */
+  readonly isRough: boolean;
   /** The settings whose walk ended where the objective had no value. */
   readonly besideFailure: readonly string[];
   /** Whether it ran out of trials. Each error then spans the whole range. */
@@ -35,7 +30,7 @@ interface Scan {
   /** It has so many times its usual points, and the `guesses`. */
   readonly density: number;
   readonly guesses?: readonly (readonly number[])[];
-  /** From how many of its dips a descent starts. */
+  /** From how many of its dips a descent starts. With 1, no others are looked for. */
   readonly dips?: number;
 }
 
@@ -50,41 +45,20 @@ const MOST_DIPS = 3;
 /** Of [0, 1]: the least step of a walk, and the distance within which a bound is tried and two dips are one. */
 const [RESOLUTION, NEAR] = [1e-5, 0.03];
 const MOST_ROUNDS = 20;
-const DIGITS = 9;
-/** A range of one sign whose ends differ by this factor is searched by logarithms. */
-const WIDE = 10;
-
-/** With a `pole` outside the range, equal steps multiply the distance from it. By default it is 0, for a wide range. */
-export function dimensionOf(name: string, range: Interval, isWhole = false, pole?: number): Dimension {
-  const [low, high] = range;
-  const origin = pole ?? (high / low >= WIDE || low / high >= WIDE ? 0 : undefined);
-  const span = origin === undefined ? NaN : Math.log((high - origin) / (low - origin));
-  const isLog = Number.isFinite(span);
-  return {
-    name,
-    range,
-    isWhole,
-    valueAt(u) {
-      if (u <= 0 || u >= 1) return u <= 0 ? low : high;
-      const share = isLog ? Math.expm1(u * span) / Math.expm1(span) : u;
-      const value = low + share * (high - low);
-      if (isWhole) return Math.round(value);
-      // A narrow range far from 0 needs more digits.
-      const digits = DIGITS + Math.max(0, Math.ceil(Math.log10(Math.abs(value) / (high - low))));
-      return Math.min(high, Math.max(low, Number(value.toPrecision(Math.min(digits, 17)))));
-    },
-    placeOf(value) {
-      const share = (value - low) / (high - low);
-      return Math.min(1, Math.max(0, isLog ? Math.log1p(share * Math.expm1(span)) / span : share));
-    },
-  };
-}
+/** Of the trials that are allowed, the share that may go into looking for other dips. */
+const EXPLORING = 0.6;
+/** A dip on a line is ruled out if it lies above the best by this many times the most that a descent from another gained. */
+const MARGIN = 2;
+/** A descent is given up if so many stages, of so many moves for each setting, that gain as its last did would not reach the best. */
+const [PATIENCE, STAGE] = [10, 10];
+/** A narrow valley takes long to follow. So descents pause after so many stages, until all dips have been seen. */
+const STAGES = 2;
+/** Where between two dips a ridge is looked for. */
+const BETWEEN = [0.1, 0.3, 0.5, 0.8];
 
 function halton(index: number, base: number): number {
   return index === 0 ? 0 : ((index % base) + halton(Math.floor(index / base), base)) / base;
 }
-
-const isWorse = (a: Valued, b: Valued) => a.value - a.error > b.value + b.error;
 
 export class SettingSearch {
   readonly #dimensions: readonly Dimension[];
@@ -93,6 +67,13 @@ export class SettingSearch {
   readonly #trials = new Map<string, Trial>();
   #best: Trial = { ...FAILED, values: [] };
   #isCut = false;
+  /** Where descents ended, and those of them that may be as low as the best. */
+  readonly #settled: Trial[] = [];
+  #twins: Trial[] = [];
+  /** Where brief descents stopped, and how low each may yet get. */
+  readonly #paused = new Map<Trial, Valued>();
+  /** Trials beside which a lower dip is not ruled out. */
+  #doubted: Trial[] = [];
 
   constructor(
     dimensions: readonly Dimension[],
@@ -115,17 +96,34 @@ export class SettingSearch {
       await this.#tryAt(count === 1 ? [k / (points - 1)] : indices(count).map((i) => halton(k, PRIMES[i])));
     if (this.#best.value === Infinity) return undefined;
     const size = points ** (-1 / count) / 2;
-    const dips: Trial[] = [];
-    for (const start of this.#dips().slice(0, mostDips)) dips.push(await this.#settle(start, size));
+    for (const start of this.#dips().slice(0, mostDips)) await this.#settle(start, size, mostDips > 1);
+    for (let isNew = mostDips > 1; isNew && !this.#isCut;) {
+      const centre = this.#best;
+      this.#doubted = [];
+      for (const i of indices(count)) await this.#explore(centre, i, density * SCAN[1]);
+      isNew = isWorse(centre, this.#best) && this.#distance(centre, this.#best) > NEAR;
+    }
+    for (const [dip, hope] of [...this.#paused].sort(([a], [b]) => a.value - b.value)) {
+      if (isWorse(hope, this.#best)) continue;
+      this.#settled.splice(this.#settled.indexOf(dip), 1);
+      if (this.#isSpent() && dip !== this.#best) this.#doubted.push(dip);
+      else await this.#settle(dip, NEAR / 10);
+    }
+    const others = this.#settled.filter((dip) => this.#distance(dip, this.#best) > 10 * RESOLUTION);
+    const twins: Trial[] = [];
+    for (const dip of others) if (!isWorse(await this.#floorOf(dip), this.#best)) twins.push(dip);
+    this.#twins = twins;
+    const rival = await this.#rivalAmong(others);
 
-    let edges: Trial[][] = [];
-    for (let round = 1; ; round++) {
+    let edges: Trial[][] = indices(count).map(() => []);
+    for (let round = 1; !this.#isOpen(); round++) {
       const before = this.#best;
       edges = [];
       for (const i of indices(count)) edges.push([await this.#walk(i, -1), await this.#walk(i, 1)]);
       if (!isWorse(before, this.#best)) break;
       this.#isCut ||= round === MOST_ROUNDS;
       if (this.#isCut) break;
+      this.#twins = [];
       await this.#settle(this.#best, NEAR);
     }
     const best = this.#best;
@@ -137,7 +135,11 @@ export class SettingSearch {
           { value: best.values[i], error: this.#errorOf(i, edges[i]) },
         ]),
       ),
-      rival: this.#rivalAmong(dips),
+      rival:
+        rival && this.#distance(rival, best) > NEAR
+          ? { ...rival, isTied: this.#ties().includes(rival) }
+          : undefined,
+      isRough: this.#doubted.length > 0,
       besideFailure: this.#dimensions
         .filter((_, i) => !this.#isCut && edges[i].some(({ value }) => value === Infinity))
         .map(({ name }) => name),
@@ -182,6 +184,56 @@ export class SettingSearch {
     });
   }
 
+  /** Whether no value is ruled out. With several settings, a dip that was not followed may lead anywhere. */
+  #isOpen(): boolean {
+    return this.#isCut || (this.#doubted.length > 0 && this.#dimensions.length > 1);
+  }
+
+  #isSpent(): boolean {
+    return this.#trials.size >= EXPLORING * this.#most;
+  }
+
+  /** Scans one setting's range through `centre`, more finely where that is needed, and descends from the dips. */
+  async #explore(centre: Trial, i: number, points: number): Promise<void> {
+    const dimension = this.#dimensions[i];
+    const isAlone = this.#dimensions.length === 1;
+    const met = new Set([centre]);
+    const visit = async (u: number) => met.add(await this.#try(centre.values.with(i, dimension.valueAt(u))));
+    const line = () =>
+      [...met]
+        .filter(({ value }) => value < Infinity)
+        .map((trial) => ({ ...trial, trial, place: dimension.placeOf(trial.values[i]) }))
+        .sort((a, b) => a.place - b.place);
+    for (let k = 0; k < points; k++) await visit(k / (points - 1));
+    for (let before = 0; met.size > before && !this.#isCut;) {
+      before = met.size;
+      for (const [a, b] of openCells(line(), this.#best, dimension.placeOf(centre.values[i]), RESOLUTION)) {
+        if (this.#isSpent()) this.#doubted.push(a.trial, b.trial);
+        else await visit((a.place + b.place) / 2);
+      }
+    }
+    const dips = dipsAlong(line()).filter(({ trial }) => trial !== centre);
+    let gain = 0;
+    for (const [rank, { trial }] of dips.sort((a, b) => a.value - b.value).entries()) {
+      const hope = { value: trial.value - (isAlone ? 0 : MARGIN * gain), error: trial.error };
+      if (rank >= MOST_DIPS && isWorse(hope, this.#best)) break;
+      if (this.#isSpent() && trial !== this.#best) this.#doubted.push(trial);
+      else gain = Math.max(gain, trial.value - (await this.#settle(trial, 1 / (4 * met.size), true)).value);
+    }
+  }
+
+  /** A descent ends short of the bottom, by less than the objective rises within the resolution. */
+  async #floorOf(dip: Trial): Promise<Valued> {
+    const places = this.#placesOf(dip);
+    let rise = 0;
+    for (const i of this.#continuous().filter((k) => places[k] > 0 && places[k] < 1)) {
+      const beside = this.#dimensions[i].valueAt(places[i] + RESOLUTION);
+      const { value } = await this.#try(dip.values.with(i, beside));
+      if (value < Infinity) rise += Math.abs(value - dip.value);
+    }
+    return { value: dip.value - rise, error: dip.error };
+  }
+
   /** Moves the settings `free` alone. */
   #descend(
     { values }: Pick<Trial, "values">,
@@ -200,12 +252,25 @@ export class SettingSearch {
     return indices(this.#dimensions.length).filter((i) => !this.#dimensions[i].isWhole);
   }
 
-  async #settle(start: Trial, size: number): Promise<Trial> {
+  async #settle(start: Trial, size: number, isBrief = false): Promise<Trial> {
     const [all, continuous] = [indices(this.#dimensions.length), this.#continuous()];
     const least = RESOLUTION / 10;
     const rough =
       continuous.length < all.length ? await this.#descend(start, all, { size, least: NEAR / 10 }) : start;
-    let found = await this.#descend(rough, continuous, { size, least });
+    const knownAt = (trial: Trial) =>
+      this.#settled.find((dip) => dip.value <= trial.value && this.#distance(dip, trial) < size / 10);
+    const history: number[] = [];
+    let hope: Valued = FAILED;
+    const isPaused = () => isBrief && history.length > STAGES * STAGE * all.length;
+    const suffices = (trial: Valued) => {
+      history.push(trial.value);
+      const gain = (history.at(-STAGE * all.length) ?? Infinity) - trial.value;
+      hope = { value: trial.value - PATIENCE * gain, error: trial.error };
+      return isPaused() || isWorse(hope, this.#best) || knownAt(trial as Trial) !== undefined;
+    };
+    let found = await this.#descend(rough, continuous, { size, least, suffices });
+    const known = knownAt(found);
+    if (known) return known;
     for (const [i, u] of this.#placesOf(found).entries()) {
       if (Math.min(u, 1 - u) > NEAR) continue;
       const onBound = await this.#try(found.values.with(i, this.#dimensions[i].range[Math.round(u)]));
@@ -213,12 +278,14 @@ export class SettingSearch {
       if (found === this.#best) this.#best = onBound;
       found = onBound;
     }
+    this.#settled.push(found);
+    if (isPaused()) this.#paused.set(found, hope);
     return found;
   }
 
   /** The trials that cannot be told from the best. */
   #ties(): Trial[] {
-    return this.trials.filter((trial) => !isWorse(trial, this.#best));
+    return this.trials.filter((trial) => !isWorse(trial, this.#best) || this.#twins.includes(trial));
   }
 
   /** The first trial to one `side` of the ties that is worse whatever the others are; or the last, on the bound. */
@@ -242,7 +309,13 @@ export class SettingSearch {
       });
     };
     const end = dimension.range[(1 + side) / 2];
-    for (let stride = Math.max(RESOLUTION, offsetOf(inner) / 2), count = 1; ; stride *= 2, count *= 2) {
+    // Strides and their accuracy go by the width of the last dip, not by the way to it.
+    const home = Math.max(0, ...this.#twins.map(offsetOf));
+    for (
+      let stride = Math.max(RESOLUTION, (offsetOf(inner) - home) / 2), count = 1;
+      ;
+      stride *= 2, count *= 2
+    ) {
       if (inner.values[i] === end) return inner;
       const value = dimension.isWhole
         ? inner.values[i] + side * Math.min(count, Math.abs(end - inner.values[i]))
@@ -255,7 +328,7 @@ export class SettingSearch {
       const isOpen = () =>
         dimension.isWhole
           ? Math.abs(outer.values[i] - inner.values[i]) > 1
-          : offsetOf(outer) - offsetOf(inner) > Math.max(2 * RESOLUTION, offsetOf(outer) / 2.5);
+          : offsetOf(outer) - offsetOf(inner) > Math.max(2 * RESOLUTION, (offsetOf(outer) - home) / 2.5);
       while (isOpen() && !this.#isCut) {
         const middle = (outer.values[i] + inner.values[i]) / 2;
         const trial = await profile(dimension.isWhole ? Math.round(middle) : middle);
@@ -269,20 +342,30 @@ export class SettingSearch {
   /** The best lies between the `edges`, and a whole one is among the ties. */
   #errorOf(i: number, edges: readonly Trial[]): number {
     const { range, isWhole } = this.#dimensions[i];
-    const held = [...this.#ties(), ...(isWhole ? [] : edges)].map(({ values }) => values[i]);
-    return (this.#isCut ? range : held).reduce(
+    const held = [...this.#ties(), ...this.#doubted, ...(isWhole ? [] : edges)].map(
+      ({ values }) => values[i],
+    );
+    return (this.#isOpen() ? range : held).reduce(
       (most, x) => Math.max(most, Math.abs(x - this.#best.values[i])),
       0,
     );
   }
 
-  /** A dip is another one if the objective is worse on the way to the best. With more settings a valley may lead round. */
-  #rivalAmong(dips: readonly Trial[]): Trial | undefined {
-    const best = this.#best;
-    if (this.#isCut || this.#dimensions.length > 1) return undefined;
-    for (const dip of dips.filter((own) => this.#distance(own, best) > NEAR)) {
-      const between = ({ values: [x] }: Trial) => (x - dip.values[0]) * (x - best.values[0]) < 0;
-      if (this.trials.some((trial) => between(trial) && isWorse(trial, dip))) return dip;
+  /** A dip is another one if the objective is worse on the way to the best, even with the other settings free to lead round. */
+  async #rivalAmong(dips: readonly Trial[]): Promise<Trial | undefined> {
+    const to = this.#placesOf(this.#best);
+    const far = dips.filter((own) => this.#distance(own, this.#best) > NEAR);
+    for (const dip of far.sort((a, b) => a.value - b.value).slice(0, MOST_DIPS)) {
+      const from = this.#placesOf(dip);
+      const gaps = from.map((u, i) => Math.abs(to[i] - u));
+      const others = this.#continuous().filter((i) => i !== gaps.indexOf(Math.max(...gaps)));
+      const suffices = (trial: Valued) => !isWorse(trial, dip);
+      for (const share of BETWEEN) {
+        const start = await this.#tryAt(from.map((u, i) => u + share * (to[i] - u)));
+        const lowest = await this.#descend(start, others, { size: NEAR, least: RESOLUTION, suffices });
+        if (this.#isCut) return undefined;
+        if (isWorse(lowest, dip)) return dip;
+      }
     }
     return undefined;
   }

@@ -1,4 +1,5 @@
 /** The option `over` of `tune`: the best values of a few constants, the rate, the batch or the momentum. */
+import { dependsOn } from "../../formula/rewrite.ts";
 import { listed, quoted } from "../../formula/wording.ts";
 import { ModelError } from "../../model/error.ts";
 import { ruleWith, stepOf } from "../../model/lower/lower.ts";
@@ -10,6 +11,7 @@ import { placeOf } from "../../result/sweep.ts";
 import { formatEstimate } from "../../result/text/format.ts";
 import type { Best, Trials, TuneResult } from "../../result/tune.ts";
 import type { Warning } from "../../result/types.ts";
+import { type Dimension, dimensionOf } from "./dimension.ts";
 import {
   belies,
   type Candidate,
@@ -21,14 +23,7 @@ import {
   unconfirmed,
   verified,
 } from "./objective.ts";
-import {
-  type Dimension,
-  dimensionOf,
-  type Found,
-  SettingSearch,
-  type Trial,
-  USUAL_TRIALS,
-} from "./search.ts";
+import { type Found, SettingSearch, type Trial, USUAL_TRIALS } from "./search.ts";
 
 export type Outcome = Pick<TuneResult, "method" | "search" | "best" | "baselines" | "trials" | "warnings"> & {
   /** One that can be asked, for the result's settings. */
@@ -141,8 +136,24 @@ export async function tuneSettings(tuning: Tuning, over: Record<string, Interval
     },
     best: { settings: found.settings, objective: final.objective, onBound },
     trials: trialsOf(search.trials, dimensions, tuning.goal.sign),
-    warnings: [...unconfirmed(final), ...misled, ...noticesOf(found, onBound, shown), ...final.warnings],
+    warnings: [
+      ...unconfirmed(final),
+      ...misled,
+      ...replacedSchedule(tuning, over),
+      ...noticesOf(found, onBound, shown),
+      ...final.warnings,
+    ],
   };
+}
+
+function replacedSchedule({ model, options }: Tuning, over: Record<string, Interval>): Warning[] {
+  if (!Object.hasOwn(over, "rate")) return [];
+  const rule = ruleWith(model, options);
+  if (rule.constants.has(spelling(rule.names)("rate"))) return [];
+  const { rate, n } = stepOf(rule, {});
+  const message =
+    "The model's rate is a schedule, and each trial put a constant rate in its place. To keep the schedule, give its constants in over.";
+  return dependsOn([rate], [n]) ? [{ code: "schedule-replaced", message }] : [];
 }
 
 /** Throws the first one's mistake if there is none. */
@@ -169,7 +180,7 @@ function trialsOf(trials: readonly Trial[], dimensions: readonly Dimension[], si
 }
 
 function noticesOf(
-  { settings, rival, besideFailure, isCut }: Found,
+  { settings, rival, besideFailure, isCut, isRough }: Found,
   onBound: Best["onBound"],
   shown: (trial: Trial) => string,
 ): Warning[] {
@@ -178,7 +189,16 @@ function noticesOf(
     message: `The best ${name}, ${settings[name].value}, is the ${end} end of its range. A better one may lie beyond.`,
   }));
   if (rival)
-    notices.push({ code: "several-optima", message: `There is another local optimum at ${shown(rival)}.` });
+    notices.push({
+      code: "several-optima",
+      message: `There is another local optimum at about ${shown(rival)}.${rival.isTied ? " It cannot be told from the best, so the errors span both." : ""}`,
+    });
+  if (isRough && !isCut)
+    notices.push({
+      code: "not-converged",
+      message:
+        "The objective has more dips than the trials could resolve, so a better one may exist, and the errors span what is not ruled out. Narrow the ranges, or tune fewer names.",
+    });
   if (besideFailure.length > 0)
     notices.push({
       code: "beside-failure",

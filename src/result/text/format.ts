@@ -40,14 +40,14 @@ function roundedError(error: number): { units: number; place: number } {
 }
 
 /** The value to the digits that its error supports: `305.9 ± 0.2`, `1.0436e16 ± 0.0004e16`. */
-export function formatEstimate(estimate: Known): string {
+export function formatEstimate(estimate: Known, most = MOST_DIGITS): string {
   if (estimate === null) return "—";
   const { value, error } = estimate;
-  if (error === 0 || !Number.isFinite(value)) return formatNumber(value);
+  if (error === 0 || !Number.isFinite(value)) return formatNumber(value, most - 1);
   if (error === Infinity) return `${formatNumber(value, 3)} ± ∞`;
   const { units, place } = roundedError(error);
   const exponent = exponentOf(Math.max(Math.abs(value), shifted(units, place), error));
-  if (exponent - place >= MOST_DIGITS) return formatNumber(value, MOST_DIGITS - 1);
+  if (exponent - place >= most) return formatNumber(value, most - 1);
   const power = isWrittenOut(exponent) ? 0 : exponent;
   const write = (count: number) => shifted(count, place - power).toFixed(Math.max(0, power - place));
   const suffixed = (count: number) =>

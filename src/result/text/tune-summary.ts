@@ -2,10 +2,12 @@
 import { listed } from "../../formula/wording.ts";
 import { spreadOver } from "../parts.ts";
 import { BASELINES, type Tuned, type TuneResult } from "../tune.ts";
+import type { Known } from "../types.ts";
 import { counted, formatCount, formatEstimate, formatNumber } from "./format.ts";
 import { targetOf } from "./summary.ts";
 
 const SHOWN_RATES = 6;
+const DIGITS = { from: 10, to: 16, by: 2 };
 
 export function tuneHeading({ settings: { over } }: TuneResult): string {
   return `The best ${over ? listed(Object.keys(over)) : "schedule"}`;
@@ -37,13 +39,26 @@ export function schedulesOf({ best, baselines = {} }: TuneResult): [name: string
   ];
 }
 
+/** With as many more digits as it takes to show the differences that exceed the errors. */
+function toldApart(estimates: readonly Known[]): string[] {
+  const differ = (a: Known, b: Known) => a && b && Math.abs(a.value - b.value) > a.error + b.error;
+  let texts = estimates.map((own) => formatEstimate(own));
+  const isBlurred = () =>
+    estimates.some((a, i) => estimates.some((b, j) => texts[i] === texts[j] && differ(a, b)));
+  for (let digits = DIGITS.from; digits <= DIGITS.to && isBlurred(); digits += DIGITS.by)
+    texts = estimates.map((own) => formatEstimate(own, digits));
+  return texts;
+}
+
 /** Each has a label, an estimate and a remark. */
 export function tuneRows(result: TuneResult): [string, string, string][] {
   const { best, settings } = result;
   if (best.schedule) {
-    return schedulesOf(result).map(([name, tuned]) => [
+    const schedules = schedulesOf(result);
+    const objectives = toldApart(schedules.map(([, tuned]) => tuned.objective));
+    return schedules.map(([name, tuned], k) => [
       name,
-      formatEstimate(tuned.objective),
+      objectives[k],
       Object.entries(tuned.settings)
         .map(([key, estimate]) => `${key} = ${formatEstimate(estimate)}`)
         .join(", "),
@@ -52,7 +67,10 @@ export function tuneRows(result: TuneResult): [string, string, string][] {
   const rows = Object.entries(best.settings).map(([name, estimate]): [string, string, string] => {
     const range = settings.over![name].map((end) => formatNumber(end)).join(" to ");
     const place = Object.hasOwn(best.onBound, name) ? `the ${best.onBound[name]} end of` : "within";
-    return [name, formatEstimate(estimate), `${place} ${range}`];
+    // A wide error leaves the value no digits, though it is still the one to use.
+    const found =
+      estimate.error > Math.abs(estimate.value) ? `, found at ${formatNumber(estimate.value)}` : "";
+    return [name, formatEstimate(estimate), `${place} ${range}${found}`];
   });
   return [...rows, [objectiveLabel(result), formatEstimate(best.objective), ""]];
 }
