@@ -40,7 +40,12 @@ function roundedError(error: number): { units: number; place: number } {
 }
 
 /** The value to the digits that its error supports: `305.9 ± 0.2`, `1.0436e16 ± 0.0004e16`. */
-export function formatEstimate(estimate: Known, most = MOST_DIGITS): string {
+export function formatEstimate(estimate: Known): string {
+  return formatWithin(estimate, MOST_DIGITS);
+}
+
+/** The same, with at most so many digits. */
+export function formatWithin(estimate: Known, most: number): string {
   if (estimate === null) return "—";
   const { value, error } = estimate;
   if (error === 0 || !Number.isFinite(value)) return formatNumber(value, most - 1);

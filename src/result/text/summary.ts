@@ -119,7 +119,7 @@ export function crossCheckOf(result: Result): Verdict[] {
     if (conflict) {
       const { pair, belief } = conflict;
       const matter = pair
-        ? `${subjectOf(pair)}: ${pair.estimates.map((own) => formatEstimate(own)).join(" against ")}`
+        ? `${subjectOf(pair)}: ${pair.estimates.map(formatEstimate).join(" against ")}`
         : "whether there is an equilibrium";
       return { grade: "poor", text: `${both} disagree on ${matter}. ${advice(belief)}` };
     }

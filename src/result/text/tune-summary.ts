@@ -3,7 +3,7 @@ import { listed } from "../../formula/wording.ts";
 import { spreadOver } from "../parts.ts";
 import { BASELINES, type Tuned, type TuneResult } from "../tune.ts";
 import type { Known } from "../types.ts";
-import { counted, formatCount, formatEstimate, formatNumber } from "./format.ts";
+import { counted, formatCount, formatEstimate, formatNumber, formatWithin } from "./format.ts";
 import { targetOf } from "./summary.ts";
 
 const SHOWN_RATES = 6;
@@ -42,11 +42,11 @@ export function schedulesOf({ best, baselines = {} }: TuneResult): [name: string
 /** With as many more digits as it takes to show the differences that exceed the errors. */
 function toldApart(estimates: readonly Known[]): string[] {
   const differ = (a: Known, b: Known) => a && b && Math.abs(a.value - b.value) > a.error + b.error;
-  let texts = estimates.map((own) => formatEstimate(own));
+  let texts = estimates.map(formatEstimate);
   const isBlurred = () =>
     estimates.some((a, i) => estimates.some((b, j) => texts[i] === texts[j] && differ(a, b)));
   for (let digits = DIGITS.from; digits <= DIGITS.to && isBlurred(); digits += DIGITS.by)
-    texts = estimates.map((own) => formatEstimate(own, digits));
+    texts = estimates.map((own) => formatWithin(own, digits));
   return texts;
 }
 
