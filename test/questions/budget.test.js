@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { defineModel, equilibrium, evolve, inspect, passage, report, sweep } from "../../src/index.ts";
-import { frozenAtStart, inspectionOf } from "../../src/inspect/index.ts";
+import { inspectionOf } from "../../src/inspect/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { readResult, sweepInStore, writeResult } from "../../src/node/index.ts";
