@@ -190,6 +190,15 @@ def test_results_save_load_and_pickle(averager, tmp_path, monkeypatch):
         settled.save("settled.txt")
 
 
+def test_a_saved_figure_has_the_chosen_scales(averager, tmp_path):
+    moved = averager.evolve(method="moments", at=range(1, 6), expect="w^2")
+    [path] = moved.save(tmp_path / "moved.svg", x_scale="log", y_scale="log")
+    assert "step n (log scale)" in path.read_text(encoding="utf-8")
+    assert "mean over all learners (log scale)" in path.read_text(encoding="utf-8")
+    with pytest.raises(ws.ModelError, match='"linear" or "log"'):
+        moved.save(path, y_scale="logarithmic")
+
+
 def test_saving_spares_the_models_data(tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text("x\n1\n2\n")

@@ -12,7 +12,7 @@ import {
 } from "../index.ts";
 import { checkOutput, printResult, readModel } from "../node/index.ts";
 import type { TuneFlags } from "./commands/tune.ts";
-import type { Flags, OutputFlags } from "./flags.ts";
+import { type Flags, type OutputFlags, splitFlags } from "./flags.ts";
 import { progressBar } from "./progress.ts";
 
 const QUESTIONS = { equilibrium, evolve, inspect, passage, report };
@@ -38,19 +38,19 @@ export async function answer(
   source: string,
   flags: Flags,
 ): Promise<void> {
-  const { json, out, width, ...options } = flags;
-  const model = await modelFor(source, { out, width });
+  const [output, options] = splitFlags(flags);
+  const model = await modelFor(source, output);
   const bar = progressBar(process.stderr, question === "report" ? {} : SOONER);
   const watched = { ...options, onProgress: bar?.update };
   const asked: Promise<Result> = QUESTIONS[question](model, watched);
   const result = await asked.finally(bar?.clear);
-  await printResult(result, { json, out, width });
+  await printResult(result, output);
 }
 
 export async function answerTune(question: QuestionKind, source: string, flags: TuneFlags): Promise<void> {
-  const { json, out, width, ...options } = flags;
-  const model = await modelFor(source, { out, width }, "tune");
+  const [output, options] = splitFlags(flags);
+  const model = await modelFor(source, output, "tune");
   const bar = progressBar(process.stderr);
   const result = await tune(question, model, { ...options, onProgress: bar?.update }).finally(bar?.clear);
-  await printResult(result, { json, out, width, model });
+  await printResult(result, { ...output, model });
 }

@@ -1,16 +1,24 @@
 /** The questions' flags. They only turn text into the library's options, and the library judges the values. */
 import { InvalidArgumentError, Option } from "commander";
 import { type MethodName, methodNames, type Options, parseNumber } from "../index.ts";
+import type { WriteOptions } from "../node/index.ts";
 import { listed } from "./wording.ts";
 
 /** Where the answer goes. */
-export interface OutputFlags {
+export interface OutputFlags extends Pick<WriteOptions, "width" | "xScale" | "yScale"> {
   json?: boolean;
   out?: string[];
-  width?: number;
+}
+
+/** Tells those from the options of the question. */
+export function splitFlags<F extends OutputFlags>(flags: F): [OutputFlags, Omit<F, keyof OutputFlags>] {
+  const { json, out, width, xScale, yScale, ...options } = flags;
+  return [{ json, out, width, xScale, yScale }, options];
 }
 
 export interface Flags extends Omit<Options<MethodName, never>, "onResult">, OutputFlags {}
+
+const SCALES = ["linear", "log"];
 
 type Assignments = Record<string, number | string>;
 
@@ -126,5 +134,10 @@ export function outputFlags(): Option[] {
       repeated,
     ),
     flag("--width <PIXELS>", "the width of the figures in an .svg or .png (default: 960)", count),
+    new Option(
+      "--x-scale <SCALE>",
+      "of the horizontal axes of the figures in --out (default: by their values)",
+    ).choices(SCALES),
+    new Option("--y-scale <SCALE>", "of their upright axes").choices(SCALES),
   ];
 }

@@ -10,6 +10,7 @@ import {
 import { printResult, type SlurmOptions, sweepInStore, sweepOnSlurm } from "../node/index.ts";
 import { modelFor } from "./answer.ts";
 import type { SweepFlags } from "./commands/sweep.ts";
+import { type OutputFlags, splitFlags } from "./flags.ts";
 import { progressBar } from "./progress.ts";
 import { slurmReporter } from "./slurm.ts";
 import { counted, formatCount } from "./wording.ts";
@@ -17,7 +18,7 @@ import { counted, formatCount } from "./wording.ts";
 /** In milliseconds, between two lines of progress where standard error is no terminal. */
 const LOG_INTERVAL = 10_000;
 
-type Options = Omit<SweepFlags, "json" | "out" | "width" | "slurm">;
+type Options = Omit<SweepFlags, keyof OutputFlags | "slurm">;
 
 function checkFlags(flags: SweepFlags): void {
   const stray = (["sbatch", "tasks", "detach"] as const).find((name) => flags[name] !== undefined);
@@ -28,13 +29,13 @@ function checkFlags(flags: SweepFlags): void {
 
 export async function answerSweep(question: QuestionKind, source: string, flags: SweepFlags): Promise<void> {
   checkFlags(flags);
-  const { json, out, width, slurm, ...options } = flags;
-  const model = await modelFor(source, { out, width });
+  const [output, { slurm, ...options }] = splitFlags(flags);
+  const model = await modelFor(source, output);
   const result = slurm
-    ? await onSlurm(question, model, options as SlurmOptions, json)
+    ? await onSlurm(question, model, options as SlurmOptions, output.json)
     : await here(question, model, options);
   if (!result) return;
-  await printResult(result, { json, out, width });
+  await printResult(result, output);
   if (result.points.every(({ failure }) => failure !== undefined)) throw new Error("no point has an answer.");
 }
 

@@ -14,13 +14,13 @@ export interface PrintOptions extends WriteOptions {
 
 /** Prints a result as the command does: the answer on standard output, and the warnings on standard error. */
 export async function printResult(result: Result, options: PrintOptions = {}): Promise<void> {
-  const { json, out = [], width, model } = options;
+  const { json, out = [], width, xScale, yScale, model } = options;
   const { stdout, stderr } = process;
   const { summaryText, warningText } = await import("./terminal/summary.ts");
   stdout.write(json ? briefJson(result) : summaryText(result, styleOf(stdout), out.length === 0));
   for (const warning of result.warnings) stderr.write(warningText(warning, styleOf(stderr)));
   await writeEach(out, async (path) => {
-    const written = await writeResult(result, path, { width, model });
+    const written = await writeResult(result, path, { width, xScale, yScale, model });
     if (written.length === 0) stderr.write(`This result has no figure to write to ${oneLine(path)}.\n`);
     if (!json) for (const name of written) stderr.write(`wrote ${oneLine(name)}\n`);
   });

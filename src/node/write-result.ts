@@ -1,31 +1,32 @@
 import { extname } from "node:path";
 import type { Model, Result } from "../index.ts";
 import { ModelError } from "../model/error.ts";
-import { checkFigureOptions, type FigureOptions } from "../plot/types.ts";
+import { checkFigureOptions, type FigureOptions, type Scales } from "../plot/types.ts";
 import { checkNotInput } from "./inputs.ts";
 import { checkWritable, replaceFile, writeEach } from "./replace-file.ts";
 
-/** `width` is that of the figures in an `.svg` or a `.png`. */
-export type WriteOptions = Pick<FigureOptions, "width"> & {
+/** `width` is that of the figures in an `.svg` or a `.png`. The scales also hold for those of an `.html` page. */
+export type WriteOptions = Pick<FigureOptions, "width" | "xScale" | "yScale"> & {
   /** The result's model, from `readModel`. No output then replaces its files, and a tuned model keeps its comments and data. */
   model?: Model;
 };
 
-type Encoder<Source> = (source: Source) => string | Uint8Array | Promise<Uint8Array>;
-type Formats<Source> = ReadonlyMap<string, () => Promise<Encoder<Source>>>;
+type Content = string | Uint8Array | Promise<Uint8Array>;
+type Document = (result: Result, scales: Scales) => Content;
+type Picture = (svg: string) => Content;
 
 /** In the name of a picture, it asks for one file for each figure, and stands for the figure's id. */
 const EACH_FIGURE = "{figure}";
 
 /** Each is loaded when it is needed: the plots alone take longer to load than a small question to answer. */
-const DOCUMENTS: Formats<Result> = new Map<string, () => Promise<Encoder<Result>>>([
+const DOCUMENTS = new Map<string, () => Promise<Document>>([
   [".json", async () => (await import("../result/files/json.ts")).wholeJson],
   [".csv", async () => (await import("../result/files/csv.ts")).csv],
   [".npz", async () => (await import("./formats/npz.ts")).npz],
   [".html", async () => (await import("./formats/html.ts")).html],
 ]);
 /** From SVG. */
-const PICTURES: Formats<string> = new Map<string, () => Promise<Encoder<string>>>([
+const PICTURES = new Map<string, () => Promise<Picture>>([
   [".svg", async () => (svg) => svg],
   [".png", async () => (await import("./formats/png.ts")).rasterised],
 ]);
@@ -70,13 +71,14 @@ export async function writeResult(
     await replaceFile(path, tunedModel(result, path, options.model));
     return [path];
   }
+  const { width, xScale, yScale } = options;
   const document = await DOCUMENTS.get(extensionOf(path))?.();
   if (document) {
-    await replaceFile(path, await document(result));
+    await replaceFile(path, await document(result, { xScale, yScale }));
     return [path];
   }
   const encode = await PICTURES.get(extensionOf(path))!();
-  const pictures = await picturesOf(result, path, options);
+  const pictures = await picturesOf(result, path, { width, xScale, yScale });
   await writeEach(pictures, async ([name, svg]) => replaceFile(name, await encode(svg)));
   return [...pictures.keys()];
 }
@@ -85,12 +87,12 @@ export async function writeResult(
 async function picturesOf(
   result: Result,
   path: string,
-  { width }: WriteOptions,
+  options: FigureOptions,
 ): Promise<Map<string, string>> {
   if (!path.includes(EACH_FIGURE)) {
     const { sheet } = await import("../plot/sheet.ts");
-    return new Map([[path, sheet(result, width)]]);
+    return new Map([[path, sheet(result, options)]]);
   }
   const { figures } = await import("../plot/index.ts");
-  return new Map(figures(result, { width }).map(({ id, svg }) => [path.replaceAll(EACH_FIGURE, id), svg]));
+  return new Map(figures(result, options).map(({ id, svg }) => [path.replaceAll(EACH_FIGURE, id), svg]));
 }

@@ -2,6 +2,8 @@
 import type { AxisOptions, ScaleOptions } from "@observablehq/plot";
 import { extentOf, type Span, spanOf } from "../result/binning.ts";
 import { formatNumber, oneLine } from "../result/text/format.ts";
+import { CHARACTER_WIDTH, FONT_SIZE } from "./theme.ts";
+import type { Scale } from "./types.ts";
 
 export interface Axis {
   label: string;
@@ -14,11 +16,12 @@ export interface Axis {
   names?: string[];
   /** In place of round numbers. */
   ticks?: number[];
+  /** A log scale was asked for, and its values allow none. */
+  refusesLog?: boolean;
 }
 
 /** Fewer make no curve against time. */
 export const LEAST_SNAPSHOTS = 4;
-const LONGEST_LABEL = 34;
 const LONGEST_NAME = 13;
 /** Axes of these sizes need no exponents. */
 const WRITTEN_OUT = [0.002, 1e5];
@@ -29,13 +32,19 @@ const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200];
 /** Steps are shown on a log axis when the last is this many times the middle one. */
 const GEOMETRIC = 5;
 const TWO_DECADES = 100;
-/** A log axis reaches beyond its values by this factor. */
-const LOG_MARGIN = 1.3;
+/** A value under this part of the greatest is lost on a linear axis. */
+export const FLAT = 1 / 25;
+/** A log axis is worth it if this share of the values would be. */
+const CROWD = 1 / 4;
+/** What is 0 or less lies this many times below the end of a log axis, out of view. */
+const BENEATH = 1e3;
 
-export function stepAxis(steps: number[]): Axis {
+export function stepAxis(steps: number[], scale?: Scale): Axis {
   const [first, last] = [steps[0], steps[steps.length - 1]];
   const middle = steps[Math.floor((steps.length - 1) / 2)];
-  const log = last >= TWO_DECADES && last >= GEOMETRIC * middle && last >= 10 * first;
+  const isGeometric =
+    steps.length > 2 && last >= TWO_DECADES && last >= GEOMETRIC * middle && last >= 10 * first;
+  const log = scale ? scale === "log" : isGeometric;
   return { label: "step n", span: last > first ? [first, last] : [first, first + 1], log, whole: true };
 }
 
@@ -43,23 +52,54 @@ export function namedAxis(names: string[]): Axis {
   return { label: "", span: [-0.5, names.length - 0.5], names };
 }
 
-/** An axis for values, logarithmic if they are positive and cover two decades or more. */
-export function valueAxis(label: string, values: number[]): Axis {
-  const finite = values.filter(Number.isFinite);
-  const [low, high] = extentOf(finite);
-  return finite.length > 0 && low > 0 && high >= TWO_DECADES * low
-    ? { label, span: [low / LOG_MARGIN, Math.min(high * LOG_MARGIN, Number.MAX_VALUE)], log: true }
-    : { label, span: spanOf(finite) };
+/** On a log scale it holds the positive values, and zeros lie below it. Otherwise it spans `linear`. */
+export function axisOver(label: string, values: number[], scale?: Scale, linear = spanOf(values)): Axis {
+  if (scale !== "log") return { label, span: linear };
+  const positive = values.filter((value) => value > 0 && value < Infinity);
+  if (positive.length === 0 || values.some((value) => value < 0))
+    return { label, span: linear, refusesLog: true };
+  const [low, high] = spanOf(positive.map(Math.log)).map(Math.exp);
+  return { label, span: [Math.max(low, Number.MIN_VALUE), Math.min(high, Number.MAX_VALUE)], log: true };
 }
 
-/** An axis for a weight, logarithmic if the weight runs away. */
-export function weightAxis(label: string, values: number[]): Axis {
-  const [low, high] = spanOf(values);
-  const size = Math.max(-low, high);
+/** Log if the values are positive, cover two decades, and are not just a few near 0 beside the rest. */
+export function scaleFor(values: number[]): Scale {
+  const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
+  const [low, high] = extentOf(sorted);
+  const isCrowded = sorted[Math.floor(CROWD * sorted.length)] <= FLAT * high;
+  return low > 0 && high >= TWO_DECADES * low && isCrowded ? "log" : "linear";
+}
+
+/** A curve without a start from which it rises: one near 0 would stretch a log axis over empty decades. */
+export function pastLowStart(curve: number[]): number[] {
+  return curve[0] >= 0 && curve[0] < FLAT * curve[1] ? curve.slice(1) : curve;
+}
+
+export function valueAxis(label: string, values: number[], scale = scaleFor(values)): Axis {
+  return axisOver(label, values, scale);
+}
+
+/** An axis for curves against the step, and for the ends of their `bands`, as far as its scale can hold those. */
+export function curveAxis(label: string, curves: number[][], bands: number[][], scale?: Scale): Axis {
+  const [lines, ends] = [curves, bands].map((all) => all.flatMap(pastLowStart));
+  const [least] = extentOf(lines.filter((value) => value > 0));
+  const held = ends.filter((end) => end >= FLAT * least);
+  return axisOver(label, [...lines, ...held], scale ?? scaleFor(lines), spanOf([...curves, ...bands].flat()));
+}
+
+/** An axis for a weight, logarithmic to both sides if the weight runs away. */
+export function weightAxis(label: string, values: number[], scale?: Scale): Axis {
+  const axis = axisOver(label, values, scale);
+  const size = Math.max(...spanOf(values).map(Math.abs));
   const runaway = size > RUNAWAY && values.some((value) => value !== 0 && Math.abs(value) < size / RUNAWAY);
-  if (!runaway) return { label, span: [low, high] };
-  const [least, most] = spanOf([0, ...values], 0);
-  return { label, span: [least, most], log: true };
+  return runaway && scale !== "linear" && !axis.log
+    ? { label, span: spanOf([0, ...values], 0), log: true }
+    : axis;
+}
+
+/** The value at this share of the length of an axis that is linear, or logarithmic and positive. */
+export function valueAt({ span: [low, high], log }: Pick<Axis, "span" | "log">, share: number): number {
+  return log ? low ** (1 - share) * high ** share : low + share * (high - low);
 }
 
 /** Powers of ten, and twice and five times them where there is room. */
@@ -95,18 +135,31 @@ function tickText({ span, log, whole }: Axis): (tick: number) => string {
 }
 
 export function scaleOf({ span, log }: Axis): ScaleOptions {
-  return { type: log ? (span[0] > 0 ? "log" : "symlog") : "linear", domain: span };
+  if (!log || span[0] <= 0) return { type: log ? "symlog" : "linear", domain: span };
+  const floor = Math.max(span[0] / BENEATH, Number.MIN_VALUE);
+  return { type: "log", domain: span, transform: (value: number) => Math.max(value, floor) };
 }
 
-/** The ticks and the label. `count` is about how many ticks there is room for. */
-export function guideOf(axis: Axis, count: number): AxisOptions {
-  const { label, span, log, whole, names } = axis;
+/** A log axis always says that it is one. `room` is in pixels. */
+function labelOf({ label, log }: Axis, room: number): string {
+  const longest = Math.floor(room / ((FONT_SIZE - 1) * CHARACTER_WIDTH));
+  if (!log || !label) return oneLine(label, longest);
+  const whole = `${oneLine(label, longest)} (log scale)`;
+  return whole.length <= longest ? whole : `${oneLine(label, longest - " (log)".length)} (log)`;
+}
+
+/** The ticks and the label. `count` is about how many ticks there is room for, and `room` is the label's, in pixels. */
+export function guideOf(axis: Axis, count: number, room: number): AxisOptions {
+  const { span, log, whole, names } = axis;
   const linearTicks = whole ? Math.min(count, Math.ceil(span[1] - span[0])) : count;
+  const powers = log ? logTicks(span, count + 1) : [];
+  // Less than a decade may hold no round number.
+  const logarithmic = powers.length > 1 ? powers : count;
   return {
-    label: oneLine(label, LONGEST_LABEL) || null,
+    label: labelOf(axis, room) || null,
     labelAnchor: "center",
     labelArrow: "none",
-    ticks: names ? [...names.keys()] : (axis.ticks ?? (log ? logTicks(span, count + 1) : linearTicks)),
+    ticks: names ? [...names.keys()] : (axis.ticks ?? (log ? logarithmic : linearTicks)),
     tickSize: 4,
     text: names ? (k: number) => oneLine(names[k], LONGEST_NAME) : tickText(axis),
   };

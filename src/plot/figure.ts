@@ -1,5 +1,6 @@
 /** SVG documents: panels in a grid under their legend, and figures with text on one sheet. */
 import { oneLine, wrapped } from "../result/text/format.ts";
+import type { Axis } from "./axis.ts";
 import { legend } from "./legend.ts";
 import { type Drawn, markup, Markup } from "./markup.ts";
 import { drawPanel, MARGIN, type Panel } from "./panel.ts";
@@ -27,6 +28,8 @@ export interface Composition extends Pick<Figure, "id" | "title" | "caption"> {
   columns?: number;
   /** For panels with a weight on each axis. */
   square?: boolean;
+  /** For panels of a few points, which get a third of the width at most. */
+  small?: boolean;
 }
 
 function svgDocument(title: string, width: number, height: number, content: Markup): string {
@@ -34,17 +37,19 @@ function svgDocument(title: string, width: number, height: number, content: Mark
     .text;
 }
 
-function placePanels({ id, panels, columns, square }: Composition, room: number): Drawn {
+function placePanels({ id, panels, columns, square, small }: Composition, room: number): Drawn {
   const wanted = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
   const fitting = Math.floor(room / NARROWEST_PANEL);
   const across = [wanted, wanted / 2].find((count) => Number.isInteger(count) && count <= fitting) ?? 1;
-  const shared = panels.every(({ y }, k) => y.label === panels[k - (k % across)].y.label);
+  const isAlike = (a: Axis, b: Axis) => a.label === b.label && !a.log === !b.log;
+  const shared = panels.every(({ y }, k) => isAlike(y, panels[k - (k % across)].y));
   const overlap = shared ? LABEL : 0;
-  const pitch = Math.floor((room - overlap) / (square && fitting > 2 ? Math.max(2, across) : across));
+  const slots = Math.max(across, small ? Math.min(3, fitting) : square && fitting > 2 ? 2 : 1);
+  const pitch = Math.floor((room - overlap) / slots);
   const width = pitch + overlap;
   const height = square
     ? width - MARGIN.left - MARGIN.right + MARGIN.top + MARGIN.bottom
-    : Math.min(HEIGHTS[across - 1], across === 1 ? Math.round(TALLEST * width) : Infinity);
+    : Math.min(HEIGHTS[slots - 1], slots === 1 ? Math.round(TALLEST * width) : Infinity);
   const drawn = panels.map((panel, k) => {
     const [row, column] = [Math.floor(k / across), k % across];
     const y = shared && column > 0 ? { ...panel.y, label: "" } : panel.y;

@@ -13,6 +13,8 @@ export interface Layer {
   key?: Key | Ramp;
   /** Its heights, if the panel's axis is to be fitted to them. */
   heights?: number[];
+  /** Of the bins that have those heights, if they differ. */
+  widths?: ArrayLike<number>;
 }
 
 export interface Panel {
@@ -54,8 +56,14 @@ function plotted({ x, y, layers, note }: Panel, width: number, height: number, i
     x: scaleOf(x),
     y: scaleOf(y),
     marks: [
-      axisX({ ...guideOf(x, Math.max(3, inner.width / TICK_SPACING.x)), labelOffset: 35 }),
-      axisY({ ...guideOf(y, Math.max(3, inner.height / TICK_SPACING.y)), labelOffset: MARGIN.left - 4 }),
+      axisX({
+        ...guideOf(x, Math.max(3, inner.width / TICK_SPACING.x), inner.width + 2 * MARGIN.right),
+        labelOffset: 35,
+      }),
+      axisY({
+        ...guideOf(y, Math.max(3, inner.height / TICK_SPACING.y), inner.height + 2 * MARGIN.top),
+        labelOffset: MARGIN.left - 4,
+      }),
       layers.map(({ marks }) => marks),
       note ? text([note], { frameAnchor: "middle", fill: FAINT_INK, fontSize: FONT_SIZE + 1 }) : null,
     ],

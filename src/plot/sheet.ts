@@ -5,7 +5,7 @@ import { type Part, partsOf } from "../result/parts.ts";
 import { comparisonsOf, factsOf, HEADINGS, titleOf } from "../result/text/summary.ts";
 import { barrierFindings } from "../result/text/sweep-summary.ts";
 import { type Block, stacked } from "./figure.ts";
-import { figures } from "./index.ts";
+import { type FigureOptions, figures } from "./index.ts";
 import { FAINT_INK } from "./theme.ts";
 
 function remarksOn(part: Part, isOfSeveral: boolean): string[] {
@@ -15,8 +15,8 @@ function remarksOn(part: Part, isOfSeveral: boolean): string[] {
   return [...(part.command === "equilibrium" ? findingsOf(part) : []), ...verdicts];
 }
 
-export function sheet(result: Result, width?: number): string {
-  const drawn = figures(result, { width });
+export function sheet(result: Result, options: FigureOptions): string {
+  const drawn = figures(result, options);
   const remarks = [
     // A picture travels without the terminal that showed the warnings.
     ...result.warnings.map(({ method, message }) => `Warning${method ? ` (${method})` : ""}: ${message}`),
@@ -36,5 +36,5 @@ export function sheet(result: Result, width?: number): string {
       figure,
     ]),
   ];
-  return stacked(titleOf(result), blocks, width);
+  return stacked(titleOf(result), blocks, options.width);
 }

@@ -1,15 +1,16 @@
 /** A tuning's figures: the objective against each setting, or the schedules with their learning curves. */
 import { dot, line, rectX, ruleX } from "@observablehq/plot";
 import { indices } from "../numerics/arrays.ts";
-import { extentOf, spanOf } from "../result/binning.ts";
+import { extentOf } from "../result/binning.ts";
 import { formatEstimate } from "../result/text/format.ts";
 import { objectiveLabel, schedulesOf } from "../result/text/tune-summary.ts";
 import type { Trials, TuneResult } from "../result/tune.ts";
-import { type Axis, valueAxis } from "./axis.ts";
+import { type Axis, axisOver, curveAxis, valueAxis } from "./axis.ts";
 import type { Composition } from "./figure.ts";
-import { diamondLayer, lineLayer, type Point, pointsOf } from "./layers/series.ts";
+import { diamondLayer, HEADROOM, lineLayer, type Point, pointsOf } from "./layers/series.ts";
 import type { Layer, Panel } from "./panel.ts";
 import { COST_COLOUR, INK, LINE_WIDTH, LOOKS, TARGET_COLOUR } from "./theme.ts";
+import type { Scale, Scales } from "./types.ts";
 
 /** None is a method's colour with that method's dash. */
 const SCHEDULES: Record<string, { colour: string; dash?: string }> = {
@@ -26,14 +27,13 @@ const CEILING = 1e3;
 /** A trial within this share of the best is near it. */
 const NEAR = 1e-3;
 
-function objectiveAxis(result: TuneResult, values: number[], always: number[] = []): Axis {
+function objectiveAxis(result: TuneResult, values: number[], scale?: Scale): Axis {
   const finite = values.filter(Number.isFinite);
   const [low] = extentOf(finite);
-  const top = result.settings.minimize !== undefined && low > 0 ? CEILING * low : Infinity;
-  const kept = [...finite.filter((value) => value <= top), ...always];
-  const [label, high] = [objectiveLabel(result), extentOf(kept)[1]];
-  const isLog = result.settings.minimize !== undefined && low > 0 && high >= WIDE * low;
-  return isLog ? { label, span: [low / 1.3, high * 1.3], log: true } : valueAxis(label, kept);
+  const isPositiveLoss = result.settings.minimize !== undefined && low > 0;
+  const kept = finite.filter((value) => !isPositiveLoss || value <= CEILING * low);
+  const isWide = isPositiveLoss && extentOf(kept)[1] >= WIDE * low;
+  return valueAxis(objectiveLabel(result), kept, scale ?? (isWide ? "log" : undefined));
 }
 
 /** The trials near the best, and the better half of the others. The worse half would flatten the edge of a cloud. */
@@ -44,12 +44,17 @@ function betterHalf({ settings }: TuneResult, values: Float64Array): number[] {
   return sorted.slice(0, Math.ceil((near + sorted.length) / 2));
 }
 
-function settingPanel(result: TuneResult, { settings, values, errors }: Trials, name: string): Panel {
+function settingPanel(
+  result: TuneResult,
+  { settings, values, errors }: Trials,
+  name: string,
+  { xScale, yScale }: Scales,
+): Panel {
   const [xs, range, best] = [settings[name], result.settings.over![name], result.best.settings[name]];
   const { colour } = LOOKS[result.search.method];
   const all = indices(xs.length).sort((a, b) => xs[a] - xs[b]);
   const isAlone = Object.keys(settings).length === 1;
-  const y = objectiveAxis(result, isAlone ? [...values] : betterHalf(result, values));
+  const y = objectiveAxis(result, isAlone ? [...values] : betterHalf(result, values), yScale);
   const shown = all.filter((k) => Number.isFinite(values[k]));
   const within = (value: number) =>
     Math.max(
@@ -86,32 +91,28 @@ function settingPanel(result: TuneResult, { settings, values, errors }: Trials, 
     });
   }
   layers.push(diamondLayer("the best", INK, [[best.value, result.best.objective?.value ?? NaN]]));
-  const log = range[0] > 0 && range[1] >= WIDE * range[0];
-  const x: Axis = log
-    ? { label: name, span: [range[0] / 1.15, range[1] * 1.15], log }
-    : { label: name, span: spanOf(range) };
+  const isWide = range[0] > 0 && range[1] >= WIDE * range[0];
+  const x = axisOver(name, [...range, ...xs], xScale ?? (isWide ? "log" : "linear"));
   return { x, y, layers, remark: `${name} = ${formatEstimate(best)}` };
 }
 
-function scheduleFigure(result: TuneResult, rates: readonly number[]): Composition {
+function scheduleFigure(
+  result: TuneResult,
+  rates: readonly number[],
+  { xScale, yScale }: Scales,
+): Composition {
   const curves = schedulesOf(result)
     .flatMap(([label, { curve }]) => (curve ? [{ curve, key: { label, ...SCHEDULES[label] } }] : []))
     .toReversed();
-  const x: Axis = { label: "step n", span: [0, rates.length], whole: true };
+  const x: Axis = { label: "step n", span: [0, rates.length], log: xScale === "log", whole: true };
   const free = pointsOf(indices(rates.length), rates);
   const top = extentOf([...rates, ...curves.flatMap(({ curve }) => [...curve.rates.subarray(0, -1)])])[1];
   const ofRates = curves
     .filter(({ key }) => key.label !== "free")
     .map(({ curve, key }) => lineLayer(pointsOf(curve.steps, curve.rates), key));
-  const y = objectiveAxis(
-    result,
-    curves.flatMap(({ curve }) => [...curve.objective]),
-    curves.map(({ curve }) => curve.objective[0]).filter(Number.isFinite),
-  );
-  const ofMeans = curves.map(({ curve, key }) => {
-    const heights = curve.objective.map((value) => Math.min(value, 2 * y.span[1] - y.span[0]));
-    return lineLayer(pointsOf(curve.steps, heights), key);
-  });
+  const objectives = curves.map(({ curve }) => [...curve.objective]);
+  const y = curveAxis(objectiveLabel(result), objectives, [], yScale);
+  const ofMeans = curves.map(({ curve, key }) => lineLayer(pointsOf(curve.steps, curve.objective), key));
   const rateLayers = [...ofRates, lineLayer(free, { label: "free", ...SCHEDULES.free })];
   return {
     id: "tune-schedules",
@@ -119,18 +120,18 @@ function scheduleFigure(result: TuneResult, rates: readonly number[]): Compositi
     caption:
       "Each is the best of its form within the range. Only the last step counts, so the best may lag until then.",
     panels: [
-      { x, y: { label: "rate", span: [0, 1.08 * top] }, layers: rateLayers },
+      { x, y: axisOver("rate", [...rates, top], yScale, [0, HEADROOM * top]), layers: rateLayers },
       ...(curves.length > 0 ? [{ x, y, layers: ofMeans }] : []),
     ],
   };
 }
 
-export function tuneFigures(result: TuneResult): Composition[] {
+export function tuneFigures(result: TuneResult, scales: Scales): Composition[] {
   const { trials, best } = result;
-  if (best.schedule) return [scheduleFigure(result, best.schedule)];
+  if (best.schedule) return [scheduleFigure(result, best.schedule, scales)];
   // A result that was saved from `--json` has no trials.
   if (!trials) return [];
-  const panels = Object.keys(trials.settings).map((name) => settingPanel(result, trials, name));
+  const panels = Object.keys(trials.settings).map((name) => settingPanel(result, trials, name, scales));
   const caption =
     panels.length > 1
       ? "Each dot is one trial. The other settings vary among them, so go by the edge of the cloud. The worst are off the scale."

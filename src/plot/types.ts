@@ -1,7 +1,8 @@
 /** Apart from the drawing code, whose types would bring Observable Plot's and d3's into a user's program. */
-import { listOf, oneOf, read, text, whole } from "../questions/values.ts";
+import { listOf, oneOf, read, reader, text, whole } from "../questions/values.ts";
 
 export type Scheme = "light" | "dark";
+export type Scale = "linear" | "log";
 
 /** One drawing of a result, with the words that go with it. */
 export interface Figure {
@@ -24,11 +25,26 @@ export interface FigureOptions {
   width?: number;
   /** Default `light`. */
   scheme?: Scheme;
+  /** Of the horizontal axes. One with negative values stays linear, and it is an error if all do. Default: by the values. */
+  xScale?: Scale;
+  /** The same for the upright axes. */
+  yScale?: Scale;
 }
+
+/** The user's choice, where there is one. */
+export type Scales = Pick<FigureOptions, "xScale" | "yScale">;
+
+const scale = reader<Scale>('"linear" or "log"', (value) => value === "linear" || value === "log");
 
 export function checkFigureOptions(options: unknown): FigureOptions {
   return read(
-    { only: listOf(text), width: whole(240, 4000), scheme: oneOf(["light", "dark"] as const) },
+    {
+      only: listOf(text),
+      width: whole(240, 4000),
+      scheme: oneOf(["light", "dark"] as const),
+      xScale: (value) => scale(value, "The x scale"),
+      yScale: (value) => scale(value, "The y scale"),
+    },
     options,
   );
 }

@@ -59,12 +59,13 @@ export function marginalOf({ marginals }: State, weight: string): Marginal | und
 }
 
 /** Where a weight is in any of these states. */
-export function weightSpan(states: State[], weight: string): Span {
+export function weightSpan(states: State[], weight: string, margin?: number): Span {
   return spanOf(
     states.flatMap((state) => {
       const marginal = marginalOf(state, weight);
       return marginal ? bodyOf(marginal) : (state.mean[weight]?.value ?? []);
     }),
+    margin,
   );
 }
 
@@ -92,16 +93,18 @@ export function anyArrive({ arrived }: ArrivalCurve): boolean {
   return arrived[arrived.length - 1] > 0;
 }
 
-export function timeAxis(curves: ArrivalCurve[]): TimeAxis {
+/** Unless `log` says otherwise, it is logarithmic if the times are skewed. */
+export function timeAxis(curves: ArrivalCurve[], log?: boolean): TimeAxis {
   const arriving = curves.filter(anyArrive);
-  if (arriving.length === 0)
-    return { span: [0, Math.max(FEWEST_STEPS, ...curves.map(({ steps }) => steps.at(-1) ?? 0))], log: false };
+  if (arriving.length === 0) {
+    const end = Math.max(FEWEST_STEPS, ...curves.map(({ steps }) => steps.at(-1) ?? 0));
+    return { span: [log ? 1 : 0, end], log: log ?? false };
+  }
   const points = (q: number) => arriving.map(({ steps, arrived }) => reaching(steps, arrived, q));
   const last = Math.max(...points(SHOWN_ARRIVALS));
-  if (last < FEWEST_LOG_STEPS || last < SKEWED * Math.max(1, Math.min(...points(0.5)))) {
-    return { span: [0, Math.max(FEWEST_STEPS, 1.05 * last)], log: false };
-  }
-  return { span: [Math.max(1, Math.min(...points(TAIL)) / 2), 2 * last], log: true };
+  const isSkewed = last >= FEWEST_LOG_STEPS && last >= SKEWED * Math.max(1, Math.min(...points(0.5)));
+  if (!(log ?? isSkewed)) return { span: [0, Math.max(FEWEST_STEPS, 1.05 * last)], log: false };
+  return { span: [Math.max(1, Math.min(...points(TAIL)) / 2), Math.max(FEWEST_STEPS, 2 * last)], log: true };
 }
 
 /** Whole steps that cut the axis into at most `count` bins of equal length. A bin holds its upper edge. */

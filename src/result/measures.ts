@@ -7,6 +7,7 @@ import type { Estimate, MethodName } from "./types.ts";
 
 export interface Measure {
   kind: Quantity["kind"];
+  name: Quantity["name"];
   label: string;
   /** Where a method could tell. */
   estimates: Map<MethodName, Map<SweepPoint, Estimate>>;
@@ -73,7 +74,12 @@ export function measuresOf(sweep: SweepResult): Measure[] {
         // Each point of a sweep has a horizon of its own.
         const { label, convert } = unitsOf({ ...quantity, horizon: undefined }, sweep.settings);
         const [kind, estimate] = [quantity.kind, convert(quantity.estimate)];
-        const measure: Measure = measures.get(keyOf(quantity)) ?? { kind, label, estimates: new Map() };
+        const measure: Measure = measures.get(keyOf(quantity)) ?? {
+          kind,
+          name: quantity.name,
+          label,
+          estimates: new Map(),
+        };
         const byPoint = measure.estimates.get(method) ?? new Map<SweepPoint, Estimate>();
         if (estimate) measure.estimates.set(method, byPoint.set(point, estimate));
         measures.set(keyOf(quantity), measure);
@@ -83,6 +89,22 @@ export function measuresOf(sweep: SweepResult): Measure[] {
   const telling = [...measures.values()].filter((measure) => informs(measure, sweep));
   const kinds = telling.some(({ kind }) => kind === "cost") ? [...TRADE_OFF, ...KINDS] : KINDS;
   return telling.sort((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind));
+}
+
+/** Of `evolve`: a measure at each step of one point. It is NaN where the method cannot tell. */
+export function courseOf(
+  { settings }: SweepResult,
+  { kind, name }: Measure,
+  point: SweepPoint,
+  method: MethodName,
+): { step: number; value: number }[] {
+  const answer = point.results[method];
+  return (answer ? quantitiesOf(answer) : [])
+    .filter((quantity) => quantity.kind === kind && quantity.name === name && quantity.level === undefined)
+    .map((quantity) => ({
+      step: quantity.step ?? 0,
+      value: unitsOf(quantity, settings).convert(quantity.estimate)?.value ?? NaN,
+    }));
 }
 
 /** " at step 500", for `evolve`. */

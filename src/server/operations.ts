@@ -6,7 +6,14 @@ import { resolve } from "node:path";
 import { stringify } from "yaml";
 import * as library from "../index.ts";
 import { isRecord } from "../model/record.ts";
-import { listExamples, readResult, sweepInStore, sweepOnSlurm, writeResult } from "../node/index.ts";
+import {
+  listExamples,
+  readResult,
+  sweepInStore,
+  sweepOnSlurm,
+  type WriteOptions,
+  writeResult,
+} from "../node/index.ts";
 import { INPUTS, SOURCES } from "../node/inputs.ts";
 import { type ModelSource, modelOf, readSource, withInputs } from "../node/read-model.ts";
 import { decode } from "./frames.ts";
@@ -126,8 +133,11 @@ export const OPERATIONS = {
   ask,
   examples: listExamples,
   read: ({ path }: { path: string }) => readResult(path),
-  write: ({ frame, path, width, key }: Shown & { path: string; width?: number; key?: string }) =>
-    writeResult(resultIn(frame), path, { width, model: key === undefined ? undefined : models.get(key) }),
+  write: ({ frame, path, key, options }: Shown & { path: string; key?: string; options: WriteOptions }) =>
+    writeResult(resultIn(frame), path, {
+      ...options,
+      model: key === undefined ? undefined : models.get(key),
+    }),
   part: ({ frame, name }: Shown & { name: library.QuestionKind | "inspect" }) =>
     (resultIn(frame) as library.ReportResult)[name],
   table: async ({ frame }: Shown) => (await views()).columnsOf(resultIn(frame)),

@@ -97,7 +97,7 @@ test("a distribution function of 200,000 atoms is drawn", () => {
     only: ["equilibrium-cumulative"],
   });
   expect(id).toBe("equilibrium-cumulative");
-  expect(valueAxis("T", [...x].slice(1))).toMatchObject({ log: true });
+  expect(valueAxis("T", [...x], "log")).toMatchObject({ log: true });
 });
 
 test("users' text stays text", () => {

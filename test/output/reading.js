@@ -17,9 +17,16 @@ export function ruler(svg, axis) {
   return (pixel) => a.value + ((pixel - a.pixel) * (b.value - a.value)) / (b.pixel - a.pixel);
 }
 
-/** The points of a method's first line. */
-export function lineOf(svg, method) {
-  const path = parsed(svg).querySelector(`[aria-label="line"][stroke="${LOOKS[method].colour}"] path`);
+/** The points of each line, or of each in one colour, on the first panel's axes. */
+export function linesOf(svg, colour) {
+  const paths = parsed(svg).querySelectorAll(
+    `[aria-label="line"]${colour ? `[stroke="${colour}"]` : ""} path`,
+  );
   const [x, y] = [ruler(svg, "x"), ruler(svg, "y")];
-  return [...path.getAttribute("d").matchAll(/([-\d.]+),([-\d.]+)/g)].map((pair) => [x(pair[1]), y(pair[2])]);
+  return [...paths].map((path) =>
+    [...path.getAttribute("d").matchAll(/([-\d.]+),([-\d.]+)/g)].map((pair) => [x(pair[1]), y(pair[2])]),
+  );
 }
+
+/** The points of a method's first line. */
+export const lineOf = (svg, method) => linesOf(svg, LOOKS[method].colour)[0];

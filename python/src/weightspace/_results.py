@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _engine
 from ._frames import Floats, decode
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 PathLike = str | os.PathLike[str]
+Scale = Literal["linear", "log"]
 
 
 class Result(Record):
@@ -42,13 +43,17 @@ class Result(Record):
     def _view(self, operation: str) -> Any:
         return _engine.call(operation, {"frame": self._frame}).value
 
-    def save(self, path: PathLike, *, width: int | None = None) -> list[Path]:
+    def save(
+        self, path: PathLike, *, width: int | None = None, x_scale: Scale | None = None, y_scale: Scale | None = None
+    ) -> list[Path]:
         """Writes `.json`, `.csv`, `.npz`, `.html`, `.svg` or `.png`, as the command's `--out`, and returns the paths.
 
         The result of `tune` can also be written as a `.yaml` model. `width` is that of a picture, in pixels.
-        `load_result` opens the `.json`.
+        `x_scale` and `y_scale` choose the axes of its figures, and of a page's. `load_result` opens the `.json`.
         """
-        arguments = {"frame": self._frame, "path": path, **({} if width is None else {"width": width})}
+        given = {"width": width, "xScale": x_scale, "yScale": y_scale}
+        options = {name: value for name, value in given.items() if value is not None}
+        arguments = {"frame": self._frame, "path": path, "options": options}
         written = _engine.call("write", arguments, recipe=self._recipe, folder=os.getcwd()).value
         return [Path(name) for name in written]
 

@@ -70,7 +70,8 @@ const QUESTIONS: Question[] = [
     summary: "what do cost, drift and diffusion look like?",
     description:
       "The rule itself: its cost, drift and diffusion, its optima, whether it has an effective potential, where the diffusion approximation fails, and which rates are stable.",
-    heeds: (flag) => ["set", "start", "order", "budget", "json", "out", "width"].includes(flag),
+    heeds: (flag) =>
+      ["set", "start", "order", "budget", "json", "out", "width", "x-scale", "y-scale"].includes(flag),
     examples: {
       "inspect xor-line": "The optima, and which of them is free of noise",
       "inspect lms-1d --set rate=0.05 --out potential.png": "The effective potential beside the cost",

@@ -13,11 +13,11 @@ export function addShow(program: Command): void {
     )
     .argument("<RESULT>", "the saved file, or a store")
     .addHelpText("after", exampleLines({ "show escape.json --out escape.png": "Draw yesterday's long run" }))
-    .action(async (path: string, { json, out = [], width }: OutputFlags) => {
+    .action(async (path: string, { json, out = [], ...drawing }: OutputFlags) => {
       const { checkOutput, printResult, readResult } = await import("../../node/index.ts");
       const result = await readResult(path);
-      for (const name of out) checkOutput(name, { width, command: result.command });
-      await printResult(result, { json, out, width }).catch((error: unknown) => {
+      for (const name of out) checkOutput(name, { ...drawing, command: result.command });
+      await printResult(result, { json, out, ...drawing }).catch((error: unknown) => {
         // Reading checks the kind of each field, but not that the lengths and names in one match those in another.
         if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
         throw new ModelError(

@@ -1,7 +1,7 @@
 /** The histograms of a sampled state, and what is read from them: quantiles, marginals and the joint density. */
 import { SampleCovariance } from "../../estimate/covariance.ts";
 import type { ErrorTerms } from "../../estimate/error-terms.ts";
-import { concatenated, evenly, total } from "../../numerics/arrays.ts";
+import { concatenated, countUpTo, evenly, total } from "../../numerics/arrays.ts";
 import { Histogram, type Ranking } from "../../numerics/histogram.ts";
 import { type Known, type Marginal, quantilesOf, type State, type Surface } from "../../result/types.ts";
 import { widened } from "./estimates.ts";
@@ -163,18 +163,24 @@ function massesOf({ lows, highs, ranks, count }: Ranking, blur: number): Margina
 }
 
 /**
- * The points are evenly spaced in the mean of x and F(x), so that both a sharp peak and a long tail are drawn. The
+ * The points are evenly spaced in the mean of F(x) and a place u(x), so that both a sharp peak and a long tail are drawn.
+ * u is about linear over the body and logarithmic beyond it, or a heavy tail would leave the body's flanks no points. The
  * density is the slope of F between a point's neighbours, and so the trapezoid rule gives it a mass of 1.
  */
 function densityOf(sample: Ranking): Marginal {
   const { lows, highs, ranks, count } = sample;
-  const width = sample.width(FAR_TAIL);
+  const [first, median, last] = [FAR_TAIL, 0.5, 1 - FAR_TAIL].map(
+    (q) => highs[Math.min(countUpTo(ranks, q * count), highs.length - 1)],
+  );
+  const body = Math.min(Number.MAX_VALUE, sample.width(0.1) || last - first);
+  const placeOf = (at: number) => Math.asinh((at - median) / body);
+  const width = placeOf(last) - placeOf(first);
   const points = Math.max(LEAST_POINTS, Math.min(MOST_POINTS, Math.sqrt(count) / 3));
   const [x, cumulative] = [[lows[0]], [0]];
   for (let i = 0; i < highs.length; i++) {
-    const moved = highs[i] - x[x.length - 1];
+    const moved = placeOf(highs[i]) - placeOf(x[x.length - 1]);
     const advance = (moved / width + ranks[i] / count - cumulative[x.length - 1]) / 2;
-    if (moved === 0 || (advance < 1 / points && i < highs.length - 1)) continue;
+    if (highs[i] === x[x.length - 1] || (advance < 1 / points && i < highs.length - 1)) continue;
     x.push(highs[i]);
     cumulative.push(ranks[i] / count);
   }

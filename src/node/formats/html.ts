@@ -6,6 +6,7 @@ import { type Figure, figures } from "../../plot/index.ts";
 import { markup, Markup } from "../../plot/markup.ts";
 import type { Plate } from "../../plot/papers/plate.ts";
 import { LOOKS } from "../../plot/theme.ts";
+import type { Scales } from "../../plot/types.ts";
 import { inspectionsOf, type Part, partsOf } from "../../result/parts.ts";
 import { commandsOf } from "../../result/text/command.ts";
 import { counted } from "../../result/text/format.ts";
@@ -128,10 +129,10 @@ ${pictures(result)}</section>\n`;
 export function sections(result: Result, pictures: Pictures): Markup[] {
   if (result.command === "sweep") return [sweepSection(result, pictures)];
   if (result.command === "tune") return [tuneSection(result, pictures)];
-  return [
-    ...inspectionsOf(result).map((inspection) => inspectionSection(inspection, pictures)),
-    ...partsOf(result).map((part) => section(part, pictures)),
-  ];
+  const rule = inspectionsOf(result).map((inspection) => inspectionSection(inspection, pictures));
+  const answers = partsOf(result).map((part) => section(part, pictures));
+  const isExpecting = partsOf(result).some(({ settings }) => settings.expect.length > 0);
+  return isExpecting ? [...answers, ...rule] : [...rule, ...answers];
 }
 
 function reproduction(result: Result): Markup {
@@ -155,14 +156,18 @@ function page(title: string, body: Markup): string {
 `.text;
 }
 
-export function html(result: Result): string {
+export function html(result: Result, scales: Scales = {}): string {
+  // A report's figures are drawn at once, since a scale need only suit some of them.
+  const drawn = figures(result, scales);
+  const pictures: Pictures = ({ command }) =>
+    drawn.filter(({ id }) => id.startsWith(`${command}-`)).map(figure);
   const { description } = result.model;
   const body = markup`<header><h1>${titleOf(result)}</h1>
 ${description && markup`<p class="lead">${description}</p>`}
 <p class="aside">${factsOf(result).join(" · ")}</p>
 ${crossCheckOf(result).map(verdict)}${result.warnings.map(warning)}</header>
 <main><section><h2>The model</h2>${formulas(result)}</section>
-${sections(result, (part) => figures(part).map(figure))}${reproduction(result)}</main>
+${sections(result, pictures)}${reproduction(result)}</main>
 <footer>Computed by ${result.product.name} ${result.product.version}. The true answer of a method's equation lies within its value ± error at least 95 times in 100.</footer>`;
   return page(titleOf(result), body);
 }

@@ -1,12 +1,13 @@
 /** Small plots in block characters, each of the first method that has a distribution to show. */
 import type { EquilibriumResult, EvolveResult, MethodName, PassageResult } from "../../index.ts";
 import { brokenLine, evenly, largestMagnitude, runningTotal } from "../../numerics/arrays.ts";
-import { LEAST_SNAPSHOTS, stepAxis } from "../../plot/axis.ts";
+import { LEAST_SNAPSHOTS, pastLowStart, scaleFor, stepAxis } from "../../plot/axis.ts";
 import { LOOKS } from "../../plot/theme.ts";
 import {
   anyArrive,
   arrivalsBetween,
   binned,
+  extentOf,
   marginalOf,
   type Span,
   spanOf,
@@ -18,7 +19,7 @@ import { isPoint, isSingular } from "../../result/equilibrium.ts";
 import { answersOf, type Part, spreadOver } from "../../result/parts.ts";
 import { decibelsOf } from "../../result/quantities.ts";
 import { formatCount, formatNumber, oneLine } from "../../result/text/format.ts";
-import type { Maps, Snapshot, State } from "../../result/types.ts";
+import { FEW_WEIGHTS, type Known, type Maps, type State } from "../../result/types.ts";
 import type { Style } from "./style.ts";
 import { widest } from "./tables.ts";
 
@@ -27,7 +28,8 @@ const EIGHTHS = BLOCKS.length - 1;
 /** A bin under this share of the highest is left blank; any other shows, however low. */
 const VISIBLE = 0.01;
 const TALL = 4;
-const MOST = { columns: 64, steps: 6, weights: 2 };
+const MOST = { columns: 64, steps: 6, weights: 2, formulas: 2 };
+const LONGEST_FORMULA = 24;
 /** Columns from one tick to the next, at least. */
 const SPACING = 9;
 
@@ -81,35 +83,58 @@ function weightCharts(
   });
 }
 
-/** The bars run from the least mean cost to the greatest, on a log scale if there is one. */
-function costCharts({ settings }: Part, method: MethodName, snapshots: Snapshot[], columns: number): Chart[] {
-  const known = snapshots.filter(({ cost }) => Number.isFinite(cost?.mean?.value));
+/** A mean against the step. The bars run from its least value to its greatest, on the scale that its figure has. */
+function curveCharts(
+  { settings }: Part,
+  method: MethodName,
+  subject: string,
+  course: [step: number, mean: number | undefined][],
+  columns: number,
+): Chart[] {
+  const known = course.filter(([, mean = NaN]) => Number.isFinite(mean) && (!settings.decibels || mean > 0));
   if (known.length < LEAST_SNAPSHOTS) return [];
-  const [steps, costs] = [known.map(({ step }) => step), known.map(({ cost }) => cost?.mean?.value ?? NaN)];
-  const isPositive = costs.every((cost) => cost > 0);
-  const heights = isPositive ? costs.map(decibelsOf) : costs;
-  const [floor] = spanOf(heights);
+  const [steps, means] = [known.map(([step]) => step), known.map(([, mean]) => mean!)];
+  const isLog = settings.decibels || scaleFor(pastLowStart(means)) === "log";
+  const heights = isLog ? means.map(decibelsOf) : means;
+  const shown = settings.decibels ? heights : isLog ? pastLowStart(means) : means;
+  const [floor] = spanOf(heights.slice(-shown.length));
   const { span: whole, log } = stepAxis(steps);
   const [first, last] = whole;
   const span: Span = [log ? Math.max(1, first) : first, last];
   const places = log
     ? evenly(Math.log(span[0]), Math.log(last), columns).map(Math.exp)
     : evenly(...span, columns);
-  const [shown, unit] =
-    settings.decibels && isPositive ? [heights, " dB"] : [costs, isPositive ? ", log scale" : ""];
-  const ends = spanOf(shown, 0).map((end) => formatNumber(end, 3));
-  const strips = [{ label: "", bins: places.map((n) => brokenLine(steps, heights, n) - floor) }];
-  return [{ title: `mean cost against the step (${ends.join(" to ")}${unit})`, method, strips, span, log }];
+  const unit = settings.decibels ? " dB" : isLog ? ", log scale" : "";
+  const ends = extentOf(shown).map((end) => formatNumber(end, 3));
+  const bins = places.map((n) => Math.max(0, brokenLine(steps, heights, n) - floor) || 0);
+  const title = `${subject} against the step (${ends.join(" to ")}${unit})`;
+  return [{ title, method, strips: [{ label: "", bins }], span, log }];
 }
 
+/** What was asked for leads. Beside such curves, one or two of many weights would add nothing. */
 function evolveCharts(part: EvolveResult, columns: number): Chart[][] {
-  return answersOf(part).map(({ method, answer }) => {
-    const snapshots = spreadOver(answer.snapshots, MOST.steps);
-    const states = snapshots.map((state) => ({ label: `n = ${formatCount(state.step)}`, state }));
-    return [
-      ...costCharts(part, method, answer.snapshots, columns),
-      ...weightCharts(part, method, states, columns),
+  return answersOf(part).map(({ method, answer: { snapshots } }) => {
+    const curve = (subject: string, pick: (state: State) => Known | undefined) =>
+      curveCharts(
+        part,
+        method,
+        subject,
+        snapshots.map((state) => [state.step, pick(state)?.value]),
+        columns,
+      );
+    const asked = part.settings.expect.slice(0, MOST.formulas);
+    const curves = [
+      ...asked.flatMap((formula) =>
+        curve(`mean of ${oneLine(formula, LONGEST_FORMULA)}`, ({ expect }) => expect[formula]),
+      ),
+      ...(asked.includes("cost") ? [] : curve("mean cost", ({ cost }) => cost?.mean)),
     ];
+    if (curves.length > 0 && part.model.weights.length > FEW_WEIGHTS) return curves;
+    const states = spreadOver(snapshots, MOST.steps).map((state) => ({
+      label: `n = ${formatCount(state.step)}`,
+      state,
+    }));
+    return [...curves, ...weightCharts(part, method, states, columns)];
   });
 }
 

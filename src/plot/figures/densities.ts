@@ -1,10 +1,11 @@
 /** The distribution of each weight with the methods overlaid, and of two weights on the contours of the cost. */
 import type { MethodName } from "../../index.ts";
-import { evenly } from "../../numerics/arrays.ts";
+import { countUpTo, evenly, indices } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
 import type { Part } from "../../result/parts.ts";
 import { formatCount } from "../../result/text/format.ts";
 import type { Landscape, Marginal, State } from "../../result/types.ts";
+import { type Axis, axisOver, valueAt } from "../axis.ts";
 import { cellsOf, heatLayer, ranked } from "../layers/heat.ts";
 import { deviationLayer, withDeviation } from "../layers/intervals.ts";
 import { costProfile, planePanel, targetBands } from "../layers/landscape.ts";
@@ -13,7 +14,7 @@ import {
   binLayer,
   curveLayer,
   diamondLayer,
-  fitHeight,
+  heightAxis,
   pointsOf,
   ruleLayer,
   sliceIn,
@@ -21,10 +22,13 @@ import {
 } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
+import type { Scale, Scales } from "../types.ts";
 
 /** With more weights than this, figures show the first few. */
 export const MOST_WEIGHTS = 3;
 const BINS = 96;
+/** A bin with more than this share of the learners is cut into parts, up to so many. */
+const FULL = { share: 0.02, parts: 4 };
 /** More masses than this are too close together for stems, and are binned like a density. */
 const MOST_STEMS = 120;
 /** Against the panel's. */
@@ -45,24 +49,42 @@ function massesIn({ x, y }: Marginal, [low, high]: Span) {
   return pointsOf(x, y).filter(([at, mass]) => low <= at && at <= high && mass > 0);
 }
 
+/** Even bins, cut finer where the mass is: long tails leave a peak only a few of them. */
+function edgesFor(x: Axis, marginals: Marginal[]): Float64Array {
+  const even = evenly(0, 1, BINS + 1).map((share) => valueAt(x, share));
+  // Finer bins would show the gaps between the points of a lattice.
+  const masses = marginals.every(({ kind }) => kind === "density")
+    ? marginals.map((each) => binned(each, even))
+    : [];
+  const lows = indices(BINS).flatMap((i) => {
+    const fullest = Math.max(0, ...masses.map((each) => each[i]));
+    const parts = Math.min(FULL.parts, Math.floor(fullest / FULL.share) + 1);
+    return indices(parts).map((k) => valueAt(x, (i + k / parts) / BINS));
+  });
+  return Float64Array.from([...lows, x.span[1]]);
+}
+
 /**
  * All methods get the same bins, or a spike would be higher for one than for another.
  * But a density that is coarser than the bins throughout keeps its own points, as bins would make it a staircase.
  */
-function densityLayer(method: MethodName, marginal: Marginal, span: Span): Layer {
+function densityLayer(method: MethodName, marginal: Marginal, span: Span, shared: Float64Array): Layer {
   const [from, to] = sliceIn(span, marginal.x);
   const own = marginal.x.slice(from, to);
-  const bin = (span[1] - span[0]) / BINS;
   const coarse =
-    marginal.kind === "density" && own.length > 2 && own.every((x, i) => i === 0 || x - own[i - 1] > bin);
+    marginal.kind === "density" &&
+    own.length > 2 &&
+    own.every((x, i) => i === 0 || countUpTo(shared, x) > countUpTo(shared, own[i - 1]));
+  const edges = coarse ? own : shared;
+  const widths = edges.slice(1).map((edge, i) => edge - edges[i]);
   if (coarse && LOOKS[method].shape === "line")
-    return curveLayer(method, pointsOf(own, marginal.y.slice(from, to)));
-  const edges = coarse ? own : evenly(...span, BINS + 1);
-  const heights = binned(marginal, edges).map((mass, i) => mass / (edges[i + 1] - edges[i]));
-  return binLayer(method, edges, heights);
+    return { ...curveLayer(method, pointsOf(own, marginal.y.slice(from, to))), widths };
+  const heights = binned(marginal, edges).map((mass, i) => mass / widths[i]);
+  return { ...binLayer(method, edges, heights), widths };
 }
 
-function densityPanel({ when, states }: Moment, weight: string, span: Span, landscape?: Landscape): Panel {
+function densityPanel({ when, states }: Moment, x: Axis, landscape?: Landscape, yScale?: Scale): Panel {
+  const { label: weight, span } = x;
   const isMarker = (method: MethodName) => LOOKS[method].shape === "marker";
   const spread = backToFront(states).flatMap(({ method, state }) => {
     const marginal = marginalOf(state, weight);
@@ -71,26 +93,29 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
   const stems = spread.every(
     ({ marginal }) => marginal.kind === "masses" && massesIn(marginal, span).length <= MOST_STEMS,
   );
+  const edges = edgesFor(
+    x,
+    spread.map(({ marginal }) => marginal),
+  );
   const layers = spread.map(({ method, marginal }) =>
-    stems ? stemLayer(method, massesIn(marginal, span)) : densityLayer(method, marginal, span),
+    stems ? stemLayer(method, massesIn(marginal, span)) : densityLayer(method, marginal, span, edges),
   );
   const markers = states.flatMap(({ method, state: { mean } }) =>
     isMarker(method) && mean[weight] ? [ruleLayer(method, mean[weight].value)] : [],
   );
-  const { y, remark } = fitHeight(stems ? "probability" : "density", layers);
+  const y = heightAxis(stems ? "probability" : "density", layers, yScale);
   const deviations = states
     .filter(({ method, state }) => !isMarker(method) && !marginalOf(state, weight) && state.mean[weight])
     .map(({ method, state }, k) =>
-      deviationLayer(method, withDeviation(state, weight), (k + 1) * DEVIATION_HEIGHT * y.span[1]),
+      deviationLayer(method, withDeviation(state, weight), valueAt(y, (k + 1) * DEVIATION_HEIGHT)),
     );
   return {
     title: when,
-    remark,
-    x: { label: weight, span },
+    x,
     y,
     layers: [
       ...targetBands(landscape, "x", span),
-      ...costProfile(landscape, span, y.span[1]),
+      ...costProfile(landscape, span, y),
       ...layers,
       ...markers,
       ...deviations,
@@ -99,23 +124,34 @@ function densityPanel({ when, states }: Moment, weight: string, span: Span, land
   };
 }
 
-/** The span that all times share, unless this one would fit in a single bin of it and is no mere point. */
-function spanFor(moment: Moment, weight: string, shared: Span): Span {
-  const states = statesIn([moment]);
+/** An axis over where a weight is in any of these states. */
+export function axisOfWeight(states: State[], weight: string, scale?: Scale): Axis {
+  return axisOver(weight, weightSpan(states, weight, 0), scale, weightSpan(states, weight));
+}
+
+/** The axis that all times share, unless this one would fit in a single bin of it and is no mere point. */
+function axisFor(moment: Moment, shared: Axis): Axis {
+  const [states, { label: weight, span }] = [statesIn([moment]), shared];
   const own = weightSpan(states, weight);
   const spread = states.some((state) => marginalOf(state, weight)?.kind === "density");
-  return spread && BINS * (own[1] - own[0]) < shared[1] - shared[0] ? own : shared;
+  return spread && !shared.log && BINS * (own[1] - own[0]) < span[1] - span[0]
+    ? { ...shared, span: own }
+    : shared;
 }
 
 /** A row for each weight that any method has a distribution of, and a panel in it for each time. */
-export function densityPanels({ model, landscape }: Part, moments: Moment[]): Panel[] {
+export function densityPanels(
+  { model, landscape }: Part,
+  moments: Moment[],
+  { xScale, yScale }: Scales,
+): Panel[] {
   const states = statesIn(moments);
   return model.weights
     .slice(0, MOST_WEIGHTS)
     .filter((weight) => states.some((state) => marginalOf(state, weight)))
     .flatMap((weight) => {
-      const span = weightSpan(states, weight);
-      return moments.map((moment) => densityPanel(moment, weight, spanFor(moment, weight, span), landscape));
+      const shared = axisOfWeight(states, weight, xScale);
+      return moments.map((moment) => densityPanel(moment, axisFor(moment, shared), landscape, yScale));
     });
 }
 

@@ -11,10 +11,19 @@ import { arrowLayer, colourBands, fieldLayer } from "../layers/field.ts";
 import { cellsOf, heatLayer, ranked } from "../layers/heat.ts";
 import { deviationLayer, finite, withDeviation } from "../layers/intervals.ts";
 import { planePanel } from "../layers/landscape.ts";
-import { backToFront, curveLayer, HEADROOM, pointsIn, stemLayer, zeroLayer } from "../layers/series.ts";
+import {
+  backToFront,
+  curveLayer,
+  HEADROOM,
+  pointsIn,
+  shareAxis,
+  stemLayer,
+  zeroLayer,
+} from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
 import { PAPER } from "../theme.ts";
-import { MOST_WEIGHTS } from "./densities.ts";
+import type { Scales } from "../types.ts";
+import { axisOfWeight, MOST_WEIGHTS } from "./densities.ts";
 
 /** Shades are thinned by this, so that arrows show on them. */
 const SHADE = 0.25;
@@ -136,11 +145,12 @@ export function pointFigure(part: EquilibriumResult): Composition {
 }
 
 /** For a singular distribution, which has no density. */
-export function cumulativeFigure(part: EquilibriumResult): Composition {
+export function cumulativeFigure(part: EquilibriumResult, scales: Scales): Composition {
   const answers = backToFront(answersOf(part));
   const states = answers.map(({ answer }) => answer);
   const panels = part.model.weights.slice(0, MOST_WEIGHTS).map((weight): Panel => {
-    const span = weightSpan(states, weight);
+    const across = axisOfWeight(states, weight, scales.xScale);
+    const { span } = across;
     const layers = answers.flatMap(({ method, answer }) => {
       const marginal = marginalOf(answer, weight);
       if (!marginal) return [];
@@ -153,8 +163,8 @@ export function cumulativeFigure(part: EquilibriumResult): Composition {
       return curveLayer(method, points, kind === "masses" ? "step-after" : "linear");
     });
     return {
-      x: { label: weight, span },
-      y: { label: "share of learners below", span: [-0.02, 1.04] },
+      x: across,
+      y: shareAxis("share of learners below", layers, 1, scales.yScale),
       layers,
     };
   });

@@ -4,12 +4,13 @@ import { type Span, spanOf } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { formatNumber, percent } from "../../result/text/format.ts";
 import type { Mapped, Maps } from "../../result/types.ts";
-import { logTicks, valueAxis } from "../axis.ts";
+import { axisOver, logTicks, valueAxis } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { type Band, colourBands, fieldLayer, maskLayer } from "../layers/field.ts";
 import { planePanel, targetBands } from "../layers/landscape.ts";
-import { curveLayer, pointsOf } from "../layers/series.ts";
+import { curveLayer, pointsOf, shareAxis } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
+import type { Scales } from "../types.ts";
 
 const MOST_TARGETS = 3;
 /** Targets that are missed less often than this, from every start, count as certain. */
@@ -45,8 +46,13 @@ function targetsOf(all: Mapping[]): [name: string, title: string][] {
   return names.slice(0, MOST_TARGETS).map((name) => [name, `P(${name} first)`]);
 }
 
-function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[] {
-  const x = { label: `start of ${model.weights[0]}`, span: spansOf(all[0].maps)[0] };
+function linePanels(
+  { model, landscape }: PassageResult,
+  all: Mapping[],
+  { xScale, yScale }: Scales,
+): Panel[] {
+  const [span] = spansOf(all[0].maps);
+  const x = axisOver(`start of ${model.weights[0]}`, span, xScale, span);
   const layersOf = (pick: (maps: Maps) => Float64Array) => [
     ...targetBands(landscape, "x"),
     ...all.map(({ method, maps }) => curveLayer(method, pointsOf(maps.axes[0], pick(maps)))),
@@ -56,16 +62,14 @@ function linePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel[
   const mean: Panel = {
     title: "Mean of T",
     x,
-    y: valueAxis("steps", times),
+    y: valueAxis("steps", times, yScale),
     layers: layersOf((maps) => meansOf(maps).map((steps) => (isTime(steps) ? steps : NaN))),
     note: times.length > 0 ? undefined : means.some(Number.isNaN) ? "not known" : "none arrives",
   };
-  const chances = targetsOf(all).map(([name, title]): Panel => ({
-    title,
-    x,
-    y: { label: "probability", span: [-0.03, 1.03] },
-    layers: layersOf((maps) => chancesOf(maps, name)),
-  }));
+  const chances = targetsOf(all).map(([name, title]): Panel => {
+    const layers = layersOf((maps) => chancesOf(maps, name));
+    return { title, x, y: shareAxis("probability", layers, 1, yScale), layers };
+  });
   return [mean, ...chances];
 }
 
@@ -108,7 +112,7 @@ function planePanels({ model, landscape }: PassageResult, all: Mapping[]): Panel
   });
 }
 
-export function mapFigure(part: PassageResult): Composition | undefined {
+export function mapFigure(part: PassageResult, scales: Scales): Composition | undefined {
   const all = answersOf(part).flatMap(({ method, answer: { maps } }) => (maps ? [{ method, maps }] : []));
   const dimensions = all.at(0)?.maps.axes.length;
   if (dimensions !== 1 && dimensions !== 2) return undefined;
@@ -118,7 +122,7 @@ export function mapFigure(part: PassageResult): Composition | undefined {
     title: "From every start",
     caption: `The mean of T is over the learners that arrive.${dimensions === 2 && all.length === 1 ? ` The method is ${all[0].method}.` : ""}`,
     ...(dimensions === 1
-      ? { panels: linePanels(part, all) }
+      ? { panels: linePanels(part, all, scales) }
       : { panels: planePanels(part, all), square: true, columns: across > 1 ? across : undefined }),
   };
 }

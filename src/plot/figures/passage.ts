@@ -12,15 +12,17 @@ import {
   backToFront,
   binLayer,
   curveLayer,
-  fitHeight,
+  heightAxis,
   highest,
   pointsOf,
   ruleLayer,
+  shareAxis,
   sliceIn,
   stemLayer,
 } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LOOKS } from "../theme.ts";
+import type { Scale, Scales } from "../types.ts";
 
 const BINS = 120;
 /** A sample gets about the square root of its size in bins, since more would show only its noise. */
@@ -71,8 +73,11 @@ function arrivedLayer({ method, curve: { steps, arrived }, complete }: Arrivals,
   return curveLayer(method, points, single || stepwise(time) ? "step-after" : "linear");
 }
 
-function passagePanels(all: Arrivals[]): Panel[] {
-  const time = timeAxis(all.map(({ curve }) => curve));
+function passagePanels(all: Arrivals[], { xScale, yScale }: Scales): Panel[] {
+  const time = timeAxis(
+    all.map(({ curve }) => curve),
+    xScale && xScale === "log",
+  );
   const arriving = all.filter(({ curve }) => anyArrive(curve));
   const distributions = arriving.map((arrivals) => distributionLayer(arrivals, time));
   const curves = all.map((arrivals) => arrivedLayer(arrivals, time));
@@ -86,7 +91,7 @@ function passagePanels(all: Arrivals[]): Panel[] {
   const arrived: Panel = {
     title: "Arrived by step n",
     x: { ...x, label: "step n" },
-    y: { label: "P(T ≤ n)", span: [-0.02 * top, 1.04 * top] },
+    y: shareAxis("P(T ≤ n)", curves, top, yScale),
     layers: curves,
   };
   if (arriving.length === 0) {
@@ -94,17 +99,21 @@ function passagePanels(all: Arrivals[]): Panel[] {
     const note = known < time.span[1] ? `none arrives by step ${known}` : "none arrives in this time";
     return [{ ...arrived, note }];
   }
-  const height = fitHeight(time.log ? "probability per decade" : "probability per step", distributions);
+  const y = heightAxis(time.log ? "probability per decade" : "probability per step", distributions, yScale);
   const across = { ...x, label: "passage time T, in steps" };
-  return [{ title: "Distribution of T", x: across, ...height, layers: distributions }, arrived];
+  return [{ title: "Distribution of T", x: across, y, layers: distributions }, arrived];
 }
 
 /** A method that knows only the mean would otherwise not be seen. */
-function meanPanels(part: PassageResult): Panel[] {
+function meanPanels(part: PassageResult, scale?: Scale): Panel[] {
   const answers = answersOf(part).filter(({ answer }) => Number.isFinite(answer.mean?.value));
   if (answers.every(({ answer }) => answer.curve)) return [];
   const intervals = answers.map(({ answer }) => withError(answer.mean));
-  const y = valueAxis("steps", intervals.flat());
+  const y = valueAxis(
+    "steps",
+    intervals.flat().map((steps) => Math.max(0, steps)),
+    scale,
+  );
   return [
     {
       title: "Mean of T, with its error",
@@ -115,7 +124,7 @@ function meanPanels(part: PassageResult): Panel[] {
   ];
 }
 
-export function passageFigure(part: PassageResult): Composition {
+export function passageFigure(part: PassageResult, scales: Scales): Composition {
   const all = backToFront(answersOf(part)).flatMap(({ method, answer: { curve, mean, effort } }) => {
     if (!curve) return [];
     const complete = curve.arrived.at(-1) === 1 || (mean?.value === Infinity && !anyArrive(curve));
@@ -125,6 +134,7 @@ export function passageFigure(part: PassageResult): Composition {
     id: "passage-times",
     title: "Passage times",
     caption: `${targetOf(part)}.`,
-    panels: [...(all.length > 0 ? passagePanels(all) : []), ...meanPanels(part)],
+    small: all.length === 0,
+    panels: [...(all.length > 0 ? passagePanels(all, scales) : []), ...meanPanels(part, scales.yScale)],
   };
 }

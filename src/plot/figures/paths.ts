@@ -11,6 +11,7 @@ import { planePanel, targetBands } from "../layers/landscape.ts";
 import { backToFront, type Point, pointsOf, ringLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { LINE_WIDTH, LOOKS } from "../theme.ts";
+import type { Scales } from "../types.ts";
 import { MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 /** More would only be a tangle. */
@@ -42,7 +43,7 @@ function valuesOf(tracks: Track[], weight: string): number[] {
   return tracks.flatMap(({ learners }) => learners.flatMap((path) => [...path[weight]]));
 }
 
-function timePanel(part: Part, tracks: Track[], weight: string): Panel {
+function timePanel(part: Part, tracks: Track[], weight: string, { xScale, yScale }: Scales): Panel {
   const ends = tracks.flatMap(({ steps, learners }) =>
     learners.map((path) => steps[path[weight].length - 1] ?? 0),
   );
@@ -53,8 +54,8 @@ function timePanel(part: Part, tracks: Track[], weight: string): Panel {
     ),
   );
   return {
-    x: { label: "step n", span: [0, Math.max(1, ...ends)], whole: true },
-    y: weightAxis(weight, valuesOf(tracks, weight)),
+    x: { label: "step n", span: [0, Math.max(1, ...ends)], log: xScale === "log", whole: true },
+    y: weightAxis(weight, valuesOf(tracks, weight), yScale),
     layers: [...targetBands(part.landscape, "y"), ...layers],
   };
 }
@@ -69,7 +70,7 @@ function trailPanel({ model: { weights }, landscape }: Part, tracks: Track[]): P
   return planePanel(weights, spans, landscape, [...layers, ringLayer("start", starts)]);
 }
 
-export function pathFigure(part: Part): Composition | undefined {
+export function pathFigure(part: Part, scales: Scales): Composition | undefined {
   const tracks = backToFront(answersOf(part)).flatMap(({ method, answer: { paths } }) =>
     paths?.learners.length
       ? [{ method, steps: paths.steps, learners: paths.learners.slice(0, MOST_PATHS) }]
@@ -77,7 +78,7 @@ export function pathFigure(part: Part): Composition | undefined {
   );
   if (tracks.length === 0) return undefined;
   const { weights } = part.model;
-  const inTime = weights.slice(0, MOST_WEIGHTS).map((weight) => timePanel(part, tracks, weight));
+  const inTime = weights.slice(0, MOST_WEIGHTS).map((weight) => timePanel(part, tracks, weight, scales));
   const count = Math.max(...tracks.map(({ learners }) => learners.length));
 
   return {

@@ -4,28 +4,29 @@ import type { EvolveResult, MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
 import { binned, marginalOf, type Span, spanOf, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
-import { decibelsOf } from "../../result/quantities.ts";
-import { counted } from "../../result/text/format.ts";
-import type { Snapshot } from "../../result/types.ts";
-import { type Axis, LEAST_SNAPSHOTS, scaleOf, stepAxis, valueAxis, weightAxis } from "../axis.ts";
+import type { Snapshot, State } from "../../result/types.ts";
+import { type Axis, LEAST_SNAPSHOTS, scaleOf, stepAxis, weightAxis } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
-import { bandLayer, finite, type Interval, withDeviation, withError } from "../layers/intervals.ts";
+import { bandLayer, finite, type Interval, withDeviation } from "../layers/intervals.ts";
 import { targetBands } from "../layers/landscape.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { INK, LOOKS, PAPER } from "../theme.ts";
+import type { Scale, Scales } from "../types.ts";
 import { MOST_WEIGHTS, whichWeights } from "./densities.ts";
+import type { StateResult } from "./weights.ts";
 
-const MOST_FORMULAS = 8;
 /** Up to this many are marked, to show that the lines between them are not computed. */
-const FEW_SNAPSHOTS = 15;
+export const FEW_SNAPSHOTS = 15;
 /** In a map of the density, fewer snapshots would show as stripes. */
 const LEAST_COLUMNS = 12;
+/** Against the length of an axis. */
+const MARGIN = 0.025;
 const CELLS = { across: 400, up: 160 };
 
 /** A line inside a band. */
-interface Trend {
+export interface Trend {
   method: MethodName;
   steps: number[];
   intervals: Interval[];
@@ -33,19 +34,17 @@ interface Trend {
   isTest: boolean;
 }
 
-function trendsOf(part: EvolveResult, pick: (snapshot: Snapshot) => Interval, isTest = false): Trend[] {
+/** An equilibrium counts as a single step. */
+export function trendsOf(part: StateResult, pick: (state: State) => Interval, isTest = false): Trend[] {
   return backToFront(answersOf(part))
-    .filter(({ answer }) => answer.snapshots.length >= LEAST_SNAPSHOTS)
-    .map(({ method, answer: { snapshots } }) => ({
-      method,
-      steps: snapshots.map(({ step }) => step),
-      intervals: snapshots.map(pick),
-      isTest,
-    }))
+    .map(({ method, answer }) => {
+      const states = "snapshots" in answer ? answer.snapshots : [{ ...answer, step: Infinity }];
+      return { method, steps: states.map(({ step }) => step), intervals: states.map(pick), isTest };
+    })
     .filter((trend) => middleOf(trend).some(Number.isFinite));
 }
 
-const middleOf = ({ intervals }: Trend) => intervals.map(([middle]) => middle);
+export const middleOf = ({ intervals }: Trend) => intervals.map(([middle]) => middle);
 const valuesOf = (trends: Trend[]) => trends.flatMap(({ intervals }) => intervals.flat());
 
 /** Colours and dashes belong to the methods, so the test rows are told by rings. */
@@ -65,7 +64,20 @@ function testLayer(trend: Trend): Layer {
   };
 }
 
-function trendPanels(trends: Trend[], y: Axis, backdrop: Layer[] = []): Panel[] {
+/** With a margin where the steps are marked, so that the first and the last are not cut in half. */
+export function timeAxisOf(steps: number[], xScale?: Scale): Axis {
+  const x = stepAxis(steps, xScale);
+  if (steps.length > FEW_SNAPSHOTS) return x;
+  const [into, back] = !x.log
+    ? [Number, Number]
+    : x.span[0] > 0
+      ? [Math.log, Math.exp]
+      : [Math.log1p, Math.expm1];
+  const [low, high] = spanOf(x.span.map(into), MARGIN).map(back);
+  return { ...x, span: [low, high] };
+}
+
+export function trendPanels(trends: Trend[], y: Axis, xScale?: Scale, backdrop: Layer[] = []): Panel[] {
   if (trends.length === 0) return [];
   const bands = trends.map(({ method, steps, intervals }, k) => bandLayer(method, steps, intervals, k));
   const lines = trends.map((trend) =>
@@ -76,10 +88,13 @@ function trendPanels(trends: Trend[], y: Axis, backdrop: Layer[] = []): Panel[] 
     .map((trend) => ({
       marks: dot(pointsOf(trend.steps, middleOf(trend)), { fill: LOOKS[trend.method].colour }),
     }));
-  return [{ x: stepAxis(trends[0].steps), y, layers: [...backdrop, ...bands, ...lines, ...dots] }];
+  const { steps } = trends.reduce((longest, trend) =>
+    trend.steps.length > longest.steps.length ? trend : longest,
+  );
+  return [{ x: timeAxisOf(steps, xScale), y, layers: [...backdrop, ...bands, ...lines, ...dots] }];
 }
 
-export function spreadFigure(part: EvolveResult): Composition {
+export function spreadFigure(part: EvolveResult, { xScale, yScale }: Scales): Composition {
   const { weights } = part.model;
   const hasQuantiles = answersOf(part).every(({ answer }) =>
     answer.snapshots.some(({ quantiles }) => quantiles[weights[0]]["0.1"]),
@@ -90,66 +105,17 @@ export function spreadFigure(part: EvolveResult): Composition {
       return hasQuantiles
         ? [finite(state.mean[weight]), finite(points["0.1"]), finite(points["0.9"])]
         : withDeviation(state, weight);
-    });
-    return trendPanels(trends, weightAxis(weight, valuesOf(trends)), targetBands(part.landscape, "y"));
+    }).filter(({ steps }) => steps.length >= LEAST_SNAPSHOTS);
+    return trendPanels(
+      trends,
+      weightAxis(weight, valuesOf(trends), yScale),
+      xScale,
+      targetBands(part.landscape, "y"),
+    );
   });
   const band = hasQuantiles ? "runs from the 10 % point to the 90 % point" : "is ± one standard deviation";
   const caption = `The line is the mean; the band ${band}.${whichWeights(weights)}`;
   return { id: "evolve-spread", title: "Mean and spread over time", caption, panels };
-}
-
-/** On a log axis if they cover decades, or in decibels if the user asked. */
-function powerPanels({ settings }: EvolveResult, label: string, linear: Trend[], pick = middleOf): Panel[] {
-  if (!settings.decibels) return trendPanels(linear, valueAxis(label, linear.flatMap(pick)));
-  const trends = linear.map((trend) => ({
-    ...trend,
-    intervals: trend.intervals.map(
-      (interval) => interval.map((power) => (power > 0 ? decibelsOf(power) : NaN)) as Interval,
-    ),
-  }));
-  return trendPanels(trends, { label: `${label}, dB`, span: spanOf(trends.flatMap(pick)) });
-}
-
-export function costFigure(part: EvolveResult): Composition {
-  const trends = trendsOf(part, ({ cost }) => [
-    finite(cost?.mean),
-    finite(cost?.quantiles["0.1"]),
-    finite(cost?.quantiles["0.9"]),
-  ]);
-  const tested = trendsOf(part, ({ cost }) => [finite(cost?.test), NaN, NaN], true);
-  const rings = tested.length > 0 ? " The one with rings is that over the test rows." : "";
-  const sample = part.results.simulation?.effort.costWalkers;
-  const band = sample
-    ? ` The band runs from the 10 % point to the 90 % point of ${counted(sample, "simulated learner")}.`
-    : "";
-  return {
-    id: "evolve-cost",
-    title: "The learning curve",
-    caption: `The line is the mean of the cost.${rings}${band}`,
-    panels: powerPanels(part, "cost", [...trends, ...tested], (trend) => valuesOf([trend])),
-  };
-}
-
-export function expectationFigure(part: EvolveResult): Composition {
-  const all = part.settings.expect;
-  const bare = (formula: string) => formula.replace(/\s/g, "");
-  const testOf = (formula: string) => all.find((other) => bare(other) === `test(${bare(formula)})`);
-  const paired = new Set(all.map(testOf));
-  const panels = all
-    .filter((formula) => !paired.has(formula))
-    .slice(0, MOST_FORMULAS)
-    .flatMap((formula) => {
-      const shown = [formula, testOf(formula)].filter((own) => own !== undefined);
-      const trends = shown.flatMap((own) =>
-        trendsOf(part, ({ expect }) => withError(expect[own]), own !== formula),
-      );
-      return powerPanels(part, "mean over all learners", trends).map((panel) => ({
-        ...panel,
-        title: shown.join(" and "),
-      }));
-    });
-  const caption = "The band is the error of the estimate, not the spread among learners.";
-  return { id: "evolve-expectations", title: "Expectations over time", caption, panels };
 }
 
 /** For each column of the picture, the snapshot that is nearest on the axis. */
@@ -166,11 +132,14 @@ function shadesOf(snapshots: Snapshot[], weight: string, time: Axis, span: Span)
 }
 
 /** One weight's density against time, when there are snapshots enough for a continuous picture. */
-export function densityMapFigure(part: EvolveResult): Composition | undefined {
+export function densityMapFigure(part: EvolveResult, { xScale }: Scales): Composition | undefined {
   const [weight, ...others] = part.model.weights;
   const answers = answersOf(part).filter(({ answer }) => answer.snapshots.length >= LEAST_COLUMNS);
   if (others.length > 0 || answers.length === 0) return undefined;
-  const x = stepAxis(answers[0].answer.snapshots.map(({ step }) => step));
+  const x = stepAxis(
+    answers[0].answer.snapshots.map(({ step }) => step),
+    xScale,
+  );
   const states = answers.flatMap(({ answer }) => answer.snapshots);
   const y = { label: weight, span: weightSpan(states, weight) };
   const single = answers.filter(({ method }) => LOOKS[method].shape === "marker");

@@ -1,13 +1,13 @@
 /** Where the weights are: together and one by one, at one time or at several. */
 import type { EquilibriumResult, EvolveResult, PassageResult } from "../../index.ts";
-import { spanOf } from "../../result/binning.ts";
 import { answersOf, spreadOver } from "../../result/parts.ts";
 import { formatCount } from "../../result/text/format.ts";
-import { type Axis, namedAxis } from "../axis.ts";
+import { type Axis, axisOver, namedAxis } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { HOW_TO_READ_SHADES } from "../layers/heat.ts";
 import { bandLayer, whiskerLayer, withDeviation } from "../layers/intervals.ts";
 import { backToFront, curveLayer, pointsOf } from "../layers/series.ts";
+import type { Scales } from "../types.ts";
 import { densityPanels, jointPanels, type Moment, MOST_WEIGHTS, whichWeights } from "./densities.ts";
 
 /** With several weights, each gets one row of panels. */
@@ -18,10 +18,10 @@ const MOST_WHISKERS = 48;
 const DODGE = 0.5;
 
 /** `evolve` and `equilibrium` both say where the weights are, at several times or at one. */
-type StateResult = EvolveResult | EquilibriumResult;
+export type StateResult = EvolveResult | EquilibriumResult;
 
 /** At most `count` times. The start, which is mostly a single point, is the first to be left out. */
-function momentsOf(part: StateResult, count: number): Moment[] {
+export function momentsOf(part: StateResult, count: number): Moment[] {
   if (part.command === "equilibrium") {
     return [{ states: answersOf(part).map(({ method, answer }) => ({ method, state: answer })) }];
   }
@@ -35,9 +35,9 @@ function momentsOf(part: StateResult, count: number): Moment[] {
   }));
 }
 
-function atOneTime(part: StateResult, moment: Moment, subject: string): Composition {
+function atOneTime(part: StateResult, moment: Moment, subject: string, scales: Scales): Composition {
   const joint = jointPanels(part, [moment]);
-  const single = densityPanels(part, [{ states: moment.states }]);
+  const single = densityPanels(part, [{ states: moment.states }], scales);
   const meaning = moment.when ? "Over all learners." : "The long-run average from the start.";
   return {
     id: `${part.command}-densities`,
@@ -48,11 +48,11 @@ function atOneTime(part: StateResult, moment: Moment, subject: string): Composit
   };
 }
 
-function distributionFigures(part: StateResult): Composition[] {
+function distributionFigures(part: StateResult, scales: Scales): Composition[] {
   const { weights } = part.model;
   const moments = momentsOf(part, weights.length === 1 ? MOST_TIMES.oneWeight : MOST_TIMES.more);
   const subject = weights.length <= 2 ? weights.join(" and ") : "the weights";
-  if (moments.length === 1) return [atOneTime(part, moments[0], subject)];
+  if (moments.length === 1) return [atOneTime(part, moments[0], subject, scales)];
   const columns = weights.length > 1 ? moments.length : undefined;
   return [
     {
@@ -67,20 +67,24 @@ function distributionFigures(part: StateResult): Composition[] {
       id: "evolve-densities",
       title: `The distribution of ${weights.length === 1 ? subject : "each weight"} over time`,
       caption: `Over all learners, after n steps.${whichWeights(weights)}`,
-      panels: densityPanels(part, moments),
+      panels: densityPanels(part, moments, scales),
       columns,
     },
   ];
 }
 
-export function weightFigures(part: StateResult): Composition[] {
-  const distributions = distributionFigures(part).filter(({ panels }) => panels.length > 0);
+export function weightFigures(part: StateResult, scales: Scales): Composition[] {
+  const distributions = distributionFigures(part, scales).filter(({ panels }) => panels.length > 0);
   if (distributions.length > 0 && part.model.weights.length <= MOST_WEIGHTS) return distributions;
-  return [...momentsOf(part, 1).map((last) => profileFigure(part, last)), ...distributions];
+  return [...momentsOf(part, 1).map((last) => profileFigure(part, last, scales)), ...distributions];
 }
 
 /** Every weight's mean and standard deviation at one time: what can be shown of many weights, or without densities. */
-function profileFigure({ command, model: { weights } }: StateResult, { when, states }: Moment): Composition {
+function profileFigure(
+  { command, model: { weights } }: StateResult,
+  { when, states }: Moment,
+  { yScale }: Scales,
+): Composition {
   const profiles = backToFront(states)
     .map(({ method, state }) => ({
       method,
@@ -100,7 +104,11 @@ function profileFigure({ command, model: { weights } }: StateResult, { when, sta
     weights.length <= MOST_NAMED
       ? namedAxis(weights)
       : { label: "weight, counted from 0", span: [-1, weights.length], whole: true };
-  const y = { label: "value", span: spanOf(profiles.flatMap(({ intervals }) => intervals.flat())) };
+  const y = axisOver(
+    "value",
+    profiles.flatMap(({ intervals }) => intervals.flat()),
+    yScale,
+  );
   return {
     id: `${command}-profile`,
     title: `${weights.length > 1 ? "Each weight" : weights[0]} at ${when ?? "equilibrium"}`,
@@ -110,7 +118,7 @@ function profileFigure({ command, model: { weights } }: StateResult, { when, sta
 }
 
 /** Where the learners wait that have not yet arrived. */
-export function survivorFigure(part: PassageResult): Composition {
+export function survivorFigure(part: PassageResult, scales: Scales): Composition {
   const unknown = Object.fromEntries(part.model.weights.map((weight) => [weight, null]));
   const blank = { mean: unknown, variance: unknown, quantiles: {}, expect: {}, diverged: 0 };
   const states = answersOf(part).flatMap(({ method, answer: { survivors } }) =>
@@ -122,7 +130,7 @@ export function survivorFigure(part: PassageResult): Composition {
     id: "passage-survivors",
     title: "Those that have not yet arrived",
     caption: `Their distribution at ${times.join(", ")}.${joint.length > 0 ? ` ${HOW_TO_READ_SHADES}` : ""}`,
-    panels: joint.length > 0 ? joint : densityPanels(part, [{ states }]),
+    panels: joint.length > 0 ? joint : densityPanels(part, [{ states }], scales),
     square: joint.length > 0,
   };
 }

@@ -3,12 +3,14 @@ import { line } from "@observablehq/plot";
 import { brokenLine, evenly, mesh } from "../../numerics/arrays.ts";
 import type { Section } from "../../result/inspection.ts";
 import type { InspectResult } from "../../result/types.ts";
+import { axisOver } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { arrowLayer } from "../layers/field.ts";
 import { planePanel } from "../layers/landscape.ts";
 import { lineLayer, type Point, zeroLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FAINT_INK, LOOKS } from "../theme.ts";
+import type { Scales } from "../types.ts";
 import { axesOf, curveWithin, landmarks, spanOfCurve, whichLines } from "./marks.ts";
 
 const COLOUR = LOOKS.exact.colour;
@@ -19,18 +21,20 @@ const OUTLINE = 24;
 /** The longest half-axis of an ellipse, against the distance between two. */
 const FULLNESS = 0.48;
 
-function linePanels(result: InspectResult, section: Section): Panel[] {
+function linePanels(result: InspectResult, section: Section, { xScale, yScale }: Scales): Panel[] {
   const { axes, cost, drift, diffusion } = section;
   const [xs] = axes;
   const weight = result.model.weights.indexOf(section.weights[0]);
+  const [{ label: name, span }] = axesOf(section);
+  const x = axisOver(name, span, xScale, span);
   const panel = (label: string, values: Float64Array, fromZero: boolean): Panel => {
     const [low, high] = spanOfCurve(values);
-    const y = { label, span: [fromZero ? Math.min(low, -0.04 * high) : low, high] as Point };
+    const y = axisOver(label, [...values], yScale, [fromZero ? Math.min(low, -0.04 * high) : low, high]);
     const colour = values === cost ? FAINT_INK : COLOUR;
     const curve = lineLayer(curveWithin(y.span, xs, values), { label, colour });
     const marks = landmarks(result, (at) => [at[weight], brokenLine(xs, values, at[weight])]);
     const zero = values === cost ? [] : [zeroLayer()];
-    return { x: axesOf(section)[0], y, layers: [...zero, { marks: curve.marks }, ...marks] };
+    return { x, y, layers: [...zero, { marks: curve.marks }, ...marks] };
   };
   return [
     ...(cost ? [panel("cost", cost, false)] : []),
@@ -93,7 +97,7 @@ function planePanels(result: InspectResult, section: Section): Panel[] {
   return [panel("drift", driftArrows(section)), panel("diffusion matrix", diffusionEllipses(section))];
 }
 
-export function coefficientFigure(result: InspectResult): Composition {
+export function coefficientFigure(result: InspectResult, scales: Scales): Composition {
   const [first] = result.sections;
   const common = {
     id: "inspect-coefficients",
@@ -104,7 +108,7 @@ export function coefficientFigure(result: InspectResult): Composition {
       "Arrows point along the mean update, and ellipses have the shape of its mean square. Sizes are compressed, so that small ones show.";
     return { ...common, caption, panels: planePanels(result, first), square: true };
   }
-  const rows = result.sections.map((section) => linePanels(result, section));
+  const rows = result.sections.map((section) => linePanels(result, section, scales));
   const caption = `The drift is the mean update, and the diffusion its mean square.${whichLines(result)}`;
   return { ...common, caption, panels: rows.flat(), columns: rows[0].length };
 }

@@ -32,7 +32,7 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
   return {
     x,
     y: { label: "over the second term", span },
-    layers: [band, ...costProfile(section, x.span, top), ...curves],
+    layers: [band, ...costProfile(section, x.span, { span }), ...curves],
   };
 }
 

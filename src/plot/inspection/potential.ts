@@ -52,7 +52,7 @@ function potentialPanel(
   const high = scaled ? Math.max(top, Math.min(spanOfCurve(scaled)[1], 2 * top)) : top;
   const y: Axis = { label: scaled ? "F, and the cost over B" : "F", span: [-0.04 * high, high] };
   const panel = panelOf(axesOf(section)[0], y, axes[0], F, scaled);
-  const backdrop = scaled ? [] : costProfile({ axes: [axes[0]], cost }, panel.x.span, high);
+  const backdrop = scaled ? [] : costProfile({ axes: [axes[0]], cost }, panel.x.span, y);
   return { ...panel, title: "potential", layers: [...backdrop, ...panel.layers] };
 }
 

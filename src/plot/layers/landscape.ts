@@ -2,6 +2,7 @@
 import { contour, line, rect } from "@observablehq/plot";
 import { type Span, spanOf } from "../../result/binning.ts";
 import type { Landscape } from "../../result/types.ts";
+import { type Axis, valueAt } from "../axis.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { COST_COLOUR, TARGET_COLOUR } from "../theme.ts";
 import { type Point, pointsOf } from "./series.ts";
@@ -11,14 +12,18 @@ const TARGET_TINT = 0.13;
 
 const within = ([low, high]: Span, x: number) => low <= x && x <= high;
 
-/** The cost of one weight, stretched to fill a panel of the given height. */
-export function costProfile(landscape: Landscape | undefined, span: Span, height: number): Layer[] {
+/** The cost of one weight, stretched to fill the height of a panel. */
+export function costProfile(
+  landscape: Landscape | undefined,
+  span: Span,
+  y: Pick<Axis, "span" | "log">,
+): Layer[] {
   if (landscape?.axes.length !== 1 || !landscape.cost) return [];
   const points = pointsOf(landscape.axes[0], landscape.cost).filter(([x]) => within(span, x));
   if (points.length < 3) return [];
   const costs = points.map(([, cost]) => cost);
   const [low, high] = spanOf(costs, 0.1);
-  const stretched = points.map(([x, cost]): Point => [x, (height * (cost - low)) / (high - low)]);
+  const stretched = points.map(([x, cost]): Point => [x, valueAt(y, (cost - low) / (high - low))]);
   const marks = line(stretched, { stroke: COST_COLOUR, strokeWidth: 1.2 });
   return [{ marks, key: { label: "cost (on a scale of its own)", colour: COST_COLOUR, shape: "line" } }];
 }

@@ -1,25 +1,23 @@
 /** A method's numbers as a line, bars or stems, always in that method's colour; and the plain marks that go with them. */
 import { areaY, dot, line, ruleX, ruleY } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
-import { countUpTo } from "../../numerics/arrays.ts";
-import type { Span } from "../../result/binning.ts";
-import { formatNumber } from "../../result/text/format.ts";
+import { countUpTo, total } from "../../numerics/arrays.ts";
+import { extentOf, type Span } from "../../result/binning.ts";
+import { type Axis, FLAT } from "../axis.ts";
 import type { Key } from "../legend.ts";
-import type { Layer, Panel } from "../panel.ts";
+import type { Layer } from "../panel.ts";
 import { COST_COLOUR, FILL_OPACITY, INK, LINE_WIDTH, LOOKS, PAPER } from "../theme.ts";
+import type { Scale } from "../types.ts";
 
 /** Fewer are drawn broad. */
 const FEW_STEMS = 30;
 const DEPTH = { histogram: 0, line: 1, marker: 2 };
 /** An upright axis ends at this many times the greatest height. */
 export const HEADROOM = 1.08;
-/** A spike is at most this many bins wide. */
-const SPIKE_BINS = 3;
-/** It is cut off at this many times the height of the rest, but never to less than this part of its own. */
-const SPIKE_RATIO = 4;
-const WORTH_CUTTING = 1.5;
-/** A rest that is lower than this part of the spike would not show anyway. */
-const NEGLIGIBLE = 1e-3;
+/** An axis of heights is logarithmic if this share of some method's probability would lie flat beside a peak. */
+const HIDDEN = 0.15;
+/** It reaches this part of the peak at most, and ends at this many times the peak. */
+const LOG_HEIGHTS = { depth: 1e-6, headroom: 1.6 };
 
 export type Point = [x: number, y: number];
 
@@ -126,18 +124,24 @@ export function backToFront<T extends { method: MethodName }>(items: T[]): T[] {
   return items.toSorted((a, b) => DEPTH[LOOKS[a.method].shape] - DEPTH[LOOKS[b.method].shape]);
 }
 
-/** The greatest height of any layer, leaving out the `skipped` greatest of each. */
-export function highest(layers: Layer[], skipped = 0): number {
-  const of = ({ heights = [] }: Layer) =>
-    heights.filter(Number.isFinite).toSorted((a, b) => b - a)[skipped] ?? 0;
-  return Math.max(0, ...layers.map(of));
+export function highest(layers: Layer[]): number {
+  return extentOf([0, ...layers.flatMap(({ heights = [] }) => heights)])[1];
 }
 
-/** An axis from 0. A spike that would flatten everything else is cut off, and the `remark` says how high it goes. */
-export function fitHeight(label: string, layers: Layer[]): Pick<Panel, "y" | "remark"> {
-  const [peak, rest] = [highest(layers) || 1, highest(layers, SPIKE_BINS)];
-  const top = Math.max(SPIKE_RATIO * rest, peak / SPIKE_RATIO);
-  if (rest < NEGLIGIBLE * peak || peak < WORTH_CUTTING * top)
-    return { y: { label, span: [0, HEADROOM * peak] } };
-  return { y: { label, span: [0, top] }, remark: `peak: ${formatNumber(peak, 2)}` };
+/** An axis that holds every peak. Where one would flatten the rest, it is logarithmic. */
+export function heightAxis(label: string, layers: Layer[], scale?: Scale): Axis {
+  const peak = highest(layers) || 1;
+  const isFlattened = ({ heights = [], widths }: Layer) => {
+    const masses = heights.map((height, i) => height * (widths?.[i] ?? 1) || 0);
+    return total(masses.filter((_, i) => heights[i] < FLAT * peak)) > HIDDEN * total(masses);
+  };
+  if (scale ? scale === "linear" : !layers.some(isFlattened)) return { label, span: [0, HEADROOM * peak] };
+  const [least] = extentOf(layers.flatMap(({ heights = [] }) => heights.filter((height) => height > 0)));
+  const { depth, headroom } = LOG_HEIGHTS;
+  return { label, span: [Math.max(Math.min(least, peak) / 2, depth * peak), headroom * peak], log: true };
+}
+
+/** An axis for probabilities of up to `top`, with room for a curve that runs along either end. */
+export function shareAxis(label: string, layers: Layer[], top: number, scale?: Scale): Axis {
+  return scale === "log" ? heightAxis(label, layers, scale) : { label, span: [-0.03 * top, 1.04 * top] };
 }

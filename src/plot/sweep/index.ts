@@ -3,10 +3,14 @@ import { type Measure, measuresOf, whenOf } from "../../result/measures.ts";
 import { spreadOver } from "../../result/parts.ts";
 import { methodsOf, placeOf, type Slice, slicesAlong, type SweepResult } from "../../result/sweep.ts";
 import type { Composition } from "../figure.ts";
+import type { Scales } from "../types.ts";
+import { learningPanels } from "./learning.ts";
 import { arrheniusPanel, bandsOf, curvePanel, heatPanel } from "./panels.ts";
 import { type Setting, settingsOf } from "./settings.ts";
 
 const MOST_CURVES = 9;
+/** In one panel. More colours could not be told apart. */
+const MOST_OVERLAID = 10;
 const MOST_MAPS = 4;
 /** Of one figure that has a panel for each slice. */
 const MOST_PANELS = 12;
@@ -22,11 +26,16 @@ function someOf(slices: Slice[], room: number): { slices: Slice[]; remark: strin
   return { slices: spreadOver(slices, room), remark };
 }
 
-function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting): Composition {
+function curveFigure(
+  sweep: SweepResult,
+  measures: Measure[],
+  setting: Setting,
+  { xScale, yScale }: Scales,
+): Composition {
   const methods = methodsOf(sweep);
   const panels = measures
     .slice(0, MOST_CURVES)
-    .map((measure) => curvePanel(measure, setting, sweep.points, methods));
+    .map((measure) => curvePanel(measure, setting.on(xScale), sweep.points, methods, yScale));
   return {
     id: "sweep-curves",
     title: `Against ${setting.axis.label}${whenOf(sweep)}`,
@@ -36,9 +45,52 @@ function curveFigure(sweep: SweepResult, measures: Measure[], setting: Setting):
   };
 }
 
-function heatFigures(sweep: SweepResult, measures: Measure[], all: Setting[]): Composition[] {
+/** Of `evolve`: each point's whole curve. The setting with the most values gives the colours, and the rest the panels. */
+function learningFigure(
+  sweep: SweepResult,
+  all: Measure[],
+  settings: Setting[],
+  scales: Scales,
+): Composition | undefined {
+  if (sweep.question !== "evolve" || (sweep.settings.at?.length ?? 0) < 2) return undefined;
+  const [setting] = settings.toSorted((a, b) => b.count - a.count);
+  const asked = all.filter(({ kind }) => kind === "expect" || kind === "cost");
+  const measures = (asked.length > 0 ? asked : all.filter(({ kind }) => kind !== "diverged")).slice(
+    0,
+    MOST_MAPS,
+  );
+  const room = Math.ceil(MOST_PANELS / (measures.length * methodsOf(sweep).length));
+  const { slices, remark } = someOf(slicesAlong(sweep.points, [setting.name]), room);
+  const values = spreadOver(
+    sweep.settings.over[setting.name].toSorted((a, b) => a - b),
+    MOST_OVERLAID,
+  );
+  const omitted =
+    values.length < setting.count ? ` ${values.length} of its ${setting.count} values are shown.` : "";
+  const panels = measures.flatMap((measure) =>
+    learningPanels(sweep, measure, { setting, values, slices }, scales),
+  );
+  return {
+    id: "sweep-learning",
+    title: "The learning curves",
+    caption: `There is a curve for each ${setting.axis.label}.${omitted}${remark}`,
+    panels,
+    columns: columnsFor(
+      panels.length / measures.length > 1 ? Math.round(panels.length / measures.length) : panels.length,
+    ),
+  };
+}
+
+function heatFigures(
+  sweep: SweepResult,
+  measures: Measure[],
+  all: Setting[],
+  { xScale, yScale }: Scales,
+): Composition[] {
   const longest = all.toSorted((a, b) => b.count - a.count).slice(0, 2);
-  const settings = all.filter((setting) => longest.includes(setting));
+  const settings = all
+    .filter((setting) => longest.includes(setting))
+    .map((setting, k) => setting.on([xScale, yScale][k]));
   const names = settings.map(({ name }) => name);
   return measures.slice(0, MOST_MAPS).map((measure, k) => {
     const methods = methodsOf(sweep).filter((method) => measure.estimates.has(method));
@@ -83,11 +135,15 @@ function arrheniusFigure(
   };
 }
 
-export function sweepFigures(sweep: SweepResult): (Composition | undefined)[] {
+export function sweepFigures(sweep: SweepResult, scales: Scales): (Composition | undefined)[] {
   const [measures, settings] = [measuresOf(sweep), settingsOf(sweep)];
   const against =
     settings.length === 1
-      ? [curveFigure(sweep, measures, settings[0])]
-      : heatFigures(sweep, measures, settings);
-  return [arrheniusFigure(sweep, measures, settings), ...against];
+      ? [curveFigure(sweep, measures, settings[0], scales)]
+      : heatFigures(sweep, measures, settings, scales);
+  return [
+    learningFigure(sweep, measures, settings, scales),
+    arrheniusFigure(sweep, measures, settings),
+    ...against,
+  ];
 }

@@ -7,13 +7,14 @@ import { type Barrier, placeOf, type Slice, statusOf, type SweepPoint } from "..
 import { formatEstimate, formatNumber } from "../../result/text/format.ts";
 import { isClear } from "../../result/text/sweep-summary.ts";
 import type { MethodName } from "../../result/types.ts";
-import { type Axis, valueAxis } from "../axis.ts";
+import { type Axis, axisOver, scaleFor } from "../axis.ts";
 import { type Band, colourBands } from "../layers/field.ts";
 import { finite } from "../layers/intervals.ts";
 import { backToFront, curveLayer, lineLayer, type Point, pointsOf } from "../layers/series.ts";
 import type { Key } from "../legend.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FILL_OPACITY, INK, LINE_WIDTH, LOOKS } from "../theme.ts";
+import type { Scale } from "../types.ts";
 import type { Setting } from "./settings.ts";
 
 /** These are of all learners, and mean as much where some run off. */
@@ -91,14 +92,8 @@ function infinityLayers(method: MethodName, x: number[], row: number): Layer[] {
   ];
 }
 
-/** For positive values. */
-function logAxis(label: string, values: number[]): Axis {
-  const [low, high] = spanOf(values.map(Math.log)).map(Math.exp);
-  return { label, span: [Math.max(low, Number.MIN_VALUE), Math.min(high, Number.MAX_VALUE)], log: true };
-}
-
 /** It holds the values, and the error bars unless they would dwarf them; those of divergent points only if it has no others. */
-function measureAxis(measure: Measure, points: SweepPoint[]): Axis {
+function measureAxis(measure: Measure, points: SweepPoint[], scale?: Scale): Axis {
   const { label, estimates } = measure;
   const all = [...estimates].flatMap(([method, byPoint]) =>
     points.flatMap((point) => {
@@ -109,12 +104,11 @@ function measureAxis(measure: Measure, points: SweepPoint[]): Axis {
   const shown = all.some(({ gap }) => !gap) ? all.filter(({ gap }) => !gap) : all;
   const values = shown.map(({ value }) => value);
   const [low, high] = spanOf(values, 0);
-  if (valueAxis(label, [low, high]).log) return logAxis(label, [low, high]);
   const bars = shown.flatMap(({ value, error }) =>
     error <= 2 * (high - low) ? [value - error, value + error] : [],
   );
   const least = [1 - LEAST_SPAN / 2, 1 + LEAST_SPAN / 2].map((factor) => factor * (low / 2 + high / 2));
-  return { label, span: spanOf([low, high, ...bars, ...least]) };
+  return axisOver(label, values, scale ?? scaleFor(values), spanOf([low, high, ...bars, ...least]));
 }
 
 function bandLayers(setting: Setting, points: SweepPoint[], methods: MethodName[]): Layer[] {
@@ -138,8 +132,9 @@ export function curvePanel(
   setting: Setting,
   points: SweepPoint[],
   methods: MethodName[],
+  yScale?: Scale,
 ): Panel {
-  const y = measureAxis(measure, points);
+  const y = measureAxis(measure, points, yScale);
   const curves = estimateLayers(measure, points, ({ settings }) => settings[setting.name], y);
   return { x: setting.axis, y, layers: [...bandLayers(setting, points, methods), ...curves] };
 }
@@ -157,7 +152,7 @@ export function arrheniusPanel(
   const points = all.filter((point) => timesAt(point).some((time) => time > 0 && time < Infinity));
   if (points.length === 0) return [];
   const times = points.flatMap(timesAt).filter((time) => time > 0);
-  const y = logAxis(mean.label, times);
+  const y = axisOver(mean.label, times, "log");
   const x: Axis = { label: "1 / rate", span: spanOf(points.map(inverseRate)) };
   const layers = estimateLayers(mean, points, inverseRate, y);
   const fit = barriers.find(

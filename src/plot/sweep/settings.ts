@@ -2,6 +2,7 @@
 import { type Span, spanOf } from "../../result/binning.ts";
 import type { SweepPoint, SweepResult } from "../../result/sweep.ts";
 import type { Axis } from "../axis.ts";
+import type { Scale } from "../types.ts";
 
 /** Values that cover less than this factor are not worth a log axis. */
 const LEAST_RATIO = 4;
@@ -15,6 +16,8 @@ export interface Setting {
   axis: Axis;
   /** The stretch of the axis that is nearer to the point's value than to any other. */
   cellOf(point: SweepPoint): Span;
+  /** The same on a scale that the user may have chosen. */
+  on(scale: Scale | undefined): Setting;
 }
 
 /** The widest gap against the whole: the less, the more evenly the values are spaced. */
@@ -23,10 +26,11 @@ function unevenness(places: number[]): number {
   return widest / (places[places.length - 1] - places[0]);
 }
 
-function settingOf(name: string, label: string, given: number[]): Setting {
+function settingOf(name: string, label: string, given: number[], scale?: Scale): Setting {
   const values = given.toSorted((a, b) => a - b);
   const [low, high] = [values[0], values[values.length - 1]];
-  const log = low > 0 && high >= LEAST_RATIO * low && unevenness(values.map(Math.log)) <= unevenness(values);
+  const isGeometric = high >= LEAST_RATIO * low && unevenness(values.map(Math.log)) <= unevenness(values);
+  const log = low > 0 && (scale ? scale === "log" : isGeometric);
   const places = log ? values.map(Math.log) : values;
   const middles = places.slice(1).map((x, i) => x / 2 + places[i] / 2);
   const [first, last] = [
@@ -46,10 +50,12 @@ function settingOf(name: string, label: string, given: number[]): Setting {
       label,
       span: [edges[0], edges[edges.length - 1]],
       log,
+      refusesLog: scale === "log" && !log,
       whole: values.every(Number.isInteger),
       ticks: isRound && areApart ? values : undefined,
     },
     cellOf: ({ settings }) => cells.get(settings[name])!,
+    on: (chosen) => settingOf(name, label, given, chosen),
   };
 }
 

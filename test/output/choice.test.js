@@ -1,0 +1,160 @@
+/** Which figures a question gets, and on which axes. */
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { defineModel, evolve, sweep } from "../../src/index.ts";
+import { writeResult } from "../../src/node/index.ts";
+import { summaryText } from "../../src/node/terminal/summary.ts";
+import { figures } from "../../src/plot/index.ts";
+import { run, scratch } from "../cli/support.js";
+import { AVERAGE } from "../sweep/support.js";
+import { lineOf, linesOf, parsed, textsOf } from "./reading.js";
+import { estimate, evolution, passage, resultOf, snapshot } from "./support.js";
+
+const idsOf = (result, options) => figures(result, options).map(({ id }) => id);
+const marked = ({ svg }) => textsOf(svg).filter((text) => text.includes("(log"));
+const printed = (result) => summaryText(result, { width: 100, paint: (_, text) => text }, true);
+
+/** `f` has these means at the steps 0, 1, 2 and so on. */
+function expecting(means) {
+  const snapshots = means.map((mean, n) => snapshot(n, ["w"], { expect: { f: estimate(mean) } }));
+  return resultOf("evolve", { exact: evolution(snapshots) }, { expect: ["f"] });
+}
+
+describe("what was asked for comes first", () => {
+  test.each([1, 2, 3, 30])("with %d snapshots", (count) => {
+    const [{ id, svg }] = figures(expecting(Array.from({ length: count }, (_, n) => n + 0.125)));
+    expect(id).toBe("evolve-expectations");
+    if (count === 1) expect(textsOf(svg)).toContain("0.125");
+    else expect(lineOf(svg, "exact").at(-1)[1]).toBeCloseTo(count - 0.875, 2);
+  });
+
+  test("at equilibrium, and in a report", () => {
+    const answer = { ...snapshot(0, ["w"], { expect: { f: estimate(2) } }), exists: true, effort: {} };
+    const settled = resultOf("equilibrium", { exact: answer }, { expect: ["f"] });
+    expect(idsOf(settled)).toEqual(["equilibrium-expectations", "equilibrium-densities"]);
+    const report = {
+      ...settled,
+      command: "report",
+      evolve: expecting([1, 2]),
+      equilibrium: settled,
+      passage: null,
+    };
+    expect(idsOf(report).slice(0, 2)).toEqual(["evolve-expectations", "equilibrium-expectations"]);
+  });
+
+  test("in the terminal", () => {
+    expect(printed(expecting([4, 3, 2, 1]))).toMatch(
+      /mean of f against the step \(1 to 4\).*distribution of w/s,
+    );
+  });
+});
+
+test("a network gets its costs, and single weights only on request", () => {
+  const weights = Array.from({ length: 40 }, (_, k) => `w[${k}]`);
+  const snapshots = [0, 1, 2, 3, 4].map((n) =>
+    snapshot(n, weights, { cost: { mean: estimate(5 - n), test: estimate(6), quantiles: {} } }),
+  );
+  const result = resultOf("evolve", { exact: evolution(snapshots) }, { weights });
+  expect(idsOf(result)).toEqual(["evolve-cost", "evolve-profile"]);
+  expect(textsOf(figures(result)[0].svg)).toContain("test rows");
+  expect(idsOf(result, { only: ["evolve-densities"] })).toEqual(["evolve-densities"]);
+  expect(printed(result)).not.toContain("distribution of");
+});
+
+test("a sweep of evolve overlays the whole curve of each value", async () => {
+  const rates = [0.1, 0.3, 3];
+  const at = [0, 1, 2, 4, 8];
+  const options = { over: { rate: rates }, at, expect: ["w"], method: "moments", threads: 1 };
+  const [{ id, svg }] = figures(await sweep("evolve", defineModel(AVERAGE), options));
+  expect(id).toBe("sweep-learning");
+  expect(textsOf(svg)).toEqual(expect.arrayContaining(["rate = 0.1", "rate = 0.3", "rate = 3, diverges"]));
+  for (const [k, points] of linesOf(svg).slice(0, 2).entries())
+    expect(points).toEqual(at.map((n) => [expect.closeTo(n, 2), expect.closeTo((1 - rates[k]) ** n, 2)]));
+});
+
+describe("scales", () => {
+  const falling = [1, 0.1, 0.01, 1e-3, 1e-4];
+
+  test.each([
+    [
+      "a curve that falls through decades is on a log axis",
+      falling,
+      {},
+      ["mean over all learners (log scale)"],
+    ],
+    ["a start near zero forces none", [1e-12, 0.5, 0.8, 0.9, 1], {}, []],
+    ["linear can be chosen", falling, { yScale: "linear" }, []],
+    [
+      "log can be chosen, with zeros",
+      [0, 2, 3, 4],
+      { yScale: "log" },
+      ["mean over all learners (log scale)"],
+    ],
+    ["and for the steps", [1, 2, 3, 4], { xScale: "log" }, ["step n (log scale)"]],
+  ])("%s", (_, means, options, labels) => {
+    const [figure] = figures(expecting(means), options);
+    expect(marked(figure)).toEqual(labels);
+    expect(figure.svg).not.toMatch(/NaN|Infinity/);
+  });
+
+  test("passage times follow the choice", () => {
+    const result = resultOf("passage", { exact: passage(300) });
+    expect(marked(figures(result)[0])).toEqual([]);
+    expect(marked(figures(result, { xScale: "log" })[0])).toHaveLength(2);
+  });
+
+  test("negative values keep an axis linear, and the reader is told", () => {
+    const result = expecting([1, -1, 1, -1]);
+    expect(figures(result, { yScale: "log" })[0].caption).toContain("stays linear");
+    expect(() => figures(result, { yScale: "log", only: ["evolve-expectations"] })).toThrow(
+      /not all positive/,
+    );
+    expect(() => figures(result, { yScale: "logarithmic" })).toThrow(/"linear" or "log"/);
+  });
+
+  test("the flags reach pictures and pages", async () => {
+    const cwd = scratch();
+    await writeResult(expecting([1, 2, 3, 4]), join(cwd, "a.json"));
+    const flags = "--x-scale log --y-scale log --out a.svg --out a.html".split(" ");
+    const { status, stderr } = await run(["show", "a.json", ...flags], { cwd });
+    expect(status, stderr).toBe(0);
+    for (const name of ["a.svg", "a.html"])
+      expect(readFileSync(join(cwd, name), "utf8")).toMatch(/step n \(log scale\).*learners \(log scale\)/s);
+    const wrong = await run(["show", "a.json", "--y-scale", "ln", "--out", "b.svg"], { cwd });
+    expect(wrong.stderr).toContain("linear, log");
+    expect(existsSync(join(cwd, "b.svg"))).toBe(false);
+  });
+});
+
+test.each([undefined, "linear", "log"])("a spike is not cut off, on the scale %s", (yScale) => {
+  // Half of the learners lie in a five-hundredth of the range.
+  const x = Float64Array.of(0, 0.499, 0.501, 1);
+  const spiked = {
+    kind: "density",
+    x,
+    y: Float64Array.of(0.5, 250, 250, 0.5),
+    cumulative: Float64Array.of(0, 0.25, 0.75, 1),
+  };
+  const result = resultOf("evolve", { exact: evolution([snapshot(0, ["w"], { marginals: { w: spiked } })]) });
+  const drawing = parsed(figures(result, { yScale })[0].svg);
+  const path = drawing.querySelector('[aria-label="line"] path').getAttribute("d");
+  const top = Math.min(...[...path.matchAll(/,([-\d.]+)/g)].map((pair) => Number(pair[1])));
+  const frame = Number(drawing.querySelector("clipPath rect").getAttribute("y"));
+  expect(top).toBeGreaterThan(frame);
+  expect(top).toBeLessThan(frame + 40);
+});
+
+test("a sampled density with heavy tails has points all over its body", async () => {
+  // At rate 1 the weight is the last exemplar, which has Cauchy's density.
+  const data = { a: "normal(0, 1)", b: "normal(0, 1)" };
+  const model = defineModel({ weights: { w: 0 }, data, update: { w: "a / b - w" }, rate: 1 });
+  const { results } = await evolve(model, { at: [1], method: "simulation", walkers: 1e5, threads: 1 });
+  const { x, y } = results.simulation.snapshots[0].marginals.w;
+  const body = [...x.keys()].filter((i) => Math.abs(x[i]) < 10);
+  for (const i of body) {
+    expect(x[i + 1] - x[i]).toBeLessThan(0.25 * (1 + Math.abs(x[i])));
+    expect(Math.abs(y[i] * Math.PI * (1 + x[i] ** 2) - 1)).toBeLessThan(0.25);
+  }
+  expect(body.length).toBeGreaterThan(50);
+});
