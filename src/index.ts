@@ -4,7 +4,7 @@ export { type Mistake, ModelError, type Position } from "./model/error.ts";
 export { checkModel, defineModel, type Model, type ModelDefinition, parseModel } from "./model/model.ts";
 export { type Vocabulary, vocabulary } from "./model/read/vocabulary.ts";
 export { type BinaryData, decodeFile } from "./model/tables/decode.ts";
-export { describeTable, type TableDescription } from "./model/tables/read.ts";
+export { describeTable, type TableDescription, type TableReading } from "./model/tables/first-look.ts";
 export { describeModel, type ModelDescription, refusals } from "./questions/describe.ts";
 export {
   createEngine,

@@ -1,5 +1,13 @@
 /** What passes between the page and its workers. All of it is plain data. */
-import type { Evolution, MethodName, Mistake, Summary, Warning } from "weightspace";
+import type {
+  Evolution,
+  MethodName,
+  Mistake,
+  Summary,
+  TableDescription,
+  TableReading,
+  Warning,
+} from "weightspace";
 import type { Figure, Scheme } from "weightspace/plot";
 import type { ViewName } from "./views.ts";
 
@@ -14,6 +22,8 @@ export interface Source {
   file: string;
   text: string;
   data: DataFile[];
+  /** Why the command could not read a file that its model names. */
+  faults?: { name: string; reason: string }[];
 }
 
 /** What the user has chosen besides the model. Whatever is absent follows from the model. */
@@ -48,8 +58,6 @@ export interface Outline {
   weights: string[];
   /** Changes whenever the starts in the text do. */
   starts: string;
-  /** What the model calls the files of its table and its constants. */
-  dataFiles: string[];
   knobs: Knob[];
   formulas: { label: string; mathml: string }[];
 }
@@ -154,4 +162,49 @@ export interface Answer {
 export interface Edit {
   text?: string;
   notice: string;
+}
+
+/** The columns of a file that one name of a rule is to read. */
+export interface Selection {
+  headers: string[];
+  /** The value of a single column that counts as 1. */
+  category?: string;
+}
+
+/** A name of a rule that can read from a table. */
+export interface Slot {
+  name: string;
+  role?: "outcome" | "predictors";
+  takesMany: boolean;
+  /** Whether it is a category: 1 or 0 for one value, or a vector with a 1 in the place of its value. */
+  coding?: "indicator" | "one-hot";
+  /** Whether the rule draws it at random unless it is given a column. */
+  isDrawn: boolean;
+  /** The columns that the model names, or that are called as it is. */
+  named: Selection;
+}
+
+/** A model that a table can go into. */
+export interface Recipient {
+  title: string;
+  text: string;
+  /** If not, it is the model that is open. */
+  isNew: boolean;
+  slots: Slot[];
+  isStandardized: boolean;
+}
+
+/** A table, and what can be done with it. The likeliest recipient comes first. */
+export interface Preview {
+  reading: TableReading;
+  table: TableDescription;
+  recipients: Recipient[];
+}
+
+/** What the user has made of a preview. */
+export interface Choice {
+  recipient: Recipient;
+  /** One for each slot. */
+  selections: Selection[];
+  isStandardized: boolean;
 }

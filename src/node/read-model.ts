@@ -64,12 +64,12 @@ export async function readSource(path: string): Promise<ModelSource> {
   return { file, text };
 }
 
-/** Parses the model, and begins again each time that it asks for a file which is yet to be read. */
+/** Parses the model, and begins again each time that it asks for a file which is yet to be read. `failures` has the errors of those that cannot be. */
 export async function withInputs<Parsed>(
   { file, text }: ModelSource,
   parse: (text: string, options: ParseOptions) => Parsed,
   kept?: ReadonlyMap<string, Uint8Array>,
-): Promise<{ parsed: Parsed; inputs: Map<string, Input> }> {
+): Promise<{ parsed: Parsed; inputs: Map<string, Input>; failures: Map<string, unknown> }> {
   const [inputs, failures] = [new Map<string, Input>(), new Map<string, unknown>()];
   function readFile(name: string): Input["content"] {
     if (inputs.has(name)) return inputs.get(name)!.content;
@@ -77,7 +77,7 @@ export async function withInputs<Parsed>(
   }
   for (;;) {
     try {
-      return { parsed: parse(text, { file, readFile }), inputs };
+      return { parsed: parse(text, { file, readFile }), inputs, failures };
     } catch (error) {
       if (!(error instanceof Unread)) throw error;
       await readInput(resolve(dirname(file), error.name), error.name, kept?.get(error.name)).then(

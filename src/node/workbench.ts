@@ -31,16 +31,25 @@ const HEADERS = {
   "Cache-Control": "no-cache",
 };
 
-/** The model and the data files that it names. One with mistakes is served too, since the page can mend it. */
-async function modelJson(path: string): Promise<string> {
+/**
+ * The model, the data files that it names, and the reason for each that cannot be read. One with mistakes is served
+ * too, since the page can mend it.
+ */
+async function servedModel(path: string): Promise<object> {
   const source = await readSource(path);
-  const { inputs } = await withInputs(source, checkModel);
+  const { inputs, failures } = await withInputs(source, checkModel);
   const data = Array.from(inputs, ([name, { bytes, content }]) =>
     typeof content === "string" && !/\.gz$/i.test(name)
       ? { name, text: content }
       : { name, base64: Buffer.from(bytes).toString("base64") },
   );
-  return JSON.stringify({ file: path, text: source.text, data });
+  const faults = Array.from(failures, ([name, error]) => ({ name, reason: (error as Error).message }));
+  return { file: path, text: source.text, data, faults };
+}
+
+/** The file may have gone since the command began. The page then shows what the command would say. */
+async function modelJson(path: string): Promise<string> {
+  return JSON.stringify(await servedModel(path).catch(({ message }: Error) => ({ refusal: message })));
 }
 
 type Body = Buffer | Promise<string>;

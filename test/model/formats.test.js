@@ -7,7 +7,7 @@ import { ModelError } from "../../src/model/error.ts";
 import { defineModel } from "../../src/model/model.ts";
 import { packed } from "../../src/model/read/portable.ts";
 import { decodeFile } from "../../src/model/tables/decode.ts";
-import { describeTable } from "../../src/model/tables/read.ts";
+import { describeTable } from "../../src/model/tables/first-look.ts";
 
 const RULE = { weights: { w: 0 }, loss: "w^2", rate: 1 };
 const fixture = (name) => readFileSync(new URL(`../fixtures/data/${name}`, import.meta.url));

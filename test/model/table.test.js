@@ -3,7 +3,7 @@ import { describe as describeModel } from "../../src/model/describe.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { defineModel } from "../../src/model/model.ts";
 import { packed } from "../../src/model/read/portable.ts";
-import { describeTable } from "../../src/model/tables/read.ts";
+import { describeTable } from "../../src/model/tables/first-look.ts";
 import { factsOf } from "../../src/result/text/summary.ts";
 import { fromCsv, modelOf, rowsOf } from "./tables.js";
 

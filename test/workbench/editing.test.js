@@ -1,41 +1,27 @@
 // Changing the model on the page, and keeping the changes.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import {
   answer,
   button,
-  copied,
-  downloaded,
   drop,
   editor,
-  enter,
   field,
   inChromium,
-  numbers,
+  MEAN,
+  modelOf,
+  pick,
   reached,
   RUIN,
-  served,
   settled,
   slider,
 } from "./support.js";
 
 const PASSAGE = { model: RUIN, view: "passage", methods: "exact" };
-/** Its weight settles about the mean of x. */
-const MEAN = {
-  model: "weights: { w: 0 }\ndata:\n  x: normal(0, 1)\nloss: (w - x)^2 / 2\nrate: 0.5\n",
-  view: "equilibrium",
-  methods: "moments",
-};
 
 async function append(page, text) {
   await editor(page).press("ControlOrMeta+End");
   await page.keyboard.insertText(text);
 }
-
-const modelOf = async (page) => (await downloaded(page, "Download the model")).text;
 
 inChromium("editing in the workbench", (open) => {
   test("a mistake is underlined where it is, and mending it brings the answer back", async () => {
@@ -69,6 +55,25 @@ inChromium("editing in the workbench", (open) => {
     expect(await page.locator(".cm-line .call").allTextContents()).toEqual(["choice", "sigmoid"]);
   });
 
+  test("Enter makes a new line, unless an item has been chosen", async () => {
+    const page = await open(PASSAGE);
+    await editor(page).press("ControlOrMeta+End");
+    await page.keyboard.type("batch: Age");
+    await page.getByRole("option", { name: "arange" }).waitFor();
+    // The list takes no key in its first moments.
+    const isChosen = async () => {
+      await page.keyboard.press("ArrowDown");
+      return page.getByRole("option", { selected: true }).count();
+    };
+    expect(await page.getByRole("option", { selected: true }).count()).toBe(0);
+    await page.keyboard.press("Enter");
+    await page.keyboard.type("mome");
+    await page.getByRole("option", { name: "momentum" }).waitFor();
+    await expect.poll(isChosen).toBe(1);
+    await page.keyboard.press("Enter");
+    expect(await modelOf(page)).toBe(`${RUIN}batch: Age\nmomentum: `);
+  });
+
   test("each scalar has a slider, and typing a new value takes over from it", async () => {
     const page = await open({ ...PASSAGE, "set.stake": 3 });
     await settled(page);
@@ -93,77 +98,6 @@ inChromium("editing in the workbench", (open) => {
     expect(await field(page, "start of w").inputValue()).toBe("2");
     await page.getByText(/^Why not moments/).press("Enter");
     expect(await page.locator(".methods details p").first().innerText()).toMatch(/moments/);
-  });
-
-  test("a dropped CSV file becomes the table, and a long one lasts through a reload", async () => {
-    const page = await open(MEAN);
-    await settled(page);
-    await settled(page, () => drop(page, "short.csv", "name;X\na;1,5\nb;2,5\nc;NA\n"));
-    expect((await answer(page)).mean.w.value).toBeCloseTo(2, 9);
-    const rows = Array.from({ length: 9001 }, (_, k) => k);
-    await settled(page, () => drop(page, "long.csv", `x\n${rows.join("\n")}`));
-    await page.reload();
-    await settled(page);
-    expect((await answer(page)).mean.w.value).toBeCloseTo(4500, 6);
-    await button(page, "Copy link").click();
-    await page.getByText("long.csv is too long to go in it").waitFor();
-  });
-
-  test("an array and a constant's file are dropped, and each reader is loaded only then", async () => {
-    const table = "table: { columns: [x], rows: [[1]] }";
-    const page = await open({ ...MEAN, model: MEAN.model.replace(/data:\n.*/, table) });
-    await settled(page);
-    const loaded = [];
-    page.context().on("request", (request) => loaded.push(request.url()));
-    const array = readFileSync(new URL("../fixtures/data/fortran.npy", import.meta.url));
-    await settled(page, () => drop(page, "rows.npy", array));
-    expect((await answer(page)).mean.w.value).toBeCloseTo(2.5, 9);
-    expect(new Set(loaded.flatMap((url) => /\b(npy|wav|xlsx)-/.exec(url)?.[1] ?? []))).toEqual(
-      new Set(["npy"]),
-    );
-    await append(page, "constants: { h: { file: h.txt.gz } }");
-    await reached(page, ["mistaken"]);
-    await settled(page, () => drop(page, "h.txt.gz", gzipSync("1 2 3")));
-    await page.reload();
-    await settled(page);
-    expect((await answer(page)).mean.w.value).toBeCloseTo(2.5, 9);
-  });
-
-  test("the command serves a model with its workbook", async () => {
-    const cwd = mkdtempSync(join(tmpdir(), "weightspace-"));
-    onTestFinished(() => rmSync(cwd, { recursive: true }));
-    writeFileSync(
-      join(cwd, "a.xlsx"),
-      readFileSync(new URL("../fixtures/data/pandas.xlsx", import.meta.url)),
-    );
-    const table = "table: { file: a.xlsx, sheet: Data, columns: { x: a } }";
-    writeFileSync(join(cwd, "a.yaml"), MEAN.model.replace(/data:\n.*/, table));
-    const page = await open(
-      { view: MEAN.view, methods: MEAN.methods },
-      { at: await served(["a.yaml"], { cwd }) },
-    );
-    await settled(page);
-    expect((await answer(page)).mean.w.value).toBeCloseTo((1.234 + 2.871) / 2, 9);
-  });
-
-  test("a file with no numbers leaves the model as it was", async () => {
-    const page = await open(MEAN);
-    await drop(page, "letter.txt", "Dear reader,\nthis is no table.");
-    await page.getByText("letter.txt has no column of numbers").waitFor();
-    expect(await modelOf(page)).toBe(MEAN.model);
-  });
-
-  test("a link shows another visitor the same model, table, settings and numbers", async () => {
-    const page = await open(MEAN);
-    await settled(page);
-    await settled(page, () => drop(page, "a & b.csv", "x\n1\n2\n6\n"));
-    await settled(page, () => enter(page, "rate", 0.25));
-    const other = await open(await copied(page, "Copy link"));
-    await settled(other);
-    expect(await field(other, "rate").inputValue()).toBe("0.25");
-    expect(await modelOf(other)).toBe(await modelOf(page));
-    expect(await numbers(other)).toEqual(await numbers(page));
-    expect((await answer(other)).variance.w.value).toBeCloseTo(((14 / 3) * 0.25) / 1.75, 9);
   });
 
   test("what a link has wrong is passed over", async () => {
@@ -197,12 +131,11 @@ inChromium("editing in the workbench", (open) => {
     expect(await page.title()).toContain(markup);
     expect(await page.locator("#passage-maps svg").first().textContent()).toContain("<img src=x");
     expect(await page.locator(".planted").count()).toBe(0);
-    await settled(page, () =>
-      drop(page, `${markup.replace("/", "")}.csv`, `"${markup.replaceAll('"', '""')}",x\n1,-1\n2,1\n`),
-    );
-    await drop(page, "next.csv", `"${markup.replaceAll('"', '""')}"\n-1\n1\n`);
-    await page.locator(".notice p", { hasText: `x is “${markup}”` }).waitFor();
-    await settled(page);
+    await drop(page, { [`${markup.replaceAll("/", "")}.csv`]: `"${markup.replaceAll('"', '""')}"\n-1\n1\n` });
+    await page.getByLabel("Model", { exact: true }).selectOption({ index: 2 });
+    expect(await page.locator(".planted").count()).toBe(0);
+    expect(await pick(page, `x: ${markup}`)).toBe("final");
+    expect(await page.locator(".lead").textContent()).toContain(`reads ${markup}`);
     expect(await page.locator(".planted").count()).toBe(0);
   });
 

@@ -50,6 +50,7 @@ test("it serves the model and its table, as they are at each visit, and no other
     file: "rule.yaml",
     text: MODEL,
     data: [{ name: "rows.csv", text: "x\n1\n2\n" }],
+    faults: [],
   });
   writeFileSync(join(cwd, "rows.csv"), "x\n3\n");
   expect((await model()).data[0].text).toBe("x\n3\n");

@@ -31,6 +31,13 @@ export async function served(args = [], options = {}) {
   return /http:\S+/.exec(await once(child.stdout, "data"))[0];
 }
 
+/** Its weight settles about the mean of x. */
+export const MEAN = {
+  model: "weights: { w: 0 }\ndata:\n  x: normal(0, 1)\nloss: (w - x)^2 / 2\nrate: 0.5\n",
+  view: "equilibrium",
+  methods: "moments",
+};
+
 const FOLDER = "/course/week-3/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
@@ -140,17 +147,31 @@ export async function copied(page, name) {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
-export async function drop(page, name, content) {
+/** Drops `files`, name → content, all at once. */
+export async function drop(page, files) {
   const dataTransfer = await page.evaluateHandle(
-    (file) => {
+    (packed) => {
       const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(file.bytes)], file.name));
+      for (const [name, text] of packed)
+        transfer.items.add(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], name));
       return transfer;
     },
-    { name, bytes: [...Buffer.from(content)] },
+    Object.entries(files).map(([name, content]) => [name, Buffer.from(content).toString("base64")]),
   );
   await page.dispatchEvent("main", "drop", { dataTransfer });
 }
+
+/** Ticks the boxes with these labels in the preview of a table, and takes the table. */
+export async function pick(page, ...labels) {
+  for (const label of labels) await page.getByLabel(label, { exact: true }).check();
+  return settled(page, () => button(page, "Use this table").click());
+}
+
+export const modelOf = async (page) => (await downloaded(page, "Download the model")).text;
+
+/** Goes to another address in the same page, which is much quicker than a new visit. */
+export const follow = (page, fields) =>
+  page.evaluate((hash) => (location.hash = hash), String(new URLSearchParams(fields)));
 
 /** What a command prints when it is pasted into a shell in `cwd`. */
 export async function pasted(command, cwd) {

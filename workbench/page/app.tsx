@@ -2,18 +2,21 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Settings } from "../protocol.ts";
 import { firstView } from "../views.ts";
-import { addressOf, NO_SETTINGS, type Setup } from "./address.ts";
+import { addressOf, type Setup, setupOf } from "./address.ts";
 import { type Catalogue, sourceOf } from "./catalogue.ts";
 import { useScheme, useWidth } from "./hooks.ts";
 import { Controls } from "./parts/controls.tsx";
+import { FileList, Wanted } from "./parts/data-files.tsx";
 import { Details } from "./parts/details.tsx";
 import { DropZone } from "./parts/drop-zone.tsx";
 import { Header } from "./parts/header.tsx";
 import { ModelPane } from "./parts/model-pane.tsx";
 import { Notice } from "./parts/notice.tsx";
+import { TablePreview } from "./parts/table-preview.tsx";
 import { Tabs } from "./parts/tabs.tsx";
 import { figureWidth, Viewer } from "./parts/viewer.tsx";
 import { useEdits } from "./use-edits.ts";
+import { useFiles } from "./use-files.ts";
 import { useSetup } from "./use-setup.ts";
 import { useStudio } from "./use-studio.ts";
 
@@ -21,15 +24,16 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
   const control = useSetup(first, catalogue);
   const { setup, change, leap, visit } = control;
   const { text, data, settings } = setup;
-  const source = useMemo(() => sourceOf(text, data ?? [], catalogue), [text, data]);
+  const source = useMemo(() => sourceOf(text, data, catalogue), [text, data]);
   const [scheme, turnScheme] = useScheme();
   const panel = useRef<HTMLDivElement>(null);
   const width = useWidth(panel, innerWidth);
-  const [showing, studio] = useStudio(source, settings, { width: figureWidth(width), scheme });
+  const [showing, studio] = useStudio(source, settings, visit, { width: figureWidth(width), scheme });
   const { outline, answer } = showing;
   const [notice, setNotice] = useState<{ text: string }>();
   const notify = (message: string) => setNotice({ text: message });
   const edits = useEdits(control, showing, studio, notify);
+  const files = useFiles(control, catalogue, studio, notify);
   const [isModelShown, setModelShown] = useState(true);
   const [step, setStep] = useState(0);
 
@@ -40,16 +44,17 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
   useEffect(() => void (document.title = title ? `${title} · weightspace` : "weightspace"), [title]);
 
   return (
-    <DropZone onFile={edits.openFile}>
+    <DropZone onFiles={files.open}>
       <Header
         {...{ catalogue, scheme, turnScheme, isModelShown, setModelShown, setup, notify }}
         link={() => new URL(addressOf(setup, catalogue), location.href).href}
-        onExample={(example) => leap(() => ({ text: example.text, settings: NO_SETTINGS }))}
+        onExample={(example) => leap(() => setupOf(example, catalogue))}
       />
       <main class={isModelShown ? "" : "without-model"}>
         <section class="view" aria-label="The answer">
           <h1>{title ?? "\u00A0"}</h1>
           {outline?.description && <p class="lead">{outline.description}</p>}
+          <Wanted {...{ setup, catalogue, files }} />
           <Tabs
             view={view}
             onChoose={(next) => choose({ view: next, steps: undefined, methods: undefined })}
@@ -70,9 +75,19 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
         <ModelPane
           {...{ text, showing, studio, visit }}
           onEdit={(edited) => change((old) => ({ ...old, text: edited }))}
-          onFile={edits.openFile}
-        />
+          onFiles={files.open}
+        >
+          <FileList {...{ setup, catalogue, files }} />
+        </ModelPane>
       </main>
+      {files.previewed && (
+        <TablePreview
+          file={files.previewed}
+          onClose={files.dismiss}
+          onEdit={files.adopt}
+          {...{ source, studio }}
+        />
+      )}
       <Notice notice={notice} onClose={() => setNotice(undefined)} />
     </DropZone>
   );

@@ -43,6 +43,8 @@ export class Studio {
   #latest: Request | undefined;
   #shownFor: Source | undefined;
   #timer = 0;
+  /** The visit in which the last sound model was read. */
+  #soundIn: number | undefined;
 
   constructor(display: Display, listen: (showing: Showing) => void) {
     [this.#display, this.#listen] = [display, listen];
@@ -56,7 +58,8 @@ export class Studio {
     this.#update({ isStale: true, progress: undefined, failure: undefined });
   }
 
-  ask(source: Source, settings: Settings): void {
+  /** A mistake leaves the last answer on the page, unless that is from an earlier `visit`, and so of another model. */
+  ask(source: Source, settings: Settings, visit: number): void {
     this.hold();
     const request = (this.#latest = { source, settings });
     this.quick.submit({
@@ -64,7 +67,9 @@ export class Studio {
       fail: (error) => this.#fail(error),
       run: async (bench, signal) => {
         const { mistakes, outline = this.#showing.outline } = await bench.read(settings);
-        this.#update({ text: source.text, mistakes, outline });
+        if (mistakes.length === 0) this.#soundIn = visit;
+        const shown = this.#soundIn === visit ? { outline } : { outline: undefined, answer: undefined };
+        this.#update({ text: source.text, mistakes, ...shown });
         if (mistakes.length > 0 || signal.aborted) return;
         const answer = await bench.sketch(settings, this.#display);
         this.#present(answer, request);

@@ -1,14 +1,8 @@
 /** Changes to the model that are not typed, and what a typed one does to the settings. */
 import { useEffect, useRef } from "preact/hooks";
-import { lastPart } from "../files.ts";
-import type { DataFile, Outline, Settings } from "../protocol.ts";
-import { kept, NO_SETTINGS } from "./address.ts";
+import type { Outline, Settings } from "../protocol.ts";
 import type { Showing, Studio } from "./studio.ts";
 import type { SetupControl } from "./use-setup.ts";
-
-const MODEL_FILE = /\.(ya?ml|json)$/i;
-/** The library's limit on a data file, in bytes. */
-const LARGEST_FILE = 200e6;
 
 /** Typing a new value for a number or a start is meant to take effect, so it ends the setting that hid it. */
 function afterEdit(settings: Settings, before: Outline, after: Outline): Settings {
@@ -38,22 +32,6 @@ export function useEdits(
     if (settings !== setup.settings) change((old) => ({ ...old, settings }));
   }, [outline]);
 
-  async function openFile(file: File): Promise<void> {
-    if (file.size > LARGEST_FILE)
-      return notify(`${file.name} is larger than 200 MB, the most that can be read.`);
-    const dropped = await quick.bench.fileOf(file.name, new Uint8Array(await file.arrayBuffer()));
-    if (MODEL_FILE.test(file.name) && dropped.text !== undefined)
-      return leap(({ data }) => ({ text: dropped.text, data, settings: NO_SETTINGS }));
-    const { text: edited, notice } = await quick.bench.withTable(setup.text, dropped);
-    if (edited !== undefined) {
-      const added = await kept(dropped);
-      const isStillRead = ({ name }: DataFile) =>
-        lastPart(name) !== added.name && edited.includes(lastPart(name));
-      leap((old) => ({ ...old, text: edited, data: [added, ...(old.data ?? []).filter(isStillRead)] }));
-    }
-    notify(notice);
-  }
-
   async function makeTargets(): Promise<void> {
     const { text: edited, notice } = await quick.bench.withOptimaAsTargets(setup.text, setup.settings);
     if (edited !== undefined) leap((old) => ({ ...old, text: edited }));
@@ -61,5 +39,5 @@ export function useEdits(
   }
 
   const telling = (work: Promise<void>) => void work.catch((error: Error) => notify(error.message));
-  return { openFile: (file: File) => telling(openFile(file)), makeTargets: () => telling(makeTargets()) };
+  return { makeTargets: () => telling(makeTargets()) };
 }

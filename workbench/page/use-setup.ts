@@ -1,6 +1,6 @@
 /** The setup, kept in step with the address and the browser's history. */
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { addressOf, type Setup, setupAt } from "./address.ts";
+import { addressOf, type Refusal, type Setup, setupAt } from "./address.ts";
 import type { Catalogue } from "./catalogue.ts";
 
 /** In milliseconds. Browsers refuse to change the address many times a second. */
@@ -17,9 +17,10 @@ function withStorage<T>(use: (storage: Storage) => T): T | undefined {
   }
 }
 
-export function firstSetup(catalogue: Catalogue): Promise<Setup> {
+export function firstSetup(catalogue: Catalogue): Promise<Setup | Refusal> {
   const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   const unsaved = visit?.type === "reload" ? withStorage((storage) => storage.getItem(UNSAVED)) : undefined;
+  withStorage((storage) => storage.removeItem(UNSAVED));
   return setupAt(unsaved ?? location.hash, catalogue);
 }
 
@@ -54,7 +55,10 @@ export function useSetup(first: Setup, catalogue: Catalogue): SetupControl {
     async function follow(): Promise<void> {
       clearTimeout(timer.current);
       const next = await setupAt(location.hash, catalogue);
-      setState((state) => ({ setup: next, visit: state.visit + 1 }));
+      if (!("refusal" in next)) return setState((state) => ({ setup: next, visit: state.visit + 1 }));
+      // The page begins again, to show the refusal in place of any answer.
+      withStorage((storage) => storage.removeItem(UNSAVED));
+      location.reload();
     }
     addEventListener("hashchange", follow);
     return () => removeEventListener("hashchange", follow);

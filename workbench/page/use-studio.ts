@@ -6,7 +6,12 @@ import { NOTHING_YET, type Showing, Studio } from "./studio.ts";
 /** In milliseconds: typing, and resizing, are waited out for this long. */
 const SETTLING = 150;
 
-export function useStudio(source: Source, settings: Settings, display: Display): [Showing, Studio] {
+export function useStudio(
+  source: Source,
+  settings: Settings,
+  visit: number,
+  display: Display,
+): [Showing, Studio] {
   const [showing, setShowing] = useState(NOTHING_YET);
   const [studio] = useState(() => new Studio(display, setShowing));
   const asked = useRef(settings);
@@ -14,9 +19,9 @@ export function useStudio(source: Source, settings: Settings, display: Display):
   useLayoutEffect(() => {
     const isTyping = showing !== NOTHING_YET && asked.current === settings;
     asked.current = settings;
-    if (!isTyping) return studio.ask(source, settings);
+    if (!isTyping) return studio.ask(source, settings, visit);
     studio.hold();
-    const timer = setTimeout(() => studio.ask(source, settings), SETTLING);
+    const timer = setTimeout(() => studio.ask(source, settings, visit), SETTLING);
     return () => clearTimeout(timer);
   }, [source, settings]);
 

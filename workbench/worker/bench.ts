@@ -6,15 +6,19 @@ import {
   ModelError,
   type Progress,
   serialize,
+  type TableReading,
   vocabulary,
 } from "weightspace";
+import { areNamesakes } from "../files.ts";
 import type {
   Answer,
+  Choice,
   DataFile,
   Display,
   Edit,
   Framing,
   Offer,
+  Preview,
   Reading,
   Scales,
   Settings,
@@ -22,12 +26,21 @@ import type {
 } from "../protocol.ts";
 import { firstView, MOST_DRAWN, type ViewName } from "../views.ts";
 import { withOptimaAsTargets } from "./edits/targets.ts";
+import { hasColumns, previewOf } from "./edits/recipients.ts";
 import { withTable } from "./edits/table.ts";
 import { outliner } from "./outline.ts";
 import { type Job, refinedPass, roughPass } from "./passes.ts";
 import { type Findings, pictureOf } from "./picture.ts";
 import { lacksTargets, misfitOf, refinedPlan, usualSteps } from "./plan.ts";
-import { contentOf, type Subject, subjectOf, unlessRefused, type Variant, variantOf } from "./subject.ts";
+import {
+  contentOf,
+  readerOf,
+  type Subject,
+  subjectOf,
+  unlessRefused,
+  type Variant,
+  variantOf,
+} from "./subject.ts";
 import { survey } from "./survey.ts";
 
 export interface News extends Pick<Progress, "method" | "done"> {
@@ -131,8 +144,18 @@ export class Bench {
     return typeof content === "string" && !/\.gz$/i.test(name) ? { name, text: content } : { name, bytes };
   }
 
-  async withTable(text: string, file: DataFile): Promise<Edit> {
-    return withTable(text, file.name, await contentOf(file));
+  async hasColumns(text: string, file: DataFile): Promise<boolean> {
+    return hasColumns(text, file.name, await contentOf(file));
+  }
+
+  /** Without a `reading`, the file is read as the model says if it is the model's, and otherwise as it seems. */
+  async preview(source: Source, file: DataFile, reading: TableReading | undefined): Promise<Preview> {
+    return previewOf(source.text, file.name, await contentOf(file), reading, await readerOf(source));
+  }
+
+  async withTable(source: Source, file: DataFile, preview: Preview, choice: Choice): Promise<Edit> {
+    const data = [file, ...source.data.filter(({ name }) => !areNamesakes(name, file.name))];
+    return withTable(file.name, preview, choice, await readerOf({ ...source, data }));
   }
 
   async withOptimaAsTargets(text: string, settings: Settings): Promise<Edit> {

@@ -1,6 +1,5 @@
 /** A model at a glance: its sliders and its typeset formulas. */
 import { describeModel, type ModelDescription } from "weightspace";
-import { filesIn } from "../files.ts";
 import type { Outline } from "../protocol.ts";
 import { mathmlOf } from "./mathml.ts";
 import { type Subject, unlessRefused } from "./subject.ts";
@@ -28,7 +27,6 @@ export function outliner(subject: Subject): (description: ModelDescription) => O
     description,
     weights,
     starts: JSON.stringify(definition.weights),
-    dataFiles: filesIn(definition),
     knobs: knobs.map((knob) => ({ ...knob, value: values[knob.name] })),
     formulas: formulas.slice(0, MOST_FORMULAS).map(({ label, tex }) => ({ label, mathml: mathmlOf(tex) })),
   });

@@ -26,6 +26,8 @@ export interface Variant extends Subject {
   readonly description: ModelDescription;
 }
 
+export type Reader = (path: string) => string | BinaryData;
+
 /** Name → the last binary file that had it. Each edit of the model sends the files anew, and a workbook is slow to read. */
 const decoded = new Map<string, { bytes: Uint8Array; content: Promise<string | BinaryData> }>();
 
@@ -38,11 +40,22 @@ export async function contentOf({ name, text, bytes }: DataFile): Promise<string
 }
 
 /** Only files that are in memory can be named, so a model cannot make the page fetch anything. */
-async function readerOf({ data }: Source) {
+export async function readerOf({ data, faults = [] }: Source): Promise<Reader> {
   const contents = await Promise.allSettled(data.map(contentOf));
-  return (name: string): string | BinaryData => {
-    const file = fileNamed(name, data);
-    if (!file) throw new ModelError(`the page does not have ${JSON.stringify(name)}. Drop that file on it.`);
+  const paths = new Map<DataFile, string>();
+  return (path) => {
+    const [file, fault] = [fileNamed(path, data), faults.find(({ name }) => name === path)];
+    if (!file)
+      throw new ModelError(
+        fault?.reason ?? `the page does not have ${JSON.stringify(path)}. Drop that file on it.`,
+      );
+    const [own, first = own] = [path.replace(/^\.\//, ""), paths.get(file)];
+    if (first !== own)
+      throw new ModelError(
+        fault?.reason ??
+          `the page knows no folders, and cannot tell ${JSON.stringify(path)} from ${JSON.stringify(first)}. Rename one.`,
+      );
+    paths.set(file, own);
     const content = contents[data.indexOf(file)];
     if (content.status === "rejected") throw content.reason;
     return content.value;

@@ -1,7 +1,7 @@
 /** The numbers in a data file. */
 import { ModelError } from "../error.ts";
 import { MOST_CELLS, TOO_MANY_CELLS } from "../limits.ts";
-import { Site } from "../read/site.ts";
+import type { Site } from "../read/site.ts";
 import {
   type Cell,
   cellMistake,
@@ -9,11 +9,9 @@ import {
   fileMistake,
   type Header,
   isMissing,
-  isNumber,
-  isTruth,
   tidied,
 } from "./cell.ts";
-import type { BinaryData, Content, NumberArray, Workbook } from "./decode.ts";
+import type { Content, NumberArray, Workbook } from "./decode.ts";
 import { Matcher, type Test } from "./equals.ts";
 import { checkRows, gridsOf } from "./grid.ts";
 import { HEADERS_OR_NOT, type Layout, layoutOf, placesIn } from "./layout.ts";
@@ -139,7 +137,7 @@ function gapMistake(file: DataFile, cells: ArrayLike<Value>, cell: Cell): Error 
   return cellMistake(file, cell, Array.isArray(cells) ? gapAdvice(cells, cell.text, remedy) : remedy);
 }
 
-function positionsOf(file: DataFile, { shape: [rows = 1, width = 1] }: NumberArray): string[] {
+export function positionsOf(file: DataFile, { shape: [rows = 1, width = 1] }: NumberArray): string[] {
   checkRows(file, rows);
   if (rows * width === 0) throw fileMistake(file, `${file.name} is empty.`);
   if (width > MOST_COLUMNS)
@@ -208,42 +206,4 @@ export function readColumns(file: DataFile, lists: readonly Field[][], drop: boo
       `${name} is not plain text, nor an .xlsx, .npy or .wav file. Save it as CSV, in UTF-8.`,
     );
   }
-}
-
-export interface TableDescription {
-  /** If not, the model needs `header: false`, and each `header` below is a position. */
-  hasHeaders: boolean;
-  /** `isNumeric` if the column holds numbers, and `hasGaps` if it would need `missing: drop`. */
-  columns: { header: string; isNumeric: boolean; hasGaps: boolean }[];
-}
-
-/**
- * A first look at a data file, from its first rows, for a program that helps to write a model's `table`.
- * `data` is text, or comes from `decodeFile`.
- * @throws ModelError if the file is beyond the limits, or its separator is in doubt.
- */
-export function describeTable(data: string | BinaryData): TableDescription {
-  const content = data as Content;
-  const file: DataFile = { name: "the file", content, site: new Site(() => ({ label: "" })), role: "table" };
-  if (isArray(content)) {
-    const rows = Array.from({ length: Math.min(content.shape[0] ?? 1, 1000) }, (_, row) => row);
-    const hasGaps = (place: number) => rows.some((row) => Number.isNaN(content.at(row, place)));
-    const columns = positionsOf(file, content).map((header, place) => ({
-      header,
-      isNumeric: true,
-      hasGaps: hasGaps(place),
-    }));
-    return { hasHeaders: false, columns };
-  }
-  const { row, headers, sample } = likeliestLayout(file, gridsOf(file, content));
-  const columns = headers.map((header, place) => {
-    const values = sample.map(({ cells }) => tidied(cells[place] ?? "")).filter((text) => !isMissing(text));
-    const isNumeric = values.length > 0 && values.every((text) => isNumber(text) || isTruth(text));
-    return {
-      header: place === 0 && row >= 0 ? header.replace(/^# ?(?=.)/, "") : header,
-      isNumeric,
-      hasGaps: values.length < sample.length,
-    };
-  });
-  return { hasHeaders: row >= 0, columns: columns.filter(({ header }) => header !== "") };
 }

@@ -35,7 +35,8 @@ export function createEditor(
       history(),
       bracketMatching(),
       modelLanguage(),
-      autocompletion({ override: [completion(vocabulary)], icons: false }),
+      // Enter takes an item only once the user has moved to it: a header such as Age must not become arange(k).
+      autocompletion({ override: [completion(vocabulary)], icons: false, selectOnOpen: false }),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": "The model's text" }),

@@ -1,5 +1,5 @@
 /** All that goes with the main picture: warnings, verdicts, numbers, more figures, and the way to get them again. */
-import { fileNamed, lastPart } from "../../files.ts";
+import { fileNamed, lastPart, pathsIn } from "../../files.ts";
 import type { Answer, Picture, Source } from "../../protocol.ts";
 import { OWN_FILE } from "../catalogue.ts";
 import { copy, download } from "../share.ts";
@@ -35,8 +35,8 @@ function Notes({ picture: { warnings, verdicts } }: { picture: Picture }) {
 }
 
 /** The files that the command reads, where they exist only on the page. */
-function Ingredients({ source, dataFiles = [] }: { source: Source; dataFiles: string[] | undefined }) {
-  const data = dataFiles.flatMap((path) => {
+function Ingredients({ source }: { source: Source }) {
+  const data = pathsIn(source.text).flatMap((path) => {
     const file = fileNamed(path, source.data);
     return file ? [[path, file.bytes ?? file.text] as const] : [];
   });
@@ -57,7 +57,6 @@ function Ingredients({ source, dataFiles = [] }: { source: Source; dataFiles: st
 function Reproduction({
   view,
   picture,
-  showing,
   studio,
   source,
   notify,
@@ -83,7 +82,7 @@ function Reproduction({
           </button>
         ))}
       </div>
-      {source.file === OWN_FILE && <Ingredients source={source} dataFiles={showing.outline?.dataFiles} />}
+      {source.file === OWN_FILE && <Ingredients source={source} />}
     </section>
   );
 }

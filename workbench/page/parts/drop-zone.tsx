@@ -3,12 +3,12 @@ import { useState } from "preact/hooks";
 
 const hasFile = ({ dataTransfer }: DragEvent) => dataTransfer?.types.includes("Files") ?? false;
 
-/** The whole page takes a file, before the editor can paste its text. */
+/** The whole page takes files, before the editor can paste their text. */
 export function DropZone({
-  onFile,
+  onFiles,
   children,
 }: {
-  onFile: (file: File) => void;
+  onFiles: (files: File[]) => void;
   children: ComponentChildren;
 }) {
   const [isOver, setOver] = useState(false);
@@ -24,8 +24,7 @@ export function DropZone({
     event.preventDefault();
     event.stopPropagation();
     setOver(false);
-    const file = event.dataTransfer!.files.item(0);
-    if (file) onFile(file);
+    onFiles([...event.dataTransfer!.files]);
   }
 
   return (
@@ -33,7 +32,7 @@ export function DropZone({
       {children}
       {isOver && (
         <div class="drop" onDragLeave={() => setOver(false)}>
-          <p>Drop a data file to make it the table, or a model file to open it</p>
+          <p>Drop a data file, a model file, or both</p>
         </div>
       )}
     </div>

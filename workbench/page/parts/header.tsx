@@ -1,6 +1,8 @@
 import type { Scheme } from "weightspace/plot";
+import { usedBy } from "../../files.ts";
+import type { DataFile } from "../../protocol.ts";
 import { fitsInLink, type Setup } from "../address.ts";
-import type { Catalogue, Example } from "../catalogue.ts";
+import { type Catalogue, type Example, isShipped } from "../catalogue.ts";
 import { copy } from "../share.ts";
 import { Gallery } from "./gallery.tsx";
 import { Icon } from "./icon.tsx";
@@ -17,15 +19,18 @@ interface Props {
   notify: (message: string) => void;
 }
 
+function fateOf(file: DataFile): string {
+  if (fitsInLink(file))
+    return `It holds your data: anyone who has it can read all of ${file.name}, unused columns too.`;
+  return `${file.name} ${file.bytes ? "is no plain text and cannot" : "is too long to"} go in it, so send that file along.`;
+}
+
 export function Header(props: Props) {
   const { catalogue, setup, isModelShown, scheme } = props;
 
   async function copyLink(): Promise<void> {
-    const files = [...(setup.data ?? []), ...(catalogue.served?.data ?? [])];
-    const missing = files.find((file) => !fitsInLink(file) && setup.text.includes(file.name));
-    const fault = missing?.bytes ? "is no plain text and cannot" : "is too long to";
-    const caveat = missing ? ` ${missing.name} ${fault} go in it, so send that file along.` : "";
-    props.notify(await copy(props.link(), `The link is copied.${caveat}`));
+    const own = usedBy(setup.text, setup.data).filter((file) => !isShipped(file, catalogue));
+    props.notify(await copy(props.link(), ["The link is copied.", ...own.map(fateOf)].join(" ")));
   }
 
   return (

@@ -1,9 +1,10 @@
 /** The model's text, its mistakes, and its formulas. */
+import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Outline } from "../../protocol.ts";
 import { OWN_FILE } from "../catalogue.ts";
 import { createEditor, type Editor } from "../editor/editor.ts";
-import { download } from "../share.ts";
+import { chooseFiles, download } from "../share.ts";
 import type { Showing, Studio } from "../studio.ts";
 import { Icon } from "./icon.tsx";
 
@@ -13,7 +14,9 @@ interface Props {
   showing: Showing;
   studio: Studio;
   onEdit: (text: string) => void;
-  onFile: (file: File) => void;
+  onFiles: (files: File[]) => void;
+  /** What stands under the text. */
+  children: ComponentChildren;
 }
 
 /** The MathML is the worker's, which escapes all text. */
@@ -30,8 +33,8 @@ function Formulas({ formulas }: Pick<Outline, "formulas">) {
   );
 }
 
-export function ModelPane({ text, visit, showing, studio, onEdit, onFile }: Props) {
-  const [host, chooser] = [useRef<HTMLDivElement>(null), useRef<HTMLInputElement>(null)];
+export function ModelPane({ text, visit, showing, studio, onEdit, onFiles, children }: Props) {
+  const host = useRef<HTMLDivElement>(null);
   const editor = useRef<Editor | undefined>(undefined);
   const { mistakes, outline } = showing;
   useLayoutEffect(() => {
@@ -42,24 +45,14 @@ export function ModelPane({ text, visit, showing, studio, onEdit, onFile }: Prop
     if (showing.text === text) editor.current!.mark(mistakes);
   }, [mistakes]);
 
-  function choose(input: HTMLInputElement): void {
-    if (input.files?.length) onFile(input.files[0]);
-    input.value = "";
-  }
-
   return (
     <section class="model" aria-label="The model">
       <div class="bar">
         <h2>The model</h2>
-        <button
-          class="quiet"
-          title="A data file for the table, or a model file"
-          onClick={() => chooser.current!.click()}
-        >
+        <button class="quiet" title="A data file, a model file, or both" onClick={() => chooseFiles(onFiles)}>
           <Icon name="upload" />
           Open
         </button>
-        <input ref={chooser} type="file" hidden onChange={({ currentTarget }) => choose(currentTarget)} />
         <button class="quiet" aria-label="Download the model" onClick={() => download(OWN_FILE, text)}>
           <Icon name="download" />
           Download
@@ -75,6 +68,7 @@ export function ModelPane({ text, visit, showing, studio, onEdit, onFile }: Prop
             </button>
           ))}
         </div>
+        {children}
       </div>
       {outline && <Formulas formulas={outline.formulas} />}
     </section>

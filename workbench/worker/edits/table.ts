@@ -1,143 +1,149 @@
-/**
- * A dropped file becomes the model's table. A name that the rule already draws keeps its column if the file has it.
- * The old table's other names take the file's unused columns, in order. A rule that draws none of them gets them all.
- */
-import { type BinaryData, defineModel, describeTable, type ModelDefinition, vocabulary } from "weightspace";
-import { filesIn, lastPart } from "../../files.ts";
-import type { Edit } from "../../protocol.ts";
-import { unlessRefused } from "../subject.ts";
-import { keysOf, withKey } from "./text.ts";
+/** Writes the columns that the user has chosen into a model, and takes out what it said of the old table. */
+import { describeModel, ModelError, parseModel, parseNumber, type TableDescription } from "weightspace";
+import { keysOf, lastPart } from "../../files.ts";
+import type { Choice, Edit, Preview, Selection, Slot } from "../../protocol.ts";
+import type { Reader } from "../subject.ts";
+import { columnsIn, isTableOf, tableIn, widthOf } from "./recipients.ts";
+import { type Change, entriesOf, sizedFor } from "./sizes.ts";
+import { withKey } from "./text.ts";
 
-/** Name → a header, several, or a test of one. */
-type Columns = Map<string, unknown>;
+/** A title names this many predictors, and counts more. */
+const MOST_NAMED = 3;
 
-const MOST_NEW_COLUMNS = 12;
+type Filled = Slot & Selection;
 
-const entriesOf = (value: unknown): [string, unknown][] =>
-  Array.isArray(value) ? value.map((name) => [String(name), String(name)]) : Object.entries(value ?? {});
-const plain = (header: unknown) => String(header).trim().toLowerCase();
+const listed = (words: string[]) => new Intl.ListFormat("en-GB").format(words);
 
-const isAllBut = (column: unknown) => Object.hasOwn(Object(column), "except");
-
-/** The headers that a column of the model reads. */
-function headersIn(column: unknown): string[] {
-  if (Array.isArray(column)) return column.flatMap(headersIn);
-  const selection = column as { column?: unknown; except?: unknown } | null;
-  return [selection?.column ?? selection?.except ?? column].flat().map(String);
+/** What stands under `columns` for one name. Among predictors, a column of words becomes a 1 or 0 for each but the first. */
+function columnOf(slot: Filled, wasScalar: boolean, { columns, hasHeaders }: TableDescription): unknown {
+  const items = slot.headers.map((header) => {
+    const { isNumeric, categories = [] } = columns.find((each) => each.header === header)!;
+    const column = hasHeaders ? header : Number(header);
+    const valueOf = (text: string) =>
+      isNumeric && Number.isFinite(parseNumber(text)) ? parseNumber(text) : text;
+    const values = [...new Set(categories.map(valueOf))].sort((a, b) =>
+      String(a).localeCompare(String(b), "en", { numeric: true }),
+    );
+    if (slot.category !== undefined) return { column, equals: valueOf(slot.category) };
+    if (slot.coding === "one-hot") return { column, equals: values };
+    return slot.takesMany && !isNumeric && values.length > 1 ? { column, equals: values.slice(1) } : column;
+  });
+  return !slot.takesMany || (wasScalar && widthOf(items) === 1 && typeof items[0] !== "object")
+    ? items[0]
+    : items;
 }
 
-function headersOf(content: string | BinaryData) {
-  const { columns, hasHeaders } = describeTable(content);
-  const where = (key: "isNumeric" | "hasGaps") =>
-    columns.filter((each) => each[key]).map(({ header }) => header);
-  return {
-    hasHeaders,
-    all: columns.map(({ header }) => header),
-    numeric: where("isNumeric"),
-    incomplete: where("hasGaps"),
+/** A name such as "Linear regression on the Palmer penguins" keeps the part that tells of the rule. */
+function retitled(text: string, file: string, slots: Filled[], { hasHeaders }: TableDescription): string {
+  const keys = keysOf(text)!;
+  const wordsFor = (role: Slot["role"]) => {
+    const own = slots.filter((slot) => (slot.role === "outcome") === (role === "outcome"));
+    const words = own.flatMap(({ headers, category }) =>
+      headers.map(
+        (header) =>
+          `${hasHeaders ? "" : "column "}${header}${category === undefined ? "" : ` = ${category}`}`,
+      ),
+    );
+    return words.length > MOST_NAMED ? `${words.length} columns` : listed(words);
   };
-}
-
-function rebound(
-  old: [string, unknown][],
-  drawn: string[],
-  { all, numeric }: ReturnType<typeof headersOf>,
-): Columns {
-  const own = (header: string) => all.find((each) => plain(each) === plain(header));
-  const kept = (name: string, column: unknown) => (headersIn(column).every(own) ? column : own(name));
-  const used = [...old.map(([name, column]) => kept(name, column)), ...drawn].flatMap(headersIn).map(plain);
-  const spare = numeric.filter((header) => !used.includes(plain(header)));
-  const replacement = (column: unknown) => {
-    if (spare.length === 0) return column;
-    if (isAllBut(column)) return spare.splice(0, Math.max(1, spare.length - headersIn(column).length));
-    return Array.isArray(column) ? spare.splice(0, column.length) : spare.shift();
-  };
-  return new Map([
-    ...old.map(([name, column]): [string, unknown] => [name, kept(name, column) ?? replacement(column)]),
-    ...drawn.filter(own).map((name): [string, unknown] => [name, own(name)]),
-  ]);
-}
-
-function named(headers: string[], keys: Record<string, unknown>): Columns {
-  const defined = ["constants", "weights", "data", "state", "let"].flatMap((key) =>
-    Object.keys(keys[key] ?? {}),
-  );
-  const taken = new Set([...defined, ...Object.keys(vocabulary().reserved), "and", "or", "not"]);
-  return new Map(
-    headers.slice(0, MOST_NEW_COLUMNS).map((header) => {
-      const words = header.match(/[\p{L}\d]+/gu) ?? ["column"];
-      let name = words.slice(0, 4).join("_").replace(/^\d/, "_$&");
-      while (taken.has(name)) name += "_";
-      taken.add(name);
-      return [name, header];
-    }),
+  const [outcome, predictors] = [wordsFor("outcome"), wordsFor("predictors")];
+  const old = typeof keys.name === "string" && !keys.name.includes(" against ") ? keys.name : "";
+  const wasOfRule = tableIn(keys).file === undefined && tableIn(keys).rows === undefined;
+  const rule = /^(.+?) on /.exec(old)?.[1] ?? (wasOfRule ? old : "");
+  const name = rule
+    ? `${rule} on ${file}`
+    : outcome
+      ? `${outcome} against ${predictors}`
+      : `${predictors} of ${file}`;
+  const description = outcome
+    ? `The rule learns ${outcome} from ${predictors}, in ${file}.`
+    : `The rule reads ${predictors}, in ${file}.`;
+  return withKey(withKey(text, "name", name), "description", description).replace(
+    /^# weightspace .*\n/gm,
+    "",
   );
 }
 
-/** Whether the model asks for this very file: for a constant, or for a table that it fits. */
-function isAwaited(
-  { constants, table }: Record<string, unknown>,
-  name: string,
-  content: string | BinaryData,
-): boolean {
-  const isNamedIn = (keys: Record<string, unknown>) => filesIn(keys).map(lastPart).includes(name);
-  const tableAlone = { weights: { _w: 0 }, loss: "_w", rate: 1, table } as ModelDefinition;
-  const fits = () => unlessRefused(() => defineModel(tableAlone, { readFile: () => content })) !== undefined;
-  return isNamedIn({ constants }) || (isNamedIn({ table }) && fits());
+/** A target that names a weight marks a place that the old data made interesting. */
+function hasStaleTarget(keys: Record<string, unknown>): boolean {
+  const words: string[] = JSON.stringify(keys.target ?? "").match(/[\p{L}\p{N}_]+/gu) ?? [];
+  return keys.table !== undefined && entriesOf(keys.weights).some(([name]) => words.includes(name));
 }
 
-/** A position is written as a number. */
-const asPositions = (column: unknown): unknown =>
-  Array.isArray(column)
-    ? column.map(asPositions)
-    : typeof column === "string" && /^\d+$/.test(column)
-      ? Number(column)
-      : column;
+/** For a new regression. Its standardized predictors and its bias each add 1 to the input's power, which bounds a stable rate. */
+function rateFor(changes: Change[]): number {
+  const power = changes.reduce((sum, { to }) => sum + (to === "scalar" ? 1 : to), 0);
+  return Number((0.2 / power).toPrecision(1));
+}
 
-export function withTable(text: string, name: string, content: string | BinaryData): Edit {
-  const keys = keysOf(text);
-  if (!keys) return { notice: `Mend the model first, and then drop ${name} again.` };
-  if (isAwaited(keys, name, content)) return { text, notice: `The model now reads ${name}.` };
-  const headers = headersOf(content);
-  if (headers.numeric.length === 0)
-    return { notice: `${name} has no column of numbers, so the model is as it was.` };
-  const old = (keys.table ?? {}) as Record<string, unknown>;
-  const data = entriesOf(keys.data);
-  const bound = rebound(
-    entriesOf(old.columns),
-    data.map(([name]) => name),
-    headers,
+export function withTable(
+  path: string,
+  { reading, table: seen }: Preview,
+  choice: Choice,
+  readFile: Reader,
+): Edit {
+  const { recipient, selections, isStandardized } = choice;
+  const [keys, file] = [keysOf(recipient.text)!, lastPart(path)];
+  const [old, before] = [tableIn(keys), new Map(columnsIn(keys))];
+  const slots = recipient.slots
+    .map((slot, k) => ({ ...slot, ...selections[k] }))
+    .filter(({ headers }) => headers.length > 0);
+  const fromOf = (name: string) => (before.has(name) ? widthOf(before.get(name)) : undefined);
+  const columns = new Map(
+    slots.map((slot) => [slot.name, columnOf(slot, fromOf(slot.name) === "scalar", seen)]),
   );
-  const columns = bound.size > 0 ? bound : named(headers.numeric, keys);
-  const gaps = headers.incomplete.map(plain);
-  const hasGaps = [...columns.values()].some((column) =>
-    gaps.some((gap) => headersIn(column).map(plain).includes(gap) !== isAllBut(column)),
-  );
+  const changes = Array.from(columns, ([name, column]) => ({
+    name,
+    from: fromOf(name),
+    to: widthOf(column)!,
+  }));
+
+  const isScaled = ({ name, role, coding, category }: Filled) =>
+    !coding &&
+    category === undefined &&
+    (role === "outcome" ? [old.standardize].flat().includes(name) : isStandardized);
+  const standardize = slots.filter(isScaled).map(({ name }) => name);
+  const isSameFile = isTableOf(keys, path);
   const table = {
-    file: name,
-    header: headers.hasHeaders ? undefined : false,
-    columns: headers.hasHeaders
-      ? columns
-      : new Map(Array.from(columns, ([key, column]) => [key, asPositions(column)])),
-    standardize: old.standardize,
+    file: isSameFile ? old.file : path,
+    sheet: reading.sheet,
+    // Headers that are numbers could be taken for positions.
+    header: seen.hasHeaders
+      ? slots.some(({ headers }) => headers.some((header) => /^\d+$/.test(header))) || undefined
+      : false,
+    decimal: reading.decimal,
+    columns,
+    standardize: standardize.length > 0 ? standardize : undefined,
     order: old.order,
     holdout: old.holdout,
-    missing: hasGaps ? "drop" : old.missing,
+    test: isSameFile ? old.test : undefined,
   };
 
-  const stillDrawn = data.filter(([name]) => !columns.has(name));
-  const rest = stillDrawn.length > 0 ? new Map(stillDrawn) : undefined;
-  const withData = stillDrawn.length < data.length ? withKey(text, "data", rest) : text;
-  const uses = [...columns]
-    .map(
-      ([key, column]) => `${key} is ${isAllBut(column) ? "all but " : ""}“${headersIn(column).join("”, “")}”`,
-    )
-    .join("; ");
-  const advice = bound.size > 0 ? "" : " The rule does not use these names yet.";
-  const positions = headers.hasHeaders ? "" : " It has no headers, so its columns go by position, from 0.";
-  const dropped = hasGaps ? " Rows with a missing value are skipped." : "";
-  return {
-    text: withKey(withData, "table", table),
-    notice: `${name} is now the table: ${uses}.${positions}${dropped}${advice}`,
-  };
+  const isSame = isSameFile && JSON.stringify([...before]) === JSON.stringify([...columns]);
+  const isStale = !isSame && hasStaleTarget(keys);
+  let text = isSame ? recipient.text : retitled(recipient.text, file, slots, seen);
+  if (isStale) text = withKey(text, "target", undefined);
+  const drawn = entriesOf(keys.data).filter(([name]) => !columns.has(name));
+  if (slots.some(({ isDrawn }) => isDrawn))
+    text = withKey(text, "data", drawn.length > 0 ? new Map(drawn) : undefined);
+  if (recipient.isNew) text = withKey(text, "rate", rateFor(changes));
+  // If no sizes fit, the library says below what is wrong.
+  text = sizedFor(text, changes, readFile) ?? text;
+  try {
+    const lenient = withKey(text, "table", { ...table, missing: "drop" });
+    const { rows, dropped = 0, test } = describeModel(parseModel(lenient, { readFile })).table!;
+    const count = (number: number) => `${number.toLocaleString("en")} row${number === 1 ? "" : "s"}`;
+    const news = [
+      `The model now learns from ${count(rows)} of ${file}${test ? `, and is tested on ${count(test.rows)}` : ""}.`,
+      ...(dropped > 0 ? [`It skips ${count(dropped)} with a missing value.`] : []),
+      ...(isStale ? ["The old table's target is removed."] : []),
+    ];
+    return {
+      text: dropped > 0 || test?.dropped ? lenient : withKey(text, "table", table),
+      notice: news.join(" "),
+    };
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    return { notice: `The model cannot take these columns: ${error.reason}` };
+  }
 }
