@@ -37,7 +37,10 @@ function svgDocument(title: string, width: number, height: number, content: Mark
     .text;
 }
 
-function placePanels({ id, panels, columns, square, small }: Composition, room: number): Drawn {
+function placePanels(
+  { id, panels, columns, square, small }: Composition,
+  room: number,
+): Drawn & Pick<Figure, "frames"> {
   const wanted = columns ?? Math.ceil(panels.length / Math.ceil(panels.length / MOST_COLUMNS));
   const fitting = Math.floor(room / NARROWEST_PANEL);
   const across = [wanted, wanted / 2].find((count) => Number.isInteger(count) && count <= fitting) ?? 1;
@@ -56,7 +59,14 @@ function placePanels({ id, panels, columns, square, small }: Composition, room: 
     const drawing = drawPanel({ ...panel, y }, `${id}-${k}`, { width, height });
     return markup`<g transform="translate(${column * pitch} ${row * height})">${drawing}</g>`;
   });
-  return { height: Math.ceil(panels.length / across) * height, drawing: markup`${drawn}` };
+  const frames = panels.map(({ x, y }, k) => ({
+    axes: [x, y].map(({ span, log = false }) => ({ span, log })),
+    x: (k % across) * pitch + MARGIN.left,
+    y: Math.floor(k / across) * height + MARGIN.top,
+    width: width - MARGIN.left - MARGIN.right,
+    height: height - MARGIN.top - MARGIN.bottom,
+  }));
+  return { height: Math.ceil(panels.length / across) * height, drawing: markup`${drawn}`, frames };
 }
 
 /** A narrower figure has larger type, once it is scaled to fill a slide. */
@@ -66,7 +76,8 @@ export function draw(layout: Composition, width = FIGURE_WIDTH): Figure {
   const [above, grid] = [legend(keys, width - MARGIN.left), placePanels(layout, width)];
   const height = above.height + grid.height;
   const content = markup`<g transform="translate(${MARGIN.left} 0)">${above.drawing}</g><g transform="translate(0 ${above.height})">${grid.drawing}</g>`;
-  return { id, title, caption, svg: svgDocument(title, width, height, content), width, height };
+  const frames = grid.frames?.map((frame) => ({ ...frame, y: frame.y + above.height }));
+  return { id, title, caption, svg: svgDocument(title, width, height, content), width, height, frames };
 }
 
 /** A paragraph, a figure, or a space of so many pixels. */

@@ -16,6 +16,14 @@ export interface Figure {
   /** In pixels. */
   width: number;
   height: number;
+  /** For a program that draws on the figure, or takes clicks: each panel's box in pixels, and its x and y axes. */
+  frames?: {
+    x: number;
+    y: number;
+    width: number;
+    height: number;
+    axes: { span: readonly [low: number, high: number]; log: boolean }[];
+  }[];
 }
 
 export interface FigureOptions {

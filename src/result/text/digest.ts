@@ -1,4 +1,5 @@
 /** What the command line says of a result, as data, for a program that shows it in its own way. */
+import type { TuneResult } from "../tune.ts";
 import type {
   EquilibriumResult,
   EvolveResult,
@@ -11,6 +12,7 @@ import { commandsOf } from "./command.ts";
 import { findingsOfRule, stabilityVerdicts } from "./inspection-summary.ts";
 import { comparisonsOf, crossCheckOf, effortsOf, prefaceOf, type Verdict } from "./summary.ts";
 import { type Room, tableOf } from "./table.ts";
+import { schedulesOf, tuneEffort, tuneFindings, tunePreface, tuneRows } from "./tune-summary.ts";
 
 /** All of it is plain text, whose wording may change. */
 export interface Summary {
@@ -38,7 +40,7 @@ const ROOM: Room = { steps: Infinity, weights: 3, detailed: Infinity };
 
 /** `file` stands for the model in the command. */
 export function summarize(
-  result: EvolveResult | EquilibriumResult | PassageResult | InspectResult,
+  result: EvolveResult | EquilibriumResult | PassageResult | InspectResult | TuneResult,
   { file = "model.yaml" }: { file?: string } = {},
 ): Summary {
   const [command] = commandsOf(result, file);
@@ -46,6 +48,7 @@ export function summarize(
     const findings = sentencesOf(findingsOfRule(result, true));
     return { findings, verdicts: stabilityVerdicts(result), methods: [], rows: [], efforts: [], command };
   }
+  if (result.command === "tune") return { ...summaryOfTuning(result), command };
   const { methods, rows } = tableOf(result, ROOM);
   return {
     findings: prefaceOf(result),
@@ -58,6 +61,20 @@ export function summarize(
     })),
     efforts: effortsOf(result),
     command,
+  };
+}
+
+function summaryOfTuning(result: TuneResult): Omit<Summary, "command"> {
+  const { best, method } = result;
+  const estimates = best.schedule
+    ? schedulesOf(result).map(([, { objective }]) => objective)
+    : [...Object.values(best.settings), best.objective];
+  return {
+    findings: [...tunePreface(result), ...tuneFindings(result)],
+    verdicts: [],
+    methods: [method],
+    rows: tuneRows(result).map(([label, text], k) => ({ label, cells: [{ estimate: estimates[k], text }] })),
+    efforts: [tuneEffort(result)],
   };
 }
 
