@@ -3,6 +3,8 @@ import type {
   Evolution,
   MethodName,
   Mistake,
+  Order,
+  QuestionKind,
   Summary,
   TableDescription,
   TableReading,
@@ -31,8 +33,19 @@ export interface Settings {
   view?: ViewName;
   set: Record<string, number>;
   start: Record<string, number>;
+  order?: Order;
+  /** Multiplies the learners and the budget of a refined answer. */
+  effort?: number;
+  /** For the best rate: the question whose answer is to be least, and the ends of the search. */
+  aim?: QuestionKind;
+  lowest?: number;
+  highest?: number;
+  /** These two are of the view that is shown. */
   steps?: number;
   methods?: MethodName[];
+  /** What was chosen under other tabs. Views of one question share their steps. */
+  otherSteps?: Partial<Record<QuestionKind, number>>;
+  otherMethods?: Partial<Record<ViewName, MethodName[]>>;
 }
 
 export interface Display {
@@ -59,6 +72,12 @@ export interface Outline {
   /** Changes whenever the starts in the text do. */
   starts: string;
   knobs: Knob[];
+  /** Of the table's rows, as written. Absent without a table. */
+  order?: Order;
+  /** What a best rate can be sought for, the usual aim first. */
+  aims: { question: QuestionKind; label: string }[];
+  /** Where it is sought, unless the user chooses. */
+  rates: Span;
   formulas: { label: string; mathml: string }[];
 }
 
@@ -125,11 +144,39 @@ export interface Film {
   descent?: Track;
 }
 
+/** Of a whole refinement, from 0 to 1. */
+export interface Headway {
+  done: number;
+  method?: MethodName;
+}
+
 export type Quality = "rough" | "provisional" | "final";
+
+/** How far an answer can be trusted. */
+export interface Standing {
+  grade: Summary["verdicts"][number]["grade"];
+  /** In a word or two. Only a good answer is called final. */
+  word: string;
+  /** What must be read before the picture. It is not repeated among the warnings and verdicts. */
+  alarm?: string;
+}
+
+/** Places in the weights, to be marked on a map. */
+export interface Landmarks {
+  weights: string[];
+  start: number[];
+  targets: { name: string; at: number[] }[];
+}
 
 /** A question's answer, ready to show. */
 export interface Picture extends Pick<Summary, "findings" | "verdicts" | "methods" | "efforts"> {
+  standing: Standing;
+  /** The numbers that the view is about, by the method that knows them best. */
+  headline?: { method: MethodName; numbers: { label: string; text: string }[] };
   film?: Film;
+  landmarks?: Landmarks;
+  /** In the view of that name. */
+  bestRate?: number;
   /** `share` is of the page's width. */
   figures: (Figure & { share: number })[];
   rows: { step?: number; label: string; cells: string[] }[];
@@ -156,11 +203,15 @@ export interface Answer {
   refusal?: string;
   /** Whether making the optima the targets would add to this view. */
   wantsTargets?: boolean;
+  /** Whether rows could be held out, to add a test cost to it. */
+  wantsTestRows?: boolean;
 }
 
 /** A change to the model's text, in words too. Without `text`, it could not be made. */
 export interface Edit {
   text?: string;
+  /** Where the learners must now start, if not where they did. */
+  start?: Settings["start"];
   notice: string;
 }
 

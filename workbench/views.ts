@@ -1,9 +1,10 @@
 /** The ways to look at a model. */
-import type { MethodName } from "weightspace";
+import type { MethodName, QuestionKind } from "weightspace";
 
 export interface View {
   title: string;
-  question: "evolve" | "equilibrium" | "passage";
+  /** For the best rate, the user's aim takes its place. */
+  question: QuestionKind;
   /** In the order in which they run: the quickest first. */
   methods: MethodName[];
   /** Those that run unless the user chooses, as far as they fit. */
@@ -14,7 +15,7 @@ export interface View {
   figures: string[];
 }
 
-export type ViewName = "density" | "equilibrium" | "passage" | "map" | "curve";
+export type ViewName = "density" | "equilibrium" | "passage" | "map" | "curve" | "best";
 
 export const VIEWS: Record<ViewName, View> = {
   density: {
@@ -60,11 +61,26 @@ export const VIEWS: Record<ViewName, View> = {
   curve: {
     title: "Learning curve",
     question: "evolve",
-    methods: ["simulation", "descent", "moments", "gaussian"],
+    methods: ["simulation", "descent", "moments", "gaussian", "exact"],
     usual: ["simulation", "descent", "moments"],
     reach: 1,
     figures: ["evolve-cost", "evolve-expectations", "evolve-profile", "evolve-spread"],
   },
+  best: {
+    title: "Best rate",
+    question: "evolve",
+    methods: ["simulation", "moments", "gaussian", "exact", "splitting"],
+    usual: [],
+    reach: 1,
+    figures: ["tune-settings"],
+  },
+};
+
+/** For each question, the view that answers it for any number of weights. */
+export const VIEW_OF: Record<QuestionKind, ViewName> = {
+  evolve: "curve",
+  equilibrium: "equilibrium",
+  passage: "passage",
 };
 
 export const VIEW_NAMES = Object.keys(VIEWS) as ViewName[];
@@ -72,5 +88,6 @@ export const VIEW_NAMES = Object.keys(VIEWS) as ViewName[];
 /** A density can be drawn over this many weights. */
 export const MOST_DRAWN = 2;
 export const MOST_STEPS = 1e7;
+export const MOST_EFFORT = 100;
 
 export const firstView = (weights: number): ViewName => (weights > MOST_DRAWN ? "curve" : "density");

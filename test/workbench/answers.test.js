@@ -5,35 +5,21 @@ import { expect, test } from "vitest";
 import { scratch } from "../cli/support.js";
 import {
   answer,
+  AVERAGE,
   button,
   copied,
   downloaded,
   enter,
+  expectWithin,
   field,
   inChromium,
   numbers,
   pasted,
-  reached,
   RUIN,
   served,
   settled,
   slider,
 } from "./support.js";
-
-/** w ← (1 − rate) w + rate x, so the mean is (1 − rate)^n w(0). */
-const AVERAGE = `weights:
-  w: { start: 2, range: [-4, 4] }
-data:
-  x: normal(0, 1)
-loss: (w - x)^2 / 2
-rate: 0.1
-target: w < 0
-`;
-
-function expectWithin({ value, error }, truth) {
-  expect(Math.abs(value - truth)).toBeLessThanOrEqual(2 * error + 1e-12);
-  expect(error).toBeLessThan(0.02 * Math.max(1, Math.abs(truth)));
-}
 
 /** Two JavaScript engines may round `Math.exp` and its kin differently. */
 const butForRounding = (_, value) =>
@@ -50,14 +36,24 @@ inChromium("the workbench's answers", (open) => {
     expect(await cards.count()).toBe(files.length);
     expect(await cards.first().textContent()).toMatch(/Leen and Moody, figures 1 and 2/);
     await page.keyboard.press("Escape");
-    for (const card of await cards.all()) {
-      await button(page, "Examples").click();
-      await card.click();
-      const name = await card.locator("b").textContent();
-      await page.getByRole("heading", { name, exact: true, level: 1 }).waitFor();
-      const state = await reached(page, ["rough", "provisional", "final", "refused", "failed", "mistaken"]);
-      expect(await page.locator("#panel .fresh svg[role=img]").count(), `${name}: ${state}`).toBe(1);
-    }
+    // From within the page, the next is chosen at once, and none is refined.
+    const opened = await cards.evaluateAll(async (all) => {
+      const status = document.querySelector(".status").dataset;
+      const found = [];
+      for (const card of all) {
+        const [name, { serial }] = [card.querySelector("b").textContent, status];
+        card.click();
+        const isOpen = () =>
+          document.querySelector("h1").textContent === name &&
+          status.state !== "working" &&
+          (status.serial !== serial || ["failed", "mistaken"].includes(status.state));
+        while (!isOpen()) await new Promise((resolve) => setTimeout(resolve, 20));
+        const pictures = document.querySelectorAll("#panel .fresh svg[role=img]").length;
+        found.push({ name, pictures, alarm: document.querySelector(".alarm")?.textContent ?? "" });
+      }
+      return found;
+    });
+    expect(opened.filter(({ pictures, alarm }) => pictures !== 1 || /in a target/.test(alarm))).toEqual([]);
   }, 480_000);
 
   test("a slider gives a rough picture, and then the numbers of its new value", async () => {
@@ -100,7 +96,7 @@ inChromium("the workbench's answers", (open) => {
     ["equilibrium", { steps: 300, "set.batch": 2 }],
     ["passage", { steps: 200, "set.rate": 0.3 }],
     ["map", { "set.rate": 0.3 }],
-    ["curve", { steps: 20 }],
+    ["curve", { steps: 20, effort: 2, methods: "moments" }],
   ])("%s: the copied command gives the page's numbers", async (view, settings) => {
     const page = await open({ model: AVERAGE, view, ...settings });
     expect(await settled(page)).toBe("final");
@@ -130,15 +126,6 @@ inChromium("the workbench's answers", (open) => {
     expect(text).toMatch(/^<svg xmlns="http:\/\/www.w3.org\/2000\/svg"[^]*>exact<[^]*>simulation</);
     await settled(page, () => page.getByRole("tab", { name: "Which wins" }).click());
     expect(await page.locator("#passage-maps").textContent()).toMatch(/low[^]*high/);
-  });
-
-  test("the optima become targets, and each wins half the time from the barrier", async () => {
-    const page = await open({ example: "double-well", view: "map", "start.w": 0 });
-    await settled(page);
-    await settled(page, () => button(page, "Make each optimum a target").click());
-    const { targets } = await answer(page);
-    expect(Object.keys(targets)).toHaveLength(2);
-    for (const share of Object.values(targets)) expectWithin(share, 0.5);
   });
 
   test("a rate that diverges is warned of, and one that is refused can be taken back", async () => {

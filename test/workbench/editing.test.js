@@ -146,7 +146,14 @@ inChromium("editing in the workbench", (open) => {
     );
     await settled(page);
     await page.getByRole("tab", { selected: true }).focus();
-    for (const title of ["Learning curve", "Which wins", "Passage times", "Equilibrium", "Over time"]) {
+    for (const title of [
+      "Best rate",
+      "Learning curve",
+      "Which wins",
+      "Passage times",
+      "Equilibrium",
+      "Over time",
+    ]) {
       await page.keyboard.press("ArrowLeft");
       await page.getByRole("tab", { name: title, selected: true }).waitFor();
       await reached(page, ["rough", "provisional", "final"]);

@@ -25,6 +25,21 @@ rate: 1
 target: { low: w < -1.99, high: w > 2.99 }
 `;
 
+/** w ← (1 − rate) w + rate x, so the mean is (1 − rate)^n w(0). */
+export const AVERAGE = `weights:
+  w: { start: 2, range: [-4, 4] }
+data:
+  x: normal(0, 1)
+loss: (w - x)^2 / 2
+rate: 0.1
+target: w < 0
+`;
+
+export function expectWithin({ value, error }, truth) {
+  expect(Math.abs(value - truth)).toBeLessThanOrEqual(2 * error + 1e-12);
+  expect(error).toBeLessThan(0.02 * Math.max(1, Math.abs(truth)));
+}
+
 /** Runs `weightspace workbench` for as long as the test lasts, and gives its address. */
 export async function served(args = [], options = {}) {
   const child = start(process.execPath, [CLI, "workbench", ...args, "--port", "0"], options);

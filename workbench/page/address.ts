@@ -5,9 +5,9 @@
 import { get, set } from "idb-keyval";
 import { areNamesakes, usedBy } from "../files.ts";
 import type { DataFile, Settings } from "../protocol.ts";
-import { MOST_STEPS, VIEW_NAMES, VIEWS } from "../views.ts";
 import { type Catalogue, type Example, exampleOf, examplesOf, isShipped } from "./catalogue.ts";
 import { digestOf, doubtfulFile, isDamaged, isSealed, sealed } from "./integrity.ts";
+import { fieldsOf, numberIn, settingsIn } from "./settings.ts";
 
 /** `key` is where this browser keeps it, if it does not fit in a link. */
 export type KeptFile = DataFile & { key?: string };
@@ -57,47 +57,15 @@ export function addressOf({ text, data, settings, pausedAt }: Setup, catalogue: 
   const example = exampleOf(text, data, catalogue);
   const contentOf = (file: KeptFile) =>
     isShipped(file, catalogue) ? ["shipped", 1] : fitsInLink(file) ? ["data", file.text] : ["kept", file.key];
-  const prefixed = (prefix: "set" | "start") =>
-    Object.entries(settings[prefix]).map(([name, value]) => [`${prefix}.${name}`, value]);
   const fields = [
     ["example", example?.name],
-    ["view", settings.view],
-    ...prefixed("set"),
-    ...prefixed("start"),
-    ["steps", settings.steps],
-    ["methods", settings.methods?.join(" ")],
+    ...fieldsOf(settings),
     ["at", pausedAt],
     ["model", example ? undefined : text],
     ...(example ? [] : usedBy(text, data)).flatMap((file) => [["file", file.name], contentOf(file)]),
   ];
   const given = fields.filter(([, value]) => value !== undefined).map((field) => field.map(String));
   return `#${sealed(given)}`;
-}
-
-function numberIn(text: string | null, isAllowed: (value: number) => boolean): number | undefined {
-  return text?.trim() && isAllowed(Number(text)) ? Number(text) : undefined;
-}
-
-function settingsIn(fields: URLSearchParams): Settings {
-  const prefixed = (prefix: string) =>
-    Object.fromEntries(
-      [...fields].flatMap(([key, text]) => {
-        const value = key.startsWith(prefix) ? numberIn(text, Number.isFinite) : undefined;
-        return value === undefined ? [] : [[key.slice(prefix.length), value]];
-      }),
-    );
-  const methods = fields.get("methods")?.split(" ");
-  const known = new Set(Object.values(VIEWS).flatMap((view) => view.methods));
-  return {
-    view: VIEW_NAMES.find((name) => name === fields.get("view")),
-    set: prefixed("set."),
-    start: prefixed("start."),
-    steps: numberIn(
-      fields.get("steps"),
-      (steps) => Number.isInteger(steps) && steps >= 1 && steps <= MOST_STEPS,
-    ),
-    methods: methods && [...known].filter((method) => methods.includes(method)),
-  };
 }
 
 /** Each `file` has its `data`, the key under which it is `kept`, or the word that it is `shipped`, in the same order. */

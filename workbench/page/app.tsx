@@ -1,10 +1,10 @@
 /** The page: the model on one side, its sliders on the other, and the answer between them. */
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Settings } from "../protocol.ts";
-import { firstView } from "../views.ts";
+import { firstView, VIEW_OF } from "../views.ts";
 import { addressOf, type Setup, setupOf } from "./address.ts";
 import { type Catalogue, sourceOf } from "./catalogue.ts";
-import { useScheme, useWidth } from "./hooks.ts";
+import { useScheme, useSteadyControls, useWidth } from "./hooks.ts";
 import { Controls } from "./parts/controls.tsx";
 import { FileList, Wanted } from "./parts/data-files.tsx";
 import { Details } from "./parts/details.tsx";
@@ -15,6 +15,7 @@ import { Notice } from "./parts/notice.tsx";
 import { TablePreview } from "./parts/table-preview.tsx";
 import { Tabs } from "./parts/tabs.tsx";
 import { figureWidth, Viewer } from "./parts/viewer.tsx";
+import { aimOf, moved } from "./settings.ts";
 import { useEdits } from "./use-edits.ts";
 import { useFiles } from "./use-files.ts";
 import { useSetup } from "./use-setup.ts";
@@ -40,6 +41,13 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
   const choose = (changes: Partial<Settings>) =>
     change((old) => ({ ...old, settings: { ...old.settings, ...changes } }));
   const view = settings.view ?? firstView(outline?.weights.length ?? 1);
+  const move = (to: Pick<Settings, "view" | "aim">) =>
+    change((old) => ({ ...old, settings: moved(old.settings, to, outline) }));
+  function adopt(rate: number): void {
+    choose({ set: { ...settings.set, rate } });
+    move({ view: VIEW_OF[aimOf(settings, outline)] });
+  }
+  useSteadyControls(panel, `${visit} ${view} ${width}`);
   const title = outline && (outline.name ?? "Unnamed model");
   useEffect(() => void (document.title = title ? `${title} · weightspace` : "weightspace"), [title]);
 
@@ -55,10 +63,7 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
           <h1>{title ?? "\u00A0"}</h1>
           {outline?.description && <p class="lead">{outline.description}</p>}
           <Wanted {...{ setup, catalogue, files }} />
-          <Tabs
-            view={view}
-            onChoose={(next) => choose({ view: next, steps: undefined, methods: undefined })}
-          />
+          <Tabs view={view} onChoose={(next) => move({ view: next })} />
           <div ref={panel} id="panel" role="tabpanel" aria-labelledby={`tab-${view}`}>
             <Viewer
               {...{ showing, width, scheme, visit }}
@@ -67,11 +72,16 @@ export function App({ catalogue, first }: { catalogue: Catalogue; first: Setup }
               onStep={setStep}
               onStart={(start) => choose({ start })}
               onTargets={edits.makeTargets}
+              onRate={adopt}
             />
           </div>
         </section>
-        <Controls {...{ outline, answer, settings, view, choose }} />
-        <Details {...{ showing, step, studio, source, notify }} onTargets={edits.makeTargets} />
+        <Controls {...{ outline, answer, settings, view, choose, move }} />
+        <Details
+          {...{ showing, step, studio, source, notify }}
+          onTargets={edits.makeTargets}
+          onTestRows={edits.holdOut}
+        />
         <ModelPane
           {...{ text, showing, studio, visit }}
           onEdit={(edited) => change((old) => ({ ...old, text: edited }))}

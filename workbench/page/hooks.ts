@@ -15,6 +15,39 @@ export function useWidth(element: RefObject<HTMLElement | null>, guess: number):
   return width;
 }
 
+/** As in the style sheet: below this width, the sliders stand under the picture. */
+const ONE_COLUMN = "(width < 760px)";
+
+/**
+ * Answers differ in height, and must not move a slider from under the finger. So the panel never shrinks until `scene`
+ * changes, and the page scrolls by as much as it grows, if the controls were touched last.
+ */
+export function useSteadyControls(panel: RefObject<HTMLElement | null>, scene: string): void {
+  useLayoutEffect(() => {
+    const element = panel.current!;
+    let [height, isInUse] = [0, false];
+    const note = ({ target }: Event) => (isInUse = (target as Element).closest(".controls") !== null);
+    const observer = new ResizeObserver(() => {
+      const now = element.getBoundingClientRect().height;
+      if (isInUse && height > 0) scrollBy(0, now - height);
+      height = now;
+      if (isInUse) element.style.minHeight = `${now}px`;
+    });
+    const listening = new AbortController();
+    const hold = (event: Event) => note(event) && (element.style.minHeight = `${height}px`);
+    if (matchMedia(ONE_COLUMN).matches) {
+      observer.observe(element);
+      for (const type of ["pointerdown", "focusin"])
+        addEventListener(type, hold, { signal: listening.signal });
+    }
+    return () => {
+      observer.disconnect();
+      listening.abort();
+      element.style.minHeight = "";
+    };
+  }, [scene]);
+}
+
 export function useMedia(query: string): boolean {
   const [matches, setMatches] = useState(() => matchMedia(query).matches);
   useEffect(() => {

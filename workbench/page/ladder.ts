@@ -27,6 +27,9 @@ const ordered = (values: number[]) => [...new Set(values)].sort((a, b) => a - b)
 
 export const ladderOf = (knob: Knob): number[] => ordered([knob.written, ...stops(knob)]);
 
+/** For an end of the search for the best rate. */
+export const rateLadder = (usual: number): number[] => ordered([usual, ...geometric(usual, STEPS)]);
+
 export function stepLadder(usual: number, most: number): number[] {
   return ordered([usual, ...geometric(usual, STEPS).map(Math.ceil)]).filter((steps) => steps <= most);
 }

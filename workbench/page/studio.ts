@@ -3,7 +3,7 @@
  * refines that answer once the user pauses. So no long computation ever stands between a slider and its picture.
  */
 import { proxy } from "comlink";
-import type { Answer, Display, Framing, Outline, Reading, Settings, Source } from "../protocol.ts";
+import type { Answer, Display, Framing, Headway, Outline, Reading, Settings, Source } from "../protocol.ts";
 import type { News } from "../worker/bench.ts";
 import { Lane } from "./lane.ts";
 
@@ -18,7 +18,7 @@ export interface Showing {
   serial: number;
   /** Whether `answer` is to an earlier model or settings. */
   isStale: boolean;
-  progress?: Pick<News, "method" | "done">;
+  progress?: Headway;
   failure?: string;
 }
 

@@ -4,7 +4,6 @@ import {
   type Engine,
   type Mistake,
   ModelError,
-  type Progress,
   serialize,
   type TableReading,
   vocabulary,
@@ -17,6 +16,7 @@ import type {
   Display,
   Edit,
   Framing,
+  Headway,
   Offer,
   Preview,
   Reading,
@@ -24,12 +24,14 @@ import type {
   Settings,
   Source,
 } from "../protocol.ts";
-import { firstView, MOST_DRAWN, type ViewName } from "../views.ts";
+import { firstView, MOST_DRAWN, VIEW_OF, type ViewName } from "../views.ts";
+import { inPageWords } from "./advice.ts";
 import { withOptimaAsTargets } from "./edits/targets.ts";
 import { hasColumns, previewOf } from "./edits/recipients.ts";
 import { withTable } from "./edits/table.ts";
+import { canHoldOut, withTestRows } from "./edits/test-rows.ts";
 import { outliner } from "./outline.ts";
-import { type Job, refinedPass, roughPass } from "./passes.ts";
+import { type Job, refinedPass, roughPass, type Watcher } from "./passes.ts";
 import { type Findings, pictureOf } from "./picture.ts";
 import { lacksTargets, misfitOf, refinedPlan, usualSteps } from "./plan.ts";
 import {
@@ -41,9 +43,10 @@ import {
   type Variant,
   variantOf,
 } from "./subject.ts";
-import { survey } from "./survey.ts";
+import { survey, surveyed } from "./survey.ts";
+import { aimOf, tunedPass, tuningPlan } from "./tuning.ts";
 
-export interface News extends Pick<Progress, "method" | "done"> {
+export interface News extends Headway {
   answer?: Answer;
   offers?: Offer[];
 }
@@ -56,8 +59,16 @@ const DRAWING_SHARE = 0.25;
 interface Opened {
   subject: Subject;
   outline?: ReturnType<typeof outliner>;
-  scales?: Scales;
+  /** By the weights that they are of. */
+  scales?: { weights: string; own: Scales };
 }
+
+/** A job of any view, before it is framed. */
+type Task = Omit<Job, "framing" | "view"> & { view: ViewName };
+
+/** The best rate takes its steps and its conditions from the view of its aim. */
+const modelledOn = (view: ViewName, settings: Settings, { written }: Variant) =>
+  view === "best" ? VIEW_OF[aimOf(settings, written)] : view;
 
 export class Bench {
   readonly #engine: Engine;
@@ -75,7 +86,9 @@ export class Bench {
 
   async open(source: Source): Promise<void> {
     const subject = await subjectOf(source);
-    this.#opened = Array.isArray(subject) ? subject : { subject };
+    this.#opened = Array.isArray(subject)
+      ? subject.map((mistake) => ({ ...mistake, reason: inPageWords(mistake.reason) }))
+      : { subject };
   }
 
   read(settings: Settings): Reading {
@@ -91,12 +104,20 @@ export class Bench {
 
   sketch(settings: Settings, display: Display): Promise<Answer> {
     return this.#answer(settings, display, "rough", async (job, opened) => {
-      const own = (opened.scales ??= await survey(job.engine, opened.subject, job.signal));
-      const scales = { ...own, steps: usualSteps(job.view, own.steps, opened.subject.written) };
+      const { view, variant } = job;
+      const base = surveyed(opened.subject, variant);
+      const weights = String(base.description.weights);
+      if (opened.scales?.weights !== weights)
+        opened.scales = { weights, own: await survey(job.engine, base, job.signal) };
+      const { own } = opened.scales;
+      const scales = {
+        ...own,
+        steps: usualSteps(modelledOn(view, settings, variant), own.steps, base.description),
+      };
       const [steps, spans] = [settings.steps ?? scales.steps, scales.starts.map(({ span }) => span)];
       const framing = { steps, spans };
-      const findings = await roughPass({ ...job, framing }, settings.methods);
-      if (!findings) return { view: job.view, quality: "rough", scales, framing };
+      const findings = view !== "best" && (await roughPass({ ...job, view, framing }, settings.methods));
+      if (!findings) return { view, quality: "rough", scales, framing };
       return this.#show(findings, { scales, framing: { steps, spans: findings.film?.spans ?? spans } });
     });
   }
@@ -108,18 +129,28 @@ export class Bench {
     tell: (news: News) => void,
   ): Promise<Answer> {
     return this.#answer(settings, display, "final", async (job) => {
-      const { plan, offers } = refinedPlan(job.view, job.variant, framing.steps, settings);
+      const { view, variant } = job;
       const last = { progress: 0, picture: 0 };
-      const findings = await refinedPass({ ...job, framing }, plan, (progress, latest) => {
-        const isDue = (what: keyof typeof last) => performance.now() - last[what] > INTERVALS[what];
-        const began = performance.now();
-        const answer = latest && isDue("picture") ? this.#show(latest(), { framing, offers }) : undefined;
-        if (answer) last.picture = began + (performance.now() - began) / DRAWING_SHARE;
-        else if (!isDue("progress")) return;
-        last.progress = performance.now();
-        tell({ ...progress, answer, offers });
-      });
-      return this.#show(findings, { framing, offers });
+      const watcher =
+        (offers: Offer[]): Watcher =>
+        (progress, latest) => {
+          const isDue = (what: keyof typeof last) => performance.now() - last[what] > INTERVALS[what];
+          const began = performance.now();
+          const answer = latest && isDue("picture") ? this.#show(latest(), { framing, offers }) : undefined;
+          if (answer) last.picture = began + (performance.now() - began) / DRAWING_SHARE;
+          else if (!isDue("progress")) return;
+          last.progress = performance.now();
+          tell({ ...progress, answer, offers });
+        };
+      if (view === "best") {
+        const { offers, ...plan } = tuningPlan(variant, framing.steps, settings);
+        tell({ done: 0, offers });
+        return this.#show(await tunedPass(job, plan, watcher(offers)), { framing, offers });
+      }
+      const { plan, offers } = refinedPlan(view, variant, framing.steps, settings);
+      const findings = await refinedPass({ ...job, view, framing }, plan, watcher(offers));
+      const wantsTestRows = view === "curve" && canHoldOut(variant.description);
+      return this.#show(findings, { framing, offers, wantsTestRows });
     });
   }
 
@@ -164,6 +195,8 @@ export class Bench {
     return withOptimaAsTargets(text, await this.#engine.inspect(model, changes));
   }
 
+  withTestRows = withTestRows;
+
   #show(findings: Findings, more: Partial<Answer>): Answer {
     const { view, quality, part } = findings;
     const wantsTargets = view === "map" && Object.keys(part.model.targets).length === 1;
@@ -176,7 +209,7 @@ export class Bench {
     settings: Settings,
     display: Display,
     quality: Answer["quality"],
-    work: (job: Omit<Job, "framing">, opened: Opened) => Promise<Answer>,
+    work: (job: Task, opened: Opened) => Promise<Answer>,
   ): Promise<Answer> {
     const opened = this.#opened as Opened;
     const viewOf = ({ weights }: Variant["description"]): ViewName =>
@@ -187,13 +220,19 @@ export class Bench {
       const { description } = variant;
       const view = viewOf(description);
       const isDrawn = description.weights.length <= MOST_DRAWN;
-      const refusal = misfitOf(view, variant);
-      if (refusal)
-        return { view, quality: "final", refusal, wantsTargets: isDrawn && lacksTargets(view, description) };
+      const misfit = misfitOf(modelledOn(view, settings, variant), variant);
+      if (misfit)
+        return {
+          view,
+          quality: "final",
+          refusal: inPageWords(misfit, view),
+          wantsTargets: isDrawn && lacksTargets(view, description),
+        };
       return await work({ engine: this.#engine, view, variant, signal: this.#work.signal }, opened);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
-      return { view: viewOf(opened.subject.written), quality, refusal: error.reason };
+      const view = viewOf(opened.subject.written);
+      return { view, quality, refusal: inPageWords(error.reason, view) };
     }
   }
 }

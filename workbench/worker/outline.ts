@@ -1,8 +1,9 @@
 /** A model at a glance: its sliders and its typeset formulas. */
-import { describeModel, type ModelDescription } from "weightspace";
+import { describeModel, type ModelDescription, type Order } from "weightspace";
 import type { Outline } from "../protocol.ts";
 import { mathmlOf } from "./mathml.ts";
 import { type Subject, unlessRefused } from "./subject.ts";
+import { aimsOf, usualRates } from "./tuning.ts";
 
 /** A generated model may have thousands of each. */
 const MOST_KNOBS = 40;
@@ -17,7 +18,7 @@ function counts({ model }: Subject, name: string, value: number): boolean {
 
 /** The outline under any settings. */
 export function outliner(subject: Subject): (description: ModelDescription) => Outline {
-  const { name, description, scalars, definition } = subject.written;
+  const { name, description, scalars, definition, table } = subject.written;
   const knobs = Object.entries(scalars)
     .filter(([, written]) => Number.isFinite(written))
     .slice(0, MOST_KNOBS)
@@ -28,6 +29,9 @@ export function outliner(subject: Subject): (description: ModelDescription) => O
     weights,
     starts: JSON.stringify(definition.weights),
     knobs: knobs.map((knob) => ({ ...knob, value: values[knob.name] })),
+    order: table && ((definition.table as { order?: Order }).order ?? "random"),
+    aims: aimsOf(subject.written),
+    rates: usualRates(subject.written),
     formulas: formulas.slice(0, MOST_FORMULAS).map(({ label, tex }) => ({ label, mathml: mathmlOf(tex) })),
   });
 }

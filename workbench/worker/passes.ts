@@ -6,24 +6,24 @@ import {
   type MethodName,
   ModelError,
   type Options,
-  type Progress,
+  type QuestionKind,
   type Warning,
 } from "weightspace";
-import type { Framing } from "../protocol.ts";
-import { type View, type ViewName, VIEWS } from "../views.ts";
+import type { Framing, Headway } from "../protocol.ts";
+import { type ViewName, VIEWS } from "../views.ts";
 import { refinedFilm, roughFilm } from "./film/film.ts";
 import { sceneryOf } from "./film/scenery.ts";
-import type { Findings, Part } from "./picture.ts";
-import { framesUpTo, type Plan, roughPlan } from "./plan.ts";
+import type { Findings } from "./picture.ts";
+import { framesUpTo, type Part, type Plan, roughPlan } from "./plan.ts";
 import { passOverRefusal, type Variant } from "./subject.ts";
-import { spanAround } from "./survey.ts";
+import { meanStart, spanAround } from "./survey.ts";
 
 /** In milliseconds. */
 const DESCENT_TIME = 40;
 
 export interface Job {
   engine: Engine;
-  view: ViewName;
+  view: Exclude<ViewName, "best">;
   variant: Variant;
   framing: Framing;
   signal: AbortSignal;
@@ -31,7 +31,7 @@ export interface Job {
 
 function ask(
   { engine, variant, signal }: Job,
-  question: View["question"],
+  question: QuestionKind,
   options: Options<MethodName, Part>,
 ): Promise<Part> {
   return engine[question](variant.model, { ...options, signal });
@@ -48,12 +48,32 @@ async function quickDescent({ engine, variant, framing }: Job): Promise<Evolutio
   }
 }
 
+/** A map marks it. */
+const startOn = async ({ engine, view, variant }: Job) =>
+  view === "map" ? meanStart(engine, variant) : undefined;
+
+/** The library does not tell a passage that its rate is unstable, since it may end before that matters. A slider's user is told. */
+async function instabilityOf({ engine, view, variant, signal }: Job): Promise<Warning[]> {
+  if (VIEWS[view].question !== "passage") return [];
+  const options = { ...variant.changes, at: 0, walkers: 1, landscape: false, signal };
+  const result = await engine
+    .evolve(variant.model, { ...options, method: "simulation" })
+    .catch(passOverRefusal);
+  return result?.warnings.filter(({ code }) => code === "unstable") ?? [];
+}
+
 /** Nothing if the rough way is refused. A refusal that holds for every way is the refined pass's to tell of. */
 export async function roughPass(job: Job, methods = VIEWS[job.view].usual): Promise<Findings | undefined> {
   const { view, variant, framing } = job;
   const { question, plan } = roughPlan(view, variant, framing.steps);
   const part = await ask(job, question, plan).catch(passOverRefusal);
-  const findings: Findings | undefined = part && { view, quality: "rough", file: variant.file, part };
+  const findings: Findings | undefined = part && {
+    view,
+    quality: "rough",
+    file: variant.file,
+    part,
+    start: await startOn(job),
+  };
   const paths = part?.results.simulation?.paths;
   if (!findings || !paths) return findings;
   const spans = variant.description.weights.map((weight, k) =>
@@ -70,7 +90,7 @@ function inspectionOf({ engine, variant, signal }: Job): Promise<InspectResult |
 
 export interface Watcher {
   /** `done` is of the whole pass. `latest` makes the best findings so far, if there are new ones worth showing. */
-  (progress: Pick<Progress, "method" | "done">, latest: (() => Findings) | undefined): void;
+  (progress: Headway, latest: (() => Findings) | undefined): void;
 }
 
 export async function refinedPass(job: Job, plan: Plan, watch: Watcher): Promise<Findings> {
@@ -78,14 +98,15 @@ export async function refinedPass(job: Job, plan: Plan, watch: Watcher): Promise
   const methods = [plan.method!].flat();
   const scenery = view === "density" ? await sceneryOf(job.engine, variant, framing.spans) : undefined;
   const inspection = view === "equilibrium" ? await inspectionOf(job) : undefined;
-  const dropouts: Warning[] = [];
+  const [start, notices] = [await startOn(job), await instabilityOf(job)];
   const findingsOf = (part: Part, quality: Findings["quality"]): Findings => ({
     view,
     quality,
     file: variant.file,
     part,
     inspection,
-    dropouts,
+    start,
+    notices,
     film: scenery && part.command === "evolve" ? refinedFilm(part, scenery) : undefined,
   });
 
@@ -115,7 +136,7 @@ export async function refinedPass(job: Job, plan: Plan, watch: Watcher): Promise
     } catch (error) {
       const isNeeded = methods.length === 1 || (view === "density" && running === "simulation");
       if (!(error instanceof ModelError) || !running || isNeeded) throw error;
-      dropouts.push({ code: "left-out", method: running, message: `It is left out. ${error.reason}` });
+      notices.push({ code: "left-out", method: running, message: `It is left out. ${error.reason}` });
       methods.splice(methods.indexOf(running), 1);
       unseen = running = undefined;
     }

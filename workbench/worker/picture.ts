@@ -1,35 +1,42 @@
 /** Results → what the page shows of them. Only a final answer has error bars, verdicts and a command. */
 import { summarize } from "weightspace";
-import type {
-  EquilibriumResult,
-  Estimate,
-  EvolveResult,
-  InspectResult,
-  PassageResult,
-  Warning,
-} from "weightspace";
+import type { Estimate, InspectResult, TuneResult, Warning } from "weightspace";
 import { figures } from "weightspace/plot";
 import type { Display, Film, Picture, Quality } from "../protocol.ts";
 import { type ViewName, VIEWS } from "../views.ts";
-
-export type Part = EvolveResult | EquilibriumResult | PassageResult;
+import { inPageWords } from "./advice.ts";
+import { landmarksOf } from "./landmarks.ts";
+import type { Part } from "./plan.ts";
+import { headlineOf, judged } from "./standing.ts";
 
 export interface Findings {
   view: ViewName;
   quality: Quality;
   file: string;
-  part: Part;
+  part: Part | TuneResult;
   inspection?: InspectResult;
   film?: Film;
-  /** Of the methods that were asked, and gave up. */
-  dropouts?: Warning[];
+  /** For a map: the mean of the start. */
+  start?: number[];
+  /** What the result itself does not say, as of methods that were asked, and gave up. */
+  notices?: Warning[];
 }
 
-/** These say only that the work is not finished. */
-const UNFINISHED = new Set(["censored", "not-converged", "range-too-small"]);
+/** For each quality, whether a warning is of the rule, and not just of work that is unfinished. */
+const IS_TOLD: Record<Quality, (code: string) => boolean> = {
+  rough: (code) => ["unstable", "diverges", "starts-in-target"].includes(code),
+  provisional: (code) => !["censored", "not-converged", "range-too-small"].includes(code),
+  final: () => true,
+};
 
 /** The figures of a late step, for an equilibrium that is still to come. */
 const STAND_INS = ["evolve-profile", "evolve-densities"];
+
+const isStandIn = (view: ViewName, { command }: Findings["part"]) =>
+  view === "equilibrium" && command === "evolve";
+
+/** Of a best rate, as it is put beside its slider. */
+const RATE_DIGITS = 3;
 
 /** In pixels. */
 const NARROW = 460;
@@ -43,7 +50,7 @@ function roughly(estimate: Estimate | null): string {
 }
 
 /** The library gives a lone square panel half of a wide figure, and all of a narrow one. */
-function widthOf(id: string, { model }: Part, { width }: Display): number {
+function widthOf(id: string, { model }: Findings["part"], { width }: Display): number {
   const isLone =
     id === "equilibrium-current" || (id === "passage-maps" && Object.keys(model.targets).length === 1);
   return isLone && model.weights.length === 2 ? Math.min(width, NARROW) : width;
@@ -53,7 +60,7 @@ function figuresOf(
   { view, part, inspection, film, quality }: Findings,
   display: Display,
 ): Picture["figures"] {
-  const wanted = part.command === VIEWS[view].question ? VIEWS[view].figures : STAND_INS;
+  const wanted = isStandIn(view, part) ? STAND_INS : VIEWS[view].figures;
   // Until the end, only the main picture is drawn. But an equilibrium's current and potential are not kept waiting.
   const isWhole = quality === "final" || (quality === "provisional" && view === "equilibrium");
   const most = isWhole ? Infinity : film ? 0 : 1;
@@ -75,37 +82,48 @@ function balanceOf({ part }: Findings, drawn: Picture["figures"]): string[] {
   return isKnown ? ["No probability current can be told from zero, so none is drawn."] : [];
 }
 
-export function pictureOf(findings: Findings, display: Display): Picture {
-  const { part, inspection, quality, film, file, dropouts = [] } = findings;
-  // Descent is drawn as a contrast, and not as an approximation to be judged.
+/** Descent is drawn as a contrast, and not as an approximation to be judged. */
+function withComparisons(part: Findings["part"]): Findings["part"] {
+  if (part.command === "tune") return part;
   const { descent: _, ...comparison } = part.comparison ?? {};
-  const [drawn, summary] = [figuresOf(findings, display), summarize({ ...part, comparison }, { file })];
+  return { ...part, comparison };
+}
+
+export function pictureOf(findings: Findings, display: Display): Picture {
+  const { view, part, inspection, quality, film, file, start, notices = [] } = findings;
+  const isFinal = quality === "final";
+  const [drawn, summary] = [figuresOf(findings, display), summarize(withComparisons(part), { file })];
+  const summaries = isFinal ? [summary, ...(inspection ? [summarize(inspection, { file })] : [])] : [];
   const last = summary.rows.at(-1)?.step;
-  const rows = summary.rows.filter(({ step }) => film || step === last);
-  const shown = { film, figures: drawn, methods: summary.methods };
-  if (quality !== "final") {
-    // A rough film rests on its paths. Its result's numbers are those of a single learner.
-    const isSound = !(film && quality === "rough");
-    return {
-      ...shown,
-      rows: isSound
-        ? rows.map((row) => ({ ...row, cells: row.cells.map(({ estimate }) => roughly(estimate)) }))
-        : [],
-      warnings: quality === "rough" ? [] : part.warnings.filter(({ code }) => !UNFINISHED.has(code)),
-      findings: [],
-      verdicts: [],
-      efforts: [],
-      commands: [],
-    };
-  }
-  const summaries = [summary, ...(inspection ? [summarize(inspection, { file })] : [])];
+  // A rough film rests on its paths. Its result's numbers are those of a single learner.
+  const isSingle = film && quality === "rough";
+  const rows = summary.rows
+    .filter(({ step }) => !isSingle && (film || step === last))
+    .map((row) => ({
+      ...row,
+      cells: row.cells.map(({ estimate, text }) => ({ estimate, text: isFinal ? text : roughly(estimate) })),
+    }));
+  const warnings = [...notices, ...part.warnings, ...(isFinal && inspection ? inspection.warnings : [])]
+    .filter(({ code }) => IS_TOLD[quality](code) && !(isSingle && code === "diverges"))
+    .map((warning) => ({ ...warning, message: inPageWords(warning.message, view) }));
+  const judgement = judged(
+    part,
+    warnings,
+    summaries.flatMap(({ verdicts }) => verdicts),
+  );
+  const hasHeadline = !film && !judgement.standing.alarm && !isStandIn(view, part);
   return {
-    ...shown,
+    ...judgement,
+    headline: hasHeadline ? headlineOf({ methods: summary.methods, rows }) : undefined,
+    film,
+    landmarks: start && part.command === "passage" ? landmarksOf(part, start) : undefined,
+    bestRate:
+      part.command === "tune" ? Number(part.best.settings.rate.value.toPrecision(RATE_DIGITS)) : undefined,
+    figures: drawn,
+    methods: summary.methods,
     rows: rows.map((row) => ({ ...row, cells: row.cells.map(({ text }) => text) })),
-    warnings: [...dropouts, ...part.warnings, ...(inspection?.warnings ?? [])],
-    findings: [...summaries.flatMap((each) => each.findings), ...balanceOf(findings, drawn)],
-    verdicts: summaries.flatMap(({ verdicts }) => verdicts),
-    efforts: summary.efforts,
+    findings: [...summaries.flatMap((each) => each.findings), ...(isFinal ? balanceOf(findings, drawn) : [])],
+    efforts: isFinal ? summary.efforts : [],
     commands: summaries.map(({ command }) => command),
   };
 }

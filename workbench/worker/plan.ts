@@ -2,11 +2,22 @@
  * The options that each view asks its question with. Simulations are sized by counted work, never by the clock, so a
  * link gives the same digits on every machine.
  */
-import { type MethodName, type ModelDescription, type Options, refusals } from "weightspace";
+import {
+  type EquilibriumResult,
+  type EvolveResult,
+  type MethodName,
+  type ModelDescription,
+  type Options,
+  type PassageResult,
+  type QuestionKind,
+  refusals,
+} from "weightspace";
 import type { Offer, Settings } from "../protocol.ts";
-import { MOST_DRAWN, MOST_STEPS, type View, type ViewName, VIEWS } from "../views.ts";
+import { MOST_DRAWN, MOST_STEPS, VIEW_NAMES, type ViewName, VIEWS } from "../views.ts";
+import { inPageWords } from "./advice.ts";
 import type { Variant } from "./subject.ts";
 
+export type Part = EvolveResult | EquilibriumResult | PassageResult;
 export type Plan = Omit<Options<MethodName, never>, "onResult">;
 
 interface Size {
@@ -28,13 +39,15 @@ const ROUGH = {
 /** An equilibrium runs a thousand learners or more, whatever is asked for. This work is that of one of them. */
 const SETTLING = { work: 3e6, least: 200 };
 const REFINED: Size = { work: 1.5e9, least: 200, most: 100_000 };
+/** The library's own, in seconds. */
+const BUDGET = 60;
 /** Most learners of a passage arrive well before its last step, and an equilibrium ends once it has settled. */
 const EARLY_END = 3;
 /** Nodes along each state variable, for one and for more. */
 const ROUGH_NODES = [48, 28];
 const FRAMES = { rough: 20, refined: 50 };
 export const SHOWN_LEARNERS = 16;
-/** Above this many weights, the library adds the cost by itself. */
+/** Above this many weights, or with test rows, the library adds the cost by itself. */
 const FEW_WEIGHTS = 3;
 
 function walkersFor({ work, least, most }: Size, steps: number, { stepWork }: ModelDescription): number {
@@ -46,10 +59,17 @@ export function framesUpTo(steps: number, count = FRAMES.refined): number[] {
 }
 
 /** Without a loss, a learning curve is of the weights' squared length: for a filter, its mean-square deviation. */
-function curveOf({ definition, weights }: ModelDescription): string[] {
-  if (definition.loss !== undefined) return weights.length > FEW_WEIGHTS ? [] : ["cost"];
-  const squares = Object.keys(definition.weights as object).map((name) => `sum(${name}^2)`);
-  return [squares.join(" + ")];
+export function measureOf({ definition }: ModelDescription): string {
+  if (definition.loss !== undefined) return "cost";
+  return Object.keys(definition.weights as object)
+    .map((name) => `sum(${name}^2)`)
+    .join(" + ");
+}
+
+function curveOf(description: ModelDescription): string[] {
+  const { weights, table } = description;
+  const measure = measureOf(description);
+  return measure === "cost" && (weights.length > FEW_WEIGHTS || table?.test) ? [] : [measure];
 }
 
 function sized(
@@ -77,10 +97,10 @@ export function usualSteps(view: ViewName, own: number, { stepWork }: ModelDescr
 
 /** The question may be another than the view's. */
 export function roughPlan(
-  view: ViewName,
+  view: Exclude<ViewName, "best">,
   { changes, description }: Variant,
   steps: number,
-): { question: View["question"]; plan: Plan } {
+): { question: QuestionKind; plan: Plan } {
   const { weights, stateVariables, stepWork } = description;
   const asking = (plan: Plan, question = VIEWS[view].question) => ({
     question,
@@ -117,17 +137,28 @@ export function refinedPlan(
   view: ViewName,
   { model, changes, description }: Variant,
   steps: number,
-  { methods }: Settings,
+  { methods, otherMethods = {}, effort = 1 }: Settings,
 ): { plan: Plan; offers: Offer[] } {
+  const size = { work: effort * REFINED.work, least: effort * REFINED.least, most: effort * REFINED.most };
   const plan: Plan = {
     ...changes,
-    ...sized(view, description, steps, REFINED, FRAMES.refined),
+    ...sized(view, description, steps, size, FRAMES.refined),
+    ...(effort > 1 && { budget: effort * BUDGET }),
     backend: "wasm",
   };
   const refused = refusals(VIEWS[view].question, model, plan);
   const fitting = VIEWS[view].methods.filter((method) => refused[method] === null);
   const chosen = fitting.filter((method) => methods?.includes(method));
-  const wanted = chosen.length > 0 ? chosen : fitting.filter((method) => isUsual(method, view, description));
+  // A method that was added under another tab is wanted here too, until a choice is made here.
+  const isAdded = (method: MethodName) =>
+    VIEW_NAMES.some(
+      (other) =>
+        other !== "best" && otherMethods[other]?.includes(method) && !VIEWS[other].usual.includes(method),
+    );
+  const wanted =
+    chosen.length > 0
+      ? chosen
+      : fitting.filter((method) => isUsual(method, view, description) || isAdded(method));
   // The film's learners come from the simulation. If nothing fits, the first method gives its reason.
   const needed = view === "density" || wanted.length === 0 ? VIEWS[view].methods.slice(0, 1) : [];
   const method = [...new Set([...needed, ...wanted])];
@@ -137,7 +168,7 @@ export function refinedPlan(
   const offers = VIEWS[view].methods.map((each) => ({
     method: each,
     isOn: method.includes(each),
-    refusal: refused[each],
+    refusal: refused[each] && inPageWords(refused[each], view),
   }));
   return { plan: { ...plan, method }, offers };
 }

@@ -22,7 +22,7 @@ export interface Subject {
 
 /** The model under the user's settings. */
 export interface Variant extends Subject {
-  readonly changes: Pick<Settings, "set" | "start">;
+  readonly changes: Pick<Settings, "set" | "start" | "order">;
   readonly description: ModelDescription;
 }
 
@@ -83,10 +83,13 @@ const latest = new WeakMap<Subject, Variant>();
 /** Settings for names that an edit has removed are passed over. */
 export function variantOf(subject: Subject, settings: Settings): Variant {
   const set = picked(settings.set, Object.keys(subject.written.scalars));
+  const order = subject.written.table && settings.order;
   const kept = latest.get(subject);
-  if (kept && JSON.stringify(kept.changes) === JSON.stringify({ set, start: settings.start })) return kept;
-  const unmoved = Object.keys(set).length > 0 ? describeModel(subject.model, { set }) : subject.written;
-  const changes = { set, start: picked(settings.start, unmoved.weights) };
+  if (kept && JSON.stringify(kept.changes) === JSON.stringify({ set, order, start: settings.start }))
+    return kept;
+  const isAsWritten = Object.keys(set).length === 0 && !order;
+  const unmoved = isAsWritten ? subject.written : describeModel(subject.model, { set, order });
+  const changes = { set, order, start: picked(settings.start, unmoved.weights) };
   const description = Object.keys(changes.start).length > 0 ? describeModel(subject.model, changes) : unmoved;
   const variant = { ...subject, changes, description };
   latest.set(subject, variant);

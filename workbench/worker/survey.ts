@@ -1,10 +1,10 @@
 /** The scales of a model as it is written. Sliders then move the learners against axes that stay put. */
-import { extent, mean, range } from "d3-array";
+import { extent, range } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import type { Engine, Model } from "weightspace";
+import type { Engine } from "weightspace";
 import type { Paths, Scales, Span } from "../protocol.ts";
 import { MOST_DRAWN } from "../views.ts";
-import { passOverRefusal, type Subject } from "./subject.ts";
+import { passOverRefusal, type Subject, type Variant } from "./subject.ts";
 
 const LEARNERS = 24;
 /** The share of the visits that may fall outside a span, on each side. */
@@ -41,43 +41,50 @@ function padded([low, high]: Span): Span {
 }
 
 /** A few learners' mean would miss that of a random start, which is where descent sets out from. */
-async function meanStart(
-  engine: Engine,
-  model: Model,
-  { learners }: Paths,
-  weights: string[],
-): Promise<number[]> {
-  const starts = weights.map((weight) => learners.map((learner) => learner[weight][0]));
-  if (starts.every((values) => new Set(values).size === 1)) return starts.map(([start]) => start);
-  const descent = await engine.evolve(model, { method: "descent", at: 0 }).catch(passOverRefusal);
-  const known = descent?.results.descent.snapshots[0].mean;
-  return weights.map((weight, k) => known?.[weight]?.value ?? mean(starts[k]) ?? 0);
+export async function meanStart(engine: Engine, { model, changes, description }: Variant): Promise<number[]> {
+  const options = { ...changes, at: 0, landscape: false };
+  const { results } =
+    (await engine.evolve(model, { ...options, method: "descent" }).catch(passOverRefusal)) ??
+    (await engine.evolve(model, { ...options, method: "simulation", walkers: SAMPLE }));
+  const [{ snapshots }] = Object.values(results);
+  return description.weights.map((weight) => snapshots[0].mean[weight]?.value ?? 0);
 }
 
 /** The library picks the steps: they span the passage if most learners arrive, and else the transient. */
-export async function survey(
-  engine: Engine,
-  { model, written }: Subject,
-  signal: AbortSignal,
-): Promise<Scales> {
-  const isDrawn = written.weights.length <= MOST_DRAWN;
-  const { results } = await engine.evolve(model, {
+export async function survey(engine: Engine, variant: Variant, signal: AbortSignal): Promise<Scales> {
+  const { weights, ranges } = variant.description;
+  const isDrawn = weights.length <= MOST_DRAWN;
+  const { results } = await engine.evolve(variant.model, {
+    ...variant.changes,
     method: "simulation",
     walkers: 1,
     paths: isDrawn ? LEARNERS : 0,
     signal,
   });
   const { snapshots, paths } = results.simulation;
-  const centres = isDrawn ? await meanStart(engine, model, paths!, written.weights) : [];
-  const startOf = (weight: string, k: number) => {
-    const own = written.ranges[k];
-    return {
-      weight,
-      at: centres[k],
-      span: own?.every(Number.isFinite) ? own : padded(visitedSpan(paths!, weight)),
-    };
-  };
-  return { steps: snapshots.at(-1)!.step, starts: isDrawn ? written.weights.map(startOf) : [] };
+  const steps = snapshots.at(-1)!.step;
+  if (!isDrawn) return { steps, starts: [] };
+  const firsts = weights.map((weight) => new Set(paths!.learners.map((learner) => learner[weight][0])));
+  const isFixed = firsts.every(({ size }) => size === 1);
+  const centres = isFixed ? firsts.map(([first]) => first) : await meanStart(engine, variant);
+  const startOf = (weight: string, k: number) => ({
+    weight,
+    at: centres[k],
+    span: ranges[k]?.every(Number.isFinite) ? ranges[k] : padded(visitedSpan(paths!, weight)),
+  });
+  return { steps, starts: weights.map(startOf) };
+}
+
+/**
+ * The model whose scales hold for this variant. It is the one that is written, unless a slider changes which weights
+ * can be drawn.
+ */
+export function surveyed(subject: Subject, { description, changes }: Variant): Variant {
+  const drawn = ({ weights }: Variant["description"]) => String(weights.length > MOST_DRAWN || weights);
+  const isAlike = drawn(description) === drawn(subject.written);
+  const constants = Object.entries(changes.set).filter(([name]) => name !== "rate");
+  const own = { set: isAlike ? {} : Object.fromEntries(constants), start: {} };
+  return { ...subject, changes: own, description: isAlike ? subject.written : description };
 }
 
 /** Widened in steps of a quarter, where the learners leave it. */

@@ -1,19 +1,23 @@
-/** The sliders, and the choice of methods. */
+/** The sliders and the choices. Every setting that is in force has one, so that it can be taken back. */
 import { ticks } from "d3-array";
-import type { Answer, Knob, Offer, Outline, Settings } from "../../protocol.ts";
-import { MOST_STEPS, type ViewName } from "../../views.ts";
-import { ladderOf, stepLadder } from "../ladder.ts";
+import type { Answer, Knob, Outline, Scales, Settings, Span } from "../../protocol.ts";
+import { MOST_EFFORT, MOST_STEPS, type ViewName } from "../../views.ts";
+import { ladderOf, rateLadder, stepLadder } from "../ladder.ts";
+import { aimOf, ORDERS } from "../settings.ts";
+import { Methods } from "./methods.tsx";
 import { Slider } from "./slider.tsx";
 
 interface Props {
-  outline: Outline | undefined;
+  outline: Outline;
   answer: Answer | undefined;
   settings: Settings;
   view: ViewName;
   choose: (changes: Partial<Settings>) => void;
+  move: (to: Pick<Settings, "aim">) => void;
 }
 
 const START_NOTCHES = 100;
+const EFFORTS = [1, 2, 5, 10, 20, 50, MOST_EFFORT];
 
 /** A user's name may be `constructor`. */
 const own = (values: Record<string, number>, name: string) =>
@@ -24,27 +28,104 @@ function replaced(values: Record<string, number>, name: string, value: number | 
   return Object.fromEntries(value === undefined ? others : [...others, [name, value]]);
 }
 
-function KnobSlider({
-  knob,
-  settings: { set },
-  choose,
-}: Pick<Props, "settings" | "choose"> & { knob: Knob }) {
-  const chosen = own(set, knob.name);
+const countUpTo = (most: number, value: number | undefined) =>
+  value === undefined ? undefined : Math.min(most, Math.max(1, Math.round(value)));
+
+function Choice<T extends string>(props: {
+  name: string;
+  value: T;
+  /** Value → its words. */
+  options: Partial<Record<T, string>>;
+  onChange: (value: T) => void;
+}) {
   return (
-    <Slider
-      name={knob.name}
-      value={chosen ?? knob.value}
-      ladder={ladderOf(knob)}
-      isChanged={chosen !== undefined}
-      onChange={(value) => choose({ set: replaced(set, knob.name, value) })}
-    />
+    <label class="choice">
+      {props.name}
+      <select value={props.value} onChange={({ currentTarget }) => props.onChange(currentTarget.value as T)}>
+        {Object.entries(props.options).map(([value, words]) => (
+          <option value={value}>{words as string}</option>
+        ))}
+      </select>
+    </label>
   );
 }
 
-function Run({ answer, settings: { start, steps }, view, choose }: Props) {
-  const scales = answer?.scales;
-  if (!scales) return null;
-  const startSlider = ({ weight, span, at }: (typeof scales.starts)[number]) => (
+function Rule({ outline: { knobs, order }, settings, view, choose }: Props) {
+  const { set } = settings;
+  const slider = (knob: Knob) => (
+    <Slider
+      key={knob.name}
+      name={knob.name}
+      value={own(set, knob.name) ?? knob.value}
+      ladder={ladderOf(knob)}
+      isWhole={knob.isWhole}
+      isChanged={own(set, knob.name) !== undefined}
+      onChange={(value) => choose({ set: replaced(set, knob.name, value) })}
+    />
+  );
+  return (
+    <fieldset>
+      <legend>The rule</legend>
+      {!knobs.some(({ name }) => name === "rate") && (
+        <p class="aside">The rate follows a schedule. A constant in it has a slider.</p>
+      )}
+      {knobs.filter(({ name }) => name !== "rate" || view !== "best").map(slider)}
+      {order && (
+        <Choice
+          name="order of the rows"
+          value={settings.order ?? order}
+          options={ORDERS}
+          onChange={(chosen) => choose({ order: chosen === order ? undefined : chosen })}
+        />
+      )}
+    </fieldset>
+  );
+}
+
+function Search({ outline, settings, choose, move }: Props) {
+  const end = (name: "lowest" | "highest", k: number) => (
+    <Slider
+      key={name}
+      name={`${name} rate`}
+      value={settings[name] ?? outline.rates[k]}
+      ladder={rateLadder(outline.rates[k])}
+      isChanged={settings[name] !== undefined}
+      onChange={(value) => choose({ [name]: value })}
+    />
+  );
+  return (
+    <fieldset>
+      <legend>The search</legend>
+      <Choice
+        name="make least"
+        value={aimOf(settings, outline)}
+        options={Object.fromEntries(outline.aims.map(({ question, label }) => [question, label]))}
+        onChange={(aim) => move({ aim })}
+      />
+      {(["lowest", "highest"] as const).map(end)}
+    </fieldset>
+  );
+}
+
+/** Those that are drawn, and any other that has been set. */
+function startsOf({ outline: { weights }, answer, settings: { start } }: Props): Scales["starts"] {
+  const drawn = answer?.scales?.starts.filter(({ weight }) => weights.includes(weight)) ?? [];
+  const others = Object.entries(start).filter(
+    ([name]) => weights.includes(name) && !drawn.some(({ weight }) => weight === name),
+  );
+  // A power of ten, so that the span stays put while the slider moves within it.
+  const reachOf = (at: number) => 10 ** Math.max(0, Math.ceil(Math.log10(Math.abs(at))));
+  return [
+    ...drawn,
+    ...others.map(([weight, at]) => ({ weight, at, span: [-reachOf(at), reachOf(at)] as Span })),
+  ];
+}
+
+function Run(props: Props) {
+  const { answer, settings, view, choose } = props;
+  const { start, steps, effort } = settings;
+  const usualSteps = answer?.scales?.steps ?? steps;
+  const startSlider = ({ weight, span, at }: Scales["starts"][number]) => (
     <Slider
       key={weight}
       name={`start of ${weight}`}
@@ -57,81 +138,47 @@ function Run({ answer, settings: { start, steps }, view, choose }: Props) {
   return (
     <fieldset>
       <legend>The run</legend>
-      {scales.starts.map(startSlider)}
-      {view !== "map" && (
+      {startsOf(props).map(startSlider)}
+      {view !== "map" && usualSteps !== undefined && (
         <Slider
+          key="steps"
           name="steps"
-          value={steps ?? scales.steps}
-          ladder={stepLadder(scales.steps, MOST_STEPS)}
+          value={steps ?? usualSteps}
+          ladder={stepLadder(usualSteps, MOST_STEPS)}
+          isWhole
           isChanged={steps !== undefined}
-          onChange={(value) =>
-            choose({ steps: value && Math.min(MOST_STEPS, Math.max(1, Math.round(value))) })
-          }
+          onChange={(value) => choose({ steps: countUpTo(MOST_STEPS, value) })}
         />
       )}
+      <Slider
+        key="effort"
+        name="effort"
+        value={effort ?? 1}
+        ladder={EFFORTS}
+        isWhole
+        isChanged={effort !== undefined}
+        onChange={(value) => choose({ effort: countUpTo(MOST_EFFORT, value) })}
+      />
     </fieldset>
   );
 }
 
-function Methods({
-  offers,
-  settings,
-  view,
-  choose,
-}: Omit<Props, "outline" | "answer"> & { offers: Offer[] }) {
-  const on = offers
-    .filter(({ method, isOn }) => settings.methods?.includes(method) ?? isOn)
-    .map(({ method }) => method);
-  const refused = offers.filter(({ refusal }) => refusal !== null);
-  const box = ({ method, refusal }: Offer) => {
-    const isOn = refusal === null && on.includes(method);
-    const isNeeded = isOn && (on.length === 1 || (view === "density" && method === "simulation"));
-    const toggled = isOn ? on.filter((other) => other !== method) : [...on, method];
-    return (
-      <label key={method} class="method" style={{ "--colour": `var(--${method})` }}>
-        <input
-          type="checkbox"
-          checked={isOn}
-          disabled={refusal !== null || isNeeded}
-          onChange={() => choose({ methods: toggled })}
-        />
-        {method}
-      </label>
-    );
-  };
-  return (
-    <fieldset class="methods">
-      <legend>Methods</legend>
-      {offers.map(box)}
-      {refused.length > 0 && (
-        <details class="aside">
-          <summary>Why not {refused.map(({ method }) => method).join(", ")}?</summary>
-          {refused.map(({ refusal }) => (
-            <p>{refusal}</p>
-          ))}
-        </details>
-      )}
-    </fieldset>
-  );
-}
-
-export function Controls(props: Props) {
-  const { outline, answer, view } = props;
+export function Controls({ outline, ...rest }: Omit<Props, "outline"> & Partial<Pick<Props, "outline">>) {
+  const { answer, view, settings, choose } = rest;
+  const props = outline && { ...rest, outline };
   return (
     <aside class="controls" aria-label="Settings">
-      {outline && (
-        <fieldset>
-          <legend>The rule</legend>
-          {!outline.knobs.some(({ name }) => name === "rate") && (
-            <p class="aside">The rate follows a schedule. A constant in it has a slider.</p>
-          )}
-          {outline.knobs.map((knob) => (
-            <KnobSlider key={knob.name} knob={knob} {...props} />
-          ))}
-        </fieldset>
+      {props && view === "best" && <Search {...props} />}
+      {props && <Rule {...props} />}
+      {props && <Run {...props} />}
+      {answer?.view === view && answer.offers && (
+        <Methods
+          view={view}
+          offers={answer.offers}
+          chosen={settings.methods}
+          onChoose={(methods) => choose({ methods })}
+        />
       )}
-      <Run {...props} />
-      {answer?.view === view && answer.offers && <Methods offers={answer.offers} {...props} />}
     </aside>
   );
 }

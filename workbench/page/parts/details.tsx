@@ -15,6 +15,7 @@ interface Props {
   source: Source;
   notify: (message: string) => void;
   onTargets: () => void;
+  onTestRows: () => void;
 }
 
 function Notes({ picture: { warnings, verdicts } }: { picture: Picture }) {
@@ -99,6 +100,12 @@ export function Details(props: Props) {
         <p class="note">
           With one target, there is no contest to map.{" "}
           <button onClick={props.onTargets}>Make each optimum a target</button>
+        </p>
+      )}
+      {answer.wantsTestRows && (
+        <p class="note">
+          This is the cost on the rows that it learns from.{" "}
+          <button onClick={props.onTestRows}>Hold out rows for a test cost</button>
         </p>
       )}
       <Numbers picture={picture} step={props.step} isFinal={isFinal} />

@@ -31,14 +31,28 @@ export function Figure({ id, title, caption, children }: Props) {
 }
 
 /** The library escapes whatever text of the user's is in its SVG. */
-export function LibraryFigure({ figure }: { figure: Picture["figures"][number] }) {
+export function LibraryFigure({
+  figure,
+  children,
+}: {
+  figure: Picture["figures"][number];
+  /** Drawn over it, in its own pixels. */
+  children?: ComponentChildren;
+}) {
+  const { svg, width, height, share } = figure;
+  const [style, markup] = [{ width: `${100 * share}%` }, { __html: svg }];
   return (
     <Figure {...figure}>
-      <div
-        class="drawing"
-        style={{ width: `${100 * figure.share}%` }}
-        dangerouslySetInnerHTML={{ __html: figure.svg }}
-      />
+      {children ? (
+        <div class="drawing" style={style}>
+          <svg {...{ width, height }} viewBox={`0 0 ${width} ${height}`}>
+            <g dangerouslySetInnerHTML={markup} />
+            {children}
+          </svg>
+        </div>
+      ) : (
+        <div class="drawing" style={style} dangerouslySetInnerHTML={markup} />
+      )}
     </Figure>
   );
 }

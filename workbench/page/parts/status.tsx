@@ -1,4 +1,5 @@
 /** How far the answer on the page can be trusted. */
+import type { Picture } from "../../protocol.ts";
 import type { Showing } from "../studio.ts";
 
 function stateOf({ mistakes, failure, answer, isStale, progress }: Showing): [state: string, words: string] {
@@ -7,17 +8,23 @@ function stateOf({ mistakes, failure, answer, isStale, progress }: Showing): [st
   if (failure !== undefined) return ["failed", "The computation failed"];
   if (!answer || isStale) return ["working", "Working…"];
   if (answer.refusal !== undefined) return ["refused", "No answer"];
-  if (answer.quality === "final") return ["final", "Final"];
-  return [answer.quality, `Refining${progress ? ` by ${progress.method}` : ""}…`];
+  if (answer.quality === "final") return ["final", answer.picture!.standing.word];
+  return [answer.quality, `Refining${progress?.method ? ` by ${progress.method}` : ""}…`];
 }
 
 export function Status({ showing }: { showing: Showing }) {
   const [state, words] = stateOf(showing);
   const isRefining = state === "rough" || state === "provisional";
-  const warnings =
-    state === "final" || state === "provisional" ? (showing.answer?.picture?.warnings.length ?? 0) : 0;
+  const picture = state === "final" || isRefining ? showing.answer?.picture : undefined;
+  const warnings = picture?.warnings.length ?? 0;
+  const more = picture?.standing.alarm ? " more" : "";
   return (
-    <div class="status" data-state={state} data-serial={showing.serial}>
+    <div
+      class="status"
+      data-state={state}
+      data-grade={state === "final" ? picture?.standing.grade : undefined}
+      data-serial={showing.serial}
+    >
       <span role="status">{words}</span>
       {isRefining && <progress aria-label="Refining" value={showing.progress?.done ?? 0} />}
       {warnings > 0 && (
@@ -25,9 +32,22 @@ export function Status({ showing }: { showing: Showing }) {
           class="warned"
           onClick={() => document.getElementById("warnings")!.scrollIntoView({ block: "center" })}
         >
-          {warnings === 1 ? "1 warning" : `${warnings} warnings`}
+          {`${warnings}${more} ${warnings === 1 ? "warning" : "warnings"}`}
         </button>
       )}
     </div>
+  );
+}
+
+export function Headline({ numbers, method }: NonNullable<Picture["headline"]>) {
+  return (
+    <>
+      {numbers.map(({ label, text }) => (
+        <span>
+          {label} <b>{text}</b>
+        </span>
+      ))}
+      <span class="aside">by {method}</span>
+    </>
   );
 }

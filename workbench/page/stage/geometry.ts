@@ -1,8 +1,8 @@
 /** Where things go on the stage, and where a learner is between two recorded steps. */
-import { bisectRight } from "d3-array";
+import { bisectRight, tickStep } from "d3-array";
 import { type ScaleContinuousNumeric } from "d3-scale";
 import type { Palette } from "weightspace/plot";
-import type { Film, Point, Track } from "../../protocol.ts";
+import type { Film, Point, Span, Track } from "../../protocol.ts";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
 
@@ -29,6 +29,20 @@ export const pixel = (value: number) => Math.round(10 * Math.max(-FAR, Math.min(
 
 export const pathThrough = (points: Point[]) =>
   points.map(([x, y], k) => `${k === 0 ? "M" : "L"}${pixel(x)} ${pixel(y)}`).join("");
+
+/** A click is rounded to about this many places along an axis. */
+const PLACES = 200;
+
+/** The start that a click asks for. `scales` lead from the weights to the pixels of the clicked element. */
+export function clickedStart(click: MouseEvent, weights: string[], scales: Scale[]): Record<string, number> {
+  const toOwn = (click.currentTarget as SVGGraphicsElement).getScreenCTM()!.inverse();
+  const { x, y } = new DOMPoint(click.clientX, click.clientY).matrixTransform(toOwn);
+  const startOf = (scale: Scale, at: number) => {
+    const unit = tickStep(...(scale.domain() as Span), PLACES);
+    return Number((Math.round(scale.invert(at) / unit) * unit).toPrecision(12));
+  };
+  return Object.fromEntries(weights.map((weight, k) => [weight, startOf(scales[k], [x, y][k])]));
+}
 
 /** The value at a place between two indices. */
 export function between(values: ArrayLike<number>, place: number): number {

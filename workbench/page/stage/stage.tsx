@@ -1,10 +1,9 @@
 /** One moment of the film, as an SVG that can stand alone. */
-import { tickStep } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
 import { palette, type Scheme } from "weightspace/plot";
-import type { Film, Span } from "../../protocol.ts";
-import type { Box } from "./geometry.ts";
+import type { Film } from "../../protocol.ts";
+import { type Box, clickedStart } from "./geometry.ts";
 import { legendOf } from "./legend.tsx";
 import { densityAxis, LineScene } from "./line.tsx";
 import { Axes } from "./marks.tsx";
@@ -22,15 +21,8 @@ const MARGIN = { left: 54, right: 14, bottom: 44 };
 /** Of the height to the width, for one weight and for two; and the least height, for a phone. */
 const SHAPES = [0.5, 0.64];
 const LEAST_HEIGHT = [220, 270];
-/** A click is rounded to about this many places along an axis. */
-const PLACES = 200;
 /** A smaller share of the learners may be out of view without a word. */
 const FEW = 0.01;
-
-function rounded(value: number, span: Span): number {
-  const unit = tickStep(...span, PLACES);
-  return Number((Math.round(value / unit) * unit).toPrecision(12));
-}
 
 function layoutOf(film: Film, width: number, scheme: Scheme) {
   const { weights, spans } = film;
@@ -59,12 +51,7 @@ export function Stage({ film, time, width, scheme, onStart }: StageProps) {
   const Scene = film.weights.length === 1 ? LineScene : PlaneScene;
   const [step, unseen] = [film.steps[Math.round(time)], film.unseen[Math.round(time)]];
 
-  function click({ clientX, clientY, currentTarget }: MouseEvent): void {
-    const toStage = (currentTarget as SVGGraphicsElement).getScreenCTM()!.inverse();
-    const point = new DOMPoint(clientX, clientY).matrixTransform(toStage);
-    const place = [x.invert(point.x), y.invert(point.y)];
-    onStart(Object.fromEntries(film.weights.map((weight, k) => [weight, rounded(place[k], film.spans[k])])));
-  }
+  const click = (event: MouseEvent) => onStart(clickedStart(event, film.weights, [x, y]));
 
   return (
     <svg

@@ -1,0 +1,88 @@
+/** The search for the best rate. */
+import {
+  type ModelDescription,
+  ModelError,
+  type QuestionKind,
+  refusals,
+  type TuneOptions,
+} from "weightspace";
+import type { Offer, Outline, Settings, Span } from "../protocol.ts";
+import { VIEWS } from "../views.ts";
+import { inPageWords } from "./advice.ts";
+import type { Job, Watcher } from "./passes.ts";
+import type { Findings } from "./picture.ts";
+import { measureOf } from "./plan.ts";
+import type { Variant } from "./subject.ts";
+
+/** In seconds of one core: for the search, and again for the check of its best. */
+const BUDGET = 8;
+/** Against the model's own rate. One with a schedule has none, and gets the wide range. */
+const REACH: Span = [1 / 20, 10];
+const WIDE: Span = [1e-4, 1];
+
+export function aimsOf(description: ModelDescription): Outline["aims"] {
+  const measure = measureOf(description) === "cost" ? "cost" : "squared length";
+  const passage = { question: "passage", label: "mean time to a target" } as const;
+  return [
+    ...(Object.keys(description.targets).length > 0 ? [passage] : []),
+    { question: "evolve", label: `${measure} after the steps` },
+    { question: "equilibrium", label: `${measure} in the long run` },
+  ];
+}
+
+export function aimOf({ aim }: Settings, written: ModelDescription): QuestionKind {
+  const aims = aimsOf(written);
+  return (aims.find(({ question }) => question === aim) ?? aims[0]).question;
+}
+
+export function usualRates({ scalars: { rate } }: ModelDescription): Span {
+  return rate > 0 ? (REACH.map((factor) => Number((factor * rate).toPrecision(2))) as Span) : WIDE;
+}
+
+interface Search {
+  question: QuestionKind;
+  options: TuneOptions;
+}
+
+export function tuningPlan(
+  variant: Variant,
+  steps: number,
+  settings: Settings,
+): Search & { offers: Offer[] } {
+  const { model, changes, written, description } = variant;
+  const question = aimOf(settings, written);
+  const usual = usualRates(written);
+  const { lowest = usual[0], highest = usual[1], effort = 1, methods } = settings;
+  if (!(lowest > 0 && lowest < highest))
+    throw new ModelError("The lowest rate must be above 0, and below the highest rate.");
+  const { rate: _searched, ...set } = changes.set;
+  const measure = question === "passage" ? undefined : measureOf(description);
+  const common = { ...changes, set, ...(question === "evolve" ? { at: steps } : { steps }) };
+  const refused = refusals(question, model, { ...common, set: { ...set, rate: lowest }, expect: measure });
+  const method = VIEWS.best.methods.find((each) => methods?.includes(each) && refused[each] === null);
+  const offers = VIEWS.best.methods.map((each) => ({
+    method: each,
+    isOn: each === method,
+    refusal: refused[each] && inPageWords(refused[each], "best"),
+  }));
+  const over = { rate: [lowest, highest] } as const;
+  const options: TuneOptions = {
+    ...common,
+    over,
+    minimize: measure,
+    method,
+    budget: effort * BUDGET,
+    backend: "wasm",
+  };
+  return { question, options, offers };
+}
+
+export async function tunedPass(
+  { engine, variant: { model, file }, signal }: Pick<Job, "engine" | "variant" | "signal">,
+  { question, options }: Search,
+  watch: Watcher,
+): Promise<Findings> {
+  const onProgress: TuneOptions["onProgress"] = ({ done }) => watch({ done }, undefined);
+  const part = await engine.tune(question, model, { ...options, signal, onProgress });
+  return { view: "best", quality: "final", file, part };
+}
