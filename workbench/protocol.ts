@@ -210,9 +210,12 @@ export interface Answer {
 /** A change to the model's text, in words too. Without `text`, it could not be made. */
 export interface Edit {
   text?: string;
-  /** Where the learners must now start, if not where they did. */
-  start?: Settings["start"];
   notice: string;
+}
+
+/** One after which the learners may have to start elsewhere. */
+export interface MovingEdit extends Edit {
+  start?: Settings["start"];
 }
 
 /** The columns of a file that one name of a rule is to read. */

@@ -1,6 +1,6 @@
 /** Changes to the model that are not typed, and what a typed one does to the settings. */
 import { useEffect, useRef } from "preact/hooks";
-import type { Edit, Outline, Settings } from "../protocol.ts";
+import type { MovingEdit, Outline, Settings } from "../protocol.ts";
 import type { Showing, Studio } from "./studio.ts";
 import type { SetupControl } from "./use-setup.ts";
 
@@ -36,7 +36,7 @@ export function useEdits(
     if (settings !== setup.settings) change((old) => ({ ...old, settings }));
   }, [outline]);
 
-  async function apply(edit: Promise<Edit>): Promise<void> {
+  async function apply(edit: Promise<MovingEdit>): Promise<void> {
     const { text: edited, start, notice } = await edit;
     if (edited !== undefined)
       leap((old) => ({ ...old, text: edited, settings: start ? { ...old.settings, start } : old.settings }));

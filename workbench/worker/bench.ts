@@ -17,6 +17,7 @@ import type {
   Edit,
   Framing,
   Headway,
+  MovingEdit,
   Offer,
   Preview,
   Reading,
@@ -189,7 +190,7 @@ export class Bench {
     return withTable(file.name, preview, choice, await readerOf({ ...source, data }));
   }
 
-  async withOptimaAsTargets(text: string, settings: Settings): Promise<Edit> {
+  async withOptimaAsTargets(text: string, settings: Settings): Promise<MovingEdit> {
     if (Array.isArray(this.#opened)) return { notice: "Mend the model first." };
     const { model, changes } = variantOf(this.#opened.subject, settings);
     return withOptimaAsTargets(text, await this.#engine.inspect(model, changes));

@@ -1,7 +1,7 @@
 /** Each optimum becomes a target, so that the map can tell which of them wins. */
 import { least } from "d3-array";
 import type { InspectResult } from "weightspace";
-import type { Edit } from "../../protocol.ts";
+import type { MovingEdit } from "../../protocol.ts";
 import { withKey } from "./text.ts";
 
 /** A target's radius, against the range, and against the distance to the nearest other optimum. */
@@ -22,7 +22,10 @@ function awayFrom(home: number[], places: number[][], range: InspectResult["rang
   return home.map((x, i) => (x + goal[i]) / 2);
 }
 
-export function withOptimaAsTargets(text: string, { optima, range, model, point }: InspectResult): Edit {
+export function withOptimaAsTargets(
+  text: string,
+  { optima, range, model, point }: InspectResult,
+): MovingEdit {
   const best = (optima ?? []).toSorted((a, b) => (a.cost ?? 0) - (b.cost ?? 0)).slice(0, MOST);
   const places = (optima ?? []).filter((optimum) => best.includes(optimum)).map(({ at }) => at);
   if (places.length === 0) return { notice: "No optimum was found in the range, so the model is as it was." };
