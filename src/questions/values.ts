@@ -75,6 +75,8 @@ export function read<Readers extends Record<string, Reader<unknown>>>(
   const given = reader<Record<string, unknown>>("an object", isRecord)(options, "The options");
   const known = oneOf(Object.keys(readers));
   const entries = Object.entries(given).filter(([, value]) => value !== undefined);
+  const setting = "set" in readers && ["rate", "batch", "momentum"].find((name) => given[name] !== undefined);
+  if (setting) throw new ModelError(`Unknown option ${quoted(setting)}. Give it within the option "set".`);
   return Object.fromEntries(
     entries.map(([name, value]) => [name, readers[known(name, "option")](value, name)]),
   ) as Read<Readers>;

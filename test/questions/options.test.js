@@ -34,6 +34,7 @@ test.each([
   [{ at: 1e20 }, /equilibrium/],
   [{ walker: 5 }, /option "walker". Did you mean "walkers"/],
   [{ constructor: 5 }, /Unknown option/],
+  [{ rate: 0.1 }, /within the option "set"/],
   [{ method: "simulaton" }, /Did you mean "simulation"/],
   [{ method: [] }, /at least one/],
   [{ precision: "half" }, /f32 and f64/],
