@@ -4,15 +4,17 @@ import json
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import weightspace as ws
 
 ROWS, CALLS, TABLES = 1_000_000, 200, 5
-MODEL = {"weights": {"w": 0}, "data": {"x": "normal(0, 1)"}, "loss": "(x - w)^2 / 2", "rate": 0.1}
-OPTIONS = {"method": "moments", "at": 10}
+MODEL: dict[str, Any] = {"weights": {"w": 0}, "data": {"x": "normal(0, 1)"}, "loss": "(x - w)^2 / 2", "rate": 0.1}
+OPTIONS: dict[str, Any] = {"method": "moments", "at": 10}
 IN_NODE = f"""
 import {{ createEngine, defineModel }} from "weightspace";
 const [engine, model, seconds] = [createEngine(), defineModel({json.dumps(MODEL)}), []];
@@ -25,7 +27,7 @@ console.log(JSON.stringify(seconds));
 """
 
 
-def timed(action, times):
+def timed(action: Callable[[], object], times: int) -> list[float]:
     seconds = []
     for _ in range(times):
         start = time.perf_counter()
@@ -34,11 +36,11 @@ def timed(action, times):
     return seconds
 
 
-def show(task, seconds):
+def show(task: str, seconds: list[float]) -> None:
     print(f"| {task} | {1000 * statistics.median(seconds):.1f} | {1000 * min(seconds):.1f} |")
 
 
-def show_table(width):
+def show_table(width: int) -> None:
     random = np.random.default_rng(1)
     shape = (width,) if width > 1 else ()
     table = {"x": random.normal(size=(ROWS, *shape)), "y": random.normal(size=ROWS)}

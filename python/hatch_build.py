@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -26,7 +27,7 @@ ENGINE = [
 
 
 class EngineHook(BuildHookInterface):
-    def initialize(self, version, build_data):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root).resolve().parent
         if self.target_name != "wheel" or not (root / "scripts" / "ready.js").is_file():
             raise RuntimeError("weightspace is built as a wheel, in a checkout of the whole repository.")
