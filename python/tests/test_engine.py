@@ -119,3 +119,6 @@ def test_without_node_it_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("WEIGHTSPACE_NODE", str(old))
     with pytest.raises(ws.EngineError, match=r"is v18\.2\.0"):
         _engine._Process()
+    old.write_text("#!/bin/sh\necho no libnode >&2\nexit 127\n")
+    with pytest.raises(ws.EngineError, match="(?s)does not start.*no libnode"):
+        _engine._Process()

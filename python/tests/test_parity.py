@@ -54,5 +54,10 @@ def test_keys():
     assert set(inspect.signature(ws.Model).parameters) - {"others"} == members("ModelDefinition")
 
 
+def test_lms():
+    assert set(inspect.signature(ws.lms).parameters) == {snake(name) for name in members("LmsOptions")}
+    assert {name for name in dir(ws.Lms) if name[0] != "_"} == {snake(name) for name in members("Lms")}
+
+
 def test_version():
     assert ws.__version__ == json.loads((ROOT / "package.json").read_text())["version"]

@@ -115,6 +115,9 @@ def mean_of(table):
         np.array([(1,), (2,), (6,)], [("x", "f4")]),
         pd.DataFrame({"x": [1, 2, 6]}, index=[7, 8, 9]),
         {"columns": pd.DataFrame({"x": pd.array([1, None, 2, 6], "Int64")}), "missing": "drop"},
+        {"columns": pd.DataFrame({"x": [1, pd.NA, 2, 6], "t": [True, None, False, True]}), "missing": "drop"},
+        {"columns": np.array([(1,), (2,), (6,)], [("x", "f4")]), "order": "random"},
+        {"x": pd.Series([1, 2, 6], dtype="category"), "y": pd.Series([0, 0, 0], index=[7, 8, 9])},
         {"columns": {"x": np.ma.masked_equal([1, 2, 99, 6], 99)}, "missing": "drop"},
         {"columns": {"x": [1, 2, 6]}, "test": pd.DataFrame({"x": [50.0]})},
         {"columns": ["x"], "rows": np.array([[1], [2], [6]])},
@@ -145,14 +148,54 @@ def test_a_matrix_column_in_fortran_order():
         ({"x": np.zeros((3, 2, 2))}, "list of 2 finite numbers"),
         ({"x": np.array([[1, 2], [3, np.inf]])}, r"x\[1\]: this should be a list of 2"),
         (np.zeros((3, 2)), "names its columns"),
-        ({"x": np.array([1j])}, "cannot be given"),
-        (pd.DataFrame({"x": [1], "kind": ["a"]}), "kind"),
+        ({"x": np.array([1j])}, r"x\[0\]: this should be a finite number"),
+        ({"x": [1, "two"]}, r"x\[1\]: this should be a finite number"),
+        ({"x": np.array([b"1"])}, "finite number"),
+        ({"x": np.array([1], "m8[ns]")}, "finite number"),
+        ({"x": [1, 2], "order": "shuffle"}, "Options go beside the columns"),
+        ({"x": pd.Series([1, 2]), "y": pd.Series([4, 3]).sort_values()}, "same index in different orders"),
+        (pd.DataFrame([[1, 2]], columns=["x", "x"]), "2 columns called 'x'"),
+        (pd.DataFrame({"x": [1], "kind": ["a"]}), "(?s)kind.*choose and name columns"),
+        (pd.DataFrame({"x": [1], "width (cm)": [2]}), "(?s)cannot be a name.*choose and name columns"),
         (pd.DataFrame({"x": pd.to_datetime(["2020-01-01"])}), r"columns\.x"),
     ],
 )
 def test_bad_tables_are_refused(table, message):
     with pytest.raises(ws.ModelError, match=message):
         mean_of(table)
+
+
+def test_a_mask_counts_as_ones_and_zeros():
+    mask = np.array([True, False])
+    weights = {"w": {"start": [0, 0], "range": (0, 0.5), "clip": np.True_}}
+    model = ws.Model(weights=weights, constants={"a": mask}, update={"w": "a - w"}, rate=1)
+    assert model.evolve(method="descent", at=1).mean["w"].value[0] == pytest.approx([0.5, 0])
+    assert model.evolve(method="descent", at=1, set={"a": ~mask}).mean["w"].value[0] == pytest.approx([0, 0.5])
+
+
+def test_a_range_of_steps(averager):
+    assert averager.evolve(method="moments", at=range(9, 2, -3)).steps.tolist() == [3, 6, 9]
+
+
+def test_lms_of_one_weight_has_the_exact_variance():
+    """It is μσ² / (2 − 3μr)."""
+    one = ws.lms(rate=0.005, noise_variance=1, correlation=4)
+    v, width = np.linspace(-1, 1, 2001, retstep=True)
+    assert (one.density(v) * v ** np.array([[0], [2]])).sum(axis=1) * width == pytest.approx([1, 0.005 / 1.94])
+    assert one.drift(0.5) == -2
+    assert one.diffusion([[0], [1]]).tolist() == [[4], [52]]
+
+
+def test_lms_of_two_weights_takes_them_along_the_last_axis():
+    R, v = np.array([[2, 0.5], [0.5, 1]]), np.arange(12.0).reshape(3, 2, 2)
+    two = ws.lms(rate=0.01, noise_variance=0.3, correlation=R)
+    assert two.drift(v) == pytest.approx(-v @ R)
+    assert two.diffusion([0, 0]) == pytest.approx(0.3 * R)
+    assert two.gaussian_density(v).shape == (3, 2)
+    with pytest.raises(ws.ModelError, match="one number for each weight"):
+        two.drift([1, 2, 3])
+    with pytest.raises(ws.ModelError, match="positive definite"):
+        ws.lms(rate=0.01, noise_variance=0.3, correlation=-R)
 
 
 def test_a_mistake_has_its_caret_and_place(averager):
@@ -178,11 +221,13 @@ def test_a_warning_points_at_the_call(averager):
 
 def test_results_save_load_and_pickle(averager, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     settled = averager.equilibrium(method="exact", threads=1)
-    settled.save("settled.json")
+    settled.save("~/settled.json")
     assert json.loads((tmp_path / "settled.json").read_text())["results"]["exact"]["tailIndex"]["value"] == "Infinity"
     for copy in (ws.load_result("settled.json"), pickle.loads(pickle.dumps(settled))):
         assert copy.variance["w"] == settled.variance["w"]
+        assert copy.covariance == settled.covariance
         assert copy.tail_index.value == math.inf
         assert np.array_equal(copy.marginals["w"].y, settled.marginals["w"].y)
         assert repr(copy) == repr(settled)

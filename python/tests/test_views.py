@@ -35,12 +35,32 @@ def test_users_text_stays_text(ax):
 def test_reprs(averager):
     assert repr(averager) == "<Model weights: w; loss: (x - w)^2 / 2; rate: 0.1>"
     assert "0.0526" in repr(averager.equilibrium(method="moments"))
+    assert "\n    mean={'w': 1 ± " in repr(averager.equilibrium(method="moments")["moments"])
     assert repr(ws.Estimate(305.912345, 0.21)) == "305.91 ± 0.21"
+    assert repr(ws.Estimate(1234.5, 123)) == "1230 ± 120"
+    assert repr(ws.Estimate(-1e-9, 0.3)) == "0 ± 0.3"
+    assert repr(ws.Estimate(1.04364e16, 4.01e13)) == "1.0436e+16 ± 4e+13"
+    assert f"{ws.Estimate(1.2345, 0.1):.2f}" == "1.23 ± 0.10"
 
 
 def test_evolve_plots_the_mean(averager, ax):
     assert averager.evolve(method="moments", at=range(5)).plot(ax=ax) is ax
     assert ax.lines[0].get_ydata() == pytest.approx(1 - 0.9 ** np.arange(5))
+
+
+def test_results_share_axes(averager, ax):
+    for rate, color in [(0.1, "red"), (0.2, "green")]:
+        moved = averager.evolve(method="moments", at=[1, 10, 100, 1000], set={"rate": rate})
+        moved.plot(ax, label=f"rate {rate}", color=color)
+    assert [text.get_text() for text in ax.get_legend().texts] == ["rate 0.1", "rate 0.2"]
+    assert [line.get_color() for line in ax.lines] == ["red", "green"]
+    assert ax.get_xscale() == "log"
+
+
+def test_a_single_step_shows_its_spread(averager, ax):
+    """After one step, w = μx."""
+    [bars] = averager.evolve(method="moments", at=1).plot(ax).collections
+    assert bars.get_segments()[0] == pytest.approx(np.array([[1, 0], [1, 0.2]]))
 
 
 def test_equilibrium_plots_the_density(averager, ax):
@@ -64,8 +84,15 @@ def test_a_report_has_a_result_and_a_plot_for_each_question(averager):
 
 def test_sweep_plots_a_line_for_each_other_setting(averager, ax):
     swept = averager.sweep("equilibrium", over={"rate": [0.2, 0.1], "m": [3, 4]}, method="moments", threads=1)
-    assert swept.plot(ax, y="mean.w").get_legend_handles_labels()[1] == ["m = 3, moments", "m = 4, moments"]
+    assert swept.plot(ax, y="mean.w").get_legend_handles_labels()[1] == ["m = 3", "m = 4"]
     assert ax.lines[1].get_xydata() == pytest.approx(np.array([[0.1, 4], [0.2, 4]]))
+
+
+def test_sweep_plots_decibels(averager, ax):
+    """After one step, E[w²] = 2μ²."""
+    swept = averager.sweep("evolve", over={"rate": [0.1, 1]}, at=1, expect="w^2", decibels=True, method="moments")
+    assert swept.plot(ax).lines[0].get_ydata(orig=False) == pytest.approx(10 * np.log10([0.02, 2]))
+    assert ax.get_ylabel() == "expect.w^2 (dB) at step 1"
 
 
 def test_tune_plots_its_best(averager, ax):

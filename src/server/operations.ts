@@ -47,6 +47,13 @@ interface Asked {
   events: string[];
 }
 
+/** One closed form of an LMS filter, at many points. */
+interface Evaluated {
+  options: library.LmsOptions;
+  name: keyof library.Lms;
+  points: number[][];
+}
+
 /** A result comes back as the frame in which it went. */
 interface Shown {
   frame: Uint8Array;
@@ -128,9 +135,15 @@ function ask({ key, name, question, options: given, events }: Asked, emit: Emit)
   return sweep(question!, model, rest as never);
 }
 
+function lms({ options, name, points }: Evaluated): Float64Array {
+  const formula = library.lms(options)[name];
+  return Float64Array.from(points.map((v) => formula(v)).flat(2));
+}
+
 export const OPERATIONS = {
   define,
   ask,
+  lms,
   examples: listExamples,
   read: ({ path }: { path: string }) => readResult(path),
   write: ({ frame, path, key, options }: Shown & { path: string; key?: string; options: WriteOptions }) =>

@@ -9,6 +9,7 @@ All computing and checking is done by the TypeScript library, in one child proce
 
 from ._engine import shutdown
 from ._errors import EngineError, ModelError, Position, WeightspaceWarning
+from ._lms import Lms, lms
 from ._model import Model, examples, load, parse
 from ._records import Equilibrium, Estimate, Evolution, Passage, Record, Snapshot
 from ._results import (
@@ -33,6 +34,7 @@ __all__ = [
     "Evolution",
     "EvolveResult",
     "InspectResult",
+    "Lms",
     "Model",
     "ModelError",
     "Passage",
@@ -46,6 +48,7 @@ __all__ = [
     "TuneResult",
     "WeightspaceWarning",
     "examples",
+    "lms",
     "load",
     "load_result",
     "parse",

@@ -45,7 +45,10 @@ def _node() -> str:
     if node is None:
         cause = f"WEIGHTSPACE_NODE is {name!r}, which is no program." if name else "There is no `node` on the PATH."
         raise EngineError(f"{cause} {HOW_TO_GET_NODE}")
-    printed = subprocess.run([node, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
+    run = subprocess.run([node, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if run.returncode != 0:
+        raise EngineError(f"{node} does not start. {HOW_TO_GET_NODE}\n{run.stderr}".strip())
+    printed = run.stdout
     version = re.match(r"v(\d+)\.(\d+)", printed)
     if version is None or (int(version[1]), int(version[2])) < OLDEST_NODE:
         raise EngineError(f"{node} is {printed.strip() if version else 'not Node.js'}. {HOW_TO_GET_NODE}")
@@ -72,6 +75,7 @@ class _Process:
         )
         assert self.child.stdin and self.child.stdout
         self.input, self.output = self.child.stdin, self.child.stdout
+        self.is_stopped = False
         self.models: set[str] = set()
         # By request, the messages that came while a callback was waiting for an answer of its own.
         self.waiting: dict[int, deque[tuple[Any, bytes]]] = {}
@@ -105,7 +109,7 @@ class _Process:
 
     def _death(self) -> EngineError:
         status = self.child.wait()
-        if self.log.closed:
+        if self.is_stopped:
             return EngineError("The engine was shut down.")
         self.log.seek(0)
         printed = self.log.read()[-LAST_WORDS:].decode(errors="replace")
@@ -113,6 +117,7 @@ class _Process:
         return EngineError(f"The engine ended {how}. The next call starts a new one.\n{printed}".strip())
 
     def stop(self) -> None:
+        self.is_stopped = True
         self.child.terminate()
         try:
             self.child.wait(GRACE)

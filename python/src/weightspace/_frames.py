@@ -20,6 +20,8 @@ Floats = NDArray[np.float64]
 HEAD = struct.Struct("<QQ")
 TAG = "\0"
 WORD = 8
+# The kinds of dtype that count as numbers.
+NUMERIC = "biuf"
 
 
 @dataclass
@@ -60,9 +62,12 @@ def encode(message: object) -> bytes:
             return {str(key): plain(item) for key, item in value.items()}
         if isinstance(value, os.PathLike):
             return os.fspath(value)
+        if isinstance(value, range):
+            return numbers("list", value.start + value.step * np.arange(len(value), dtype=float))
         if hasattr(value, "__array__"):
             array = np.asanyarray(value)
-            if array.dtype.kind in "iuf":
+            # A truth value by itself is a switch, such as `clip`.
+            if array.dtype.kind in NUMERIC and (array.ndim > 0 or array.dtype != bool):
                 array = np.ma.filled(array.astype(float), np.nan)
                 return numbers("list", array) if array.ndim > 0 else plain(float(array))
             # As a list, times would turn into counts of nanoseconds.

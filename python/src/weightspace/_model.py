@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, Unpack, cast
 from numpy.typing import ArrayLike
 
 from . import _engine
-from ._errors import WeightspaceWarning
+from ._errors import ModelError, WeightspaceWarning
 from ._options import (
     InspectOptions,
     KramersMoyalOptions,
@@ -33,7 +33,7 @@ from ._results import (
     TuneResult,
     result_of,
 )
-from ._tables import table_of
+from ._tables import ABOUT_FRAMES, has_frame, table_of
 
 Formula = float | str
 WITH_PROGRESS = ("evolve", "equilibrium", "passage", "report", "sweep", "tune")
@@ -95,7 +95,12 @@ class Model:
         keys = {key: value for key, value in given.items() if value is not None and key not in ("self", "others")}
         if table is not None:
             keys["table"] = table_of(table)
-        self._define(definition=keys)
+        try:
+            self._define(definition=keys)
+        except ModelError as error:
+            if str(error).startswith("table.columns.") and has_frame(table):
+                error.add_note(ABOUT_FRAMES)
+            raise
 
     def _define(self, **given: object) -> Self:
         self._recipe = _engine.Recipe(**given)
@@ -197,8 +202,10 @@ class Model:
 
     def _ask(self, name: str, options: Mapping[str, Any], question: str | None = None) -> _engine.Reply:
         given = {camel(key): value for key, value in options.items() if value is not None}
-        has_bar = given.pop("progress", True) and name in WITH_PROGRESS
         callbacks = {key: given.pop(key) for key in list(given) if key.startswith("on") and callable(given[key])}
+        has_bar = given.pop("progress", True) and name in WITH_PROGRESS and "onProgress" not in given
+        if isinstance(given.get("store"), str | os.PathLike):
+            given["store"] = os.path.expanduser(given["store"])
         bar = Bar()
 
         def listener(event: str) -> Callable[[_engine.Reply], None]:
@@ -230,7 +237,7 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Reads a model file or, if there is none at `path`, the shipped example of that name."""
-    return Model.__new__(Model)._define(path=os.fspath(path))
+    return Model.__new__(Model)._define(path=os.path.expanduser(path))
 
 
 def parse(text: str) -> Model:

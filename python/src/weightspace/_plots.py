@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
@@ -13,11 +14,16 @@ from . import _engine
 from ._errors import ModelError
 
 MOST_WEIGHTS = 4
+LEGEND_ROWS = 8
 # An axis is logarithmic if its values span this ratio.
 WIDE = 30
 # The share of a distribution that may lie beyond each end of its axis.
 TAIL = 1e-3
 BAND = 0.18
+# For methods, where the colours tell something else apart.
+DASHES = ("-", "--", ":", "-.")
+# Trials that end this many times above the median have run away, and would flatten the rest.
+RUNAWAY = 1e3
 
 
 @cache
@@ -31,9 +37,10 @@ def _style(method: str, **changes: Any) -> dict[str, Any]:
     return {"color": look["colour"], "linestyle": dashes, "label": method, **changes}
 
 
-def _colours() -> Iterable[str]:
+def _colours(count: int) -> list[Any]:
     """For lines that differ in something other than their method."""
-    return cycle(look["colour"] for look in _looks()["methods"].values())
+    ours = [look["colour"] for look in _looks()["methods"].values()]
+    return ours[:count] if count <= len(ours) else list(colormaps["viridis"](np.linspace(0, 0.9, count)))
 
 
 def _scale(values: Any, wide: float = WIDE) -> str:
@@ -53,39 +60,61 @@ def _choice(y: str | None, choices: list[str]) -> str:
 
 
 def _band(ax: Axes, x: Any, middle: Any, half: Any, style: dict[str, Any]) -> None:
-    ax.plot(x, middle, marker="o" if len(x) == 1 else "", **style)
+    if len(x) == 1:
+        ax.errorbar(x, middle, _bounded(half), marker="o", markersize=4, capsize=3, **style)
+        ax.set_xticks(x)
+        return
+    ax.plot(x, middle, **style)
     ax.fill_between(x, middle - _bounded(half), middle + _bounded(half), color=style["color"], alpha=BAND, linewidth=0)
 
 
+def _drawn(ax: Axes) -> list[float]:
+    return [value for line in ax.lines for value in np.asarray(line.get_ydata(), float)]
+
+
+def _in_decibels(values: Any, errors: Any) -> tuple[Any, Any]:
+    with np.errstate(all="ignore"):
+        return 10 * np.log10(values), 10 * np.log10(1 + errors / np.abs(values))
+
+
 def _evolve(ax: Axes, result: Any, y: str | None) -> None:
-    answers, weights = result.results, result.model.weights
-    has_cost = any(answer.cost is not None for answer in answers.values())
+    weights, steps = result.model.weights, result.steps
+    has_cost = any(answer.cost is not None for answer in result.results.values())
     chosen = _choice(y, [*result.settings["expect"], *(["cost"] if has_cost else []), *weights])
     ax.set_xlabel("step")
+    # Steps that crowd at the start were spaced for a logarithmic axis.
+    if 10 * np.median(steps) < steps[-1]:
+        scale: dict[str, Any] = {"value": "log"} if steps[0] > 0 else {"value": "symlog", "linthresh": steps[1]}
+        ax.set_xscale(**scale)
     if chosen in weights and (y is not None or not result.settings["expect"]):
-        shown = weights[:MOST_WEIGHTS] if y is None else [y]
-        for method, answer in answers.items():
-            for weight, colour in zip(shown, _colours(), strict=False):
-                label = weight if len(answers) == 1 else f"{weight}, {method}"
-                style = _style(method, color=colour, label=label) if len(shown) > 1 else _style(method)
-                _band(ax, answer.steps, answer.mean[weight].value, np.sqrt(answer.variance[weight].value), style)
-        ax.set_ylabel(f"{shown[0] if len(shown) == 1 else 'weights'}: mean ± standard deviation")
-        return
+        _weights_over_time(ax, result, weights if y is None else [y])
+    else:
+        _mean_over_time(ax, result, chosen)
+
+
+def _weights_over_time(ax: Axes, result: Any, weights: list[str]) -> None:
+    shown = weights[:MOST_WEIGHTS]
+    for (method, answer), dashes in zip(result.results.items(), cycle(DASHES)):
+        for weight, colour in zip(shown, _colours(len(shown)), strict=True):
+            label = weight if len(result.results) == 1 else f"{weight}, {method}"
+            style = {"color": colour, "linestyle": dashes, "label": label} if len(shown) > 1 else _style(method)
+            _band(ax, answer.steps, answer.mean[weight].value, np.sqrt(answer.variance[weight].value), style)
+    several = "weights" if shown == weights else f"first {len(shown)} weights"
+    ax.set_ylabel(f"{shown[0] if len(shown) == 1 else several}: mean ± standard deviation")
+
+
+def _mean_over_time(ax: Axes, result: Any, chosen: str) -> None:
     decibels = result.settings.get("decibels")
-    for method, answer in answers.items():
+    for method, answer in result.results.items():
         curves = {method: answer.expect.get(chosen) or (answer.cost and answer.cost.mean)}
         if chosen == "cost" and answer.cost is not None and "test" in answer.cost:
             curves[f"{method}, test rows"] = answer.cost.test
         for label, curve in curves.items():
-            style = _style(method) if label == method else _style(method, label=label, linestyle=":")
-            if curve is not None and decibels:
-                with np.errstate(all="ignore"):
-                    level, half = 10 * np.log10(curve.value), 10 * np.log10(1 + curve.error / curve.value)
-                _band(ax, answer.steps, level, half, style)
-            elif curve is not None:
-                _band(ax, answer.steps, curve.value, curve.error, style)
-    drawn = [value for line in ax.lines for value in np.asarray(line.get_ydata())]
-    ax.set(ylabel=f"mean of {chosen}{' (dB)' if decibels else ''}", yscale="linear" if decibels else _scale(drawn))
+            if curve is not None:
+                style = _style(method) if label == method else _style(method, label=label, linestyle=":")
+                middle, half = _in_decibels(*curve) if decibels else curve
+                _band(ax, answer.steps, middle, half, style)
+    ax.set(ylabel=f"mean of {chosen}{' (dB)' if decibels else ''}", yscale="linear" if decibels else _scale(_drawn(ax)))
 
 
 def _spreads(ax: Axes, result: Any, weights: list[str]) -> None:
@@ -200,21 +229,29 @@ def _sweep(ax: Axes, result: Any, y: str | None) -> None:
     ranked = [name for start in leading for name in measures if name.startswith(start)]
     measure = _choice(y, list(dict.fromkeys(ranked + measures)))
     along, *others = list(columns)[: len(result.settings["over"])]
-    is_shown = columns["step"] == columns["step"].max() if result.question == "evolve" else True
+    in_decibels = result.settings.get("decibels") and measure.startswith(("expect.", "cost"))
+    numbers = columns[measure], columns[f"{measure}.error"]
+    values, errors = _in_decibels(*numbers) if in_decibels else numbers
+    is_shown, name = np.isfinite(values), f"{measure}{' (dB)' if in_decibels else ''}"
+    if result.question == "evolve":
+        last = columns["step"].max()
+        is_shown, name = is_shown & (columns["step"] == last), f"{name} at step {last:.0f}"
     lines: dict[tuple[Any, ...], list[int]] = {}
-    for row in np.flatnonzero(is_shown & np.isfinite(columns[measure])):
-        lines.setdefault((columns["method"][row], *(columns[name][row] for name in others)), []).append(int(row))
-    colours = dict(zip(dict.fromkeys(key[1:] for key in lines), _colours(), strict=False))
+    for row in np.flatnonzero(is_shown):
+        lines.setdefault((columns["method"][row], *(columns[other][row] for other in others)), []).append(int(row))
+    places = dict.fromkeys(key[1:] for key in lines)
+    colours = dict(zip(places, _colours(len(places)), strict=True))
+    dashes = dict(zip(dict.fromkeys(key[0] for key in lines), cycle(DASHES)))
     for key, rows in lines.items():
         style = _style(key[0])
         if others:
-            place = [f"{name} = {value:g}" for name, value in zip(others, key[1:], strict=True)]
-            style |= {"color": colours[key[1:]], "label": ", ".join([*place, key[0]])}
+            place = [f"{other} = {value:g}" for other, value in zip(others, key[1:], strict=True)]
+            label = ", ".join(place if len(dashes) == 1 else [*place, key[0]])
+            style = {"color": colours[key[1:]], "linestyle": dashes[key[0]], "label": label}
         rows.sort(key=lambda row: columns[along][row])
-        x, values, errors = (columns[name][rows] for name in (along, measure, f"{measure}.error"))
-        ax.errorbar(x, values, _bounded(errors), marker="o", markersize=4, **style)
-    drawn = columns[measure][[row for rows in lines.values() for row in rows]]
-    ax.set(xlabel=along, ylabel=measure, xscale=_scale(columns[along], 10), yscale=_scale(drawn))
+        ax.errorbar(columns[along][rows], values[rows], _bounded(errors[rows]), marker="o", markersize=4, **style)
+    yscale = "linear" if in_decibels else _scale(values[is_shown])
+    ax.set(xlabel=along, ylabel=name, xscale=_scale(columns[along], 10), yscale=yscale)
 
 
 def _tune(ax: Axes, result: Any, y: str | None) -> None:
@@ -228,19 +265,20 @@ def _tune(ax: Axes, result: Any, y: str | None) -> None:
             setting = best.settings[name]
             ax.errorbar(setting.value, best.objective.value, xerr=setting.error, fmt="o", color=ink, label="best")
         ax.set(xlabel=name, ylabel=objective, xscale=_scale(trials.settings[name]), yscale=_scale(trials.values))
+        known = trials.values[np.isfinite(trials.values)]
+        if "minimize" in result.settings and _scale(known) == "log" and known.max() > RUNAWAY * np.median(known):
+            ax.set_ylim(known.min() / 1.2, WIDE * np.median(known))
         return
     shows_rates = _choice(y, ["rate", "objective"]) == "rate"
-    forms = [*zip((result.baselines or {}).items(), _colours(), strict=False), (("best", best), ink)]
+    baselines = result.baselines or {}
+    forms = [*zip(baselines.items(), _colours(len(baselines)), strict=True), (("best", best), ink)]
     for (name, tuned), colour in forms:
         line: dict[str, Any] = {"color": colour, "label": name, "linewidth": 2 if tuned is best else 1.2}
         if shows_rates and tuned is best:
             ax.plot(best.schedule, **line)
         elif tuned.curve is not None:
             ax.plot(tuned.curve.steps, tuned.curve.rates if shows_rates else tuned.curve.objective, **line)
-    drawn = [value for line_drawn in ax.lines for value in np.asarray(line_drawn.get_ydata())]
-    ax.set(
-        xlabel="step", ylabel="rate" if shows_rates else objective, yscale="linear" if shows_rates else _scale(drawn)
-    )
+    ax.set(xlabel="step", ylabel="rate" if shows_rates else objective, yscale=_scale(_drawn(ax)))
 
 
 VIEWS: dict[str, Callable[[Axes, Any, str | None], None]] = {
@@ -254,18 +292,31 @@ VIEWS: dict[str, Callable[[Axes, Any, str | None], None]] = {
 }
 
 
-def draw(result: Any, ax: Axes | None, y: str | None) -> Axes:
+def _tell_apart(artists: list[Any], label: str | None, color: Any) -> None:
+    named = [artist for artist in artists if (artist.get_label() or "_")[0] != "_"]
+    for artist in named if label is not None else []:
+        artist.set_label(label if len(named) == 1 else f"{label}: {artist.get_label()}")
+    for artist in artists if color is not None else []:
+        if hasattr(artist, "set_color"):
+            artist.set_color(color)
+
+
+def draw(result: Any, ax: Axes | None, y: str | None, label: str | None, color: Any) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(layout="constrained")[1]
         ax.spines[["top", "right"]].set_visible(False)
+    earlier = {id(artist) for artist in [*ax.get_children(), *ax.containers]}
     VIEWS[result.command](ax, result, y)
-    if "name" in result.model:
+    _tell_apart([artist for artist in [*ax.get_children(), *ax.containers] if id(artist) not in earlier], label, color)
+    if "name" in result.model and not ax.get_title():
         ax.set_title(result.model.name, parse_math=False)
     if not np.isfinite(ax.dataLim.intervalx).all():
         note = "No numbers to draw. See the result's warnings."
         ax.text(0.5, 0.5, note, transform=ax.transAxes, ha="center", color=_looks()["faintInk"])
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize="small")
+    if entries := len(ax.get_legend_handles_labels()[0]):
+        # Matplotlib's search for room does not see streamlines, and would cover the optimum that they leave clear.
+        place: Any = "upper right" if result.command == "inspect" and ax.patches else "best"
+        ax.legend(fontsize="small", loc=place, ncols=-(-entries // LEGEND_ROWS))
     return ax

@@ -15,7 +15,7 @@ class Bar:
 
     def update(self, progress: dict[str, Any]) -> None:
         if self._bar is None:
-            if time.monotonic() < self._due or find_spec("tqdm") is None:
+            if progress["done"] >= 1 or time.monotonic() < self._due or find_spec("tqdm") is None:
                 return
             from tqdm.auto import tqdm
 

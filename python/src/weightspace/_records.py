@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ._frames import Floats
 NAMED = {"baselines", "comparison", "expect", "marginals", "onBound", "results", "scalars", "settings", "targets"}
 # The fields of a snapshot that an evolution also has, with the step as their first axis.
 OVER_TIME = ("mean", "variance", "covariance", "quantiles", "expect", "cost", "diverged")
+# The characters in a line of a repr, and the items of a field that it shows.
+LINE, MOST_ITEMS = 100, 6
 
 
 def snake(name: str) -> str:
@@ -41,13 +44,25 @@ class Estimate:
     def __float__(self) -> float:
         return float(self.value)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimate) and np.array_equal(tuple(self), tuple(other), equal_nan=True)
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.error:{spec}}" if spec else repr(self)
+
     def __repr__(self) -> str:
         if np.ndim(self.value) > 0:
             return f"Estimate(value={self.value!r}, error={self.error!r})"
-        if not (0 < self.error < math.inf and 0 < abs(self.value) < math.inf):
+        if not (0 < self.error < math.inf and math.isfinite(self.value)):
             return f"{self.value:.12g} ± {self.error:.2g}"
-        digits = math.floor(math.log10(abs(self.value))) - math.floor(math.log10(self.error)) + 2
-        return f"{self.value:.{min(max(digits, 2), 16)}g} ± {self.error:.2g}"
+        place = math.floor(math.log10(self.error)) - 1
+        return " ± ".join(_written(round(float(part), -place) + 0) for part in self)
+
+
+def _written(number: float) -> str:
+    """With no more digits than it has."""
+    is_plain = number == 0 or 1e-4 <= abs(number) < 1e6
+    return (np.format_float_positional if is_plain else np.format_float_scientific)(number, trim="-")
 
 
 class Record:
@@ -92,14 +107,26 @@ class Record:
         return [*super().__dir__(), *self.keys()]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in self)})"
+        fields = [f"{name}={_brief(getattr(self, name))}" for name in self]
+        if len(", ".join(fields)) > LINE:
+            return "\n".join([f"{type(self).__name__}(", *(f"    {field}," for field in fields), ")"])
+        return f"{type(self).__name__}({', '.join(fields)})"
 
 
 def _brief(value: object) -> str:
-    if isinstance(value, np.ndarray) and value.size > 6:
-        return f"<array of shape {value.shape}>"
+    """On one line: the value, or else what it holds."""
+    if isinstance(value, Estimate) and np.ndim(value.value) > 0:
+        return f"<Estimate of shape {value.value.shape}>"
+    if isinstance(value, np.ndarray):
+        return f"<array of shape {value.shape}>" if value.size > MOST_ITEMS else repr(value.tolist())
+    if isinstance(value, Mapping):
+        items = [f"{key!r}: {_brief(value[key])}" for key in islice(value, MOST_ITEMS)]
+        text = f"{{{', '.join(items)}}}"
+        return text if len(value) <= MOST_ITEMS and len(text) <= LINE else f"<dict of {len(value)}>"
+    if isinstance(value, list) and (len(value) > MOST_ITEMS or any(isinstance(item, Record) for item in value)):
+        return f"<list of {len(value)}>"
     text = repr(value)
-    return text if len(text) <= 120 else f"<{type(value).__name__}>"
+    return f"<{type(value).__name__}>" if isinstance(value, Record) and "\n" in text else text
 
 
 class ByWeight(Mapping[str, Any]):
@@ -114,6 +141,8 @@ class ByWeight(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name in self._by_label:
             return wrapped(self._by_label[name], self._field)
+        if name not in self._labels:
+            raise KeyError(f"{name!r} is not among the weights: {', '.join(self._labels)}.")
         labels = self._labels[name]
         shape = tuple(int(index) + 1 for index in re.findall(r"\[(\d+)\]", labels[-1]))
         return wrapped(stacked([self._by_label[label] for label in labels], shape, last=True), self._field)

@@ -53,7 +53,7 @@ class Result(Record):
         """
         given = {"width": width, "xScale": x_scale, "yScale": y_scale}
         options = {name: value for name, value in given.items() if value is not None}
-        arguments = {"frame": self._frame, "path": path, "options": options}
+        arguments = {"frame": self._frame, "path": os.path.expanduser(path), "options": options}
         written = _engine.call("write", arguments, recipe=self._recipe, folder=os.getcwd()).value
         return [Path(name) for name in written]
 
@@ -73,15 +73,18 @@ class Result(Record):
 
         return pd.DataFrame(self._columns())
 
-    def plot(self, ax: Axes | None = None, *, y: str | None = None) -> Axes:
+    def plot(
+        self, ax: Axes | None = None, *, y: str | None = None, label: str | None = None, color: Any = None
+    ) -> Axes:
         """Draws the main view with matplotlib, in `ax` or a new figure, and returns the Axes.
 
         `y` chooses what is drawn: a weight such as "w[1]"; for `evolve`, also "cost" or a formula of `expect`; for
         `sweep`, a column of `to_pandas()`; for `tune`, a tuned name, or "objective" for a schedule's learning curves.
+        `label` and `color` tell this result from others in the same Axes.
         """
         from ._plots import draw
 
-        return draw(self, ax, y)
+        return draw(self, ax, y, label, color)
 
     def __repr__(self) -> str:
         return str(self._view("text"))
@@ -183,4 +186,4 @@ def result_of(reply: _engine.Reply, recipe: _engine.Recipe | None = None) -> Any
 
 def load_result(path: PathLike) -> Any:
     """Opens a result that `save` or the command wrote as `.json`, or the finished points of a sweep's store."""
-    return result_of(_engine.call("read", {"path": path}, folder=os.getcwd()))
+    return result_of(_engine.call("read", {"path": os.path.expanduser(path)}, folder=os.getcwd()))
