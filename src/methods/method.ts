@@ -21,6 +21,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly maps: boolean;
   /** For a simulation of many weights: the cost of a state; and again under a coarser rule, if its mean is not exact. */
   readonly cost?: readonly Formulas[];
+  /** Whether the cost was asked for, and so is given however long it takes. */
+  readonly needsCost?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   readonly steps: number | undefined;
   readonly tolerance: number;

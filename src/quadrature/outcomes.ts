@@ -1,10 +1,12 @@
 /** The distribution over the data of some formulas, at many points, as weighted outcomes, and their means. */
+import { variable } from "../formula/build.ts";
 import type { Bindings } from "../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
 import { degreeIn, workOf } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
+import { overFewRows } from "../model/lower/condensed-rows.ts";
 import { slicerOf } from "../model/slices.ts";
 import type { Draw, Parameter } from "../model/step.ts";
 import { columnsOf, withRoom } from "../numerics/arrays.ts";
@@ -66,7 +68,7 @@ const BATCH = 2048;
 export const POINT_WIDTH = 64;
 
 export const knownOf = ({ parameters }: Integrand): Bindings =>
-  new Map(parameters.map(({ variable, values }) => [variable.name, values]));
+  new Map(parameters.map((own) => [own.variable.name, own.values]));
 
 /** It takes the inputs, and then the draws. */
 export function evaluatorOf({ inputs, draws, outputs, parameters }: Integrand, kernels: Kernels) {
@@ -236,8 +238,26 @@ interface Averager {
   fitting(): number;
 }
 
+/** The same means, with a few rows in place of the many that this draw picks from, if that can be had. */
+function withRowsCondensed(integrand: Integrand, draw: Draw): Integrand {
+  const { variable: index, law } = draw;
+  if (law.kind !== "index" || law.probabilities || index.shape.length > 0 || integrand.cuts) return integrand;
+  const parameters = [...integrand.parameters];
+  const few = overFewRows(integrand.outputs, { index, count: law.count }, parameters, (shape, values) => {
+    const own = variable(`condensed:${parameters.length}`, shape);
+    parameters.push({ variable: own, values });
+    return own;
+  });
+  if (!few) return integrand;
+  const draws = integrand.draws.map((own): Draw =>
+    own === draw ? { variable: few.index, law: { kind: "index", count: few.count } } : own,
+  );
+  return { inputs: integrand.inputs, draws, outputs: few.terms, parameters };
+}
+
 /** Where the outputs are polynomials in the data, and a small rule is exact for them, `refinement` does not matter. */
-export function averager(integrand: Integrand, refinement: number, kernels: Kernels): Averager {
+export function averager(given: Integrand, refinement: number, kernels: Kernels): Averager {
+  const integrand = given.draws.reduce(withRowsCondensed, given);
   const laws = lawsOf(integrand.draws);
   const continuous = continuousOf(integrand.draws);
   const degree = Math.max(...integrand.outputs.map((output) => degreeIn(output, continuous)));

@@ -4,7 +4,8 @@
  */
 import { degreeIn, workOf } from "../formula/measure.ts";
 import type { Formulas } from "../kernel/backend.ts";
-import type { Answer, QuestionKind } from "../methods/method.ts";
+import { formulaWork } from "../kernel/work.ts";
+import type { Answer, Question, QuestionKind } from "../methods/method.ts";
 import { ModelError } from "../model/error.ts";
 import { type Lowering, ruleWith, stepOf } from "../model/lower/lower.ts";
 import { type Step, weightLabels } from "../model/step.ts";
@@ -17,9 +18,14 @@ import type { Inquiry } from "./inquiry.ts";
 import { type Listener, solve, withMeansChecked } from "./solve.ts";
 
 const [COST, TEST_COST] = ["cost", "test(cost)"];
+/** In nanoseconds: a cost that takes longer, for one walker at one step, is a sum over thousands of rows. */
+const DEAR = 1e5;
 
 /** A cost that is past a limit, as with very much data, must not lose the user an answer that did not need it. */
-export function loweredWithCost({ model, options, step }: Inquiry, more: Lowering = {}): Step | undefined {
+export function loweredWithCost(
+  { model, options, step }: Pick<Inquiry, "model" | "options" | "step">,
+  more: Lowering = {},
+): Step | undefined {
   try {
     // The rule itself has been checked.
     return step.loss && stepOf(ruleWith(model, options), { ...options, expect: [COST], ...more });
@@ -121,6 +127,37 @@ async function withTestCost<K extends QuestionKind>(
   return { ...answer, result };
 }
 
+/** Whether `cost` is among the expectations, and is a sum over so many rows that it cannot be taken for every walker. */
+function asksDearCost(question: Question, { step, record }: Inquiry): boolean {
+  const cost = step.expectations.find(({ name }) => name === COST);
+  if (!cost || !record.table || step.approximateMeans || question.kind !== "evolve") return false;
+  return formulaWork([cost.value]) > DEAR;
+}
+
+/** The expectation `cost` is taken over all the rows, but for the first walkers only. Its error is that of their sample. */
+async function solveForDearCost<K extends QuestionKind>(
+  chosen: Chosen<K>,
+  inquiry: Inquiry,
+  listen: Listener<K>,
+  keepsCost: boolean,
+): Promise<Answer<K>> {
+  const { expectations } = inquiry.step;
+  const filled = <S extends State>({ cost, ...state }: S) => {
+    const expect = expectations.map(({ name }) => [
+      name,
+      name === COST ? (cost?.mean ?? null) : state.expect[name],
+    ]);
+    return { ...state, expect: Object.fromEntries(expect), ...(keepsCost && { cost }) } as S;
+  };
+  const restored = (answer: Answer<K>) => ({ ...answer, result: withStates(answer.result, filled) });
+  const step = { ...inquiry.step, expectations: expectations.filter(({ name }) => name !== COST) };
+  return restored(
+    await solveSampling(chosen, COST, { ...inquiry, step }, ({ answer, ...rest }) =>
+      listen({ ...rest, answer: answer && restored(answer) }),
+    ),
+  );
+}
+
 export async function solveWithCost<K extends QuestionKind>(
   chosen: Chosen<K>,
   inquiry: Inquiry,
@@ -128,8 +165,14 @@ export async function solveWithCost<K extends QuestionKind>(
 ): Promise<Answer<K>> {
   const { traits, question } = chosen;
   const isTested = question.kind === "evolve" && inquiry.record.table?.test !== undefined;
-  if (question.kind === "passage" || (weightLabels(inquiry.step).length <= FEW_WEIGHTS && !isTested))
-    return solve(chosen, inquiry, listen);
+  const addsCost =
+    question.kind !== "passage" && (weightLabels(inquiry.step).length > FEW_WEIGHTS || isTested);
+  if (traits.cost === "sampled" && asksDearCost(question, inquiry)) {
+    const needing = { ...chosen, question: { ...question, needsCost: true } };
+    const answer = await solveForDearCost(needing, inquiry, listen, addsCost);
+    return isTested ? withTestCost(answer, needing, inquiry) : answer;
+  }
+  if (!addsCost) return solve(chosen, inquiry, listen);
   if (traits.cost === "sampled") {
     const answer = await solveSampling(chosen, COST, inquiry, listen);
     return isTested ? withTestCost(answer, chosen, inquiry) : answer;

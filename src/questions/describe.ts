@@ -1,6 +1,6 @@
 /** What can be told of a model at once, without running it: for a program that lets people ask the questions. */
 import { namesIn, type Syntax } from "../formula/syntax.ts";
-import { passageWork } from "../kernel/work.ts";
+import { expectationWork, passageWork } from "../kernel/work.ts";
 import type { QuestionKind } from "../methods/method.ts";
 import { describe, type ModelRecord } from "../model/describe.ts";
 import { Constants } from "../model/lower/constants.ts";
@@ -12,6 +12,7 @@ import { stateSize } from "../model/step.ts";
 import { METHOD_NAMES, type MethodName, QUESTION_KINDS } from "../result/types.ts";
 import { checkOptions } from "./check.ts";
 import { fitting } from "./choose.ts";
+import { loweredWithCost } from "./cost.ts";
 import { misfit, questionOf } from "./inquiry.ts";
 import type { Options } from "./options.ts";
 import { oneOf } from "./values.ts";
@@ -25,18 +26,23 @@ export interface ModelDescription extends ModelRecord {
   stateVariables: number;
   /** Roughly the nanoseconds that a step of one learner takes. It is counted, so it is the same on every machine. */
   stepWork: number;
+  /** The same for the mean of the loss over a table, at one state. It is 0 without a table or a loss. */
+  costWork: number;
 }
 
 export function describeModel(model: Model, given: ModelOptions = {}): ModelDescription {
   const options = checkOptions(given);
   const step = lower(model, options);
   const weights = step.state.filter(({ role }) => role === "weight");
+  const record = describe(model, options);
+  const costed = record.table && loweredWithCost({ model, options, step });
   return {
-    ...describe(model, options),
+    ...record,
     scalars: scalarsOf(ruleWith(model, options)),
     ranges: weights.flatMap(({ labels, range }) => labels.map((_, i) => (range ? [...range[i]] : null))),
     stateVariables: stateSize(step),
     stepWork: passageWork(step),
+    costWork: costed ? expectationWork(costed) : 0,
   };
 }
 

@@ -131,6 +131,25 @@ inChromium("a user's table in the workbench", (open) => {
     }
   });
 
+  test("a table of 280,000 rows has a learning curve, of the cost over all its rows", async () => {
+    const rows = Array.from({ length: 280_000 }, (_, k) => [
+      (k % 1000) / 500 - 1,
+      Number(k % 7 < 2 + (k % 1000) / 300),
+    ]);
+    const table = "table: { file: many.csv, columns: { x: x, y: y } }";
+    const model = `weights: { w: 0.5 }\n${table}\nloss: softplus(w * x) - y * w * x\nrate: 0.01\n`;
+    const page = await open({ model, view: "curve", steps: 20 });
+    await reached(page, ["mistaken"]);
+    await drop(page, { "many.csv": csv([["x", "y"], ...rows]) });
+    await reached(page, ["final"]);
+    // So few steps of so small a rate keep the learners close to their mean.
+    const { mean, expect: means } = (await answer(page)).snapshots.at(-1);
+    const cost =
+      sum(rows.map(([x, y]) => Math.log1p(Math.exp(mean.w.value * x)) - y * mean.w.value * x)) / rows.length;
+    expect(Math.abs(means.cost.value - cost)).toBeLessThan(2 * means.cost.error + 1e-5);
+    expect(means.cost.error).toBeLessThan(1e-3);
+  });
+
   test("files that a model names go straight in, with it or after it, and from the command", async () => {
     const model = `${reading("{ file: data/a.xlsx, sheet: Data, columns: { x: a } }")}constants: { h: { file: h.txt.gz } }\n`;
     const cwd = scratch();

@@ -68,6 +68,8 @@ function figuresOf(
   for (const id of wanted) {
     const result = id.startsWith("inspect") ? inspection : part;
     if (!result || drawn.length >= most) continue;
+    // The only expectation that goes with a cost is that cost.
+    if (id === "evolve-expectations" && drawn.some((figure) => figure.id === "evolve-cost")) continue;
     const width = widthOf(id, part, display);
     for (const figure of figures(result, { ...display, width, only: [id] }))
       drawn.push({ ...figure, share: width / display.width });

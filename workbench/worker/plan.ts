@@ -47,6 +47,16 @@ const EARLY_END = 3;
 const ROUGH_NODES = [48, 28];
 const FRAMES = { rough: 20, refined: 50 };
 export const SHOWN_LEARNERS = 16;
+/**
+ * A cost of more nanoseconds than this is a sum over a large table. The library then takes it for as few as 64 walkers,
+ * and a curve has as many frames as so much work buys, and some in any case. Descent takes such sums at every step.
+ */
+const DEAR = {
+  cost: 1e5,
+  descent: 5e8,
+  rough: { walkers: 4, work: 3e8, frames: 5 },
+  refined: { walkers: 64, work: 4e9, frames: 10 },
+};
 /** Above this many weights, or with test rows, the library adds the cost by itself. */
 const FEW_WEIGHTS = 3;
 
@@ -72,6 +82,11 @@ function curveOf(description: ModelDescription): string[] {
   return measure === "cost" && (weights.length > FEW_WEIGHTS || table?.test) ? [] : [measure];
 }
 
+/** A few frames are best spent on the first steps, where a learning curve falls. */
+function earlyFramesUpTo(steps: number, count: number): number[] {
+  return [...new Set(Array.from({ length: count + 1 }, (_, k) => Math.round(steps * (k / count) ** 2)))];
+}
+
 function sized(
   view: ViewName,
   description: ModelDescription,
@@ -83,6 +98,13 @@ function sized(
   if (view === "equilibrium" || view === "passage")
     return { steps, walkers: walkersFor(size, steps / EARLY_END, description) };
   const common = { at: framesUpTo(steps, frames), walkers: walkersFor(size, steps, description) };
+  if (view === "curve" && description.costWork > DEAR.cost) {
+    const isRough = frames === FRAMES.rough;
+    const { walkers, work, frames: least } = isRough ? DEAR.rough : DEAR.refined;
+    const affordable = Math.max(least, Math.floor(work / (walkers * description.costWork)));
+    const at = earlyFramesUpTo(steps, Math.min(frames, affordable));
+    return { at, walkers: isRough ? walkers : common.walkers, expect: ["cost"] };
+  }
   return view === "curve"
     ? { ...common, expect: curveOf(description) }
     : { ...common, paths: SHOWN_LEARNERS };
@@ -126,7 +148,13 @@ export function roughPlan(
 }
 
 /** A grid that follows more than one variable through time takes many seconds, so it waits to be asked for. */
-function isUsual(method: MethodName, view: ViewName, { stateVariables }: ModelDescription): boolean {
+function isUsual(
+  method: MethodName,
+  view: ViewName,
+  { stateVariables, costWork }: ModelDescription,
+  steps: number,
+): boolean {
+  if (method === "descent" && costWork > DEAR.cost && steps * costWork > DEAR.descent) return false;
   if (method === "moments" && view === "equilibrium") return stateVariables > MOST_DRAWN;
   const isGrid = method === "exact" || method === "fokker-planck";
   if (isGrid && stateVariables > (view === "density" ? 1 : MOST_DRAWN) && view !== "map") return false;
@@ -158,7 +186,7 @@ export function refinedPlan(
   const wanted =
     chosen.length > 0
       ? chosen
-      : fitting.filter((method) => isUsual(method, view, description) || isAdded(method));
+      : fitting.filter((method) => isUsual(method, view, description, steps) || isAdded(method));
   // The film's learners come from the simulation. If nothing fits, the first method gives its reason.
   const needed = view === "density" || wanted.length === 0 ? VIEWS[view].methods.slice(0, 1) : [];
   const method = [...new Set([...needed, ...wanted])];

@@ -8,7 +8,7 @@ import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { formulaWork } from "../../kernel/work.ts";
 import { columnsOf, concatenated } from "../../numerics/arrays.ts";
 import { stableError } from "../../numerics/confidence.ts";
-import { ALLOWANCE } from "../../numerics/costs.ts";
+import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { Ranking } from "../../numerics/histogram.ts";
 import { type Moments, momentsOf } from "../../numerics/moments.ts";
 import { type Cost, type Known, quantilesOf } from "../../result/types.ts";
@@ -22,25 +22,27 @@ import { roundingError, type Run } from "./rounding.ts";
 const SHARE = 0.2;
 /** The costs that are kept: at one time, and in all. */
 const MOST = { walkers: 2 ** 14, values: 2 ** 21 };
+/** One block is too few walkers to bound the 10 % and 90 % points. */
+const NEEDED_BLOCKS = 2;
 const SLICE = 4 * LEAST_BLOCK;
 
-/** For a run of this `work`, in which each walker is costed `times` times. None if that would take too long. */
+/** For a run of this `work`, in which each walker is costed `times` times. None if that would take too long, and is not needed. */
 export function costingOf(
-  { cost: rules, walkers }: Pick<Question, "cost" | "walkers">,
+  { cost: rules, needsCost, walkers, budget }: Pick<Question, "cost" | "needsCost" | "walkers" | "budget">,
   times: number,
   work: number,
 ): Costing | undefined {
   if (!rules) return undefined;
   const each = times * formulaWork(rules.flatMap(({ outputs }) => outputs));
-  if (LEAST_BLOCK * each > Math.max(ALLOWANCE.cost.most, SHARE * work)) return undefined;
-  const affordable = Math.min(
-    Math.max(ALLOWANCE.cost.free, SHARE * work) / each,
-    MOST.walkers,
-    MOST.values / times,
-  );
+  if (!needsCost && LEAST_BLOCK * each > Math.max(ALLOWANCE.cost.most, SHARE * work)) return undefined;
+  const least = needsCost ? raised(ALLOWANCE.cost.most, budget) : ALLOWANCE.cost.free;
+  const affordable = Math.min(Math.max(least, SHARE * work) / each, MOST.walkers, MOST.values / times);
   return {
     rules,
-    walkers: Math.min(walkers, LEAST_BLOCK * Math.max(1, Math.floor(affordable / LEAST_BLOCK))),
+    walkers: Math.min(
+      walkers,
+      LEAST_BLOCK * Math.max(needsCost ? NEEDED_BLOCKS : 1, Math.floor(affordable / LEAST_BLOCK)),
+    ),
   };
 }
 

@@ -13,6 +13,7 @@ import { withRareValues } from "../rare-draws.ts";
 import { optionSite } from "../read/settings.ts";
 import { valueReader } from "../read/value.ts";
 import type { Draw, MeanRule, Step } from "../step.ts";
+import { withRowsCondensed } from "./condensed-rows.ts";
 import type { Constants } from "./constants.ts";
 import { DelayLines } from "./delay.ts";
 import { type Exemplar, overTestRows } from "./draws.ts";
@@ -93,15 +94,16 @@ export function observablesOf(
       `${what} may use data only inside mean(…), and this uses ${quoted(name)} outside it. For the mean over the data, put mean(…) around what depends on it.`,
     );
   };
+  const condensed = (value: Expr) => withRowsCondensed(value, constants, population.approximate);
   const targets = Array.from(constants.rule.targets, ([name, { syntax }]) => {
     const value = observed(syntax, "a target", "Compare one number, as in norm(w) < 0.1.");
     if (!isCondition(value))
       fail(syntax, "a target is a condition, and this is a number. Compare it, as in abs(w - 1) < 0.1.");
-    return { name, value };
+    return { name, value: condensed(value) };
   });
   const expectations = expect.map((name) => ({
     name,
-    value: observed(readValue(name, optionSite("--expect")), "an expectation"),
+    value: condensed(observed(readValue(name, optionSite("--expect")), "an expectation")),
   }));
   // Read first, since a rough mean in the measure of progress makes no answer less accurate.
   const meanRules = [...population.approximate];
