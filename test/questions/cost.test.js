@@ -62,7 +62,7 @@ test("a cost over much data is taken of only some of the walkers", async () => {
   const y = Float64Array.from({ length: 100_000 }, (_, i) => (i % 2) * 2 - 1);
   const model = bowl({
     table: { columns: { y } },
-    loss: "dot(w, w) / 2 + (y - w[0])^2 - w[0]^2",
+    loss: "dot(w, w) / 2 + abs(y) - 2 * y * w[0]",
     update: { w: "-w - x" },
   });
   const { results } = await engine.evolve(model, { method: "simulation", at: 2, walkers: 5000 });

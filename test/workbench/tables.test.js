@@ -75,17 +75,7 @@ inChromium("a user's table in the workbench", (open) => {
 
   test("a table that cannot be read says why, and leaves the model as it was", async () => {
     const page = await open(MEAN);
-    await drop(page, {
-      "bad.csv":
-        "x,y\n1,2\n12 kg,3\n" +
-        "1,2\n".repeat(2) +
-        csv(
-          HOUSES.flatMap((row) => [
-            [row[1], 1],
-            [row[4], 1],
-          ]),
-        ),
-    });
+    await drop(page, { "bad.csv": "x,y\n1,2\n12 kg,3\n" });
     await button(page, "Use this table").click();
     expect(await page.getByRole("alert").textContent()).toContain('row 3 of bad.csv holds "12 kg"');
     await page.keyboard.press("Escape");

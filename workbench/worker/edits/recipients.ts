@@ -126,6 +126,15 @@ function recipientOf(text: string, title: string, table: TableDescription, readF
   };
 }
 
+type Column = TableDescription["columns"][number];
+
+/** Numbers with units, or with a stray word among them, are no categories. To be read as numbers, they get their mistake. */
+function withTrueCategories(column: Column): Column {
+  const isSpoilt =
+    !column.isNumeric && column.categories?.some((text) => /^[-+−\p{Sc}\s]*[.,]?\d/u.test(text));
+  return isSpoilt ? { ...column, categories: undefined } : column;
+}
+
 export function previewOf(
   text: string,
   file: string,
@@ -137,7 +146,8 @@ export function previewOf(
   const { header, decimal, sheet } = tableIn(keys) as TableReading;
   const isRead = isTableOf(keys, file) && unlessRefused(() => describeTable(content, { sheet }));
   const reading = given ?? (isRead ? { header, decimal, sheet } : {});
-  const table = describeTable(content, reading);
+  const described = describeTable(content, reading);
+  const table = { ...described, columns: described.columns.map(withTrueCategories) };
   const own = recipientOf(
     text,
     `The open one${typeof keys.name === "string" ? `: ${keys.name}` : ""}`,

@@ -70,6 +70,14 @@ function hasStaleTarget(keys: Record<string, unknown>): boolean {
   return keys.table !== undefined && entriesOf(keys.weights).some(([name]) => words.includes(name));
 }
 
+/** The words among the predictors, each of which has a weight of its own. */
+function indicatorsIn(columns: unknown[]): string[] {
+  const items = columns.filter(Array.isArray).flat() as { column?: string; equals?: string[] }[];
+  return items.flatMap(({ column, equals }) =>
+    equals ? `${column} gives a 1 or 0 for ${listed(equals)}.` : [],
+  );
+}
+
 /** For a new regression. Its standardized predictors and its bias each add 1 to the input's power, which bounds a stable rate. */
 function rateFor(changes: Change[]): number {
   const power = changes.reduce((sum, { to }) => sum + (to === "scalar" ? 1 : to), 0);
@@ -136,6 +144,7 @@ export function withTable(
     const news = [
       `The model now learns from ${count(rows)} of ${file}${test ? `, and is tested on ${count(test.rows)}` : ""}.`,
       ...(dropped > 0 ? [`It skips ${count(dropped)} with a missing value.`] : []),
+      ...indicatorsIn([...columns.values()]),
       ...(isStale ? ["The old table's target is removed."] : []),
     ];
     return {
