@@ -92,7 +92,8 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   if (inherited === 0) return null;
   const { trial } = ALLOWANCE.tailIndex;
   const followed = state.flatMap((own) => own.labels.map(() => moving.includes(own)));
-  function* mayGrowAt(order: number): Work<boolean> {
+  /** `doubt` is the share of the error that counts towards growth. */
+  function* mayGrowAt(order: number, doubt = 1 / 4): Work<boolean> {
     const pace = firstRate(step) || 1;
     const units = Float64Array.from(
       state.flatMap(({ role, labels }) => labels.map(() => (role === "momentum" ? 1 / pace : 1))),
@@ -101,13 +102,19 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
     const effort = { work: trial / 4, seed: 0, aim };
     const { value, error } = yield* productGrowth(step, { ...place, followed }, order, effort, kernels);
-    return error < Infinity && value + error / 4 > 0;
+    return error < Infinity && value + doubt * error > 0;
   }
   function* untold(cause: string): Work<Untold | null> {
-    return (yield* mayGrowAt(DECISIVE.low)) ? { cause } : null;
+    // A direction that is conserved has Λ = 0 at every order, which is no sign of a tail.
+    return (yield* mayGrowAt(DECISIVE.low, cause === CAUSES.slow ? -1 : undefined)) ? { cause } : null;
   }
   // Other state may tame the factors, as that of Adam does, so only an affine rule is judged by them.
-  if (dependsOn(factors, memory)) return isAffine ? yield* untold(CAUSES.memory) : null;
+  if (dependsOn(factors, memory)) {
+    // Factors that only go round a cycle have no loud stretches.
+    const sources = [...factors, ...upstreamOf(factors, state).map(({ next }) => next)];
+    const isRandom = data.draws.some(({ variable }) => dependsOn(sources, [variable]));
+    return isAffine && isRandom ? yield* untold(CAUSES.memory) : null;
+  }
   if (hasSwitch(factors, continuous, variablesOf(step))) return yield* untold(CAUSES.switch);
   const drawn = data.draws.filter(({ variable }) => dependsOn(factors, [variable]));
   if (drawn.length === 0) {

@@ -23,6 +23,7 @@ export async function withTailIndex<K extends QuestionKind>(
   const { step, host, options } = inquiry;
   if (!("exists" in result) || !result.exists || result.isPoint || traits.distributions === "approximate")
     return answer;
+  if (Object.values(result.variance).every((variance) => variance?.value === 0)) return answer;
   const own = result.tailIndex;
   if ((own && own.error <= CLOSE * own.value) || hasManyWeights(step)) return answer;
   const degrees = step.state.slice(0, step.H.length).map(({ next }) => degreeIn(next, variablesOf(step)));
