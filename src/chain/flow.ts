@@ -23,7 +23,7 @@ const USUAL_WEIGHT = 10;
 /** For a chain in steps, a shorter implicit step has no advantage over single ones. */
 const SHORTEST_TIME_STEP = 16;
 /** The fewest time steps in a full segment of continuous time. The first segment is no longer than this either. */
-const SEGMENT = 16;
+const SEGMENT = 8;
 /**
  * A segment that lasts this many times longer than all before it may try time steps as much longer than are safe at its start.
  * Much longer ones would damp an oscillation before its error could be seen.

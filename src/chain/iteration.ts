@@ -29,6 +29,8 @@ interface Aids {
 const LAZINESS = 0.9;
 /** How often an iteration starts again from its residual. */
 const MOST_ROUNDS = 9;
+/** A residual within this many times the accuracy is not worth another round. */
+const CLOSE = 3;
 /** An iteration's basis may hold this many numbers, within these bounds on its vectors. */
 const BASIS = { numbers: 3e7, fewest: 20, most: 120 };
 /** How many steps of the chain make one product of an iteration. */
@@ -86,7 +88,7 @@ export function* iterate(
   const size = direction === "forward" ? sumOfMagnitudes : largestMagnitude;
   const x = new Float64Array(space.size);
   let [rest, residual, fullRounds] = [b, 1, 0];
-  for (let round = 0; round < MOST_ROUNDS && residual > accuracy; round++) {
+  for (let round = 0; round < MOST_ROUNDS && residual > (round > 0 ? CLOSE : 1) * accuracy; round++) {
     const isQuick = round === 0 || preconditioner !== undefined;
     const steps = Math.max(STEPS.fewest, Math.round(isQuick ? FIRST_SHARE * balanced : balanced));
     const work =

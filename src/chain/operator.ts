@@ -178,7 +178,8 @@ export class RowWriter {
 
     const found = this.#findRuns();
     const scratch = this.#scratch;
-    let [run, value] = [this.#firstRun[row], this.#firstValue[row]];
+    let run = this.#firstRun[row];
+    let value = this.#firstValue[row];
     scratch.runs = withRoom(scratch.runs, 2 * run + found.length);
     for (let k = 0; k < found.length; k += 2) {
       const start = found[k];
@@ -194,15 +195,18 @@ export class RowWriter {
   }
 
   finish(): RowBlock {
-    const [runs, values] = [this.#firstRun.at(-1) ?? 0, this.#firstValue.at(-1) ?? 0];
-    return restricted(this.#space, {
-      firstRun: this.#firstRun,
-      firstValue: this.#firstValue,
-      runs: this.#scratch.runs.slice(0, 2 * runs),
-      values: this.#scratch.values.slice(0, values),
-      support: this.#deposition.linear && this.#scratch.support.slice(0, values),
+    const { runs, values, support } = this.#scratch;
+    const [firstRun, firstValue] = [this.#firstRun, this.#firstValue];
+    const linear = this.#deposition.linear && support;
+    const block = restricted(this.#space, { firstRun, firstValue, runs, values, support: linear });
+    const [runCount, entries] = [firstRun.at(-1) ?? 0, firstValue.at(-1) ?? 0];
+    return {
+      ...block,
+      runs: runs.slice(0, 2 * runCount),
+      values: values.slice(0, entries),
+      support: linear?.slice(0, entries),
       absorbed: this.#absorbed,
-    });
+    };
   }
 
   /** The union of the blocks that received mass, as the first and the end of each run in turn. Valid until the next call. */

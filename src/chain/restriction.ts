@@ -3,46 +3,45 @@
  * mass stays where it is. That loses none, and under detailed balance it leaves the equilibrium of the others as it was.
  */
 import type { Rows } from "../kernel/linear/sparse.ts";
-import { withRoom } from "../numerics/arrays.ts";
 import { boxOf, indexAlong, nodeAt, onNodes, type Space } from "./space.ts";
 
 type Block = Rows & { readonly support?: Float64Array; readonly withheld?: Float64Array };
 
-/** Rows whose columns are places, as rows whose columns are nodes. */
+/** Turns rows whose columns are places into rows whose columns are nodes, within their own arrays. */
 export function restricted<B extends Block>({ kept }: Space, block: B): B {
   if (!kept) return block;
-  const { before } = kept;
-  const count = block.firstRun.length - 1;
-  const [firstRun, firstValue] = [new Int32Array(count + 1), new Int32Array(count + 1)];
+  const { firstRun, firstValue, runs, values, support } = block;
+  const count = firstRun.length - 1;
   const withheld = block.withheld ?? new Float64Array(count);
-  // No run grows, since its length is even before and after.
-  const values = new Float64Array(block.firstValue[count]);
-  const support = block.support && new Float64Array(values.length);
-  let runs: Int32Array = new Int32Array(0);
-  for (let row = 0, from = 0, to = 0, made = 0; row < count; row++) {
-    for (let run = block.firstRun[row]; run < block.firstRun[row + 1]; run++) {
-      const [first, begin] = [block.runs[2 * run], to];
-      for (let place = first; place < first + block.runs[2 * run + 1]; place++, from++) {
-        if (before[place + 1] > before[place]) {
-          if (support) support[to] = block.support[from];
-          values[to++] = block.values[from];
-        } else withheld[row] += Math.abs(block.values[from]);
+  const { before } = kept;
+  const places = before.length - 1;
+  // No run grows, since its length is even before and after. So nothing is written over before it is read.
+  for (let row = 0, run = 0, from = 0, to = 0, made = 0; row < count; row++) {
+    for (const lastRun = firstRun[row + 1]; run < lastRun; run++) {
+      const first = runs[2 * run];
+      const begin = to;
+      for (let place = first, end = first + runs[2 * run + 1]; place < end; place++, from++) {
+        if (place < places && before[place + 1] > before[place]) {
+          if (support) support[to] = support[from];
+          values[to++] = values[from];
+        } else withheld[row] += Math.abs(values[from]);
       }
       if (to === begin) continue;
-      to += (to - begin) & 1;
-      runs = withRoom(runs, 2 * made + 2);
+      if ((to - begin) & 1) {
+        if (support) support[to] = 0;
+        values[to++] = 0;
+      }
       runs[2 * made] = before[first];
       runs[2 * made++ + 1] = to - begin;
     }
-    [firstRun[row + 1], firstValue[row + 1]] = [made, to];
+    firstRun[row + 1] = made;
+    firstValue[row + 1] = to;
   }
   return {
     ...block,
-    firstRun,
-    firstValue,
-    runs: runs.slice(0, 2 * firstRun[count]),
-    values: values.slice(0, firstValue[count]),
-    support: support?.slice(0, firstValue[count]),
+    runs: runs.subarray(0, 2 * firstRun[count]),
+    values: values.subarray(0, firstValue[count]),
+    support: support?.subarray(0, firstValue[count]),
     withheld,
   };
 }

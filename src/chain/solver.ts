@@ -20,7 +20,7 @@ const SLOW = 1e4;
 /** In two and three variables, an elimination usually takes at least this many times its least work. */
 const USUAL_EXCESS = 2;
 /** A residual within this many times the accuracy is not worth an elimination. */
-const NEAR_ENOUGH = 10;
+export const NEAR_ENOUGH = 10;
 
 export class Solver {
   readonly chain: Chain;
@@ -38,9 +38,9 @@ export class Solver {
     this.#mostWork = mostWork;
   }
 
-  /** For the same chain, after it has been changed. */
-  afresh(): Solver {
-    return new Solver(this.chain, { mostWork: this.#mostWork, accuracy: this.accuracy });
+  /** For the same chain, after it has been changed, or to another accuracy. */
+  afresh(accuracy = this.accuracy): Solver {
+    return new Solver(this.chain, { mostWork: this.#mostWork, accuracy });
   }
 
   /** The order of elimination, if that takes no more than `mostWork`. */

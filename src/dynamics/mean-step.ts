@@ -7,7 +7,7 @@ import { totalSize } from "../formula/graph.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { formulaWork } from "../kernel/work.ts";
 import { type Step, weightLabels } from "../model/step.ts";
-import { columnsOf } from "../numerics/arrays.ts";
+import { columnsOf, dot } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { sampledRule } from "../numerics/cubature.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
@@ -58,14 +58,21 @@ export function meanStepOf(step: Step, n: number, kernels: Kernels): MeanStep {
     at(point) {
       this.spent += this.work;
       evaluate([...point, ...others, n, ...columns], size, moves);
-      const [mean, variance] = columnsOf(2, count);
-      moves.forEach((move, k) => {
-        for (let i = 0; i < size; i++) mean[k] += weights[i] * move[i];
-        for (let i = 0; i < size; i++) variance[k] += (weights[i] * (move[i] - mean[k]) ** 2) / exemplars;
-      });
+      const mean = new Float64Array(count);
+      const variance = new Float64Array(count);
+      for (let k = 0; k < count; k++) {
+        mean[k] = dot(weights, moves[k]);
+        variance[k] = squaresAbout(mean[k], moves[k], weights) / exemplars;
+      }
       return { mean, variance };
     },
   };
+}
+
+function squaresAbout(mean: number, values: Float64Array, weights: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += weights[i] * (values[i] - mean) * (values[i] - mean);
+  return sum;
 }
 
 function warmedUp(step: Step, count: number, kernels: Kernels): Float64Array[] {

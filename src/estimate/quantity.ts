@@ -22,8 +22,8 @@ export interface Quantity {
   readonly isExact?: boolean;
   /** If it is read through a jump or a kink, the order that this leaves of any scheme's. */
   readonly order?: number;
-  /** Whether the tolerance is only asked of it while that is cheap, and a wider goal after. */
-  readonly isLenient?: boolean;
+  /** How many times wider its goal is, once levels are no longer cheap. */
+  readonly lenience?: number;
   /** Its error group: the keys of quantities that are read in the same way, and so are about as wrong against their goals. */
   readonly group?: readonly string[];
   /** Whether the answer is worth having without it. Refinement then spends little on it. */

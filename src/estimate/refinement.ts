@@ -56,8 +56,6 @@ const EXTRAS = {
   smallProbability: { levels: 6, work: 3e8 },
   lenient: { levels: Infinity, work: 2e8 },
 };
-/** How much wider the goal of a lenient quantity is, once levels are no longer cheap. */
-const LENIENCE = 8;
 
 export class Levels<L extends Level> {
   readonly all: L[] = [];
@@ -93,11 +91,11 @@ export class Levels<L extends Level> {
   readonly estimates: Estimates = (key) => estimateOf(this.last.quantities.get(key)!, this.errorsOf(key));
 
   /** The error that is wanted of a quantity; with `extras`, also for what is only nice to have. */
-  goalOf({ goal, value, kind, isOptional, isLenient }: Quantity, extras: boolean): number {
+  goalOf({ goal, value, kind, isOptional, lenience }: Quantity, extras: boolean): number {
     const isCheap = ({ levels, work }: typeof EXTRAS.optional) =>
       extras && this.all.length < levels && this.last.work < work;
     if (isOptional) return isCheap(EXTRAS.optional) && Number.isFinite(value) ? goal : Infinity;
-    if (isLenient) return isCheap(EXTRAS.lenient) ? goal : LENIENCE * goal;
+    if (lenience) return isCheap(EXTRAS.lenient) ? goal : lenience * goal;
     // A small probability gets digits of its own.
     return kind === "probability" && value > 0 && isCheap(EXTRAS.smallProbability)
       ? goal * Math.min(1, 20 * value)

@@ -70,6 +70,8 @@ export interface Reading {
 const LAST_DIGITS = 16 * Number.EPSILON;
 /** A quantile is measured against at most this many times the distance between the outer deciles. */
 const WIDEST_BULK = 100;
+/** How much wider the goal of a quantile is, once levels are no longer cheap. */
+const LENIENCE = 8;
 /** Only the first few weights get a picture. */
 const PICTURED = 8;
 
@@ -257,7 +259,7 @@ function addWeight(
       group,
       unresolved: { discretisation: distribution.discrepancies?.[axis].distance ?? 0 },
       // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
-      isLenient: true,
+      lenience: LENIENCE,
       order: 2,
       errors: sumOfErrors(
         { rounding: ofPlace + ROUNDING * deviation * ofBulk, discretisation: blur },

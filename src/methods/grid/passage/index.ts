@@ -19,6 +19,7 @@ import { markUnresolved, targetGuard } from "../collapse.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { GridSolver, Problem, Setting } from "../problem.ts";
 import { GridReader } from "../readout.ts";
+import { lastLeadStep } from "./lead-in.ts";
 import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";
 import { rareShareNotice, unboundedMean } from "./rare-share.ts";
@@ -33,11 +34,16 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
   const { targets: landmarks, mapped, far } = domain;
   const guard = targetGuard(problem, domain);
   const stencil = suitsCubic(problem, domain) ? CUBIC : undefined;
+  let lead = 0;
   return async function* (level) {
     const setting = { ...level, stencil };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
-    const solution = yield* firstPassageOf(problem, setting, initial, system);
+    const solution = yield* firstPassageOf(problem, setting, initial, { system, lastLeadStep: lead });
+    const solver = solution.system?.solver;
+    // It saves iterations, which one axis seldom takes. A map needs all its digits at every node.
+    const mayLead = solver?.chain.clock === "steps" && setting.space.axes.length > 1 && !question.maps;
+    lead = mayLead ? lastLeadStep(solution.arrivals, total(solution.targets)) : 0;
     const nodes = problem.nodesOver(setting.space);
     const unbounded = unboundedMean(step, nodes, solution, far);
     const isBlind =

@@ -69,7 +69,8 @@ export function quantitiesOf(
     };
     // It is a whole number, and on a level stretch of the curve it is as good as it can be once its probability is.
     const goal = Math.max(tolerance * value, 0.5, value - (reaching(-tolerance) ?? 0));
-    quantities.set(q, { value, kind: "step", goal, errors });
+    // Any error of up to one step can show as ± 1.
+    quantities.set(q, { value, kind: "step", goal, errors, lenience: Math.max(1, 1 / goal) });
   }
   return quantities;
 }

@@ -12,13 +12,14 @@ import {
 } from "../../../chain/first-passage.ts";
 import { Flow } from "../../../chain/flow.ts";
 import type { Start } from "../../../chain/segment.ts";
-import { Solver } from "../../../chain/solver.ts";
+import { NEAR_ENOUGH, Solver } from "../../../chain/solver.ts";
 import { alongAxes, type Space } from "../../../chain/space.ts";
 import { addScaled, dot, normalised, scaled, total } from "../../../numerics/arrays.ts";
 import type { SharedWork, Work } from "../../../numerics/work.ts";
 import type { Deposited, InitialAtoms } from "../initial-atoms.ts";
 import type { Problem, Setting } from "../problem.ts";
 import { settleIfMemoryless } from "./geometric.ts";
+import { type LeadIn, leadIn, shareOfRest } from "./lead-in.ts";
 
 export interface FirstPassage {
   readonly arrivals: Arrivals;
@@ -52,6 +53,8 @@ const LAST_QUANTILE = 0.9;
 const MOST_SCHEDULED_STEPS = 4096;
 /** A visit to a node counts by its time to go, if that is this many times the mean. */
 export const SETBACK = 100;
+/** After a lead-in, residuals are still this small, so that the time to go tells what each node is worth. */
+const LOOSEST_RESIDUAL = 0.01;
 
 /** A chain without a schedule, ready to be solved, and the last of the initial atoms on its nodes. */
 export interface AssembledSystem {
@@ -74,7 +77,7 @@ export async function* firstPassageOf(
   problem: Problem<"passage">,
   setting: Setting,
   initial: InitialAtoms,
-  system?: AssembledSystem,
+  { system, lastLeadStep }: { system?: AssembledSystem; lastLeadStep: number },
 ): SharedWork<FirstPassage> {
   const early = passageOfAtoms(initial, setting.space);
   if (initial.cloud.weights.length === 0) return finished(early);
@@ -83,6 +86,7 @@ export async function* firstPassageOf(
     system ?? (yield* assemble(problem, setting, initial)),
     problem.question.at,
     early,
+    lastLeadStep,
   );
 }
 
@@ -114,11 +118,13 @@ function finished(solution: FirstPassage): FirstPassage {
 }
 
 function* solveLinearSystems(
-  { solver, reach, deposited }: AssembledSystem,
+  system: AssembledSystem,
   at: readonly number[],
   early: FirstPassage,
+  lastLeadStep: number,
 ): Work<FirstPassage> {
-  const { chain, accuracy } = solver;
+  const { reach, deposited } = system;
+  const { chain, accuracy } = system.solver;
   const { space } = chain;
   const entries = chain.generator.entries;
   // Mass that is stuck near an end of the range might have found its way on a wider one.
@@ -138,26 +144,28 @@ function* solveLinearSystems(
   }
 
   const straddles = deposited.mass.some((mass, node) => mass !== 0 && !reach.live[node]);
-  const start = { ...deposited, mass: straddles ? deposited.linear : deposited.mass };
-  const absorption = yield* absorptionOf(solver, start.mass);
+  const first = { ...deposited, mass: straddles ? deposited.linear : deposited.mass };
+  const lead = yield* leadIn(chain, first, reach.open, lastLeadStep);
+  const loose = lead && Math.max(accuracy, Math.min(lead.slack * accuracy, LOOSEST_RESIDUAL));
+  let solver = loose ? system.solver.afresh(loose) : system.solver;
+  let sums = yield* sumsOf(solver, reach, first, early, lead);
+  if (lead && !(sums.solveError <= NEAR_ENOUGH * accuracy))
+    sums = yield* sumsOf((solver = system.solver), reach, first, early, lead);
+  const { absorption, meanToGo, lost } = sums;
   if (abandonEndlessWaits(chain, absorption)) {
-    const rest = { solver: solver.afresh(), reach: yield* prune(chain, deposited.linear), deposited };
+    const rest = { solver: system.solver.afresh(), reach: yield* prune(chain, deposited.linear), deposited };
     const hasEndlessWait = absorption.occupancy.some((visits, node) => visits > 0 && !rest.reach.live[node]);
-    return { ...(yield* solveLinearSystems(rest, at, early)), hasEndlessWait };
+    return { ...(yield* solveLinearSystems(rest, at, early, 0)), hasEndlessWait };
   }
-  const exits = absorption.exits.map((mass, exit) => (reach.open[exit] ? mass : 0));
-  const late = exits.slice(0, -1);
-  const lost = exits[late.length];
-  const arriving = lost === 0 ? total(start.mass) : total(late);
-  const targets = scaled(late, arriving / total(late));
-  addScaled(targets, 1, early.targets);
-  const meanToGo = dot(start.mass, absorption.time) / dot(start.mass, absorption.arrives);
 
+  lead?.absorbed.forEach((absorbed, k) => early.arrivals.record(first.time + k + 1, absorbed));
+  const start = lead?.rest ?? first;
   const flow = new Flow(start, accuracy);
   const wanted = { at, share: PICTURED_SHARE, quantile: LAST_QUANTILE, accuracy };
   const isSolved = meanToGo > 0 && absorption.error < 1;
   const isGeometric =
     isSolved &&
+    !lead &&
     (solver.isFactored
       ? yield* assumeGeometric(solver, start.mass, absorption, wanted, early.arrivals)
       : chain.clock === "steps" && settleIfMemoryless(start.mass, absorption, wanted, early.arrivals));
@@ -165,8 +173,9 @@ function* solveLinearSystems(
   // Those that wait for a rare escape are spread as their visits are.
   const waiting = { ...start, time: Math.round(meanToGo), mass: normalised(absorption.occupancy) };
   // However few learners are thrown far back, they may carry the mean, and so may what an end withholds from them.
+  const mean = lead ? sums.timeSum / total(sums.targets) : start.time + meanToGo;
   const visits = absorption.occupancy.map((count, node) => {
-    const setback = absorption.time[node] / (start.time + meanToGo);
+    const setback = absorption.time[node] / mean;
     return isSolved && setback > SETBACK ? count * setback : count;
   });
   return {
@@ -174,14 +183,49 @@ function* solveLinearSystems(
     reach,
     absorption,
     system: { solver, reach, deposited },
-    targets,
-    timeSum: early.timeSum + arriving * (start.time + meanToGo),
+    targets: sums.targets,
+    timeSum: sums.timeSum,
     survivors: isGeometric ? waiting : flow,
-    solveError: absorption.error,
+    solveError: sums.solveError,
     flowError: flow.error,
     occupation: occupationOf(visits, Math.abs(lost)),
     entries,
   };
+}
+
+/** What the initial atoms, the lead-in and the linear systems for the rest add up to. */
+function* sumsOf(
+  solver: Solver,
+  { open }: Reach,
+  first: Start,
+  early: FirstPassage,
+  lead: LeadIn | undefined,
+): Work<
+  Pick<FirstPassage, "targets" | "timeSum" | "solveError"> & {
+    absorption: Absorption;
+    meanToGo: number;
+    lost: number;
+  }
+> {
+  const start = lead?.rest ?? first;
+  const absorption = yield* absorptionOf(solver, start.mass);
+  const exits = absorption.exits.map((mass, exit) => (open[exit] ? mass : 0));
+  const late = exits.slice(0, -1);
+  let lost = exits[late.length];
+  const arriving = lost === 0 ? total(start.mass) : total(late);
+  const targets = scaled(late, arriving / total(late));
+  addScaled(targets, 1, early.targets);
+  const meanToGo = dot(start.mass, absorption.time) / dot(start.mass, absorption.arrives);
+  let timeSum = early.timeSum + arriving * (start.time + meanToGo);
+  if (!lead) return { absorption, targets, timeSum, solveError: absorption.error, meanToGo, lost };
+
+  addScaled(targets, 1, lead.exits.subarray(0, -1));
+  addScaled(absorption.exits, 1, lead.exits);
+  addScaled(absorption.occupancy, 1, lead.occupancy);
+  timeSum += lead.timeSum;
+  lost += lead.exits[late.length];
+  const share = absorption.error < 1 ? shareOfRest(lead, absorption, total(targets), timeSum) : 1;
+  return { absorption, targets, timeSum, solveError: absorption.error * share, meanToGo, lost };
 }
 
 async function* followSchedule(

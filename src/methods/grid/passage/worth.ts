@@ -34,7 +34,10 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
   const early = at
     .map((n) => arrivals.at(n) ?? 0)
     .filter((share, k) => share < EARLY * Math.min(1, at[k] / mean));
-  const least = Math.max(EXCURSION / mean / arriving, ...early.map((share) => (share > 0 ? 1 / share : 1)));
+  const least = Math.max(
+    EXCURSION / mean / arriving,
+    ...early.map((share) => (share === 0 ? 1 : 1 / Math.abs(share))),
+  );
   // Past a barrier the time to go is next to nothing. But a learner that is held up there loses what it has gained.
   const weights = time.map(
     (own) => least + (HELD_UP * Math.max(0, 1 - own / (timeSum / arriving))) / arriving,
