@@ -7,7 +7,7 @@ import { degreeIn } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { usualValuesOf } from "../model/rare-draws.ts";
 import { isRecord } from "../model/record.ts";
-import { startGiven, type Step, weightLabels } from "../model/step.ts";
+import { startGiven, type Step, variablesOf, weightLabels } from "../model/step.ts";
 import { concatenated } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import { continuousOf, isProduct, lawsOf, polynomialRule } from "../quadrature/nodes.ts";
@@ -15,7 +15,8 @@ import { type Integrand, overData, type OverData, POINT_WIDTH } from "../quadrat
 import { everyRow, stretchedSample, thinPieces } from "../quadrature/probes.ts";
 import { sourcesOf } from "../quadrature/sources.ts";
 import { inputsOf, moveOf } from "../quadrature/transition.ts";
-import type { Warning } from "../result/types.ts";
+import { missedSwitches } from "../quadrature/unseen.ts";
+import type { Estimate, Warning } from "../result/types.ts";
 
 /** The sample's points for each continuous draw and at most, and the most numbers that a check may handle. */
 export const SAMPLE = { perDraw: 512, points: 4096, numbers: 2 ** 21 };
@@ -25,8 +26,13 @@ const MOST_OF_ROWS = 2 ** 24;
 const SURE = 6;
 /** A step is unseen if it lies this many times as far out as any node's, and all such steps are less likely than this. */
 export const UNSEEN = { factor: 3, probability: 1e-4 };
-/** The share of a step's variance that unseen steps may carry. A sampled rule's own error holds that of a smooth tail. */
-const TOLERATED = { product: 1e-3, sampled: 0.03 };
+/**
+ * The share of a step's variance that unseen steps may carry. Finer rules reach further into a smooth tail, so their own
+ * error holds that. Nothing holds a feature that none of them meets.
+ */
+const TOLERATED = { product: 1e-3, sampled: 0.03, feature: 1e-8 };
+/** The sample may underrate what a rare feature carries by this factor. */
+const UNDERRATED = 10;
 /** A deviation this small, against the mean, is rounding. */
 const ROUNDING = 1e-12;
 
@@ -84,22 +90,30 @@ export function missedByQuadrature(
     return points.map((point) => columnsAt(over, point).map(spreadOf));
   });
   // A heavy tail has steps past any node, and is judged from the formulas.
-  const tolerated = laws.some(({ kind }) => kind === "student")
+  const isHeavy = laws.some(({ kind }) => kind === "student");
+  const ofTail = isHeavy ? Infinity : TOLERATED[isSampled ? "sampled" : "product"];
+  const ofFeature = isHeavy
     ? Infinity
-    : TOLERATED[isSampled ? "sampled" : "product"];
-  const sampled = under(stretchedSample(laws, size));
+    : Math.min(ofTail, Math.max(TOLERATED.feature, heldShare(step, result)));
+  const stretched = stretchedSample(laws, size);
+  const sampled = under(stretched);
   const overRows = hasUnseenRows ? under(everyRow(laws)) : undefined;
   for (const [p, point] of points.entries()) {
     const sample = columnsAt(sampled, point);
     const pieces = thinPieces(integrand, point);
-    const others = [pieces.size > 0 ? under(pieces) : undefined, overRows];
-    const probes = [sample, ...others.flatMap((over) => (over ? [columnsAt(over, point)] : []))];
+    const probes: [columns: Column[] | undefined, tolerated: number][] = [
+      [sample, ofTail],
+      [overRows && columnsAt(overRows, point), ofTail],
+      [pieces.size > 0 ? columnsAt(under(pieces), point) : undefined, ofFeature],
+      [pastMissedSwitches(sample, stretched, integrand, point, kernels), ofFeature],
+    ];
     for (const [k, spread] of fine[p].entries()) {
       // Where no node moves the weights, as when a perceptron has learnt, the noise on the way there sets the scale.
       const scale = isNil(spread) ? Math.max(...fine.map((all) => all[k].variance)) : spread.variance;
-      for (const probe of probes) {
+      for (const [probe, tolerated] of probes) {
+        if (!probe) continue;
         const { probability, variance } = unseenOf(probe[k], spread);
-        if (probability < UNSEEN.probability && variance > tolerated * scale)
+        if (probability < UNSEEN.probability && variance > (isNil(spread) ? ofTail : tolerated) * scale)
           return warning(
             `Steps of probability about ${probability.toPrecision(1)} lie between the nodes of the mean over the data, and carry ${shareInWords(variance / (variance + scale))} of one step's variance.`,
           );
@@ -113,6 +127,21 @@ export function missedByQuadrature(
   return undefined;
 }
 
+/** The `sample` under the `rule`, with weight only where it has thrown a switch that the quadrature never throws. */
+function pastMissedSwitches(
+  sample: readonly Column[],
+  rule: Cubature,
+  integrand: Integrand,
+  point: readonly number[],
+  kernels: Kernels,
+): Column[] | undefined {
+  const missed = missedSwitches(integrand, point, 2, kernels);
+  if (!missed?.length) return undefined;
+  const thrown = outcomesAt(overData({ ...integrand, outputs: missed }, 1, kernels, rule), point);
+  const weights = sample[0].weights.map((weight, i) => (thrown.some(({ values }) => values[i]) ? weight : 0));
+  return sample.map(({ values }) => ({ weights, values }));
+}
+
 const warning = (cause: string): Warning => ({
   code: "not-converged",
   message: `${cause} Nothing that rests on that mean has a bound. ${WAYS_OUT}`,
@@ -123,15 +152,32 @@ const shareInWords = (share: number) =>
 
 const isNil = ({ mean, reach }: Spread) => reach <= ROUNDING * Math.abs(mean);
 
+/** Of the last state in a `result`, for each weight. NaN where it is not known. */
+function lastEstimates(step: Step, result: unknown, field: "mean" | "variance"): Estimate[] {
+  const last: unknown =
+    isRecord(result) && Array.isArray(result.snapshots) ? result.snapshots.at(-1) : result;
+  const all = isRecord(last) && isRecord(last[field]) ? last[field] : {};
+  return weightLabels(step).map((label) => {
+    const own = isRecord(all[label]) ? all[label] : {};
+    return { value: Number(own.value), error: Number(own.error) };
+  });
+}
+
+/**
+ * The share of a step's variance that the errors of a `result` hold in any case. Under an affine rule
+ * it is about the same share of the weights' variance. Otherwise a rare step may lead anywhere.
+ */
+function heldShare(step: Step, result: unknown): number {
+  const [variables, moves] = [variablesOf(step), step.state.map(({ next }) => next)];
+  if (step.expectations.length > 0 || moves.some((move) => degreeIn(move, variables) > 1)) return 0;
+  const shares = lastEstimates(step, result, "variance").map(({ value, error }) => error / value);
+  return shares.reduce((a, b) => Math.min(a, b)) / UNDERRATED || 0;
+}
+
 /** The start, and the same with the weights at their last known mean. Each ends with n = 0. */
 function pointsOf(step: Step, result: unknown): number[][] {
   const start = [...concatenated(startGiven(step, usualValuesOf(step.startDraws))), 0];
-  const last: unknown =
-    isRecord(result) && Array.isArray(result.snapshots) ? result.snapshots.at(-1) : result;
-  const means = isRecord(last) && isRecord(last.mean) ? last.mean : {};
-  const weights = weightLabels(step).map((label) =>
-    isRecord(means[label]) ? Number(means[label].value) : NaN,
-  );
+  const weights = lastEstimates(step, result, "mean").map(({ value }) => value);
   return weights.every(Number.isFinite) ? [start, [...weights, ...start.slice(weights.length)]] : [start];
 }
 

@@ -50,24 +50,38 @@ export function missesSwitch(
   refinement: number,
   kernels: Kernels,
 ): boolean {
+  return missedSwitches(integrand, point, refinement, kernels)?.length !== 0;
+}
+
+/** For each such switch, a condition that holds past it. Undefined if there are switches that cannot be listed. */
+export function missedSwitches(
+  integrand: Integrand,
+  point: readonly number[],
+  refinement: number,
+  kernels: Kernels,
+): Expr[] | undefined {
   const { draws, outputs } = integrand;
   const laws = lawsOf(draws);
   // Along a single draw, the rule is cut at every switch.
-  if (isProduct(laws, refinement) && laws.filter(isContinuous).length < 2) return false;
+  if (isProduct(laws, refinement) && laws.filter(isContinuous).length < 2) return [];
   const { stairs, smooth, ...switches } = switchesOf(
     outputs,
     draws.map(({ variable }) => variable),
   );
   const margins = [...switches.margins, ...stairs.map((stair) => unary("sin", mul(scalar(Math.PI), stair)))];
-  if (margins.length === 0) return !smooth;
+  if (margins.length === 0) return smooth ? [] : undefined;
   const mayTurn = boundsOf(margins, integrand, point).map(([low, high]) => low < 0 && high > 0);
   const sides = margins.filter((_, k) => mayTurn[k]).map((margin) => binary("lt", margin, scalar(0)));
-  let isMissed = false;
+  let missed: Expr[] = [];
   if (sides.length > 0)
     overData({ ...integrand, outputs: sides }, refinement, kernels)(point, 1, (_, { values, begin, end }) => {
-      isMissed = values.some((column) => column.subarray(begin, end).every((side) => side === column[begin]));
+      missed = values.flatMap((column, k) =>
+        column.subarray(begin, end).every((side) => side === column[begin])
+          ? [binary("ne", sides[k], scalar(column[begin]))]
+          : [],
+      );
     });
-  return isMissed;
+  return missed;
 }
 
 /** For each scalar of the outputs, the most that an event which the rule missed adds to its mean. */

@@ -169,6 +169,7 @@ describe("a sample of single steps", () => {
 
   test.each([
     ["a far tail of a sum", "1e6 * (sum(z) > 16)"],
+    ["a far tail that carries under 1 % of the variance", "1e4 * (sum(z) > 19.6)"],
     ["a narrow peak in two draws", "1e6 * exp(-((z[1] - 0.3)^2 + (z[2] - 0.4)^2) / 2e-6)"],
     ["a thin window of a sum", "1e6 * (abs(sum(z) - 1) < 1e-8)"],
   ])("withdraws the errors where the nodes miss %s", async (_, extra) => {
