@@ -142,6 +142,25 @@ describe("exact passage", () => {
   });
 });
 
+// a + b gains exponential steps of mean 0.1, so its overshoot of 3 has that mean too, and Wald's identity gives the time.
+it.each([0, 1e-4, 1e-3])(
+  "a brief passage of two weights counts setbacks of probability %s",
+  async (chance) => {
+    const { mean, quantiles, arrives } = await passed({
+      weights: { a: 0, b: 0 },
+      data: { x: "exponential(1)", y: "choice([-1, 1])", back: `bernoulli(${chance})` },
+      let: { along: "x - 50 * back", across: "y - (a - b)" },
+      update: { a: "(along + across) / 2", b: "(along - across) / 2" },
+      rate: 0.1,
+      target: "a + b > 3",
+    });
+    expectCovers(mean, 3.1 / (0.1 - 5 * chance), 0.35);
+    expectCovers(arrives, 1, 1e-3);
+    // T − 1 is then Poisson, with the median 30.
+    if (chance === 0) expectCovers(quantiles["0.5"], 31, 1);
+  },
+);
+
 describe("descent", () => {
   it("arrives at one whole step", async () => {
     const { mean, within } = await passed(

@@ -77,7 +77,7 @@ function* bySimulation(step: Step, from: number, kernels: Kernels): Work<number>
     if (!(above.value > NEUTRAL + share * above.error)) continue;
     const isKnown = digits > 1 && limit / factor <= from;
     if (isKnown || (yield* growthAt(limit / factor, 2, effort)).value <= NEUTRAL)
-      return Math.max(Number(limit.toPrecision(digits)), from);
+      return Math.max(Number(limit.toPrecision(digits)), roundedUp(from));
   }
   return NaN;
 }
@@ -95,9 +95,13 @@ export function* cloningBound(step: Step, near: number, kernels: Kernels): Work<
   let from = near / 2;
   for (let k = 0, exponent; !((exponent = yield* exponentAt(from)) <= 0); k++, from /= 2)
     if (k === CLONING.lowerings || Number.isNaN(exponent)) return NaN;
-  const bound = yield* firstZero(exponentAt, from, CLONING.halvings);
-  const digit = 10 ** (Math.floor(Math.log10(bound)) - 1);
-  return Number((Math.ceil(bound / digit) * digit).toPrecision(2));
+  return roundedUp(yield* firstZero(exponentAt, from, CLONING.halvings));
+}
+
+/** To two digits. */
+function roundedUp(rate: number): number {
+  const digit = 10 ** (Math.floor(Math.log10(rate)) - 1);
+  return Number((Math.ceil(rate / digit) * digit).toPrecision(2));
 }
 
 /** The least rate above `from` at which the exponent turns positive: by a scan, by halving, and then along a line. */

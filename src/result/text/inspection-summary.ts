@@ -143,7 +143,7 @@ export function findingsOfRule(result: InspectResult, brief: boolean): Finding[]
     ...labelled(
       "stable rates",
       limitsOf(result).map(
-        ({ name, limit, isBound }) => `${limitText(limit)}${isBound ? " at most" : ""} for ${name}`,
+        ({ name, limit, isBound }) => `${limitText(limit)}${isBound ? ", or less," : ""} for ${name}`,
       ),
     ),
   ];
