@@ -63,6 +63,10 @@ test("a link of version 0.1.0 opens whole; cut within a row of its table, it is 
   }
   for (const data of [OWN_ENGEL.trim(), `${OWN_ENGEL}Source: Engel`])
     expect((await setupAt(linkTo(data), catalogue)).data[0].text).toBe(data);
+  // A short last row may be the file's own.
+  const ragged = `${OWN_ENGEL}4000`;
+  const { regardless } = await setupAt(linkTo(ragged), catalogue);
+  expect((await setupAt(regardless, catalogue)).data[0].text).toBe(ragged);
   expect(await setupAt("#example=eng", catalogue)).toHaveProperty("refusal");
 });
 

@@ -26,6 +26,8 @@ export interface Setup {
 /** Why an address cannot be opened. */
 export interface Refusal {
   refusal: string;
+  /** An address that opens it all the same, where the damage is only inferred from the way that a link ends. */
+  regardless?: string;
 }
 
 export const FIRST_EXAMPLE = "double-well";
@@ -114,8 +116,11 @@ function caveatOf(fields: URLSearchParams, implied: DataFile[], catalogue: Catal
 }
 
 export async function setupAt(address: string, catalogue: Catalogue): Promise<Setup | Refusal> {
-  if (isDamaged(address.slice(1))) return { refusal: CUT_SHORT };
   const fields = new URLSearchParams(address.slice(1));
+  if (isDamaged(address.slice(1))) {
+    const isInferred = !isSealed(fields) && fields.has("data");
+    return { refusal: CUT_SHORT, regardless: isInferred ? `${address}&as=is` : undefined };
+  }
   const model = modelIn(fields, catalogue);
   if ("refusal" in model) return model;
   const implied = model.data.filter(

@@ -88,5 +88,7 @@ export function headlineOf({ methods, rows }: Pick<Summary, "methods" | "rows">)
     if (!estimate || (label.startsWith("P(arrives") && estimate.value + estimate.error >= 1)) return [];
     return [{ label: step === undefined ? label : `${label} at step ${step.toLocaleString("en")}`, text }];
   });
-  return numbers.length > 0 ? { method, numbers: numbers.slice(0, MOST_HEADS) } : undefined;
+  // A cost that was asked for is an expectation too.
+  const distinct = numbers.filter(({ label }, k) => label !== numbers[k - 1]?.label);
+  return distinct.length > 0 ? { method, numbers: distinct.slice(0, MOST_HEADS) } : undefined;
 }

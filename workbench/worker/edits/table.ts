@@ -7,8 +7,8 @@ import { columnsIn, isTableOf, tableIn, widthOf } from "./recipients.ts";
 import { type Change, entriesOf, sizedFor } from "./sizes.ts";
 import { withKey } from "./text.ts";
 
-/** A title names this many predictors, and counts more. */
-const MOST_NAMED = 3;
+/** So many predictors are named, in the order of their weights. More are counted. */
+const MOST_NAMED = { name: 3, description: 12 };
 
 type Filled = Slot & Selection;
 
@@ -36,7 +36,7 @@ function columnOf(slot: Filled, wasScalar: boolean, { columns, hasHeaders }: Tab
 /** A name such as "Linear regression on the Palmer penguins" keeps the part that tells of the rule. */
 function retitled(text: string, file: string, slots: Filled[], { hasHeaders }: TableDescription): string {
   const keys = keysOf(text)!;
-  const wordsFor = (role: Slot["role"]) => {
+  const wordsFor = (role: Slot["role"], most = MOST_NAMED.description) => {
     const own = slots.filter((slot) => (slot.role === "outcome") === (role === "outcome"));
     const words = own.flatMap(({ headers, category }) =>
       headers.map(
@@ -44,17 +44,15 @@ function retitled(text: string, file: string, slots: Filled[], { hasHeaders }: T
           `${hasHeaders ? "" : "column "}${header}${category === undefined ? "" : ` = ${category}`}`,
       ),
     );
-    return words.length > MOST_NAMED ? `${words.length} columns` : listed(words);
+    return words.length > most ? `${words.length} columns` : listed(words);
   };
   const [outcome, predictors] = [wordsFor("outcome"), wordsFor("predictors")];
   const old = typeof keys.name === "string" && !keys.name.includes(" against ") ? keys.name : "";
   const wasOfRule = tableIn(keys).file === undefined && tableIn(keys).rows === undefined;
   const rule = /^(.+?) on /.exec(old)?.[1] ?? (wasOfRule ? old : "");
-  const name = rule
-    ? `${rule} on ${file}`
-    : outcome
-      ? `${outcome} against ${predictors}`
-      : `${predictors} of ${file}`;
+  const briefly = wordsFor("predictors", MOST_NAMED.name);
+  const subject = outcome ? `${outcome} against ${briefly}` : `${briefly} of ${file}`;
+  const name = rule ? `${rule} on ${file}` : subject;
   const description = outcome
     ? `The rule learns ${outcome} from ${predictors}, in ${file}.`
     : `The rule reads ${predictors}, in ${file}.`;
