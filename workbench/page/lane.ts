@@ -23,6 +23,7 @@ interface Running {
 export class Lane {
   readonly #threads: number;
   readonly #grace: number;
+  readonly #unanswered = new Set<() => void>();
   #worker!: Worker;
   #bench!: Remote<Bench>;
   #broken!: Promise<never>;
@@ -39,6 +40,18 @@ export class Lane {
   /** For calls that are no job: they wait for none, and cancel none. */
   get bench(): Remote<Bench> {
     return this.#bench;
+  }
+
+  /** A call that needs no open model. If the worker is replaced before it answers, the next one is asked. */
+  call<T>(use: (bench: Remote<Bench>) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const send = () =>
+        void use(this.#bench)
+          .then(resolve, reject)
+          .finally(() => this.#unanswered.delete(send));
+      this.#unanswered.add(send);
+      send();
+    });
   }
 
   submit(job: Job): void {
@@ -77,6 +90,7 @@ export class Lane {
   #replace(): void {
     this.#worker.terminate();
     this.#spawn();
+    for (const send of this.#unanswered) send();
     void this.#next();
   }
 

@@ -46,6 +46,6 @@ export function useEdits(
   const telling = (work: Promise<void>) => void work.catch((error: Error) => notify(error.message));
   return {
     makeTargets: () => telling(apply(quick.bench.withOptimaAsTargets(setup.text, setup.settings))),
-    holdOut: () => telling(apply(quick.bench.withTestRows(setup.text))),
+    holdOut: () => telling(apply(quick.call((bench) => bench.withTestRows(setup.text)))),
   };
 }

@@ -50,13 +50,14 @@ export function useFiles(
   async function read(file: File): Promise<DataFile> {
     if (file.size > LARGEST_FILE)
       throw new Error(`${file.name} is larger than 200 MB, the most that can be read.`);
-    return quick.bench.fileOf(file.name, new Uint8Array(await file.arrayBuffer()));
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    return quick.call<DataFile>((bench) => bench.fileOf(file.name, bytes));
   }
 
   /** A table that would replace a sound one may only share its name. */
   async function isAwaited(file: DataFile, { text, data }: Setup): Promise<boolean> {
     if (usedBy(text, [file]).length === 0) return false;
-    return !fileNamed(file.name, data) || quick.bench.hasColumns(text, file);
+    return !fileNamed(file.name, data) || quick.call((bench) => bench.hasColumns(text, file));
   }
 
   async function open(given: File[]): Promise<void> {

@@ -38,7 +38,9 @@ export function ModelPane({ text, visit, showing, studio, onEdit, onFiles, child
   const editor = useRef<Editor | undefined>(undefined);
   const { mistakes, outline } = showing;
   useLayoutEffect(() => {
-    editor.current ??= createEditor(host.current!, onEdit, () => studio.quick.bench.vocabulary());
+    editor.current ??= createEditor(host.current!, onEdit, () =>
+      studio.quick.call((bench) => bench.vocabulary()),
+    );
     editor.current.replace(text);
   }, [visit]);
   useEffect(() => {

@@ -268,12 +268,14 @@ export function TablePreview({ file, source, studio, onEdit, onClose }: Props) {
         const isAlike = old && headersOf(old.preview) === headersOf(preview);
         return { preview, choice: isAlike ? old.choice : choiceFor(preview.recipients[0]) };
       });
-    hear(studio.quick.bench.preview(source, file, reading), show, () => setShown(undefined));
+    const request = studio.quick.call((bench) => bench.preview(source, file, reading));
+    hear(request, show, () => setShown(undefined));
     return () => (latest.current = undefined);
   }, [file, reading]);
 
   function submit({ preview, choice }: NonNullable<typeof shown>): void {
-    hear(studio.quick.bench.withTable(source, file, preview, choice), ({ text, notice }) =>
+    const request = studio.quick.call((bench) => bench.withTable(source, file, preview, choice));
+    hear(request, ({ text, notice }) =>
       text === undefined ? setProblem(notice) : onEdit({ text, notice }, choice.recipient.isNew),
     );
   }
