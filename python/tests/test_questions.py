@@ -12,7 +12,7 @@ import weightspace as ws
 
 def test_equilibrium_of_a_regression_solves_its_lyapunov_equation(regression, rows):
     x, y = rows
-    best = np.linalg.lstsq(x, y)[0]
+    best = np.linalg.lstsq(x, y, rcond=None)[0]
     steps = np.eye(3) - 0.05 * x[:, :, None] * x[:, None, :]
     kicks = 0.05 * (y - x @ best)[:, None] * x
     carried = np.mean([np.kron(step, step) for step in steps], axis=0)

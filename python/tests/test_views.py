@@ -101,6 +101,14 @@ def test_tune_plots_its_best(averager, ax):
     assert tuned.plot(ax).lines[-1].get_xydata()[0].tolist() == pytest.approx([0.5, 0.5], abs=0.01)
 
 
+def test_schedules_have_the_colours_of_the_saved_figure(averager, ax, tmp_path):
+    tuned = averager.tune("evolve", at=3, minimize="(w - m)^2", schedule=(0, 1), method="moments", threads=1)
+    *forms, free = tuned.plot(ax).lines
+    assert free.get_ydata() == pytest.approx([1 / 2, 1 / 3, 1 / 4], rel=0.02)
+    [path] = tuned.save(tmp_path / "tuned.svg")
+    assert len({line.get_color() for line in forms if line.get_color() in path.read_text(encoding="utf-8")}) == 4
+
+
 def test_a_plot_without_numbers_says_so(averager, ax):
     with pytest.warns(ws.WeightspaceWarning):
         settled = averager.equilibrium(method="moments", set={"rate": 3})

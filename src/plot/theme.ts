@@ -33,5 +33,14 @@ export const LOOKS: Record<MethodName, Look> = {
   splitting: { colour: "#882255", terminal: "magentaBright", shape: "line", dash: "10 3" },
 };
 
+/** The forms of a tuned schedule. None is a method's colour with that method's dash. */
+export const SCHEDULES: Record<string, { colour: string; dash?: string }> = {
+  free: { colour: INK },
+  constant: { colour: COST_COLOUR, dash: "6 3" },
+  linear: { colour: "#44aa99", dash: "2 3" },
+  cosine: { colour: "#cc6677", dash: "8 3 2 3" },
+  inverse: { colour: "#aa7700", dash: "4 3" },
+};
+
 export const FILL_OPACITY = 0.45;
 export const LINE_WIDTH = 1.8;

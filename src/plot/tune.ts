@@ -9,17 +9,9 @@ import { type Axis, axisOver, curveAxis, valueAxis } from "./axis.ts";
 import type { Composition } from "./figure.ts";
 import { diamondLayer, HEADROOM, lineLayer, type Point, pointsOf } from "./layers/series.ts";
 import type { Layer, Panel } from "./panel.ts";
-import { COST_COLOUR, INK, LINE_WIDTH, LOOKS, TARGET_COLOUR } from "./theme.ts";
+import { COST_COLOUR, INK, LINE_WIDTH, LOOKS, SCHEDULES, TARGET_COLOUR } from "./theme.ts";
 import type { Scale, Scales } from "./types.ts";
 
-/** None is a method's colour with that method's dash. */
-const SCHEDULES: Record<string, { colour: string; dash?: string }> = {
-  free: { colour: INK },
-  constant: { colour: COST_COLOUR, dash: "6 3" },
-  linear: { colour: "#44aa99", dash: "2 3" },
-  cosine: { colour: "#cc6677", dash: "8 3 2 3" },
-  inverse: { colour: "#aa7700", dash: "4 3" },
-};
 /** A range whose ends differ by this factor has a log axis. */
 const WIDE = 10;
 /** Near divergence an objective grows without bound. The axis ends at this many times the best. */

@@ -1,7 +1,7 @@
 /** A result as text and as a table, and the colours to draw it in. */
 import type { Result } from "../index.ts";
 import { summaryText } from "../node/terminal/summary.ts";
-import { COST_COLOUR, FAINT_INK, INK, LOOKS } from "../plot/theme.ts";
+import { COST_COLOUR, FAINT_INK, INK, LOOKS, SCHEDULES } from "../plot/theme.ts";
 import { tidy } from "../result/files/csv.ts";
 
 const WIDTH = 88;
@@ -19,4 +19,10 @@ export function columnsOf(result: Result): [name: string, cells: unknown][] {
   });
 }
 
-export const looks = () => ({ methods: LOOKS, ink: INK, faintInk: FAINT_INK, cost: COST_COLOUR });
+export const looks = () => ({
+  methods: LOOKS,
+  schedules: SCHEDULES,
+  ink: INK,
+  faintInk: FAINT_INK,
+  cost: COST_COLOUR,
+});

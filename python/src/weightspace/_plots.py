@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.lines import Line2D
 
 from . import _engine
@@ -31,10 +32,11 @@ def _looks() -> Any:
     return _engine.call("looks").value
 
 
-def _style(method: str, **changes: Any) -> dict[str, Any]:
-    look = _looks()["methods"][method]
+def _style(name: str, **changes: Any) -> dict[str, Any]:
+    """Of a method, or of a form of schedule."""
+    look = (_looks()["methods"] | _looks()["schedules"])[name]
     dashes = (0, [float(length) / 1.5 for length in look["dash"].split()]) if "dash" in look else "-"
-    return {"color": look["colour"], "linestyle": dashes, "label": method, **changes}
+    return {"color": look["colour"], "linestyle": dashes, "label": name, **changes}
 
 
 def _colours(count: int) -> list[Any]:
@@ -270,15 +272,16 @@ def _tune(ax: Axes, result: Any, y: str | None) -> None:
             ax.set_ylim(known.min() / 1.2, WIDE * np.median(known))
         return
     shows_rates = _choice(y, ["rate", "objective"]) == "rate"
-    baselines = result.baselines or {}
-    forms = [*zip(baselines.items(), _colours(len(baselines)), strict=True), (("best", best), ink)]
-    for (name, tuned), colour in forms:
-        line: dict[str, Any] = {"color": colour, "label": name, "linewidth": 2 if tuned is best else 1.2}
+    for name, tuned in {**(result.baselines or {}), "free": best}.items():
+        line = _style(name, linewidth=2 if tuned is best else 1.2)
         if shows_rates and tuned is best:
             ax.plot(best.schedule, **line)
         elif tuned.curve is not None:
             ax.plot(tuned.curve.steps, tuned.curve.rates if shows_rates else tuned.curve.objective, **line)
-    ax.set(xlabel="step", ylabel="rate" if shows_rates else objective, yscale=_scale(_drawn(ax)))
+    drawn = _drawn(ax)
+    # The forms keep their shapes on a linear axis, unless most of the rates would lie along its floor.
+    is_linear = shows_rates and 10 * np.nanmedian(drawn) > np.nanmax(drawn)
+    ax.set(xlabel="step", ylabel="rate" if shows_rates else objective, yscale="linear" if is_linear else _scale(drawn))
 
 
 VIEWS: dict[str, Callable[[Axes, Any, str | None], None]] = {
@@ -297,7 +300,11 @@ def _tell_apart(artists: list[Any], label: str | None, color: Any) -> None:
     for artist in named if label is not None else []:
         artist.set_label(label if len(named) == 1 else f"{label}: {artist.get_label()}")
     for artist in artists if color is not None else []:
-        if hasattr(artist, "set_color"):
+        if isinstance(artist, Line2D):
+            artist.set(color=color, markeredgecolor=color)
+        elif isinstance(artist, Collection) and len(artist.get_facecolor()) == 0:
+            artist.set_edgecolor(color)
+        elif hasattr(artist, "set_color"):
             artist.set_color(color)
 
 
