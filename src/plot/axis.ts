@@ -24,7 +24,7 @@ export interface Axis {
 export const LEAST_SNAPSHOTS = 4;
 const LONGEST_NAME = 13;
 /** Axes of these sizes need no exponents. */
-const WRITTEN_OUT = [0.002, 1e5];
+const WRITTEN_OUT = { least: 0.002, leastOnLog: 5e-5, most: 1e5 };
 /** A weight that grows past this size, and by this factor, has run away. */
 const RUNAWAY = 1e6;
 /** Decades from one tick to the next. */
@@ -36,8 +36,10 @@ const TWO_DECADES = 100;
 export const FLAT = 1 / 25;
 /** A log axis is worth it if this share of the values would be. */
 const CROWD = 1 / 4;
-/** What is 0 or less lies this many times below the end of a log axis, out of view. */
-const BENEATH = 1e3;
+/** Renderers drop or fail on a mark that is vastly larger than its picture. None reaches more axes' lengths than this beyond it. */
+const BEYOND = 8;
+/** Against the length of an axis, so that a dot at its end is not cut in half. */
+const MARGIN = 0.025;
 
 export function stepAxis(steps: number[], scale?: Scale): Axis {
   const [first, last] = [steps[0], steps[steps.length - 1]];
@@ -62,12 +64,12 @@ export function axisOver(label: string, values: number[], scale?: Scale, linear 
   return { label, span: [Math.max(low, Number.MIN_VALUE), Math.min(high, Number.MAX_VALUE)], log: true };
 }
 
-/** Log if the values are positive, cover two decades, and are not just a few near 0 beside the rest. */
+/** Log if the values are positive, and a linear axis would crowd many of them at its foot. */
 export function scaleFor(values: number[]): Scale {
   const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
   const [low, high] = extentOf(sorted);
   const isCrowded = sorted[Math.floor(CROWD * sorted.length)] <= FLAT * high;
-  return low > 0 && high >= TWO_DECADES * low && isCrowded ? "log" : "linear";
+  return low > 0 && isCrowded ? "log" : "linear";
 }
 
 /** A curve without a start from which it rises: one near 0 would stretch a log axis over empty decades. */
@@ -93,13 +95,22 @@ export function weightAxis(label: string, values: number[], scale?: Scale): Axis
   const size = Math.max(...spanOf(values).map(Math.abs));
   const runaway = size > RUNAWAY && values.some((value) => value !== 0 && Math.abs(value) < size / RUNAWAY);
   return runaway && scale !== "linear" && !axis.log
-    ? { label, span: spanOf([0, ...values], 0), log: true }
+    ? withMargin({ label, span: spanOf([0, ...values], 0), log: true })
     : axis;
 }
 
-/** The value at this share of the length of an axis that is linear, or logarithmic and positive. */
-export function valueAt({ span: [low, high], log }: Pick<Axis, "span" | "log">, share: number): number {
-  return log ? low ** (1 - share) * high ** share : low + share * (high - low);
+/** The value at this share of the length of an axis. */
+export function valueAt({ span, log }: Pick<Axis, "span" | "log">, share: number): number {
+  const along = ([low, high]: number[]) => low + share * (high - low);
+  if (!log) return along(span);
+  if (span[0] > 0) return Math.exp(along(span.map(Math.log)));
+  const place = along(span.map((end) => Math.sign(end) * Math.log1p(Math.abs(end))));
+  return Math.sign(place) * Math.expm1(Math.abs(place));
+}
+
+export function withMargin(axis: Axis): Axis {
+  const ends = [-MARGIN, 1 + MARGIN].map((share) => valueAt(axis, share));
+  return ends.every(Number.isFinite) ? { ...axis, span: ends as Span } : axis;
 }
 
 /** Powers of ten, and twice and five times them where there is room. */
@@ -120,8 +131,8 @@ export function logTicks([low, high]: Span, count: number): number[] {
 /** The ticks of an axis all have an exponent, or none has. */
 function tickText({ span, log, whole }: Axis): (tick: number) => string {
   const size = Math.max(...span.map(Math.abs));
-  const smallest = log && span[0] > 0 ? span[0] : size;
-  const exponents = smallest < WRITTEN_OUT[0] || size >= WRITTEN_OUT[1];
+  const isSmall = log && span[0] > 0 ? span[0] <= WRITTEN_OUT.leastOnLog : size < WRITTEN_OUT.least;
+  const exponents = isSmall || size >= WRITTEN_OUT.most;
   return (tick) => {
     const text =
       exponents && tick !== 0
@@ -134,10 +145,13 @@ function tickText({ span, log, whole }: Axis): (tick: number) => string {
   };
 }
 
-export function scaleOf({ span, log }: Axis): ScaleOptions {
-  if (!log || span[0] <= 0) return { type: log ? "symlog" : "linear", domain: span };
-  const floor = Math.max(span[0] / BENEATH, Number.MIN_VALUE);
-  return { type: "log", domain: span, transform: (value: number) => Math.max(value, floor) };
+/** On a log axis, what is 0 or less lies far beneath it. */
+export function scaleOf(axis: Axis): ScaleOptions {
+  const type = !axis.log ? "linear" : axis.span[0] > 0 ? "log" : "symlog";
+  const [low, high] = [-BEYOND, 1 + BEYOND].map((share) => valueAt(axis, share));
+  const floor = type === "log" ? Math.max(low, Number.MIN_VALUE) : low;
+  const near = (value: number) => (Number.isFinite(value) ? Math.max(floor, Math.min(value, high)) : value);
+  return { type, domain: axis.span, transform: near };
 }
 
 /** A log axis always says that it is one. `room` is in pixels. */

@@ -13,7 +13,7 @@ import { passageFigure } from "./figures/passage.ts";
 import { pathFigure } from "./figures/paths.ts";
 import { tailFigure } from "./figures/tail.ts";
 import { densityMapFigure, spreadFigure } from "./figures/trends.ts";
-import { survivorFigure, weightFigures } from "./figures/weights.ts";
+import { momentsOf, survivorFigure, weightFigures } from "./figures/weights.ts";
 import { coefficientFigure } from "./inspection/coefficients.ts";
 import { higherTermsFigure } from "./inspection/higher-terms.ts";
 import { potentialFigure } from "./inspection/potential.ts";
@@ -32,9 +32,6 @@ import {
 
 export { type Palette, palette } from "./scheme.ts";
 export type { Figure, FigureOptions, Scale, Scheme };
-
-/** These show the first few weights, which say little of many. */
-const OF_SINGLE_WEIGHTS = ["densities", "spread", "cumulative", "point"];
 
 function questionFigures(part: Part, options: FigureOptions): (Composition | undefined)[] {
   // Some figures take long to lay out, and are laid out only if they are wanted.
@@ -59,8 +56,15 @@ function questionFigures(part: Part, options: FigureOptions): (Composition | und
 function spareIds(result: Result): string[] {
   const isLarge = result.model.weights.length > FEW_WEIGHTS;
   const ofParts = partsOf(result).flatMap((part) => {
-    if (part.command === "passage" || !hasCost(part)) return [];
-    const names = [...(isLarge ? OF_SINGLE_WEIGHTS : []), ...(asksOnlyCost(part) ? ["expectations"] : [])];
+    if (part.command === "passage") return [];
+    const hasMeans = hasCost(part) || part.settings.expect.length > 0;
+    // These show the first few weights, which say little of many. One row of them stays if there is nothing else.
+    const single = hasMeans
+      ? ["densities", "spread", "cumulative", "point"]
+      : momentsOf(part, 2).length > 1
+        ? ["densities"]
+        : [];
+    const names = [...(isLarge ? single : []), ...(asksOnlyCost(part) ? ["expectations"] : [])];
     return names.map((name) => `${part.command}-${name}`);
   });
   const ofRule = isLarge && result.command === "report" ? ["coefficients", "potential", "higher-terms"] : [];

@@ -15,6 +15,8 @@ export interface Layer {
   heights?: number[];
   /** Of the bins that have those heights, if they differ. */
   widths?: ArrayLike<number>;
+  /** In small print, for a panel that has no remark of its own. */
+  remark?: string;
 }
 
 export interface Panel {
@@ -82,10 +84,11 @@ export function drawPanel(panel: Panel, id: string, { width, height }: Size): Ma
   const drawn = plotted(panel, width, height, inner);
   const title = oneLine(panel.title ?? "", Math.floor(inner.width / (FONT_SIZE * CHARACTER_WIDTH)));
   const frame = markup`x="${MARGIN.left}" y="${MARGIN.top}" width="${inner.width}" height="${inner.height}"`;
+  const remark = panel.remark ?? panel.layers.find((layer) => layer.remark)?.remark;
   const clip = `${id}-${width}x${height}`;
   // The layers share one clipped group with their ground: resvg aborts on a clipped group that is wholly out of view.
   return markup`<text x="${MARGIN.left}" y="${MARGIN.top - 7}" font-weight="600">${title}</text>
-<text x="${width - MARGIN.right}" y="${MARGIN.top - 7}" text-anchor="end" font-size="${FONT_SIZE - 1}" fill="${FAINT_INK}">${panel.remark}</text>
+<text x="${width - MARGIN.right}" y="${MARGIN.top - 7}" text-anchor="end" font-size="${FONT_SIZE - 1}" fill="${FAINT_INK}">${remark}</text>
 <clipPath id="${clip}"><rect ${frame}/></clipPath>
 <g text-anchor="middle" font-size="${FONT_SIZE - 1}">
 <g clip-path="url(#${clip})"><rect ${frame} fill="${PAPER}"/>${drawn.filter((each) => !isAxis(each)).map(asMarkup)}</g>

@@ -1,11 +1,11 @@
 /** A tuning's figures: the objective against each setting, or the schedules with their learning curves. */
 import { dot, line, rectX, ruleX } from "@observablehq/plot";
-import { indices } from "../numerics/arrays.ts";
+import { countUpTo, evenly, indices } from "../numerics/arrays.ts";
 import { extentOf } from "../result/binning.ts";
 import { formatEstimate } from "../result/text/format.ts";
 import { objectiveLabel, schedulesOf } from "../result/text/tune-summary.ts";
 import type { Trials, TuneResult } from "../result/tune.ts";
-import { type Axis, axisOver, curveAxis, valueAxis } from "./axis.ts";
+import { type Axis, axisOver, curveAxis, pastLowStart, valueAt, valueAxis } from "./axis.ts";
 import type { Composition } from "./figure.ts";
 import { diamondLayer, HEADROOM, lineLayer, type Point, pointsOf } from "./layers/series.ts";
 import type { Layer, Panel } from "./panel.ts";
@@ -18,6 +18,7 @@ const WIDE = 10;
 const CEILING = 1e3;
 /** A trial within this share of the best is near it. */
 const NEAR = 1e-3;
+const STRETCHES = 6;
 
 function objectiveAxis(result: TuneResult, values: number[], scale?: Scale): Axis {
   const finite = values.filter(Number.isFinite);
@@ -36,6 +37,15 @@ function betterHalf({ settings }: TuneResult, values: Float64Array): number[] {
   return sorted.slice(0, Math.ceil((near + sorted.length) / 2));
 }
 
+/** The best trial in each stretch of a setting's axis: the edge of the cloud. */
+function edgeOf({ settings }: TuneResult, x: Axis, xs: Float64Array, values: Float64Array): number[] {
+  const bounds = evenly(0, 1, STRETCHES + 1).map((share) => valueAt(x, share));
+  return indices(STRETCHES).map((i) => {
+    const [least, most] = extentOf(values.filter((_, k) => countUpTo(bounds, xs[k]) === i + 1));
+    return settings.minimize === undefined ? most : least;
+  });
+}
+
 function settingPanel(
   result: TuneResult,
   { settings, values, errors }: Trials,
@@ -46,14 +56,12 @@ function settingPanel(
   const { colour } = LOOKS[result.search.method];
   const all = indices(xs.length).sort((a, b) => xs[a] - xs[b]);
   const isAlone = Object.keys(settings).length === 1;
-  const y = objectiveAxis(result, isAlone ? [...values] : betterHalf(result, values), yScale);
+  const isWide = range[0] > 0 && range[1] >= WIDE * range[0];
+  const x = axisOver(name, [...range, ...xs], xScale ?? (isWide ? "log" : "linear"));
+  const held = isAlone ? [...values] : [...betterHalf(result, values), ...edgeOf(result, x, xs, values)];
+  const y = objectiveAxis(result, held, yScale);
   const shown = all.filter((k) => Number.isFinite(values[k]));
-  const within = (value: number) =>
-    Math.max(
-      y.span[0] - (y.log ? y.span[0] / 2 : y.span[1] - y.span[0]),
-      Math.min(value, 2 * y.span[1] - y.span[0]),
-    );
-  const pointAt = (k: number): Point => [xs[k], within(values[k])];
+  const pointAt = (k: number): Point => [xs[k], values[k]];
   const failed = all.filter((k) => Number.isNaN(values[k])).map((k) => xs[k]);
   const [x1, x2] = [Math.max(range[0], best.value - best.error), Math.min(range[1], best.value + best.error)];
   const layers: Layer[] = [
@@ -66,8 +74,8 @@ function settingPanel(
         isAlone ? line(all.map(pointAt), { stroke: colour, strokeWidth: LINE_WIDTH / 2 }) : null,
         ruleX(shown, {
           x: (k: number) => xs[k],
-          y1: (k: number) => within(values[k] - errors[k]),
-          y2: (k: number) => within(values[k] + errors[k]),
+          y1: (k: number) => Math.max(values[k] - errors[k], -Number.MAX_VALUE),
+          y2: (k: number) => Math.min(values[k] + errors[k], Number.MAX_VALUE),
           stroke: colour,
           strokeOpacity: isAlone ? 1 : 0.3,
         }),
@@ -83,8 +91,6 @@ function settingPanel(
     });
   }
   layers.push(diamondLayer("the best", INK, [[best.value, result.best.objective?.value ?? NaN]]));
-  const isWide = range[0] > 0 && range[1] >= WIDE * range[0];
-  const x = axisOver(name, [...range, ...xs], xScale ?? (isWide ? "log" : "linear"));
   return { x, y, layers, remark: `${name} = ${formatEstimate(best)}` };
 }
 
@@ -103,7 +109,10 @@ function scheduleFigure(
     .filter(({ key }) => key.label !== "free")
     .map(({ curve, key }) => lineLayer(pointsOf(curve.steps, curve.rates), key));
   const objectives = curves.map(({ curve }) => [...curve.objective]);
-  const y = curveAxis(objectiveLabel(result), objectives, [], yScale);
+  // The curves are compared by their ends, which a linear axis would crowd together.
+  const [least, most] = extentOf(objectives.flatMap(pastLowStart));
+  const isWide = least > 0 && most >= WIDE * least;
+  const y = curveAxis(objectiveLabel(result), objectives, [], yScale ?? (isWide ? "log" : undefined));
   const ofMeans = curves.map(({ curve, key }) => lineLayer(pointsOf(curve.steps, curve.objective), key));
   const rateLayers = [...ofRates, lineLayer(free, { label: "free", ...SCHEDULES.free })];
   return {

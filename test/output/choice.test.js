@@ -5,7 +5,9 @@ import { describe, expect, test } from "vitest";
 import { defineModel, evolve, sweep } from "../../src/index.ts";
 import { writeResult } from "../../src/node/index.ts";
 import { summaryText } from "../../src/node/terminal/summary.ts";
+import { runningTotal } from "../../src/numerics/arrays.ts";
 import { figures } from "../../src/plot/index.ts";
+import { binned } from "../../src/result/binning.ts";
 import { run, scratch } from "../cli/support.js";
 import { AVERAGE } from "../sweep/support.js";
 import { lineOf, linesOf, parsed, textsOf } from "./reading.js";
@@ -157,4 +159,52 @@ test("a sampled density with heavy tails has points all over its body", async ()
     expect(Math.abs(y[i] * Math.PI * (1 + x[i] ** 2) - 1)).toBeLessThan(0.25);
   }
   expect(body.length).toBeGreaterThan(50);
+});
+
+test("no sampled mass is spread over the empty stretch between two peaks", async () => {
+  const data = { side: "choice([-1, 1])", x: "normal(0, 0.01)" };
+  const model = defineModel({ weights: { w: 0 }, data, update: { w: "side + x" }, rate: 1 });
+  const { results } = await evolve(model, { at: [1], method: "simulation", walkers: 2000, threads: 1 });
+  const masses = binned(results.simulation.snapshots[0].marginals.w, Float64Array.of(-2, -0.9, 0.9, 2));
+  expect([...masses]).toEqual([expect.closeTo(0.5, 1), 0, expect.closeTo(0.5, 1)]);
+});
+
+describe("ripples on a computed density", () => {
+  const normal = (w) => Math.exp(-(w ** 2) / 2) / Math.sqrt(2 * Math.PI);
+  function drawn(error) {
+    const x = Float64Array.from({ length: 2001 }, (_, i) => i / 200 - 5);
+    const y = x.map((w) => normal(w) * (1 + 0.2 * Math.cos(20 * w)));
+    const marginals = { w: { kind: "density", x, y, cumulative: runningTotal(y.map((each) => each / 200)) } };
+    const state = snapshot(1, ["w"], { marginals, quantiles: { w: { 0.5: estimate(0, error) } } });
+    const [{ svg }] = figures(resultOf("evolve", { exact: evolution([state]) }));
+    const misses = lineOf(svg, "exact").map(([w, density]) => Math.abs(density - normal(w)));
+    return { miss: Math.max(...misses), isSaid: textsOf(svg).includes("smoothed") };
+  }
+
+  test("go if they are within its error, and the panel says so", () => {
+    expect(drawn(0.02)).toEqual({ miss: expect.closeTo(0, 1.7), isSaid: true });
+  });
+
+  test("stay if the method vouches for them", () => {
+    expect(drawn(1e-4)).toEqual({ miss: expect.closeTo(0.2 * normal(0), 1.7), isSaid: false });
+  });
+});
+
+test("a mark that reaches far beyond its panel is cut short, or a renderer would drop the panel", () => {
+  const landscape = {
+    axes: [Float64Array.of(-2e6, -1e6, 0, 1e6, 2e6)],
+    target: Float64Array.of(0, 1, 1, 1, 0),
+  };
+  const [{ svg }] = figures(resultOf("evolve", { exact: evolution([snapshot(0)]) }, { landscape }));
+  expect(Number(parsed(svg).querySelector('[aria-label="rect"] rect').getAttribute("width"))).toBeLessThan(
+    2e4,
+  );
+});
+
+test("learners that all start at one point are seen in the plane", () => {
+  const weights = ["a", "b"];
+  const joint = { x: Float64Array.of(0, 1), y: Float64Array.of(10, 11), values: Float64Array.of(1, 0, 0, 0) };
+  const start = snapshot(0, weights, { joint, variance: { a: estimate(0), b: estimate(0) } });
+  const [{ svg }] = figures(resultOf("evolve", { exact: evolution([start]) }, { weights }));
+  expect(textsOf(svg)).toContain("all learners");
 });

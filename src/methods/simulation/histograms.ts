@@ -177,12 +177,19 @@ function densityOf(sample: Ranking): Marginal {
   const width = placeOf(last) - placeOf(first);
   const points = Math.max(LEAST_POINTS, Math.min(MOST_POINTS, Math.sqrt(count) / 3));
   const [x, cumulative] = [[lows[0]], [0]];
+  const add = (at: number, rank: number) => {
+    if (at <= x[x.length - 1]) return;
+    x.push(at);
+    cumulative.push(rank / count);
+  };
   for (let i = 0; i < highs.length; i++) {
+    // An empty stretch between two peaks gets a point at each end, or their mass would be spread over it.
+    const isInside = i < highs.length - 1 && Math.min(ranks[i - 1], count - ranks[i - 1]) >= count / points;
+    if (isInside && placeOf(lows[i]) - placeOf(highs[i - 1]) >= (2 * width) / points)
+      for (const end of [highs[i - 1], lows[i]]) add(end, ranks[i - 1]);
     const moved = placeOf(highs[i]) - placeOf(x[x.length - 1]);
     const advance = (moved / width + ranks[i] / count - cumulative[x.length - 1]) / 2;
-    if (highs[i] === x[x.length - 1] || (advance < 1 / points && i < highs.length - 1)) continue;
-    x.push(highs[i]);
-    cumulative.push(ranks[i] / count);
+    if (advance >= 1 / points || i === highs.length - 1) add(highs[i], ranks[i]);
   }
   const y = Float64Array.from(x, (_, i) => {
     const [left, right] = [Math.max(0, i - 1), Math.min(x.length - 1, i + 1)];

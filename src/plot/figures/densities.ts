@@ -12,7 +12,6 @@ import { costProfile, planePanel, targetBands } from "../layers/landscape.ts";
 import {
   backToFront,
   binLayer,
-  curveLayer,
   diamondLayer,
   heightAxis,
   pointsOf,
@@ -21,7 +20,8 @@ import {
   stemLayer,
 } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
-import { LOOKS } from "../theme.ts";
+import { blurOf, smoothLayer } from "../ripples.ts";
+import { INK, LOOKS } from "../theme.ts";
 import type { Scale, Scales } from "../types.ts";
 
 /** With more weights than this, figures show the first few. */
@@ -31,6 +31,8 @@ const BINS = 96;
 const FULL = { share: 0.02, parts: 4 };
 /** More masses than this are too close together for stems, and are binned like a density. */
 const MOST_STEMS = 120;
+/** A standard deviation under this share of an axis is less than a pixel. */
+const POINT = 0.002;
 /** Against the panel's. */
 const DEVIATION_HEIGHT = 0.08;
 
@@ -39,6 +41,12 @@ export interface Moment {
   /** Absent at equilibrium. */
   when?: string;
   states: { method: MethodName; state: State }[];
+}
+
+interface Spread {
+  method: MethodName;
+  marginal: Marginal;
+  blur: number;
 }
 
 function statesIn(moments: Moment[]): State[] {
@@ -68,7 +76,7 @@ function edgesFor(x: Axis, marginals: Marginal[]): Float64Array {
  * All methods get the same bins, or a spike would be higher for one than for another.
  * But a density that is coarser than the bins throughout keeps its own points, as bins would make it a staircase.
  */
-function densityLayer(method: MethodName, marginal: Marginal, span: Span, shared: Float64Array): Layer {
+function densityLayer({ method, marginal, blur }: Spread, span: Span, shared: Float64Array): Layer {
   const [from, to] = sliceIn(span, marginal.x);
   const own = marginal.x.slice(from, to);
   const coarse =
@@ -77,10 +85,11 @@ function densityLayer(method: MethodName, marginal: Marginal, span: Span, shared
     own.every((x, i) => i === 0 || countUpTo(shared, x) > countUpTo(shared, own[i - 1]));
   const edges = coarse ? own : shared;
   const widths = edges.slice(1).map((edge, i) => edge - edges[i]);
-  if (coarse && LOOKS[method].shape === "line")
-    return { ...curveLayer(method, pointsOf(own, marginal.y.slice(from, to))), widths };
   const heights = binned(marginal, edges).map((mass, i) => mass / widths[i]);
-  return { ...binLayer(method, edges, heights), widths };
+  if (LOOKS[method].shape !== "line") return { ...binLayer(method, edges, heights), widths };
+  const middles = widths.map((width, i) => edges[i] + width / 2);
+  const points = coarse ? pointsOf(own, marginal.y.slice(from, to)) : pointsOf(middles, heights);
+  return { ...smoothLayer(method, points, blur), widths };
 }
 
 function densityPanel({ when, states }: Moment, x: Axis, landscape?: Landscape, yScale?: Scale): Panel {
@@ -88,7 +97,7 @@ function densityPanel({ when, states }: Moment, x: Axis, landscape?: Landscape, 
   const isMarker = (method: MethodName) => LOOKS[method].shape === "marker";
   const spread = backToFront(states).flatMap(({ method, state }) => {
     const marginal = marginalOf(state, weight);
-    return marginal && !isMarker(method) ? [{ method, marginal }] : [];
+    return marginal && !isMarker(method) ? [{ method, marginal, blur: blurOf(state, weight) }] : [];
   });
   const stems = spread.every(
     ({ marginal }) => marginal.kind === "masses" && massesIn(marginal, span).length <= MOST_STEMS,
@@ -97,8 +106,8 @@ function densityPanel({ when, states }: Moment, x: Axis, landscape?: Landscape, 
     x,
     spread.map(({ marginal }) => marginal),
   );
-  const layers = spread.map(({ method, marginal }) =>
-    stems ? stemLayer(method, massesIn(marginal, span)) : densityLayer(method, marginal, span, edges),
+  const layers = spread.map((each) =>
+    stems ? stemLayer(each.method, massesIn(each.marginal, span)) : densityLayer(each, span, edges),
   );
   const markers = states.flatMap(({ method, state: { mean } }) =>
     isMarker(method) && mean[weight] ? [ruleLayer(method, mean[weight].value)] : [],
@@ -151,7 +160,12 @@ export function densityPanels(
     .filter((weight) => states.some((state) => marginalOf(state, weight)))
     .flatMap((weight) => {
       const shared = axisOfWeight(states, weight, xScale);
-      return moments.map((moment) => densityPanel(moment, axisFor(moment, shared), landscape, yScale));
+      const rowOn = (scale?: Scale) =>
+        moments.map((moment) => densityPanel(moment, axisFor(moment, shared), landscape, scale));
+      // The times are compared by eye, so all get the scale that suits most.
+      const row = rowOn(yScale);
+      const logs = row.filter(({ y }) => y.log).length;
+      return logs === 0 || logs === row.length ? row : rowOn(2 * logs > row.length ? "log" : "linear");
     });
 }
 
@@ -163,6 +177,14 @@ function markersOf({ states }: Moment, weights: string[]): Layer[] {
   });
 }
 
+/** Learners that are all at one point, as at the start, would leave no shade to be seen. */
+function jointLayers(method: MethodName, state: State, weights: string[], spans: Span[]): Layer[] {
+  const [x, y] = weights.map((weight) => withDeviation(state, weight));
+  if ([x, y].every(([mean, low], k) => mean - low < POINT * (spans[k][1] - spans[k][0])))
+    return [diamondLayer("all learners", INK, [[x[0], y[0]]])];
+  return state.joint?.values.length ? [heatLayer(method, ranked(cellsOf(state.joint, spans)))] : [];
+}
+
 /** A row for each method that has a joint density, and a panel in it for each time. */
 export function jointPanels({ model: { weights }, landscape }: Part, moments: Moment[]): Panel[] {
   if (weights.length !== 2) return [];
@@ -172,8 +194,8 @@ export function jointPanels({ model: { weights }, landscape }: Part, moments: Mo
   );
   return [...new Set(shaded.map(({ method }) => method))].flatMap((method) =>
     moments.map((moment) => {
-      const joint = moment.states.find((each) => each.method === method)?.state.joint;
-      const heat = joint?.values.length ? [heatLayer(method, ranked(cellsOf(joint, spans)))] : [];
+      const state = moment.states.find((each) => each.method === method)?.state;
+      const heat = state ? jointLayers(method, state, weights, spans) : [];
       const panel = planePanel(weights, spans, landscape, [...heat, ...markersOf(moment, weights)]);
       return { ...panel, title: [method, moment.when].filter(Boolean).join(", ") };
     }),

@@ -15,12 +15,14 @@ import {
   backToFront,
   curveLayer,
   HEADROOM,
+  type Point,
   pointsIn,
   shareAxis,
   stemLayer,
   zeroLayer,
 } from "../layers/series.ts";
 import type { Panel } from "../panel.ts";
+import { blurOf, smoothLayer } from "../ripples.ts";
 import { PAPER } from "../theme.ts";
 import type { Scales } from "../types.ts";
 import { axisOfWeight, MOST_WEIGHTS } from "./densities.ts";
@@ -30,6 +32,8 @@ const SHADE = 0.25;
 /** The bands of a mode over two variables. */
 const LEVELS = [-1, -0.7, -0.4, -0.1, 0.1, 0.4, 0.7];
 const LABELS = ["less", "", "", "0", "", "", "more"];
+/** A mode is in view wherever it is this share of its peak. */
+const LARGE = 0.05;
 /** A method that cannot tell a point is drawn as one if its spread is under this share of the axis. */
 const NARROW = 0.01;
 
@@ -61,6 +65,7 @@ function planeOf({ model }: EquilibriumResult, axes: Float64Array[]): { names: s
 interface FoundMode {
   method: MethodName;
   mode: Mode;
+  blur: number;
 }
 
 function timesOf({ relaxation, period }: Mode): string {
@@ -68,18 +73,23 @@ function timesOf({ relaxation, period }: Mode): string {
   return `${formatNumber(relaxation, 3)} steps${oscillation}`;
 }
 
+/** Where a mode of one weight is large. The slowest may move mass to a well that the equilibrium leaves nearly empty. */
+function reachOf({ axes: [xs], values }: Mode): Float64Array {
+  const size = largestMagnitude(values);
+  return xs.filter((_, i) => Math.abs(values[i]) >= LARGE * size);
+}
+
 /** A mode has no sign or size of its own. Each gets the sign of the first, and fills what is in view. */
 function modePanel(found: FoundMode[], label: string, span: Span): Panel {
   const first = found[0].mode;
-  const curves = found.map(({ method, mode: { axes, values } }) => {
-    const points = pointsIn(span, axes[0], values);
+  const fit = (points: Point[]): Point[] => {
     const overlap = total(points.map(([x, y]) => y * brokenLine(first.axes[0], first.values, x)));
     const size = (overlap < 0 ? -1 : 1) * (largestMagnitude(Float64Array.from(points, ([, y]) => y)) || 1);
-    return curveLayer(
-      method,
-      points.map(([x, y]) => [x, y / size]),
-    );
-  });
+    return points.map(([x, y]) => [x, y / size]);
+  };
+  const curves = found.map(({ method, mode: { axes, values }, blur }) =>
+    smoothLayer(method, pointsIn(span, axes[0], values), blur, fit),
+  );
   return {
     title: timesOf(first),
     x: { label, span },
@@ -106,9 +116,9 @@ export function modeFigure(part: EquilibriumResult): Composition | undefined {
     }
     const [weight] = part.model.weights;
     const found = answers.flatMap(({ method, answer }) =>
-      answer.modes?.[k] ? { method, mode: answer.modes[k] } : [],
+      answer.modes?.[k] ? { method, mode: answer.modes[k], blur: blurOf(answer, weight) } : [],
     );
-    return modePanel(found, weight, weightSpan([first], weight));
+    return modePanel(found, weight, spanOf([...weightSpan([first], weight, 0), ...reachOf(mode)]));
   });
   return {
     id: "equilibrium-modes",

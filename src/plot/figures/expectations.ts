@@ -1,21 +1,24 @@
 /** The cost, and the means that the user asked for: against the step, or side by side if there is only one time. */
-import { dot, text } from "@observablehq/plot";
-import { spanOf } from "../../result/binning.ts";
+import { dot, rect, text } from "@observablehq/plot";
+import { type Span, spanOf } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import { decibelsOf } from "../../result/quantities.ts";
-import { counted, formatNumber } from "../../result/text/format.ts";
-import { type Axis, curveAxis, namedAxis } from "../axis.ts";
+import { counted, formatNumber, formatWithin } from "../../result/text/format.ts";
+import { type Axis, curveAxis, namedAxis, valueAt } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { finite, type Interval, whiskerLayer, withError } from "../layers/intervals.ts";
 import type { Panel } from "../panel.ts";
 import { LOOKS, PAPER } from "../theme.ts";
 import type { Scales } from "../types.ts";
-import { middleOf, type Trend, trendPanels, trendsOf } from "./trends.ts";
+import { middleOf, type Trend, trendPanels, trendsOf, whichSteps } from "./trends.ts";
 import { momentsOf, type StateResult } from "./weights.ts";
 
 const MOST_FORMULAS = 8;
 /** With more values side by side, there is no room to write them out. */
 const MOST_WRITTEN = 3;
+const MOST_DIGITS = 6;
+/** Half of a column's width, and the room for the digits above it, against the axes. */
+const COLUMN = { half: 0.3, above: 0.25 };
 
 /** "at n = 100" or "at equilibrium", if the result is of one time. */
 function soleTime(part: StateResult): string | undefined {
@@ -23,21 +26,43 @@ function soleTime(part: StateResult): string | undefined {
   return moments.length === 1 ? `at ${moments[0].when ?? "equilibrium"}` : undefined;
 }
 
-/** Each method's value, with its bar and its digits. */
-function valuePanel(trends: Trend[], y: Axis): Panel {
+const stepsOf = (part: StateResult) => (part.command === "evolve" ? (part.settings.at ?? []) : []);
+
+/** Each method's value as a column, with its bar and its digits. `isError` says whether the bar is an error. */
+function valuePanel(trends: Trend[], y: Axis, isError: boolean): Panel {
   const layers = trends.flatMap(({ method, intervals, isTest }, k) => {
     const [[value, low, high]] = intervals;
     const ring = isTest ? dot([[k, value]], { r: 4, stroke: LOOKS[method].colour, fill: PAPER }) : null;
-    const digits = text([[k, value]], { text: [formatNumber(value, 3)], textAnchor: "start", dx: 7 });
+    const error = high - value;
+    const written =
+      isError && error >= 0
+        ? formatWithin({ value, error }, MOST_DIGITS).replace(" ±", "\n±")
+        : formatNumber(value, 3);
+    const digits = text([[k, Math.max(value, high || value, 0)]], {
+      text: [written],
+      lineAnchor: "bottom",
+      dy: -7,
+    });
+    const corners = { x1: k - COLUMN.half, x2: k + COLUMN.half, y1: 0, y2: value };
+    const column = rect([0], { ...corners, fill: LOOKS[method].colour, fillOpacity: 0.2 });
     const { marks } = whiskerLayer(method, [k], [[value, low, high]]);
-    return { marks: [marks, ring, trends.length <= MOST_WRITTEN ? digits : null] };
+    return { marks: [column, marks, ring, trends.length <= MOST_WRITTEN ? digits : null] };
   });
   const names = trends.map(({ method, isTest }) => (isTest ? "test rows" : method));
-  return { x: namedAxis(names), y, layers };
+  // From 0, or a bar of any length would fill the panel.
+  const whole = y.log ? y : { ...y, span: spanOf([0, ...y.span], 0) };
+  const span: Span = [whole.span[0], valueAt(whole, 1 + COLUMN.above)];
+  return { x: namedAxis(names), y: { ...y, span }, layers };
 }
 
 /** On a log axis if they cover decades, or in decibels if the user asked. */
-function powerPanels(part: StateResult, label: string, linear: Trend[], { xScale, yScale }: Scales): Panel[] {
+function powerPanels(
+  part: StateResult,
+  label: string,
+  linear: Trend[],
+  { xScale, yScale }: Scales,
+  isError = false,
+): Panel[] {
   const { decibels } = part.settings;
   const inUnits = (interval: Interval) =>
     decibels ? (interval.map((power) => (power > 0 ? decibelsOf(power) : NaN)) as Interval) : interval;
@@ -48,9 +73,7 @@ function powerPanels(part: StateResult, label: string, linear: Trend[], { xScale
     ? curveAxis(`${label}, dB`, curves, bands, "linear")
     : curveAxis(label, curves, bands, yScale);
   if (!soleTime(part) || trends.length === 0) return trendPanels(trends, y, xScale);
-  // From 0, or a bar of any length would fill the panel.
-  const span = y.log || decibels ? y.span : spanOf([0, ...y.span]);
-  return [valuePanel(trends, { ...y, span })];
+  return [valuePanel(trends, y, isError && !decibels)];
 }
 
 export function costFigure(part: StateResult, scales: Scales): Composition {
@@ -61,7 +84,7 @@ export function costFigure(part: StateResult, scales: Scales): Composition {
   ]);
   const tested = trendsOf(part, ({ cost }) => [finite(cost?.test), NaN, NaN], true);
   const when = soleTime(part);
-  const [mean, spread] = when ? ["dot", "bar"] : ["line", "band"];
+  const [mean, spread] = when ? ["column", "bar"] : ["line", "band"];
   const rings = tested.length > 0 ? " Rings mark that over the test rows." : "";
   const sample = part.results.simulation?.effort.costWalkers;
   const band = sample
@@ -70,7 +93,7 @@ export function costFigure(part: StateResult, scales: Scales): Composition {
   return {
     id: `${part.command}-cost`,
     title: when ? `The cost ${when}` : "The learning curve",
-    caption: `The ${mean} is the mean of the cost.${rings}${band}`,
+    caption: `The ${mean} is the mean of the cost.${rings}${band}${whichSteps(stepsOf(part))}`,
     panels: powerPanels(part, "cost", [...trends, ...tested], scales),
     small: when !== undefined,
   };
@@ -93,7 +116,7 @@ export function expectationFigure(part: StateResult, scales: Scales): Compositio
     const trends = shown.flatMap((own) =>
       trendsOf(part, ({ expect }) => withError(expect[own]), own !== formula),
     );
-    return powerPanels(part, "mean over all learners", trends, scales).map((panel) => ({
+    return powerPanels(part, "mean over all learners", trends, scales, true).map((panel) => ({
       ...panel,
       title: shown.join(" and "),
     }));
@@ -104,7 +127,7 @@ export function expectationFigure(part: StateResult, scales: Scales): Compositio
   return {
     id: `${part.command}-expectations`,
     title: `Expectations ${when ?? "over time"}`,
-    caption: `The ${when ? "bar" : "band"} is the error of the estimate, not the spread among learners.${omitted}`,
+    caption: `The ${when ? "bar" : "band"} is the error of the estimate, not the spread among learners.${omitted}${whichSteps(stepsOf(part))}`,
     panels,
     small: when !== undefined,
   };

@@ -54,7 +54,7 @@ function linePanels(
   const [span] = spansOf(all[0].maps);
   const x = axisOver(`start of ${model.weights[0]}`, span, xScale, span);
   const layersOf = (pick: (maps: Maps) => Float64Array) => [
-    ...targetBands(landscape, "x"),
+    ...targetBands(landscape, "x", span),
     ...all.map(({ method, maps }) => curveLayer(method, pointsOf(maps.axes[0], pick(maps)))),
   ];
   const means = all.flatMap(({ maps }) => [...meansOf(maps)]);

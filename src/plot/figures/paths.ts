@@ -30,7 +30,7 @@ interface Track extends Paths {
 function pathLayer(method: MethodName, paths: Point[][]): Layer {
   const { colour, dash, shape } = LOOKS[method];
   const first = { strokeWidth: shape === "marker" ? LINE_WIDTH : 1.3, strokeDasharray: dash };
-  const rest = { strokeWidth: 0.7, strokeOpacity: 0.4 };
+  const rest = { strokeWidth: 0.8, strokeOpacity: 0.6 };
   return {
     marks: paths
       .map((points, k) => line(points, { stroke: colour, ...(k === 0 ? first : rest) }))
@@ -53,10 +53,11 @@ function timePanel(part: Part, tracks: Track[], weight: string, { xScale, yScale
       learners.map((path) => pointsOf(steps, path[weight])),
     ),
   );
+  const y = weightAxis(weight, valuesOf(tracks, weight), yScale);
   return {
     x: { label: "step n", span: [0, Math.max(1, ...ends)], log: xScale === "log", whole: true },
-    y: weightAxis(weight, valuesOf(tracks, weight), yScale),
-    layers: [...targetBands(part.landscape, "y"), ...layers],
+    y,
+    layers: [...targetBands(part.landscape, "y", y.span), ...layers],
   };
 }
 

@@ -35,13 +35,18 @@ function sideOf(points: Point[]): (logDistance: number) => number {
   return (log) => (log <= xs[xs.length - 1] ? Math.exp(brokenLine(xs, ys, log)) : 0);
 }
 
-/** Out to the part `reach` of the marginal's extent. */
-function pointsOfTail({ x, cumulative }: Marginal, centre: number, reach: number): Point[] {
+/** Out to the part `reach` of the marginal's extent. The share `outermost` lies at each of its ends. */
+function pointsOfTail(
+  { x, cumulative }: Marginal,
+  centre: number,
+  reach: number,
+  outermost: number,
+): Point[] {
   const [lower, upper] = [0.3, 0.7].map((q) => brokenLine(cumulative, x, q));
   const [near, far] = [(upper - lower) / 2, reach * Math.max(centre - x[0], x[x.length - 1] - centre)];
   if (!(0 < near && near < far)) return [];
-  const left = sideOf(Array.from(x, (w, i): Point => [centre - w, cumulative[i]]).toReversed());
-  const right = sideOf(Array.from(x, (w, i) => [w - centre, 1 - cumulative[i]]));
+  const left = sideOf(Array.from(x, (w, i): Point => [centre - w, cumulative[i] || outermost]).toReversed());
+  const right = sideOf(Array.from(x, (w, i) => [w - centre, 1 - cumulative[i] || outermost]));
   return Array.from(evenly(Math.log(near), Math.log(far), POINTS), (log) => [
     Math.exp(log),
     left(log) + right(log),
@@ -50,11 +55,14 @@ function pointsOfTail({ x, cumulative }: Marginal, centre: number, reach: number
 
 function tailsOf(method: MethodName, answer: Equilibrium, weight: string, centre: number): Tail[] {
   const [marginal, index] = [marginalOf(answer, weight), answer.tailIndex?.value ?? Infinity];
-  const floor = answer.effort.walkers ? FLOOR.learners / answer.effort.walkers : FLOOR.grid;
+  const oneLearner = 1 / (answer.effort.walkers ?? Infinity);
+  const floor = FLOOR.learners * oneLearner || FLOOR.grid;
   // The ends of a grid's range bend a power law.
   const points =
     marginal &&
-    pointsOfTail(marginal, centre, index < Infinity ? 0.5 : 1).filter(([, share]) => share >= floor);
+    pointsOfTail(marginal, centre, index < Infinity ? 0.5 : 1, oneLearner).filter(
+      ([, share]) => share >= floor,
+    );
   return points && points.length > 1 ? [{ method, index, points }] : [];
 }
 

@@ -2,10 +2,10 @@
 import { dot, line, scale } from "@observablehq/plot";
 import type { EvolveResult, MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
-import { binned, marginalOf, type Span, spanOf, weightSpan } from "../../result/binning.ts";
+import { binned, marginalOf, type Span, weightSpan } from "../../result/binning.ts";
 import { answersOf } from "../../result/parts.ts";
 import type { Snapshot, State } from "../../result/types.ts";
-import { type Axis, LEAST_SNAPSHOTS, scaleOf, stepAxis, weightAxis } from "../axis.ts";
+import { type Axis, LEAST_SNAPSHOTS, scaleOf, stepAxis, weightAxis, withMargin } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { heatLayer, HOW_TO_READ_SHADES, ranked } from "../layers/heat.ts";
 import { bandLayer, finite, type Interval, withDeviation } from "../layers/intervals.ts";
@@ -21,8 +21,6 @@ import type { StateResult } from "./weights.ts";
 export const FEW_SNAPSHOTS = 15;
 /** In a map of the density, fewer snapshots would show as stripes. */
 const LEAST_COLUMNS = 12;
-/** Against the length of an axis. */
-const MARGIN = 0.025;
 const CELLS = { across: 400, up: 160 };
 
 /** A line inside a band. */
@@ -67,14 +65,14 @@ function testLayer(trend: Trend): Layer {
 /** With a margin where the steps are marked, so that the first and the last are not cut in half. */
 export function timeAxisOf(steps: number[], xScale?: Scale): Axis {
   const x = stepAxis(steps, xScale);
-  if (steps.length > FEW_SNAPSHOTS) return x;
-  const [into, back] = !x.log
-    ? [Number, Number]
-    : x.span[0] > 0
-      ? [Math.log, Math.exp]
-      : [Math.log1p, Math.expm1];
-  const [low, high] = spanOf(x.span.map(into), MARGIN).map(back);
-  return { ...x, span: [low, high] };
+  return steps.length > FEW_SNAPSHOTS ? x : withMargin(x);
+}
+
+/** For a caption. */
+export function whichSteps(steps: number[]): string {
+  return 1 < steps.length && steps.length <= FEW_SNAPSHOTS
+    ? " Straight lines join the steps that were computed."
+    : "";
 }
 
 export function trendPanels(trends: Trend[], y: Axis, xScale?: Scale, backdrop: Layer[] = []): Panel[] {
@@ -86,7 +84,7 @@ export function trendPanels(trends: Trend[], y: Axis, xScale?: Scale, backdrop: 
   const dots = trends
     .filter(({ steps, isTest }) => steps.length <= FEW_SNAPSHOTS && !isTest)
     .map((trend) => ({
-      marks: dot(pointsOf(trend.steps, middleOf(trend)), { fill: LOOKS[trend.method].colour }),
+      marks: dot(pointsOf(trend.steps, middleOf(trend)), { r: 3.5, fill: LOOKS[trend.method].colour }),
     }));
   const { steps } = trends.reduce((longest, trend) =>
     trend.steps.length > longest.steps.length ? trend : longest,
@@ -106,12 +104,8 @@ export function spreadFigure(part: EvolveResult, { xScale, yScale }: Scales): Co
         ? [finite(state.mean[weight]), finite(points["0.1"]), finite(points["0.9"])]
         : withDeviation(state, weight);
     }).filter(({ steps }) => steps.length >= LEAST_SNAPSHOTS);
-    return trendPanels(
-      trends,
-      weightAxis(weight, valuesOf(trends), yScale),
-      xScale,
-      targetBands(part.landscape, "y"),
-    );
+    const y = weightAxis(weight, valuesOf(trends), yScale);
+    return trendPanels(trends, y, xScale, targetBands(part.landscape, "y", y.span));
   });
   const band = hasQuantiles ? "runs from the 10 % point to the 90 % point" : "is ± one standard deviation";
   const caption = `The line is the mean; the band ${band}.${whichWeights(weights)}`;
@@ -156,7 +150,7 @@ export function densityMapFigure(part: EvolveResult, { xScale }: Scales): Compos
       x,
       y,
       layers: [
-        ...targetBands(part.landscape, "y"),
+        ...targetBands(part.landscape, "y", y.span),
         heatLayer(method, shadesOf(answer.snapshots, weight, x, y.span)),
         ...tracks,
       ],

@@ -103,7 +103,7 @@ function profileFigure(
   const x: Axis =
     weights.length <= MOST_NAMED
       ? namedAxis(weights)
-      : { label: "weight, counted from 0", span: [-1, weights.length], whole: true };
+      : { label: "weight, counted from 0", span: [-0.7, weights.length - 0.3], whole: true };
   const y = axisOver(
     "value",
     profiles.flatMap(({ intervals }) => intervals.flat()),

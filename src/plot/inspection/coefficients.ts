@@ -7,11 +7,11 @@ import { axisOver } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { arrowLayer } from "../layers/field.ts";
 import { planePanel } from "../layers/landscape.ts";
-import { lineLayer, type Point, zeroLayer } from "../layers/series.ts";
+import { lineLayer, pointsOf, type Point, zeroLayer } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { FAINT_INK, LOOKS } from "../theme.ts";
 import type { Scales } from "../types.ts";
-import { axesOf, curveWithin, landmarks, spanOfCurve, whichLines } from "./marks.ts";
+import { axesOf, landmarks, spanOfCurve, whichLines } from "./marks.ts";
 
 const COLOUR = LOOKS.exact.colour;
 /** Along each axis of a plane. */
@@ -31,7 +31,7 @@ function linePanels(result: InspectResult, section: Section, { xScale, yScale }:
     const [low, high] = spanOfCurve(values);
     const y = axisOver(label, [...values], yScale, [fromZero ? Math.min(low, -0.04 * high) : low, high]);
     const colour = values === cost ? FAINT_INK : COLOUR;
-    const curve = lineLayer(curveWithin(y.span, xs, values), { label, colour });
+    const curve = lineLayer(pointsOf(xs, values), { label, colour });
     const marks = landmarks(result, (at) => [at[weight], brokenLine(xs, values, at[weight])]);
     const zero = values === cost ? [] : [zeroLayer()];
     return { x, y, layers: [...zero, { marks: curve.marks }, ...marks] };

@@ -6,10 +6,10 @@ import type { InspectResult } from "../../result/types.ts";
 import type { Composition } from "../figure.ts";
 import { colourBands, fieldLayer } from "../layers/field.ts";
 import { costProfile, planePanel } from "../layers/landscape.ts";
-import { HEADROOM, lineLayer } from "../layers/series.ts";
+import { HEADROOM, lineLayer, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
 import { INK, LOOKS } from "../theme.ts";
-import { axesOf, curveWithin, landmarks, whichLines } from "./marks.ts";
+import { axesOf, landmarks, whichLines } from "./marks.ts";
 
 const TITLES = { bulk: "for most learners", climb: "for a rare climb" };
 /** A term counts as large from this share of the second on. */
@@ -27,7 +27,7 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
     key: { label: "large", colour: `${WARNING}30`, shape: "area" },
   };
   const curve = (label: string, values: Float64Array, dash?: string) =>
-    lineLayer(curveWithin(span, section.axes[0], values), { label, colour: INK, dash });
+    lineLayer(pointsOf(section.axes[0], values), { label, colour: INK, dash });
   const curves = [curve("third term", third), curve("fourth term", fourth, "2 2")];
   return {
     x,

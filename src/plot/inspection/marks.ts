@@ -24,12 +24,6 @@ export function spanOfCurve(values: Float64Array): Span {
   return whole[1] - whole[0] > OUTLIERS.squeeze * (most[1] - most[0]) ? most : whole;
 }
 
-/** Points a little beyond `span` stand for those far beyond it, which renderers drop with their whole path. */
-export function curveWithin([low, high]: Span, xs: Float64Array, ys: Float64Array): Point[] {
-  const [least, most] = [low > 0 ? low / 2 : 2 * low - high, 2 * high - low];
-  return Array.from(xs, (x, i) => [x, ys[i] === Infinity ? NaN : Math.min(most, Math.max(least, ys[i]))]);
-}
-
 /** The optima and the start. `place` says where in the panel a point of weight space goes. */
 export function landmarks(
   { optima, point }: InspectResult,

@@ -4,11 +4,11 @@ import type { InspectResult } from "../../result/types.ts";
 import type { Axis } from "../axis.ts";
 import type { Composition } from "../figure.ts";
 import { costProfile } from "../layers/landscape.ts";
-import { HEADROOM, lineLayer } from "../layers/series.ts";
+import { HEADROOM, lineLayer, pointsOf } from "../layers/series.ts";
 import type { Key } from "../legend.ts";
 import type { Panel } from "../panel.ts";
 import { FAINT_INK, LOOKS } from "../theme.ts";
-import { axesOf, curveWithin, spanOfCurve } from "./marks.ts";
+import { axesOf, spanOfCurve } from "./marks.ts";
 
 const { colour, dash } = LOOKS["fokker-planck"];
 const EFFECTIVE = { label: "effective potential F, and exp(−2F/μ)", colour, dash };
@@ -24,8 +24,7 @@ function cutThrough(axes: Float64Array[], index: number) {
 
 /** What follows from the effective potential, in front of what follows from the cost. */
 function panelOf(x: Axis, y: Axis, xs: Float64Array, effective: Float64Array, gibbs?: Float64Array): Panel {
-  const curve = (values: Float64Array, key: Omit<Key, "shape">) =>
-    lineLayer(curveWithin(y.span, xs, values), key);
+  const curve = (values: Float64Array, key: Omit<Key, "shape">) => lineLayer(pointsOf(xs, values), key);
   const layers = gibbs
     ? [curve(gibbs, GIBBS), curve(effective, EFFECTIVE)]
     : [curve(effective, { ...EFFECTIVE, label: "effective potential F" })];

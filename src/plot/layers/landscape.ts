@@ -9,6 +9,7 @@ import { type Point, pointsOf } from "./series.ts";
 
 const CONTOURS = 12;
 const TARGET_TINT = 0.13;
+const COARSE = 0.2;
 
 const within = ([low, high]: Span, x: number) => low <= x && x <= high;
 
@@ -29,16 +30,15 @@ export function costProfile(
 }
 
 /** The stretches of one weight that lie in a target, as bands across the other axis. None if `span` shows none. */
-export function targetBands(
-  landscape: Landscape | undefined,
-  along: "x" | "y",
-  span: Span = [-Infinity, Infinity],
-): Layer[] {
+export function targetBands(landscape: Landscape | undefined, along: "x" | "y", span: Span): Layer[] {
   if (landscape?.axes.length !== 1 || !landscape.target?.includes(1)) return [];
   const [[axis], target] = [landscape.axes, landscape.target];
   const half = (axis[1] - axis[0]) / 2;
   const starts = axis.filter((_, i) => target[i] === 1 && target[i - 1] !== 1).map((x) => x - half);
   const ends = axis.filter((_, i) => target[i] === 1 && target[i + 1] !== 1).map((x) => x + half);
+  // One node says little of where a target ends, if its cell is a good part of the view.
+  if (2 * half > COARSE * (span[1] - span[0]) && starts.every((start, k) => ends[k] - start < 3 * half))
+    return [];
   if (!starts.some((start, k) => start < span[1] && ends[k] > span[0])) return [];
   const extent = along === "x" ? { x1: starts, x2: ends } : { y1: starts, y2: ends };
   const marks = rect(starts, { ...extent, fill: TARGET_COLOUR, fillOpacity: TARGET_TINT });

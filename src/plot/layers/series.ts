@@ -30,7 +30,6 @@ export function sliceIn([low, high]: Span, xs: Float64Array): [from: number, to:
   return [Math.max(0, countUpTo(xs, low) - 1), countUpTo(xs, high) + 1];
 }
 
-/** Renderers drop a path that is vastly larger than its picture. */
 export function pointsIn(span: Span, xs: Float64Array, ys: Float64Array): Point[] {
   return pointsOf(xs, ys).slice(...sliceIn(span, xs));
 }
@@ -71,8 +70,10 @@ export function binLayer(method: MethodName, edges: ArrayLike<number>, heights: 
     return curveLayer(method, pointsOf(middles, heights));
   }
   const points = pointsOf(edges, [...heights, 0]);
+  // The outline keeps a spike in sight that is narrower than a pixel.
+  const outline = { stroke: colour, strokeWidth: 0.6 };
   return {
-    marks: areaY(points, { ...xy, curve: "step-after", fill: colour, fillOpacity: FILL_OPACITY }),
+    marks: areaY(points, { ...xy, ...outline, curve: "step-after", fill: colour, fillOpacity: FILL_OPACITY }),
     key: { label: method, colour, shape: "area" },
     heights: points.map(xy.y),
   };

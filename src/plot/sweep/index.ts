@@ -2,7 +2,9 @@
 import { type Measure, measuresOf, whenOf } from "../../result/measures.ts";
 import { spreadOver } from "../../result/parts.ts";
 import { methodsOf, placeOf, type Slice, slicesAlong, type SweepResult } from "../../result/sweep.ts";
+import { FEW_WEIGHTS } from "../../result/types.ts";
 import type { Composition } from "../figure.ts";
+import { whichSteps } from "../figures/trends.ts";
 import type { Scales } from "../types.ts";
 import { learningPanels } from "./learning.ts";
 import { arrheniusPanel, bandsOf, curvePanel, heatPanel } from "./panels.ts";
@@ -15,6 +17,7 @@ const MOST_MAPS = 4;
 /** Of one figure that has a panel for each slice. */
 const MOST_PANELS = 12;
 
+const isOfAllWeights = ({ kind }: Measure) => kind === "expect" || kind === "cost";
 const columnsFor = (panels: number) => (panels === 4 ? 2 : Math.min(3, panels));
 
 /** As many as there is room for, and what the caption must say if that is not all. */
@@ -54,7 +57,7 @@ function learningFigure(
 ): Composition | undefined {
   if (sweep.question !== "evolve" || (sweep.settings.at?.length ?? 0) < 2) return undefined;
   const [setting] = settings.toSorted((a, b) => b.count - a.count);
-  const asked = all.filter(({ kind }) => kind === "expect" || kind === "cost");
+  const asked = all.filter(isOfAllWeights);
   const measures = (asked.length > 0 ? asked : all.filter(({ kind }) => kind !== "diverged")).slice(
     0,
     MOST_MAPS,
@@ -73,7 +76,7 @@ function learningFigure(
   return {
     id: "sweep-learning",
     title: "The learning curves",
-    caption: `There is a curve for each ${setting.axis.label}.${omitted}${remark}`,
+    caption: `There is a curve for each ${setting.axis.label}.${omitted}${remark}${whichSteps(sweep.settings.at ?? [])}`,
     panels,
     columns: columnsFor(
       panels.length / measures.length > 1 ? Math.round(panels.length / measures.length) : panels.length,
@@ -136,7 +139,10 @@ function arrheniusFigure(
 }
 
 export function sweepFigures(sweep: SweepResult, scales: Scales): (Composition | undefined)[] {
-  const [measures, settings] = [measuresOf(sweep), settingsOf(sweep)];
+  const [all, settings] = [measuresOf(sweep), settingsOf(sweep)];
+  // Beside the cost, one of many weights says little.
+  const isLarge = sweep.model.weights.length > FEW_WEIGHTS && all.some(isOfAllWeights);
+  const measures = all.filter(({ kind }) => !isLarge || (kind !== "mean" && kind !== "variance"));
   const against =
     settings.length === 1
       ? [curveFigure(sweep, measures, settings[0], scales)]

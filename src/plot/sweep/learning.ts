@@ -2,10 +2,11 @@
 import { dot, scale } from "@observablehq/plot";
 import type { MethodName } from "../../index.ts";
 import { evenly } from "../../numerics/arrays.ts";
+import { extentOf } from "../../result/binning.ts";
 import { courseOf, type Measure } from "../../result/measures.ts";
 import { placeOf, type Slice, statusOf, type SweepPoint, type SweepResult } from "../../result/sweep.ts";
 import { formatNumber } from "../../result/text/format.ts";
-import { curveAxis, valueAt } from "../axis.ts";
+import { curveAxis } from "../axis.ts";
 import { FEW_SNAPSHOTS, timeAxisOf } from "../figures/trends.ts";
 import { lineLayer, pointsOf } from "../layers/series.ts";
 import type { Layer, Panel } from "../panel.ts";
@@ -14,6 +15,8 @@ import type { Setting } from "./settings.ts";
 
 /** The part of the colour scheme that shows on paper. */
 const COLOURS = [0.05, 0.85] as const;
+/** The room above the other curves, against their range, in which one that diverges is seen to leave. */
+const TAKE_OFF = 0.4;
 const DIVERGING_DASH = "5 3";
 
 interface Overlay {
@@ -47,12 +50,12 @@ export function learningPanels(
     }),
   );
   const all = groups.flatMap(({ curves }) => curves);
-  const isHeld = (curve: (typeof all)[number]) => !curve.diverges || all.every((each) => each.diverges);
-  const held = all.map((curve) => (isHeld(curve) ? curve.heights : curve.heights.slice(0, 1)));
+  const stable = all.filter((curve) => !curve.diverges).flatMap(({ heights }) => heights);
+  const [low, high] = extentOf(stable);
+  const inView = (height: number) => Math.max(low, Math.min(height, high + TAKE_OFF * (high - low)));
+  const held = all.map(({ heights }) => (low < high ? heights.map(inView) : heights));
   const x = timeAxisOf(sweep.settings.at ?? [], xScale);
   const y = curveAxis(measure.label, held, [], sweep.settings.decibels ? "linear" : yScale);
-  // Renderers drop a path that is vastly larger than its picture.
-  const near = (height: number) => Math.max(valueAt(y, -10), Math.min(height, valueAt(y, 10)));
 
   const colours = scale({ color: { type: "linear", scheme: "plasma", domain: [0, 1] } });
   const shares = evenly(...COLOURS, Math.max(2, values.length));
@@ -64,7 +67,7 @@ export function learningPanels(
       const colour = colours.apply(shares[curve.rank]) as string;
       const name = `${setting.axis.label} = ${formatNumber(curve.value, digits ?? 15)}`;
       const key = curve.diverges ? { label: `${name}, diverges`, dash: DIVERGING_DASH } : { label: name };
-      const points = pointsOf(curve.steps, curve.heights.map(near));
+      const points = pointsOf(curve.steps, curve.heights);
       const marks = points.length <= FEW_SNAPSHOTS ? dot(points, { r: 2.5, fill: colour }) : null;
       return [lineLayer(points, { ...key, colour }), { marks }];
     });
