@@ -74,7 +74,7 @@ export function scaleFor(values: number[]): Scale {
 
 /** A curve without a start from which it rises: one near 0 would stretch a log axis over empty decades. */
 export function pastLowStart(curve: number[]): number[] {
-  return curve[0] >= 0 && curve[0] < FLAT * curve[1] ? curve.slice(1) : curve;
+  return Math.abs(curve[0]) < FLAT * curve[1] ? curve.slice(1) : curve;
 }
 
 export function valueAxis(label: string, values: number[], scale = scaleFor(values)): Axis {
@@ -167,8 +167,8 @@ export function guideOf(axis: Axis, count: number, room: number): AxisOptions {
   const { span, log, whole, names } = axis;
   const linearTicks = whole ? Math.min(count, Math.ceil(span[1] - span[0])) : count;
   const powers = log ? logTicks(span, count + 1) : [];
-  // Less than a decade may hold no round number.
-  const logarithmic = powers.length > 1 ? powers : count;
+  // Less than a decade holds too few of them.
+  const logarithmic = powers.length > 1 && span[1] >= 10 * span[0] ? powers : count;
   return {
     label: labelOf(axis, room) || null,
     labelAnchor: "center",

@@ -108,7 +108,7 @@ function checkScales(layouts: Composition[], scales: Scales): void {
     const labels = refusing(panels, [side]);
     const cause = labels
       ? `the values of ${labels} are not all positive`
-      : "these figures have only names, decibels or a plane along it";
+      : "these figures have only names or a plane along it";
     throw new ModelError(
       `The ${side} axis cannot have a log scale: ${cause}. Leave the ${side} scale out, or make it linear.`,
     );
@@ -119,7 +119,9 @@ function checkScales(layouts: Composition[], scales: Scales): void {
 export function figures(result: Result, options: FigureOptions = {}): Figure[] {
   const checked = checkFigureOptions(options);
   const layouts = layoutsOf(result, checked);
-  checkScales(layouts, checked);
+  // Decibels are a log scale already.
+  const isInDecibels = "decibels" in result.settings && result.settings.decibels;
+  checkScales(layouts, isInDecibels ? { xScale: checked.xScale } : checked);
   return layouts.map((layout) => {
     const labels = refusing(layout.panels, ["x", "y"]);
     const remark = labels && ` The scale of ${labels} stays linear where its values are not all positive.`;

@@ -8,13 +8,15 @@ import type { Layer } from "./panel.ts";
 /** The blur's standard deviation, in errors of a quantile. A ripple that moves a quantile by its error is several errors long. */
 const ERRORS = 7;
 /** The least that it is, in cells of the grid. */
-const CELLS = 1.5;
+const CELLS = 3;
 /** Of the blur, in its standard deviations. */
 const REACH = 4;
 /** A turn counts if the curve then goes back by this share of its range. */
 const VISIBLE = 0.01;
 /** A curve is rippled if the blur takes away this many turns, which are two peaks. */
 const RIPPLED = 4;
+/** A blur that leaves less than this share of the greatest height has cut a true peak, and is too wide. */
+const KEPT = 0.65;
 const MOST_POINTS = 400;
 
 /** The length below which a method's distribution of a weight is not to be believed. */
@@ -60,8 +62,11 @@ function blurred(points: Point[], blur: number): Point[] {
 function withoutRipples(points: Point[], blur: number): Point[] | undefined {
   const turns = turnsOf(points);
   if (!(blur > 0) || turns <= RIPPLED) return undefined;
-  const smooth = blurred(points, blur);
-  return turnsOf(smooth) <= turns - RIPPLED ? smooth : undefined;
+  const heightOf = (curve: Point[]) => extentOf(curve.map(([, y]) => Math.abs(y)))[1];
+  const smooth = [1, 1 / 2, 1 / 4]
+    .map((part) => blurred(points, part * blur))
+    .find((curve) => heightOf(curve) >= KEPT * heightOf(points));
+  return smooth && turnsOf(smooth) <= turns - RIPPLED ? smooth : undefined;
 }
 
 /** A method's curve. If ripples were taken out, its panel says so. `fit` may then rescale it. */

@@ -115,6 +115,25 @@ describe("scales", () => {
     expect(() => figures(result, { yScale: "logarithmic" })).toThrow(/"linear" or "log"/);
   });
 
+  test("a start that rounding has made negative allows a log scale", () => {
+    expect(marked(figures(expecting([-1e-17, 2, 3, 4]), { yScale: "log" })[0])).toHaveLength(1);
+  });
+
+  test.each([1e-7, 1, 1e7])("a bell of the width %d on a coarse grid is on a linear one", (width) => {
+    const x = Float64Array.from({ length: 41 }, (_, i) => (i / 5 - 4) * width);
+    const y = x.map((w) => Math.exp(-((w / width) ** 2) / 2) / width / Math.sqrt(2 * Math.PI));
+    const w = { kind: "density", x, y, cumulative: runningTotal(y.map((each) => (each * width) / 5)) };
+    const result = resultOf("evolve", { exact: evolution([snapshot(1, ["w"], { marginals: { w } })]) });
+    expect(marked(figures(result)[0])).toEqual([]);
+  });
+
+  test("decibels count as a log scale", () => {
+    const result = expecting(falling);
+    result.settings.decibels = true;
+    const [{ svg }] = figures(result, { yScale: "log", only: ["evolve-expectations"] });
+    expect(lineOf(svg, "exact").at(-1)[1]).toBeCloseTo(-40, 1);
+  });
+
   test("the flags reach pictures and pages", async () => {
     const cwd = scratch();
     await writeResult(expecting([1, 2, 3, 4]), join(cwd, "a.json"));

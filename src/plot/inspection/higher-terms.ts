@@ -28,7 +28,7 @@ function linePanel(section: Section, { third, fourth }: HigherTerms, top: number
   };
   const curve = (label: string, values: Float64Array, dash?: string) =>
     lineLayer(pointsOf(section.axes[0], values), { label, colour: INK, dash });
-  const curves = [curve("third term", third), curve("fourth term", fourth, "2 2")];
+  const curves = [curve("third term", third), curve("fourth term", fourth, "1 4")];
   return {
     x,
     y: { label: "over the second term", span },

@@ -133,7 +133,7 @@ export function highest(layers: Layer[]): number {
 export function heightAxis(label: string, layers: Layer[], scale?: Scale): Axis {
   const peak = highest(layers) || 1;
   const isFlattened = ({ heights = [], widths }: Layer) => {
-    const masses = heights.map((height, i) => height * (widths?.[i] ?? 1) || 0);
+    const masses = heights.map((height, i) => height * (widths ? widths[i] : 1) || 0);
     return total(masses.filter((_, i) => heights[i] < FLAT * peak)) > HIDDEN * total(masses);
   };
   if (scale ? scale === "linear" : !layers.some(isFlattened)) return { label, span: [0, HEADROOM * peak] };
