@@ -120,7 +120,9 @@ export function figures(result: Result, options: FigureOptions = {}): Figure[] {
   const checked = checkFigureOptions(options);
   const layouts = layoutsOf(result, checked);
   // Decibels are a log scale already.
-  const isInDecibels = "decibels" in result.settings && result.settings.decibels;
+  const isInDecibels = (result.command === "sweep" ? [result] : partsOf(result)).some(
+    ({ settings }) => settings.decibels,
+  );
   checkScales(layouts, isInDecibels ? { xScale: checked.xScale } : checked);
   return layouts.map((layout) => {
     const labels = refusing(layout.panels, ["x", "y"]);

@@ -152,6 +152,7 @@ test("the page has formulas, tables and figures, keeps text as text, and refers 
   expect(all("math mfrac")).toHaveLength(1);
   expect(all("table")).toHaveLength(2);
   expect(all("figure").map(({ id }) => id)).toEqual([
+    "evolve-expectations",
     "evolve-joint",
     "evolve-densities",
     "evolve-paths",
