@@ -50,6 +50,14 @@ describe("a rule that stretches a continuous start", () => {
   });
 });
 
+test("the last walker of a noisy rule to overflow is no orbit that amplifies rounding", async () => {
+  const growing = { weights: { w: 1 }, data: { x: "normal(0, 1)" }, update: { w: "10 * x * w + 0.3" } };
+  const at = Array.from({ length: 50 }, (_, k) => 380 + 2 * k);
+  const { snapshots, codes } = await simulate("evolve", growing, { at, walkers: 4 });
+  expect(snapshots.map(({ diverged }) => diverged)).toContain(0.75);
+  expect(codes).not.toContain("rounding");
+});
+
 describe("a formula that is not finite", () => {
   const factors = (w, b, start = 1) => ({ weights: { w: start }, data: { b }, update: { w } });
 

@@ -3,7 +3,7 @@ import { tailIndicesAfter } from "../../dynamics/heavy-noise.ts";
 import { AMPLIFIED } from "../../estimate/twins.ts";
 import { isCondition } from "../../formula/measure.ts";
 import { expectationWork, stepWork } from "../../kernel/work.ts";
-import { stateSize, type Step, weightLabels } from "../../model/step.ts";
+import { stateSize, type Step, weightCount, weightLabels } from "../../model/step.ts";
 import { stableError } from "../../numerics/confidence.ts";
 import { COST } from "../../numerics/costs.ts";
 import {
@@ -29,7 +29,7 @@ import {
   varianceOf,
   widened,
 } from "./estimates.ts";
-import { resolutionFor, StateHistograms } from "./histograms.ts";
+import { type Resolution, resolutionFor, StateHistograms } from "./histograms.ts";
 import { pathsOf } from "./paths.ts";
 import { meanwhile, Probes } from "./probes.ts";
 import { amplifiedRounding, roundingError, varianceShift } from "./rounding.ts";
@@ -70,8 +70,15 @@ interface Findings {
   readonly spoilt?: readonly string[];
 }
 
+function resolutionOf(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): Resolution {
+  const weights = weightCount(step);
+  const affordable = (Math.max(1, at[at.length - 1]) * stepWork(step)) / (COST.sample.binning * at.length);
+  return resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
+}
+
 export function evolveWork(step: Step, { at, walkers }: Pick<Question, "at" | "walkers">): number {
-  const looking = expectationWork(step) + COST.sample.summing * stateSize(step) + COST.sample.binning;
+  const binning = COST.sample.binning * resolutionOf(step, { at, walkers }).weights;
+  const looking = expectationWork(step) + COST.sample.summing * stateSize(step) + binning;
   return walkers * (at[at.length - 1] * stepWork(step) + at.length * looking);
 }
 
@@ -81,8 +88,7 @@ export const evolve: Method<"evolve"> = {
   async *solve(step, question, host) {
     const { at, walkers } = question;
     const [steps, weights, work] = [at[at.length - 1], weightLabels(step).length, evolveWork(step, question)];
-    const affordable = (Math.max(1, steps) * stepWork(step)) / (COST.sample.binning * at.length);
-    const resolution = resolutionFor(weights, at.length, walkers, at.length > 1 ? affordable : weights);
+    const resolution = resolutionOf(step, question);
     const job = {
       ...ensembleJob(step, question, host.kernels, {
         call: "advance",

@@ -61,7 +61,8 @@ export function* amplifiedRounding(
   probes: Probes,
   looks: readonly { n: number; moments: readonly Moments[] }[],
 ): Work<number[][]> {
-  const isOne = ({ low, high }: Moments) => low === high && Number.isFinite(low);
+  // The last walker that has not overflowed is no sign that all took one way.
+  const isOne = ({ low, high, count }: Moments) => count > 1 && low === high && Number.isFinite(low);
   const [twins, random, errors] = [twinsOf(probes), randomWords(probes.seed), [] as number[][]];
   const hasOneOrbit = ({ moments }: (typeof looks)[number]) => moments.slice(0, probes.weights).some(isOne);
   const last = looks.findLast(hasOneOrbit)?.n ?? 0;
