@@ -73,10 +73,7 @@ export function pointwise(kernels: Kernels, formulas: Formulas): (point: readonl
  */
 const PAYS = { start: 8e8, statement: 3e6 };
 
-/**
- * Whether a run takes the native back end. It goes by counted work alone, never by cores, the clock or the cache.
- * Undefined if there is no way to compile it.
- */
+/** Undefined if there is no way to compile it. */
 function kernelIfAble(backend: Backend, job: Job): Kernel | undefined {
   try {
     return backend(job);
@@ -86,8 +83,8 @@ function kernelIfAble(backend: Backend, job: Job): Kernel | undefined {
   }
 }
 
-/** Compiles the job if `work` pays for that, and says whether it did. */
-export function compileIfWorth(native: Backend, makeJob: () => Job, work: number): boolean {
+/** Compiles the job if `work` pays for that, and says whether it did. It never goes by cores, the clock or the cache. */
+function compileIfWorth(native: Backend, makeJob: () => Job, work: number): boolean {
   if (work < PAYS.start) return false;
   const job = makeJob();
   const pays = work >= PAYS.start + PAYS.statement * flatten(job.program.body).length;

@@ -2,22 +2,18 @@
  * The rare causes in a step's data: the values that a sample would hardly see, and that the formulas single out or a heavy
  * tail makes large. With a cause's probability p, and a mean m of one step given it, its share of that mean is p · m.
  */
-import { sub } from "../formula/build.ts";
 import { sizeOf } from "../formula/graph.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import { listed, quoted, withCommas } from "../formula/wording.ts";
-import type { Kernels } from "../kernel/kernels.ts";
 import { withRareValues } from "../model/rare-draws.ts";
 import { type Draw, parameterBindings, stateSize, type Step, variablesOf } from "../model/step.ts";
-import { columnsOf, indices } from "../numerics/arrays.ts";
+import { indices } from "../numerics/arrays.ts";
 import { bisected } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { DEEPEST, massOf, profileOf } from "../numerics/profile.ts";
 import { chanceOf, type Group, groupOf, hasRareValues, partsOf, stratumRule } from "../numerics/strata.ts";
 import { lawsOf } from "./nodes.ts";
-import { overData, type Points } from "./outcomes.ts";
-import { inputsOf } from "./transition.ts";
 
 export interface RareCause {
   /** That it occurs in one step, in any exemplar of the batch. */
@@ -25,12 +21,6 @@ export interface RareCause {
   /** A noun phrase for the user, such as `a rare value of "b"`. */
   readonly words: string;
   readonly group: Group;
-}
-
-/** For each scalar of the state, a column with a value for each point. */
-export interface MoveMoments {
-  readonly mean: Float64Array[];
-  readonly meanSquare: Float64Array[];
 }
 
 /** A sample that expects fewer occurrences than this knows their share to no better than a fifth. */
@@ -77,32 +67,6 @@ export function drawsGiven(step: Step, cause: RareCause | readonly RareCause[], 
       ? { rare: [cause.group], usual: [] }
       : { rare: [], usual: cause.map(({ group }) => group) };
   return stratumRule(lawsOf(step.data.draws), stratum, points, 0);
-}
-
-/** Of one step's move under such `draws`, at `count` points of the state and then n. It compiles one kernel for all calls. */
-export function moveMoments(
-  step: Step,
-  draws: Cubature,
-  { points, count }: { points: Points; count: number },
-  kernels: Kernels,
-): MoveMoments {
-  const outputs = step.state.map(({ variable, next }) => sub(next, variable));
-  const integrand = { inputs: inputsOf(step), draws: step.data.draws, outputs, parameters: step.parameters };
-  const [mean, meanSquare] = [0, 1].map(() => columnsOf(stateSize(step), count));
-  overData(
-    integrand,
-    1,
-    kernels,
-    draws,
-  )(points, count, (point, { weights, values, begin, end }) => {
-    values.forEach((moves, k) => {
-      for (let i = begin; i < end; i++) {
-        mean[k][point] += weights[i] * moves[i];
-        meanSquare[k][point] += weights[i] * moves[i] ** 2;
-      }
-    });
-  });
-  return { mean, meanSquare };
 }
 
 function drawsAt(step: Step, state: readonly number[]): Draw[] {

@@ -9,11 +9,6 @@ interface Premise {
   readonly fails: (step: Step) => boolean;
 }
 
-export const INDEPENDENT: Premise = {
-  words: "takes the data of successive steps to be independent",
-  fails: hasProcess,
-};
-
 export const WHITE_NOISE: Premise = {
   words: "replaces the data by noise that is independent from step to step",
   fails: hasProcess,

@@ -32,7 +32,7 @@ export function startInTarget(answers: readonly AnyAnswer[]): Notice[] {
 }
 
 /** The numbers that a method should have given, and has left out or left without a bound. */
-export function unboundedIn(answer: AnyAnswer, { distributions }: Pick<Traits, "distributions">): Quantity[] {
+function unboundedIn(answer: AnyAnswer, { distributions }: Pick<Traits, "distributions">): Quantity[] {
   return quantitiesOf(answer).filter(({ kind, level, estimate }) => {
     if (estimate) return estimate.error === Infinity;
     // These are given where they come cheaply.

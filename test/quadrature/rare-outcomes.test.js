@@ -2,7 +2,10 @@ import { describe, expect, test } from "vitest";
 import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { lower } from "../../src/model/lower/lower.ts";
-import { drawsGiven, moveMoments, rareCausesOf } from "../../src/quadrature/rare-outcomes.ts";
+import { outcomesAt, spreadOf } from "../../src/estimate/step-check.ts";
+import { overData } from "../../src/quadrature/outcomes.ts";
+import { drawsGiven, rareCausesOf } from "../../src/quadrature/rare-outcomes.ts";
+import { moveOf } from "../../src/quadrature/transition.ts";
 
 const kernels = createKernels();
 const stepOf = (update, data, more = {}) =>
@@ -13,9 +16,10 @@ function onlyCause(step, w = 0) {
   const causes = rareCausesOf(step, 1e4, [w]);
   expect(causes).toHaveLength(1);
   const [cause] = causes;
-  const given = moveMoments(step, drawsGiven(step, cause), { points: [w, 0], count: 1 }, kernels);
-  const [mean, meanSquare] = [given.mean, given.meanSquare].map(([[value]]) => cause.probability * value);
-  return { ...cause, mean, meanSquare };
+  const [landings] = outcomesAt(overData(moveOf(step), 1, kernels, drawsGiven(step, cause)), [w, 0]);
+  const { mean, variance } = spreadOf(landings);
+  const { probability } = cause;
+  return { ...cause, mean: probability * (mean - w), meanSquare: probability * (variance + (mean - w) ** 2) };
 }
 
 const NORMAL = { x: "normal(0, 1)" };

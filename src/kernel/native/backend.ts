@@ -73,7 +73,7 @@ const PARTITION_PROTOTYPE =
   "int partition(const double *key, int staying, void **arrays, const char *is_wide, int columns, int count)";
 
 /** The places are listed a batch at a time, with no branch, and then each column is seen to in turn. */
-export const PARTITION = `
+const PARTITION = `
 #define EXCHANGE(type) \\
   for (int i = 0; i < found; i++) { \\
     type *cells = arrays[column], leaving = cells[places[i]]; \\

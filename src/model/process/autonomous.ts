@@ -90,7 +90,7 @@ function copiesIn(root: Expr): Copy[] {
 }
 
 /** For each element of a variable, if it is a delay line. Its sources may read any state but the line itself. */
-export function tapsOf({ variable, next }: Pick<StateVariable, "variable" | "next">): Tap[] | undefined {
+function tapsOf({ variable, next }: Pick<StateVariable, "variable" | "next">): Tap[] | undefined {
   const copies = copiesIn(next);
   const isOwn = (node: Expr) => node.op === "variable" && node.name === variable.name;
   const sources = new Map<number, Expr>();

@@ -292,7 +292,7 @@ function withEntries(step: Step, entries: readonly Column[]): Step {
 }
 
 /** The step whose targets and expectations are those of this mode. */
-export function inMode({ step, held }: Modes, mode: number): Step {
+function inMode({ step, held }: Modes, mode: number): Step {
   return withEntries(
     step,
     held.map((column) => entryOf(column, mode)),

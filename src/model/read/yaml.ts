@@ -55,7 +55,7 @@ const TOO_LONG =
   'with its aliases written out, a model may hold 1 MB at most. Name the value under "constants".';
 
 /** Puts each alias's node in its place. */
-export function expandAliases(document: Document, refuse: Refuse): void {
+function expandAliases(document: Document, refuse: Refuse): void {
   const anchors = new Map<string, Node>();
   const anchored = new Set<Node>();
   let latest: Range | undefined;

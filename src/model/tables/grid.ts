@@ -24,7 +24,7 @@ export interface Grid {
   readonly forEach: (use: (row: Row) => void) => void;
 }
 
-export const SEPARATORS = [",", ";", "\t", "|", " "];
+const SEPARATORS = [",", ";", "\t", "|", " "];
 /** The head has this many characters, and rows, at most. */
 const HEAD_LENGTH = 2 ** 20;
 const HEAD_ROWS = 1000;
