@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { defineModel, evolve, sweep } from "../../src/index.ts";
+import { defineModel, evolve, sweep, tune } from "../../src/index.ts";
 import { writeResult } from "../../src/node/index.ts";
 import { summaryText } from "../../src/node/terminal/summary.ts";
 import { runningTotal } from "../../src/numerics/arrays.ts";
@@ -226,4 +226,25 @@ test("learners that all start at one point are seen in the plane", () => {
   const start = snapshot(0, weights, { joint, variance: { a: estimate(0), b: estimate(0) } });
   const [{ svg }] = figures(resultOf("evolve", { exact: evolution([start]) }, { weights }));
   expect(textsOf(svg)).toContain("all learners");
+});
+
+test("a sweep of many weights follows the cost, and no single weight", async () => {
+  const model = defineModel({
+    weights: { w: { size: 5, start: 1 } },
+    data: { x: "normal(0, 1)" },
+    loss: "dot(w - x, w - x)",
+    rate: 0.1,
+  });
+  const options = { over: { rate: [0.1, 0.2] }, at: [1, 5], method: "moments", threads: 1 };
+  const texts = figures(await sweep("evolve", model, options)).flatMap(({ svg }) => textsOf(svg));
+  expect(texts.filter((text) => /cost|w\[/.test(text))).toEqual(["mean of the cost", "mean of the cost"]);
+});
+
+test("a tuning's trials lie on the objective, on the chosen scales", async () => {
+  const options = { over: { rate: [0.01, 1.5] }, at: 1, minimize: "w^2", method: "moments", threads: 1 };
+  const result = await tune("evolve", defineModel(AVERAGE), options);
+  expect(marked(figures(result)[0])).toContain("rate (log scale)");
+  const points = lineOf(figures(result, { xScale: "linear", yScale: "linear" })[0].svg, "moments");
+  expect(points.length).toBeGreaterThan(5);
+  for (const [rate, mean] of points) expect(mean).toBeCloseTo((1 - rate) ** 2 + rate ** 2, 1);
 });
