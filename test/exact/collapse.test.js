@@ -100,3 +100,14 @@ it.each([
   const space = spaceOf([gridAxis(evenly(place - 1e-3, place + 1e-3, 21))]);
   expect(stalled(problem, space, [[place]]).warning.message).toMatch(message);
 });
+
+it("a quantile that has sunk below the cells has an error that reaches it", async () => {
+  // After n steps w = 2.8^k 0.1^(n − k), where k is binomial.
+  const model = { weights: { w: 1 }, data: { x: "choice([1, -2])" }, loss: "x * w^2 / 2", rate: 0.9 };
+  const { snapshots } = await evolved(model, { at: [39, 42, 45], budget: 3 });
+  for (const { step: n, quantiles } of snapshots) {
+    let [k, chance, below] = [0, 2 ** -n, 2 ** -n];
+    for (; below < 0.9; k++) below += chance *= (n - k) / (k + 1);
+    expectCovers(quantiles.w["0.9"], 2.8 ** k * 0.1 ** (n - k), 0.01);
+  }
+});

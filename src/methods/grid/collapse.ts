@@ -17,7 +17,7 @@ import { indices, largestMagnitude, total } from "../../numerics/arrays.ts";
 import { once } from "../../numerics/work.ts";
 import { asColumns, type Point } from "../../quadrature/frozen-step.ts";
 import { inputsOf, targetIndex } from "../../quadrature/transition.ts";
-import type { Notice } from "../../result/types.ts";
+import { type Notice, QUANTILES } from "../../result/types.ts";
 import type { QuestionKind } from "../method.ts";
 import type { Domain } from "./mesh/domain.ts";
 import type { Problem, Setting } from "./problem.ts";
@@ -28,6 +28,8 @@ const CELLS = 2;
 const DOUBLINGS = 4;
 /** Mass has gathered if the inner box holds this share of the outer one's, and this much against the tolerance. */
 const GATHERED = { share: 1 / 4, least: 1e-2 };
+/** In reaches of the box: how far a tenth of the gathered mass may be thrown, which in truth lies far deeper. */
+const SPRAY = 256;
 /** A formula is looked at over so many halvings of the distance, which is as far as a square is a number. */
 const HALVINGS = 480;
 /** The places, in reaches of the box, through which a cubic stands for a formula. */
@@ -48,19 +50,26 @@ export type ExpectationGuard = (
   quantities: Quantities,
 ) => Notice[];
 
-export function expectationGuard<K extends QuestionKind>(
+/** The cells beside a point without noise, and the share of the mass that is in them. */
+interface Collapse {
+  readonly point: Point;
+  /** Of the box, along each axis. */
+  readonly reach: Point;
+  readonly inner: number;
+  /** The share in the wider box. */
+  readonly outer: number;
+  readonly hasGathered: boolean;
+}
+
+function collapseFinder<K extends QuestionKind>(
   { step, question, host: { kernels } }: Problem<K>,
   { sizing: { start }, edges, remote }: Domain,
-): ExpectationGuard {
-  // Interpolation keeps the moments of the mass, however narrow it is.
-  const guarded = [...step.expectations.entries()].filter(
-    ([, { value }]) => degreeIn(value, variablesOf(step)) === Infinity,
-  );
+): (setting: Setting, mass: Float64Array) => Collapse[] {
   const landings = once(() => landingsOf(step, 0, RARITY.usual, kernels));
   const known = [...edges.stillPoints, ...remote.filter(({ isNoiseFree }) => isNoiseFree)];
 
-  return ({ space, mesh }, mass, n, prefix, quantities) => {
-    if (guarded.length === 0 || mesh.some(({ lattice }) => lattice)) return [];
+  return ({ space, mesh }, mass) => {
+    if (mesh.some(({ lattice }) => lattice)) return [];
     const sizes = mass.map(Math.abs);
     const heaviest = coordinatesOf(space).map((column) => column[sizes.indexOf(largestMagnitude(sizes))]);
     const scales = mesh.map(({ core }) => core[1] - core[0]);
@@ -76,9 +85,49 @@ export function expectationGuard<K extends QuestionKind>(
       const [inner, outer] = [1, 2 ** DOUBLINGS].map(
         (factor) => massWithin(space, sizes, point, reach, factor) / total(sizes),
       );
-      if (!(inner > 0)) return [];
-      // Gathered mass may lie at any depth. Otherwise it thins out inwards, by half the power that the boxes show.
       const hasGathered = inner > Math.max(GATHERED.share * outer, GATHERED.least * question.tolerance);
+      return inner > 0 ? [{ point, reach, inner, outer, hasGathered }] : [];
+    });
+  };
+}
+
+/**
+ * Interpolation spreads gathered mass over the cells around it, and the steps that enlarge a distance spread it further. So
+ * a quantile that near cannot be told from the point. Its key is `prefix`, the axis and the level.
+ */
+export function quantileGuard<K extends QuestionKind>(problem: Problem<K>, domain: Domain) {
+  const collapsesOf = collapseFinder(problem, domain);
+  return (setting: Setting, mass: Float64Array, prefix: string, quantities: Quantities): void => {
+    for (const { point, reach } of collapsesOf(setting, mass).filter(({ hasGathered }) => hasGathered))
+      for (const [axis, at] of point.entries())
+        for (const key of QUANTILES.map((level) => `${prefix} ${axis} ${level}`)) {
+          const quantity = quantities.get(key);
+          const distance = Math.abs((quantity?.value ?? NaN) - at);
+          if (!quantity || !(distance <= SPRAY * reach[axis])) continue;
+          const errors = sumOfErrors(quantity.errors, { discretisation: distance + reach[axis] });
+          quantities.set(key, { ...quantity, errors });
+        }
+  };
+}
+
+export function expectationGuard<K extends QuestionKind>(
+  problem: Problem<K>,
+  domain: Domain,
+): ExpectationGuard {
+  const {
+    step,
+    host: { kernels },
+  } = problem;
+  // Interpolation keeps the moments of the mass, however narrow it is.
+  const guarded = [...step.expectations.entries()].filter(
+    ([, { value }]) => degreeIn(value, variablesOf(step)) === Infinity,
+  );
+  const collapsesOf = collapseFinder(problem, domain);
+
+  return (setting, mass, n, prefix, quantities) => {
+    if (guarded.length === 0) return [];
+    return collapsesOf(setting, mass).flatMap(({ point, reach, inner, outer, hasGathered }) => {
+      // Gathered mass may lie at any depth. Otherwise it thins out inwards, by half the power that the boxes show.
       const kept = hasGathered ? 1 : (inner / outer) ** (1 / (2 * DOUBLINGS));
       return guarded.flatMap(([index, { name, value }]) => {
         const key = `${prefix} expect ${index}`;

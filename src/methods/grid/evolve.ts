@@ -13,7 +13,7 @@ import type { SharedWork } from "../../numerics/work.ts";
 import { percent } from "../../result/text/format.ts";
 import type { Notice, Snapshot } from "../../result/types.ts";
 import { addAmplifiedRounding } from "./amplified-rounding.ts";
-import { expectationGuard, type ExpectationGuard } from "./collapse.ts";
+import { expectationGuard, type ExpectationGuard, quantileGuard } from "./collapse.ts";
 import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
 import type { InitialAtoms } from "./initial-atoms.ts";
 import type { Domain } from "./mesh/domain.ts";
@@ -35,7 +35,11 @@ const LEAST_REMAINDER = 1e-9;
 const FEW_STEPS = 4096;
 
 export function evolveSolver(problem: Problem<"evolve">, domain: Domain): GridSolver<"evolve"> {
-  const guard = expectationGuard(problem, domain);
+  const [ofQuantiles, ofExpectations] = [quantileGuard(problem, domain), expectationGuard(problem, domain)];
+  const guard: ExpectationGuard = (setting, mass, n, prefix, quantities) => {
+    ofQuantiles(setting, mass, prefix, quantities);
+    return ofExpectations(setting, mass, n, prefix, quantities);
+  };
   const early = new WeakMap<InitialAtoms, Portion>();
   let samples: Map<number, Sample> | undefined;
   return async function* (setting) {
