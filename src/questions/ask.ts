@@ -119,7 +119,8 @@ export async function gather<K extends QuestionKind>(
   const results = Array.from(answers.values(), ({ result }) => result);
   notices.push(...startInTarget(results));
   // A passage may well be meant to end before any growth matters.
-  if (question.kind !== "passage" && results.length > 0) notices.push(...(await unstableRate(inquiry)));
+  if (question.kind !== "passage" && results.length > 0)
+    notices.push(...(await unstableRate(inquiry, results)));
   return gathered();
 }
 

@@ -17,6 +17,8 @@ const REMARKS = [
   "singular-density",
 ];
 const MOST_NAMED = 3;
+/** Further weights have quantiles only where a simulation can afford their histograms. */
+const ALWAYS_RANKED = 2;
 
 /** From the first answer that shows learners with T = 0. */
 export function startInTarget(answers: readonly AnyAnswer[]): Notice[] {
@@ -33,8 +35,10 @@ export function startInTarget(answers: readonly AnyAnswer[]): Notice[] {
 
 /** The numbers that a method should have given, and has left out or left without a bound. */
 function unboundedIn(answer: AnyAnswer, { distributions }: Pick<Traits, "distributions">): Quantity[] {
-  return quantitiesOf(answer).filter(({ kind, level, estimate }) => {
+  const later = new Set(Object.keys(statesOf(answer).at(0)?.mean ?? {}).slice(ALWAYS_RANKED));
+  return quantitiesOf(answer).filter(({ kind, name = "", level, estimate }) => {
     if (estimate) return estimate.error === Infinity;
+    if (kind === "quantile" && later.has(name)) return false;
     // These are given where they come cheaply.
     if (kind === "relaxation" || kind === "tailIndex" || kind === "cost") return false;
     return level === undefined || distributions !== "none";

@@ -13,6 +13,7 @@ import { ALLOWANCE } from "../numerics/costs.ts";
 import { Meter } from "../numerics/work.ts";
 import { formatNumber } from "../result/text/format.ts";
 import type { Notice } from "../result/types.ts";
+import { type AnyAnswer, statesOf } from "./comparison.ts";
 import { budgetOf, type Inquiry } from "./inquiry.ts";
 import { hasManyWeights } from "./many-weights.ts";
 import { finished } from "./solve.ts";
@@ -20,6 +21,16 @@ import { finished } from "./solve.ts";
 const FEW_VARIABLES = 64;
 /** Clones see the mean square grow at this many times its limit. */
 const HIGHER = 1.5;
+/** A variance this large is worth a longer look, though it may only be in large units. */
+const HUGE = 1e12;
+
+const hasRunOff = (answers: readonly AnyAnswer[]) =>
+  answers
+    .flatMap(statesOf)
+    .some(
+      ({ diverged, variance }) =>
+        diverged > 0 || Object.values(variance).some((own) => own && own.value > HUGE),
+    );
 
 /** Clipping or a schedule may yet hold the weights, and other rules are stable in one place and not in another. */
 function isJudged(step: Step): boolean {
@@ -28,14 +39,14 @@ function isJudged(step: Step): boolean {
   return degrees.every((degree) => degree <= 1) && !isScheduled(step);
 }
 
-export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
+export async function unstableRate(inquiry: Inquiry, answers: readonly AnyAnswer[]): Promise<Notice[]> {
   const { step, host } = inquiry;
   if (!isJudged(step)) return [];
   if (hasManyWeights(step)) return ofManyWeights(step);
   // The closed form spares a long simulation of many weights, but tells nothing of single runs.
   if (stateSize(step) > FEW_VARIABLES && (await isStableByModes(step))) return [];
-  const grows = async (order: number) => {
-    const effort = { work: ALLOWANCE.instability.growth, seed: 0 };
+  const grows = async (order: number, work: number = ALLOWANCE.instability.growth) => {
+    const effort = { work, seed: 0 };
     return (
       isNegative(await finished(growthRate(step, AT_INFINITY, order, effort, host.kernels), inquiry)) ===
       false
@@ -44,6 +55,9 @@ export async function unstableRate(inquiry: Inquiry): Promise<Notice[]> {
   // Noise without a variance leaves no mean square at any rate, and has a warning of its own.
   const isHeavy = hasInfiniteVariance(step);
   const isSeen = await grows(isHeavy ? 0 : 2);
+  // A large state leaves that look only a few steps. Where the answer has run off, a longer one tells why.
+  if (!isSeen && hasRunOff(answers) && (await grows(0, ALLOWANCE.instability.limit)))
+    return unstable(step, true, undefined);
   if (!isSeen && (isHeavy || !(await isNearLimit(inquiry)))) return [];
   const limit = isHeavy ? undefined : await meanSquareLimit(inquiry);
   if (limit ? firstRate(step) < limit : !isSeen) return [];

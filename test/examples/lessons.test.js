@@ -88,10 +88,17 @@ test("sharp-and-flat ends in the flat minimum, which is the worse", async () => 
 
 test("lms-delay-line converges on independent inputs, and blows up on the line", async () => {
   const options = { at: 2000, walkers: 64, expect: ["dot(v, v) < 0.64", "dot(v, v) > 1e6"] };
-  const run = async (delayed) =>
-    valuesOf((await ask("evolve", "lms-delay-line", "simulation", { ...options, set: { delayed } })).expect);
-  expect((await run(0))[0]).toBeGreaterThan(0.95);
-  expect((await run(1))[1]).toBeGreaterThan(0.5);
+  const model = await readModel("lms-delay-line");
+  for (const [delayed, least] of [0.95, 0.5].entries()) {
+    const { results, warnings } = await engine.evolve(model, { ...options, set: { delayed } });
+    expect(valuesOf(results.simulation.snapshots[0].expect)[delayed]).toBeGreaterThan(least);
+    expect(warnings.some(({ code }) => code === "unstable")).toBe(delayed === 1);
+  }
+});
+
+test("echo-recording has no noise, so nothing is said to need more learners", async () => {
+  const options = { method: "simulation", at: [0, 20], walkers: 100 };
+  expect((await engine.evolve(await readModel("echo-recording"), options)).warnings).toEqual([]);
 });
 
 test("lms-identification has the misadjustment μm / (2 − μ(m + 2)) of m taps of white input", async () => {
