@@ -36,6 +36,8 @@ export interface Settings {
   order?: Order;
   /** Multiplies the learners and the budget of a refined answer. */
   effort?: number;
+  /** The formula that the learning curve follows, and the best rate makes least. */
+  measure?: string;
   /** For the best rate: the question whose answer is to be least, and the ends of the search. */
   aim?: QuestionKind;
   lowest?: number;
@@ -74,8 +76,10 @@ export interface Outline {
   knobs: Knob[];
   /** Of the table's rows, as written. Absent without a table. */
   order?: Order;
+  /** That of the learning curve, unless the user chooses. */
+  measure: string;
   /** What a best rate can be sought for, the usual aim first. */
-  aims: { question: QuestionKind; label: string }[];
+  aims: QuestionKind[];
   /** Where it is sought, unless the user chooses. */
   rates: Span;
   formulas: { label: string; mathml: string }[];
@@ -172,7 +176,7 @@ export interface Landmarks {
 export interface Picture extends Pick<Summary, "findings" | "verdicts" | "methods" | "efforts"> {
   standing: Standing;
   /** The numbers that the view is about, by the method that knows them best. */
-  headline?: { method: MethodName; numbers: { label: string; text: string }[] };
+  headline?: { method: MethodName; step?: number; numbers: { label: string; text: string }[] };
   film?: Film;
   landmarks?: Landmarks;
   /** In the view of that name. */

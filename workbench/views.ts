@@ -64,7 +64,7 @@ export const VIEWS: Record<ViewName, View> = {
     methods: ["simulation", "descent", "moments", "gaussian", "exact"],
     usual: ["simulation", "descent", "moments"],
     reach: 1,
-    figures: ["evolve-cost", "evolve-expectations", "evolve-profile", "evolve-spread"],
+    figures: ["evolve-expectations", "evolve-cost", "evolve-profile", "evolve-spread"],
   },
   best: {
     title: "Best rate",

@@ -198,5 +198,11 @@ inChromium("the workbench's views", (open) => {
     await page.getByRole("tab", { name: "Learning curve", selected: true }).waitFor();
     expect(await field(page, "rate").inputValue()).toBe("0.8");
     expect(await field(page, "steps").inputValue()).toBe("1");
+    // The mean of (w − 1)² is (1 − 2 rate)² + rate².
+    await page.getByLabel("measure").fill("(w - 1)^2");
+    await settled(page, () => page.getByLabel("measure").press("Enter"));
+    expect(await page.locator(".headline").textContent()).toMatch(/^\(w - 1\)\^2 1at step 1/);
+    await settled(page, () => tab(page, "Best rate"));
+    expect(await page.locator(".headline").textContent()).toMatch(/^best rate 0\.40*\s/);
   });
 });

@@ -15,7 +15,7 @@ const METHODS = [...new Set(Object.values(VIEWS).flatMap((view) => view.methods)
 
 /** One that the model does not allow gives way to the usual one. */
 export function aimOf({ aim }: Settings, outline: Outline | undefined): QuestionKind {
-  const aims = outline?.aims.map(({ question }) => question) ?? QUESTIONS;
+  const aims = outline?.aims ?? QUESTIONS;
   return aims.find((each) => each === aim) ?? aims[0];
 }
 
@@ -45,7 +45,7 @@ type Value = string | number | undefined;
 
 /** A field without a value is to be left out. */
 export function fieldsOf(settings: Settings): [name: string, value: Value][] {
-  const { view, set, start, order, effort, aim, lowest, highest, steps, methods } = settings;
+  const { view, set, start, order, effort, measure, aim, lowest, highest, steps, methods } = settings;
   const textOf = (value: Value | MethodName[]) => (Array.isArray(value) ? value.join(" ") : value);
   const named = (prefix: string, values: Record<string, Value | MethodName[]> = {}) =>
     Object.entries(values).map(([name, value]): [string, Value] => [prefix + name, textOf(value)]);
@@ -53,7 +53,7 @@ export function fieldsOf(settings: Settings): [name: string, value: Value][] {
     ["view", view],
     ...named("set.", set),
     ...named("start.", start),
-    ...named("", { order, effort, aim, lowest, highest, steps, methods }),
+    ...named("", { order, effort, measure, aim, lowest, highest, steps, methods }),
     ...named("steps.", settings.otherSteps),
     ...named("methods.", settings.otherMethods),
   ];
@@ -85,6 +85,7 @@ export function settingsIn(fields: URLSearchParams): Settings {
     start: prefixed("start."),
     order: oneOf(Object.keys(ORDERS) as Order[], "order"),
     effort: count("effort", MOST_EFFORT),
+    measure: fields.get("measure")?.trim() || undefined,
     aim: oneOf(QUESTIONS, "aim"),
     lowest: numberIn(fields.get("lowest"), Number.isFinite),
     highest: numberIn(fields.get("highest"), Number.isFinite),

@@ -29,6 +29,7 @@ const WORDINGS: [RegExp, string][] = [
   [/ask evolve --at or equilibrium with --method/g, "tick --method"],
   [/ To keep the schedule, give its constants in over\./g, ""],
   [/(Narrow the range)s,( or)? tune fewer names/g, "$1"],
+  [/ask the question there to see why/g, "try such a rate in another view to see why"],
   [/--method/g, "the method"],
   [/\b([Uu]se|[Tt]ry|Ask|as|or) evolve\b/g, `$1 ${tab("curve")}`],
   [/\b([Uu]se) equilibrium\b/g, `$1 ${tab("equilibrium")}`],
@@ -54,7 +55,12 @@ function withPlaces(text: string, view: ViewName): string {
 }
 
 export function inPageWords(message: string, view?: ViewName): string {
-  const reworded = WORDINGS.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
+  // A search sizes its own runs, by the effort.
+  const own =
+    view === "best"
+      ? message.replace(/(--budget,? or (give )?)?--steps( if you gave it)?/g, "--budget")
+      : message;
+  const reworded = WORDINGS.reduce((text, [pattern, words]) => text.replace(pattern, words), own);
   const kept = reworded.split(SENTENCES).filter((sentence) => !FLAG.test(sentence));
   const text = kept.length > 0 ? kept.join(" ") : reworded;
   return view ? withPlaces(text, view) : text;

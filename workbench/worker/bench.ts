@@ -217,7 +217,7 @@ export class Bench {
       settings.view ?? firstView(weights.length);
     [this.#display, this.#work, this.#shown] = [display, new AbortController(), undefined];
     try {
-      const variant = variantOf(opened.subject, settings);
+      const variant = { ...variantOf(opened.subject, settings), measure: settings.measure };
       const { description } = variant;
       const view = viewOf(description);
       const isDrawn = description.weights.length <= MOST_DRAWN;

@@ -2,6 +2,7 @@
 import { describeModel, type ModelDescription, type Order } from "weightspace";
 import type { Outline } from "../protocol.ts";
 import { mathmlOf } from "./mathml.ts";
+import { measureOf } from "./plan.ts";
 import { type Subject, unlessRefused } from "./subject.ts";
 import { aimsOf, usualRates } from "./tuning.ts";
 
@@ -30,6 +31,7 @@ export function outliner(subject: Subject): (description: ModelDescription) => O
     starts: JSON.stringify(definition.weights),
     knobs: knobs.map((knob) => ({ ...knob, value: values[knob.name] })),
     order: table && ((definition.table as { order?: Order }).order ?? "random"),
+    measure: measureOf(subject.written),
     aims: aimsOf(subject.written),
     rates: usualRates(subject.written),
     formulas: formulas.slice(0, MOST_FORMULAS).map(({ label, tex }) => ({ label, mathml: mathmlOf(tex) })),

@@ -56,6 +56,11 @@ function widthOf(id: string, { model }: Findings["part"], { width }: Display): n
   return isLone && model.weights.length === 2 ? Math.min(width, NARROW) : width;
 }
 
+const isOfCost = (part: Findings["part"]) =>
+  part.command === "evolve" &&
+  part.settings.expect[0] === "cost" &&
+  Object.values(part.results).every(({ snapshots }) => snapshots[0].cost);
+
 function figuresOf(
   { view, part, inspection, film, quality }: Findings,
   display: Display,
@@ -67,9 +72,9 @@ function figuresOf(
   const drawn: Picture["figures"] = [];
   for (const id of wanted) {
     const result = id.startsWith("inspect") ? inspection : part;
-    if (!result || drawn.length >= most) continue;
-    // The only expectation that goes with a cost is that cost.
-    if (id === "evolve-expectations" && drawn.some((figure) => figure.id === "evolve-cost")) continue;
+    // The cost's own figure, where there is one, shows the spread too.
+    const isDouble = id === "evolve-expectations" && isOfCost(part);
+    if (!result || isDouble || drawn.length >= most) continue;
     const width = widthOf(id, part, display);
     for (const figure of figures(result, { ...display, width, only: [id] }))
       drawn.push({ ...figure, share: width / display.width });

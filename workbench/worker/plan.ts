@@ -76,9 +76,8 @@ export function measureOf({ definition }: ModelDescription): string {
     .join(" + ");
 }
 
-function curveOf(description: ModelDescription): string[] {
+function curveOf(description: ModelDescription, measure = measureOf(description)): string[] {
   const { weights, table } = description;
-  const measure = measureOf(description);
   return measure === "cost" && (weights.length > FEW_WEIGHTS || table?.test) ? [] : [measure];
 }
 
@@ -89,7 +88,7 @@ function earlyFramesUpTo(steps: number, count: number): number[] {
 
 function sized(
   view: ViewName,
-  description: ModelDescription,
+  { description, measure }: Variant,
   steps: number,
   size: Size,
   frames: number,
@@ -106,7 +105,7 @@ function sized(
     return { at, walkers: isRough ? walkers : common.walkers, expect: ["cost"] };
   }
   return view === "curve"
-    ? { ...common, expect: curveOf(description) }
+    ? { ...common, expect: curveOf(description, measure) }
     : { ...common, paths: SHOWN_LEARNERS };
 }
 
@@ -120,9 +119,10 @@ export function usualSteps(view: ViewName, own: number, { stepWork }: ModelDescr
 /** The question may be another than the view's. */
 export function roughPlan(
   view: Exclude<ViewName, "best">,
-  { changes, description }: Variant,
+  variant: Variant,
   steps: number,
 ): { question: QuestionKind; plan: Plan } {
+  const { changes, description } = variant;
   const { weights, stateVariables, stepWork } = description;
   const asking = (plan: Plan, question = VIEWS[view].question) => ({
     question,
@@ -139,7 +139,7 @@ export function roughPlan(
   // A film has a backdrop of its own.
   if (view === "density")
     return asking({ at: steps, landscape: false, walkers: 1, paths: walkersFor(size, steps, description) });
-  if (view !== "equilibrium") return asking(sized(view, description, steps, size, FRAMES.rough));
+  if (view !== "equilibrium") return asking(sized(view, variant, steps, size, FRAMES.rough));
   // To show that an ensemble has settled takes long. Where it is at a late step stands in.
   const late = Math.ceil(
     Number(Math.min(steps / EARLY_END, size.work / (size.least * stepWork)).toPrecision(1)),
@@ -163,14 +163,15 @@ function isUsual(
 
 export function refinedPlan(
   view: ViewName,
-  { model, changes, description }: Variant,
+  variant: Variant,
   steps: number,
   { methods, otherMethods = {}, effort = 1 }: Settings,
 ): { plan: Plan; offers: Offer[] } {
+  const { model, changes, description } = variant;
   const size = { work: effort * REFINED.work, least: effort * REFINED.least, most: effort * REFINED.most };
   const plan: Plan = {
     ...changes,
-    ...sized(view, description, steps, size, FRAMES.refined),
+    ...sized(view, variant, steps, size, FRAMES.refined),
     ...(effort > 1 && { budget: effort * BUDGET }),
     backend: "wasm",
   };

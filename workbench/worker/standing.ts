@@ -65,30 +65,31 @@ const HEADS: [RegExp, string][] = [
   [/^rate$/, "best rate"],
   [/^mean of T$/, "mean time"],
   [/^P\((arrives.*|.* first)\)$/, "$&"],
-  [/^(mean of the cost|E\[cost\])$/, "cost"],
+  [/^E\[(.*)\]$/, "$1"],
+  [/^mean of the cost$/, "cost"],
   [/^mean of the test cost$/, "test cost"],
-  [/^E\[sum\(.*\]$/, "squared length"],
 ];
 const MOST_HEADS = 3;
 
 /** It is of one method: a true one if there is any, and of those the one with the least error. */
 export function headlineOf({ methods, rows }: Pick<Summary, "methods" | "rows">): Picture["headline"] {
-  const heads = HEADS.flatMap(([pattern, words]) =>
+  const all = HEADS.flatMap(([pattern, words]) =>
     rows
       .filter(({ label }) => pattern.test(label))
       .map((row) => ({ ...row, label: row.label.replace(pattern, words) })),
   );
+  const heads = all.filter(({ label }, k) => all.findIndex((other) => other.label === label) === k);
   if (heads.length === 0) return undefined;
   const truths = methods.filter((method) => TRUTHS.includes(method));
   const errorOf = (method: MethodName) => heads[0].cells[methods.indexOf(method)].estimate?.error ?? Infinity;
   const method = least(truths.length > 0 ? truths : methods, errorOf)!;
-  const numbers = heads.flatMap(({ label, cells, step }) => {
+  const numbers = heads.flatMap(({ label, cells }) => {
     const { estimate, text } = cells[methods.indexOf(method)];
     // That all arrive goes without saying.
     if (!estimate || (label.startsWith("P(arrives") && estimate.value + estimate.error >= 1)) return [];
-    return [{ label: step === undefined ? label : `${label} at step ${step.toLocaleString("en")}`, text }];
+    return [{ label, text }];
   });
-  // A cost that was asked for is an expectation too.
-  const distinct = numbers.filter(({ label }, k) => label !== numbers[k - 1]?.label);
-  return distinct.length > 0 ? { method, numbers: distinct.slice(0, MOST_HEADS) } : undefined;
+  return numbers.length > 0
+    ? { method, step: heads[0].step, numbers: numbers.slice(0, MOST_HEADS) }
+    : undefined;
 }

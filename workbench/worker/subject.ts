@@ -24,6 +24,7 @@ export interface Subject {
 export interface Variant extends Subject {
   readonly changes: Pick<Settings, "set" | "start" | "order">;
   readonly description: ModelDescription;
+  readonly measure?: Settings["measure"];
 }
 
 export type Reader = (path: string) => string | BinaryData;

@@ -6,7 +6,7 @@ import {
   refusals,
   type TuneOptions,
 } from "weightspace";
-import type { Offer, Outline, Settings, Span } from "../protocol.ts";
+import type { Offer, Settings, Span } from "../protocol.ts";
 import { VIEWS } from "../views.ts";
 import { inPageWords } from "./advice.ts";
 import type { Job, Watcher } from "./passes.ts";
@@ -20,19 +20,13 @@ const BUDGET = 8;
 const REACH: Span = [1 / 20, 10];
 const WIDE: Span = [1e-4, 1];
 
-export function aimsOf(description: ModelDescription): Outline["aims"] {
-  const measure = measureOf(description) === "cost" ? "cost" : "squared length";
-  const passage = { question: "passage", label: "mean time to a target" } as const;
-  return [
-    ...(Object.keys(description.targets).length > 0 ? [passage] : []),
-    { question: "evolve", label: `${measure} after the steps` },
-    { question: "equilibrium", label: `${measure} in the long run` },
-  ];
+export function aimsOf({ targets }: ModelDescription): QuestionKind[] {
+  return Object.keys(targets).length > 0 ? ["passage", "evolve", "equilibrium"] : ["evolve", "equilibrium"];
 }
 
 export function aimOf({ aim }: Settings, written: ModelDescription): QuestionKind {
   const aims = aimsOf(written);
-  return (aims.find(({ question }) => question === aim) ?? aims[0]).question;
+  return aims.find((each) => each === aim) ?? aims[0];
 }
 
 export function usualRates({ scalars: { rate } }: ModelDescription): Span {
@@ -56,8 +50,9 @@ export function tuningPlan(
   if (!(lowest > 0 && lowest < highest))
     throw new ModelError("The lowest rate must be above 0, and below the highest rate.");
   const { rate: _searched, ...set } = changes.set;
-  const measure = question === "passage" ? undefined : measureOf(description);
-  const common = { ...changes, set, ...(question === "evolve" ? { at: steps } : { steps }) };
+  const measure = question === "passage" ? undefined : (variant.measure ?? measureOf(description));
+  // Any option of a simulation would keep the search from a quicker method.
+  const common = { ...changes, set, at: question === "evolve" ? steps : undefined };
   const refused = refusals(question, model, { ...common, set: { ...set, rate: lowest }, expect: measure });
   const method = VIEWS.best.methods.find((each) => methods?.includes(each) && refused[each] === null);
   const offers = VIEWS.best.methods.map((each) => ({
@@ -72,7 +67,6 @@ export function tuningPlan(
     minimize: measure,
     method,
     budget: effort * BUDGET,
-    backend: "wasm",
   };
   return { question, options, offers };
 }

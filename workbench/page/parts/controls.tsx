@@ -1,5 +1,6 @@
 /** The sliders and the choices. Every setting that is in force has one, so that it can be taken back. */
 import { ticks } from "d3-array";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Answer, Knob, Outline, Scales, Settings, Span } from "../../protocol.ts";
 import { MOST_EFFORT, MOST_STEPS, type ViewName } from "../../views.ts";
 import { ladderOf, rateLadder, stepLadder } from "../ladder.ts";
@@ -17,6 +18,11 @@ interface Props {
 }
 
 const START_NOTCHES = 100;
+const AIMS = {
+  evolve: "the measure after the steps",
+  equilibrium: "the measure in the long run",
+  passage: "the mean time to a target",
+};
 const EFFORTS = [1, 2, 5, 10, 20, 50, MOST_EFFORT];
 
 /** A user's name may be `constructor`. */
@@ -82,7 +88,27 @@ function Rule({ outline: { knobs, order }, settings, view, choose }: Props) {
   );
 }
 
-function Search({ outline, settings, choose, move }: Props) {
+/** An empty field stands for the model's own. */
+function Measure({ outline, settings: { measure = "" }, choose }: Props) {
+  // The page is drawn again many times a second, which must not undo what is being typed.
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => void (field.current!.value = measure), [measure]);
+  return (
+    <label class="choice" title="A formula of the weights, or a name under “let”. Its mean is shown.">
+      measure
+      <input
+        ref={field}
+        placeholder={outline.measure}
+        spellcheck={false}
+        autocapitalize="off"
+        onChange={({ currentTarget }) => choose({ measure: currentTarget.value.trim() || undefined })}
+      />
+    </label>
+  );
+}
+
+function Search(props: Props) {
+  const { outline, settings, choose, move } = props;
   const end = (name: "lowest" | "highest", k: number) => (
     <Slider
       key={name}
@@ -99,9 +125,10 @@ function Search({ outline, settings, choose, move }: Props) {
       <Choice
         name="make least"
         value={aimOf(settings, outline)}
-        options={Object.fromEntries(outline.aims.map(({ question, label }) => [question, label]))}
+        options={Object.fromEntries(outline.aims.map((aim) => [aim, AIMS[aim]]))}
         onChange={(aim) => move({ aim })}
       />
+      {aimOf(settings, outline) !== "passage" && <Measure {...props} />}
       {(["lowest", "highest"] as const).map(end)}
     </fieldset>
   );
@@ -122,8 +149,9 @@ function startsOf({ outline: { weights }, answer, settings: { start } }: Props):
 }
 
 function Run(props: Props) {
-  const { answer, settings, view, choose } = props;
+  const { outline, answer, settings, view, choose } = props;
   const { start, steps, effort } = settings;
+  const hasSteps = view === "best" ? aimOf(settings, outline) === "evolve" : view !== "map";
   const usualSteps = answer?.scales?.steps ?? steps;
   const startSlider = ({ weight, span, at }: Scales["starts"][number]) => (
     <Slider
@@ -138,8 +166,9 @@ function Run(props: Props) {
   return (
     <fieldset>
       <legend>The run</legend>
+      {view === "curve" && <Measure {...props} />}
       {startsOf(props).map(startSlider)}
-      {view !== "map" && usualSteps !== undefined && (
+      {hasSteps && usualSteps !== undefined && (
         <Slider
           key="steps"
           name="steps"

@@ -39,7 +39,7 @@ export function Status({ showing }: { showing: Showing }) {
   );
 }
 
-export function Headline({ numbers, method }: NonNullable<Picture["headline"]>) {
+export function Headline({ numbers, method, step }: NonNullable<Picture["headline"]>) {
   return (
     <>
       {numbers.map(({ label, text }) => (
@@ -47,7 +47,9 @@ export function Headline({ numbers, method }: NonNullable<Picture["headline"]>) 
           {label} <b>{text}</b>
         </span>
       ))}
-      <span class="aside">by {method}</span>
+      <span class="aside">
+        {step !== undefined && `at step ${step.toLocaleString("en")}, `}by {method}
+      </span>
     </>
   );
 }
