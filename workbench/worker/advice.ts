@@ -30,6 +30,7 @@ const WORDINGS: [RegExp, string][] = [
   [/ To keep the schedule, give its constants in over\./g, ""],
   [/(Narrow the range)s,( or)? tune fewer names/g, "$1"],
   [/ask the question there to see why/g, "try such a rate in another view to see why"],
+  [/--method ([\w-]+) insists on it/g, "Tick the method $1 to insist on it"],
   [/--method/g, "the method"],
   [/\b([Uu]se|[Tt]ry|Ask|as|or) evolve\b/g, `$1 ${tab("curve")}`],
   [/\b([Uu]se) equilibrium\b/g, `$1 ${tab("equilibrium")}`],

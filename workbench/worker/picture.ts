@@ -22,12 +22,8 @@ export interface Findings {
   notices?: Warning[];
 }
 
-/** For each quality, whether a warning is of the rule, and not just of work that is unfinished. */
-const IS_TOLD: Record<Quality, (code: string) => boolean> = {
-  rough: (code) => ["unstable", "diverges", "starts-in-target"].includes(code),
-  provisional: (code) => !["censored", "not-converged", "range-too-small"].includes(code),
-  final: () => true,
-};
+/** These are told at once. Any other may be of unfinished work, and waits for the final answer. */
+const URGENT = new Set(["unstable", "diverges", "starts-in-target"]);
 
 /** The figures of a late step, for an equilibrium that is still to come. */
 const STAND_INS = ["evolve-profile", "evolve-densities"];
@@ -111,14 +107,17 @@ export function pictureOf(findings: Findings, display: Display): Picture {
       cells: row.cells.map(({ estimate, text }) => ({ estimate, text: isFinal ? text : roughly(estimate) })),
     }));
   const warnings = [...notices, ...part.warnings, ...(isFinal && inspection ? inspection.warnings : [])]
-    .filter(({ code }) => IS_TOLD[quality](code) && !(isSingle && code === "diverges"))
+    .filter(({ code }) => isFinal || (URGENT.has(code) && !(isSingle && code === "diverges")))
     .map((warning) => ({ ...warning, message: inPageWords(warning.message, view) }));
   const judgement = judged(
     part,
     warnings,
     summaries.flatMap(({ verdicts }) => verdicts),
   );
-  const hasHeadline = !film && !judgement.standing.alarm && !isStandIn(view, part);
+  const { alarm, grade } = judgement.standing;
+  // A passage may well end before any growth matters.
+  const holds = !alarm || (part.command === "passage" && grade !== "poor");
+  const hasHeadline = !film && holds && !isStandIn(view, part);
   return {
     ...judgement,
     headline: hasHeadline ? headlineOf({ methods: summary.methods, rows }) : undefined,

@@ -7,7 +7,7 @@ import {
   type TuneOptions,
 } from "weightspace";
 import type { Offer, Settings, Span } from "../protocol.ts";
-import { VIEWS } from "../views.ts";
+import { MOST_DRAWN, VIEWS } from "../views.ts";
 import { inPageWords } from "./advice.ts";
 import type { Job, Watcher } from "./passes.ts";
 import type { Findings } from "./picture.ts";
@@ -16,12 +16,19 @@ import type { Variant } from "./subject.ts";
 
 /** In seconds of one core: for the search, and again for the check of its best. */
 const BUDGET = 8;
+/** Of a passage's grids, which would otherwise take most of a minute. */
+const TOLERANCE = 0.02;
 /** Against the model's own rate. One with a schedule has none, and gets the wide range. */
 const REACH: Span = [1 / 20, 10];
 const WIDE: Span = [1e-4, 1];
 
-export function aimsOf({ targets }: ModelDescription): QuestionKind[] {
-  return Object.keys(targets).length > 0 ? ["passage", "evolve", "equilibrium"] : ["evolve", "equilibrium"];
+/** A passage comes first unless it would have to be simulated at rates where it all but never ends, and a cost will do. */
+export function aimsOf({ targets, stateVariables, definition }: ModelDescription): QuestionKind[] {
+  const others: QuestionKind[] = ["evolve", "equilibrium"];
+  if (Object.keys(targets).length === 0) return others;
+  return stateVariables > MOST_DRAWN && definition.loss !== undefined
+    ? [...others, "passage"]
+    : ["passage", ...others];
 }
 
 export function aimOf({ aim }: Settings, written: ModelDescription): QuestionKind {
@@ -67,6 +74,7 @@ export function tuningPlan(
     minimize: measure,
     method,
     budget: effort * BUDGET,
+    tolerance: question === "passage" ? TOLERANCE / effort : undefined,
   };
   return { question, options, offers };
 }
