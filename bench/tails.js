@@ -1,4 +1,4 @@
-// The tail index of ten LMS taps, which should come to 2 % in under 3 s. The time is that of the whole question.
+// The tail index of ten LMS taps, to 2 %. The time is that of the whole question.
 import { equilibrium } from "weightspace";
 import { readModel } from "weightspace/node";
 

@@ -11,8 +11,6 @@ const VIEWS = ["Over time", "Equilibrium", "Passage times", "Which wins", "Learn
 /** The rate is moved in every view. These change the rule's form, which is then compiled anew. */
 const OTHER_SLIDERS = ["batch", "momentum"];
 const MOVES = 11;
-/** In milliseconds, by the number of weights; and in kilobytes. */
-const TARGETS = { 1: 100, 2: 500, size: 600 };
 const APP = here("..", "dist", "workbench");
 
 /** Runs on the page. In milliseconds, from the slider's event until the frame with the new picture has been painted. */
@@ -61,7 +59,6 @@ function sizeOf(what, names) {
   return {
     size: what,
     files: names.length,
-    "target, kB": TARGETS.size,
     "gzip, kB": total((each) => gzipSync(each, { level: 9 })),
     "Brotli, kB": total(brotliCompressSync),
   };
@@ -80,7 +77,7 @@ export async function* workbench() {
     for (const [example, weights] of Object.entries(EXAMPLES)) {
       const page = await context.newPage();
       await page.goto(`${address}#example=${example}`);
-      const row = { "slider to picture, ms": example, weights, target: TARGETS[weights] };
+      const row = { "slider to picture, ms": example, weights };
       await page.waitForSelector("#panel svg[role=img]");
       await page.evaluate(watchForFreezes);
       for (const view of VIEWS) row[view] = await timesIn(page, view, "rate");
