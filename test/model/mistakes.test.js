@@ -50,7 +50,7 @@ test.each([
   ["weights: { w: ‹x› }", '"x" is data, and only constants'],
   [
     "weights: { w: 0, v: { start: 0, size: ‹[100, 1000]› } }",
-    "100,000 scalar weights at most, and this makes 100,001",
+    "100,000 scalar weights at most, and this makes 100,001. Past 1,024, only the method moments",
   ],
   ["state: { s: { start: 0, next: s, size: ‹8193› } }", "8,192"],
   ["state: { ‹s›: { start: 0 } }", '"next" is missing'],

@@ -5,7 +5,7 @@ import { type Expr, type Shape, sizeOf, stridesOf, type Variable } from "../../f
 import { fail, type Syntax } from "../../formula/syntax.ts";
 import { brief, quoted, shapeInWords, withCommas } from "../../formula/wording.ts";
 import { total } from "../../numerics/arrays.ts";
-import { MOST_MODES, MOST_STATE } from "../limits.ts";
+import { MOST_MODES, MOST_STATE, MOST_WEIGHTS } from "../limits.ts";
 import type { Declaration } from "../read/rule.ts";
 import type { Interval } from "../step.ts";
 import type { Constants } from "./constants.ts";
@@ -20,14 +20,16 @@ export interface Declared {
   readonly clip: boolean;
 }
 
+const PAST_MOST_WEIGHTS = ` Past ${withCommas(MOST_WEIGHTS)}, only the method moments can answer, for least squares.`;
+
 export function declare(constants: Constants, draws: Draws): { weights: Declared[]; state: Declared[] } {
-  const all = (declarations: ReadonlyMap<string, Declaration>, most: number, what: string) => {
+  const all = (declarations: ReadonlyMap<string, Declaration>, most: number, what: string, note = "") => {
     let count = 0;
     return Array.from(declarations, ([name, declaration]) => {
       const shape = shapeOf(declaration, constants, draws);
       count += sizeOf(shape);
       if (count > most) {
-        const reason = `a model may have ${withCommas(most)} ${what} at most, and this makes ${withCommas(count)}.`;
+        const reason = `a model may have ${withCommas(most)} ${what} at most, and this makes ${withCommas(count)}.${note}`;
         fail(declaration.size ?? declaration.start, reason);
       }
       return declared(variable(name, shape), declaration, constants, draws);
@@ -35,7 +37,7 @@ export function declare(constants: Constants, draws: Draws): { weights: Declared
   };
   const { weights, state } = constants.rule;
   return {
-    weights: all(weights, MOST_MODES, "scalar weights"),
+    weights: all(weights, MOST_MODES, "scalar weights", PAST_MOST_WEIGHTS),
     state: all(state, MOST_STATE, "scalars of state"),
   };
 }
