@@ -87,7 +87,8 @@ export function rareShareNotice(step: Step, space: Space, { absorption }: FirstP
   const middle = order.findIndex((node) => (sum += occupancy[node] * arrives[node]) >= meanTime / 2);
   const toGo = time[order[middle]] / arrives[order[middle]];
   const share = meanTime / toGo / total(absorption.exits.subarray(0, -1));
-  if (!(share < RARE)) return undefined;
+  // A grid on which the times come out negative has told nothing, and has a warning of its own.
+  if (!(toGo > 0 && share > 0 && share < RARE)) return undefined;
   const near = order.filter((node) => time[node] / arrives[node] > toGo / 2);
   const busiest = near.reduce((a, b) => (occupancy[b] > occupancy[a] ? b : a));
   const place = placeInWords(
