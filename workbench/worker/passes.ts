@@ -84,8 +84,11 @@ export async function roughPass(job: Job, methods = VIEWS[job.view].usual): Prom
 }
 
 /** A rule may have no value at the mean of its start, and still have an equilibrium. */
-function inspectionOf({ engine, variant, signal }: Job): Promise<InspectResult | undefined> {
-  return engine.inspect(variant.model, { ...variant.changes, signal }).catch(passOverRefusal);
+function inspectionOf(
+  { engine, variant, signal }: Job,
+  { budget }: Plan,
+): Promise<InspectResult | undefined> {
+  return engine.inspect(variant.model, { ...variant.changes, budget, signal }).catch(passOverRefusal);
 }
 
 export interface Watcher {
@@ -97,7 +100,7 @@ export async function refinedPass(job: Job, plan: Plan, watch: Watcher): Promise
   const { view, variant, framing } = job;
   const methods = [plan.method!].flat();
   const scenery = view === "density" ? await sceneryOf(job.engine, variant, framing.spans) : undefined;
-  const inspection = view === "equilibrium" ? await inspectionOf(job) : undefined;
+  const inspection = view === "equilibrium" ? await inspectionOf(job, plan) : undefined;
   const [start, notices] = [await startOn(job), await instabilityOf(job)];
   const findingsOf = (part: Part, quality: Findings["quality"]): Findings => ({
     view,

@@ -30,8 +30,15 @@ export function Descent({ at: [x, y], colours: { methods, paper } }: MarkProps) 
   );
 }
 
-export function Start({ at: [x, y], colours: { ink } }: MarkProps) {
-  return <path d={`M${pixel(x) - 6} ${pixel(y)}h12m-6 -6v12`} stroke={ink} stroke-width={2} />;
+/** Its edge keeps it in sight on a dark map. */
+export function Start({ at: [x, y], colours: { ink, paper } }: MarkProps) {
+  const cross = `M${pixel(x) - 6} ${pixel(y)}h12m-6 -6v12`;
+  return (
+    <>
+      <path d={cross} stroke={paper} stroke-width={4} stroke-linecap="square" />
+      <path d={cross} stroke={ink} stroke-width={2} />
+    </>
+  );
 }
 
 function labelOf(value: number): string {
