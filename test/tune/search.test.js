@@ -42,6 +42,17 @@ test("the deeper of two dips wins, beside ground that diverges", async () => {
   expect(rival.values[0]).toBeCloseTo(-1, 3);
 });
 
+test.each([
+  ["have no value", (x) => (x > 1 ? FAILED : x > 0.5 ? { ...FAILED, isUnsure: true } : {}), [0.5, 1]],
+  ["may not count", (x) => (x > 1 ? FAILED : { isUnsure: x > 0.5 }), [0.5, 1]],
+  ["surely fail", (x) => (x > 0.5 ? FAILED : {}), [0.5, 0.5]],
+])("the error of a best beside trials that %s spans where the edge may be", async (_, verdict, edges) => {
+  const search = new SettingSearch([X], async ([x]) => ({ value: -x, error: 0, ...verdict(x) }), 5000);
+  const { value, error } = (await search.run({ density: 1 })).settings.x;
+  for (const edge of edges) expect(Math.abs(edge - value)).toBeLessThanOrEqual(error);
+  expect(error).toBeLessThan(2 * (edges[1] - edges[0]) + 1e-3);
+});
+
 test("two dips that cannot be told apart are both within the error", async () => {
   const { x } = (await searched([X], (u) => (u * u - 1) ** 2 + 1e-3 * u, 0.01)).settings;
   expect(x.error).toBeGreaterThan(2);

@@ -15,10 +15,12 @@ import type { CheckedOptions } from "../check.ts";
 import { choose, mayTakeShortcut, plannedWork, REFINING } from "../choose.ts";
 import { budgetOf, inquire, misfit, questionOf } from "../inquiry.ts";
 import { defaultMethod, drawsSamples, type Traits } from "../methods.ts";
-import { FAILED } from "./search.ts";
+import { FAILED, type Score } from "./search.ts";
 
 /** The objective of a passage, unless it is the probability of a target. */
 const TIME = "T";
+/** Unbounded noise loses some learners at any rate. A mean time counts as that of all if no larger share never arrives. */
+const MAY_BE_LOST = 1e-4;
 /** A search is planned to take this share of the budget, and one trial may take so many times its part of that. */
 const [SHARE, SLACK] = [1 / 2, 4];
 const LEAST_WALKERS = 500;
@@ -73,20 +75,27 @@ function readOut({ formula }: Goal, answer: Answers[QuestionKind]): Known {
   return ("snapshots" in answer ? answer.snapshots.at(-1)! : answer).expect[formula] ?? null;
 }
 
-/** A mean among the learners that are left, or that arrive, would reward losing the others. */
-function isOfAll({ formula }: Goal, answer: Answers[QuestionKind]): boolean {
+/**
+ * A mean among the learners that are left, or that arrive, would reward losing the others. `null` if the answer cannot tell
+ * whether it is of all.
+ */
+function isOfAll({ formula }: Goal, answer: Answers[QuestionKind]): boolean | null {
   if ("snapshots" in answer) return answer.snapshots.at(-1)!.diverged === 0;
-  if ("exists" in answer) return answer.exists === true && answer.diverged === 0;
-  return (
-    formula !== TIME || (answer.arrives !== null && answer.arrives.value + answer.arrives.error >= 1 - 1e-9)
-  );
+  if ("exists" in answer) return answer.diverged === 0 && answer.exists;
+  if (formula !== TIME) return true;
+  if (!answer.arrives) return null;
+  const [lost, { error }] = [1 - answer.arrives.value, answer.arrives];
+  if (lost - error > MAY_BE_LOST) return false;
+  return lost + error <= MAY_BE_LOST || lost <= MAY_BE_LOST / 10 ? true : null;
 }
 
 /** Signed so that less is better. */
-function scoreOf(goal: Goal, answer: Answers[QuestionKind]): Valued {
-  const known = readOut(goal, answer);
-  if (!known || !Number.isFinite(known.value + known.error) || !isOfAll(goal, answer)) return FAILED;
-  return { value: goal.sign * known.value, error: known.error };
+function scoreOf(goal: Goal, answer: Answers[QuestionKind]): Score {
+  const [known, isWhole] = [readOut(goal, answer), isOfAll(goal, answer)];
+  if (isWhole === false || (known && !Number.isFinite(known.value))) return FAILED;
+  const isUntold = isWhole === null && !("arrives" in answer && answer.arrives);
+  if (!known || !Number.isFinite(known.error) || isUntold) return { ...FAILED, isUnsure: true };
+  return { value: goal.sign * known.value, error: known.error, isUnsure: isWhole === null };
 }
 
 const optionsOf = ({ options }: Tuning, { set }: Candidate): CheckedOptions => ({
@@ -165,7 +174,7 @@ export class Trier {
     };
   }
 
-  async score(candidate: Candidate): Promise<Valued> {
+  async score(candidate: Candidate): Promise<Score> {
     this.count++;
     const answer = await this.answer(candidate);
     return answer ? scoreOf(this.#tuning.goal, answer) : FAILED;

@@ -9,7 +9,12 @@ import type { Estimate } from "../../result/types.ts";
 import type { Dimension } from "./dimension.ts";
 import { dipsAlong, isWorse, openCells } from "./line-scan.ts";
 
-export interface Trial extends Valued {
+export interface Score extends Valued {
+  /** Whether a better answer might give it a value that it lacks, or rule out the one that it has. */
+  readonly isUnsure?: boolean;
+}
+
+export interface Trial extends Score {
   readonly values: readonly number[];
 }
 
@@ -62,7 +67,7 @@ function halton(index: number, base: number): number {
 
 export class SettingSearch {
   readonly #dimensions: readonly Dimension[];
-  readonly #objective: (values: readonly number[]) => Promise<Valued>;
+  readonly #objective: (values: readonly number[]) => Promise<Score>;
   readonly #most: number;
   readonly #trials = new Map<string, Trial>();
   #best: Trial = { ...FAILED, values: [] };
@@ -77,7 +82,7 @@ export class SettingSearch {
 
   constructor(
     dimensions: readonly Dimension[],
-    objective: (values: readonly number[]) => Promise<Valued>,
+    objective: (values: readonly number[]) => Promise<Score>,
     mostTrials: number,
   ) {
     [this.#dimensions, this.#objective, this.#most] = [dimensions, objective, mostTrials];
@@ -345,10 +350,21 @@ export class SettingSearch {
     const held = [...this.#ties(), ...this.#doubted, ...(isWhole ? [] : edges)].map(
       ({ values }) => values[i],
     );
+    if (edges.some(({ value }) => value === Infinity))
+      held.push(...edges.map((edge, k) => this.#firstSure(i, edge, k === 0 ? -1 : 1)));
     return (this.#isOpen() ? range : held).reduce(
       (most, x) => Math.max(most, Math.abs(x - this.#best.values[i])),
       0,
     );
+  }
+
+  /** From an `edge` outwards, the first value of a setting at which a trial was sure of itself; or the end of the range. */
+  #firstSure(i: number, edge: Trial, side: 1 | -1): number {
+    if (!edge.isUnsure) return this.#best.values[i];
+    const beyond = this.trials
+      .filter(({ isUnsure, values }) => !isUnsure && side * (values[i] - edge.values[i]) > 0)
+      .map(({ values }) => side * values[i]);
+    return side * Math.min(side * this.#dimensions[i].range[(1 + side) / 2], ...beyond);
   }
 
   /** A dip is another one if the objective is worse on the way to the best, even with the other settings free to lead round. */
