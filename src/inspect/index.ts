@@ -5,7 +5,7 @@ import { QuadratureErrors } from "../estimate/refined-means.ts";
 import { missedByQuadrature } from "../estimate/step-check.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import { averaged, hasFrozenInput } from "../model/process/long-run.ts";
+import { averaged, inputStateOf } from "../model/process/long-run.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
@@ -47,7 +47,7 @@ export function* inspectionOf(
   const conditions = isSmall ? potentialConditions(step, range, kernels, work) : null;
   const hasPotential = conditions?.hold && isMemoryless(given);
   const missed = missedByQuadrature(step, undefined, kernels);
-  const optima = hasFrozenInput(step) ? null : (wells?.optima ?? null);
+  const optima = inputStateOf(step).length > 0 ? null : (wells?.optima ?? null);
   const noiseFreePoints = optima && (yield* noiseFreePointsOf(given, frozen, wells!.noiseFree, work));
   const minimumCost = stability && optima?.length === 1 ? optima[0].cost : null;
   const eigenvalueSpread = stability && (yield* eigenvalueSpreadOf(given, kernels, budget));

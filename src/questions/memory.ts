@@ -1,5 +1,7 @@
 /** The refusals of methods that would give a wrong number for data with a memory: an order, `markov` or `delay`. */
+import { degreeIn } from "../formula/measure.ts";
 import type { Method, QuestionKind, Solvers } from "../methods/method.ts";
+import { inputStateOf } from "../model/process/long-run.ts";
 import { hasProcess, type Step } from "../model/step.ts";
 import type { MethodName } from "../result/types.ts";
 
@@ -14,6 +16,15 @@ export const WHITE_NOISE: Premise = {
   fails: hasProcess,
 };
 
+/** An input that is written as `state` would be held at its mean, where LMS, which is quadratic in it, learns nothing. */
+export const SMALL_WHITE_NOISE: Premise = {
+  ...WHITE_NOISE,
+  fails(step) {
+    const inputs = inputStateOf(step).map(({ variable }) => variable);
+    return hasProcess(step) || step.H.some((update) => degreeIn(update, inputs) > 1);
+  },
+};
+
 export const STEADY_RATE: Premise = {
   words: "needs a rate of escape that is the same at every step and for every learner",
   fails: ({ data }) => data.epochs !== undefined,
@@ -24,6 +35,7 @@ export function memoryInWords({ state, data: { epochs } }: Step): string {
   const kinds = state.flatMap(({ role, variable }) =>
     role === "process" ? variable.name.split(":", 1) : [],
   );
+  if (kinds.length === 0 && !epochs) return "this model's state carries an input from step to step.";
   if (kinds.includes("markov") && !epochs) return "markov(…) makes each value depend on the last.";
   if (!epochs) return "delay(…) gives the same data to several steps.";
   const advice = kinds.every((kind) => kind === "epoch")

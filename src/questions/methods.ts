@@ -15,7 +15,7 @@ import { splitting } from "../methods/splitting/index.ts";
 import { hasProcess, type Step, variablesOf } from "../model/step.ts";
 import { continuousOf } from "../quadrature/nodes.ts";
 import type { MethodName } from "../result/types.ts";
-import { refusing, STEADY_RATE, WHITE_NOISE } from "./memory.ts";
+import { refusing, SMALL_WHITE_NOISE, STEADY_RATE, WHITE_NOISE } from "./memory.ts";
 
 export interface Traits {
   readonly name: MethodName;
@@ -111,7 +111,7 @@ export const METHODS: readonly Traits[] = [
   },
   {
     name: "gaussian",
-    solvers: refusing(gaussian, "gaussian", WHITE_NOISE),
+    solvers: refusing(gaussian, "gaussian", SMALL_WHITE_NOISE),
     distributions: "approximate",
     basis: "recursion",
     cost: QUADRATIC,

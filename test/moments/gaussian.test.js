@@ -6,6 +6,22 @@ const method = "gaussian";
 const well = (start, rest) =>
   average(undefined, { weights: { w: start }, loss: "(w^2 - 1)^2 / 4 + x * w", rate: 0.01, ...rest });
 
+it("refuses a delay line that is written as state, and takes a state that only scales the pull", async () => {
+  const model = (w) =>
+    defineModel({
+      weights: { w: 1 },
+      state: { past: { start: 0, next: "x" } },
+      data: { x: "normal(0, 1)" },
+      update: { w },
+      rate: 0.1,
+    });
+  await expect(evolve(model("-w * past * past"), { method, at: 5 })).rejects.toThrow(
+    /state carries an input/,
+  );
+  const { results } = await evolve(model("-w * (1 + 0.1 * past)"), { method, at: 5 });
+  expectWithin(results.gaussian.snapshots[0].mean.w, 0.9 ** 5);
+});
+
 it("carries the variance along the path of descent", async () => {
   let [mean, variance] = [0.3, 0.01];
   for (let n = 0; n < 150; n++) {

@@ -6,7 +6,7 @@ import { sumOfErrors } from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import { describe, readingOf } from "../../estimate/state.ts";
 import { AMPLIFIED, haveParted, jitter } from "../../estimate/twins.ts";
-import { averaged, hasFrozenInput } from "../../model/process/long-run.ts";
+import { averaged, inputStateOf } from "../../model/process/long-run.ts";
 import type { Step } from "../../model/step.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { randomWords } from "../../numerics/random.ts";
@@ -42,7 +42,7 @@ export const descent: Solvers = { evolve: descentMethod(evolve), passage: descen
 function descentMethod<K extends QuestionKind>(runner: Runner<K>): Method<K> {
   return {
     plan: (step, { at }) =>
-      hasFrozenInput(averaged(step))
+      inputStateOf(averaged(step)).length > 0
         ? { refusal: UNSETTLED_INPUT }
         : { work: 1e4 * Math.min(at.at(-1) ?? 1e4, 1e6) },
     solve(given, question, host) {

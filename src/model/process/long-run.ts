@@ -134,9 +134,9 @@ export function longRunData(
 const weightsOf = ({ state }: Step) =>
   state.filter(({ role }) => role === "weight").map((own) => own.variable);
 
-/** Whether a step that has been `averaged` still has an input, since no long-run law was found for that. */
-export function hasFrozenInput(step: Step): boolean {
-  return inputsAmong(step.H, autonomousOf(step), weightsOf(step), step.data.draws).length > 0;
+/** The state that is an input of the rule. A step that has been `averaged` has only such as has no long-run law. */
+export function inputStateOf(step: Step): StateVariable[] {
+  return inputsAmong(step.H, autonomousOf(step), weightsOf(step), step.data.draws);
 }
 
 /**
