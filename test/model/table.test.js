@@ -28,6 +28,7 @@ describe("a file as people save it", () => {
     ["with a quoted header after a #", '# "A","b c"\n1.5,-2\n3,4000\n'],
     ["with a note beside the table", "A,b c,,\n1.5,-2,,measured twice\n3,4000,,\n"],
     ["with a separator after each row but the headers", "A,b c,note\n1.5,-2,,\n3,4000,x,\n"],
+    ["with a row of units", "id,A,b c\n,m/s²,[counts]\n1,1.5,-2\n2,3,4000\n"],
     ["with bars", "A|b c\n1.5|-2\n3|4000\n"],
     ["aligned by spaces", 'The A is here\n   A  "b c"\n 1.5     -2  # first\n   3\t4000\r\n'],
     ["with comments", '# "b c" A\n# A "b c"\n1.5 -2\n  # 9 9\n3 4000\n# end'],
@@ -232,6 +233,10 @@ test("a result says how many rows were read and dropped", () => {
 test.each([
   ["Results\n\nname;X\na;1,5\nb;NA\n", "name X#?"],
   ["Title,,\nu,v,w\n1,x,True\n", "u# v w#"],
+  ["u,v,w\ncm,cm,kg\n1,2,3\n", "u# v# w#"],
+  ["Title,,\nm,g,s\n1,2,3\n", "m# g# s#"],
+  ["sex,age\nm,\nf,3\n", "sex age#?"],
+  ["kind,isle,mass\ncat,Man,NA\ndog,Skye,3\n", "kind isle mass#?"],
   ["# a b\n1 2\n", "a# b#"],
   ['"a" "b"\n"1" 1 2\n"2" 3 4\n', "a# b#"],
   [",0,1\n0,0.5,2\n", "0# 1#"],

@@ -16,7 +16,7 @@ import { type Grid, isBlank, type Row } from "./grid.ts";
 
 export interface Layout {
   readonly grid: Grid;
-  /** Of the headers, from 0; or −1 if there are none. */
+  /** Of the headers, or of the units below them, from 0; or −1 if there are none. */
   readonly row: number;
   /** One for each cell of a row; the empty one above R's row names included. Without headers, the positions. */
   readonly headers: readonly string[];
@@ -72,6 +72,31 @@ function startsWithCodes(rows: readonly Row[]): boolean {
   return rows.some(({ cells, isQuoted }) => isQuoted && tidied(cells[0]).startsWith("#"));
 }
 
+const SYMBOL =
+  /^(?:[nµμumcdhkMG]?(?:[mgslLAVJNKBΩ]|Wh?|Pa|Hz|mol|bar|cal)|°[CF]?|[%$€£hd]|USD|EUR|min|sec|deg|rad|rpm|ppm|in|ft|lbs?|mph|(?:year|month|day|hour)s?)(?:\^?-?\d|[²³])?$/;
+
+/** Words in brackets, or a product or quotient of common units. */
+const isUnit = (cell: string) =>
+  /^[[(]\D.*[\])]$/.test(cell) ||
+  cell
+    .replace(/^1\//, "")
+    .split(/[/·* ]/)
+    .every((part) => SYMBOL.test(part));
+
+/** Whether the first of these rows holds only units, each above a column of numbers. */
+function startsWithUnits([first, ...rest]: readonly Row[]): boolean {
+  const cells = first?.cells.map(tidied) ?? [];
+  const standsOverNumbers = (cell: string, k: number) => {
+    const below = rest.map((row) => tidied(row.cells[k] ?? ""));
+    return isUnit(cell) && isWord(cell) && below.some(isNumber) && !below.some(isWord);
+  };
+  return (
+    cells.length > 1 &&
+    cells.some(standsOverNumbers) &&
+    cells.every((cell, k) => /^-?$/.test(cell) || standsOverNumbers(cell, k))
+  );
+}
+
 /** `row` is that of the headers, or −1. */
 export function layoutAt(grid: Grid, row: number): Layout {
   const below = grid
@@ -83,6 +108,8 @@ export function layoutAt(grid: Grid, row: number): Layout {
   if (row < 0)
     return { grid, row, headers: sample[0]?.cells.map((_, k) => String(k)) ?? [], hasComments, sample };
   const headers = cellsOf({ grid, row }).map(tidied);
+  if (sample[0]?.cells.length === headers.length && startsWithUnits(sample))
+    return { grid, row: grid.head().indexOf(sample[0]), headers, hasComments, sample: sample.slice(1) };
   if (hasRowNames(grid, grid.head()[row], sample)) headers.unshift("");
   return { grid, row, headers, hasComments, sample };
 }

@@ -64,10 +64,21 @@ export function likeliestLayout(file: DataFile, grids: readonly Grid[]): Layout 
       grid,
       rows.findIndex((row) => !isBlank(row)),
     );
-  const above = rows.slice(0, first).findLastIndex((row) => !isBlank(row));
+  const last = rows.slice(0, first).findLastIndex((row) => !isBlank(row));
+  // The first rows of data may have gaps in place of all their numbers. Headers leave only an index unnamed.
+  const full = rows
+    .slice(0, first)
+    .findLastIndex(
+      ({ cells, isComment }) => !isComment && cells.length === width && cells.slice(1).every(isWord),
+    );
+  const above = width > 1 && full >= 0 && !rows[last].isComment ? full : last;
   const own = layoutAt(grid, first);
   const isHeaders = differsFromData(own);
   if (above < 0) return isHeaders || file.header ? own : layoutAt(grid, -1);
+  // The row above the values may hold their units.
+  const higher = layoutAt(grid, Math.max(0, above - 1));
+  if (higher.row === above && higher.headers.filter(isFilled).length >= Math.max(2, width - 1) && above > 0)
+    return higher;
   const named = layoutAt(grid, above);
   const isTitle =
     named.headers.length < width ||
