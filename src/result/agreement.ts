@@ -139,7 +139,12 @@ function beliefOn(part: Part, methods: Two<Truth>, pair?: Pair): Belief {
 }
 
 function openOf(pair: Pair, methods: Two<Truth>): NonNullable<Agreement["open"]> {
-  if (rareShareFinder(pair, methods)) return { pair, belief: beliefOn(pair.part, methods, pair) };
+  const finder = rareShareFinder(pair, methods);
+  if (finder) {
+    // A grid that cannot tell the size of the mean may have made the rare share itself.
+    const own = pair.estimates[methods.indexOf(finder)];
+    return { pair, ...(own && own.error < own.value && { belief: beliefOn(pair.part, methods, pair) }) };
+  }
   const able = methods.find((_, k) => isBounded(pair.estimates[k]));
   const other = methods.find((method) => method !== able);
   // What has taken the bound off one answer, a sample may simply not have met.

@@ -67,6 +67,11 @@ test("a sample is not believed, nor said to agree, where a rare share carries th
   }
 });
 
+test("a grid that finds a rare share, but not the size of the mean, is not believed either", () => {
+  for (const error of [3e18, Infinity])
+    expect(verdictOn(passage(2e18, { error }), passage(340), RARE_SHARE).text).toContain("Rely on neither");
+});
+
 test("a number that a grid could not bound is not confirmed by a sample", () => {
   const { text } = verdictOn(passage(100, { error: Infinity }), passage(100));
   expect(text).toMatch(/cannot confirm each other on mean of T. Rely on neither/);
