@@ -48,6 +48,7 @@ test("the best schedule of white LMS takes the best step each time", async () =>
   holds(baselines.constant.settings.rate, BEST_CONSTANT, 1e-6);
   for (const { formula, objective, curve } of Object.values(baselines)) {
     expect(objective.value).toBeGreaterThan(e);
+    expect(curve.steps.at(-2), formula).toBe(curve.steps.at(-1) - 1);
     expect(curve.objective.at(-1), formula).toBeCloseTo(objective.value, 9);
   }
 });

@@ -219,7 +219,9 @@ async function fittedForms({ range, steps }: Design, surrogate: Surrogate): Prom
 }
 
 async function curveOf({ steps }: Design, surrogate: Surrogate, rates: Float64Array): Promise<LearningCurve> {
-  const at = spreadOver(indices(steps + 1), CURVE_POINTS[surrogate.by]);
+  // The last rate is that of the step before the end.
+  const spread = spreadOver(indices(steps + 1), CURVE_POINTS[surrogate.by]);
+  const at = [...new Set([...spread.slice(0, -1), steps - 1, steps])];
   return {
     steps: Float64Array.from(at),
     rates: Float64Array.from(at, (n) => rates[n] ?? NaN),
