@@ -6,9 +6,12 @@ import { expect, test } from "vitest";
 import { run, scratch } from "../cli/support.js";
 import {
   answer,
+  AVERAGE,
   button,
   downloaded,
   drop,
+  enter,
+  field,
   follow,
   inChromium,
   MEAN,
@@ -67,10 +70,23 @@ inChromium("a user's table in the workbench", (open) => {
     expect(await page.locator("h1").textContent()).toBe("Linear regression on houses.csv");
     expect(await modelOf(page)).not.toMatch(/penguin|bird/i);
 
+    await settled(page, () => enter(page, "effort", 2));
+    await settled(page, () => page.getByLabel("order of the rows").selectOption("cycle"));
     await button(page, "Choose columns").click();
     await page.getByLabel("Predictors (x): Age").uncheck();
     await pick(page);
+    expect(await field(page, "effort").inputValue()).toBe("2");
+    expect(await page.getByLabel("order of the rows").inputValue()).toBe("cycle");
     expect(Object.keys((await answer(page)).mean)).toEqual(["w[0]", "w[1]", "bias"]);
+  });
+
+  test("a model without a target does not stay in Passage times", async () => {
+    const page = await open({ model: AVERAGE, view: "passage", methods: "exact" });
+    await drop(page, { "houses.csv": csv([["ID", "Area", "Rooms", "Age", "Price"], ...HOUSES]) });
+    await page.getByLabel("Outcome (y): Price").check();
+    await button(page, "All").click();
+    await button(page, "Use this table").click();
+    await page.getByRole("tab", { name: "Learning curve", selected: true }).waitFor();
   });
 
   test("a table that cannot be read says why, and leaves the model as it was", async () => {

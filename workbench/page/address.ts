@@ -7,6 +7,7 @@ import { areNamesakes, usedBy } from "../files.ts";
 import type { DataFile, Settings } from "../protocol.ts";
 import { type Catalogue, type Example, exampleOf, examplesOf, isShipped } from "./catalogue.ts";
 import { digestOf, doubtfulFile, isDamaged, isSealed, sealed } from "./integrity.ts";
+import { lessonIn } from "./lesson.ts";
 import { fieldsOf, numberIn, settingsIn } from "./settings.ts";
 
 /** `key` is where this browser keeps it, if it does not fit in a link. */
@@ -52,7 +53,7 @@ export async function kept(given: DataFile): Promise<KeptFile> {
 }
 
 export function setupOf({ text }: Example, { data }: Catalogue): Setup {
-  return { text, data: usedBy(text, data), settings: NO_SETTINGS };
+  return { text, data: usedBy(text, data), settings: lessonIn(text) };
 }
 
 export function addressOf({ text, data, settings, pausedAt }: Setup, catalogue: Catalogue): string {
@@ -129,7 +130,9 @@ export async function setupAt(address: string, catalogue: Catalogue): Promise<Se
   return {
     text: model.text,
     data: [...(await dataIn(fields, catalogue)), ...implied],
-    settings: settingsIn(fields),
+    settings: [...fields.keys()].every((field) => field === "example")
+      ? lessonIn(model.text)
+      : settingsIn(fields),
     pausedAt: numberIn(fields.get("at"), Number.isInteger),
     caveat: caveatOf(fields, implied, catalogue),
   };

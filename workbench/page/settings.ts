@@ -41,6 +41,16 @@ export function moved(
   return { ...settings, ...to, steps, methods, otherSteps, otherMethods };
 }
 
+/** After a choice of columns. They make other weights, which have other starts and may be too many to draw. */
+export function refitted(settings: Settings, isNewRule: boolean, hasTarget: boolean): Settings {
+  const mayNotFit =
+    settings.view === "density" || settings.view === "map" || (settings.view === "passage" && !hasTarget);
+  const own = mayNotFit ? moved(settings, { view: undefined }, undefined) : settings;
+  if (!isNewRule) return { ...own, start: {} };
+  const { view, methods, effort } = own;
+  return { set: {}, start: {}, effort, ...(view && { view, methods }) };
+}
+
 type Value = string | number | undefined;
 
 /** A field without a value is to be left out. */

@@ -1,9 +1,11 @@
 /** Files that are brought to the page. One that the model names goes straight in, and any other table is shown first. */
 import { useState } from "preact/hooks";
-import { areNamesakes, fileNamed, pathsIn, usedBy } from "../files.ts";
-import type { DataFile, Edit, Settings } from "../protocol.ts";
-import { kept, type KeptFile, NO_SETTINGS, type Setup } from "./address.ts";
+import { areNamesakes, fileNamed, keysOf, pathsIn, usedBy } from "../files.ts";
+import type { DataFile, Edit } from "../protocol.ts";
+import { kept, type KeptFile, type Setup } from "./address.ts";
 import type { Catalogue } from "./catalogue.ts";
+import { lessonIn } from "./lesson.ts";
+import { refitted } from "./settings.ts";
 import type { Studio } from "./studio.ts";
 import type { SetupControl } from "./use-setup.ts";
 
@@ -28,12 +30,6 @@ function withFiles(setup: Setup, added: KeptFile[]): Setup {
   const old = usedBy(setup.text, setup.data);
   const others = old.filter(({ name }) => !added.some((file) => areNamesakes(file.name, name)));
   return { ...setup, data: [...added, ...others], caveat: undefined };
-}
-
-/** Other columns make other weights, which may be too many to draw. */
-function refitted({ view, methods, set }: Settings, isNewRule: boolean): Settings {
-  const isDrawn = view === undefined || view === "density" || view === "map";
-  return { ...NO_SETTINGS, ...(!isNewRule && { set }), ...(!isDrawn && { view, methods }) };
 }
 
 const namesOf = (files: DataFile[]) => new Intl.ListFormat("en").format(files.map(({ name }) => name));
@@ -70,7 +66,7 @@ export function useFiles(
     const isTheirs = (file: DataFile) =>
       !catalogue.data.includes(file) && !tables.some(({ name }) => areNamesakes(name, file.name));
     const base = model
-      ? { text: model.text!, data: setup.data.filter(isTheirs), settings: NO_SETTINGS }
+      ? { text: model.text!, data: setup.data.filter(isTheirs), settings: lessonIn(model.text!) }
       : setup;
     const verdicts = await Promise.all(tables.map((file) => isAwaited(file, base)));
     const [awaited, [next, ...left]] = [true, false].map((is) => tables.filter((_, k) => verdicts[k] === is));
@@ -92,7 +88,7 @@ export function useFiles(
     leap((old) => ({
       text,
       data: withFiles(old, [added]).data,
-      settings: refitted(old.settings, isNewRule),
+      settings: refitted(old.settings, isNewRule, keysOf(text)?.target !== undefined),
     }));
     dismiss();
     notify(notice);

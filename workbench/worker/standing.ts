@@ -70,6 +70,7 @@ const HEADS: [RegExp, string][] = [
   [/^mean of the test cost$/, "test cost"],
 ];
 const MOST_HEADS = 3;
+const isTargetChance = ({ label }: { label: string }) => label.endsWith(" first)");
 
 /** It is of one method: a true one if there is any, and of those the one with the least error. */
 export function headlineOf({ methods, rows }: Pick<Summary, "methods" | "rows">): Picture["headline"] {
@@ -87,9 +88,16 @@ export function headlineOf({ methods, rows }: Pick<Summary, "methods" | "rows">)
     const { estimate, text } = cells[methods.indexOf(method)];
     // That all arrive goes without saying.
     if (!estimate || (label.startsWith("P(arrives") && estimate.value + estimate.error >= 1)) return [];
-    return [{ label, text }];
+    return [{ label, text, value: estimate.value }];
   });
-  return numbers.length > 0
-    ? { method, step: heads[0].step, numbers: numbers.slice(0, MOST_HEADS) }
-    : undefined;
+  // Where there is no room for every target, the least likely give way.
+  const unlikely = numbers
+    .filter(isTargetChance)
+    .sort((a, b) => a.value - b.value)
+    .slice(0, Math.max(0, numbers.length - MOST_HEADS));
+  const shown = numbers
+    .filter((number) => !unlikely.includes(number))
+    .slice(0, MOST_HEADS)
+    .map(({ label, text }) => ({ label, text }));
+  return shown.length > 0 ? { method, step: heads[0].step, numbers: shown } : undefined;
 }
