@@ -61,8 +61,11 @@ function integral(coefficients: Float64Array, offset: number, s: number): number
   return sum;
 }
 
-/** P(w ≤ x) at the high end of each part, for masses along one axis. It never falls, even where masses are negative. */
-export function cumulativeOver({ first, shares, highs }: Parts, masses: Float64Array): Float64Array {
+/**
+ * P(w ≤ x) at the high end of each part, for masses along one axis. Beside a peak that is narrower than a cell, their sum
+ * overshoots and falls again. So these are the least rising curve above it, and the greatest below it.
+ */
+export function cumulativeBounds({ first, shares, highs }: Parts, masses: Float64Array): Float64Array[] {
   const sums = runningTotal(
     highs.map((_, part) => {
       let mass = 0;
@@ -77,7 +80,7 @@ export function cumulativeOver({ first, shares, highs }: Parts, masses: Float64A
     .toReversed()
     .map((sum) => (lowest = Math.max(Math.min(lowest, sum), 0)))
     .reverse();
-  return above.map((sum, part) => (sum + below[part]) / (2 * all));
+  return [above, below].map((bound) => bound.map((sum) => sum / all));
 }
 
 /** The middles of an axis's cells, each cut into `perCell` equal parts. A wall or a lattice node stands for itself. */

@@ -25,6 +25,8 @@ export interface Distribution {
   covariance?(first: number, second: number): number;
   /** The least x with P(w ≤ x) ≥ p. */
   quantile(axis: number, p: number): number;
+  /** Where a grid's distribution function ripples, the first and the last x at which it passes p. */
+  quantileBounds?(axis: number, p: number): number[];
   marginal(axis: number): Marginal;
   joint(): Surface;
   /** For each axis, how far a sample has shown its quantiles and its probabilities to be off. */
@@ -252,12 +254,13 @@ function addWeight(
       isExact || shift === 0 ? 0 : Math.max(at(shift) - value, value - at(-shift));
     // A quantile in a gap between two modes is as good as it can be once its probability is right.
     const goal = Math.max(tolerance * spread * ofBulk, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
+    const ripples = distribution.quantileBounds?.(axis, Number(q)).map((x) => Math.abs(x - value)) ?? [];
     quantities.set(`${prefix} ${q}`, {
       value,
       kind: "real",
       goal,
       group,
-      unresolved: { discretisation: distribution.discrepancies?.[axis].distance ?? 0 },
+      unresolved: { discretisation: Math.max(distribution.discrepancies?.[axis].distance ?? 0, ...ripples) },
       // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
       lenience: LENIENCE,
       order: 2,

@@ -4,9 +4,11 @@ import { defineModel } from "../../src/index.ts";
 import { createKernels } from "../../src/kernel/kernels.ts";
 import { Field } from "../../src/methods/grid/diffusion/coefficients.ts";
 import { stalled } from "../../src/methods/grid/equilibrium/far-ground.ts";
+import { deposit } from "../../src/methods/grid/initial-atoms.ts";
+import { GridReader } from "../../src/methods/grid/readout.ts";
 import { lower } from "../../src/model/lower/lower.ts";
 import { evenly } from "../../src/numerics/arrays.ts";
-import { evolved, expectCovers, passed } from "./support.js";
+import { AVERAGE, evolved, expectCovers, passed } from "./support.js";
 
 /** Under `sde`, ln |w − at| is a Brownian motion with the drift −(μ + μ²) and the variance 2 μ² a step. */
 const shrinking = (at, size, rate) => ({
@@ -110,4 +112,14 @@ it("a quantile that has sunk below the cells has an error that reaches it", asyn
     for (; below < 0.9; k++) below += chance *= (n - k) / (k + 1);
     expectCovers(quantiles.w["0.9"], 2.8 ** k * 0.1 ** (n - k), 0.01);
   }
+});
+
+it("a quantile past a peak that is narrower than a cell lies within the crossings of the rippling sum", () => {
+  const space = spaceOf([gridAxis(evenly(-20, 20, 41))]);
+  const cloud = { columns: [Float64Array.of(-8, 0.2, 8)], weights: Float64Array.of(0.06, 0.83, 0.11) };
+  const reader = new GridReader(lower(defineModel(AVERAGE), {}), space, createKernels());
+  const distribution = reader.read(deposit(cloud, space).mass, 0);
+  // The true 90 % point is 8, and the overshoot beside the peak passes 0.9 first.
+  expect(distribution.quantile(0, 0.9)).toBeLessThan(3);
+  expect(Math.max(...distribution.quantileBounds(0, 0.9))).toBeGreaterThan(7);
 });

@@ -1,7 +1,7 @@
 /** Reads masses on the nodes of a space as a distribution. */
 import {
   averageOverCells,
-  cumulativeOver,
+  cumulativeBounds,
   middlesOf,
   type Parts,
   partsOf,
@@ -108,8 +108,9 @@ export class GridReader {
       isExact: false,
       moments: (axis) => momentsOf(space.axes[axis].nodes, sums[axis]),
       covariance: (i, j) => covarianceOf(this.#coordinates[i], this.#coordinates[j], masses),
-      quantile: (axis, p) => quantileOf(marginals[axis], p),
-      marginal: (axis) => thinned(marginals[axis]),
+      quantile: (axis, p) => quantileOf(marginals[axis].marginal, p),
+      quantileBounds: (axis, p) => marginals[axis].bounds.map((bound) => quantileOf(bound, p)),
+      marginal: (axis) => thinned(marginals[axis].marginal),
       joint() {
         const [x, y] = space.axes.map(pointsOf);
         return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
@@ -219,14 +220,23 @@ export class GridReader {
     return (dot(project(space, cut, used), roughness) * part.size) / space.size;
   }
 
-  #marginal(axis: number, masses: Float64Array): Marginal {
+  /** `bounds` enclose it, where its masses leave it unsure. */
+  #marginal(axis: number, masses: Float64Array): { marginal: Marginal; bounds: Marginal[] } {
     const { kind, nodes } = this.#space.axes[axis];
     if (kind === "grid") {
-      const cumulative = cumulativeOver(this.#parts[axis], masses);
-      return { kind: "density", x: this.#parts[axis].highs, y: cumulative, cumulative };
+      const [above, below] = cumulativeBounds(this.#parts[axis], masses);
+      const [marginal, ...bounds] = [above.map((sum, part) => (sum + below[part]) / 2), above, below].map(
+        (cumulative): Marginal => ({
+          kind: "density",
+          x: this.#parts[axis].highs,
+          y: cumulative,
+          cumulative,
+        }),
+      );
+      return { marginal, bounds };
     }
     const y = normalised(masses.map((mass) => Math.max(mass, 0)));
-    return { kind: "masses", x: nodes, y, cumulative: runningTotal(y) };
+    return { marginal: { kind: "masses", x: nodes, y, cumulative: runningTotal(y) }, bounds: [] };
   }
 
   /**

@@ -14,6 +14,7 @@ import { isContinuous } from "../../numerics/cubature.ts";
 import type { Work } from "../../numerics/work.ts";
 import type { Point } from "../../quadrature/frozen-step.ts";
 import { lawsOf } from "../../quadrature/nodes.ts";
+import { formatCount } from "../../result/text/format.ts";
 import { basinsOf, chanceOf, worthOf } from "./basins.ts";
 import { Clones } from "./cloning.ts";
 import { copyOf, type Probes, stateOf } from "./probes.ts";
@@ -99,7 +100,7 @@ function* inBasins(probes: Probes, passed: Passed): Work<Missed[]> {
     const times = yield* timesOf(probes, probes.placed(starts, at), horizon);
     if (times.includes(Infinity)) {
       if (!canFall(barrier) || (yield* isOutOfReach(probes, barrier))) continue;
-      const cause = `A few learners may stray to ${placeInWords(probes.step, at)}, and those that were set out from there had not all arrived after ${horizon.toPrecision(1)} steps.`;
+      const cause = `A few learners may stray to ${placeInWords(probes.step, at)}, and those that were set out from there had not all arrived after ${formatCount(Number(horizon.toPrecision(1)))} steps.`;
       return [{ error: Infinity, cause }];
     }
     parts.push({ error: (chance * total(times.filter(Number.isFinite))) / WALKERS });
@@ -208,7 +209,7 @@ function* fromRareStarts(probes: Probes, passed: Passed): Work<Missed[]> {
       const trapped = chances.map((chance, k) => (times[k] === Infinity ? chance : 0));
       if (total(trapped) * walkers > (isTail ? FAR_TAIL : 0)) {
         const place = placeInWords(probes.step, stateOf(block, trapped.indexOf(Math.max(...trapped))));
-        const cause = `A few learners start at places such as ${place}, and those that were set out from there had not all arrived after ${horizon.toPrecision(1)} steps.`;
+        const cause = `A few learners start at places such as ${place}, and those that were set out from there had not all arrived after ${formatCount(Number(horizon.toPrecision(1)))} steps.`;
         return [{ error: Infinity, cause }];
       }
       times.forEach((time, k) => effects.add(Math.max(time, mean), chances[k]));

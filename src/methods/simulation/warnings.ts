@@ -137,7 +137,7 @@ export function longPeriod(period: number, needed: number): Notice {
 
 export function censored(underWay: number, walkers: number, steps: number): Notice[] {
   if (underWay === 0) return [];
-  const message = `${withCommas(underWay)} of ${withCommas(walkers)} learners were still under way after ${withCommas(steps)} steps, so the mean is unknown. Raise --budget, or --steps if you gave it; or use the method exact or splitting.`;
+  const message = `${withCommas(underWay)} of ${withCommas(walkers)} learners were still under way after ${withCommas(steps)} steps, so the mean is unknown. Raise --budget, or --steps if you gave it; or use the method exact or splitting, whichever takes the model.`;
   return [{ code: "censored", message }];
 }
 

@@ -342,7 +342,7 @@ const unsound = (name: BaselineName): Warning => ({
 function onBounds(rates: Float64Array, range: Interval): Warning[] {
   return range.flatMap((end, side) => {
     const count = rates.filter((rate) => rate === end).length;
-    const message = `${withCommas(count)} of the ${withCommas(rates.length)} rates are at the ${side === 0 ? "low" : "high"} end of the range, ${end}. A wider range may do better.`;
+    const message = `${withCommas(count)} of the ${withCommas(rates.length)} rates ${count === 1 ? "is" : "are"} at the ${side === 0 ? "low" : "high"} end of the range, ${end}. A wider range may do better.`;
     return end > 0 && count > 0 ? [{ code: "on-bound", message }] : [];
   });
 }
