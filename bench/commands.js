@@ -26,6 +26,8 @@ const COMMANDS = [
 ];
 /** A command that is quicker than this many seconds runs three times, and its median counts. */
 const QUICK = 3;
+/** The exit status with which the first release gives up at its limit on work. */
+const REFUSED = 2;
 
 /** Builds it from the repository's history, and returns its command. */
 function firstRelease(folder) {
@@ -46,8 +48,10 @@ function run(cli, command, folder) {
     maxBuffer: Infinity,
   });
   const seconds = (performance.now() - began) / 1000;
-  if (status !== 0) throw new Error(`"weightspace ${command}" ended with status ${status}.`);
-  const isConverged = JSON.parse(output[1]).warnings.every(({ code }) => code !== "not-converged");
+  const hasGivenUp = status === REFUSED && cli !== CLI;
+  if (status !== 0 && !hasGivenUp) throw new Error(`"weightspace ${command}" ended with status ${status}.`);
+  const isConverged =
+    !hasGivenUp && JSON.parse(output[1]).warnings.every(({ code }) => code !== "not-converged");
   return { seconds, megabytes: Number(output[3]), isConverged };
 }
 
