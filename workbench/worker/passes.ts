@@ -37,6 +37,23 @@ function ask(
   return engine[question](variant.model, { ...options, signal });
 }
 
+/** The first provisional answer, which does not wait for the checks that a final one needs. */
+async function firstAnswer(job: Job, question: QuestionKind, plan: Plan): Promise<Part> {
+  const enough = new AbortController();
+  let first: Part | undefined;
+  function onResult(provisional: Part): void {
+    first ??= provisional;
+    enough.abort();
+  }
+  try {
+    const signal = AbortSignal.any([job.signal, enough.signal]);
+    return await ask({ ...job, signal }, question, { ...plan, onResult });
+  } catch (error) {
+    if (!first || job.signal.aborted) throw error;
+    return first;
+  }
+}
+
 /** Descent takes a mean over all the data at each step. Where that is slow, it waits for the refined pass. */
 async function quickDescent({ engine, variant, framing }: Job): Promise<Evolution | undefined> {
   const signal = AbortSignal.timeout(DESCENT_TIME);
@@ -66,7 +83,9 @@ async function instabilityOf({ engine, view, variant, signal }: Job): Promise<Wa
 export async function roughPass(job: Job, methods = VIEWS[job.view].usual): Promise<Findings | undefined> {
   const { view, variant, framing } = job;
   const { question, plan } = roughPlan(view, variant, framing.steps);
-  const part = await ask(job, question, plan).catch(passOverRefusal);
+  // The other views draw the backdrop that only a final answer has.
+  const asking = view === "density" || view === "curve" ? firstAnswer : ask;
+  const part = await asking(job, question, plan).catch(passOverRefusal);
   const findings: Findings | undefined = part && {
     view,
     quality: "rough",

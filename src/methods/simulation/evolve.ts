@@ -148,7 +148,9 @@ export const evolve: Method<"evolve"> = {
         }
         tallies.forEach((tally, i) => include(tally, news.output[i]));
         count = Math.min(walkers, count + size);
-        yield { done: count / walkers, answer: due(count) ? withAdapter(answer(count), runner) : undefined };
+        // The searches that follow may take longer than a small run does.
+        const isDue = due(count) || (count === walkers && question.isWatched);
+        yield { done: count / walkers, answer: isDue ? withAdapter(answer(count), runner) : undefined };
       }
       const mayGrow = tallies.some(({ moments }) => moments.slice(0, weights).some(isHeavy));
       const growth = mayGrow ? yield* meanwhile(growthOf(step, host.kernels)) : undefined;
