@@ -112,7 +112,10 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   if (dependsOn(factors, memory)) {
     // Factors that only go round a cycle have no loud stretches.
     const sources = [...factors, ...upstreamOf(factors, state).map(({ next }) => next)];
-    const isRandom = data.draws.some(({ variable }) => dependsOn(sources, [variable]));
+    const isRandom = dependsOn(
+      sources,
+      data.draws.map(({ variable }) => variable),
+    );
     return isAffine && isRandom ? yield* untold(CAUSES.memory) : null;
   }
   if (hasSwitch(factors, continuous, variablesOf(step))) return yield* untold(CAUSES.switch);

@@ -42,7 +42,7 @@ const [NEARER, SMALLER] = [8, 5];
 const MOST_BISECTIONS = 1200;
 
 /** Widens the errors of the expectations among `quantities`, whose keys begin with `prefix`, and warns of any that lose their bound. */
-export type ExpectationGuard = (
+export type CollapseGuard = (
   setting: Setting,
   mass: Float64Array,
   n: number,
@@ -95,25 +95,23 @@ function collapseFinder<K extends QuestionKind>(
  * Interpolation spreads gathered mass over the cells around it, and the steps that enlarge a distance spread it further. So
  * a quantile that near cannot be told from the point. Its key is `prefix`, the axis and the level.
  */
-export function quantileGuard<K extends QuestionKind>(problem: Problem<K>, domain: Domain) {
-  const collapsesOf = collapseFinder(problem, domain);
-  return (setting: Setting, mass: Float64Array, prefix: string, quantities: Quantities): void => {
-    for (const { point, reach } of collapsesOf(setting, mass).filter(({ hasGathered }) => hasGathered))
-      for (const [axis, at] of point.entries())
-        for (const key of QUANTILES.map((level) => `${prefix} ${axis} ${level}`)) {
-          const quantity = quantities.get(key);
-          const distance = Math.abs((quantity?.value ?? NaN) - at);
-          if (!quantity || !(distance <= SPRAY * reach[axis])) continue;
-          const errors = sumOfErrors(quantity.errors, { discretisation: distance + reach[axis] });
-          quantities.set(key, { ...quantity, errors });
-        }
-  };
+function widenQuantiles({ point, reach }: Collapse, prefix: string, quantities: Quantities): void {
+  for (const [axis, at] of point.entries())
+    for (const key of QUANTILES.map((level) => `${prefix} ${axis} ${level}`)) {
+      const quantity = quantities.get(key);
+      const distance = Math.abs((quantity?.value ?? NaN) - at);
+      if (!quantity || !(distance <= SPRAY * reach[axis])) continue;
+      const errors = sumOfErrors(quantity.errors, { discretisation: distance + reach[axis] });
+      quantities.set(key, { ...quantity, errors });
+    }
 }
 
-export function expectationGuard<K extends QuestionKind>(
+/** With `guardsQuantiles`, it widens those too. */
+export function collapseGuard<K extends QuestionKind>(
   problem: Problem<K>,
   domain: Domain,
-): ExpectationGuard {
+  { guardsQuantiles = false } = {},
+): CollapseGuard {
   const {
     step,
     host: { kernels },
@@ -125,8 +123,10 @@ export function expectationGuard<K extends QuestionKind>(
   const collapsesOf = collapseFinder(problem, domain);
 
   return (setting, mass, n, prefix, quantities) => {
-    if (guarded.length === 0) return [];
-    return collapsesOf(setting, mass).flatMap(({ point, reach, inner, outer, hasGathered }) => {
+    if (guarded.length === 0 && !guardsQuantiles) return [];
+    return collapsesOf(setting, mass).flatMap((collapse) => {
+      const { point, reach, inner, outer, hasGathered } = collapse;
+      if (guardsQuantiles && hasGathered) widenQuantiles(collapse, prefix, quantities);
       // Gathered mass may lie at any depth. Otherwise it thins out inwards, by half the power that the boxes show.
       const kept = hasGathered ? 1 : (inner / outer) ** (1 / (2 * DOUBLINGS));
       return guarded.flatMap(([index, { name, value }]) => {

@@ -13,7 +13,7 @@ import type { SharedWork } from "../../numerics/work.ts";
 import { percent } from "../../result/text/format.ts";
 import type { Notice, Snapshot } from "../../result/types.ts";
 import { addAmplifiedRounding } from "./amplified-rounding.ts";
-import { expectationGuard, type ExpectationGuard, quantileGuard } from "./collapse.ts";
+import { collapseGuard, type CollapseGuard } from "./collapse.ts";
 import { withHeavyNoise } from "./equilibrium/heavy-tails.ts";
 import type { InitialAtoms } from "./initial-atoms.ts";
 import type { Domain } from "./mesh/domain.ts";
@@ -35,11 +35,7 @@ const LEAST_REMAINDER = 1e-9;
 const FEW_STEPS = 4096;
 
 export function evolveSolver(problem: Problem<"evolve">, domain: Domain): GridSolver<"evolve"> {
-  const [ofQuantiles, ofExpectations] = [quantileGuard(problem, domain), expectationGuard(problem, domain)];
-  const guard: ExpectationGuard = (setting, mass, n, prefix, quantities) => {
-    ofQuantiles(setting, mass, prefix, quantities);
-    return ofExpectations(setting, mass, n, prefix, quantities);
-  };
+  const guard = collapseGuard(problem, domain, { guardsQuantiles: true });
   const early = new WeakMap<InitialAtoms, Portion>();
   let samples: Map<number, Sample> | undefined;
   return async function* (setting) {
@@ -117,7 +113,7 @@ async function* fromGrid(
   initial: InitialAtoms,
   setting: Setting,
   samples: ReadonlyMap<number, Sample>,
-  guard: ExpectationGuard,
+  guard: CollapseGuard,
 ): SharedWork<Portion & Findings> {
   const { step, question, host } = problem;
   const steps = question.at.filter((n) => !initial.atoms.has(n));

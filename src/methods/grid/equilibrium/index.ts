@@ -9,7 +9,7 @@ import { once, type SharedWork } from "../../../numerics/work.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import type { Equilibrium, Known, Notice } from "../../../result/types.ts";
-import { expectationGuard, type ExpectationGuard } from "../collapse.ts";
+import { collapseGuard, type CollapseGuard } from "../collapse.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { Mesh } from "../mesh/mesh.ts";
 import type { GridSolution, GridSolver, Problem, Setting } from "../problem.ts";
@@ -47,7 +47,7 @@ interface Rule {
   readonly stillPoints: StillPoints;
   readonly far: FarGrowth;
   readonly isFinite: IsFinite;
-  readonly guard: ExpectationGuard;
+  readonly guard: CollapseGuard;
 }
 
 /** What later grids need to know of an earlier one. */
@@ -94,7 +94,7 @@ export function equilibriumSolver(
         measure,
         far,
         isFinite,
-        guard: expectationGuard(problem, domain),
+        guard: collapseGuard(problem, domain),
         stillPoints: new StillPoints(problem, domain, measure),
       };
     }

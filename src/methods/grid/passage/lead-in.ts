@@ -25,8 +25,6 @@ export interface LeadIn {
 
 /** It ends with so little mass left, against what has arrived. */
 const LEFT = 0.004;
-/** The rest may need this many mean times more. */
-const LATE = 1;
 /** Masses that sum to less than this share of their magnitudes are ripples. */
 const LEAST_NET_SHARE = 0.1;
 /** About the products that it saves, and the most steps for which single ones are the quickest way. */
@@ -48,6 +46,7 @@ export function* leadIn(
   open: readonly boolean[],
   last: number,
 ): Work<LeadIn | undefined> {
+  if (last <= start.time) return undefined;
   const [mass, occupancy, arrive] = [start.mass.slice(), start.mass.map(() => 0), arrivalStep(chain)];
   const [exits, gained] = columnsOf(2, open.length);
   const absorbed = [start.absorbed];
@@ -65,7 +64,7 @@ export function* leadIn(
   }
   if (time === start.time || !(total(mass) > LEAST_NET_SHARE * sumOfMagnitudes(mass))) return undefined;
   const rest = { time, mass, absorbed: absorbed.at(-1)! };
-  return { rest, absorbed: absorbed.slice(1), occupancy, exits, timeSum, slack: 1 / (LATE * left()) };
+  return { rest, absorbed: absorbed.slice(1), occupancy, exits, timeSum, slack: 1 / left() };
 }
 
 /** The larger of the rest's shares in the probability of arriving and in the mean time, which its errors are scaled by. */
