@@ -119,6 +119,9 @@ export interface DataProcess {
 /** Whether a draw belongs to the whole step and not to an exemplar, as `noise` does. */
 export const isOfStep = ({ variable }: Draw): boolean => /^(noise|sign|key|long-run):/.test(variable.name);
 
+/** Whether a variable or a parameter serves to find the rows of an epoch. */
+export const isOfEpoch = (name: string): boolean => name.startsWith("epoch:");
+
 export function processVariable(variable: Variable, start: Expr, next: Expr): StateVariable {
   const { name, shape } = variable;
   const labels = Array.from({ length: sizeOf(shape) }, (_, i) => (shape.length > 0 ? `${name}[${i}]` : name));

@@ -1,6 +1,7 @@
 // Data with a memory. A rule that copies its data into its weights shows what each step was given.
 import { expect, test } from "vitest";
-import { indices } from "../../src/numerics/arrays.ts";
+import { staggered } from "../../src/model/process/epochs.ts";
+import { indices, total } from "../../src/numerics/arrays.ts";
 import { stepOf } from "../model/support.js";
 import { BACKENDS, INTERPRETER, onEach } from "./backends.js";
 import { advanced } from "./steps.js";
@@ -36,6 +37,48 @@ onEach(BACKENDS, (backend, precision) => {
     expect(epochs.every(([a, b]) => a.join() === b.join())).toBe(order === "shuffle-once");
     expect(new Set(epochs.map(([first]) => first.join())).size).toBeGreaterThan(5);
   });
+
+  test.each([
+    ["shuffle", 7, 3],
+    ["shuffle-once", 7, 3],
+    ["shuffle-once", 8, 4],
+    ["shuffle", 300, 7],
+  ])(
+    "%s of %d rows in batches of %d meets each once an epoch, with all its columns",
+    async (order, rows, batch) => {
+      const period = Math.ceil(rows / batch);
+      const size = `if(mod(n, ${period}) == ${period - 1}, ${rows % batch || batch}, ${batch})`;
+      const columns = { x: indices(rows), y: indices(rows).map((i) => [i % 5, i * i]) };
+      const update = { w: `[x, y[0] * x, y[1]] * ${size}` };
+      const step = stepOf({ weights: { w: [0, 0, 0] }, table: { columns, order }, update, batch });
+      const { state } = await advanced(ensembleOf(step), 0, 5, 3 * period);
+      const sums = [(i) => i, (i) => (i % 5) * i, (i) => i * i].map((f) => 3 * total(indices(rows).map(f)));
+      sums.forEach((sum, j) => state[j].forEach((found) => expect(found / sum).toBeCloseTo(1, 5)));
+    },
+  );
+
+  test.each([3, 10, 13])(
+    "learners that are spread over a shuffle of %d rows get a new order each epoch",
+    async (rows) => {
+      const { step, wait } = staggered(
+        stepOf({ weights: { w: -1 }, table: numbered(rows, "shuffle"), update: { w: "x - w" } }),
+      );
+      const seen = await history(step, 96, wait + 2 * rows);
+      const starts = seen.map((own) => own.findIndex(([row]) => row >= 0));
+      const epochs = seen.map((own, k) =>
+        [0, 1].map((e) =>
+          own
+            .slice(starts[k] + e * rows)
+            .slice(0, rows)
+            .flat(),
+        ),
+      );
+      expect(new Set(starts).size).toBe(rows);
+      for (const epoch of epochs.flat()) expect(epoch.toSorted((a, b) => a - b)).toEqual(indices(rows));
+      // Two epochs of three rows are alike for one learner in six.
+      expect(epochs.filter(([a, b]) => a.join() === b.join()).length).toBeLessThan(rows === 3 ? 30 : 1);
+    },
+  );
 
   test("a batch takes the next rows along a delay line, and an epoch's last is short", async () => {
     const step = stepOf({

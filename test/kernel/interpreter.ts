@@ -44,6 +44,10 @@ function runLane(program: Program, memory: Memory, counters: number[]): void {
         const { cells, index } = locate(definition.address, args);
         return cells[index];
       }
+      case "lookUp": {
+        const { cells, index } = locate(definition.address, args);
+        return BigInt(cells[index]) + BigInt(args[0]);
+      }
     }
   }
 

@@ -203,6 +203,13 @@ describe("a shuffle", () => {
     },
   );
 
+  test("reads the training rows alone, where some are held out", () => {
+    const table = { columns: { x: indices(25).map((i) => 2 ** i) }, order: "shuffle", holdout: 0.2 };
+    const [sums] = after({ table, update: { w: "x" }, loss: "(w - x)^2", target: "test(cost) < 0" }, 4, 20);
+    expect([...sums].map((sum) => sum.toString(2).replaceAll("0", "").length)).toEqual([20, 20, 20, 20]);
+    expect(new Set(sums).size).toBe(1);
+  });
+
   test("of a table too wide to be written out for every deal meets each row once", () => {
     const x = indices(12).map((i) => indices(16).map((j) => j * 2 ** i));
     const [sums] = after({ table: { columns: { x }, order: "shuffle" }, update: { w: "x[1]" } }, 4, 24);

@@ -11,6 +11,7 @@ import {
 import type { Row, Value } from "../program/builder.ts";
 import { type Affine, along, combine, type Counter, fixed, unravel } from "../program/program.ts";
 import { ELEMENTWISE } from "./elementwise.ts";
+import type { Place } from "./places.ts";
 import { eachElement, eachIndex, isShort, tensor, Tensor, type Term } from "./tensor.ts";
 
 export function gather({ shape, strides, offset }: Gather, source: Tensor): Tensor {
@@ -69,24 +70,18 @@ export interface RowIndex {
   readonly below: number;
   /** The loop that it counts, if it does. */
   readonly counter?: Counter;
-  /** Whether it comes of an epoch's own state alone, and so is a row in every lane that holds a walker. */
-  readonly isPlace?: boolean;
+  /** Present if it comes of a walker's epoch alone, and so is sure to be a row. */
+  readonly place?: Place;
 }
 
 /** A row that is safe to touch, and whether it is the one asked for. */
 function checked(
-  { value, below, isPlace }: RowIndex,
+  { value, below, place }: RowIndex,
   rows: number,
   stride: number,
 ): { row: Row; exists: Value } {
-  if (isPlace) {
-    // An idle lane may hold anything, and this keeps even NaN inside the array.
-    const inside = value.builder
-      .value(0)
-      .apply("atLeast", value)
-      .apply("atMost", rows - 1);
-    return { exists: value.builder.value(true), row: { number: inside.toWord(), count: rows, stride } };
-  }
+  if (place)
+    return { exists: value.builder.value(true), row: { number: value.toWord(), count: rows, stride } };
   const exists =
     below <= rows
       ? value.builder.value(true)
@@ -108,7 +103,11 @@ export function take({ shape }: Take, source: Tensor, index: RowIndex): Tensor {
   }
   const { row, exists } = checked(index, rows, stride);
   const array = source.stored();
-  return tensor(builder, shape, { element: (i) => exists.select(builder.load(array, i, row), NaN), cost: 1 });
+  const number = (builder.isTable(array) && index.place?.number) || row.number;
+  return tensor(builder, shape, {
+    element: (i) => exists.select(builder.load(array, i, { ...row, number }), NaN),
+    cost: 1,
+  });
 }
 
 export function put({ shape }: Put, source: Tensor, index: RowIndex): Tensor {

@@ -1,11 +1,12 @@
 /** Lowers the expression graph into a loop program. */
 import { type Expr, type Loop, type Shape, topological } from "../../formula/graph.ts";
-import type { Parameter } from "../../model/step.ts";
+import { isOfEpoch, type Parameter } from "../../model/step.ts";
 import type { Evaluator, Formulas, Precision } from "../backend.ts";
 import { Builder } from "../program/builder.ts";
 import { type Affine, type Backend, type Counter, fixed, type Job } from "../program/program.ts";
 import { ELEMENTWISE } from "./elementwise.ts";
 import { extreme, gather, put, type RowIndex, scatter, take } from "./indexing.ts";
+import { asPlace } from "./places.ts";
 import { cell, columns, output, tensor, Tensor, zeros } from "./tensor.ts";
 
 /** Longer constants are told apart by identity alone. */
@@ -43,7 +44,7 @@ interface Context {
 export function bindParameters(builder: Builder, parameters: readonly Parameter[]): [string, Binding][] {
   const bind = ({ variable: { name, shape }, values }: Parameter): [string, Binding] => {
     const table = builder.table(name, () => values);
-    return [name, { tensor: Tensor.in(builder, shape, table) }];
+    return [name, { tensor: Tensor.in(builder, shape, table), ...(isOfEpoch(name) && { place: {} }) }];
   };
   return builder.hoisted(0, () => parameters.map(bind));
 }
@@ -106,12 +107,7 @@ function lowerNode(node: Exclude<Expr, Loop>, context: Context): void {
   for (const arg of args) if (arg.tensor.depth < depth) arg.tensor.settle();
   const result = context.builder.hoisted(depth, () => operate(node, args, context));
   if (context.facts.get(node)!.uses > 1 || result.tensor.cost > LONGEST_FUSED) result.tensor.settle();
-  const isPlace =
-    node.op === "variable"
-      ? node.name.startsWith("epoch:")
-      : args.some((arg) => arg.isPlace) &&
-        args.every((arg, i) => arg.isPlace || arg.counter !== undefined || node.args[i].op === "constant");
-  context.done.set(node, isPlace ? { ...result, isPlace } : result);
+  context.done.set(node, { ...result, ...context.builder.hoisted(depth, () => asPlace(node, args)) });
 }
 
 /** Loops over one index, as one loop. */

@@ -49,7 +49,9 @@ export function createNativeBackend(toolchain: Toolchain): Backend {
   return (job) => {
     const { layout, run, partition } = compile(job.program);
     const isNarrow = layout.format.bits === 32;
-    const tables = job.tables.map(({ values }) => (isNarrow ? narrow(values) : values));
+    const tables = job.tables.map(({ values }) =>
+      isNarrow && values instanceof Float64Array ? narrow(values) : values,
+    );
     if (work.length < layout.workBytes) work = new Uint8Array(layout.workBytes);
 
     const values = new Int32Array(job.program.argumentCount);

@@ -46,6 +46,22 @@ static inline void scatter(real *cells, words offsets, reals x) {
 #endif`;
 
 /**
+ * Rows are held in general registers. A vector of them is read back from memory, which the empty `asm` insists on: that leaves
+ * the vector units free, where taking it apart would not.
+ */
+const lookUps = ({ lanes }: VectorPlan) => `
+typedef struct { unsigned long at[LANES]; } rows;
+INLINE rows rows_of(words x) {
+  __asm__("" : "+m"(x));
+  return (rows){{${repeated(lanes, (i) => `((word *)&x)[${i}]`, ", ")}}};
+}
+#define LOOK_UP(table, from, offsets) \\
+  ({ rows row = from; (rows){{${repeated(lanes, (i) => `table[row.at[${i}]] + (unsigned)offsets[${i}]`, ", ")}}}; })
+INLINE reals gather_rows(const real *cells, rows row, long stride) {
+  return (reals){${repeated(lanes, (i) => `cells[row.at[${i}] * stride]`, ", ")}};
+}`;
+
+/**
  * Copying a group of lanes from and to a caller's column, which may hold doubles where the program has floats. Spare
  * lanes repeat the first: what was left there could be subnormal and slow them all, or name a row that is not there.
  */
@@ -76,4 +92,4 @@ INLINE void deliver(const reals *from, double *wide, word *same, int is_wide, lo
 #define LANES_OF(i) (double *)arrays[i] + first, (word *)arrays[i] + first, is_wide[i], count - first`;
 
 export const prelude = (layout: VectorPlan): string =>
-  [types, instructions, arithmetic, rows, columns].map((part) => part(layout)).join("\n");
+  [types, instructions, arithmetic, rows, lookUps, columns].map((part) => part(layout)).join("\n");

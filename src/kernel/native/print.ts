@@ -10,6 +10,8 @@ import {
   type Register,
   type Statement,
   statementsOf,
+  type When,
+  withoutLastWhen,
 } from "../program/program.ts";
 import { constant, expression } from "./expressions.ts";
 import type { VectorPlan } from "./layout.ts";
@@ -45,7 +47,7 @@ ${PROTOTYPE} {
 reals *restrict scratch = (reals *)(((unsigned long)work + sizeof(reals) - 1) & -sizeof(reals));
 reals *restrict column = scratch + ${sizes.scratch}l * VECTORS;
 ${tablesOf(this.#program)
-  .map((array, i) => `const real *restrict table${array} = arrays[inputs + outputs + ${i}];`)
+  .map(([array, type], i) => `const ${type} *restrict table${array} = arrays[inputs + outputs + ${i}];`)
   .join("\n")}
 ${indices(argumentCount)
   .map((i) => `const long i${i} = arguments[${i}];`)
@@ -79,20 +81,30 @@ deliver(column + (${sizes.column} - outputs + i) * VECTORS, LANES_OF(inputs + i)
   }
 
   #block(statements: readonly Statement[]): string {
-    return statements.map((statement) => this.#statement(statement)).join("\n");
+    const vectors = indices(this.#layout.vectors);
+    const hasRow = (statement: Statement) =>
+      statement.kind === "lookUp" ||
+      statement.args.some((register) => this.#program.types[register] === "row");
+    const runs: Statement[][] = [];
+    statements.forEach((statement, i) =>
+      i > 0 && hasRow(statement) && hasRow(statements[i - 1])
+        ? runs.at(-1)!.push(statement)
+        : runs.push([statement]),
+    );
+    // The rows of one vector fit in the general registers, so they are used up before the next vector's are found.
+    const print = (run: Statement[]) =>
+      run.length === 1
+        ? [this.#statement(run[0], vectors)]
+        : vectors.flatMap((vector) => run.map((statement) => this.#statement(statement, [vector])));
+    return runs.flatMap(print).join("\n");
   }
 
-  #statement(statement: Statement): string {
-    const vectors = indices(this.#layout.vectors);
+  #statement(statement: Statement, vectors: readonly number[]): string {
     switch (statement.kind) {
       case "loop":
         return this.#loop(statement);
-      case "when": {
-        const mask = vectors
-          .map((vector) => this.#name(statement.args[0], vector))
-          .reduce((a, b) => `either(${a}, ${b})`);
-        return `if (__builtin_expect(any(${mask}), 0)) {\n${this.#block(statement.body)}\n}`;
-      }
+      case "when":
+        return `if (${this.#any(statement)}) {\n${this.#block(statement.body)}\n}`;
       case "store":
         return vectors
           .map((vector) => {
@@ -101,15 +113,24 @@ deliver(column + (${sizes.column} - outputs + i) * VECTORS, LANES_OF(inputs + i)
           })
           .join(" ");
       default:
-        return this.#vectorsOf(statement.to)
+        return (this.#uniform.has(statement.to) ? [0] : vectors)
           .map((vector) => `${this.#name(statement.to, vector)} = ${this.#compute(statement, vector)};`)
           .join(" ");
     }
   }
 
+  #any({ args: [mask] }: When): string {
+    const masks = indices(this.#layout.vectors).map((vector) => this.#name(mask, vector));
+    return `__builtin_expect(any(${masks.reduce((a, b) => `either(${a}, ${b})`)}), 0)`;
+  }
+
   #loop({ counter, range: turns, body }: Loop): string {
     const [from, to] = typeof turns === "number" ? [0, turns] : turns.map((end) => `i${end}`);
-    return `for (long i${counter} = ${from}; i${counter} < ${to}; i${counter}++) {\n${this.#block(body)}\n}`;
+    const { usual, seldom } = withoutLastWhen(body);
+    const [i, head] = [`i${counter}`, `for (long i${counter} = ${from}; i${counter} < ${to}; i${counter}++)`];
+    if (!seldom) return `${head} {\n${this.#block(body)}\n}`;
+    const any = this.#any(seldom);
+    return `${head} {\ndo {\n${this.#block(usual)}\n} while (!${any} && ++${i} < ${to});\nif (${i} == ${to}) break;\n${this.#block(seldom.body)}\n}`;
   }
 
   #compute(definition: Definition, vector: number): string {
@@ -124,7 +145,11 @@ deliver(column + (${sizes.column} - outputs + i) * VECTORS, LANES_OF(inputs + i)
       case "count":
         return `WORDS(i${definition.counter})`;
       case "load":
-        return `(${type}s)${this.#load(definition.address, args[0], vector)}`;
+        return `(${type}s)${this.#load(definition.address, definition.args[0], vector)}`;
+      case "lookUp": {
+        const isRow = this.#program.types[definition.args[1]] === "row";
+        return `LOOK_UP(table${definition.address.array}, ${isRow ? args[1] : `rows_of(${args[1]})`}, ${args[0]})`;
+      }
       case "apply":
         if (definition.operation === "shl" || definition.operation === "shr")
           args[1] = String(this.#constants.get(definition.args[1]));
@@ -146,12 +171,14 @@ deliver(column + (${sizes.column} - outputs + i) * VECTORS, LANES_OF(inputs + i)
     return space === "table" ? `table${array}[${index}]` : `${space}[(${index}) * VECTORS + ${vector}]`;
   }
 
-  #load(address: Address, row: string, vector: number): string {
+  #load(address: Address, picker: Register, vector: number): string {
+    const row = this.#name(picker, vector);
     const { rows, offset, terms } = address;
     const cell = this.#cell(address, vector);
     if (!this.#isCommon(address))
       return rows ? `gather((real *)&${cell}, ${row} * (${rows.stride} * GROUP), 1)` : cell;
     if (!rows) return `spread(${cell})`;
+    if (this.#program.types[picker] === "row") return `gather_rows(&${cell}, ${row}, ${rows.stride})`;
     if (rows.count > this.#layout.lanes || terms.length > 0)
       return `gather(&${cell}, ${row} * ${rows.stride}, 0)`;
     const cells = indices(rows.count)
@@ -168,13 +195,16 @@ deliver(column + (${sizes.column} - outputs + i) * VECTORS, LANES_OF(inputs + i)
   }
 }
 
-/** The numbers of the tables that a program reads, in the order of a job's. */
-function tablesOf(program: Program): number[] {
-  const { arrays } = program;
-  const read = new Set(
-    statementsOf(program).flatMap((line) => ("address" in line ? [line.address.array] : [])),
+/** The numbers of the tables that a program reads, in the order of a job's, each with the type of its entries. */
+function tablesOf(program: Program): [array: number, type: string][] {
+  const read = statementsOf(program).flatMap((line): [number, string][] =>
+    "address" in line
+      ? [[line.address.array, line.kind === "lookUp" ? `__UINT${8 * line.bytes}_TYPE__` : "real"]]
+      : [],
   );
-  return indices(arrays.length).filter((array) => read.has(array) && arrays[array].space === "table");
+  return [...new Map(read)]
+    .filter(([array]) => program.arrays[array].space === "table")
+    .sort(([a], [b]) => a - b);
 }
 
 export const print = (program: Program, layout: VectorPlan): string => new Printer(program, layout).print();

@@ -4,7 +4,8 @@ import { bitsOf, type Format, fromBits } from "./format.ts";
 
 /** A real, an unsigned word, or a mask. */
 export type Scalar = number | bigint | boolean;
-export type Type = "real" | "word" | "mask";
+/** A `row` is a word that only ever picks a row, so a back end may hold it where it computes addresses, outside its vectors. */
+export type Type = "real" | "word" | "mask" | "row";
 
 export function typeOf(value: Scalar): Type {
   return typeof value === "number" ? "real" : typeof value === "bigint" ? "word" : "mask";

@@ -8,12 +8,13 @@ import {
   type Space,
   type Statement,
   statementsOf,
+  type Table,
 } from "./program.ts";
 
 export interface Declaration {
   readonly space: Space;
   readonly size: number;
-  readonly values?: Float64Array;
+  readonly values?: Table;
 }
 
 type Draft = Omit<Program, "arrays" | "sizes">;

@@ -34,7 +34,7 @@ export interface Rows {
 
 export interface Address extends Affine {
   readonly array: number;
-  /** If present, the statement's last argument is a word that picks one of these, in each lane. */
+  /** If present, the statement's last argument is a word or a row that picks one of these, in each lane. */
   readonly rows?: Rows;
 }
 
@@ -61,7 +61,9 @@ export type Source =
   | { readonly kind: "assign" }
   /** As a word. */
   | { readonly kind: "count"; readonly counter: Counter }
-  | { readonly kind: "load"; readonly address: Address };
+  | { readonly kind: "load"; readonly address: Address }
+  /** As a row: an entry of a table of whole numbers, each of so many `bytes`, plus the word that is the first argument. */
+  | { readonly kind: "lookUp"; readonly address: Address; readonly bytes: number };
 
 export type Definition = Source & { readonly to: Register; readonly args: readonly Register[] };
 
@@ -87,10 +89,13 @@ export interface Program {
   readonly body: readonly Statement[];
 }
 
+/** Reals, or the whole numbers that `lookUp` reads. */
+export type Table = Float64Array | Uint8Array | Uint16Array | Uint32Array;
+
 /** A program and the contents of its tables, which can be replaced without a new compilation, but never written to. */
 export interface Job {
   readonly program: Program;
-  readonly tables: readonly { readonly array: number; readonly values: Float64Array }[];
+  readonly tables: readonly { readonly array: number; readonly values: Table }[];
 }
 
 /** Reals, or words as their 32-bit parts with the lowest first. */
@@ -136,6 +141,15 @@ export function flatten(statements: readonly Statement[], flat: Statement[] = []
 
 export const statementsOf = ({ setup, body }: Pick<Program, "setup" | "body">): Statement[] =>
   flatten(body, flatten(setup));
+
+/**
+ * A loop's body, parted from the `when` that ends it, if one does. If the rest is a loop of its own, a compiler keeps its
+ * registers for that, and hoists out of it whatever only the `when` changes.
+ */
+export function withoutLastWhen(body: readonly Statement[]): { usual: readonly Statement[]; seldom?: When } {
+  const last = body.at(-1);
+  return last?.kind === "when" ? { usual: body.slice(0, -1), seldom: last } : { usual: body };
+}
 
 export const fixed = (offset: number): Affine => ({ offset, terms: [] });
 

@@ -3,7 +3,7 @@
  * what else each returns.
  */
 import { type Expr, sizeOf, topological } from "../../formula/graph.ts";
-import type { Draw, Epochs, Step } from "../../model/step.ts";
+import { type Draw, type Epochs, isOfEpoch, type Step } from "../../model/step.ts";
 import type { Law } from "../../numerics/law.ts";
 import type { Precision } from "../backend.ts";
 import { OVERFLOWED } from "../ensemble.ts";
@@ -11,6 +11,7 @@ import { Generator, GENERATOR_WORDS, hash } from "../library/generator.ts";
 import { checkCount, sample, yieldOf } from "../library/samplers.ts";
 import { holds } from "../lower/elementwise.ts";
 import { type Binding, bindParameters, lower } from "../lower/lower.ts";
+import { keyCell, placeIn } from "../lower/places.ts";
 import { cell, type Cell, columns, eachElement, isShort, output, Tensor } from "../lower/tensor.ts";
 import { Builder, type Value } from "../program/builder.ts";
 import { scaledEarly } from "../program/passes.ts";
@@ -71,7 +72,7 @@ class Walker {
   readonly builder: Builder;
   readonly #step: Step;
   readonly #generator: Generator;
-  readonly #state: readonly Cell[];
+  readonly #state: readonly Omit<Cell, "add">[];
   /** Puts it back. */
   readonly save: () => void;
 
@@ -81,7 +82,10 @@ class Walker {
     const generator = generatorColumns(this.builder);
     const homes = step.state.map(({ variable }) => columns(this.builder, variable.shape));
     this.#generator = new Generator(generator.words);
-    this.#state = homes.map(cell);
+    const keys = new Set(step.data.epochs?.keys.map(({ name }) => name));
+    this.#state = homes.map((home, j) =>
+      keys.has(step.state[j].variable.name) ? keyCell(home) : cell(home),
+    );
     this.save = () => {
       generator.save(this.#generator);
       this.#state.forEach((variable, i) => variable.get().copyTo(homes[i].stored()));
@@ -100,10 +104,10 @@ class Walker {
     const n = builder.count(ARGUMENT_EPOCH).toReal().mul(EPOCH).add(builder.count(i).add(ahead).toReal());
     return [
       ...bindParameters(builder, step.parameters),
-      ...step.state.map(({ variable }, j): [string, Binding] => [
-        variable.name,
-        { tensor: this.#state[j].get() },
-      ]),
+      ...step.state.map(({ variable }, j): [string, Binding] => {
+        const tensor = this.#state[j].get();
+        return [variable.name, isOfEpoch(variable.name) ? { tensor, place: placeIn(tensor) } : { tensor }];
+      }),
       [step.n.name, { tensor: Tensor.of(builder, [], [n]) }],
     ];
   }
@@ -124,8 +128,8 @@ class Walker {
       // All are computed from the old state before any of it is replaced.
       const held = next.map((value) => (isShort(value.shape) ? value : cell(value).get()));
       held.forEach((value, j) => this.#state[j].set(value));
-      if (isDue) this.#renew(renewal, isDue);
       after?.(i);
+      if (isDue) this.#renew(renewal, isDue);
     });
   }
 
@@ -142,7 +146,8 @@ class Walker {
       );
       [...values.keys()].forEach((name, k) => {
         const key = this.#state[state.findIndex(({ variable }) => variable.name === name)];
-        key.set(Tensor.of(builder, [], [isDue.select(keys[k].at(fixed(0)), key.get().at(fixed(0)))]));
+        const [fresh, old] = [keys[k], key.get()].map((value) => value.at(fixed(0)).toWord());
+        key.set(Tensor.of(builder, [], [isDue.select(fresh, old).toReal()]));
       });
     });
   }

@@ -1,9 +1,13 @@
 /** Prints a program's loads and stores. */
+import { indices } from "../../numerics/arrays.ts";
 import type { Address, Counter, Program, Rows } from "../program/program.ts";
 import { type Code, get, i32, lane, type Local, memory, memoryLane, op, set } from "./assembler.ts";
 import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
 
 type Location = [offset: number, pointer: Code];
+
+/** What picks a row in each lane of a vector: a word, or for a register of type `row` each lane's own i32. */
+export type Picker = { readonly word: Code } | { readonly lanes: readonly Code[] };
 
 export interface Locals {
   readonly declare: Local;
@@ -29,22 +33,37 @@ export class Access {
     this.#locals = locals;
   }
 
-  load(address: Address, row: Code, vector: number): Code {
+  load(address: Address, row: Picker, vector: number): Code {
     const { bits } = this.#layout.format;
     const common = this.#arrays[address.array].space === "table";
     const { rows } = address;
     if (!rows)
       return memory(common ? `v128.load${bits}_splat` : "v128.load", ...this.#locate(address, vector));
-    if (common && bits === 32 && rows.count <= 4 && address.terms.length === 0)
-      return this.#pick(address, rows, row);
+    if (common && bits === 32 && rows.count <= 4 && address.terms.length === 0 && "word" in row)
+      return this.#pick(address, rows, row.word);
     return this.#gather(this.#locateLanes(address, rows, row, vector));
   }
 
-  store(address: Address, value: Code, row: Code, vector: number): Code {
+  store(address: Address, value: Code, row: Picker, vector: number): Code {
     if (!address.rows) return memory("v128.store", ...this.#locate(address, vector), value);
     return this.#locateLanes(address, address.rows, row, vector).map(([offset, pointer], i) =>
       memoryLane(`v128.store${this.#layout.format.bits}_lane`, offset, i, pointer, value),
     );
+  }
+
+  /** For each lane, as an i32. */
+  lookUp({ array }: Address, bytes: number, row: Picker, offset: Picker): Code[] {
+    const offsets = this.#lanesOf(offset);
+    const load = bytes === 1 ? "i32.load8_u" : bytes === 2 ? "i32.load16_u" : "i32.load";
+    const entry = (place: Code) =>
+      memory(load, 0, op("i32.add", this.#origin(array), op("i32.mul", place, i32(bytes))));
+    return this.#lanesOf(row).map((place, i) => op("i32.add", entry(place), offsets[i]));
+  }
+
+  #lanesOf(row: Picker): readonly Code[] {
+    if ("lanes" in row) return row.lanes;
+    const { bytes } = this.#layout;
+    return indices(VECTOR_BYTES / bytes).map((i) => lane("i32x4.extract_lane", (i * bytes) / 4, row.word));
   }
 
   #gather([first, ...others]: readonly Location[]): Code {
@@ -102,14 +121,14 @@ export class Access {
     ];
   }
 
-  #locateLanes(address: Address, rows: Rows, row: Code, vector: number): Location[] {
+  #locateLanes(address: Address, rows: Rows, row: Picker, vector: number): Location[] {
     const { bytes, spaces } = this.#layout;
     const { space } = this.#arrays[address.array];
     const [offset, pointer] = this.#locate(address, vector);
     const rowBytes = i32(rows.stride * spaces[space].stride);
-    return Array.from({ length: VECTOR_BYTES / bytes }, (_, i) => [
+    return this.#lanesOf(row).map((place, i) => [
       offset + (space === "table" ? 0 : i * bytes),
-      op("i32.add", pointer, op("i32.mul", lane("i32x4.extract_lane", (i * bytes) / 4, row), rowBytes)),
+      op("i32.add", pointer, op("i32.mul", place, rowBytes)),
     ]);
   }
 }

@@ -71,6 +71,23 @@ export function forRange(counter: number, from: Code, to: Code, stride: number, 
   return [set(counter, from), when(more, doWhile([body, next], more))];
 }
 
+/** `forRange` by ones of `body; if (condition) then`, as an inner loop that is left for `then`. */
+export function forRangeUnless(
+  counter: number,
+  from: Code,
+  to: Code,
+  body: Code,
+  condition: Code,
+  then: Code,
+): Code {
+  const more = op("i32.lt_s", tee(counter, op("i32.add", get(counter), i32(1))), to);
+  const [block, leaveIf, leave] = [0x02, 0x0d, 0x0c];
+  // A branch names its target by how many blocks lie between: 1 is the block around the inner loop, and 3 the `when`.
+  const inner = [0x03, NO_RESULT, body, condition, leaveIf, 1, more, leaveIf, 0, leave, 3, END];
+  const outer = doWhile([block, NO_RESULT, inner, END, then], more);
+  return [set(counter, from), when(op("i32.lt_s", get(counter), to), outer)];
+}
+
 export interface WasmFunction {
   readonly name: string;
   /** They are locals 0, 1, …. */

@@ -3,7 +3,7 @@
  * tables stay where they were put, so that kernels which alternate, or which share a table, do not copy it again.
  */
 import { total } from "../../numerics/arrays.ts";
-import type { Job } from "../program/program.ts";
+import type { Job, Table } from "../program/program.ts";
 import { PAGE_BYTES } from "./assembler.ts";
 import { ADDRESS_BYTES, type LanePlan, VECTOR_BYTES } from "./layout.ts";
 import { newMemory } from "./memory.ts";
@@ -17,8 +17,11 @@ const LEAST_CAPACITY = 2 ** 24;
 
 const aligned = (bytes: number) => Math.ceil(bytes / VECTOR_BYTES) * VECTOR_BYTES;
 
-export const tableBytes = ({ tables }: Job, { bytes }: LanePlan) =>
-  total(tables.map(({ values }) => aligned(values.length * bytes)));
+const entryBytes = (table: Table, { bytes }: LanePlan) =>
+  table instanceof Float64Array ? bytes : table.BYTES_PER_ELEMENT;
+
+export const tableBytes = ({ tables }: Job, layout: LanePlan) =>
+  total(tables.map(({ values }) => aligned(values.length * entryBytes(values, layout))));
 
 /** A kernel's function, and the memory that it works in. */
 export interface Admission {
@@ -33,7 +36,7 @@ export class Heap {
   /** Each module's instance in this memory. */
   #instances = new WeakMap<WebAssembly.Module, WebAssembly.Instance>();
   /** The address of each table that is here, by the bytes of its reals. */
-  #addresses = new Map<number, WeakMap<Float64Array, number>>();
+  #addresses = new Map<number, WeakMap<Table, number>>();
   /** Of the tables' room: where it starts, how far it is filled, and where it ends. */
   #start = 0;
   #filled = 0;
@@ -47,13 +50,14 @@ export class Heap {
     const reals = layout.bytes === 4 ? new Float32Array(buffer) : new Float64Array(buffer);
     const words = new Uint32Array(buffer);
     new Uint8Array(buffer).set(constants);
-    const addresses = this.#addresses.get(layout.bytes) ?? new WeakMap<Float64Array, number>();
+    const addresses = this.#addresses.get(layout.bytes) ?? new WeakMap<Table, number>();
     this.#addresses.set(layout.bytes, addresses);
     for (const { array, values } of job.tables) {
       if (!addresses.has(values)) {
         addresses.set(values, this.#filled);
-        reals.set(values, this.#filled / layout.bytes);
-        this.#filled += aligned(values.length * layout.bytes);
+        if (values instanceof Float64Array) reals.set(values, this.#filled / layout.bytes);
+        else new Uint8Array(buffer).set(new Uint8Array(values.buffer), this.#filled);
+        this.#filled += aligned(values.length * entryBytes(values, layout));
       }
       words[layout.directory / ADDRESS_BYTES + array] = addresses.get(values)!;
     }

@@ -80,6 +80,8 @@ export const PLAIN = {
 export const MEMORY = {
   "i32.load": [0x28],
   "f64.load": [0x2b],
+  "i32.load8_u": [0x2d],
+  "i32.load16_u": [0x2f],
   "i32.store": [0x36],
   "f64.store": [0x39],
   "v128.load": vector(0x00),

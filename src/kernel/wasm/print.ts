@@ -11,14 +11,17 @@ import {
   type Register,
   type Statement,
   statementsOf,
+  type When,
+  withoutLastWhen,
 } from "../program/program.ts";
-import { Access } from "./access.ts";
+import { Access, type Picker } from "./access.ts";
 import {
   assemble,
   type Code,
   doWhile,
   f64,
   forRange,
+  forRangeUnless,
   get,
   i32,
   type Local,
@@ -60,6 +63,8 @@ class Printer {
   readonly #places: ReadonlyMap<Register, number>;
   /** The locals of each place, one for each vector. */
   readonly #locals: number[][];
+  /** Those of each register of type `row`: for each vector, one for each lane. */
+  readonly #rows = new Map<Register, number[][]>();
   readonly #uniform: ReadonlySet<Register>;
   /** The local of each argument and of each open loop's counter, and those that closed loops have left. */
   readonly #counters: number[];
@@ -108,16 +113,32 @@ class Printer {
     switch (statement.kind) {
       case "loop":
         return this.#loop(statement);
-      case "when": {
-        const masks = vectors.map((vector) => this.#read(statement.args[0], vector));
-        const any = masks.reduce((a, b) => op("v128.or", a, b));
-        return when(op("v128.any_true", any), this.#block(statement.body));
-      }
+      case "when":
+        return when(this.#any(statement), this.#block(statement.body));
       case "store":
         return vectors.map((vector) => {
-          const [value, row] = statement.args.map((register) => this.#read(register, vector));
-          return this.#access.store(statement.address, value, row, vector);
+          const [value, row] = statement.args;
+          return this.#access.store(
+            statement.address,
+            this.#read(value, vector),
+            this.#picker(row, vector),
+            vector,
+          );
         });
+      case "lookUp": {
+        const [offset, row] = statement.args;
+        const entries = vectors.map((vector) =>
+          this.#access.lookUp(
+            statement.address,
+            statement.bytes,
+            this.#picker(row, vector),
+            this.#picker(offset, vector),
+          ),
+        );
+        const locals = entries.map((lanes) => lanes.map(() => this.#local("i32")));
+        this.#rows.set(statement.to, locals);
+        return entries.map((lanes, vector) => lanes.map((entry, i) => set(locals[vector][i], entry)));
+      }
       default: {
         const locals = this.#locals[this.#places.get(statement.to)!];
         return (this.#uniform.has(statement.to) ? [0] : vectors).map((vector) =>
@@ -127,11 +148,22 @@ class Printer {
     }
   }
 
+  #any({ args: [mask] }: When): Code {
+    const masks = indices(this.#layout.vectors).map((vector) => this.#read(mask, vector));
+    return op(
+      "v128.any_true",
+      masks.reduce((a, b) => op("v128.or", a, b)),
+    );
+  }
+
   #loop({ counter, range: turns, body }: Loop): Code {
     const local = (this.#counters[counter] = this.#spareCounters.pop() ?? this.#local("i32"));
     const [from, to] =
       typeof turns === "number" ? [i32(0), i32(turns)] : turns.map((end) => get(this.#counters[end]));
-    const code = forRange(local, from, to, 1, this.#block(body));
+    const { usual, seldom } = withoutLastWhen(body);
+    const code = seldom
+      ? forRangeUnless(local, from, to, this.#block(usual), this.#any(seldom), this.#block(seldom.body))
+      : forRange(local, from, to, 1, this.#block(body));
     this.#spareCounters.push(local);
     return code;
   }
@@ -140,7 +172,13 @@ class Printer {
     return get(this.#locals[this.#places.get(register)!][this.#uniform.has(register) ? 0 : vector]);
   }
 
-  #compute(definition: Definition, vector: number): Code {
+  #picker(register: Register | undefined, vector: number): Picker {
+    if (register === undefined) return { lanes: [] };
+    const locals = this.#rows.get(register);
+    return locals ? { lanes: locals[vector].map(get) } : { word: this.#read(register, vector) };
+  }
+
+  #compute(definition: Exclude<Definition, { kind: "lookUp" }>, vector: number): Code {
     const args = definition.args.map((register) => this.#read(register, vector));
     switch (definition.kind) {
       case "constant":
@@ -154,7 +192,7 @@ class Printer {
           : op("i64x2.splat", op("i64.extend_i32_u", count));
       }
       case "load":
-        return this.#access.load(definition.address, args[0], vector);
+        return this.#access.load(definition.address, this.#picker(definition.args[0], vector), vector);
       case "apply":
         if (definition.operation === "shl" || definition.operation === "shr")
           args[1] = i32(Number(this.#constants.get(definition.args[1])!.value));

@@ -75,7 +75,11 @@ export class DeviceKernel {
     let start = 0;
     for (const { array, values } of tables) {
       starts.set(array, start);
-      session.write(this.#tables, start, new Float32Array(values));
+      session.write(
+        this.#tables,
+        start,
+        values instanceof Float64Array ? new Float32Array(values) : new Uint32Array(values),
+      );
       start += values.length;
     }
     this.#shader = print(program, starts);

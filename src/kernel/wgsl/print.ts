@@ -39,6 +39,8 @@ export function print(program: Program, tableStarts: ReadonlyMap<number, number>
         return `c${definition.counter}`;
       case "load":
         return place(definition.address, args);
+      case "lookUp":
+        return `${place(definition.address, args)} + ${args[0]}`;
     }
   }
 

@@ -5,9 +5,9 @@
  *
  * The rows of a shuffle come from a key, which `keyings.ts` describes. It is drawn at the start, and under `shuffle` for each epoch.
  */
-import { add, binary, mul, scalar, select, sub, take, variable } from "../../formula/build.ts";
-import type { Expr, Variable } from "../../formula/graph.ts";
-import { replaced } from "../../formula/rewrite.ts";
+import { add, binary, gather, mul, scalar, select, sub, take, variable } from "../../formula/build.ts";
+import { type Expr, stridesOf, type Variable } from "../../formula/graph.ts";
+import { replaced, variableNames } from "../../formula/rewrite.ts";
 import { lcm, total } from "../../numerics/arrays.ts";
 import { type Draw, type Epochs, type Parameter, processVariable, type Step } from "../step.ts";
 import { AS_WRITTEN, keyingOf } from "./keyings.ts";
@@ -16,6 +16,9 @@ import { withFormulas, withMoreState } from "./rewrite.ts";
 
 /** Up to so many steps in an epoch, learners wait for their phase. */
 const LONGEST_WAIT = 1024;
+
+/** In a longer epoch, few steps end that of any learner among those that run side by side. */
+const LONGEST_DRAWN_AHEAD = 48;
 
 /** How many batches of the epoch have been taken. */
 export const POSITION = variable("epoch:position");
@@ -40,17 +43,19 @@ export function inEpochs(given: Step, order: Epochs["order"], rows: number, row:
   const { batch } = given.data;
   const period = Math.ceil(rows / batch);
   const short = shortBatch(rows, batch);
-  const columns = given.parameters.filter(({ variable: { name } }) => name.startsWith("column:"));
+  const columns = given.parameters.filter(({ variable: { name } }) => /^column:(?!test:)/.test(name));
   const width = total(columns.map(({ values }) => values.length / rows));
   const {
     parts,
     parameters,
     arrangement,
     rowAt: rowAtPlace,
-  } = order === "cycle" ? AS_WRITTEN : keyingOf(rows, width, batch);
+  } = order === "cycle"
+    ? AS_WRITTEN
+    : keyingOf(rows, width, { batch, isLast: isLast(period), isRenewed: order === "shuffle" });
   const rowAt = (index: Expr) => {
     const place = add(mul(scalar(batch), POSITION), index);
-    return rowAtPlace(short ? binary("min", place, scalar(rows - 1)) : place);
+    return rowAtPlace(short ? binary("min", place, scalar(rows - 1)) : place, index);
   };
   const keysFor = (prefix: string) =>
     parts.map(({ variable: { name }, terms, values }) => {
@@ -73,17 +78,11 @@ export function inEpochs(given: Step, order: Epochs["order"], rows: number, row:
         },
   );
 
-  const copies = new Map<string, Parameter>();
-  if (arrangement)
-    for (const { variable: own, values } of columns)
-      copies.set(own.name, {
-        variable: variable(`arranged:${own.name}`, [arrangement.length, ...own.shape.slice(1)]),
-        values: arranged(values, rows, arrangement),
-      });
+  const table = arrangement && columns.length > 0 ? arrangedTable(columns, rows, arrangement) : undefined;
   const drawsOf = (some: typeof first) => some.flatMap(({ draws }) => draws);
   const open: Step = {
     ...withMoreState(given, keys),
-    parameters: [...given.parameters, ...parameters, ...copies.values()],
+    parameters: [...given.parameters, ...parameters, ...(table ? [table.parameter] : [])],
     startDraws: [...given.startDraws, ...drawsOf(first)],
     data: { batch, draws: [...given.data.draws, ...drawsOf(fresh)] },
   };
@@ -91,8 +90,9 @@ export function inEpochs(given: Step, order: Epochs["order"], rows: number, row:
   const isRow = (node: Expr | undefined) => node?.op === "variable" && node.name === row.name;
   const closed = withFormulas(open, (roots) =>
     replaced(roots, (node, args) => {
-      if (node.op === "variable")
-        return batch === 1 && isRow(node) ? rowAt(scalar(0)) : copies.get(node.name)?.variable;
+      if (node.op === "variable") return batch === 1 && isRow(node) ? rowAt(scalar(0)) : undefined;
+      if (node.op === "take" && table?.has(args[0]) && variableNames([node.args[1]]).has(row.name))
+        return table.entry(args[0], args[1]);
       if (batch === 1 || !isRow(node.args[0])) return undefined;
       return rowAt(node.op === "gather" ? scalar(node.offset) : args[1]);
     }),
@@ -109,6 +109,32 @@ export function inEpochs(given: Step, order: Epochs["order"], rows: number, row:
       batch,
       draws: open.data.draws.filter((draw) => !isRow(draw.variable)),
       epochs: { ...epochs, ...(fresh.length > 0 && { renewal }) },
+    },
+  };
+}
+
+/** The copy of a table from which a shuffle reads. */
+function arrangedTable(columns: readonly Parameter[], rows: number, order: Float64Array) {
+  const widths = columns.map(({ values }) => values.length / rows);
+  const copy = variable("arranged:table", [order.length, total(widths)]);
+  const numberOf = (column: Expr) =>
+    columns.findIndex(({ variable: { name } }) => column.op === "variable" && column.name === name);
+  return {
+    parameter: {
+      variable: copy,
+      values: arranged(
+        columns.map(({ values }) => values),
+        rows,
+        order,
+      ),
+    },
+    has: (column: Expr) => numberOf(column) >= 0,
+    entry(column: Expr, row: Expr): Expr {
+      const shape = column.shape.slice(1);
+      return gather(take(copy, row), shape, {
+        offset: total(widths.slice(0, numberOf(column))),
+        strides: stridesOf(shape),
+      });
     },
   };
 }
@@ -158,7 +184,38 @@ export function staggered(given: Step, clock = 1): { step: Step; wait: number } 
     ...(walked && { walked: held(own.variable, walked) }),
   }));
   const countdown = processVariable(wait, phase.variable, held(sub(wait, scalar(1)), scalar(0)));
-  return { step: withMoreState({ ...drawn, state }, [countdown]), wait: count };
+  const waiting = withMoreState({ ...drawn, state }, [countdown]);
+  return { step: drawingAhead(waiting), wait: count };
+}
+
+/**
+ * Learners that are spread over an epoch need new keys at different steps, and a back end that runs many side by side would
+ * draw for all of them at each. So they draw together, once in each period, and keep the key until their own epoch ends.
+ */
+function drawingAhead(step: Step): Step {
+  const { epochs } = step.data;
+  if (!epochs?.renewal || epochs.period === 1 || epochs.period > LONGEST_DRAWN_AHEAD) return step;
+  const { period, renewal } = epochs;
+  const beat = variable("epoch:beat");
+  const when = binary("le", beat, scalar(0));
+  const spares = new Map(epochs.keys.map(({ name }) => [name, variable(`${name}:spare`)]));
+  const state = step.state.map((own) => {
+    const spare = spares.get(own.variable.name);
+    if (!spare) return own;
+    return { ...own, next: select(isLast(period), spare, own.walked!), walked: undefined };
+  });
+  const values = new Map([...spares].map(([name, spare]) => [spare.name, renewal.values.get(name)!]));
+  const added = [...spares.values()].map((spare) => ({
+    ...processVariable(spare, scalar(0), select(when, values.get(spare.name)!, spare)),
+    walked: spare,
+  }));
+  const count = processVariable(beat, scalar(0), select(when, scalar(period - 1), sub(beat, scalar(1))));
+  const ahead = {
+    ...epochs,
+    keys: [...epochs.keys, ...spares.values()],
+    renewal: { ...renewal, when, values },
+  };
+  return withMoreState({ ...step, state, data: { ...step.data, epochs: ahead } }, [...added, count]);
 }
 
 function cutShort(step: Step, period: number): Step {

@@ -3,7 +3,7 @@
  *
  * - Up to 8 rows, the key is one of all N! permutations, written as the digits of an octal number.
  * - Up to 12, it picks which half of the rows comes first, and the order of each half. That is exactly uniform too.
- * - Beyond that, place i has the row R[Q[P[i + a] + b] + c], with sums modulo N. The key is the offsets, and P and Q from a pool
+ * - Beyond that, place i has the row R[Q[P[i + a] + b] + c], where each permutation repeats. The key is the offsets, and P and Q from a pool
  *   of random permutations with M numbers in all. R is fixed, and is applied to the table beforehand. Each place is exactly
  *   uniform. P leaves the law of a pair of places uneven, so that the variance of a sum is off by about 1/√M, and Q squares that.
  */
@@ -15,13 +15,16 @@ import { allDeals, allOrders, MOST_LISTED, poolOf } from "./permutations.ts";
 
 /**
  * From so many rows on Q is left out, since each look-up out of order would miss the cache. The variance of a sum over k places
- * is then off by about √k / N, which the error of a run shows only after some N² walker-steps.
+ * is then off by about 2√k / N, which the error of a run shows only after some N² / 4 walker-steps.
  */
 const LONG_TABLE = 2 ** 18;
 /** The lists of deals and halves for more rows would not stay in the cache: at 16 rows a step takes three times as long. */
 const MOST_DEALT = 12;
 /** A table is written out for every deal, which spares a look-up, if that takes at most so many numbers. */
 const MOST_ARRANGED = 2 ** 17;
+
+/** The offsets c. Each lengthens the table by a row, so a long table has fewer of them than rows. */
+const TURNS = { least: 256, share: 1 / 4 };
 
 /** A part of a key: the sum of whole numbers, each drawn below its `count`, times their `unit`. */
 interface Part {
@@ -38,17 +41,25 @@ interface Keying {
   readonly parameters: readonly Parameter[];
   /** The rows of the table that `rowAt` reads, if not as they were written. */
   readonly arrangement?: Float64Array;
-  /** The row at the place of the epoch that the step has reached, or at a later one of its batch. */
-  readonly rowAt: (place: Expr) => Expr;
+  /** The row at a place of the epoch, which has this `index` in the step's batch. */
+  readonly rowAt: (place: Expr, index: Expr) => Expr;
+}
+
+interface Reading {
+  readonly batch: number;
+  /** Whether the step ends an epoch. */
+  readonly isLast: Expr;
+  /** Whether each epoch has a key of its own. */
+  readonly isRenewed: boolean;
 }
 
 export const AS_WRITTEN: Keying = { parts: [], parameters: [], rowAt: (place) => place };
 
 /** A row holds `width` numbers. */
-export function keyingOf(rows: number, width: number, batch: number): Keying {
+export function keyingOf(rows: number, width: number, reading: Reading): Keying {
   if (rows === 1) return AS_WRITTEN;
   return rows <= MOST_LISTED
-    ? inDigits(rows, batch)
+    ? inDigits(rows, reading)
     : rows <= MOST_DEALT
       ? inHalves(rows, width)
       : pooled(rows);
@@ -68,26 +79,33 @@ function picking(name: string, list: Float64Array, length: number, offsets = 1):
   return { variable: variable(`epoch:${name}`), terms: terms.filter(({ count }) => count > 1) };
 }
 
-function inDigits(rows: number, batch: number): Keying {
+function inDigits(rows: number, { batch, isLast, isRenewed }: Reading): Keying {
   const all = allOrders(rows);
   const packed = new Float64Array(all.length / rows);
-  all.forEach((row, k) => (packed[Math.floor(k / rows)] += row * 2 ** (3 * (k % rows))));
+  all.forEach((row, k) => (packed[Math.floor(k / rows)] += row * 8 ** (k % rows)));
   const numbers = listed("numbers", packed);
   const part = { ...picking("digits", packed, 1), values: numbers.variable };
-  const shifted = (x: Expr, by: Expr = scalar(1 / 8)) => unary("floor", mul(x, by));
-  const lastDigit = (x: Expr) => sub(x, mul(scalar(8), shifted(x)));
-  if (batch === 1) {
-    // The digits rotate, so that the last one is always the next row.
-    const row = lastDigit(part.variable);
-    const next = add(shifted(part.variable), mul(row, scalar(2 ** (3 * (rows - 1)))));
-    return { parts: [{ ...part, next }], parameters: [numbers], rowAt: () => row };
-  }
-  const shifts = listed(
-    "shifts",
-    new Float64Array(rows).map((_, place) => 2 ** (-3 * place)),
+  const without = (x: Expr, digits: number) => unary("floor", mul(x, scalar(8 ** -digits)));
+  const last = (x: Expr, digits: number) => sub(x, mul(scalar(8 ** digits), without(x, digits)));
+  // The last digits are always the next rows. Where the key serves again, those that are spent come round to the front.
+  const after = (taken: number) => {
+    const rest = without(part.variable, taken);
+    return isRenewed ? rest : add(rest, mul(last(part.variable, taken), scalar(8 ** (rows - taken))));
+  };
+  const next =
+    isRenewed || rows % batch === 0
+      ? after(batch)
+      : select(isLast, after(rows % batch), after(Math.min(batch, rows)));
+  const parts = [{ ...part, next }];
+  if (batch === 1) return { parts, parameters: [numbers], rowAt: () => last(part.variable, 1) };
+  // A product brings any digit to one place. It may overflow a word of 32 bits, but only ahead of that digit.
+  const lifts = listed(
+    "lifts",
+    new Float64Array(batch).map((_, index) => 8 ** Math.max(0, rows - 1 - index)),
   );
-  const rowAt = (place: Expr) => lastDigit(shifted(part.variable, take(shifts.variable, place)));
-  return { parts: [part], parameters: [numbers, shifts], rowAt };
+  const rowAt = (_: Expr, index: Expr) =>
+    last(without(mul(part.variable, take(lifts.variable, index)), rows - 1), 1);
+  return { parts, parameters: [numbers, lifts], rowAt };
 }
 
 function inHalves(rows: number, width: number): Keying {
@@ -110,21 +128,16 @@ function inHalves(rows: number, width: number): Keying {
 
 function pooled(rows: number): Keying {
   const pool = listed("pool", poolOf(rows));
-  const length = Math.min(2 * rows, pool.values.length);
-  const arrangement = pool.values.subarray(0, length);
   const rounds = (rows < LONG_TABLE ? ["inner", "outer"] : ["inner"]).map((name) =>
-    picking(name, pool.values, length, rows),
+    picking(name, pool.values, 2 * rows, rows),
   );
-  const turn = picking("turn", arrangement, length, rows);
-  const rotated = (place: Expr, { variable: key }: Part) => {
-    if (length > rows) return add(key, place);
-    const x = sub(place, key);
-    return add(x, select(binary("lt", x, scalar(0)), scalar(rows), scalar(0)));
-  };
+  const turns = Math.min(rows, Math.max(TURNS.least, Math.floor(TURNS.share * rows)));
+  const arrangement = pool.values.subarray(0, rows + turns);
+  const turn = picking("turn", arrangement, arrangement.length, turns);
   const rowAt = (place: Expr) =>
-    rotated(
-      rounds.reduce((x, key) => take(pool.variable, rotated(x, key)), place),
-      turn,
+    add(
+      turn.variable,
+      rounds.reduce((x, key) => take(pool.variable, add(key.variable, x)), place),
     );
   return { parts: [...rounds, turn], parameters: [pool], arrangement, rowAt };
 }

@@ -1,5 +1,5 @@
 /** The permutations that all learners share, and of which each one's own is made. They depend on their length alone. */
-import { indices } from "../../numerics/arrays.ts";
+import { indices, total } from "../../numerics/arrays.ts";
 import { randomWords } from "../../numerics/random.ts";
 import { keepingRecentBy } from "../../numerics/work.ts";
 
@@ -42,28 +42,37 @@ export const allDeals = keepingRecentBy(String, (rows: number): Float64Array => 
   return Float64Array.from(deals);
 });
 
-/** Random permutations, one after another. If they are several, each is written twice, so that a rotation reads straight on. */
+/** Random permutations, one after another. Each is written twice, so that a rotation reads straight on. */
 export const poolOf = keepingRecentBy(String, (rows: number): Float64Array => {
   const members = Math.max(1, Math.floor(POOL / rows));
-  const [word, length] = [randomWords(rows), members > 1 ? 2 * rows : rows];
+  const [word, length] = [randomWords(rows), 2 * rows];
   const pool = new Float64Array(members * length);
   for (let from = 0; from < pool.length; from += length) {
     permute(pool.subarray(from, from + rows), (below) => Math.floor((word() / 2 ** 32) * below));
-    if (members > 1) pool.copyWithin(from + rows, from, from + rows);
+    pool.copyWithin(from + rows, from, from + rows);
   }
   return pool;
 });
 
-const arrangedColumns = new WeakMap<Float64Array, Float64Array>();
+const arrangedTables = new WeakMap<
+  Float64Array,
+  { columns: readonly Float64Array[]; values: Float64Array }
+>();
 
-/** A column of so many `rows`, in the `order` that goes with that number. */
-export function arranged(column: Float64Array, rows: number, order: Float64Array): Float64Array {
-  if (!arrangedColumns.has(column)) {
+/** The `columns` of so many `rows` side by side, so that a row is in one place of memory, and in the `order` that goes with that number. */
+export function arranged(columns: readonly Float64Array[], rows: number, order: Float64Array): Float64Array {
+  const known = arrangedTables.get(columns[0]);
+  if (known?.columns.length === columns.length && known.columns.every((column, j) => column === columns[j]))
+    return known.values;
+  const stride = total(columns.map(({ length }) => length / rows));
+  const values = new Float64Array(order.length * stride);
+  let start = 0;
+  for (const column of columns) {
     const width = column.length / rows;
-    const values = new Float64Array(order.length * width);
     for (let place = 0; place < order.length; place++)
-      for (let i = 0; i < width; i++) values[place * width + i] = column[order[place] * width + i];
-    arrangedColumns.set(column, values);
+      for (let i = 0; i < width; i++) values[place * stride + start + i] = column[order[place] * width + i];
+    start += width;
   }
-  return arrangedColumns.get(column)!;
+  arrangedTables.set(columns[0], { columns, values });
+  return values;
 }
