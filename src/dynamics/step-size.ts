@@ -5,7 +5,7 @@ import type { Kernels } from "../kernel/kernels.ts";
 import type { Draw, Step } from "../model/step.ts";
 import { dot, evenly } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import type { Work } from "../numerics/work.ts";
+import { once, type Work } from "../numerics/work.ts";
 import { asColumns, type Box, type Point } from "../quadrature/frozen-step.ts";
 import { averager, overData, type OverData } from "../quadrature/outcomes.ts";
 import { inputsOf, moveOf, targetIndex } from "../quadrature/transition.ts";
@@ -67,6 +67,7 @@ export function* landingsFrom(step: Step, points: readonly Point[], n: number, k
   const widths = box.map(([low, high]) => high - low || Infinity);
   let outcomes = 0;
   const over = overData(move, 1, kernels);
+  const overStates = once(() => overData({ ...move, outputs: move.outputs.slice(0, -1) }, 1, kernels));
   const farthest = new Map<number, Point>();
   over([...columns, n], TRIED, (point, { weights, values, begin, end }) => {
     outcomes += end - begin;
@@ -88,7 +89,7 @@ export function* landingsFrom(step: Step, points: readonly Point[], n: number, k
   });
   // A variable that has jumped may take the others far away over the next steps, as a switch of regime does.
   for (const landing of box.length > 1 ? farthest.values() : []) {
-    const path = meanPath(over, landing, n);
+    const path = meanPath(overStates(), landing, n);
     box.forEach((ends, axis) => {
       const places = path.map((point) => point[axis]);
       const strides = places.slice(1).map((x, k) => Math.abs(x - places[k]));

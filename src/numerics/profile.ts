@@ -109,7 +109,8 @@ export function writePanelNodes(
   first = 0,
 ): void {
   for (let piece = 1, index = first; piece < ends.length; piece++) {
-    const [from, to] = [ends[piece - 1], ends[piece]];
+    const from = ends[piece - 1];
+    const to = ends[piece];
     const length = to - from;
     const count = panelsIn(length, order, thin);
     // Even panels would creep towards a pole so slowly that the other pieces' faster convergence would hide it.
@@ -125,6 +126,14 @@ export function writePanelNodes(
       }
     }
   }
+}
+
+/** Gauss panels over a whole profile. Their weights do not sum to 1. */
+export function panelRule(profile: Profile, order: number): Rule {
+  const [ends, whole] = [[profile.low, profile.high], { order, thin: false }];
+  const [nodes, weights] = columnsOf(2, panelNodeCount(ends, whole));
+  writePanelNodes(profile, ends, whole, { nodes, weights });
+  return { nodes, weights };
 }
 
 const panelsIn = (length: number, order: number, thin: boolean) =>

@@ -9,10 +9,11 @@ import { type Expr, sizeOf, topological, totalSize, type Variable } from "../for
 import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import { narrowOf } from "../model/slices.ts";
-import { columnsOf, evenly, total, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, copyInto, evenly, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { type Search, searchesAlong, stairSearchesAlong } from "../numerics/crossings.ts";
+import { Searches } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous, productRule, withoutSlices } from "../numerics/cubature.ts";
+import type { Rule } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import {
   coveredProfile,
@@ -20,10 +21,12 @@ import {
   evenRule,
   PANEL_SPAN,
   panelNodeCount,
+  panelRule,
   type Profile,
   profileOf,
   writePanelNodes,
 } from "../numerics/profile.ts";
+import { plainRule } from "./nodes.ts";
 import type { Ridges } from "./ridges.ts";
 
 /** A margin that comes this near to zero at the first probes, against its own range, may cross it between them. */
@@ -45,6 +48,9 @@ const TURNING = 0.25;
 /** Pieces close in on a pole by a factor of e each: so many past the nearest cut, and no nearer than this in t. */
 const POLE = { pieces: 12, nearest: 1e-13 };
 
+/** A line of less weight than this, against the heaviest, needs no panels unless it is cut. */
+const LIGHT = 1 / 30;
+
 /** Lines through the data, along one variable. */
 interface Lines {
   readonly along: number;
@@ -54,20 +60,16 @@ interface Lines {
   readonly ts: Float64Array;
   /** The data at each of `ts` on each line. */
   readonly probes: Float64Array[];
-}
-
-interface Cut {
-  readonly line: number;
-  readonly margin: number;
-  /** The value of the margin at the cut. */
-  readonly level: number;
-  readonly search: Search;
+  /** For a line that nothing cuts, unless the law has slices: Gauss panels, and the far smaller rule of a point with no switch in reach. */
+  readonly rules: { readonly panels?: Rule; readonly plain?: Rule };
 }
 
 /** What a cutter's evaluator gives: so many margins, of which the last are those of `stairs`, for so much work. */
 interface Margins {
   readonly count: number;
   readonly stairs: number;
+  /** For each, whether it depends on the point. */
+  readonly moves: readonly boolean[];
   readonly work: number;
 }
 
@@ -83,6 +85,7 @@ export class Cutter {
   #data: Float64Array[];
   #weights: Float64Array = new Float64Array(0);
   readonly #given: Margins;
+  #still: [Cubature | undefined] | undefined;
   #spent = 0;
 
   /** `evaluate` takes a point and then the data, and gives the `margins`. */
@@ -113,6 +116,7 @@ export class Cutter {
         profile,
         productRule(without(along), order, evenRule),
         Math.max(probes, SCOUT_PROBES),
+        law.slices ? {} : { panels: panelRule(profile, order), plain: plainRule(law, order) },
       );
     });
   }
@@ -122,6 +126,23 @@ export class Cutter {
     return this.#outer.reduce((sum, outer) => sum + outer.spent, this.#spent);
   }
 
+  /** The rule that is cut at the switches which no point moves, as that of a label which is drawn with its input. Any `point` serves. */
+  stillRule(point: readonly number[]): Cubature | undefined {
+    if (!this.#still) {
+      const cutter = new Cutter(this.#laws, this.#order, this.#evaluate, this.#given);
+      const rule = cutter.quadratureAt(
+        point,
+        this.#given.moves.map((moves) => !moves),
+      );
+      const used = (column: Float64Array) => column.subarray(0, rule!.size);
+      this.#still = [
+        rule && { size: rule.size, weights: used(rule.weights), columns: rule.columns.map(used) },
+      ];
+      this.#spent += cutter.spent;
+    }
+    return this.#still[0];
+  }
+
   /** The rule at `point`, valid until the next call; undefined if no switch or ridge is within reach. `only` picks margins. */
   quadratureAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
     const scores = this.#scouts.map((scouts) =>
@@ -129,6 +150,10 @@ export class Cutter {
     );
     const sums = scores.map(total);
     const ridged = this.#acrossRidge(point);
+    const { moves } = this.#given;
+    const isStill =
+      !only && ridged < 0 && scores.every((own) => own.every((score, k) => score === 0 || !moves[k]));
+    if (isStill && moves.includes(false)) return this.stillRule(point);
     const best = ridged >= 0 ? ridged : sums.indexOf(Math.max(...sums));
     if (sums[best] === 0 && ridged < 0) return undefined;
     let lines = this.#lines[best];
@@ -137,17 +162,23 @@ export class Cutter {
     const across = alongside.includes(true)
       ? this.#outerCutter(best).quadratureAt(point, alongside)
       : undefined;
-    if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length);
+    if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length, lines.rules);
     const { cuts, poles } = this.#cuts(point, lines, only);
     if (ridged < 0 && cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
-    const size = cuts.reduce(
-      (filled, line, index) =>
-        this.#addLine(filled, lines, index, line, [
-          ...(ridged < 0 ? [] : this.#ridgeCuts(point, lines, index)),
-          ...poles.flatMap((pole) => cutsTowards(pole, line, lines.profile)),
-        ]),
-      0,
-    );
+    const light = LIGHT * largestMagnitude(lines.across.weights.subarray(0, cuts.length));
+    let size = 0;
+    for (let index = 0; index < cuts.length; index++) {
+      const narrow = ridged < 0 ? [] : this.#ridgeCuts(point, lines, index);
+      for (const pole of poles) narrow.push(...cutsTowards(pole, cuts[index], lines.profile));
+      const isWhole = cuts[index].length + narrow.length === 0;
+      const rule = isWhole && (lines.across.weights[index] < light ? lines.rules.plain : lines.rules.panels);
+      size = this.#addLine(
+        size,
+        lines,
+        index,
+        rule ? this.#copied(rule, size, lines) : this.#panels(size, lines, cuts[index], narrow),
+      );
+    }
     this.#spent += COST.cut.line * cuts.length + COST.cut.node * size;
     return { size, weights: this.#weights, columns: this.#data };
   }
@@ -209,7 +240,7 @@ export class Cutter {
   ): { cuts: number[][]; poles: number[] } {
     const { across, ts, probes } = lines;
     const found = Array.from({ length: across.size }, (): number[] => []);
-    let open: Cut[] = [];
+    const searches = new Searches((line, root) => found[line].push(root));
     const { kind } = this.#laws[lines.along];
     const ends = kind === "uniform" ? [0, ts.length - 1] : kind === "exponential" ? [0] : [];
     const poles = new Set<number>();
@@ -217,48 +248,55 @@ export class Cutter {
       for (const end of ends)
         if (Math.abs(values[end]) === Infinity && Number.isFinite(values[Math.abs(end - 1)]))
           poles.add(ts[end]);
-      for (let line = 0; line < across.size && only?.[margin] !== false; line++) {
-        const offset = line * ts.length;
-        if (this.#isStair(margin))
-          for (const { level, search } of stairSearchesAlong(ts, values, offset, MOST_STAIRS))
-            open.push({ line, margin, level, search });
-        else
-          for (const search of searchesAlong(ts, values, offset))
-            open.push({ line, margin, level: 0, search });
+      if (only?.[margin] === false) return;
+      for (let line = 0; line < across.size; line++) {
+        if (this.#isStair(margin)) searches.alongStairs(ts, values, line, margin, MOST_STAIRS);
+        else searches.along(ts, values, line, margin);
       }
     });
-    let margins = this.#margins;
-    while (open.length > 0) {
-      this.#makeRoom(open.length);
-      this.#spent += COST.cut.try * open.length;
-      let count = 0;
-      open = open.filter(({ line, margin, level, search }, index) => {
-        const next = search.next(margins[margin][index] - level);
-        if (next.done) found[line].push(...next.value);
-        else this.#place(count++, lines, line, next.value);
-        return !next.done;
-      });
-      margins = this.#marginsAt(point, this.#data, count);
+    for (let count; (count = searches.open.length) > 0;) {
+      this.#makeRoom(count);
+      this.#spent += COST.cut.try * count;
+      this.#place(lines, searches);
+      searches.tell(this.#marginsAt(point, this.#data, count));
     }
     return { cuts: found, poles: [...poles] };
   }
 
-  /** `narrow` has the ends of the pieces of ridges and poles on this line. */
-  #addLine(first: number, lines: Lines, line: number, cuts: number[], narrow: number[] = []): number {
-    const { profile, across, along } = lines;
-    const law = this.#laws[along] as ContinuousLaw;
-    const thin = [...narrow, ...(law.slices?.flat() ?? [])];
-    const ends = [profile.low, ...[...cuts, ...thin].sort((a, b) => a - b), profile.high];
-    const panels = { order: this.#order, thin: thin.length > 0 };
+  /** Writes the nodes and weights of a line from `first` on, and returns their end. `narrow` has the ends of the pieces of ridges and poles. */
+  #panels(first: number, { profile, along }: Lines, cuts: number[], narrow: number[]): number {
+    const { slices } = this.#laws[along] as ContinuousLaw;
+    if (slices) narrow.push(...slices.flat());
+    const ends = [profile.low];
+    for (const cut of cuts) insert(ends, cut);
+    for (const cut of narrow) insert(ends, cut);
+    ends.push(profile.high);
+    const panels = { order: this.#order, thin: narrow.length > 0 };
     const end = first + panelNodeCount(ends, panels);
     this.#makeRoom(end);
-    const [weights, values] = [this.#weights, this.#data[along]];
-    writePanelNodes(profile, ends, panels, { nodes: values, weights }, first);
+    writePanelNodes(profile, ends, panels, { nodes: this.#data[along], weights: this.#weights }, first);
+    return end;
+  }
+
+  /** The same from a rule that is at hand. */
+  #copied({ nodes, weights }: Rule, first: number, { along }: Lines): number {
+    this.#makeRoom(first + nodes.length);
+    copyInto(this.#data[along], first, nodes, 0, nodes.length);
+    copyInto(this.#weights, first, weights, 0, nodes.length);
+    return first + nodes.length;
+  }
+
+  /** Gives the nodes from `first` to `end` the place and the weight of their line. */
+  #addLine(first: number, { across, along }: Lines, line: number, end: number): number {
+    const weights = this.#weights;
     let sum = 0;
     for (let i = first; i < end; i++) sum += weights[i];
-    for (let i = first; i < end; i++) weights[i] *= across.weights[line] / sum;
-    for (let k = 0; k < this.#data.length; k++)
-      if (k !== along) this.#data[k].fill(across.columns[k][line], first, end);
+    const factor = across.weights[line] / sum;
+    for (let i = first; i < end; i++) weights[i] *= factor;
+    for (let k = 0; k < this.#data.length; k++) {
+      const [column, value] = [this.#data[k], across.columns[k][line]];
+      if (k !== along) for (let i = first; i < end; i++) column[i] = value;
+    }
     return end;
   }
 
@@ -278,10 +316,13 @@ export class Cutter {
     return [...new Set(narrowOf(profile, this.#ridges!.piecesOn(point, data, along, profile)).flat())];
   }
 
-  #place(index: number, { along, profile, across }: Lines, line: number, t: number): void {
-    for (let k = 0; k < this.#data.length; k++) {
-      this.#data[k][index] = k === along ? profile.value(t) : across.columns[k][line];
-    }
+  /** Writes the data that the open searches want to try. */
+  #place({ along, profile, across }: Lines, { open }: Searches): void {
+    this.#data.forEach((column, k) => {
+      const fixed = across.columns[k];
+      if (k === along) for (let i = 0; i < open.length; i++) column[i] = profile.value(open[i].t);
+      else for (let i = 0; i < open.length; i++) column[i] = fixed[open[i].line];
+    });
   }
 
   #makeRoom(count: number): void {
@@ -307,14 +348,29 @@ function spanningRule({ low, high, value }: Profile) {
   return { nodes, weights: nodes.map(() => 1 / SCOUT_LINES) };
 }
 
-function linesOf(along: number, profile: Profile, across: Cubature, count: number): Lines {
+function linesOf(
+  along: number,
+  profile: Profile,
+  across: Cubature,
+  count: number,
+  rules: Lines["rules"] = {},
+): Lines {
   const ts = evenly(profile.low, profile.high, count);
-  const probes = across.columns.map((column, k) =>
-    Float64Array.from({ length: across.size * count }, (_, i) =>
-      k === along ? profile.value(ts[i % count]) : column[Math.floor(i / count)],
-    ),
-  );
-  return { along, profile, across, ts, probes };
+  const values = ts.map(profile.value);
+  const probes = across.columns.map((column, k) => {
+    const data = new Float64Array(across.size * count);
+    for (let line = 0, i = 0; line < across.size; line++)
+      for (let j = 0; j < count; j++) data[i++] = k === along ? values[j] : column[line];
+    return data;
+  });
+  return { along, profile, across, ts, probes, rules };
+}
+
+/** Puts a cut among the ascending `ends`, but after the first. */
+function insert(ends: number[], cut: number): void {
+  let place = ends.length;
+  for (; place > 1 && ends[place - 1] > cut; place--) ends[place] = ends[place - 1];
+  ends[place] = cut;
 }
 
 /** The places where formulas jump or kink. */

@@ -11,6 +11,7 @@ import {
   pairRule,
   productRule,
 } from "../numerics/cubature.ts";
+import type { Rule } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { evenRule, evenSize, slicedSize, smoothRule } from "../numerics/profile.ts";
 import { hasRareValues, stratifiedRule, stratifiedRules } from "../numerics/strata.ts";
@@ -82,10 +83,13 @@ function productSize(laws: readonly Law[], refinement: number): number {
   return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
 }
 
+/** Of one variable, where nothing cuts it. */
+export const plainRule = (law: ContinuousLaw, order: number): Rule =>
+  (order > LAST_GAUSS_ORDER ? evenRule : smoothRule)(law, order);
+
 export function quadratureAt(laws: readonly Law[], refinement: number): Cubature {
   const order = orderAt(laws, refinement);
-  if (isProduct(laws, refinement))
-    return productRule(laws, order, order > LAST_GAUSS_ORDER ? evenRule : smoothRule);
+  if (isProduct(laws, refinement)) return productRule(laws, order, plainRule);
   return stratifiedRule(laws, sampleSize(laws, refinement), scrambleAt(refinement));
 }
 

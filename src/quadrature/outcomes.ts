@@ -13,7 +13,6 @@ import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
-import { once } from "../numerics/work.ts";
 import { Cutter, switchesOf } from "./cutter.ts";
 import {
   continuousOf,
@@ -185,21 +184,18 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
   if (!isCut && !slicer) return undefined;
 
   const evaluate = margins.length > 0 ? evaluatorOf({ ...integrand, outputs: margins }, kernels) : () => {};
-  const measures = { count: margins.length, stairs: stairs.length, work: workOf(margins) };
+  const moves = margins.map((margin) => dependsOn([margin], inputs));
+  const measures = { count: margins.length, stairs: stairs.length, moves, work: workOf(margins) };
   const cutterFor = (some: readonly Law[]) =>
     isCut && isProduct(some, refinement)
       ? new Cutter(some, orderAt(laws, refinement), evaluate, measures, ridges)
       : undefined;
   let usual: Cutter | undefined;
   let made = 0;
-  const isMoving = dependsOn(margins, inputs);
-  const cutOnce = once(() => {
-    const cutter = new Cutter(laws, orderAt(laws, refinement), evaluate, measures);
-    const rule = cutter.quadratureAt(Array<number>(totalSize(inputs)).fill(0));
-    const used = (column: Float64Array) => column.subarray(0, rule!.size);
-    return [rule && { size: rule.size, weights: used(rule.weights), columns: rule.columns.map(used) }];
-  });
-  const shared = () => (margins.length > 0 && !isMoving ? cutOnce()[0] : undefined);
+  const isMoving = moves.includes(true);
+  const anyPoint = Array<number>(totalSize(inputs)).fill(0);
+  const shared = () =>
+    margins.length > 0 && !isMoving ? (usual ??= cutterFor(laws))?.stillRule(anyPoint) : undefined;
   return {
     shared,
     spent: () => made + (usual?.spent ?? 0) + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
