@@ -3,6 +3,7 @@
  * each half is eliminated in the same way, and the separator comes last. Each separator is a dense front.
  */
 import type { FrontShape } from "../kernel/linear/fronts.ts";
+import { dot } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Chain } from "./chain.ts";
 import { indexAlong } from "./space.ts";
@@ -65,7 +66,7 @@ function groupsOf(chain: Chain): Group[] {
   const places = space.axes.map((_, axis) => all.map((node) => indexAlong(space, axis, node)));
   if (space.layers)
     places.push(all.map((node) => Math.floor((node * space.layers!.start.length) / space.size)));
-  const reaches = places.map((place) => reachAlong(chain, place));
+  const reaches = reachesOf(chain, places);
   const side = new Uint8Array(space.size);
   const groups: Group[] = [];
   const split = (members: Int32Array): void => {
@@ -82,28 +83,35 @@ function groupsOf(chain: Chain): Group[] {
   return groups;
 }
 
-/** For each node, the least and the greatest index along an axis that it moves to. `place` has each node's own index. */
-function reachAlong({ generator }: Chain, place: Int32Array): [Int32Array, Int32Array] {
-  const [least, greatest] = [place.slice(), place.slice()];
-  for (let node = 0; node < place.length; node++) {
+/** Along each axis, the least and the greatest index that each node moves to. `places` has the nodes' own indices. */
+function reachesOf({ generator, space }: Chain, places: readonly Int32Array[]): [Int32Array, Int32Array][] {
+  const reaches = places.map((place): [Int32Array, Int32Array] => [place.slice(), place.slice()]);
+  for (let node = 0; node < space.size; node++) {
     const { count, nodes } = generator.row(node);
-    for (let k = 0; k < count; k++) {
-      const next = place[nodes[k]];
-      if (next < least[node]) least[node] = next;
-      if (next > greatest[node]) greatest[node] = next;
+    for (let a = 0; a < places.length; a++) {
+      const place = places[a];
+      let least = place[node];
+      let greatest = least;
+      for (let k = 0; k < count; k++) {
+        const next = place[nodes[k]];
+        if (next < least) least = next;
+        if (next > greatest) greatest = next;
+      }
+      reaches[a][0][node] = least;
+      reaches[a][1][node] = greatest;
     }
   }
-  return [least, greatest];
+  return reaches;
 }
 
 const [LEFT, RIGHT, SENDS, RECEIVES] = [1, 2, 4, 8];
-/** Each of these sets of nodes holds one end of every move that crosses a cut. */
+/** Each of these sets of nodes holds one end of every move that crosses a cut. It has 1 for each of its nodes' flags. */
 const COVERS = [
   (flags: number) => flags > RIGHT && (flags & LEFT) > 0,
   (flags: number) => flags > RIGHT && (flags & RIGHT) > 0,
   (flags: number) => (flags & SENDS) > 0,
   (flags: number) => (flags & RECEIVES) > 0,
-];
+].map((covers) => Float64Array.from({ length: 2 * RECEIVES }, (_, flags) => Number(covers(flags))));
 
 /** The two halves and their separator, for a cut across one axis. `side` is scratch, and is left at zero. */
 function cut(
@@ -113,11 +121,14 @@ function cut(
   [least, greatest]: [Int32Array, Int32Array],
   side: Uint8Array,
 ): Int32Array[] | undefined {
-  const sorted = members.map((node) => place[node]).sort();
-  const middle = sorted[members.length >> 1];
-  if (middle === sorted[0]) return undefined;
-  for (const node of members) side[node] = place[node] < middle ? LEFT : RIGHT;
-  for (const node of members) {
+  const size = members.length;
+  const room = new Int32Array(size);
+  for (let i = 0; i < size; i++) room[i] = place[members[i]];
+  const middle = room.sort()[size >> 1];
+  if (middle === room[0]) return undefined;
+  for (let i = 0; i < size; i++) side[members[i]] = place[members[i]] < middle ? LEFT : RIGHT;
+  for (let i = 0; i < size; i++) {
+    const node = members[i];
     if (least[node] >= middle || greatest[node] < middle) continue;
     const other = side[node] & LEFT ? RIGHT : LEFT;
     const { count, nodes } = generator.row(node);
@@ -127,16 +138,21 @@ function cut(
       side[nodes[k]] |= RECEIVES;
     }
   }
-  const sizes = COVERS.map((covers) =>
-    members.reduce((count, node) => count + Number(covers(side[node])), 0),
-  );
+  const counts = new Float64Array(2 * RECEIVES);
+  for (let i = 0; i < size; i++) counts[side[members[i]]]++;
+  const sizes = COVERS.map((covers) => dot(covers, counts));
   const covers = COVERS[sizes.indexOf(Math.min(...sizes))];
-  const halves = [LEFT, RIGHT].map((half) =>
-    members.filter((node) => side[node] & half && !covers(side[node])),
-  );
-  const separator = members.filter((node) => covers(side[node]));
-  for (const node of members) side[node] = 0;
-  return [...halves, separator];
+  const ends = [0];
+  for (const part of [LEFT, RIGHT, 0]) {
+    let end = ends[ends.length - 1];
+    for (let i = 0; i < size; i++) {
+      const flags = side[members[i]];
+      if (covers[flags] ? part === 0 : flags & part) room[end++] = members[i];
+    }
+    ends.push(end);
+  }
+  for (let i = 0; i < size; i++) side[members[i]] = 0;
+  return ends.slice(1).map((end, k) => room.subarray(ends[k], end));
 }
 
 function frontsOf(

@@ -38,7 +38,7 @@ export function* eliminate(chain: Chain, dissection: Dissection, shift: number):
     const size = nodes.length;
     matrix.reset(size + 1);
     nodes.forEach((node, i) => (place[node] = i));
-    gatherMoves(chain, front, (node) => dissection.frontOf[node] - index, place, shift, matrix);
+    gatherMoves(chain, front, dissection.frontOf, place, shift, matrix);
     for (const remainder of pending.splice(pending.length - front.children))
       addRemainder(remainder, place, size, matrix);
     for (let first = 0; first < pivots; first += DEPTH) {
@@ -56,28 +56,29 @@ export function* eliminate(chain: Chain, dissection: Dissection, shift: number):
   return factors;
 }
 
-/** Copies in each move whose earlier end is a pivot. `lateness` is 0 for a pivot, and positive for a later node. */
+/** Copies in each move whose earlier end is a pivot. */
 function gatherMoves(
   { generator, absorbed }: Chain,
   { nodes, pivots, sources }: Front,
-  lateness: (node: number) => number,
+  frontOf: Int32Array,
   place: Int32Array,
   shift: number,
   { values, stride }: DenseMatrix,
 ): void {
+  const own = frontOf[nodes[0]];
   const copyRow = (node: number, latest: number) => {
     const row = place[node] * stride;
-    const moves = generator.row(node);
-    for (let k = 0; k < moves.count; k++) {
-      const next = moves.nodes[k];
-      if (lateness(next) >= 0 && lateness(next) <= latest) values[row + place[next]] += moves.rates[k];
+    const { count, nodes: nexts, rates } = generator.row(node);
+    for (let k = 0; k < count; k++) {
+      const front = frontOf[nexts[k]];
+      if (front >= own && front <= latest) values[row + place[nexts[k]]] += rates[k];
     }
   };
   for (let i = 0; i < pivots; i++) {
-    copyRow(nodes[i], Infinity);
+    copyRow(nodes[i], frontOf.length);
     values[i * stride + nodes.length] = absorbed.reduce((leak, rates) => leak + rates[nodes[i]], shift);
   }
-  for (const node of sources) copyRow(node, 0);
+  for (const node of sources) copyRow(node, own);
 }
 
 function addRemainder(

@@ -121,10 +121,9 @@ export function* iterate(
  */
 function* pacesOf({ generator }: Chain): Work<Float64Array> {
   yield COST.pacing * generator.productWork;
+  const sums = generator.pullMagnitudes(new Float64Array(generator.diagonal.length).fill(1));
   return generator.diagonal.map((own, node) => {
-    const { count, rates } = generator.row(node);
-    let sum = Math.abs(own);
-    for (let k = 0; k < count && sum < 1; k++) sum += Math.abs(rates[k]);
+    const sum = Math.abs(own) + sums[node];
     return sum > 0 ? Math.max(1, 1 / sum) : 1;
   });
 }

@@ -9,7 +9,8 @@
  */
 import { NEGLIGIBLE } from "../kernel/linear/sparse.ts";
 import { addScaled, columnsOf, total, withRoom } from "../numerics/arrays.ts";
-import { type RowBlock, unite } from "./operator.ts";
+import type { RowBlock } from "./operator.ts";
+import { unite } from "./row-writer.ts";
 import { boxOf, type Space } from "./space.ts";
 
 export interface Edge {

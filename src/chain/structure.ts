@@ -30,19 +30,13 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
     visited[node] = lowest[node] = ++visits;
     waiting[waits++] = path[depth++] = node;
   };
-  /** The node's next neighbour that has not been visited, or −1. */
-  const unvisited = (node: number): number => {
-    const { count: moves, nodes } = generator.support(node);
-    for (let k = place[node]; k < moves; k++) {
-      const next = nodes[k];
-      if (visited[next] === 0) {
-        place[node] = k + 1;
-        return next;
-      }
-      if (of[next] >= 0) leaves[node] = 1;
-      else if (visited[next] < lowest[node]) lowest[node] = visited[next];
-    }
-    return -1;
+  let [current, found] = [0, 0];
+  const isUnvisited = (next: number): boolean => {
+    found = next;
+    if (visited[next] === 0) return true;
+    if (of[next] >= 0) leaves[current] = 1;
+    else if (visited[next] < lowest[current]) lowest[current] = visited[next];
+    return false;
   };
   const leave = (node: number) => {
     if (--depth > 0) lowest[path[depth - 1]] = Math.min(lowest[path[depth - 1]], lowest[node]);
@@ -54,12 +48,20 @@ export function componentsOf({ generator, space: { size } }: Chain): Components 
   for (let root = 0; root < size; root++) {
     if (visited[root] === 0) enter(root);
     while (depth > 0) {
-      const next = unvisited(path[depth - 1]);
-      if (next >= 0) enter(next);
-      else leave(path[depth - 1]);
+      current = path[depth - 1];
+      place[current] = generator.followSupport(current, place[current], isUnvisited);
+      if (place[current] >= 0) enter(found);
+      else leave(current);
     }
   }
   return { of, count, order, leaves };
+}
+
+/** Each node's flag is that of its component. */
+function ofNodes(of: Int32Array, flags: Uint8Array): Uint8Array {
+  const own = new Uint8Array(of.length);
+  for (let node = 0; node < of.length; node++) own[node] = flags[of[node]];
+  return own;
 }
 
 function eachStep({ generator }: Chain, node: number, visit: (next: number) => void): void {
@@ -79,7 +81,7 @@ export function leadingTo(
     else if (leaves[node] && !leads[of[node]])
       eachStep(chain, node, (next) => (leads[of[node]] |= leads[of[next]]));
   }
-  return Uint8Array.from(of, (component) => leads[component]);
+  return ofNodes(of, leads);
 }
 
 /** 1 at the nodes that can be reached from some node with a positive `source`. */
@@ -92,7 +94,7 @@ export function reachedFrom(
   for (const node of order) if (source[node] > 0) reached[of[node]] = 1;
   for (const node of order.toReversed())
     if (leaves[node] && reached[of[node]]) eachStep(chain, node, (next) => (reached[of[next]] = 1));
-  return Uint8Array.from(of, (component) => reached[component]);
+  return ofNodes(of, reached);
 }
 
 /** For each node, its component if no move leaves that, and else −1. */
@@ -105,12 +107,8 @@ export function closedClasses({ of, count, leaves }: Components): Int32Array {
 /** Keeps interpolation from moving mass between nodes of different labels: a row that would gets its support instead. */
 export function confine({ generator, space }: Chain, labels: ArrayLike<number>): void {
   if (!generator.isInterpolated) return;
-  for (let node = 0; node < space.size; node++) {
-    const { count, nodes } = generator.row(node);
-    let k = 0;
-    while (k < count && labels[nodes[k]] === labels[node]) k++;
-    if (k < count) generator.useSupport(node);
-  }
+  const changes = generator.squaredChanges(Float64Array.from(labels));
+  for (let node = 0; node < space.size; node++) if (changes[node] > 0) generator.useSupport(node);
 }
 
 /** Makes a node lose all its mass, at once. */

@@ -52,13 +52,16 @@ export function largestMagnitude(values: Float64Array): number {
 }
 
 export function runningTotal(values: Float64Array): Float64Array {
-  let sum = 0;
-  return values.map((value) => (sum += value));
+  const sums = new Float64Array(values.length);
+  for (let i = 0, sum = 0; i < values.length; i++) sums[i] = sum += values[i];
+  return sums;
 }
 
 /** `count` points from `low` to `high`, both included. */
 export function evenly(low: number, high: number, count: number): Float64Array {
-  return Float64Array.from({ length: count }, (_, i) => low + ((high - low) * i) / (count - 1));
+  const points = new Float64Array(count);
+  for (let i = 0; i < count; i++) points[i] = low + ((high - low) * i) / (count - 1);
+  return points;
 }
 
 /** How many of the ascending `values` are at most `x`. */
@@ -152,3 +155,14 @@ const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
 /** The least common multiple of two whole numbers. */
 export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;
+
+/** Sorts the first `count` entries. A few are sooner sorted by insertion than a view is made. */
+export function sortFirst(values: Int32Array, count: number): void {
+  if (count > 32) return void values.subarray(0, count).sort();
+  for (let k = 1; k < count; k++) {
+    const value = values[k];
+    let j = k;
+    for (; j > 0 && values[j - 1] > value; j--) values[j] = values[j - 1];
+    values[j] = value;
+  }
+}

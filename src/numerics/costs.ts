@@ -65,8 +65,8 @@ export const COST = {
   readout: { node: 150, axisNode: 600 },
   /** Compiling a diffusion's coefficients, setting up one more chain with them, finding them, and building a row on one axis and on two. */
   diffusion: { compiling: 3e6, chain: 2e5, point: 100, row: [1000, 2500] },
-  /** Of a product with a chain's generator: each stored entry, each run of them, each row, and the call. */
-  product: { entry: 0.8, run: 3, row: 6, call: 500 },
+  /** Of a product with a chain's generator: each stored entry, each run of them or else each pair, each row, and the call. */
+  product: { entry: 0.8, run: 3, pair: 0.3, row: 6, call: 500 },
   /** A dense multiply-add, a copied entry, a pivot, a gathered move, a stored entry in a solve; and its ordering, in products. */
   elimination: { product: 0.2, copy: 6, pivot: 1500, gather: 20, solve: 1.2, ordering: 40 },
   /** Lumping a chain, and finding the pace of each node, in products. */

@@ -1,5 +1,5 @@
 /** Deposits weighted points on the nodes of a grid, by piecewise polynomials along each axis. */
-import { indices } from "../../numerics/arrays.ts";
+import { indices, sortFirst } from "../../numerics/arrays.ts";
 import {
   type Code,
   f64,
@@ -43,6 +43,9 @@ export interface Cells {
 
 /** How many points one call takes. */
 const CAPACITY = 4096;
+
+/** Corners that lie no further apart than this, on average, are sooner read off their marks than sorted. */
+const DENSE = 30;
 
 /** For each cell. Memory that a search does not touch costs little. */
 const BUCKETS = 8;
@@ -102,9 +105,10 @@ export class Deposition {
   readonly absorbed: Float64Array;
   /** On how many nodes of each axis a point is deposited. */
   readonly widths: readonly number[];
+  /** The first node of each block of nodes that got a share. */
+  readonly corners: Int32Array;
   readonly #columns: Float64Array[];
   readonly #marks: Int32Array;
-  readonly #corners: Int32Array;
   readonly #cornerCount: Int32Array;
   readonly #spread: Routine;
 
@@ -139,7 +143,7 @@ export class Deposition {
     this.linear = at.linear === undefined ? undefined : workspace.reals(at.linear, size + 1);
     this.absorbed = workspace.reals(at.absorbed, exits);
     this.#marks = workspace.integers(at.marks, size);
-    this.#corners = workspace.integers(at.corners, size);
+    this.corners = workspace.integers(at.corners, size);
     this.#cornerCount = workspace.integers(at.cornerCount, 1);
   }
 
@@ -148,7 +152,8 @@ export class Deposition {
     for (let first = begin; first < end; first += CAPACITY) {
       const count = Math.min(CAPACITY, end - first);
       for (let k = 0; k < columns.length; k++) {
-        const [source, target] = [columns[k], this.#columns[k]];
+        const source = columns[k];
+        const target = this.#columns[k];
         if (count > 48) target.set(source.subarray(first, first + count));
         else for (let i = 0; i < count; i++) target[i] = source[first + i];
       }
@@ -164,12 +169,22 @@ export class Deposition {
     return taken;
   }
 
-  /** The first node of each block of nodes that got a share since the last call. Valid until the next `add`. */
-  takeCorners(): Int32Array {
-    const corners = this.#corners.subarray(0, this.#cornerCount[0]);
-    for (const corner of corners) this.#marks[corner] = 0;
+  /** Sorts the `corners` that there are since the last call, and counts them. They are valid until the next `add`. */
+  takeCorners(): number {
+    const { corners } = this;
+    const marks = this.#marks;
+    const count = this.#cornerCount[0];
     this.#cornerCount[0] = 0;
-    return corners;
+    let least = marks.length;
+    let greatest = -1;
+    for (let k = 0; k < count; k++) {
+      if (corners[k] < least) least = corners[k];
+      if (corners[k] > greatest) greatest = corners[k];
+    }
+    if (greatest - least > DENSE * count) sortFirst(corners, count);
+    else for (let node = least, k = 0; node <= greatest; k += marks[node++]) corners[k] = node;
+    for (let k = 0; k < count; k++) marks[corners[k]] = 0;
+    return count;
   }
 }
 

@@ -1,6 +1,7 @@
 /**
  * Products with a sparse matrix whose rows are runs of adjacent columns. Interpolation makes such runs, and they
- * need one index for many values. They go at the pace of memory, and are no faster in native code.
+ * need one index for many values. They go at the pace of memory, and are no faster in native code. The end of a short run is
+ * a branch that no processor predicts, so where runs are short each pair of values gets an index of its own.
  *
  * Threads share a product by bands of rows. Pushed forward, the bands would add to the same columns, so each has a window
  * of its own, and the windows are summed in order.
@@ -22,16 +23,7 @@ import {
   when,
 } from "../wasm/assembler.ts";
 import { ALONE } from "./team.ts";
-import {
-  addProductTo,
-  addTo,
-  advance,
-  multiplyAdd,
-  plus,
-  sumOfLanes,
-  times,
-  Workspace,
-} from "./workspace.ts";
+import { addProductTo, addTo, advance, plus, sumOfLanes, times, Workspace } from "./workspace.ts";
 
 export interface Rows {
   /** Row i has the runs from `firstRun[i]` up to `firstRun[i + 1]`, and its values start at `firstValue[i]`. */
@@ -46,6 +38,8 @@ export interface Rows {
 export const NEGLIGIBLE = 1e-220;
 /** A band has at least so many entries, and there are at most so many bands. */
 const BANDS = { entries: 30_000, most: 64 };
+/** Runs are short if they have fewer values than this, on average. */
+const SHORT_RUN = 10;
 /** All windows together are no longer than this share of the entries. */
 const WINDOWS = 1 / 20;
 
@@ -58,7 +52,7 @@ interface Band {
 }
 
 /** The memory starts with the addresses of these, and then has the table of the bands. */
-const ARRAYS = ["firstRun", "firstValue", "runs", "diagonal", "input", "output", "values"] as const;
+const ARRAYS = ["firstRun", "firstValue", "runs", "pairs", "diagonal", "input", "output", "values"] as const;
 /** A band's line of the table: its fields, and the address at which column 0 of its window would be. */
 const FIELDS = ["top", "bottom", "left", "right", "window"] as const;
 
@@ -70,6 +64,8 @@ export class SparseMatrix implements Rows {
   readonly runs: Int32Array;
   readonly values: Float64Array;
   readonly diagonal: Float64Array;
+  /** Whether its pairs have indices of their own. */
+  readonly isPaired: boolean;
   readonly #input: Float64Array;
   readonly #output: Float64Array;
   readonly #workspace: Workspace;
@@ -82,6 +78,7 @@ export class SparseMatrix implements Rows {
     const length = (part: keyof Rows) => blocks.reduce((sum, block) => sum + block[part].length, 0);
     const size = (this.size = length("firstRun") - blocks.length);
     const entries = length("values");
+    this.isPaired = entries < (SHORT_RUN * length("runs")) / 2;
     const workspace = (this.#workspace = new Workspace(entries >= 2 * BANDS.entries ? team : ALONE));
     const tableLength = ARRAYS.length + FIELDS.length * BANDS.most;
     workspace.reserve(4 * tableLength);
@@ -89,13 +86,14 @@ export class SparseMatrix implements Rows {
       firstRun: workspace.reserve(4 * (size + 1)),
       firstValue: workspace.reserve(4 * (size + 1)),
       runs: workspace.reserve(4 * length("runs")),
+      pairs: workspace.reserve(this.isPaired ? 2 * entries : 0),
       diagonal: workspace.reserve(8 * size),
       input: workspace.reserve(8 * (size + 1)),
       output: workspace.reserve(8 * (size + 1)),
       values: workspace.reserve(8 * entries),
     };
     this.#windows = workspace.reserve(8 * Math.max(WINDOWS * entries, size + 2));
-    workspace.open(ROUTINES);
+    workspace.open(this.isPaired ? BY_PAIRS : BY_RUNS);
     this.#table = workspace.integers(0, tableLength);
     this.#table.set(ARRAYS.map((name) => at[name]));
     this.firstRun = workspace.integers(at.firstRun, size + 1);
@@ -106,6 +104,7 @@ export class SparseMatrix implements Rows {
     this.#input = workspace.reals(at.input, size);
     this.#output = workspace.reals(at.output, size);
     blocks.reduce((row, block) => this.#append(row, block), 0);
+    if (this.isPaired) listPairs(this.runs, workspace.integers(at.pairs, entries / 2));
   }
 
   #append(row: number, block: Rows): number {
@@ -133,6 +132,18 @@ export class SparseMatrix implements Rows {
     this.#multiply("pull", x, shift);
     result.set(this.#output);
     return result;
+  }
+
+  /** |A| x, without the diagonal. */
+  pullMagnitudes(x: Float64Array): Float64Array {
+    this.#multiply("magnitudes", x, 0);
+    return this.#output.slice();
+  }
+
+  /** For each row i, Σ |aᵢⱼ| ((xⱼ − xᵢ) / max(|xᵢ|, 1))². The unit keeps the squares from overflowing. */
+  squaredChanges(x: Float64Array): Float64Array {
+    this.#multiply("changes", x, 0);
+    return this.#output.slice();
   }
 
   #multiply(routine: string, x: Float64Array, shift: number): readonly Band[] {
@@ -169,6 +180,13 @@ export class SparseMatrix implements Rows {
   }
 }
 
+/** Writes the offset, in bytes, of each pair's first column. */
+function listPairs(runs: Int32Array, pairs: Int32Array): void {
+  for (let run = 0, pair = 0; run < runs.length; run += 2)
+    for (let column = runs[run], end = column + runs[run + 1]; column < end; column += 2)
+      pairs[pair++] = 8 * column;
+}
+
 function joined(upper: Band, lower: Band): Band {
   const [left, right] = [Math.min(upper.left, lower.left), Math.max(upper.right, lower.right)];
   return { top: upper.top, bottom: lower.bottom, left, right };
@@ -183,7 +201,27 @@ const field = (name: (typeof FIELDS)[number], band: number) =>
 const real = (base: Code, index: number) => plus(base, times(get(index), 8));
 
 /** Runs `body` on each pair of values of `row`, with the address of its columns in the vector at `base`, and the pair. */
-function eachPair(row: number, base: number, local: Local, body: (address: Code, pair: Code) => Code): Code {
+type EachPair = (row: number, base: number, local: Local, body: (address: Code, pair: Code) => Code) => Code;
+
+const byPairs: EachPair = (row, base, local, body) => {
+  const [pair, last, value, address] = indices(4).map(() => local("i32"));
+  const first = (next: number) => memory("i32.load", 4 * next, plus(array("firstValue"), times(get(row), 4)));
+  return [
+    set(value, plus(array("values"), times(first(0), 8))),
+    set(last, plus(array("pairs"), times(first(1), 2))),
+    forRange(
+      pair,
+      plus(array("pairs"), times(first(0), 2)),
+      get(last),
+      4,
+      set(address, plus(get(base), memory("i32.load", 0, get(pair)))),
+      body(get(address), memory("v128.load", 0, get(value))),
+      advance(value, i32(16)),
+    ),
+  ];
+};
+
+const byRuns: EachPair = (row, base, local, body) => {
   const [run, last, value, address, end] = indices(5).map(() => local("i32"));
   const entry = (starts: "firstRun" | "firstValue", next: number, items: "runs" | "values") =>
     plus(array(items), times(memory("i32.load", 4 * next, plus(array(starts), times(get(row), 4))), 8));
@@ -207,7 +245,7 @@ function eachPair(row: number, base: number, local: Local, body: (address: Code,
       ),
     ),
   ];
-}
+};
 
 function ownTerm(row: number): Code {
   const factor = op("f64.add", memory("f64.load", 0, real(array("diagonal"), row)), get(SHIFT));
@@ -217,7 +255,7 @@ function ownTerm(row: number): Code {
 const eachRow = (row: number, ...body: Code[]) =>
   forRange(row, field("top", PART), field("bottom", PART), 1, ...body);
 
-const push: WasmFunction = {
+const push = (eachPair: EachPair): WasmFunction => ({
   name: "push",
   parameters: ["i32", "f64"],
   body(local) {
@@ -243,7 +281,7 @@ const push: WasmFunction = {
       ),
     ];
   },
-};
+});
 
 /** Sums the windows over the columns that are a band's own rows. */
 const gather: WasmFunction = {
@@ -277,23 +315,58 @@ const gather: WasmFunction = {
   },
 };
 
-const pull: WasmFunction = {
-  name: "pull",
+/** What a routine that sums over each row adds up: from a pair of the input and of the row, after `before`. */
+interface Summand {
+  readonly before?: Code;
+  readonly term: (input: Code, pair: Code) => Code;
+  readonly last?: Code;
+}
+
+const rowSums = (
+  name: string,
+  eachPair: EachPair,
+  summandOf: (row: number, local: Local) => Summand,
+): WasmFunction => ({
+  name,
   parameters: ["i32", "f64"],
   body(local) {
     const [row, input, sum] = [local("i32"), local("i32"), local("v128")];
+    const { before = [], term, last = f64(0) } = summandOf(row, local);
     return [
       set(input, array("input")),
       eachRow(
         row,
+        before,
         set(sum, op("f64x2.splat", f64(0))),
         eachPair(row, input, local, (address, pair) =>
-          set(sum, multiplyAdd(get(sum), memory("v128.load", 0, address), pair)),
+          set(sum, op("f64x2.add", get(sum), term(memory("v128.load", 0, address), pair))),
         ),
-        memory("f64.store", 0, real(array("output"), row), op("f64.add", sumOfLanes(get(sum)), ownTerm(row))),
+        memory("f64.store", 0, real(array("output"), row), op("f64.add", sumOfLanes(get(sum)), last)),
       ),
     ];
   },
-};
+});
 
-const ROUTINES = [push, gather, pull];
+const byMagnitude = (x: Code, pair: Code) => op("f64x2.mul", x, op("f64x2.abs", pair));
+
+function changes(row: number, local: Local): Summand {
+  const [own, scale, change] = indices(3).map(() => local("v128"));
+  const value = memory("f64.load", 0, real(array("input"), row));
+  const unit = op("f64.max", op("f64.abs", value), f64(1));
+  return {
+    before: [set(own, op("f64x2.splat", value)), set(scale, op("f64x2.splat", op("f64.div", f64(1), unit)))],
+    // The rate comes first, so that the 0 which pads a run is not lost to an overflow.
+    term: (x, pair) => [
+      set(change, op("f64x2.mul", op("f64x2.sub", x, get(own)), get(scale))),
+      op("f64x2.mul", byMagnitude(get(change), pair), get(change)),
+    ],
+  };
+}
+
+const [BY_RUNS, BY_PAIRS] = [byRuns, byPairs].map((eachPair) => [
+  push(eachPair),
+  gather,
+  rowSums("pull", eachPair, (row) => ({ term: (x, pair) => op("f64x2.mul", x, pair), last: ownTerm(row) })),
+  rowSums("magnitudes", eachPair, () => ({ term: byMagnitude })),
+  rowSums("changes", eachPair, changes),
+]);

@@ -65,6 +65,7 @@ export const PLAIN = {
   "f32x4.div": vector(0xe7),
   "f32x4.pmin": vector(0xea),
   "f32x4.pmax": vector(0xeb),
+  "f64x2.abs": vector(0xec),
   "f64x2.sqrt": vector(0xef),
   "f64x2.add": vector(0xf0),
   "f64x2.sub": vector(0xf1),

@@ -4,7 +4,7 @@
  */
 import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../../../chain/chain.ts";
 import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
-import { RowWriter } from "../../../chain/operator.ts";
+import { RowWriter } from "../../../chain/row-writer.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
 import { scalar, sub } from "../../../formula/build.ts";
 import { totalSize } from "../../../formula/graph.ts";
@@ -81,12 +81,15 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
         new Float64Array(along).map((index) => space.axes[a].nodes[index]),
       );
       let [outcomes, fitting] = [0, 0];
+      const columns: Float64Array[] = [];
       over([...points, n], nodes.length, (row, landed) => {
         for (let a = 0; a < places.length; a++) {
           const isEnd = places[a][row] === 0 || places[a][row] === space.axes[a].nodes.length - 1;
           if (isEnd && layer?.losing?.[nodes[row]] !== 0) loseRunaways(landed, space, a, step.targets.length);
         }
-        visit(row, [...landed.values, landed.weights], landed.begin, landed.end);
+        for (let k = 0; k < landed.values.length; k++) columns[k] = landed.values[k];
+        columns[landed.values.length] = landed.weights;
+        visit(row, columns, landed.begin, landed.end);
         outcomes += landed.end - landed.begin;
         fitting += landed.fitting ?? 0;
       });

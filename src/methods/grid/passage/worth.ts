@@ -60,17 +60,13 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
 
 /** The root mean square of the change in f over one step. At the `goal` among the exits f is 1, and at the others 0. */
 function changesOf({ generator, absorbed }: Chain, f: Float64Array, goal?: number): Float64Array {
-  return f.map((own, node) => {
-    const { count, nodes, rates } = generator.row(node);
-    // In units of the node's own value where that is large, since the square of a time may overflow.
-    const unit = Math.max(Math.abs(own), 1);
-    let squares = 0;
-    for (let k = 0; k < count; k++) {
-      const change = (f[nodes[k]] - own) / unit;
-      squares += Math.abs(rates[k]) * change * change;
-    }
+  const changes = generator.squaredChanges(f);
+  for (let node = 0; node < f.length; node++) {
+    const unit = Math.max(Math.abs(f[node]), 1);
+    let squares = changes[node];
     for (let exit = 0; exit < absorbed.length; exit++)
-      squares += Math.abs(absorbed[exit][node]) * ((Number(exit === goal) - own) / unit) ** 2;
-    return unit * Math.sqrt(squares);
-  });
+      squares += Math.abs(absorbed[exit][node]) * ((Number(exit === goal) - f[node]) / unit) ** 2;
+    changes[node] = unit * Math.sqrt(squares);
+  }
+  return changes;
 }
