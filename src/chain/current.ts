@@ -15,6 +15,8 @@ const [FINER, BLUR] = [4, 0.8];
 const MARGIN = 4;
 /** The nodes that are passed over hold no more than this share of the mass together. */
 const NEGLIGIBLE = 1e-9;
+/** And the moves that are passed over carry no more than this share of it. */
+const FAINT = 1e-6;
 
 /**
  * On an even mesh of `count` points along each side of `box`. The moves in one direction far outweigh the current, and
@@ -56,7 +58,7 @@ function fluxesOn(
   const spacings = box.map(([low, high]) => (high - low) / (count - 1));
   const [components, drift] = [0, 1].map(() => columnsOf(box.length, count ** box.length));
   const volume = product(spacings);
-  const least = NEGLIGIBLE / space.size;
+  const [least, faint] = [NEGLIGIBLE / space.size, FAINT / generator.entries];
   const [place, flux, share] = columnsOf(3, box.length);
   const below = new Int32Array(box.length);
   /** Deposits `flux` on the mesh's points about `place`, by linear interpolation. */
@@ -89,7 +91,7 @@ function fluxesOn(
         meanMove[a] += flux[a] = rates[k] * (coordinates[a][next] - coordinates[a][node]);
         place[a] = (coordinates[a][next] + coordinates[a][node]) / 2;
       }
-      deposit(components, mass[node]);
+      if (Math.abs(mass[node] * rates[k]) > faint) deposit(components, mass[node]);
     }
     flux.set(meanMove);
     coordinates.forEach((column, a) => (place[a] = column[node]));

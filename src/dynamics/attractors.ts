@@ -53,7 +53,7 @@ export function attractorsOf(
   const unit = stepSizesAt(field, start);
   const found: Attractor[] = [];
   const search = (from: Point, moves: Point) => {
-    const end = descended(field, from, moves, unit, walls);
+    const end = descended(field, from, moves, unit, walls, found);
     const isSame = ({ at, blur }: Attractor) =>
       at.every((x, k) => Math.abs(x - end!.at[k]) <= blur[k] + end!.blur[k]);
     if (end && !found.some(isSame)) found.push(end);
@@ -107,18 +107,21 @@ function dispersed(centre: Point, unit: Point, count: number): Start[] {
   });
 }
 
-/** Undefined if the search overflows, goes on for ever, or ends where the step has faded away. */
+/** Undefined if the search overflows, goes on for ever, ends where the step has faded away, or closes in on a `known` one. */
 function descended(
   field: MeanStep,
   from: Point,
   firstMoves: Point,
   unit: Point,
   walls: readonly Interval[],
+  known: readonly Attractor[],
 ): Attractor | undefined {
   const within = (x: number, k: number) => Math.max(walls[k][0], Math.min(x, walls[k][1]));
   const [at, moves, signs] = [from.map(within), [...firstMoves], from.map(() => 0)];
   const turned = from.map(() => -Infinity);
   for (let count = 0; count < MOST_MOVES; count++) {
+    if (known.some((one) => at.every((x, k) => Math.abs(x - one.at[k]) + moves[k] < one.blur[k])))
+      return undefined;
     const moments = field.at(at);
     const sizes = sizesOf(moments);
     if (!sizes.every(Number.isFinite) || sizes.every((size, k) => size <= FADED * unit[k])) return undefined;

@@ -70,8 +70,9 @@ export function* circleIndex(step: Step, range: Interval, kernels: Kernels): Wor
   for (const [size, order] of LEVELS) {
     const nodes = nodesOf(entries, productRule(laws, order));
     const shrinksAt = operatorOf(nodes, aspect, size);
-    let [low, high] = range;
-    if (shrinksAt(high) || !shrinksAt(low)) return null;
+    const bracket = bracketOf(shrinksAt, range, roots.at(-1));
+    if (!bracket) return null;
+    let [low, high] = bracket;
     while (high > low * (1 + ACCURACY)) {
       const middle = Math.sqrt(low * high);
       [low, high] = shrinksAt(middle) ? [middle, high] : [low, middle];
@@ -82,6 +83,22 @@ export function* circleIndex(step: Step, range: Interval, kernels: Kernels): Wor
   // The error falls at least as the cells' width. The earlier change guards against two levels that agree by chance.
   const [coarse, middle, value] = roots;
   return { value, error: 2 * Math.abs(value - middle) + Math.abs(middle - coarse) / 2 + ACCURACY * value };
+}
+
+/** An interval within `range` that holds the root, if there is one. It is sought outwards from the root of a `coarser` level. */
+function bracketOf(
+  shrinksAt: (order: number) => boolean,
+  range: Interval,
+  coarser?: number,
+): Interval | undefined {
+  if (coarser === undefined) return shrinksAt(range[1]) || !shrinksAt(range[0]) ? undefined : range;
+  const isBelow = shrinksAt(coarser);
+  for (let near = coarser, factor = 1 + 0.99 * ACCURACY; near !== range[Number(isBelow)]; factor **= 4) {
+    const far = isBelow ? Math.min(near * factor, range[1]) : Math.max(near / factor, range[0]);
+    if (shrinksAt(far) !== isBelow) return isBelow ? [near, far] : [far, near];
+    near = far;
+  }
+  return undefined;
 }
 
 /**

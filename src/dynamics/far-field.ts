@@ -80,10 +80,10 @@ export function* farFieldOf(
   const count = weightLabels(step).length;
   const whole = (weights: Point) => [...weights, ...start.slice(count)];
   const ground = new Ground(step, start, n, kernels);
-  const { field, walls } = ground;
+  const { field } = ground;
   const first = start.slice(0, count);
-  const [flat, work] = [flatThrough(field, first), ALLOWANCE.search.attractors];
-  const found = flat ? attractorsIn(flat, field, walls, work) : attractorsOf(field, first, walls, work);
+  const work = ALLOWANCE.search.attractors;
+  const { flat, found } = searched(step, first, n, ground);
   const located = (at: Point) => ground.located(at, start);
   const [own, others] = [found.own && located(found.own), found.others.map(located)];
   const home =
@@ -136,6 +136,32 @@ export function* farFieldOf(
   });
   yield field.spent;
   return { home: home && basinOf("well", home, []), basins: [...wells, ...outer], ground };
+}
+
+function search(first: Point, { field, walls }: Ground) {
+  const [flat, work] = [flatThrough(field, first), ALLOWANCE.search.attractors];
+  const found = flat ? attractorsIn(flat, field, walls, work) : attractorsOf(field, first, walls, work);
+  return { flat, found, spent: field.spent };
+}
+
+const searches = new WeakMap<Step["H"], { terms: readonly unknown[]; result: ReturnType<typeof search> }>();
+
+/** Every method of a report asks for the same one. Its work counts each time, so that no decision depends on which came first. */
+function searched(step: Step, first: Point, n: number, ground: Ground): ReturnType<typeof search> {
+  const terms = [
+    step.state,
+    step.data,
+    step.parameters,
+    step.rate,
+    step.momentum,
+    step.scheduled && n,
+    ...first,
+  ];
+  if (!searches.get(step.H)?.terms.every((term, k) => term === terms[k]))
+    searches.set(step.H, { terms, result: search(first, ground) });
+  const { result } = searches.get(step.H)!;
+  ground.field.spent = result.spent;
+  return result;
 }
 
 /** On a line that leads out: what lies past the last barrier, unless that is a well, and the index of a point on it. */

@@ -4,7 +4,7 @@ import { isCondition } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, variablesOf, weightLabels } from "../model/step.ts";
 import { brokenLine, countUpTo, dot, largestMagnitude } from "../numerics/arrays.ts";
-import { switchesOf } from "../quadrature/cutter.ts";
+import { switchesOf } from "../quadrature/switches.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
   type Estimate,

@@ -2,9 +2,10 @@
  * A continuous law as a smooth density over an interval of a parameter t, in which its features are about one
  * unit wide. That form lets an integral be cut anywhere.
  */
-import { columnsOf, concatenated, countUpTo, evenly, normalised, runningTotal } from "./arrays.ts";
+import { columnsOf, concatenated, evenly, normalised, runningTotal } from "./arrays.ts";
 import { gauss, MOST_GAUSS_NODES, type Rule } from "./gauss.ts";
 import type { ContinuousLaw } from "./law.ts";
+import { keepingRecentBy } from "./work.ts";
 
 export interface Profile {
   readonly low: number;
@@ -226,6 +227,15 @@ export function quantileFunction(
   law: ContinuousLaw,
   spans?: readonly Span[],
 ): (probability: number) => number {
+  return spans ? tabulated(law, spans) : wholeQuantileFunction(law);
+}
+
+const wholeQuantileFunction = keepingRecentBy(
+  (law: ContinuousLaw) => (law.kind === "student" ? String(law.df) : law.kind),
+  (law) => tabulated(law),
+);
+
+function tabulated(law: ContinuousLaw, spans?: readonly Span[]): (probability: number) => number {
   const { low, high, value, density } = profileOf(law, TABLE.depth);
   const counts = (spans ?? [[low, high]]).map(([from, to]) => {
     const count = Math.max(TABLE.fewest, Math.round(TABLE.cells * Math.min(1, (to - from) / (high - low))));
@@ -239,9 +249,11 @@ export function quantileFunction(
   const cumulative = runningTotal(masses);
   const last = masses.length - 1;
   // Equal shares of probability lead straight to a cell, which spares most of a search.
-  const firsts = Int32Array.from(evenly(0, 1, last + 2), (share) =>
-    Math.min(countUpTo(cumulative, share), last),
-  );
+  const firsts = new Int32Array(last + 2);
+  for (let share = 0, cell = 0; share < firsts.length; share++) {
+    while (cell < last && cumulative[cell] <= share / (last + 1)) cell++;
+    firsts[share] = cell;
+  }
   return (probability) => {
     let cell = firsts[Math.floor(probability * (last + 1))];
     while (cumulative[cell] < probability && cell < last) cell++;

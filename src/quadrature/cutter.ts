@@ -4,9 +4,6 @@
  * crossed by lines along one variable, each line is cut where a margin changes sign, and each piece gets Gauss
  * panels of its own. So do the pieces of a narrow ridge, and the slices of the variable's law.
  */
-import { add, elements, scalar, sub } from "../formula/build.ts";
-import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
-import { dependents } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import { narrowOf } from "../model/slices.ts";
 import { columnsOf, copyInto, evenly, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
@@ -28,6 +25,7 @@ import {
 } from "../numerics/profile.ts";
 import { plainRule } from "./nodes.ts";
 import type { Ridges } from "./ridges.ts";
+import { type Room, type Roulette, survivorsOf } from "./roulette.ts";
 
 /** A margin that comes this near to zero at the first probes, against its own range, may cross it between them. */
 const NEAR = 0.25;
@@ -39,8 +37,6 @@ const SCOUT_PROBES = 9;
 /** The first look for a ridge takes the lines at these places among those of that look. */
 const RIDGE_SCOUTS = [0.25, 0.5, 0.75];
 const ONE_POINT: Law = { kind: "index", count: 1 };
-/** With more switches than this, following each one costs more than a finer quadrature. */
-const MOST_MARGINS = 16;
 /** Where more stairs than this lie between two probes, they are so low that the panels take them for a slope. */
 const MOST_STAIRS = 2;
 /** Lines on which a staircase turns back touch some of its edges, and the mean over them converges slowly. They count for so much. */
@@ -58,7 +54,8 @@ interface Lines {
   /** One point for each line. Its column `along` is unused. */
   readonly across: Cubature;
   readonly ts: Float64Array;
-  /** The data at each of `ts` on each line. */
+  /** The variable at each of `ts`, and the data at each of them on each line. */
+  readonly values: Float64Array;
   readonly probes: Float64Array[];
   /** For a line that nothing cuts, unless the law has slices: Gauss panels, and the far smaller rule of a point with no switch in reach. */
   readonly rules: { readonly panels?: Rule; readonly plain?: Rule };
@@ -73,6 +70,13 @@ interface Margins {
   readonly work: number;
 }
 
+interface Wanted {
+  /** The margins to cut at. Default: all. */
+  readonly only?: readonly boolean[];
+  /** For the lines, and then for their nodes. */
+  readonly roulette?: Roulette | undefined;
+}
+
 export class Cutter {
   readonly #evaluate: Evaluator;
   readonly #laws: readonly Law[];
@@ -81,6 +85,9 @@ export class Cutter {
   readonly #scouts: Lines[];
   readonly #lines: Lines[];
   readonly #ridges: Ridges | undefined;
+  /** Room for the lines of one point, where they are its own. */
+  readonly #across: Room;
+  #probes: Float64Array[];
   #margins: Float64Array[];
   #data: Float64Array[];
   #weights: Float64Array = new Float64Array(0);
@@ -97,6 +104,8 @@ export class Cutter {
     this.#margins = columnsOf(margins.count, 0);
     this.#given = margins;
     this.#data = columnsOf(laws.length, 0);
+    this.#probes = columnsOf(laws.length, 0);
+    this.#across = { weights: new Float64Array(0), columns: columnsOf(laws.length, 0) };
     const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depthOf(order)));
     const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
     const without = (along: number) => laws.with(along, ONE_POINT);
@@ -130,10 +139,7 @@ export class Cutter {
   stillRule(point: readonly number[]): Cubature | undefined {
     if (!this.#still) {
       const cutter = new Cutter(this.#laws, this.#order, this.#evaluate, this.#given);
-      const rule = cutter.quadratureAt(
-        point,
-        this.#given.moves.map((moves) => !moves),
-      );
+      const rule = cutter.quadratureAt(point, { only: this.#given.moves.map((moves) => !moves) });
       const used = (column: Float64Array) => column.subarray(0, rule!.size);
       this.#still = [
         rule && { size: rule.size, weights: used(rule.weights), columns: rule.columns.map(used) },
@@ -143,8 +149,8 @@ export class Cutter {
     return this.#still[0];
   }
 
-  /** The rule at `point`, valid until the next call; undefined if no switch or ridge is within reach. `only` picks margins. */
-  quadratureAt(point: readonly number[], only?: readonly boolean[]): Cubature | undefined {
+  /** The rule at `point`, valid until the next call; undefined if no switch or ridge is within reach. */
+  quadratureAt(point: readonly number[], { only, roulette }: Wanted = {}): Cubature | undefined {
     const scores = this.#scouts.map((scouts) =>
       this.#scores(point, scouts).map((score, k) => (only?.[k] === false ? 0 : score)),
     );
@@ -160,9 +166,13 @@ export class Cutter {
     // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
     const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
     const across = alongside.includes(true)
-      ? this.#outerCutter(best).quadratureAt(point, alongside)
+      ? this.#outerCutter(best).quadratureAt(point, { only: alongside })
       : undefined;
-    if (across) lines = linesOf(lines.along, lines.profile, across, lines.ts.length, lines.rules);
+    if (across || roulette) {
+      const all = across ?? lines.across;
+      const kept = roulette ? survivorsOf(all, roulette, this.#across) : all;
+      lines = { ...lines, across: kept, probes: (this.#probes = probesOf(lines, kept, this.#probes)) };
+    }
     const { cuts, poles } = this.#cuts(point, lines, only);
     if (ridged < 0 && cuts.every((line) => line.length === 0) && this.#lines.length === 1) return undefined;
     const light = LIGHT * largestMagnitude(lines.across.weights.subarray(0, cuts.length));
@@ -180,7 +190,8 @@ export class Cutter {
       );
     }
     this.#spent += COST.cut.line * cuts.length + COST.cut.node * size;
-    return { size, weights: this.#weights, columns: this.#data };
+    const rule = { size, weights: this.#weights, columns: this.#data };
+    return roulette ? survivorsOf(rule, roulette, rule) : rule;
   }
 
   /** For the other variables, with one held at the middle of its range. */
@@ -244,7 +255,7 @@ export class Cutter {
     const { kind } = this.#laws[lines.along];
     const ends = kind === "uniform" ? [0, ts.length - 1] : kind === "exponential" ? [0] : [];
     const poles = new Set<number>();
-    this.#marginsAt(point, probes, probes[0].length).forEach((values, margin) => {
+    this.#marginsAt(point, probes, across.size * ts.length).forEach((values, margin) => {
       for (const end of ends)
         if (Math.abs(values[end]) === Infinity && Number.isFinite(values[Math.abs(end - 1)]))
           poles.add(ts[end]);
@@ -357,13 +368,22 @@ function linesOf(
 ): Lines {
   const ts = evenly(profile.low, profile.high, count);
   const values = ts.map(profile.value);
-  const probes = across.columns.map((column, k) => {
-    const data = new Float64Array(across.size * count);
+  const probes = probesOf({ along, values }, across, columnsOf(across.columns.length, 0));
+  return { along, profile, across, ts, values, probes, rules };
+}
+
+/** The data at each of the `values` on each line, in the `room` if that is enough. */
+function probesOf(
+  { along, values }: Pick<Lines, "along" | "values">,
+  across: Cubature,
+  room: Float64Array[],
+): Float64Array[] {
+  return across.columns.map((column, k) => {
+    const data = withRoom(room[k], across.size * values.length);
     for (let line = 0, i = 0; line < across.size; line++)
-      for (let j = 0; j < count; j++) data[i++] = k === along ? values[j] : column[line];
+      for (let j = 0; j < values.length; j++) data[i++] = k === along ? values[j] : column[line];
     return data;
   });
-  return { along, profile, across, ts, probes, rules };
 }
 
 /** Puts a cut among the ascending `ends`, but after the first. */
@@ -371,53 +391,4 @@ function insert(ends: number[], cut: number): void {
   let place = ends.length;
   for (; place > 1 && ends[place - 1] > cut; place--) ends[place] = ends[place - 1];
   ends[place] = cut;
-}
-
-/** The places where formulas jump or kink. */
-export interface Switches {
-  /** Scalars that change sign at each jump or kink. */
-  readonly margins: Expr[];
-  /** Scalars that pass a whole number at each of the others. */
-  readonly stairs: Expr[];
-  /** Whether the formulas are smooth in the variables: there is no switch, listed or not. */
-  readonly smooth: boolean;
-}
-
-/** The switches in `roots` that move with `variables`. Those inside a loop have no margin of their own. */
-export function switchesOf(roots: readonly Expr[], variables: readonly Variable[]): Switches {
-  const nodes = topological(roots);
-  const moving = dependents(roots, variables);
-  const found = [marginsOf, stairsOf].map((of) => nodes.filter((node) => moving.has(node)).flatMap(of));
-  const switches = found.flat();
-  const indices = nodes.flatMap((node) => (node.op === "loop" ? [node.index] : []));
-  const looped = dependents(switches, indices);
-  const free = found.map((some) => [...new Set(some)].filter((margin) => !looped.has(margin)));
-  const [margins, stairs] = free.map((some) =>
-    totalSize(free.flat()) <= MOST_MARGINS ? some.flatMap(elements) : [],
-  );
-  return { margins, stairs, smooth: switches.length === 0 };
-}
-
-function stairsOf(node: Expr): Expr[] {
-  if (node.op === "round") return [add(node.args[0], scalar(0.5))];
-  return node.op === "floor" ? [node.args[0]] : [];
-}
-
-function marginsOf(node: Expr): Expr[] {
-  switch (node.op) {
-    case "lt":
-    case "le":
-    case "eq":
-    case "ne":
-    case "min":
-    case "max":
-      return [sub(node.args[0], node.args[1])];
-    case "abs":
-    case "sign":
-      return [node.args[0]];
-    case "argmax":
-      return Array.from({ length: sizeOf(node.args[0].shape) - 1 }, (_, j) => sub(node, scalar(j + 0.5)));
-    default:
-      return [];
-  }
 }

@@ -13,7 +13,7 @@ import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
-import { Cutter, switchesOf } from "./cutter.ts";
+import { Cutter } from "./cutter.ts";
 import {
   continuousOf,
   isExact,
@@ -26,6 +26,8 @@ import {
   samplesInTurn,
 } from "./nodes.ts";
 import { ridgesOf } from "./ridges.ts";
+import type { Roulette } from "./roulette.ts";
+import { switchesOf } from "./switches.ts";
 
 export interface Integrand {
   /** What a point gives values for. */
@@ -39,6 +41,8 @@ export interface Integrand {
   readonly plain?: Cubature | undefined;
   /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled quadrature. */
   readonly turnOf?: (point: number) => number;
+  /** With turns: the weight below which the outcomes of a rule that is cut take part in a roulette. */
+  readonly lightest?: number | undefined;
 }
 
 /** One point's outcomes are entries `begin` to `end − 1`. The arrays are reused for the next point. */
@@ -103,7 +107,7 @@ export function overData(
       }
     };
   };
-  const { turnOf } = integrand;
+  const { turnOf, lightest } = integrand;
   if (turnOf && !isProduct(laws, refinement)) {
     const samples = samplesInTurn(laws, refinement);
     return oneByOne(
@@ -113,7 +117,8 @@ export function overData(
   const rule = fixed ?? adapter?.shared() ?? integrand.plain ?? quadratureAt(laws, refinement);
   const alike = underOneRule(rule, evaluate, width);
   if (!adapter) return alike;
-  const adapted = oneByOne((point) => adapter.quadratureAt(point) ?? rule);
+  const rouletteOf = (index: number) => (turnOf && lightest ? { lightest, turn: turnOf(index) } : undefined);
+  const adapted = oneByOne((point, index) => adapter.quadratureAt(point, rouletteOf(index)) ?? rule);
   return (points, count, visit) =>
     (adapter.isNeededIn(...hullOf(points, count)) ? adapted : alike)(points, count, visit);
 }
@@ -160,7 +165,7 @@ interface Adapter {
   /** Whether a point in this box may need another rule than the shared one, or the plain one. */
   isNeededIn(low: readonly number[], high: readonly number[]): boolean;
   /** Valid until the next call. Undefined where the plain rule serves. */
-  quadratureAt(point: readonly number[]): Cubature | undefined;
+  quadratureAt(point: readonly number[], roulette?: Roulette): Cubature | undefined;
   /** The work of searching for switches and narrow features so far, and of making rules for them. */
   spent(): number;
 }
@@ -201,11 +206,11 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
     spent: () => made + (usual?.spent ?? 0) + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
     isNeededIn: (low, high) =>
       isMoving || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
-    quadratureAt(point) {
+    quadratureAt(point, roulette) {
       const sliced = slicer?.drawsAt(point) ?? draws;
       if (sliced.every((draw, k) => draw === draws[k]))
         return isMoving || ridges?.mayExist(point, point)
-          ? (usual ??= cutterFor(laws))?.quadratureAt(point)
+          ? (usual ??= cutterFor(laws))?.quadratureAt(point, { roulette })
           : shared();
       const own = lawsOf(sliced);
       const cutter = cutterFor(own);

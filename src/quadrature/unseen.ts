@@ -8,7 +8,7 @@ import { Intervals } from "../formula/intervals.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { isContinuous } from "../numerics/cubature.ts";
 import { DEEPEST, profileOf } from "../numerics/profile.ts";
-import { switchesOf } from "./cutter.ts";
+import { switchesOf } from "./switches.ts";
 import { isProduct, lawsOf, quadratureSize } from "./nodes.ts";
 import { type Integrand, knownOf, overData } from "./outcomes.ts";
 

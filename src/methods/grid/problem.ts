@@ -25,8 +25,9 @@ export interface Setting {
   readonly refinement: number;
   /** How many cells of the first grid a typical step spans. */
   readonly span?: number;
-  /** That of a `ChainRequest`. */
+  /** Those of a `ChainRequest`. */
   readonly stencil?: number;
+  readonly lightest?: number;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
   /** Whether the nodes' `worth` is wanted. */
@@ -41,6 +42,8 @@ export interface Worth {
   readonly nodes: Float64Array;
   /** Where a visit is worth at least 1: how much at least. */
   readonly least?: number;
+  /** The relative variance of the answer, if each node's step had an error of its own that was as large as the step. */
+  readonly scatter?: number;
   readonly withheld: Chain["withheld"];
   /** The same change, from the part of the start that lies on no node. */
   readonly displaced: number;
@@ -125,10 +128,17 @@ export class Problem<K extends QuestionKind> {
     return { ...deposited, mass, time: initial.time, absorbed: initial.absorbed[initial.time] };
   }
 
-  #builderFor(step: Step, { space, refinement, span, stencil }: Setting, middle?: number): ChainBuilder {
+  #builderFor(
+    step: Step,
+    { space, refinement, span, stencil, lightest }: Setting,
+    middle?: number,
+  ): ChainBuilder {
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
-    return this.scheme.builder({ step, space, refinement, middle, span, stencil, kind, support }, this.host);
+    return this.scheme.builder(
+      { step, space, refinement, middle, span, stencil, lightest, kind, support },
+      this.host,
+    );
   }
 
   /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */

@@ -48,7 +48,7 @@ import {
 } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
 import { isContinuous } from "../../numerics/cubature.ts";
-import { switchesOf } from "../../quadrature/cutter.ts";
+import { switchesOf } from "../../quadrature/switches.ts";
 import type { Marginal } from "../../result/types.ts";
 
 /** A formula on the nodes. */

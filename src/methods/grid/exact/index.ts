@@ -8,7 +8,7 @@ import { evaluate } from "../../../formula/evaluate.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
-import { switchesOf } from "../../../quadrature/cutter.ts";
+import { switchesOf } from "../../../quadrature/switches.ts";
 import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
 import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";

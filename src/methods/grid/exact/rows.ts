@@ -63,10 +63,10 @@ const prepared = new WeakMap<ChainRequest, Landings>();
 
 function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
   if (prepared.has(request)) return prepared.get(request)!;
-  const { step, space, middle, support, layer } = request;
+  const { step, space, middle, support, layer, lightest } = request;
   const cuts = middle === undefined ? [] : [sub(step.state[0].next, scalar(middle))];
   let current: Int32Array;
-  const move = { ...moveOf(step), cuts, turnOf: (row: number) => current[row] };
+  const move = { ...moveOf(step), cuts, lightest, turnOf: (row: number) => current[row] };
   let variances: Variances = [];
   const onRow = (own: Variances) => (variances = sumOf(variances, own));
   const over =

@@ -24,6 +24,7 @@ import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";
 import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
+import { addRouletteError, lightestAfter } from "./thinning.ts";
 import { passageWorth } from "./worth.ts";
 
 /** The least tolerance at which cubic interpolation is used. */
@@ -34,9 +35,9 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
   const { targets: landmarks, mapped, far } = domain;
   const guard = targetGuard(problem, domain);
   const stencil = suitsCubic(problem, domain) ? CUBIC : undefined;
-  let lead = 0;
-  return async function* (level) {
-    const setting = { ...level, stencil };
+  let [lead, lightest] = [0, 0];
+  return async function* solve(level): ReturnType<GridSolver<"passage">> {
+    const setting = { ...level, stencil, lightest: level.isWeighed ? lightest : 0 };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, { system, lastLeadStep: lead });
@@ -50,6 +51,12 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
       solution.isBlocked === true &&
       (unbounded !== undefined || !provesBlocked(problem, setting, solution, landmarks));
     const quantities = quantitiesOf(solution, question.at, question.tolerance, unbounded);
+    const worth = setting.isWeighed && !unbounded ? yield* passageWorth(solution, question.at) : undefined;
+    if (setting.isWeighed) lightest = lightestAfter(step, worth, question.tolerance);
+    if (setting.lightest > 0) {
+      if (!(worth?.scatter !== undefined && worth.scatter < Infinity)) return yield* solve(level);
+      addRouletteError(quantities, setting.lightest, worth.scatter);
+    }
     const collapse = solution.entries > 0 ? guard(setting) : undefined;
     if (collapse) markUnresolved(quantities);
     const mapping = system && (yield* mapOver(problem, system.solver, mapped, quantities));
@@ -62,7 +69,7 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
       ),
       entries: solution.entries,
       summaries: [],
-      worth: setting.isWeighed && !unbounded ? yield* passageWorth(solution, question.at) : undefined,
+      worth,
       isFinal: !isBlind && problem.isExactOn(setting),
       answer(known, effort) {
         const mean = solution.underWay > 0 ? null : known("mean");

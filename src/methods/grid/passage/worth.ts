@@ -4,7 +4,7 @@
  */
 import type { Chain } from "../../../chain/chain.ts";
 import { arrivalProbability } from "../../../chain/equations.ts";
-import { dot, total } from "../../../numerics/arrays.ts";
+import { addScaled, dot, total } from "../../../numerics/arrays.ts";
 import { COST } from "../../../numerics/costs.ts";
 import type { Work } from "../../../numerics/work.ts";
 import type { Worth } from "../problem.ts";
@@ -42,8 +42,9 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
   const weights = time.map(
     (own) => least + (HELD_UP * Math.max(0, 1 - own / (timeSum / arriving))) / arriving,
   );
+  const changes = new Float64Array(time.length);
   const weigh = function* (f: Float64Array, size: number, exit?: number): Work<void> {
-    changesOf(chain, f, exit).forEach((change, node) => (weights[node] += (LONG_MOVE * change) / size));
+    addScaled(changes, 1 / size, changesOf(chain, f, exit));
     yield COST.density.change * chain.generator.entries;
   };
   yield* weigh(time, timeSum);
@@ -54,8 +55,16 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
     const chances = targets === 1 ? arrives : (yield* arrivalProbability(solver, chain.absorbed[exit])).x;
     yield* weigh(chances, exits[exit], exit);
   }
+  addScaled(weights, LONG_MOVE, changes);
   const nodes = occupancy.map((visits, node) => Math.abs(visits) * (weights[node] + 1 - reach.live[node]));
-  return { nodes, withheld: chain.withheld, displaced: deposited.displaced * Math.max(SETBACK, least) };
+  const effects = occupancy.map((visits, node) => visits * changes[node]);
+  const scatter = early.length > 0 ? Infinity : dot(effects, effects);
+  return {
+    nodes,
+    scatter,
+    withheld: chain.withheld,
+    displaced: deposited.displaced * Math.max(SETBACK, least),
+  };
 }
 
 /** The root mean square of the change in f over one step. At the `goal` among the exits f is 1, and at the others 0. */
