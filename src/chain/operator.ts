@@ -2,9 +2,8 @@
  * The generator L of a chain, as algorithms see it: its products with a vector, and its rows. Only this file and
  * `row-writer.ts` know that the rows are stored as runs of adjacent columns.
  */
-import { type Rows, SparseMatrix } from "../kernel/linear/sparse.ts";
+import { type Rows, SparseMatrix, type Values } from "../kernel/linear/sparse.ts";
 import type { Team } from "../kernel/linear/team.ts";
-import { copyInto } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 
 /** The first `count` entries of the arrays. They hold until the operator is next asked for a row. */
@@ -46,7 +45,7 @@ export interface Operator {
 export interface RowBlock extends Rows {
   readonly absorbed: readonly Float64Array[];
   /** The rates of the support, in the places of `values`. Absent if `values` serve. */
-  readonly support?: Float64Array;
+  readonly support?: Values;
   /** That of a `Chain`. */
   readonly withheld?: Float64Array;
 }
@@ -60,7 +59,7 @@ export class SparseOperator extends SparseMatrix implements Operator {
     COST.product.call;
   readonly isInterpolated: boolean;
   /** For each node: the array that has its support, which is not copied out of its block, and the place of its first rate. */
-  readonly #supports: Float64Array[] = [];
+  readonly #supports: Values[] = [];
   readonly #firstSupport = new Int32Array(this.size);
   readonly #absorbed: readonly Float64Array[];
   readonly #row: { count: number; nodes: Int32Array; rates: Float64Array };
@@ -112,7 +111,7 @@ export class SparseOperator extends SparseMatrix implements Operator {
 
   useSupport(node: number): void {
     const [first, end] = [this.firstValue[node], this.firstValue[node + 1]];
-    copyInto(this.values, first, this.#supports[node], this.#firstSupport[node], end - first);
+    this.values.set(this.#supports[node].subarray(this.#firstSupport[node]).subarray(0, end - first), first);
     this.#setDiagonal(node);
   }
 
@@ -131,7 +130,7 @@ export class SparseOperator extends SparseMatrix implements Operator {
   }
 
   /** The entries of a row that are neither 0 nor below `least`. */
-  #unpack(node: number, values: Float64Array, first: number, least: number): Row {
+  #unpack(node: number, values: Values, first: number, least: number): Row {
     const { runs, firstRun } = this;
     const { nodes, rates } = this.#row;
     let count = 0;

@@ -2,10 +2,10 @@
  * From the places of a box to the nodes that a space keeps of it. A move to a place that is left out is not made, so its
  * mass stays where it is. That loses none, and under detailed balance it leaves the equilibrium of the others as it was.
  */
-import type { Rows } from "../kernel/linear/sparse.ts";
+import type { Rows, Values } from "../kernel/linear/sparse.ts";
 import { boxOf, indexAlong, nodeAt, onNodes, type Space } from "./space.ts";
 
-type Block = Rows & { readonly support?: Float64Array; readonly withheld?: Float64Array };
+type Block = Rows & { readonly support?: Values; readonly withheld?: Float64Array };
 
 /** Turns rows whose columns are places into rows whose columns are nodes, within their own arrays. */
 export function restricted<B extends Block>({ kept }: Space, block: B): B {

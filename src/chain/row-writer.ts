@@ -82,17 +82,20 @@ export class RowWriter {
     this.#firstValue[row + 1] = value;
   }
 
-  finish(): RowBlock {
+  /** With `isNarrow` the rates are rounded to 32 bits. */
+  finish(isNarrow = false): RowBlock {
     const { runs, values, support } = this.#scratch;
     const [firstRun, firstValue] = [this.#firstRun, this.#firstValue];
     const linear = this.#deposition.linear && support;
     const block = restricted(this.#space, { firstRun, firstValue, runs, values, support: linear });
     const [runCount, entries] = [firstRun.at(-1) ?? 0, firstValue.at(-1) ?? 0];
+    const copyOf = (rates: Float64Array) =>
+      isNarrow ? new Float32Array(rates.subarray(0, entries)) : rates.slice(0, entries);
     return {
       ...block,
       runs: runs.slice(0, 2 * runCount),
-      values: values.slice(0, entries),
-      support: linear?.slice(0, entries),
+      values: copyOf(values),
+      support: linear && copyOf(linear),
       absorbed: this.#absorbed,
     };
   }

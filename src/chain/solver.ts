@@ -15,8 +15,8 @@ export const LONGEST_TIME = 1e250;
 const MOST_BYTES = 1.2e9;
 /** About how many products an iteration takes, without a preconditioner and with one. */
 const TYPICAL_PRODUCTS = { plain: 400, preconditioned: 130 };
-/** A chain that takes more steps than this to leave is not stepped through, so its elimination has further uses. */
-const SLOW = 1e4;
+/** In a chain that takes more steps than this to leave, iteration may well stall above the accuracy. */
+const SLOW = 1e7;
 /** In two and three variables, an elimination usually takes at least this many times its least work. */
 const USUAL_EXCESS = 2;
 /** A residual within this many times the accuracy is not worth an elimination. */

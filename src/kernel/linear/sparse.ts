@@ -8,6 +8,7 @@
  */
 import { countUpTo, indices, total } from "../../numerics/arrays.ts";
 import { COST } from "../../numerics/costs.ts";
+import { keepingRecentBy } from "../../numerics/work.ts";
 import {
   type Code,
   doWhile,
@@ -25,13 +26,16 @@ import {
 import { ALONE } from "./team.ts";
 import { addProductTo, addTo, advance, plus, sumOfLanes, times, Workspace } from "./workspace.ts";
 
+/** Values in 32 bits are quicker to read. The arithmetic is in 64 either way. */
+export type Values = Float64Array | Float32Array;
+
 export interface Rows {
   /** Row i has the runs from `firstRun[i]` up to `firstRun[i + 1]`, and its values start at `firstValue[i]`. */
   readonly firstRun: Int32Array;
   readonly firstValue: Int32Array;
   /** Pairs: a run's first column, and its length. A length is even, so a run may end in a 0 past the last column. */
   readonly runs: Int32Array;
-  readonly values: Float64Array;
+  readonly values: Values;
 }
 
 /** Smaller masses are not moved: their products would be subnormal numbers, which are a hundred times slower. */
@@ -62,7 +66,7 @@ export class SparseMatrix implements Rows {
   readonly firstRun: Int32Array;
   readonly firstValue: Int32Array;
   readonly runs: Int32Array;
-  readonly values: Float64Array;
+  readonly values: Values;
   readonly diagonal: Float64Array;
   /** Whether its pairs have indices of their own. */
   readonly isPaired: boolean;
@@ -79,6 +83,7 @@ export class SparseMatrix implements Rows {
     const size = (this.size = length("firstRun") - blocks.length);
     const entries = length("values");
     this.isPaired = entries < (SHORT_RUN * length("runs")) / 2;
+    const bytes = blocks[0].values.BYTES_PER_ELEMENT;
     const workspace = (this.#workspace = new Workspace(entries >= 2 * BANDS.entries ? team : ALONE));
     const tableLength = ARRAYS.length + FIELDS.length * BANDS.most;
     workspace.reserve(4 * tableLength);
@@ -90,16 +95,17 @@ export class SparseMatrix implements Rows {
       diagonal: workspace.reserve(8 * size),
       input: workspace.reserve(8 * (size + 1)),
       output: workspace.reserve(8 * (size + 1)),
-      values: workspace.reserve(8 * entries),
+      values: workspace.reserve(bytes * entries),
     };
     this.#windows = workspace.reserve(8 * Math.max(WINDOWS * entries, size + 2));
-    workspace.open(this.isPaired ? BY_PAIRS : BY_RUNS);
+    workspace.open(routinesFor({ isPaired: this.isPaired, bytes }));
     this.#table = workspace.integers(0, tableLength);
     this.#table.set(ARRAYS.map((name) => at[name]));
     this.firstRun = workspace.integers(at.firstRun, size + 1);
     this.firstValue = workspace.integers(at.firstValue, size + 1);
     this.runs = workspace.integers(at.runs, length("runs"));
-    this.values = workspace.reals(at.values, entries);
+    this.values =
+      bytes === 8 ? workspace.reals(at.values, entries) : workspace.narrowReals(at.values, entries);
     this.diagonal = workspace.reals(at.diagonal, size);
     this.#input = workspace.reals(at.input, size);
     this.#output = workspace.reals(at.output, size);
@@ -203,49 +209,65 @@ const real = (base: Code, index: number) => plus(base, times(get(index), 8));
 /** Runs `body` on each pair of values of `row`, with the address of its columns in the vector at `base`, and the pair. */
 type EachPair = (row: number, base: number, local: Local, body: (address: Code, pair: Code) => Code) => Code;
 
-const byPairs: EachPair = (row, base, local, body) => {
-  const [pair, last, value, address] = indices(4).map(() => local("i32"));
-  const first = (next: number) => memory("i32.load", 4 * next, plus(array("firstValue"), times(get(row), 4)));
-  return [
-    set(value, plus(array("values"), times(first(0), 8))),
-    set(last, plus(array("pairs"), times(first(1), 2))),
-    forRange(
-      pair,
-      plus(array("pairs"), times(first(0), 2)),
-      get(last),
-      4,
-      set(address, plus(get(base), memory("i32.load", 0, get(pair)))),
-      body(get(address), memory("v128.load", 0, get(value))),
-      advance(value, i32(16)),
-    ),
-  ];
-};
+const pairAt = (value: number, bytes: number): Code =>
+  bytes === 8
+    ? memory("v128.load", 0, get(value))
+    : op("f64x2.promote_low_f32x4", memory("v128.load64_zero", 0, get(value)));
 
-const byRuns: EachPair = (row, base, local, body) => {
-  const [run, last, value, address, end] = indices(5).map(() => local("i32"));
-  const entry = (starts: "firstRun" | "firstValue", next: number, items: "runs" | "values") =>
-    plus(array(items), times(memory("i32.load", 4 * next, plus(array(starts), times(get(row), 4))), 8));
-  return [
-    set(value, entry("firstValue", 0, "values")),
-    set(last, entry("firstRun", 1, "runs")),
-    forRange(
-      run,
-      entry("firstRun", 0, "runs"),
-      get(last),
-      8,
-      set(address, plus(get(base), times(memory("i32.load", 0, get(run)), 8))),
-      set(end, plus(get(address), times(memory("i32.load", 4, get(run)), 8))),
-      doWhile(
-        [
-          body(get(address), memory("v128.load", 0, get(value))),
-          advance(value, i32(16)),
-          advance(address, i32(16)),
-        ],
-        op("i32.lt_u", get(address), get(end)),
+const byPairs =
+  (bytes: number): EachPair =>
+  (row, base, local, body) => {
+    const [pair, last, value, address] = indices(4).map(() => local("i32"));
+    const first = (next: number) =>
+      memory("i32.load", 4 * next, plus(array("firstValue"), times(get(row), 4)));
+    return [
+      set(value, plus(array("values"), times(first(0), bytes))),
+      set(last, plus(array("pairs"), times(first(1), 2))),
+      forRange(
+        pair,
+        plus(array("pairs"), times(first(0), 2)),
+        get(last),
+        4,
+        set(address, plus(get(base), memory("i32.load", 0, get(pair)))),
+        body(get(address), pairAt(value, bytes)),
+        advance(value, i32(2 * bytes)),
       ),
-    ),
-  ];
-};
+    ];
+  };
+
+const byRuns =
+  (bytes: number): EachPair =>
+  (row, base, local, body) => {
+    const [run, last, value, address, end] = indices(5).map(() => local("i32"));
+    const entry = (starts: "firstRun" | "firstValue", next: number, items: "runs" | "values") =>
+      plus(
+        array(items),
+        times(
+          memory("i32.load", 4 * next, plus(array(starts), times(get(row), 4))),
+          items === "runs" ? 8 : bytes,
+        ),
+      );
+    return [
+      set(value, entry("firstValue", 0, "values")),
+      set(last, entry("firstRun", 1, "runs")),
+      forRange(
+        run,
+        entry("firstRun", 0, "runs"),
+        get(last),
+        8,
+        set(address, plus(get(base), times(memory("i32.load", 0, get(run)), 8))),
+        set(end, plus(get(address), times(memory("i32.load", 4, get(run)), 8))),
+        doWhile(
+          [
+            body(get(address), pairAt(value, bytes)),
+            advance(value, i32(2 * bytes)),
+            advance(address, i32(16)),
+          ],
+          op("i32.lt_u", get(address), get(end)),
+        ),
+      ),
+    ];
+  };
 
 function ownTerm(row: number): Code {
   const factor = op("f64.add", memory("f64.load", 0, real(array("diagonal"), row)), get(SHIFT));
@@ -363,10 +385,19 @@ function changes(row: number, local: Local): Summand {
   };
 }
 
-const [BY_RUNS, BY_PAIRS] = [byRuns, byPairs].map((eachPair) => [
-  push(eachPair),
-  gather,
-  rowSums("pull", eachPair, (row) => ({ term: (x, pair) => op("f64x2.mul", x, pair), last: ownTerm(row) })),
-  rowSums("magnitudes", eachPair, () => ({ term: byMagnitude })),
-  rowSums("changes", eachPair, changes),
-]);
+const routinesFor = keepingRecentBy(
+  JSON.stringify,
+  ({ isPaired, bytes }: { isPaired: boolean; bytes: number }) => {
+    const eachPair = (isPaired ? byPairs : byRuns)(bytes);
+    return [
+      push(eachPair),
+      gather,
+      rowSums("pull", eachPair, (row) => ({
+        term: (x, pair) => op("f64x2.mul", x, pair),
+        last: ownTerm(row),
+      })),
+      rowSums("magnitudes", eachPair, () => ({ term: byMagnitude })),
+      rowSums("changes", eachPair, changes),
+    ];
+  },
+);

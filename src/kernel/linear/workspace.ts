@@ -82,6 +82,10 @@ export class Workspace {
     return new Float64Array(this.#bench!.memory.buffer, address, length);
   }
 
+  narrowReals(address: number, length: number): Float32Array {
+    return new Float32Array(this.#bench!.memory.buffer, address, length);
+  }
+
   integers(address: number, length: number): Int32Array {
     return new Int32Array(this.#bench!.memory.buffer, address, length);
   }

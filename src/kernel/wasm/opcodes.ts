@@ -46,6 +46,7 @@ export const PLAIN = {
   "v128.xor": vector(0x51),
   "v128.bitselect": vector(0x52),
   "v128.any_true": vector(0x53),
+  "f64x2.promote_low_f32x4": vector(0x5f),
   "f32x4.nearest": vector(0x6a),
   "f64x2.nearest": vector(0x94),
   "i32x4.shl": vector(0xab),

@@ -27,6 +27,7 @@ export interface Setting {
   readonly span?: number;
   /** Those of a `ChainRequest`. */
   readonly stencil?: number;
+  readonly isNarrow?: boolean;
   readonly lightest?: number;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
@@ -130,13 +131,13 @@ export class Problem<K extends QuestionKind> {
 
   #builderFor(
     step: Step,
-    { space, refinement, span, stencil, lightest }: Setting,
+    { space, refinement, span, stencil, isNarrow, lightest }: Setting,
     middle?: number,
   ): ChainBuilder {
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
     return this.scheme.builder(
-      { step, space, refinement, middle, span, stencil, lightest, kind, support },
+      { step, space, refinement, middle, span, stencil, isNarrow, lightest, kind, support },
       this.host,
     );
   }

@@ -27,6 +27,8 @@ export interface ChainRequest {
   readonly span?: number;
   /** On how many nodes along an axis a scheme that interpolates may deposit, if fewer than usual will do. */
   readonly stencil?: number;
+  /** Whether the chain's rates may be rounded to 32 bits. */
+  readonly isNarrow?: boolean;
   /** The weight below which a scheme may leave the outcomes of a step to a roulette. */
   readonly lightest?: number;
   /** For one weight with a heavy tail: the quadrature is cut where a step lands on this point. */

@@ -112,7 +112,7 @@ export const exactRows: Task<ChainRequest, Span, RowBlock & Tally> = {
         deposition.add(columns, begin, end);
         writer.write(row);
       });
-      return { ...writer.finish(), ...tally };
+      return { ...writer.finish(request.isNarrow && !request.layer), ...tally };
     };
   },
 };

@@ -6,6 +6,8 @@ import { shutsOutTargets } from "../../../dynamics/enclosure.ts";
 import { picturesOf } from "../../../estimate/state.ts";
 import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
+import { hasRareValues } from "../../../numerics/strata.ts";
+import { lawsOf } from "../../../quadrature/nodes.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import {
   type ArrivalCurve,
@@ -27,17 +29,20 @@ import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
 import { addRouletteError, lightestAfter } from "./thinning.ts";
 import { passageWorth } from "./worth.ts";
 
-/** The least tolerance at which cubic interpolation is used. */
+/** The least tolerance of an ordinary passage. */
 const LOOSE = 5e-3;
 
 export function passageSolver(problem: Problem<"passage">, domain: Domain): GridSolver<"passage"> {
   const { step, question } = problem;
   const { targets: landmarks, mapped, far } = domain;
   const guard = targetGuard(problem, domain);
-  const stencil = suitsCubic(problem, domain) ? CUBIC : undefined;
+  const isPlain = isOrdinary(problem, domain);
+  // Where kinks hold the convergence to the second order, three moments of a step do as well as five.
+  const stencil = isPlain && (problem.scheme.convergence(step, question).order ?? 1) <= 2 ? CUBIC : undefined;
   let [lead, lightest] = [0, 0];
   return async function* solve(level): ReturnType<GridSolver<"passage">> {
-    const setting = { ...level, stencil, lightest: level.isWeighed ? lightest : 0 };
+    const isNarrow = isPlain && !isLattice(level.space) && !lawsOf(step.data.draws).some(hasRareValues);
+    const setting = { ...level, stencil, isNarrow, lightest: level.isWeighed ? lightest : 0 };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, { system, lastLeadStep: lead });
@@ -105,12 +110,11 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
 }
 
 /**
- * Where kinks hold the convergence to the second order, three moments of a step do as well as five, and on several axes
- * they cost far less. But a rare arrival rests on the higher ones, and so may a map, or a tight answer under a slight kink.
+ * Whether it is a passage on several axes, whose chain is large, and in which the last digits of a move and its higher moments
+ * decide nothing. A rare arrival rests on those, and so may a map, or a tight answer.
  */
-function suitsCubic({ step, question, scheme }: Problem<"passage">, { hasArrived }: Domain): boolean {
-  const { order = 1 } = scheme.convergence(step, question);
-  return order <= 2 && stateSize(step) > 1 && hasArrived && !question.maps && question.tolerance >= LOOSE;
+function isOrdinary({ step, question }: Problem<"passage">, { hasArrived }: Domain): boolean {
+  return stateSize(step) > 1 && hasArrived && !question.maps && question.tolerance >= LOOSE;
 }
 
 /**

@@ -56,6 +56,9 @@ export const SETBACK = 100;
 /** After a lead-in, residuals are still this small, so that the time to go tells what each node is worth. */
 const LOOSEST_RESIDUAL = 0.01;
 
+/** Each rate in 32 bits is off by up to 6e-8 of itself, and the errors of a row mostly cancel. */
+const NARROW_ROUNDING = 1e-7;
+
 /** A chain without a schedule, ready to be solved, and the last of the initial atoms on its nodes. */
 export interface AssembledSystem {
   readonly solver: Solver;
@@ -82,12 +85,13 @@ export async function* firstPassageOf(
   const early = passageOfAtoms(initial, setting.space);
   if (initial.cloud.weights.length === 0) return finished(early);
   if (problem.step.scheduled) return yield* followSchedule(problem, setting, initial, early);
-  return yield* solveLinearSystems(
+  const solution = yield* solveLinearSystems(
     system ?? (yield* assemble(problem, setting, initial)),
     problem.question.at,
     early,
     lastLeadStep,
   );
+  return setting.isNarrow ? { ...solution, solveError: solution.solveError + NARROW_ROUNDING } : solution;
 }
 
 function passageOfAtoms({ absorbed, time }: InitialAtoms, space: Space): FirstPassage {
