@@ -1,11 +1,11 @@
 // Builds dist/: the library as plain modules with types, the command, Python's server and the workers as bundles, which
 // start faster, the workbench, the pictures' font and the model file's JSON Schema.
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { buildPrograms } from "./build-programs.js";
 import { buildWorkbench } from "./build-workbench.js";
-import { directImports } from "./direct-imports.js";
 import { writeNotices } from "./notices.js";
 
 const root = join(import.meta.dirname, "..");
@@ -22,26 +22,7 @@ execFileSync(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "
   cwd: root,
   stdio: "inherit",
 });
-const { metafile } = await build({
-  absWorkingDir: root,
-  entryPoints: { cli: "src/cli/main.ts", server: "src/server/main.ts", worker: "src/host/node-worker.ts" },
-  outdir: dist,
-  chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  conditions: ["weightspace-source"],
-  plugins: [directImports],
-  external: ["@resvg/resvg-js"],
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-  },
-  metafile: true,
-  logLevel: "warning",
-});
+const bundled = await buildPrograms(dist);
 // Vite's development server hands a package's worker over as it is, so it must import nothing: some imports are CommonJS.
 const browserWorker = await build({
   absWorkingDir: root,
@@ -55,9 +36,8 @@ const browserWorker = await build({
   logLevel: "warning",
 });
 for (const font of FONTS) cpSync(join(root, font), join(dist, "fonts", basename(font)));
-writeNotices(dist, [...Object.keys({ ...metafile.inputs, ...browserWorker.metafile.inputs }), ...FONTS]);
+writeNotices(dist, [...bundled, ...Object.keys(browserWorker.metafile.inputs), ...FONTS]);
 const { jsonSchema } = await import("../dist/lib/model/read/json-schema.js");
 writeFileSync(join(dist, "model.schema.json"), `${JSON.stringify(jsonSchema(), null, 2)}\n`);
 await buildWorkbench(join(dist, "workbench"));
-chmodSync(join(dist, "cli.js"), 0o755);
 writeFileSync(join(dist, ".built"), "");

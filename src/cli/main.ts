@@ -93,9 +93,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(complain(error)));
 
-try {
-  await withinAddressLimit(() => program().parseAsync());
-} catch (error) {
+withinAddressLimit(() => program().parseAsync()).catch((error: unknown) => {
   // Not `process.exit`, which would cut short what is still on its way into a pipe.
   process.exitCode = complain(error);
-}
+});

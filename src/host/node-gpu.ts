@@ -13,7 +13,7 @@ export const dawn: WebGpu = {
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       throw new ModelError(
-        code === "ERR_MODULE_NOT_FOUND"
+        code?.endsWith("MODULE_NOT_FOUND")
           ? 'The back end gpu needs the package webgpu (130 MB). Run "npm install webgpu", with -g if weightspace was installed so. Or use the back end auto.'
           : `The back end gpu needs the package webgpu, which does not load here: ${message}. On Linux it needs glibc 2.34 or later. Or use the back end auto.`,
       );

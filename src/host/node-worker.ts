@@ -1,4 +1,4 @@
-/** A worker thread under Node. It is bundled to dist/worker.js. */
+/** A worker thread under Node. dist/worker.js starts it. */
 import { parentPort, workerData } from "node:worker_threads";
 import { systemToolchain } from "./c/toolchain.ts";
 import { shieldOf } from "./node-shield.ts";

@@ -35,7 +35,7 @@ async function answer({ id, operation, input, folder, released }: Request): Prom
   }
 }
 
-await withinAddressLimit(async () => {
+void withinAddressLimit(async () => {
   // Requests overlap, since a client may ask for a view of a provisional result.
   for await (const frame of framesOf(process.stdin)) void answer(decode(frame) as Request);
   // The client has gone. Unlike `process.exit`, a signal does not wait for a worker in the middle of a kernel.
