@@ -7,12 +7,13 @@ import { earlySamples } from "../../../estimate/cross-check.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
-import { isContinuous } from "../../../numerics/cubature.ts";
+import { finiteCombinations, isContinuous } from "../../../numerics/cubature.ts";
 import { switchesOf } from "../../../quadrature/switches.ts";
 import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
 import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
 import { branchesOf, initialAtomsOf } from "../initial-atoms.ts";
+import { isOrdinary } from "../passage/index.ts";
 import type { Scheme } from "../scheme.ts";
 import { isNormalMixture } from "./normal-step.ts";
 import { pooled } from "./pooled.ts";
@@ -28,6 +29,9 @@ const MOST_INITIAL_STEPS = 20_000;
 const KINKED_ORDER = 2;
 /** The least error, against the goal: over jumps, and over kinks on grids that differ as little as those of a plane. */
 const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 10 };
+
+/** Under fewer exemplars than this, each image of a target's edge is a large jump in the time to go. */
+const FEWEST_BLURRING = 32;
 
 /** On one axis interpolation is quick enough, down to this tolerance. */
 const TIGHT = 1e-6;
@@ -46,7 +50,12 @@ const scheme: Scheme = {
   refusal: clipOffLattice,
   simplified: pooled,
   trusted: (pilot) => pilot,
-  sized: (sizing, step) => ({ ...sizing, lattices: latticesOf(step) }),
+  sized: (sizing, step, question) => ({
+    ...sizing,
+    lattices: latticesOf(step),
+    isStepwise:
+      sizing.isStepwise && !(sizing.aboutTargets && blursTargets(step) && isOrdinary(step, question)),
+  }),
   initialAtoms(step, { kind, at }, refinement, onLattice, { kernels }, branching) {
     const branches = branchesOf(step, branching);
     const isShown = (n: number) => kind === "evolve" && branches ** n <= ATOMS.pictured;
@@ -81,6 +90,12 @@ const ordinary = gridSolvers(scheme, async function* (problem, domain, mesh) {
 export const exact = withProcesses(ordinary, (process) => gridSolvers(layered(scheme, process)));
 
 export const exactAdjoint = async () => (await import("../adjoint.ts")).adjointOn(scheme);
+
+/** Whether the data is varied enough for a few steps to blur a target's edge, so that the time to go is smooth further from it. */
+function blursTargets({ data: { draws } }: Step): boolean {
+  const laws = lawsOf(draws);
+  return laws.some(isContinuous) || finiteCombinations(laws) >= FEWEST_BLURRING;
+}
 
 function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);

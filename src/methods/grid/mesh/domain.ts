@@ -130,6 +130,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   const waiting = seen.findLastIndex(({ n, columns }) => n > 0 && columns[0].length >= ENOUGH_WAITING);
   const isWanted = (k: number) => (at.includes(seen[k].n) && seen[k].n > 0) || k === seen.length - 1;
   const wanted = summaries.filter((_, k) => (isPassage ? k === waiting : isWanted(k)));
+  const hasArrived = isPassage && isTrusted && !isLost;
   const sizing = {
     start,
     visited,
@@ -145,6 +146,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
       scheme.needs && (yield* scheme.needs(step, question, grown(known, 1), pilot.arrivals, host.kernels)),
     lattices: [],
     isStepwise: isPassage || ways.length > 0 || found.length > 0,
+    ...(hasArrived && ways.length === 0 && { aboutTargets: hullOf(events) }),
     n,
   };
   return {
@@ -153,7 +155,7 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     events: found,
     mapped,
     complete: pilot.complete || settled !== undefined,
-    hasArrived: isPassage && isTrusted && !isLost,
+    hasArrived,
     hasOverflows: pilot.hasOverflows,
     far: { home, basins },
     remote: all,

@@ -31,6 +31,8 @@ export interface MeshSizing {
   readonly lattices: readonly (Lattice | undefined)[];
   /** Whether the answer turns on lengths as short as a step: at a target, over a barrier, or behind a moving front. */
   readonly isStepwise: boolean;
+  /** Of a passage that all the pilot's walkers ended, with no barrier in sight: a box about the targets. There it is stepwise in any case. */
+  readonly aboutTargets?: readonly Interval[];
   /** How many times narrower than usual the cells are against a step. */
   readonly fineness?: number;
   /** The step at which a schedule is looked at. */
@@ -69,6 +71,8 @@ const COLLAPSED = 1e-9;
 /** A gap between quantiles that is this many times those on both sides of it holds no mass. */
 const EMPTY_GAP = 16;
 const NEIGHBOURS = 5;
+/** Cells are stepwise for so many steps about the targets, and are twice as wide so many further on. */
+const NEAR_TARGET = { steps: 2, doubling: 4 };
 /** Cells are not counted past this, on the way to a number that can be afforded. */
 const MOST_COUNTED = 2 ** 20;
 /** How much a step's stretch narrows the cells. */
@@ -131,7 +135,7 @@ function meshAxis(
   const { fineness = 1 } = sizing;
   const parameters: MeshParameters = {
     ...usual,
-    steps: (sizing.isStepwise ? usual.steps : usual.smoothSteps) / fineness,
+    smoothSteps: sizing.isStepwise ? usual.steps : usual.smoothSteps,
     cells: [fineness * usual.cells[0], usual.cells[1]],
   };
   const width = core[1] - core[0];
@@ -141,7 +145,7 @@ function meshAxis(
     wall ?? ([Math.min(core[0] - margin, nearest), Math.max(core[1] + margin, farthest)] as const);
   const range = within(bounds, wanted, core, sizing.start[axis], 1 / 8);
   const anchor = Math.max(range[0], Math.min(sizing.start[axis], range[1]));
-  const stepNeed = stepNeedOf(sizing.visited, axis, core, typical, parameters, measure);
+  const stepNeed = stepNeedOf(sizing, axis, core, typical, parameters, measure);
   const affordable = (need: Need, tries = 0): Need => {
     const cells = new Spacing([need], parameters.slope).cellsOver(core, MOST_COUNTED);
     if (cells <= parameters.cells[1] || tries === 20) return need;
@@ -241,7 +245,7 @@ function nearestWall(anchor: number, wall: Interval, near: number): number {
 
 /** The size of a step along an axis, at even places and at visited ones, with the other variables as they are nearby. */
 function stepNeedOf(
-  visited: MeshSizing["visited"],
+  { visited, aboutTargets, fineness = 1 }: MeshSizing,
   axis: number,
   core: Interval,
   typical: number,
@@ -276,8 +280,13 @@ function stepNeedOf(
     const size =
       median(here(sizes[axis])) /
       (1 + STRETCH_WEIGHT * Math.min(median(here(stretches[axis])), MOST_STRETCH));
+    const length = Math.max(size, least(x));
+    const away = aboutTargets
+      ? Math.max(aboutTargets[axis][0] - x, x - aboutTargets[axis][1]) / length
+      : Infinity;
+    const widened = parameters.steps * (1 + Math.max(0, away - NEAR_TARGET.steps) / NEAR_TARGET.doubling);
     return Math.min(
-      isInTarget ? Infinity : parameters.steps * Math.max(size, least(x)),
+      isInTarget ? Infinity : (Math.min(widened, parameters.smoothSteps) / fineness) * length,
       width / parameters.cells[0],
     );
   });

@@ -4,7 +4,7 @@ import { CUBIC } from "../../../chain/interpolation.ts";
 import { alongAxes, cellOf, isLattice, nodeAt, type Space } from "../../../chain/space.ts";
 import { shutsOutTargets } from "../../../dynamics/enclosure.ts";
 import { picturesOf } from "../../../estimate/state.ts";
-import { type Interval, stateSize, weightLabels } from "../../../model/step.ts";
+import { type Interval, stateSize, type Step, weightLabels } from "../../../model/step.ts";
 import { total } from "../../../numerics/arrays.ts";
 import { hasRareValues } from "../../../numerics/strata.ts";
 import { lawsOf } from "../../../quadrature/nodes.ts";
@@ -17,6 +17,7 @@ import {
   quantilesOf,
   stepKey,
 } from "../../../result/types.ts";
+import type { Question } from "../../method.ts";
 import { markUnresolved, targetGuard } from "../collapse.ts";
 import type { Domain } from "../mesh/domain.ts";
 import type { GridSolver, Problem, Setting } from "../problem.ts";
@@ -36,12 +37,14 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
   const { step, question } = problem;
   const { targets: landmarks, mapped, far } = domain;
   const guard = targetGuard(problem, domain);
-  const isPlain = isOrdinary(problem, domain);
+  const isPlain = domain.hasArrived && isOrdinary(step, question);
   // Where kinks hold the convergence to the second order, three moments of a step do as well as five.
   const stencil = isPlain && (problem.scheme.convergence(step, question).order ?? 1) <= 2 ? CUBIC : undefined;
+  const mayRound =
+    isPlain && problem.scheme.clock === "steps" && !lawsOf(step.data.draws).some(hasRareValues);
   let [lead, lightest] = [0, 0];
   return async function* solve(level): ReturnType<GridSolver<"passage">> {
-    const isNarrow = isPlain && !isLattice(level.space) && !lawsOf(step.data.draws).some(hasRareValues);
+    const isNarrow = mayRound && !isLattice(level.space);
     const setting = { ...level, stencil, isNarrow, lightest: level.isWeighed ? lightest : 0 };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
@@ -110,11 +113,11 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
 }
 
 /**
- * Whether it is a passage on several axes, whose chain is large, and in which the last digits of a move and its higher moments
- * decide nothing. A rare arrival rests on those, and so may a map, or a tight answer.
+ * Whether it is a passage on several axes, whose chain is large, and is asked for no more than usual. Unless arrivals are rare,
+ * the last digits of a move and its higher moments then decide nothing. A map or a tight answer may rest on those.
  */
-function isOrdinary({ step, question }: Problem<"passage">, { hasArrived }: Domain): boolean {
-  return stateSize(step) > 1 && hasArrived && !question.maps && question.tolerance >= LOOSE;
+export function isOrdinary(step: Step, { maps, tolerance }: Question): boolean {
+  return stateSize(step) > 1 && !maps && tolerance >= LOOSE;
 }
 
 /**

@@ -30,7 +30,11 @@ export function layered(scheme: Scheme, process: Carried): Scheme {
     takesSubsets: false,
     sized(sizing, step, question) {
       const isNarrow = question.kind === "passage" && process.layers.period > 1 && columns.length === 1;
-      return { ...scheme.sized(sizing, step, question), fineness: isNarrow ? EPOCH_FINENESS : 1 };
+      return {
+        ...scheme.sized(sizing, step, question),
+        isStepwise: sizing.isStepwise,
+        fineness: isNarrow ? EPOCH_FINENESS : 1,
+      };
     },
     initialAtoms: (step, question, refinement, onLattice, host) =>
       scheme.initialAtoms(step, question, refinement, onLattice, host, branchingOf(process)),
