@@ -11,6 +11,8 @@ import { WorkerHandle } from "./worker.ts";
 /** In nanoseconds. A worker takes about 50 ms to start, and a few more to be sent a job and compile it. */
 const WORTH_A_NEW_WORKER = 60e6;
 const WORTH_A_WARM_WORKER = 10e6;
+/** One piece to work on and one to go on with, since the calling thread is too busy to answer at once. */
+const WORKER_LOAD = 2;
 /** More would add only memory, some 20 MB for each worker. */
 const THREADS_PER_CORE = 4;
 
@@ -83,7 +85,15 @@ export class Pool {
         for (const worker of this.#hire(threads - 1, Infinity)) workers.add(worker);
       };
       const run = { id: this.#runs++, task: task.name, job };
-      return shareOut(run, pieces, { workers, recruit, compute: locally(task, job, kernels), pause, signal });
+      const load = task.isLong ? 1 : WORKER_LOAD;
+      return shareOut(run, pieces, {
+        workers,
+        load,
+        recruit,
+        compute: locally(task, job, kernels),
+        pause,
+        signal,
+      });
     };
     const reserve: QuestionHost["reserve"] = (task, job, count) => {
       const run = { id: this.#runs++, task: task.name, job };

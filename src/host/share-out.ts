@@ -3,8 +3,6 @@ import type { News } from "../methods/method.ts";
 import type { Slices } from "./slices.ts";
 import type { Outcome, Run, WorkerHandle } from "./worker.ts";
 
-/** One piece to work on and one to go on with, since the calling thread is too busy to answer at once. */
-const WORKER_LOAD = 2;
 /** Outputs that may wait for an earlier one, for each thread. It bounds memory. */
 const LEAD = 4;
 /** In milliseconds, between two reports on a piece under way. */
@@ -12,6 +10,8 @@ const REPORT_INTERVAL = 100;
 
 export interface Crew<Piece, Output> {
   readonly workers: ReadonlySet<WorkerHandle>;
+  /** The pieces that a worker is dealt at once. */
+  readonly load: number;
   /** May add to `workers`. */
   recruit(): void;
   /** A piece, on the calling thread. */
@@ -81,7 +81,7 @@ export async function* shareOut<Piece, Output>(
       const taken = own ? undefined : take();
       if (taken) own = fill(taken);
       crew.recruit();
-      for (let load = 1; load <= WORKER_LOAD; load++) deal(load);
+      for (let load = 1; load <= crew.load; load++) deal(load);
       if (slots.length === 0) return;
       const { outcome } = slots[0];
       if (outcome) {

@@ -78,6 +78,8 @@ export type Solvers = { readonly [K in QuestionKind]?: Method<K> };
  */
 export interface Task<Job, Piece, Output> {
   readonly name: string;
+  /** Whether its pieces are few and long, so that none should wait for a busy worker while another thread may come free. */
+  readonly isLong?: boolean;
   /** Called once for a job on each thread that takes part. */
   prepare(job: Job, kernels: Kernels): (piece: Piece) => Making<Output>;
 }

@@ -19,14 +19,23 @@ type Solve<K extends QuestionKind = QuestionKind> = Pick<Chosen<K>, "name" | "qu
 
 /** Returns a way to make a chosen method give the answer that has been found for it. It gives up if they turn out not `wanted`. */
 export async function solveAhead(
-  { step, host, options }: Inquiry,
+  { step, host, options, record }: Inquiry,
   all: readonly Chosen<QuestionKind>[],
   wanted: Promise<boolean> = Promise.resolve(true),
 ): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
   // The longest go first: passages, and of those the one that is listed first.
   const isPassage = ({ question }: Chosen<QuestionKind>) => Number(question.kind === "passage");
+  // A learning curve's costs are added to the question later, by each method in its own way.
+  const isPlain = ({ question }: Chosen<QuestionKind>) => question.kind !== "evolve" || !record.table?.test;
+  const grids = all.filter((chosen) => chosen.traits.basis === "grid" && isPlain(chosen));
+  // Simulations share their own work among threads, but with few threads their serial parts leave more idle.
+  const isCrowded =
+    host.threads < grids.length && options.walkers === undefined && step.expectations.length === 0;
   const solves = all
-    .filter(({ traits }) => traits.basis === "grid")
+    .filter(
+      (chosen) =>
+        grids.includes(chosen) || (isCrowded && chosen.traits.basis === "ensemble" && isPlain(chosen)),
+    )
     .sort((a, b) => isPassage(b) - isPassage(a));
   const found = new Map<unknown, unknown>();
   // Provisional answers come only from the calling thread, and approximate means run each method twice.
@@ -60,6 +69,7 @@ export async function solveAhead(
 /** A method's whole answer as one piece of work. It is undefined where not even the first grid can be afforded. */
 export const wholeSolve: Task<Step, Solve, Answer<QuestionKind> | undefined> = {
   name: "whole-solve",
+  isLong: true,
   prepare: (step, kernels) =>
     async function* <K extends QuestionKind>({ name, question }: Solve<K>) {
       // Most workers never need the methods themselves, and start sooner without them.
