@@ -14,6 +14,5 @@ export function spareTheCompiler(command: string): void {
   // Later releases have other tiers, and complain of the first flag.
   if (!process.versions.node.startsWith("20.")) return;
   const set = (flags: string) => process.getBuiltinModule("node:v8").setFlagsFromString(flags);
-  if (command === "report") set(`${LATER} ${FLATTER}`);
-  else setTimeout(set, SHORT_RUN, LATER).unref();
+  setTimeout(set, SHORT_RUN, command === "report" ? `${LATER} ${FLATTER}` : LATER).unref();
 }

@@ -25,6 +25,8 @@ export interface HostOptions {
 export interface QuestionHost extends Host {
   /** Gives the event loop a turn, and throws if the question has been aborted or the pool closed. */
   pause(): Promise<void>;
+  /** Starts a worker now, for work that is sure to come. */
+  expectWork(): void;
   readonly threads: number;
   readonly signal: AbortSignal | undefined;
   /** At most `count` workers for one job. No other gets them until they are released. */
@@ -101,7 +103,8 @@ export class Pool {
       return this.#hire(wanted, Infinity).map((worker) => helperOn(worker, run));
     };
     const map: Host["map"] = (...run) => outputsOf(follow(...run));
-    return { kernels, threads, signal, pause, follow, map, reserve };
+    const expectWork = () => void this.#hire(Math.min(threads - 1, 1), Infinity);
+    return { kernels, threads, signal, pause, expectWork, follow, map, reserve };
   }
 
   /** Ends the workers, and lets go of the GPU. Questions under way fail. */

@@ -35,6 +35,7 @@ export async function report(inquiry: Inquiry): Promise<ReportResult> {
   refuseGpu("report", options);
   refuseManyWeights("report", step);
   if (options.method) checkPaths(options.paths ?? 0, options.method);
+  inquiry.host.expectWork();
   const timeScale = await timeScaleOf(inquiry);
   const kinds = QUESTION_KINDS.filter((kind) => !misfit(kind, step));
   const parts: { [K in QuestionKind]: Results[K] | null } = {

@@ -33,7 +33,10 @@ const MOST_LEVELS = 13;
 const ACCURACY = 1 / 300;
 /** The share of the budget that is spent even where the tolerance is out of reach. */
 const PATIENCE = 1 / 8;
-/** From this tolerance on, a scheme of second order starts one level coarser: it needs no cell as narrow as a step. */
+/**
+ * From this tolerance on, a scheme of second order starts two levels coarser, since it needs no cell as narrow as a step, and
+ * does not refine for what is only nice to have.
+ */
 const LOOSE_TOLERANCE = 0.04;
 
 export class GridRefinement<K extends QuestionKind> implements Refinable {
@@ -45,6 +48,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   readonly #truncation: Truncation;
   readonly #levels: Levels<GridLevel<K>>;
   readonly #isSecondOrder: boolean;
+  readonly #isLoose: boolean;
   /** Whether a grid coarser than the first still tells something. One that converges faster than any order does not. */
   readonly #canCoarsen: boolean;
   /** For each level, its largest error over one that is still usable. */
@@ -61,7 +65,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       this.#truncation.error(key, level),
     );
     this.#isSecondOrder = convergence.isSecondOrder ?? false;
-    this.#canCoarsen = !question.grid && !convergence.ownError;
+    this.#isLoose = this.#isSecondOrder && question.tolerance >= LOOSE_TOLERANCE;
+    this.#canCoarsen = !question.grid && !convergence.ownError && !this.#isLoose;
   }
 
   async *run(): AsyncGenerator<Update<K>> {
@@ -105,7 +110,9 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     // A fixed grid is the last of three. And whether a loss is the grid's own shows only on finer ones.
     const needsAll =
       this.#question.grid || (this.#levels.last.loss !== undefined && !this.#levels.last.isFinal);
-    return needsAll && this.#levels.all.length < FEWEST_LEVELS ? Infinity : this.#levels.errorRatio(extras);
+    return needsAll && this.#levels.all.length < FEWEST_LEVELS
+      ? Infinity
+      : this.#levels.errorRatio(extras && !this.#isLoose);
   }
 
   canAfford(count: number): boolean {
@@ -178,10 +185,10 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   }
 
   #resolution(mesh: Mesh, refinement: number): number | number[] {
-    const { grid, tolerance } = this.#question;
+    const { grid } = this.#question;
     const toFinest = refinement / this.ratio ** (FEWEST_LEVELS - 1);
     if (grid) return mesh.map((axis, a) => (toFinest * grid[a]) / countAt(axis, 1));
-    return (this.#isSecondOrder && tolerance >= LOOSE_TOLERANCE ? 1 / this.ratio : 1) * refinement;
+    return (this.#isLoose ? this.ratio ** -2 : 1) * refinement;
   }
 
   async #answer(): Promise<Answer<K>> {
