@@ -54,7 +54,7 @@ export async function buildPrograms(dist) {
   });
   // V8 would compile each function only when it is first called.
   setFlagsFromString("--no-lazy");
-  const script = new Script(readFileSync(join(dist, "programs.js"), "utf8"));
+  const script = new Script(readFileSync(join(dist, "programs.js"), "utf8"), { filename: "programs.js" });
   setFlagsFromString("--lazy");
   writeFileSync(join(dist, "programs.bin"), script.createCachedData());
   for (const name of Object.keys(PROGRAMS))
