@@ -14,12 +14,22 @@ const PROGRAMS = {
   worker: "./src/host/node-worker.ts",
 };
 
-/** Another version of V8 sets the bytecode aside, and compiles the bundle. */
+/**
+ * Node 20 optimises every function that is at all warm, once for each thread, with much inlining and peeling of loops. In a run
+ * of a few seconds that takes as much of the processor as the answer does. No digit depends on it. Later releases have other tiers.
+ */
+const SPARING =
+  "--interrupt-budget=700000 --max-inlined-bytecode-size-cumulative=100 --no-turbo-loop-peeling";
+const SPARE = `if (process.versions.node.startsWith("20.")) setFlagsFromString("${SPARING}");`;
+
+/** A worker has the flags of its process. Another version of V8, or other flags, sets the bytecode aside, and compiles the bundle. */
 const launcher = (name) => `#!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 
+${name === "worker" ? "" : SPARE}
 const read = (name) => readFileSync(new URL(name, import.meta.url));
 const script = new Script(read("programs.js").toString(), { filename: "programs.js", cachedData: read("programs.bin") });
 await script.runInThisContext()(createRequire(import.meta.url), import.meta.url).${name}();
@@ -52,6 +62,7 @@ export async function buildPrograms(dist) {
     metafile: true,
     logLevel: "warning",
   });
+  if (process.versions.node.startsWith("20.")) setFlagsFromString(SPARING);
   // V8 would compile each function only when it is first called.
   setFlagsFromString("--no-lazy");
   const script = new Script(readFileSync(join(dist, "programs.js"), "utf8"), { filename: "programs.js" });

@@ -11,7 +11,6 @@ import { addQuestions } from "./commands/questions.ts";
 import { addShow } from "./commands/show.ts";
 import { addSweep } from "./commands/sweep.ts";
 import { addTune } from "./commands/tune.ts";
-import { spareTheCompiler } from "./compiler.ts";
 import { withinAddressLimit } from "./relaunch.ts";
 import { exampleLines } from "./wording.ts";
 
@@ -62,7 +61,6 @@ function program(): Command {
     })
     .configureOutput({ outputError: (text, write) => write(withHint(printable(text))) })
     .exitOverride()
-    .hook("preAction", (_, action) => spareTheCompiler(action.name()))
     .addHelpText(
       "after",
       exampleLines({
