@@ -52,6 +52,9 @@ const ENDLESS = 1e9;
 /** A mode of the powers is a new one if it is slower than the inverse's by this factor. */
 const DISTINCT = 1.01;
 
+/** The share of a true mode's moves that may be withheld while it falls by e. */
+const MOST_WITHHELD = 0.5;
+
 /** A space that only has to find known modes again is looked at after each so many products. */
 const STRIDE = 6;
 
@@ -96,7 +99,7 @@ export async function* slowModes(
       const found = pairs
         .filter(isFound)
         .map(modeOf)
-        .filter(({ time }) => time > DISTINCT * known);
+        .filter((mode) => mode.time > DISTINCT * known && !isHeldBack(chain, mode));
       const slowest = Math.max(known, slowestTime(found));
       const hints = pairs.filter((pair) => !isFound(pair) && pair.im > 0 && pair.amplitude > HINT);
       hasSlower = slowest > 0 && hints.some((pair) => outlasts(modeOf(pair), slowest));
@@ -112,6 +115,12 @@ export async function* slowModes(
     .filter(({ time, period }) => !(time > ENDLESS && period < Infinity))
     .sort((a, b) => b.time - a.time)
     .map((mode) => (hasSlower ? { ...mode, error: Infinity } : mode));
+}
+
+/** Whether it lasts only because the moves that would end it lead to nodes that are left out. */
+function isHeldBack({ withheld }: Chain, mode: Mode): boolean {
+  const sizes = withheld && mode.masses().map(Math.abs);
+  return sizes !== undefined && mode.time * dot(sizes, withheld!) > MOST_WITHHELD * total(sizes);
 }
 
 const slowestTime = (modes: readonly Mode[]) => Math.max(0, ...modes.map(({ time }) => time));

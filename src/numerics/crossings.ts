@@ -11,6 +11,8 @@ const NEGLIGIBLE = 1e-13;
 const MOST_TRIES = 66;
 /** After a try that lowers the value so many times, the next step is about as long as the error. */
 const SURE_GAIN = 100;
+/** So many tries narrow a dip fourfold. One side of it is at most twice as long as the other, and as much again is to spare. */
+const JUMP = { tries: 4, margin: 4 };
 
 /** One search, with three points. Those of a dip ascend. For a crossing, b is the last try, and a is on the root's other side. */
 class Search {
@@ -23,6 +25,9 @@ class Search {
   isDip = false;
   tries = 0;
   negligible = NaN;
+  /** Of a dip: its rise to the higher neighbour, and for how many tries that has looked like a jump. */
+  rise = Infinity;
+  stalls = 0;
   a = NaN;
   b = NaN;
   c = NaN;
@@ -160,8 +165,23 @@ export class Searches {
     else if (isLeft) search.place(t, value, b, atB, c, atC);
     else if (isLower) search.place(b, atB, t, value, c, atC);
     else search.place(a, atA, b, atB, t, value);
-    if (search.tries < MOST_TRIES && mayDipToZero(search.atA, search.atB, search.atC)) this.#dip(search);
+    if (search.tries < MOST_TRIES && mayDipToZero(search.atA, search.atB, search.atC) && !endsAtJump(search))
+      this.#dip(search);
   }
+}
+
+/**
+ * Whether a dip is only the foot of a jump: for some tries its higher side has not come down, as that of any continuous function
+ * would, while its lower side is too gentle to reach zero.
+ */
+function endsAtJump(search: Search): boolean {
+  const depth = Math.abs(search.atB);
+  const rise = Math.max(Math.abs(search.atA), Math.abs(search.atC)) - depth;
+  const gentle = Math.min(Math.abs(search.atA), Math.abs(search.atC)) - depth;
+  if (rise > search.rise / 2 && depth > JUMP.margin * gentle) return ++search.stalls >= JUMP.tries;
+  search.rise = rise;
+  search.stalls = 0;
+  return false;
 }
 
 /** From b to the root between a and b of the parabola through the three points, or of the line through two, or else half way. */

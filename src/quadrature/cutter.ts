@@ -47,6 +47,9 @@ const POLE = { pieces: 12, nearest: 1e-13 };
 /** A line of less weight than this, against the heaviest, needs no panels unless it is cut. */
 const LIGHT = 1 / 30;
 
+/** From this order on, even points have a normal law's low moments to 1e-6. */
+const RESOLVED_ORDER = 6;
+
 /** Lines through the data, along one variable. */
 interface Lines {
   readonly along: number;
@@ -123,7 +126,7 @@ export class Cutter {
       return linesOf(
         along,
         profile,
-        productRule(without(along), order, evenRule),
+        productRule(without(along), order, acrossRule),
         Math.max(probes, SCOUT_PROBES),
         law.slices ? {} : { panels: panelRule(profile, order), plain: plainRule(law, order) },
       );
@@ -351,6 +354,11 @@ function cutsTowards(pole: number, cuts: readonly number[], { low }: Profile): n
   const nearest = Math.min(1, ...cuts.map((t) => Math.abs(t - pole)));
   const count = Math.ceil(Math.min(POLE.pieces - Math.log(nearest), -Math.log(POLE.nearest)));
   return Array.from({ length: count }, (_, k) => pole + (pole === low ? 1 : -1) * Math.exp(-k));
+}
+
+/** Even points that lie over 1.3 standard deviations apart miss a normal law's fourth moment by per cents. So they start closer. */
+function acrossRule(law: ContinuousLaw, order: number): Rule {
+  return evenRule(law, law.kind === "normal" ? Math.max(order, (order + RESOLVED_ORDER) / 2) : order);
 }
 
 /** Points from end to end, for looking and not for integrating. */
