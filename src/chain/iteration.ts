@@ -44,6 +44,8 @@ const TRIAL = { basis: 64, gain: 100 };
  * lower the residual by a factor beyond `DEEPEST_FALL`.
  */
 const [AIM, DEEPEST_FALL] = [30, 1e-11];
+/** One pass of Gram–Schmidt loses orthogonality as the square of the residual's fall, so it serves up to a fall of this much. */
+const ONE_PASS = 1e-5;
 
 /** x with −L x = b, or with −x L = b, to a residual of `accuracy` if that can be had. */
 export function* iterate(
@@ -72,16 +74,11 @@ export function* iterate(
     };
     if (preconditioner) advance(1, preconditioner.solve(y, guess));
     for (let step = 0; step < steps; step++) {
-      if (paces) for (let node = 0; node < left.length; node++) guess[node] = paces[node] * left[node];
-      advance(pace, paces ? guess : left);
+      advance(pace, paces ? multiplied(paces, left, guess) : left);
     }
     return left;
   };
-  const change = (y: Float64Array, steps: number) => {
-    const result = relaxed(y, steps);
-    for (let node = 0; node < y.length; node++) result[node] = y[node] - result[node];
-    return result;
-  };
+  const change = (y: Float64Array, steps: number) => subtracted(y, relaxed(y, steps));
   const balanced = Math.min((COST.orthogonalising * space.size) / generator.productWork, STEPS.most);
   const most = Math.max(BASIS.fewest, Math.min(BASIS.most, Math.floor(BASIS.numbers / space.size)));
   const basis = new SharedBasis(space.size, chain.team);
@@ -94,7 +91,7 @@ export function* iterate(
     const work =
       steps * generator.productWork + (preconditioner ? preconditioner.work + generator.productWork : 0);
     const aim = Math.max(accuracy / (AIM * residual), DEEPEST_FALL);
-    basis.clear();
+    basis.clear(aim > ONE_PASS ? 1 : 2);
     const progress = gmres(
       (y) => change(y, steps),
       rest,
@@ -113,6 +110,17 @@ export function* iterate(
     if (!isQuick && fullRounds++ > 0 && !(gain > 2)) break;
   }
   return { x, residual };
+}
+
+function multiplied(a: Float64Array, b: Float64Array, result: Float64Array): Float64Array {
+  for (let i = 0; i < result.length; i++) result[i] = a[i] * b[i];
+  return result;
+}
+
+/** a − b, in the place of b. */
+function subtracted(a: Float64Array, b: Float64Array): Float64Array {
+  for (let i = 0; i < b.length; i++) b[i] = a[i] - b[i];
+  return b;
 }
 
 /**

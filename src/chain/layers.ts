@@ -7,7 +7,7 @@
  * Many edges share a kind: a shuffle of 8 rows has 1,024 edges and 8 kinds. The rows of each Pₖ include the mass that stays
  * on its node, since 1 − Σ would leave a rounding error there, and so a move that no step makes.
  */
-import { NEGLIGIBLE } from "../kernel/linear/sparse.ts";
+import { NEGLIGIBLE } from "../kernel/linear/sparse-routines.ts";
 import { addScaled, columnsOf, total, withRoom } from "../numerics/arrays.ts";
 import type { RowBlock } from "./operator.ts";
 import { unite } from "./row-writer.ts";

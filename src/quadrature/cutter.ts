@@ -6,24 +6,14 @@
  */
 import type { Evaluator } from "../kernel/backend.ts";
 import { narrowOf } from "../model/slices.ts";
-import { columnsOf, copyInto, evenly, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, copyInto, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { Searches } from "../numerics/crossings.ts";
-import { type Cubature, isContinuous, productRule, withoutSlices } from "../numerics/cubature.ts";
+import { type Cubature, isContinuous } from "../numerics/cubature.ts";
 import type { Rule } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
-import {
-  coveredProfile,
-  depthOf,
-  evenRule,
-  PANEL_SPAN,
-  panelNodeCount,
-  panelRule,
-  type Profile,
-  profileOf,
-  writePanelNodes,
-} from "../numerics/profile.ts";
-import { plainRule } from "./nodes.ts";
+import { panelNodeCount, type Profile, writePanelNodes } from "../numerics/profile.ts";
+import { type Lines, linesAlong, probesOf, scoutsAlong, without } from "./lines.ts";
 import type { Ridges } from "./ridges.ts";
 import { type Room, type Roulette, survivorsOf } from "./roulette.ts";
 
@@ -31,38 +21,16 @@ import { type Room, type Roulette, survivorsOf } from "./roulette.ts";
 const NEAR = 0.25;
 /** A switch that lines cross this much less squarely than others do runs along them. */
 const PARALLEL = 0.2;
-/** The first look for a switch takes so many lines across each other variable, and so many probes on each. */
-const SCOUT_LINES = 5;
-const SCOUT_PROBES = 9;
 /** The first look for a ridge takes the lines at these places among those of that look. */
 const RIDGE_SCOUTS = [0.25, 0.5, 0.75];
-const ONE_POINT: Law = { kind: "index", count: 1 };
 /** Where more stairs than this lie between two probes, they are so low that the panels take them for a slope. */
 const MOST_STAIRS = 2;
 /** Lines on which a staircase turns back touch some of its edges, and the mean over them converges slowly. They count for so much. */
 const TURNING = 0.25;
 /** Pieces close in on a pole by a factor of e each: so many past the nearest cut, and no nearer than this in t. */
 const POLE = { pieces: 12, nearest: 1e-13 };
-
 /** A line of less weight than this, against the heaviest, needs no panels unless it is cut. */
 const LIGHT = 1 / 30;
-
-/** From this order on, even points have a normal law's low moments to 1e-6. */
-const RESOLVED_ORDER = 6;
-
-/** Lines through the data, along one variable. */
-interface Lines {
-  readonly along: number;
-  readonly profile: Profile;
-  /** One point for each line. Its column `along` is unused. */
-  readonly across: Cubature;
-  readonly ts: Float64Array;
-  /** The variable at each of `ts`, and the data at each of them on each line. */
-  readonly values: Float64Array;
-  readonly probes: Float64Array[];
-  /** For a line that nothing cuts, unless the law has slices: Gauss panels, and the far smaller rule of a point with no switch in reach. */
-  readonly rules: { readonly panels?: Rule; readonly plain?: Rule };
-}
 
 /** What a cutter's evaluator gives: so many margins, of which the last are those of `stairs`, for so much work. */
 interface Margins {
@@ -109,28 +77,9 @@ export class Cutter {
     this.#data = columnsOf(laws.length, 0);
     this.#probes = columnsOf(laws.length, 0);
     this.#across = { weights: new Float64Array(0), columns: columnsOf(laws.length, 0) };
-    const scoutRule = (law: ContinuousLaw) => spanningRule(profileOf(law, depthOf(order)));
-    const variables = laws.flatMap((law, along) => (isContinuous(law) ? [{ along, law }] : []));
-    const without = (along: number) => laws.with(along, ONE_POINT);
-    this.#scouts = variables.map(({ along, law }) =>
-      linesOf(
-        along,
-        coveredProfile(law, order),
-        productRule(withoutSlices(without(along)), order, scoutRule),
-        SCOUT_PROBES,
-      ),
-    );
-    this.#lines = variables.map(({ along, law }) => {
-      const profile = coveredProfile(law, order);
-      const probes = Math.ceil((2 * (profile.high - profile.low) * order) / PANEL_SPAN) + 1;
-      return linesOf(
-        along,
-        profile,
-        productRule(without(along), order, acrossRule),
-        Math.max(probes, SCOUT_PROBES),
-        law.slices ? {} : { panels: panelRule(profile, order), plain: plainRule(law, order) },
-      );
-    });
+    const variables = laws.flatMap((law, along) => (isContinuous(law) ? along : []));
+    this.#scouts = variables.map((along) => scoutsAlong(laws, along, order));
+    this.#lines = variables.map((along) => linesAlong(laws, along, order));
   }
 
   /** The work of looking for cuts so far, and of making rules. */
@@ -185,12 +134,9 @@ export class Cutter {
       for (const pole of poles) narrow.push(...cutsTowards(pole, cuts[index], lines.profile));
       const isWhole = cuts[index].length + narrow.length === 0;
       const rule = isWhole && (lines.across.weights[index] < light ? lines.rules.plain : lines.rules.panels);
-      size = this.#addLine(
-        size,
-        lines,
-        index,
-        rule ? this.#copied(rule, size, lines) : this.#panels(size, lines, cuts[index], narrow),
-      );
+      const end = rule ? this.#copied(rule, size, lines) : this.#panels(size, lines, cuts[index], narrow);
+      this.#addLine(size, end, lines, index);
+      size = end;
     }
     this.#spent += COST.cut.line * cuts.length + COST.cut.node * size;
     const rule = { size, weights: this.#weights, columns: this.#data };
@@ -204,7 +150,7 @@ export class Cutter {
     const evaluate: Evaluator = (inputs, count, outputs) =>
       this.#evaluate(inputs.with(along - this.#laws.length, middle), count, outputs);
     return (this.#outer[index] ??= new Cutter(
-      this.#laws.with(along, ONE_POINT),
+      without(this.#laws, along),
       this.#order,
       evaluate,
       this.#given,
@@ -301,7 +247,7 @@ export class Cutter {
   }
 
   /** Gives the nodes from `first` to `end` the place and the weight of their line. */
-  #addLine(first: number, { across, along }: Lines, line: number, end: number): number {
+  #addLine(first: number, end: number, { across, along }: Lines, line: number): void {
     const weights = this.#weights;
     let sum = 0;
     for (let i = first; i < end; i++) sum += weights[i];
@@ -311,7 +257,6 @@ export class Cutter {
       const [column, value] = [this.#data[k], across.columns[k][line]];
       if (k !== along) for (let i = first; i < end; i++) column[i] = value;
     }
-    return end;
   }
 
   /** The index of the lines that cross a ridge at `point`, or −1. */
@@ -354,44 +299,6 @@ function cutsTowards(pole: number, cuts: readonly number[], { low }: Profile): n
   const nearest = Math.min(1, ...cuts.map((t) => Math.abs(t - pole)));
   const count = Math.ceil(Math.min(POLE.pieces - Math.log(nearest), -Math.log(POLE.nearest)));
   return Array.from({ length: count }, (_, k) => pole + (pole === low ? 1 : -1) * Math.exp(-k));
-}
-
-/** Even points that lie over 1.3 standard deviations apart miss a normal law's fourth moment by per cents. So they start closer. */
-function acrossRule(law: ContinuousLaw, order: number): Rule {
-  return evenRule(law, law.kind === "normal" ? Math.max(order, (order + RESOLVED_ORDER) / 2) : order);
-}
-
-/** Points from end to end, for looking and not for integrating. */
-function spanningRule({ low, high, value }: Profile) {
-  const nodes = evenly(low, high, SCOUT_LINES).map(value);
-  return { nodes, weights: nodes.map(() => 1 / SCOUT_LINES) };
-}
-
-function linesOf(
-  along: number,
-  profile: Profile,
-  across: Cubature,
-  count: number,
-  rules: Lines["rules"] = {},
-): Lines {
-  const ts = evenly(profile.low, profile.high, count);
-  const values = ts.map(profile.value);
-  const probes = probesOf({ along, values }, across, columnsOf(across.columns.length, 0));
-  return { along, profile, across, ts, values, probes, rules };
-}
-
-/** The data at each of the `values` on each line, in the `room` if that is enough. */
-function probesOf(
-  { along, values }: Pick<Lines, "along" | "values">,
-  across: Cubature,
-  room: Float64Array[],
-): Float64Array[] {
-  return across.columns.map((column, k) => {
-    const data = withRoom(room[k], across.size * values.length);
-    for (let line = 0, i = 0; line < across.size; line++)
-      for (let j = 0; j < values.length; j++) data[i++] = k === along ? values[j] : column[line];
-    return data;
-  });
 }
 
 /** Puts a cut among the ascending `ends`, but after the first. */

@@ -22,7 +22,8 @@ const CHUNK = 2048;
 const MOST_CHUNKS = 256;
 /** The pairs that one turn of a loop takes. */
 const UNROLLED = 4;
-const FIRST_CAPACITY = 48;
+/** Room that is never written to costs nothing. */
+const FIRST_CAPACITY = 66;
 
 export class SharedBasis implements Basis {
   readonly #length: number;
@@ -32,6 +33,7 @@ export class SharedBasis implements Basis {
   readonly #chunk: number;
   readonly #pitch: number;
   #count = 0;
+  #passes = 2;
   #capacity = 0;
   #workspace!: Workspace;
   #vectors: Float64Array = new Float64Array(0);
@@ -45,8 +47,9 @@ export class SharedBasis implements Basis {
     this.#pitch = this.#parts * this.#chunk;
   }
 
-  clear(): void {
-    this.#count = 0;
+  /** From then on a new vector takes so many `passes` of Gram–Schmidt. */
+  clear(passes = 2): void {
+    [this.#count, this.#passes] = [0, passes];
   }
 
   at(k: number): Float64Array {
@@ -57,7 +60,7 @@ export class SharedBasis implements Basis {
     const [count, rest] = [this.#count, this.#spare()];
     rest.set(vector);
     const overlaps = indices(count).fill(0);
-    for (let pass = 0; pass < 2 && count > 0; pass++) {
+    for (let pass = 0; pass < this.#passes && count > 0; pass++) {
       this.#run("overlap");
       for (let k = 0; k < count; k++) {
         let sum = 0;

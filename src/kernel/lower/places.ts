@@ -50,7 +50,7 @@ function placeOf(node: Expr, args: readonly Operand[]): Place {
     case "add":
       return { number: wordOf(a).add(wordOf(b)) };
     case "sub":
-      return { number: wordOf(a).sub(wordOf(b)) };
+      return { number: difference(wordOf(a), wordOf(b)) };
     case "select":
       return { number: holds(a.tensor.at(fixed(0))).select(wordOf(b), wordOf(c)) };
     case "mul": {
@@ -63,6 +63,13 @@ function placeOf(node: Expr, args: readonly Operand[]): Place {
     default:
       return {};
   }
+}
+
+/** x − ((x >> k) << k) is the last k bits of x. */
+function difference(x: Value, y: Value): Value {
+  const [high, left] = y.origin.operation === "shl" ? y.origin.args! : [];
+  const [whole, right] = high?.origin.operation === "shr" ? high.origin.args! : [];
+  return whole === x && left === right ? x.and((1n << BigInt(left.origin.constant!)) - 1n) : x.sub(y);
 }
 
 /** For a part of a walker's key, which is held as a word. */

@@ -2,7 +2,6 @@
  * Builds a loop program. A pure statement is folded if its arguments are constants, merged with an equal one, and
  * placed in the outermost scope that has its arguments, which hoists it out of the loops in which it cannot change.
  */
-import { largestMagnitude } from "../../numerics/arrays.ts";
 import type { Precision } from "../backend.ts";
 import { type Format, FORMATS } from "./format.ts";
 import { type Operation, operations, perform, type Scalar, type Type, typeOf } from "./operations.ts";
@@ -14,6 +13,7 @@ import {
   type Counter,
   type Job,
   type Loop,
+  narrowed,
   type Register,
   type Rows,
   type Source,
@@ -21,7 +21,6 @@ import {
   type Table,
   fixed,
 } from "./program.ts";
-import { simplify } from "./simplify.ts";
 
 /** So many take about a second to build and print, and some 300 MB. */
 const MAX_REGISTERS = 200_000;
@@ -41,20 +40,6 @@ export interface Row extends Rows {
 export interface Mutable {
   get(): Value;
   set(value: Operand): void;
-}
-
-const narrowTables = new WeakMap<Float64Array, Table>();
-
-/** Whole numbers in the fewest bytes, so that more of them stay in the cache. */
-function narrowed(table: Float64Array): Table {
-  if (!narrowTables.has(table)) {
-    const most = largestMagnitude(table);
-    narrowTables.set(
-      table,
-      new (most < 2 ** 8 ? Uint8Array : most < 2 ** 16 ? Uint16Array : Uint32Array)(table),
-    );
-  }
-  return narrowTables.get(table)!;
 }
 
 const newScope = (counter?: Counter): Scope => ({ statements: [], known: new Map(), counter });
@@ -162,16 +147,13 @@ export class Builder {
   /** The entry at `row` of a table of whole numbers, plus the word `offset`. */
   lookUp(table: number, row: Row, offset: Value): Value {
     const values = narrowed(this.#arrays[table].values as Float64Array);
-    const words = this.table(values, () => values);
-    const source = {
-      kind: "lookUp",
-      address: address(words, fixed(0), row),
-      bytes: values.BYTES_PER_ELEMENT,
-    } as const;
-    const key = `lookUp ${words} ${row.number.register} ${offset.register}`;
-    return this.#pure(key, Math.max(row.number.depth, offset.depth), "row", source, {
-      args: [offset, row.number],
-    });
+    const place = address(
+      this.table(values, () => values),
+      fixed(0),
+      row,
+    );
+    const source = { kind: "lookUp", address: place, bytes: values.BYTES_PER_ELEMENT } as const;
+    return this.#define(this.depth, "row", source, { args: [offset, row.number] });
   }
 
   store(array: number, index: Affine, value: Operand, row?: Row): void {
@@ -362,5 +344,56 @@ export class Value {
   }
   toReal(): Value {
     return this.apply("toReal");
+  }
+}
+
+const is = (value: Value, constant: Scalar) => value.origin.constant === constant;
+
+/** The arguments of `value`, if `operation` made it. */
+const madeBy = (value: Value, operation: Operation) =>
+  value.origin.operation === operation ? value.origin.args : undefined;
+
+/** x, or −x where `zero` is −0. */
+const withSignBit = (x: Value, zero: Value) => x.bits().xor(zero.bits()).fromBits();
+
+/**
+ * An equal value that is simpler, if there is one. Only the sign of a zero can differ. These identities undo what
+ * lowering adds: zeros from padding, and conversions there and back.
+ */
+function simplify(operation: Operation, [a, b, c]: readonly Value[]): Value | undefined {
+  switch (operation) {
+    case "add":
+      if (is(a, 0)) return b;
+      if (is(b, 0)) return a;
+      return madeBy(b, "neg") ? a.sub(b.neg()) : madeBy(a, "neg") && b.sub(a.neg());
+    case "sub":
+      return is(b, 0) ? a : madeBy(b, "neg") && a.add(b.neg());
+    case "mul":
+      return is(a, 1) ? b : is(b, 1) ? a : undefined;
+    case "plus":
+    case "shl":
+    case "shr":
+      return is(b, 0n) ? a : undefined;
+    case "either":
+      return is(a, false) ? b : undefined;
+    case "neg":
+    case "not":
+      return madeBy(a, operation)?.[0];
+    case "bits":
+      return madeBy(a, "fromBits")?.[0];
+    case "toWord":
+      return madeBy(a, "toReal")?.[0];
+    case "ne": {
+      const kept = madeBy(a, "keep");
+      return kept && is(kept[1], 1) && is(b, 0) ? kept[0] : undefined;
+    }
+    case "select":
+      if (is(a, true) || b === c) return b;
+      if (is(a, false)) return c;
+      if (madeBy(b, "neg")?.[0] === c) return withSignBit(c, a.apply("keep", -0));
+      if (madeBy(c, "neg")?.[0] === b) return withSignBit(b, a.select(0, -0));
+      return Object.is(c.origin.constant, 0) ? a.apply("keep", b) : undefined;
+    default:
+      return undefined;
   }
 }

@@ -4,6 +4,7 @@
  */
 import { stridesOf } from "../../formula/graph.ts";
 import { ModelError } from "../../model/error.ts";
+import { largestMagnitude } from "../../numerics/arrays.ts";
 import { keepingRecentBy } from "../../numerics/work.ts";
 import type { Precision } from "../backend.ts";
 import type { Operation, Scalar, Type } from "./operations.ts";
@@ -91,6 +92,20 @@ export interface Program {
 
 /** Reals, or the whole numbers that `lookUp` reads. */
 export type Table = Float64Array | Uint8Array | Uint16Array | Uint32Array;
+
+const narrowTables = new WeakMap<Float64Array, Table>();
+
+/** Whole numbers in the fewest bytes, so that more of them stay in the cache. */
+export function narrowed(table: Float64Array): Table {
+  if (!narrowTables.has(table)) {
+    const most = largestMagnitude(table);
+    narrowTables.set(
+      table,
+      new (most < 2 ** 8 ? Uint8Array : most < 2 ** 16 ? Uint16Array : Uint32Array)(table),
+    );
+  }
+  return narrowTables.get(table)!;
+}
 
 /** A program and the contents of its tables, which can be replaced without a new compilation, but never written to. */
 export interface Job {

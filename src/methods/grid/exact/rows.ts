@@ -11,7 +11,7 @@ import { totalSize } from "../../../formula/graph.ts";
 import { workOf } from "../../../formula/measure.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Deposition } from "../../../kernel/linear/deposition.ts";
-import { NEGLIGIBLE } from "../../../kernel/linear/sparse.ts";
+import { NEGLIGIBLE } from "../../../kernel/linear/sparse-routines.ts";
 import { indices } from "../../../numerics/arrays.ts";
 import { COST, SLICE } from "../../../numerics/costs.ts";
 import { isContinuous } from "../../../numerics/cubature.ts";
