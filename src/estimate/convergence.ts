@@ -24,6 +24,8 @@ export interface Convergence {
 const FAST_ORDER = 2.5;
 /** No faster fall is counted on to continue, since a term of lower order may lie just beneath it. */
 const MOST_ORDER = 4;
+/** A steeper fall only shows that the grid before it was far too coarse, and says nothing of the next. */
+const STEEPEST_ORDER = 6;
 /** The factor on Richardson's estimate, where two falls in a row show the same order. */
 const RICHARDSON_MARGIN = 3;
 /** Orders that are taken for the second. */
@@ -86,7 +88,7 @@ function* orderedErrors(
   const fall = ratio ** FAST_ORDER;
   // Two fast falls are believed whichever way they go, unless they follow an erratic one.
   if (!isErratic && d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4)
-    yield Math.max(d1, (d2 * d2) / d3) * Math.max(1, 1 / (ratio ** 2 - 1));
+    yield Math.max(d1, d2 * Math.max(d2 / d3, ratio ** -STEEPEST_ORDER)) * Math.max(1, 1 / (ratio ** 2 - 1));
   // Twice Richardson's estimate, where the order that is seen is the one that was expected.
   if (isSecondOrder && orders.every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1]))
     yield (2 * d1) / (ratio ** 2 - 1);

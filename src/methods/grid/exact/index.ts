@@ -28,7 +28,7 @@ const MOST_INITIAL_STEPS = 20_000;
 /** What is left of the interpolation's order where the solution has a kink. */
 const KINKED_ORDER = 2;
 /** The least error, against the goal: over jumps, and over kinks on grids that differ as little as those of a plane. */
-const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 10 };
+const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 5 };
 
 /** Under fewer exemplars than this, each image of a target's edge is a large jump in the time to go. */
 const FEWEST_BLURRING = 32;
