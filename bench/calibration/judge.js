@@ -10,12 +10,14 @@ const ROUNDING = { relative: 1e-8, absolute: 1e-13 };
 /** The warnings that tell a user not to trust the errors. */
 const DOUBTS = new Set(["not-converged", "range-too-small"]);
 
-/** A model for which no reference can be had, such as one that never arrives, is drawn again. */
-export function trialOf(family, index, seed) {
+/** A model for which no reference can be had, such as one that never arrives, is drawn again. `accept` may find that out too. */
+export function trialOf(family, index, seed, accept = () => {}) {
   const random = randomFrom(`${family.name} ${index} ${seed}`);
   for (;;) {
     try {
-      return family.draw(random);
+      const trial = family.draw(random);
+      accept(trial);
+      return trial;
     } catch (error) {
       if (!(error instanceof Unsettled)) throw error;
     }

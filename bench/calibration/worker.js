@@ -7,12 +7,14 @@ import { judge, referencesOf, trialOf } from "./judge.js";
 const library = { defineModel, engine: createEngine({ threads: 1 }) };
 
 process.on("message", async ({ name, index, seed, seconds }) => {
+  let references;
   const trial = trialOf(
     FAMILIES.find((family) => family.name === name),
     index,
     seed,
+    (drawn) => (references = cached(drawn, referencesOf)),
   );
-  const judged = await judge(library, trial, cached(trial, referencesOf), seconds);
+  const judged = await judge(library, trial, references, seconds);
   const { question, model, options, settings } = trial;
   process.send({ trial: { question, model, options, settings }, judged });
 });

@@ -86,9 +86,10 @@ function* orderedErrors(
   const { ratio, order = 1, isSecondOrder, isErratic } = convergence;
   const orders = ordersOf(values.slice(-4), ratio);
   const fall = ratio ** FAST_ORDER;
-  // Two fast falls are believed whichever way they go, unless they follow an erratic one.
+  // Two fast falls are believed whichever way they go, unless they follow an erratic one. The next is no faster than the scheme.
+  const steepest = ratio ** -(convergence.order ?? STEEPEST_ORDER);
   if (!isErratic && d3 < Infinity && d1 * fall < d2 && d2 * fall < d3 && d3 * ratio < d4)
-    yield Math.max(d1, d2 * Math.max(d2 / d3, ratio ** -STEEPEST_ORDER)) * Math.max(1, 1 / (ratio ** 2 - 1));
+    yield Math.max(d1, d2 * Math.max(d2 / d3, steepest)) * Math.max(1, 1 / (ratio ** 2 - 1));
   // Twice Richardson's estimate, where the order that is seen is the one that was expected.
   if (isSecondOrder && orders.every((p) => p > NEAR_SECOND[0] && p < NEAR_SECOND[1]))
     yield (2 * d1) / (ratio ** 2 - 1);
