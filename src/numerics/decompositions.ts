@@ -5,7 +5,6 @@ import {
   inverse,
   LuDecomposition,
   Matrix as LibraryMatrix,
-  QrDecomposition,
   SingularValueDecomposition,
 } from "ml-matrix";
 import type { Matrix } from "./matrix.ts";
@@ -66,10 +65,4 @@ export function singularSystemOf(a: Matrix): SingularSystem {
 export function solvedByLu(a: Matrix, b: ArrayLike<number>): number[] | undefined {
   const factors = new LuDecomposition(toLibrary(a));
   return factors.isSingular() ? undefined : factors.solve(LibraryMatrix.columnVector(b)).to1DArray();
-}
-
-/** The same by Householder reflections, which stay stable where the columns are nearly parallel. */
-export function solvedByQr(a: Matrix, b: ArrayLike<number>): number[] | undefined {
-  const factors = new QrDecomposition(toLibrary(a));
-  return factors.isFullRank() ? factors.solve(LibraryMatrix.columnVector(b)).to1DArray() : undefined;
 }

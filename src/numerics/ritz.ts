@@ -1,7 +1,9 @@
 /** What a Krylov space tells of its map. Import it late, like the decompositions that it uses. */
-import { eigensystemOf, solvedByLu, solvedByQr } from "./decompositions.ts";
+import { indices } from "./arrays.ts";
+import { solvedByLu } from "./decompositions.ts";
+import { eigenpairsOf } from "./hessenberg.ts";
 import type { KrylovSpace } from "./krylov.ts";
-import { columnOf, identity, plus } from "./matrix.ts";
+import { identity, plus } from "./matrix.ts";
 
 export interface Eigenvalue {
   readonly re: number;
@@ -23,42 +25,47 @@ export interface Component extends Omit<Eigenvalue, "coordinates"> {
 /** The starting vector over its length, in the basis of the space. */
 const firstUnit = ({ size }: KrylovSpace) => new Float64Array(size).fill(1, 0, 1);
 
-/** Undefined if there is no product, or if one has overflowed. */
+/** None if there is no product, or if one has overflowed. */
 function decomposed(space: KrylovSpace) {
-  const { size } = space;
   const map = space.reduced();
-  if (size === 0 || !map.values.every(Number.isFinite)) return undefined;
+  if (space.size === 0 || !map.values.every(Number.isFinite)) return [];
   const scale = space.scale || 1;
-  const found = eigensystemOf({ ...map, values: map.values.map((x) => x / scale) });
-  const { vectors } = found;
-  const pairs = found.re.map((re, k) => {
-    const im = found.im[k];
-    const places = im === 0 ? [k] : [k, k + Math.sign(im)];
-    const columns = places.map((place) => [...columnOf(vectors, place)]);
-    const tail = Math.hypot(...columns.map((column) => column[size - 1])) / Math.hypot(...columns.flat());
-    return { re: scale * re, im: scale * im, residual: space.remainder * tail, places, columns };
+  const pairs = eigenpairsOf({ ...map, values: map.values.map((x) => x / scale) }) ?? [];
+  return pairs.map(({ value: [re, im], vector, weight }) => {
+    // The arithmetic is complex, so an eigenvalue is real if no other is nearer to its conjugate.
+    const isPaired = pairs.some(({ value }) => (value[0] - re) ** 2 + (value[1] + im) ** 2 < 3 * im * im);
+    const residual = space.remainder * Math.hypot(...vector.subarray(-2));
+    /** The real part of its vector times a + b i. */
+    const realPart = (a: number, b: number) =>
+      indices(space.size).map((k) => a * vector[2 * k] - b * vector[2 * k + 1]);
+    return { re: scale * re, im: isPaired ? scale * im : 0, residual, vector, weight, realPart };
   });
-  return { vectors, pairs };
 }
 
 /** The outer ones, by descending real part. */
 export function eigenvaluesOf(space: KrylovSpace): Eigenvalue[] {
-  return (decomposed(space)?.pairs ?? [])
-    .map(({ re, im, residual, columns }) => ({ re, im, residual, coordinates: columns[0] }))
+  return decomposed(space)
+    .map(({ re, im, residual, vector, realPart }) => {
+      // Turned so that its largest entry is real.
+      const sizes = indices(space.size).map((k) => Math.hypot(vector[2 * k], vector[2 * k + 1]));
+      const k = sizes.indexOf(Math.max(...sizes));
+      return {
+        re,
+        im,
+        residual,
+        coordinates: realPart(vector[2 * k] / sizes[k], -vector[2 * k + 1] / sizes[k]),
+      };
+    })
     .sort((a, b) => b.re - a.re);
 }
 
-/** The starting vector as a sum of eigenvectors. None if those do not span the space. */
+/** The starting vector as a sum of eigenvectors. */
 export function componentsOf(space: KrylovSpace): Component[] {
-  const found = decomposed(space);
-  const weights = found && solvedByQr(found.vectors, firstUnit(space));
-  if (!found || !weights) return [];
-  return found.pairs
+  return decomposed(space)
     .filter(({ im }) => im >= 0)
-    .map(({ re, im, residual, places, columns }) => {
-      const along = columns[0].map((_, row) =>
-        places.reduce((sum, place, j) => sum + weights[place] * columns[j][row], 0),
-      );
+    .map(({ re, im, residual, weight, realPart }) => {
+      const members = im === 0 ? 1 : 2;
+      const along = realPart(members * weight[0], members * weight[1]);
       return { re, im, residual, amplitude: Math.hypot(...along), part: () => space.vectorAt(along) };
     });
 }

@@ -29,8 +29,8 @@ type GridLevel<K extends QuestionKind> = GridSolution<K> & { readonly space: Spa
 /** How much finer each grid is than the last, by the number of axes. Halving would soon be out of reach in two or three. */
 const RATIOS = [2, Math.SQRT2, 2 ** (1 / 3)];
 const MOST_LEVELS = 13;
-/** The error that time steps and iteration may add at the first level, against the tolerance. */
-const ACCURACY = 1 / 300;
+/** The error that time steps and iteration may add, against the tolerance: at the first level, and at any of a loose scheme. */
+const ACCURACY = { first: 1 / 300, loose: 1 / 60 };
 /** The share of the budget that is spent even where the tolerance is out of reach. */
 const PATIENCE = 1 / 8;
 /**
@@ -169,7 +169,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     try {
       const space = spaceAt(mesh, this.#resolution(mesh, refinement));
       const span = Math.min(...mesh.map((axis) => axis.span));
-      const accuracy = (ACCURACY * this.#truncation.tolerance) / refinement;
+      const accuracy =
+        this.#truncation.tolerance * (this.#isLoose ? ACCURACY.loose : ACCURACY.first / refinement);
       const solution = yield* this.#meter.run(
         this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
       );
