@@ -1,5 +1,5 @@
-// Builds dist/: the library as plain modules with types, the command, Python's server and the workers as bundles, which
-// start faster, the workbench, the pictures' font and the model file's JSON Schema.
+// Builds dist/: the library as plain modules with types, the bundle from which the command, Python's server and the
+// workers start, the workbench, the pictures' font and the model file's JSON Schema.
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";

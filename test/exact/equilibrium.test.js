@@ -210,6 +210,17 @@ describe("exact equilibrium", () => {
     expect([even.codes, cantor.codes]).toEqual([[], ["singular-density"]]);
   });
 
+  // The inputs' correlation matrix has the eigenvalues 1.6 and 0.4.
+  it("relaxes as the mean does for two correlated taps, on grids that leave nodes out", async () => {
+    const { relaxation } = await settled({
+      weights: { a: 1, b: -1 },
+      data: { x: "normal(0, 1)", y: "normal(0, 1)", e: "normal(0, 0.3)" },
+      loss: "(e - a * x - b * (0.6 * x + 0.8 * y))^2 / 2",
+      rate: 0.1,
+    });
+    expectCovers(relaxation, -1 / Math.log(1 - 0.1 * 0.4), 0.5);
+  });
+
   it("holds under momentum, whose current circulates", async () => {
     const [rate, beta] = [0.2, 0.5];
     const { variance, exists, current } = await settled({ ...AVERAGE, rate, momentum: beta });

@@ -16,10 +16,11 @@ const TURNING = {
   rate: 0.15,
   target: { east: "a > 1", north: "b > 1.2" },
 };
-const plane = chainOn(TURNING, [
+const PLANE = [
   [-2, 1.5, 26],
   [-2, 2, 21],
-]);
+];
+const plane = chainOn(TURNING, PLANE);
 const vector = fc.float64Array({
   min: -1,
   max: 1,
@@ -34,6 +35,21 @@ describe("the exact operator", () => {
     fc.assert(
       fc.property(vector, vector, (p, f) => {
         expect(dot(plane.generator.push(p, 1), f)).toBeCloseTo(dot(p, plane.generator.pull(f, 1)), 11);
+      }),
+      { numRuns: 20 },
+    );
+  });
+
+  it("has the same products to six digits with its rates in 32 bits, and still conserves mass", () => {
+    const narrow = chainOn(TURNING, PLANE, 1, { isNarrow: true });
+    fc.assert(
+      fc.property(vector, (p) => {
+        for (const product of ["push", "pull"]) {
+          const [own, wide] = [narrow, plane].map(({ generator }) => generator[product](p, 1));
+          expect(largestMagnitude(minus(own, wide))).toBeLessThan(1e-6);
+        }
+        const absorbed = total(narrow.absorbed.map((rates) => dot(p, rates)));
+        expect(total(narrow.generator.push(p, 1)) + absorbed).toBeCloseTo(total(p), 11);
       }),
       { numRuns: 20 },
     );

@@ -30,6 +30,20 @@ describe("exact passage", () => {
     expectCovers((await passed(climb)).mean, 21, 0.021);
   });
 
+  // The references are from the calibration's Nyström solution.
+  it("does not count on grids to go on converging faster than they can", async () => {
+    const runaway = {
+      weights: { w: -1.05 },
+      data: { x: "uniform(-2, 2)" },
+      update: { w: "0.753 * tanh(w + 1) + 0.544 * x" },
+      rate: 0.283,
+      target: "w > 0.698",
+    };
+    const { mean, within } = await passed(runaway, { at: [3, 15], tolerance: 0.01 });
+    expectCovers(mean, 15.917183, 0.16);
+    expectCovers(within[15], 0.240634, 0.01);
+  });
+
   // The reference is from a separate program: a Nyström solution of the backward equation.
   it("reaches an escape of 1e16 steps", async () => {
     const { mean, within, survivors } = await passed({ ...DOUBLE_WELL, rate: 0.016 }, { at: 1e16 });

@@ -27,10 +27,13 @@ export function expectCovers({ value, error }, truth, widest) {
 }
 
 /** The exact chain on even grids, each given as [low, high, nodes]. */
-export function chainOn(definition, grids, refinement = 1, { stencil } = {}) {
+export function chainOn(definition, grids, refinement = 1, { stencil, isNarrow } = {}) {
   const space = spaceOf(grids.map((grid) => gridAxis(evenly(...grid))));
   const step = lower(defineModel(definition), {});
-  const build = exactRows.prepare({ step, space, refinement, stencil, support: true }, createKernels());
+  const build = exactRows.prepare(
+    { step, space, refinement, stencil, isNarrow, support: true },
+    createKernels(),
+  );
   const half = space.size >> 1;
   return chainOf("steps", space, [
     build({ n: 0, first: 0, count: half }),

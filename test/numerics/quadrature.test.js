@@ -60,5 +60,21 @@ describe("crossings", () => {
   it("are found on both sides of a window between the probes", () => {
     expect(found((t) => (t - 0.37) ** 2 - 1e-4)).toEqual([expect.closeTo(0.36, 8), expect.closeTo(0.38, 8)]);
   });
+  it("take few tries on a smooth function", () => {
+    let tries = 0;
+    expect(rootOf((t) => (tries++, Math.exp(t) - 2), 0, 1)).toBeCloseTo(Math.LN2, 9);
+    expect(tries).toBeLessThan(9);
+  });
+  it("are not sought for long in a dip that ends at a jump", () => {
+    let tries = 0;
+    expect(found((t) => (tries++, t < 0.3 ? 1 - t : 4 + t))).toEqual([]);
+    expect(tries).toBeLessThan(30);
+  });
+  it("are found in a window at the foot of a jump", () => {
+    expect(found((t) => (t < 0.3 ? 0.2999 - t : 4 + t))).toEqual([
+      expect.closeTo(0.2999, 8),
+      expect.closeTo(0.3, 8),
+    ]);
+  });
   it("are not invented at a near miss", () => expect(found((t) => (t - 0.37) ** 2 + 1e-4)).toEqual([]));
 });

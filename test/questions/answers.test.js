@@ -231,6 +231,16 @@ describe("a report", () => {
     expect([falls, Object.values(last)]).toEqual([[], [1, 1, 1]]);
   });
 
+  test("gives both learning curves by every method", async () => {
+    const x = Array.from({ length: 20 }, (_, k) => Math.sin(k));
+    const table = { columns: { x }, holdout: 0.25 };
+    const model = defineModel({ weights: { w: 2 }, table, loss: "(x - w)^2 / 2", rate: 0.1 });
+    const { results } = (await report(model, { method: ["exact", "simulation"], at: 5 })).evolve;
+    const [grid, walkers] = [results.exact, results.simulation].map(({ snapshots }) => snapshots[0].cost);
+    for (const cost of ["mean", "test"])
+      expect(Math.abs(grid[cost].value - walkers[cost].value)).toBeLessThan(2 * walkers[cost].error);
+  });
+
   test("leaves out the questions and the methods that do not fit", async () => {
     const result = await report(taps(9), { set: { rate: "1 / (n + 2)" }, walkers: 100 });
     expect(result).toMatchObject({
