@@ -1,6 +1,6 @@
 /**
  * Follows a chain's masses in time. A chain in steps takes Kolmogorov's step at first, and implicit time steps once they
- * are cheaper and as accurate. A chain in continuous time takes implicit ones throughout.
+ * are cheaper and as accurate. A chain in continuous time takes implicit ones, unless uniformisation is cheaper.
  */
 import { addScaled, dot, sumOfMagnitudes, total } from "../numerics/arrays.ts";
 import type { Work } from "../numerics/work.ts";
@@ -11,6 +11,7 @@ import { arrivalStep, kolmogorovStep } from "./equations.ts";
 import { type Reading, Segment, SERIES_TERMS, shiftFor, type Start } from "./segment.ts";
 import type { Solver } from "./solver.ts";
 import { periodOf } from "./space.ts";
+import { uniformisationWork, uniformised } from "./uniformisation.ts";
 
 /** Is told what each exit has absorbed, at ascending times. */
 export type Observer = (time: number, absorbed: Float64Array, error?: Reading["error"]) => void;
@@ -40,6 +41,8 @@ const LOT = 2e6;
 const SHORTEST_WINDOW = 64;
 /** A new time step is this share of the one whose error would just be allowed. */
 const SAFETY = 0.8;
+/** Implicit steps to the next time that is wanted cost about as much as so many eliminations. */
+const USUAL_ELIMINATIONS = 8;
 
 export class Flow implements Start {
   time: number;
@@ -76,6 +79,7 @@ export class Flow implements Start {
   /** Advances to the whole step `end`. */
   *advance(solver: Solver, end: number, observe?: Observer): Work<void> {
     const isContinuous = solver.chain.clock === "continuous";
+    if (isContinuous && !observe && this.time < end) yield* this.#uniformiseIfCheaper(solver, end);
     while (this.time < end) {
       if (isContinuous || (this.#timeStep > 0 && end - this.time >= SHORTEST_TIME_STEP))
         yield* this.#takeSegment(solver, end, observe);
@@ -98,6 +102,17 @@ export class Flow implements Start {
   forgetChain(): void {
     this.#factors = undefined;
     this.#checkpoint = { time: this.time, mass: this.mass.slice() };
+  }
+
+  *#uniformiseIfCheaper(solver: Solver, end: number): Work<void> {
+    const { chain } = solver;
+    const work = uniformisationWork(chain, end - this.time);
+    if (!(work <= solver.mostWork) || (yield* solver.dissection(work / USUAL_ELIMINATIONS))) return;
+    const { mass, occupancy, error } = yield* uniformised(chain, this.mass, end - this.time);
+    chain.absorbed.forEach((rates, exit) => (this.absorbed[exit] += dot(occupancy, rates)));
+    addScaled(this.occupancy, 1, occupancy);
+    [this.time, this.mass] = [end, mass];
+    this.error += error;
   }
 
   #takeSteps(chain: Chain, end: number, observe?: Observer): number {

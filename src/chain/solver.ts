@@ -27,7 +27,7 @@ export class Solver {
   #dissection: Dissection | undefined;
   #factors: Factors | undefined;
   #lumping: { readonly preconditioner: Preconditioner | undefined } | undefined;
-  readonly #mostWork: number;
+  readonly mostWork: number;
   /** The residual that will do. Iteration cannot reach it once times pass about 1e10 steps. */
   readonly accuracy: number;
 
@@ -35,17 +35,17 @@ export class Solver {
   constructor(chain: Chain, { mostWork, accuracy }: { mostWork: number; accuracy: number }) {
     this.accuracy = accuracy;
     this.chain = chain;
-    this.#mostWork = mostWork;
+    this.mostWork = mostWork;
   }
 
   /** For the same chain, after it has been changed, or to another accuracy. */
   afresh(accuracy = this.accuracy): Solver {
-    return new Solver(this.chain, { mostWork: this.#mostWork, accuracy });
+    return new Solver(this.chain, { mostWork: this.mostWork, accuracy });
   }
 
   /** The order of elimination, if that takes no more than `mostWork`. */
   *dissection(mostWork = Infinity): Work<Dissection | undefined> {
-    const limit = Math.min(mostWork, this.#mostWork);
+    const limit = Math.min(mostWork, this.mostWork);
     if (!this.#dissection) {
       if (this.#leastWork() > limit) return undefined;
       this.#dissection = dissect(this.chain);

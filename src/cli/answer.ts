@@ -41,7 +41,9 @@ export async function answer(
   const [output, options] = splitFlags(flags);
   const model = await modelFor(source, output);
   const bar = progressBar(process.stderr, question === "report" ? {} : SOONER);
-  const watched = { ...options, onProgress: bar?.update };
+  // Only files show these.
+  const spared = !output.out?.length && question !== "inspect" && { landscape: false, sections: false };
+  const watched = { ...options, ...spared, onProgress: bar?.update };
   const asked: Promise<Result> = QUESTIONS[question](model, watched);
   const result = await asked.finally(bar?.clear);
   await printResult(result, output);

@@ -29,6 +29,7 @@ export function* inspectionOf(
   kernels: Kernels,
   share: number,
   budget: number,
+  hasSections = true,
 ): Work<Inspection & { warnings: Warning[] }> {
   const frozen = frozenAtStart(averaged(given), kernels);
   const { step, rate } = frozen;
@@ -61,7 +62,9 @@ export function* inspectionOf(
     ...(eigenvalueSpread ? { eigenvalueSpread } : {}),
     potentialConditions: conditions,
     stability,
-    ...(yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)),
+    ...(hasSections
+      ? yield* sectionsOf(frozen, range, hasPotential ? wells?.noiseFree : undefined, 2 * work, errors)
+      : { sections: [] }),
     warnings: [
       ...errors.warnings,
       ...(missed ? [missed] : []),

@@ -65,6 +65,7 @@ const READERS = {
   maps: yesOrNo,
   decibels: yesOrNo,
   landscape: yesOrNo,
+  sections: yesOrNo,
   steps: whole(1, 1e12),
   tolerance: reader<number>(
     "a number from 1e-15 to 0.5",
@@ -98,7 +99,7 @@ export function checkSweepOptions(options: unknown) {
 }
 
 /** These ask for more than the one number that is tuned. */
-const UNTUNED = ["expect", "paths", "maps", "decibels", "landscape", "onResult"] as const;
+const UNTUNED = ["expect", "paths", "maps", "decibels", "landscape", "sections", "onResult"] as const;
 
 /** The ranges are read where they are used. */
 export function checkTuneOptions(options: unknown) {

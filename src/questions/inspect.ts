@@ -18,7 +18,10 @@ export async function inspection(inquiry: Inquiry, share = 1): Promise<InspectRe
   refuseManyWeights("inspect", inquiry.step);
   const { inspectionOf } = await import("../inspect/index.ts");
   const { step, host, options } = inquiry;
-  const found = await finished(inspectionOf(step, host.kernels, share, budgetOf(options)), inquiry);
+  const found = await finished(
+    inspectionOf(step, host.kernels, share, budgetOf(options), options.sections),
+    inquiry,
+  );
   const misadjustment = await misadjustmentOf(found, inquiry, share);
   return {
     ...headerOf("inspect", inquiry),

@@ -50,6 +50,8 @@ export interface Options<M extends MethodName = MethodName, R = Result> extends 
   decibels?: boolean;
   /** `false` spares the time that the result's `landscape` takes. Its figures then have no backdrop. */
   landscape?: boolean;
+  /** For `report`: `false` spares the time that the `sections` and `densities` of its inspection take, and their figures. */
+  sections?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;
   /** The error to work towards. Default: 1e-3 for one state variable, 1e-2 for more; 0.1 for `splitting`. */
@@ -105,7 +107,7 @@ export interface TuneProgress {
 /** It needs `over` or `schedule`, and for `evolve` one step as `at`. `budget` holds for the search, and again for each check. */
 export interface TuneOptions extends Omit<
   Options<MethodName, never>,
-  "expect" | "paths" | "maps" | "decibels" | "landscape" | "onProgress" | "onResult"
+  "expect" | "paths" | "maps" | "decibels" | "landscape" | "sections" | "onProgress" | "onResult"
 > {
   /** The formula whose mean is to be least. Default: `cost`. For `passage` it is `T`, or the name of a target. */
   minimize?: string;

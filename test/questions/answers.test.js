@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { defineModel, evolve, passage, report } from "../../src/index.ts";
 import { BeyondLimit } from "../../src/methods/grid/scheme.ts";
 import { exact } from "../../src/methods/grid/exact/index.ts";
+import { figures } from "../../src/plot/index.ts";
 import { compare } from "../../src/questions/comparison.ts";
 import { average, lottery, ruin } from "../simulation/models.js";
 import { expectNear, hasNaN } from "../simulation/support.js";
@@ -229,6 +230,21 @@ describe("a report", () => {
     }
     await report(ruin(), { method: "exact", at: 2, threads: 1, onProgress });
     expect([falls, Object.values(last)]).toEqual([[], [1, 1, 1]]);
+  });
+
+  test("can spare its inspection's arrays, which changes no number", async () => {
+    const options = { method: "exact", at: 2, threads: 1 };
+    const [whole, spared] = [
+      await report(ruin(), options),
+      await report(ruin(), { ...options, sections: false }),
+    ];
+    expect(whole.inspect.sections).toHaveLength(1);
+    expect(spared.inspect).toMatchObject({
+      sections: [],
+      optima: whole.inspect.optima,
+      point: whole.inspect.point,
+    });
+    expect(figures(spared).length).toBeLessThan(figures(whole).length);
   });
 
   test("gives both learning curves by every method", async () => {

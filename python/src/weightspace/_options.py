@@ -65,6 +65,7 @@ class Options(SharedOptions, total=False):
     maps: bool
     decibels: bool
     landscape: bool
+    sections: bool
     on_result: Callable[[Any], object]
 
 
