@@ -16,6 +16,8 @@ const COMMANDS = [
   RARE_ESCAPE,
   "report penguins",
   "passage xor-plane --method exact",
+  "passage two-features.yaml --method exact",
+  "passage two-taps.yaml --method exact",
   "equilibrium lms-taps --set taps=2 --set r=2 --method exact",
   "equilibrium lms-taps --set taps=3 --set r=2 --method exact --tolerance 0.03",
   "passage double-well-10d --set m=3 --set rate=0.05 --method exact",
@@ -24,8 +26,8 @@ const COMMANDS = [
   "evolve power-law.yaml --at 2000 --method moments",
   "evolve c-over-n.yaml --at 1000000 --method moments",
 ];
-/** A command that is quicker than this many seconds runs three times, and its median counts. */
-const QUICK = 3;
+/** Where the first release takes under this many seconds, the versions take turns for so many rounds, and the medians count. */
+const [QUICK, ROUNDS] = [10, 5];
 /** The exit status with which the first release gives up at its limit on work. */
 const REFUSED = 2;
 
@@ -55,21 +57,21 @@ function run(cli, command, folder) {
   return { seconds, megabytes: Number(output[3]), isConverged };
 }
 
-function measured(cli, command, folder) {
-  const first = run(cli, command, folder);
-  if (first.seconds > QUICK) return first;
-  const others = [run(cli, command, folder), run(cli, command, folder)];
-  return { ...first, seconds: median([first, ...others].map(({ seconds }) => seconds)) };
+function measured(clis, command, folder) {
+  const round = () => clis.map((cli) => run(cli, command, folder));
+  const rounds = [round()];
+  while (rounds[0][0].seconds < QUICK && rounds.length < ROUNDS) rounds.push(round());
+  return rounds[0].map((first, k) => ({ ...first, seconds: median(rounds.map((runs) => runs[k].seconds)) }));
 }
 
 const shown = ({ seconds, isConverged }) => `${seconds.toFixed(2)}${isConverged ? "" : "*"}`;
 
 export async function* commands(folder) {
   const first = firstRelease(folder);
-  for (const name of ["power-law.yaml", "c-over-n.yaml"])
+  for (const name of COMMANDS.flatMap((command) => command.match(/\S+\.yaml/) ?? []))
     copyFileSync(here("models", name), join(folder, name));
   for (const command of COMMANDS) {
-    const [old, own] = [first, CLI].map((cli) => measured(cli, command, folder));
+    const [old, own] = measured([first, CLI], command, folder);
     yield {
       command: `\`${command}\``,
       seconds: shown(own),

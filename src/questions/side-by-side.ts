@@ -23,7 +23,7 @@ export async function solveAhead(
   all: readonly Chosen<QuestionKind>[],
   wanted: Promise<boolean> = Promise.resolve(true),
 ): Promise<<K extends QuestionKind>(chosen: Chosen<K>) => Chosen<K>> {
-  // The longest go first: passages, and of those the one that is listed first.
+  // The longest go first: passages on grids, and of those the one that is listed first.
   const isPassage = ({ question }: Chosen<QuestionKind>) => Number(question.kind === "passage");
   // A learning curve's costs are added to the question later, by each method in its own way.
   const isPlain = ({ question }: Chosen<QuestionKind>) => question.kind !== "evolve" || !record.table?.test;
@@ -31,12 +31,10 @@ export async function solveAhead(
   // Simulations share their own work among threads, but with few threads their serial parts leave more idle.
   const isCrowded =
     host.threads < grids.length && options.walkers === undefined && step.expectations.length === 0;
-  const solves = all
-    .filter(
-      (chosen) =>
-        grids.includes(chosen) || (isCrowded && chosen.traits.basis === "ensemble" && isPlain(chosen)),
-    )
-    .sort((a, b) => isPassage(b) - isPassage(a));
+  const simulations = isCrowded
+    ? all.filter((chosen) => chosen.traits.basis === "ensemble" && isPlain(chosen))
+    : [];
+  const solves = [...grids.toSorted((a, b) => isPassage(b) - isPassage(a)), ...simulations];
   const found = new Map<unknown, unknown>();
   // Provisional answers come only from the calling thread, and approximate means run each method twice.
   if (solves.length > 0 && !options.onResult && !step.approximateMeans) {
