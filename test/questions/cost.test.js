@@ -69,3 +69,21 @@ test("a cost over much data is taken of only some of the walkers", async () => {
   expect(results.simulation.effort.costWalkers).toBeLessThan(2500);
   expectNear(results.simulation.snapshots[0].cost.mean, 1 + 2 * varianceAt(2), 0.3);
 });
+
+// At this rate each weight is the mean of the last batch, which was drawn without replacement.
+test.each([6, 12, 40])("a simulated equilibrium has the cost under a shuffle of %i rows", async (rows) => {
+  const x = Array.from({ length: rows }, (_, k) => (k % 2 ? 1 : -1));
+  const table = { columns: { x }, order: "shuffle" };
+  const model = defineModel({
+    weights: { w: { size: 4, start: 0 } },
+    table,
+    loss: "sum((x - w)^2) / 2",
+    rate: 1,
+    batch: 2,
+  });
+  const { results } = await engine.equilibrium(model, { method: "simulation", walkers: 20_000 });
+  const { value, error } = results.simulation.cost.mean;
+  const variance = (rows - 2) / (rows - 1) / 2;
+  expect(Math.abs(value - 2 * (1 + variance))).toBeLessThan(2 * error);
+  expect(error).toBeLessThan(0.05);
+});

@@ -230,6 +230,11 @@ export function createEvaluator(
   formulas: Formulas,
   precision: Precision = "f64",
 ): Evaluator {
-  const kernel = backend(evaluatorJob(formulas, precision));
-  return (inputs, count, outputs) => kernel(inputs, count, outputs, []);
+  const job = evaluatorJob(formulas, precision);
+  const kernel = backend(job);
+  return (inputs, count, outputs) => {
+    if (inputs.length + outputs.length > job.program.sizes.column)
+      throw new Error("An evaluator was given more columns than its formulas have.");
+    kernel(inputs, count, outputs, []);
+  };
 }

@@ -3,10 +3,11 @@
  * only the first walkers of an ensemble are costed.
  */
 import type { ErrorTerm } from "../../estimate/error-terms.ts";
+import { sizeOf } from "../../formula/graph.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { LEAST_BLOCK } from "../../kernel/walk/block.ts";
 import { formulaWork } from "../../kernel/work.ts";
-import { columnsOf, concatenated } from "../../numerics/arrays.ts";
+import { columnsOf, concatenated, total } from "../../numerics/arrays.ts";
 import { stableError } from "../../numerics/confidence.ts";
 import { ALLOWANCE, raised } from "../../numerics/costs.ts";
 import { Ranking } from "../../numerics/histogram.ts";
@@ -49,17 +50,18 @@ export function costingOf(
 /** One column for each quadrature over the data. */
 export type Costs = readonly Float64Array[];
 
-/** Costs the walkers whose state is in these columns, at step n. */
+/** Costs the walkers whose state is in these columns, at step n. Columns that staggering has added are ignored. */
 export type Coster = (state: readonly Float64Array[], n: number) => Sliced<Costs>;
 
 export function costerOf(costing: Costing | undefined, kernels: Kernels): Coster {
   const evaluators = (costing?.rules ?? []).map((rule) => kernels.evaluator(rule));
+  const size = total(costing?.rules[0].inputs.map(({ shape }) => sizeOf(shape)) ?? [1]) - 1;
   return function* (state, n) {
     const count = state[0].length;
     const costs = columnsOf(evaluators.length, count);
     for (let from = 0; from < count; from += SLICE) {
       const to = Math.min(count, from + SLICE);
-      const inputs = [...state.map((column) => column.subarray(from, to)), n];
+      const inputs = [...state.slice(0, size).map((column) => column.subarray(from, to)), n];
       evaluators.forEach((evaluate, k) => evaluate(inputs, to - from, [costs[k].subarray(from, to)]));
       yield;
     }
