@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { AVERAGE, COIN, DOUBLE_WELL, expectCovers, LMS, settled } from "./support.js";
+import { AVERAGE, COIN, DOUBLE_WELL, expectCovers, LMS, normalBelow, settled } from "./support.js";
 
 /** w ← m w + x, where m is 2 with the probability p, and else 1/2. */
 const kesten = (p) => ({
@@ -219,6 +219,23 @@ describe("exact equilibrium", () => {
       rate: 0.1,
     });
     expectCovers(relaxation, -1 / Math.log(1 - 0.1 * 0.4), 0.5);
+  });
+
+  it("places the edge of a condition that runs along an axis of a plane", async () => {
+    const edges = [0.013, 0.052, 0.097, 0.141, 0.188];
+    const plane = {
+      weights: { a: 0, b: 0 },
+      data: { x: "normal(0, 1)", y: "normal(0, 1)" },
+      update: { a: "x - a", b: "y - b" },
+      rate: 0.05,
+    };
+    const found = await settled(plane, {
+      expect: edges.map((edge) => `a > ${edge} and b > 0.03`),
+      tolerance: 1e-4,
+    });
+    const above = (edge) => normalBelow(-edge / Math.sqrt(0.05 / 1.95));
+    for (const edge of edges)
+      expect(found.expect[`a > ${edge} and b > 0.03`].value).toBeCloseTo(above(edge) * above(0.03), 4);
   });
 
   it("holds under momentum, whose current circulates", async () => {

@@ -7,6 +7,7 @@ import {
   partsOf,
   pictureOf,
   roughnessOf,
+  staggeredMiddles,
 } from "../../chain/density.ts";
 import {
   alongAxes,
@@ -280,9 +281,11 @@ export class GridReader {
       const atPlaces = valuesAt(step, formula, coordinatesOf(box), n, this.#kernels);
       const affordable = Math.floor((FINE_POINTS / size) ** (1 / axes.length));
       const perCell = Math.min(MOST_PER_CELL, Math.max(2, affordable));
-      const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
-      const values = averageOverCells(axes, perCell, valuesAt(step, formula, middles, n, this.#kernels));
-      const cut = values.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
+      const averaged = (points: Float64Array[]) =>
+        averageOverCells(axes, perCell, valuesAt(step, formula, points, n, this.#kernels));
+      const even = averaged(mesh(axes.map((axis) => middlesOf(axis, perCell))));
+      const cut = even.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
+      const values = axes.length > 1 ? averaged(staggeredMiddles(axes, perCell)) : even;
       sampled = { values: onNodes(this.#space, values), cut };
     }
     this.#sampled.set(key, sampled);
