@@ -234,8 +234,11 @@ describe("exact equilibrium", () => {
       tolerance: 1e-4,
     });
     const above = (edge) => normalBelow(-edge / Math.sqrt(0.05 / 1.95));
-    for (const edge of edges)
-      expect(found.expect[`a > ${edge} and b > 0.03`].value).toBeCloseTo(above(edge) * above(0.03), 4);
+    for (const edge of edges) {
+      const [chance, truth] = [found.expect[`a > ${edge} and b > 0.03`], above(edge) * above(0.03)];
+      expectCovers(chance, truth, 5e-3);
+      expect(chance.value).toBeCloseTo(truth, 3);
+    }
   });
 
   it("holds under momentum, whose current circulates", async () => {

@@ -57,12 +57,16 @@ interface Sampled {
   readonly values: Float64Array;
   /** For one that jumps: at each place of the box, how far the mean is from the value at the place itself. */
   readonly cut?: Float64Array;
+  /** For the same: the values from points that are not staggered. */
+  readonly even?: Float64Array;
   /** For one with a pole on a node: the values from half as many points between the nodes. */
   readonly rough?: Float64Array;
 }
 
 /** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
 const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
+/** Those points are as far apart on every grid, so levels do not show their error. Staggering them leaves about this share of it. */
+const LEFT_BY_STAGGERING = 1 / 8;
 /** By the number of axes: the points to a cell beside a pole. They are as many on every grid, so that levels show their error. */
 const BETWEEN_NODES = [64, 4, 2];
 /** A pole has a mean if the formula grows by no more than this between these two distances, against the range: as x^−1/3. */
@@ -117,11 +121,13 @@ export class GridReader {
         return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
       },
       expectation: (index) => {
-        const { values, cut, rough } = this.#sample(index, n);
+        const { values, cut, even, rough } = this.#sample(index, n);
         const mean = meanOf(values, masses);
         if (rough) return { ...mean, error: mean.error + 2 * Math.abs(mean.value - dot(rough, masses)) };
+        if (!cut || !even) return mean;
+        const misplaced = LEFT_BY_STAGGERING * Math.abs(dot(values, masses) - dot(even, masses)) || 0;
         // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
-        return cut ? { ...mean, error: mean.error + 2 * this.#roughnessAt(cut, masses) } : mean;
+        return { ...mean, error: mean.error + misplaced + 2 * this.#roughnessAt(cut, masses) };
       },
     };
   }
@@ -286,7 +292,7 @@ export class GridReader {
       const even = averaged(mesh(axes.map((axis) => middlesOf(axis, perCell))));
       const cut = even.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
       const values = axes.length > 1 ? averaged(staggeredMiddles(axes, perCell)) : even;
-      sampled = { values: onNodes(this.#space, values), cut };
+      sampled = { values: onNodes(this.#space, values), even: onNodes(this.#space, even), cut };
     }
     this.#sampled.set(key, sampled);
     return sampled;
