@@ -3,8 +3,9 @@
  * 0 or 1 / size. Here it has points of its own, and its exact weight.
  */
 import { concatenated, indices, normalised, product, scaled, total } from "./arrays.ts";
+import { bisected } from "./crossings.ts";
 import { chancesOf, type Cubature, inverseOf, isContinuous, sampledRule } from "./cubature.ts";
-import type { Law } from "./law.ts";
+import type { ContinuousLaw, Law } from "./law.ts";
 import { DEEPEST, massOf, profileOf, quantileFunction } from "./profile.ts";
 import { sobol } from "./random.ts";
 
@@ -37,6 +38,24 @@ const COMMON = 0.5;
 const PAIRED = 4;
 /** The least points of a stratum for each of its parts. */
 const PART_POINTS = 4;
+const LIKELIEST_TAIL = 0.01;
+/** A heavy tail is cut into slices this wide, in units of its profile, and into no more than so many on each side. */
+const TAIL = { width: 2, slices: 16 };
+
+/** With slices for the two tails, each of which is this likely. */
+export function withTails(law: ContinuousLaw, chance = LIKELIEST_TAIL): Law {
+  const profile = profileOf(law, DEEPEST);
+  const { low, high } = profile;
+  const mass = Math.min(chance, LIKELIEST_TAIL) * massOf(profile, [low, high]);
+  const [, edge] = bisected((t) => massOf(profile, [t, high]) < mass, [0, high], 20);
+  const count = Math.min(TAIL.slices, Math.ceil((high - edge) / TAIL.width));
+  // The slices widen outwards, since the near ones hold most of any moment that exists.
+  const endOf = (k: number) => edge + (high - edge) * (k / count) ** 2;
+  const upper = indices(count).map((k) => [endOf(k), endOf(k + 1)] as const);
+  const lower = upper.map(([from, to]) => [-to, -from] as const).toReversed();
+  const inner = law.slices?.filter(([from, to]) => from > -edge && to < edge) ?? [];
+  return { ...law, slices: [...lower, ...inner, ...upper] };
+}
 
 export function partsOf(law: Law): Part[] {
   if (!isContinuous(law)) {
@@ -98,7 +117,12 @@ function groupsOf(laws: readonly Law[]): Group[] {
  * Rules of `size` points without rare values, and about as many with. There is one for each of the `turns`, and together they
  * are one rule that many times larger.
  */
-export function stratifiedRules(laws: readonly Law[], size: number, seed: number, turns = 1): Cubature[] {
+export function stratifiedRules(given: readonly Law[], size: number, seed: number, turns = 1): Cubature[] {
+  // The tails that a plain sample misses hold a share of Student's variance that hardly falls with its size.
+  const tailed = new Map(
+    [...new Set(given)].map((law) => [law, law.kind === "student" ? withTails(law) : law]),
+  );
+  const laws = given.map((law) => tailed.get(law)!);
   const groups = groupsOf(laws);
   const most = groups.length > PAIRED ? 1 : 2;
   const strata = groups.reduce<Stratum[]>(

@@ -125,7 +125,9 @@ const scrambleAt = (refinement: number) => Math.round(64 * Math.log2(refinement)
 /** About how many points `quadratureAt` has, without making it. */
 export function quadratureSize(laws: readonly Law[], refinement: number): number {
   if (isProduct(laws, refinement)) return productSize(laws, refinement);
-  return sampleSize(laws, refinement) * (laws.some(hasRareValues) ? 2 : 1);
+  return (
+    sampleSize(laws, refinement) * (laws.some((law) => hasRareValues(law) || law.kind === "student") ? 2 : 1)
+  );
 }
 
 /** Whether the rule sums the data exactly. */

@@ -8,11 +8,16 @@ import { listed, quoted, withCommas } from "../formula/wording.ts";
 import { withRareValues } from "../model/rare-draws.ts";
 import { type Draw, parameterBindings, stateSize, type Step, variablesOf } from "../model/step.ts";
 import { indices } from "../numerics/arrays.ts";
-import { bisected } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous } from "../numerics/cubature.ts";
-import type { ContinuousLaw, Law } from "../numerics/law.ts";
-import { DEEPEST, massOf, profileOf } from "../numerics/profile.ts";
-import { chanceOf, type Group, groupOf, hasRareValues, partsOf, stratumRule } from "../numerics/strata.ts";
+import {
+  chanceOf,
+  type Group,
+  groupOf,
+  hasRareValues,
+  partsOf,
+  stratumRule,
+  withTails,
+} from "../numerics/strata.ts";
 import { lawsOf } from "./nodes.ts";
 
 export interface RareCause {
@@ -27,8 +32,6 @@ export interface RareCause {
 const WELL_SEEN = 100;
 /** The points of a rule for the data given a cause. */
 const POINTS = 256;
-/** A heavy tail is cut into slices this wide, in units of its profile, and into no more than so many on each side. */
-const TAIL = { width: 2, slices: 16 };
 /** A feature that moves with the state is not followed in a state of more scalars than this. */
 const MOST_STATE = 64;
 
@@ -79,21 +82,6 @@ function drawsAt(step: Step, state: readonly number[]): Draw[] {
     step.state.map(({ next }) => next),
     known,
   );
-}
-
-/** With slices for the two tails, each of which is this likely. */
-function withTails(law: ContinuousLaw, chance: number): Law {
-  const profile = profileOf(law, DEEPEST);
-  const { low, high } = profile;
-  const mass = Math.min(chance, 0.01) * massOf(profile, [low, high]);
-  const [, edge] = bisected((t) => massOf(profile, [t, high]) < mass, [0, high], 20);
-  const count = Math.min(TAIL.slices, Math.ceil((high - edge) / TAIL.width));
-  // The slices widen outwards, since the near ones hold most of any moment that exists.
-  const endOf = (k: number) => edge + (high - edge) * (k / count) ** 2;
-  const upper = indices(count).map((k) => [endOf(k), endOf(k + 1)] as const);
-  const lower = upper.map(([from, to]) => [-to, -from] as const).toReversed();
-  const inner = law.slices?.filter(([from, to]) => from > -edge && to < edge) ?? [];
-  return { ...law, slices: [...lower, ...inner, ...upper] };
 }
 
 function wordsFor({ origin }: Step, { variable, law }: Draw, kept: readonly number[]): string {

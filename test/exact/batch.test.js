@@ -5,6 +5,13 @@ import { matchedWeights, momentsOfMean, monomials } from "../../src/numerics/mom
 import { AVERAGE, DOUBLE_WELL, evolved, expectCovers, LMS, passed, settled } from "./support.js";
 
 describe("a batch", () => {
+  it("of Student noise has the variance that lies in its far tails", async () => {
+    const heavy = { ...AVERAGE, data: { x: "student(3)" }, rate: 0.25, batch: 3 };
+    const { snapshots } = await evolved(heavy, { at: 8, tolerance: 0.01 });
+    const truth = (0.25 ** 2 * (1 - 0.75 ** 16)) / (1 - 0.75 ** 2);
+    expectCovers(snapshots[0].variance.w, truth, 0.01 * truth);
+  });
+
   it("of normal data escapes as one draw of less noise does", async () => {
     const [batched, single] = await Promise.all([
       passed({ ...DOUBLE_WELL, batch: 4 }),
