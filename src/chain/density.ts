@@ -3,6 +3,7 @@
  * node is that mass over ∫ Lⱼ, and Σ Pⱼ Lⱼ is a density of the same order of accuracy, and of the same total.
  */
 import { mesh, product, runningTotal, total } from "../numerics/arrays.ts";
+import { GOLDEN } from "../numerics/random.ts";
 import { cellsOf, STENCIL } from "./interpolation.ts";
 import { type Axis, indexAlong, neighbourAlong, pointsOf, type Space } from "./space.ts";
 
@@ -96,7 +97,7 @@ export function middlesOf({ kind, nodes }: Axis, perCell: number): Float64Array 
 }
 
 /** The multiples of these, and their sums, spread evenly modulo 1. */
-const STAGGERS = [(Math.sqrt(5) - 1) / 2, Math.SQRT2, Math.sqrt(3)];
+const STAGGERS = [GOLDEN, Math.SQRT2, Math.sqrt(3)];
 
 /**
  * The mesh of `middlesOf`, with each line moved within its pieces by a share of its own. A jump that runs along an axis would

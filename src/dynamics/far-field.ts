@@ -144,19 +144,15 @@ function search(first: Point, { field, walls }: Ground) {
   return { flat, found, spent: field.spent };
 }
 
+/** What a question adds to a step, and no search reads. */
+const ASKED = new Set<string>(["targets", "expectations", "progress"] satisfies (keyof Step)[]);
+
 const searches = new WeakMap<Step["H"], { terms: readonly unknown[]; result: ReturnType<typeof search> }>();
 
 /** Every method of a report asks for the same one. Its work counts each time, so that no decision depends on which came first. */
 function searched(step: Step, first: Point, n: number, ground: Ground): ReturnType<typeof search> {
-  const terms = [
-    step.state,
-    step.data,
-    step.parameters,
-    step.rate,
-    step.momentum,
-    step.scheduled && n,
-    ...first,
-  ];
+  const rule = Object.entries(step).flatMap(([field, value]) => (ASKED.has(field) ? [] : [value]));
+  const terms = [...rule, step.scheduled && n, ...first];
   if (!searches.get(step.H)?.terms.every((term, k) => term === terms[k]))
     searches.set(step.H, { terms, result: search(first, ground) });
   const { result } = searches.get(step.H)!;

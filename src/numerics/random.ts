@@ -1,5 +1,8 @@
 /** Seeded points for sampled means: pseudo-random words, and quasi-random points. */
 
+/** Its multiples spread the most evenly modulo 1. */
+export const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
 const BITS = 32;
 const UNIT = 2 ** -BITS;
 

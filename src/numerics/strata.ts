@@ -42,8 +42,12 @@ const LIKELIEST_TAIL = 0.01;
 /** A heavy tail is cut into slices this wide, in units of its profile, and into no more than so many on each side. */
 const TAIL = { width: 2, slices: 16 };
 
-/** With slices for the two tails, each of which is this likely. */
-export function withTails(law: ContinuousLaw, chance = LIKELIEST_TAIL): Law {
+/** The tails that a plain sample misses hold a share of Student's variance that hardly falls with its size. */
+export const hasHeavyTails = (law: Law) => law.kind === "student";
+
+/** If its tails are heavy: with slices for the two, each of which is this likely. */
+export function withHeavyTails(law: Law, chance = LIKELIEST_TAIL): Law {
+  if (!hasHeavyTails(law)) return law;
   const profile = profileOf(law, DEEPEST);
   const { low, high } = profile;
   const mass = Math.min(chance, LIKELIEST_TAIL) * massOf(profile, [low, high]);
@@ -118,10 +122,7 @@ function groupsOf(laws: readonly Law[]): Group[] {
  * are one rule that many times larger.
  */
 export function stratifiedRules(given: readonly Law[], size: number, seed: number, turns = 1): Cubature[] {
-  // The tails that a plain sample misses hold a share of Student's variance that hardly falls with its size.
-  const tailed = new Map(
-    [...new Set(given)].map((law) => [law, law.kind === "student" ? withTails(law) : law]),
-  );
+  const tailed = new Map([...new Set(given)].map((law) => [law, withHeavyTails(law)]));
   const laws = given.map((law) => tailed.get(law)!);
   const groups = groupsOf(laws);
   const most = groups.length > PAIRED ? 1 : 2;

@@ -14,7 +14,7 @@ import {
 import type { Rule } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { evenRule, evenSize, slicedSize, smoothRule } from "../numerics/profile.ts";
-import { hasRareValues, stratifiedRule, stratifiedRules } from "../numerics/strata.ts";
+import { hasHeavyTails, hasRareValues, stratifiedRule, stratifiedRules } from "../numerics/strata.ts";
 
 /** With more continuous variables than this, a product rule grows too fast to be refined. */
 const MOST_PRODUCT_VARIABLES = 4;
@@ -126,7 +126,7 @@ const scrambleAt = (refinement: number) => Math.round(64 * Math.log2(refinement)
 export function quadratureSize(laws: readonly Law[], refinement: number): number {
   if (isProduct(laws, refinement)) return productSize(laws, refinement);
   return (
-    sampleSize(laws, refinement) * (laws.some((law) => hasRareValues(law) || law.kind === "student") ? 2 : 1)
+    sampleSize(laws, refinement) * (laws.some((law) => hasRareValues(law) || hasHeavyTails(law)) ? 2 : 1)
   );
 }
 

@@ -16,7 +16,7 @@ import {
   hasRareValues,
   partsOf,
   stratumRule,
-  withTails,
+  withHeavyTails,
 } from "../numerics/strata.ts";
 import { lawsOf } from "./nodes.ts";
 
@@ -45,7 +45,7 @@ export function rareCausesOf(step: Step, steps: number, state?: readonly number[
   return draws.flatMap((draw) => {
     const count = sizeOf(draw.variable.shape);
     const [first, rarest] = [(end += count) - count, WELL_SEEN / (steps * count)];
-    const law = draw.law.kind === "student" ? withTails(draw.law, rarest) : draw.law;
+    const law = withHeavyTails(draw.law, rarest);
     if (!hasRareValues(law)) return [];
     const parts = partsOf(law);
     let expected = 0;

@@ -5,6 +5,7 @@
  */
 import { withRoom } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
+import { GOLDEN } from "../numerics/random.ts";
 
 export interface Roulette {
   /** θ */
@@ -16,9 +17,6 @@ export interface Room {
   weights: Float64Array;
   readonly columns: Float64Array[];
 }
-
-/** Its multiples spread the most evenly modulo 1. */
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** By systematic sampling. `room` may be the rule's own. */
 export function survivorsOf(

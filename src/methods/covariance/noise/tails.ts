@@ -4,6 +4,7 @@
  */
 import { addScaled, total } from "../../../numerics/arrays.ts";
 import { type Matrix, rowOf, rowsOf } from "../../../numerics/matrix.ts";
+import { GOLDEN } from "../../../numerics/random.ts";
 import { largestOf, leastIndex, momentExists } from "../../../numerics/tail.ts";
 
 /** Where the least that α may be is above these, the changes under refinement cover what the mean and the variance lack. */
@@ -15,7 +16,6 @@ const ANCHOR = 32;
  * is clearly below 2 counts as such. Otherwise the rest of the tail is at most this factor times that share.
  */
 const FAINT = { share: 1e-5, factor: 100 };
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** The worst that the samples of one run have shown. */
 export interface Tails {
