@@ -89,6 +89,7 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
   const linear = linearised(step, place).state;
   const factors = linear.filter((own, k) => own.scaled && moving.includes(state[k])).map(({ next }) => next);
   const memory = linear.filter(({ scaled }) => !scaled).map(({ variable }) => variable);
+  const hasMemory = dependsOn(factors, memory);
   if (inherited === 0) return null;
   const { trial } = ALLOWANCE.tailIndex;
   const followed = state.flatMap((own) => own.labels.map(() => moving.includes(own)));
@@ -100,7 +101,7 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     );
     // Momentum and state make the length of a vector swing before it settles.
     const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
-    const effort = { work: trial / 4, seed: 0, aim };
+    const effort = { work: trial / 4, seed: 0, aim: hasMemory ? undefined : aim };
     const { value, error } = yield* productGrowth(step, { ...place, followed }, order, effort, kernels);
     return error < Infinity && value + doubt * error > 0;
   }
@@ -109,14 +110,13 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     return (yield* mayGrowAt(DECISIVE.low, cause === CAUSES.slow ? -1 : undefined)) ? { cause } : null;
   }
   // Other state may tame the factors, as that of Adam does, so only an affine rule is judged by them.
-  if (dependsOn(factors, memory)) {
+  if (hasMemory) {
     // Factors that only go round a cycle have no loud stretches.
     const sources = [...factors, ...upstreamOf(factors, state).map(({ next }) => next)];
-    const isRandom = dependsOn(
-      sources,
-      data.draws.map(({ variable }) => variable),
-    );
-    return isAffine && isRandom ? yield* untold(CAUSES.memory) : null;
+    const feeding = data.draws.filter(({ variable }) => dependsOn(sources, [variable]));
+    if (!isAffine || feeding.length === 0) return null;
+    // Clones would miss the loud stretches of data that has no bound.
+    return isUnbounded(lawsOf(feeding)) ? { cause: CAUSES.memory } : yield* untold(CAUSES.memory);
   }
   if (hasSwitch(factors, continuous, variablesOf(step))) return yield* untold(CAUSES.switch);
   const drawn = data.draws.filter(({ variable }) => dependsOn(factors, [variable]));

@@ -51,12 +51,15 @@ const OPERATIONS: Readonly<Record<Operator, BinaryOp>> = {
 };
 
 /** Refuses a call with the wrong number of arguments. A last parameter "…" stands for any number more. */
-export function checkArity({ callee, args }: Call, parameters: readonly string[]): void {
+export function checkArity({ callee, args }: Call, parameters: readonly string[], otherwise = ""): void {
   const fits =
     parameters.at(-1) === "…" ? args.length >= parameters.length - 1 : args.length === parameters.length;
   if (fits) return;
   const given = `${args.length} argument${args.length === 1 ? "" : "s"}`;
-  fail(callee, `${callee.name} does not take ${given}. Write ${callee.name}(${parameters.join(", ")}).`);
+  fail(
+    callee,
+    `${callee.name} does not take ${given}. Write ${callee.name}(${parameters.join(", ")})${otherwise}.`,
+  );
 }
 
 /** The shape to which all of these broadcast. */
@@ -145,7 +148,8 @@ export abstract class Compiler {
     const builtin = FUNCTIONS.get(call.callee.name);
     if (!builtin) return this.callOther(call);
     const ofOne = call.args.length === 1 ? builtin.ofOne : undefined;
-    if (!ofOne) checkArity(call, builtin.parameters);
+    if (!ofOne)
+      checkArity(call, builtin.parameters, builtin.ofOne && `, or ${call.callee.name}(x) over an array`);
     const joins = call.callee.name === "concat";
     const args = call.args.map((arg) => (joins ? this.#compileMaybeEmpty(arg) : this.compile(arg)));
     this.spend(

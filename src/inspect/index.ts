@@ -5,19 +5,19 @@ import { QuadratureErrors } from "../estimate/refined-means.ts";
 import { missedByQuadrature } from "../estimate/step-check.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import { averaged, inputStateOf } from "../model/process/long-run.ts";
+import { averaged, inputStateOf, unevenWeight } from "../model/process/long-run.ts";
 import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import { frozenAtStart } from "../quadrature/frozen-step.ts";
-import type { Inspection, Stability } from "../result/inspection.ts";
+import { frozenAtStart, type FrozenStep } from "../quadrature/frozen-step.ts";
+import type { Inspection, Optimum, Stability } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
 import { noiseFreePointsOf } from "./noise-free.ts";
 import { pointOf } from "./point.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
 import { eigenvalueSpreadOf, stabilityOf } from "./stability/index.ts";
-import { soleWell, soleZero, wellsOf } from "./wells.ts";
+import { exactCostAt, soleWell, soleZero, wellsOf } from "./wells.ts";
 import { zeroFromStart } from "./zeros.ts";
 
 export { expansionOf } from "./point.ts";
@@ -50,7 +50,7 @@ export function* inspectionOf(
   const missed = missedByQuadrature(step, undefined, kernels);
   const optima = inputStateOf(step).length > 0 ? null : (wells?.optima ?? null);
   const noiseFreePoints = optima && (yield* noiseFreePointsOf(given, frozen, wells!.noiseFree, work));
-  const minimumCost = stability && optima?.length === 1 ? optima[0].cost : null;
+  const minimumCost = stability && optima?.length === 1 ? leastCost(given, frozen, optima[0], work) : null;
   const eigenvalueSpread = stability && (yield* eigenvalueSpreadOf(given, kernels, budget));
   return {
     rate,
@@ -74,6 +74,14 @@ export function* inspectionOf(
       ...replacementWarnings(given),
     ],
   };
+}
+
+/** A short batch gives its rows more weight in the drift than in the cost, which is then least elsewhere than at the `optimum`. */
+function leastCost(given: Step, frozen: FrozenStep, optimum: Optimum, work: number): number | null {
+  if (!unevenWeight(given)) return optimum.cost;
+  const even = frozenAtStart(averaged(given, { weighsRows: true }), frozen.kernels);
+  const zero = zeroFromStart(even, 1, work);
+  return zero ? exactCostAt(frozen, zero.at) : null;
 }
 
 function untold(stability: Stability | null): Warning[] {

@@ -5,7 +5,7 @@
 import { concatenated, indices, normalised, product, scaled, total } from "./arrays.ts";
 import { bisected } from "./crossings.ts";
 import { chancesOf, type Cubature, inverseOf, isContinuous, sampledRule } from "./cubature.ts";
-import type { ContinuousLaw, Law } from "./law.ts";
+import type { Law } from "./law.ts";
 import { DEEPEST, massOf, profileOf, quantileFunction } from "./profile.ts";
 import { sobol } from "./random.ts";
 

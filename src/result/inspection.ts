@@ -105,7 +105,7 @@ export interface Inspection {
   optima: Optimum[] | null;
   /** By ascending first weight; `null` where `optima` is. Absent from results that release 0.1 saved. */
   noiseFreePoints?: NoiseFreePoint[] | null;
-  /** For an affine rule with one optimum and a loss: the cost there. */
+  /** For an affine rule with one optimum and a loss: the cost there, or where it would be but for a short last batch. */
   minimumCost?: number;
   /** For an affine rule: the largest eigenvalue of −<∂H/∂w> over the smallest, in size. */
   eigenvalueSpread?: number;

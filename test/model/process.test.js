@@ -121,6 +121,32 @@ describe("a mean is over the long-run law", () => {
     expect(costOf({ ...TAPS, ...line, table: { columns: { x }, order: "cycle" } })).toBeCloseTo(played, 10);
   });
 
+  /** The mean of xₙ xₙ₋ₖ over all rows of a long run, from the share of such pairs that lie in one epoch. */
+  function shuffledProduct(x, order, k) {
+    const [rows, squares] = [x.length, dot(x, x)];
+    const apart = (total(x) ** 2 - squares) / (rows * (rows - 1));
+    if (k === 0 || (order === "shuffle-once" && k % rows === 0)) return squares / rows;
+    const within = order === "shuffle" ? Math.max(0, 1 - k / rows) : 1;
+    return within * apart + (1 - within) * (total(x) / rows) ** 2;
+  }
+
+  describe.each(["shuffle", "shuffle-once"])("of a line under %s", (order) => {
+    test.each([[[1, -1]], [[1, -2, 4]], [[1, -2, 4, 3]]])("on the rows %j", (x) => {
+      const wanted = quadratic((k) => shuffledProduct(x, order, k));
+      for (const line of [called, written])
+        expect(costOf({ ...TAPS, ...line, table: { columns: { x }, order } })).toBeCloseTo(wanted, 10);
+    });
+
+    test.each([1, 2, 3])("and so is the loss of `averaged`, in batches of %i", (batch) => {
+      const x = [1, -2, 4];
+      const keys = { let: { u: "delay(x, 2)" }, loss: "w * u[0] * u[1]", batch };
+      const step = averaged(stepOf({ ...keys, table: { columns: { x }, order } }));
+      const { means, isExact } = averager({ ...moveOf(step), outputs: [step.loss] }, 4, kernels);
+      expect(isExact).toBe(true);
+      expect(means([1, 0], 1)[0][0]).toBeCloseTo(shuffledProduct(x, order, 1), 10);
+    });
+  });
+
   test("but not of a drifting target, a latch or a teacher drawn at the start", () => {
     const data = { x: "normal(0, 1)", flip: "bernoulli(0.5)" };
     for (const [start, next] of [

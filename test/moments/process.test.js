@@ -219,6 +219,57 @@ test.each(["normal(0, 1)", "uniform(-sqrt(3), sqrt(3))"])(
   },
 );
 
+test("descent follows an expectation and a target where a chain or a recording feeds the rule", async () => {
+  const chain = {
+    weights: { w: 0 },
+    data: { x: "markov([-1, 2], [[0.9, 0.1], [0.3, 0.7]])" },
+    state: { last: { start: 5, next: "x" } },
+    loss: "(x - w)^2 / 2",
+    rate: 0.1,
+  };
+  const path = await ask("evolve", chain, { method: "descent", at: 5, expect: ["w", "last"] });
+  expectExact(path.expect.w, -0.25 * (1 - 0.9 ** 5));
+  expectExact(path.expect.last, -0.25);
+  expect(path.codes).toEqual([]);
+  expect((await ask("passage", chain, { method: "descent", target: "w < -0.1" })).mean.value).toBe(5);
+
+  const recording = {
+    weights: { w: 0 },
+    table: { columns: { x: [1, 2, -1] }, order: "cycle" },
+    let: { u: "delay(x, 2)" },
+    loss: "(u[0] - w * u[1])^2 / 2",
+    rate: 0.1,
+  };
+  // w = −(1 − 0.8ⁿ) / 6.
+  expect((await ask("passage", recording, { method: "descent", target: "w < -0.1" })).mean.value).toBe(5);
+});
+
+test("the optimum of a predictor on shuffled rows allows for the rows of an epoch being different", async () => {
+  const model = {
+    weights: { w: 0 },
+    table: { columns: { x: [1, -1] }, order: "shuffle" },
+    let: { u: "delay(x, 2)" },
+    loss: "(u[0] - w * u[1])^2 / 2",
+    rate: 0.01,
+  };
+  const { optima, minimumCost } = await engine.inspect(defineModel(model));
+  expect([optima[0].at[0], minimumCost]).toEqual([expect.closeTo(-0.5, 9), expect.closeTo(0.375, 9)]);
+  const { expect: means, variance, codes } = await ask("equilibrium", model, { expect: ["cost"] });
+  expectExact(means.cost, 0.375 + variance.w.value / 2);
+  // Every step multiplies w by 0.99.
+  expect(codes).toEqual([]);
+});
+
+test("the minimum cost is not that at the optimum to which a short last batch pulls", async () => {
+  const x = [1, -0.5, 2, 0.3, 1.4];
+  const table = { columns: { x }, order: "cycle" };
+  const { optima, minimumCost } = await engine.inspect(
+    defineModel({ weights: { w: 0 }, table, loss: "(x - w)^2 / 2", batch: 2, rate: 0.01 }),
+  );
+  expect(optima[0].at[0]).toBeCloseTo((0.25 + 1.15 + 1.4) / 3, 9);
+  expect(minimumCost).toBeCloseTo(varianceOf(x) / 2, 9);
+});
+
 test("the cost of a drifting target is that of the present one", async () => {
   const model = {
     weights: { w: 0 },

@@ -64,6 +64,8 @@ const SYNONYMS = new Map(
     logistic: "sigmoid(x)",
     softmax: "exp(x - logsumexp(x))",
     tan: "sin(x) / cos(x)",
+    acos: "pi / 2 - asin(x)",
+    inv: "solve(A, b) for the product of A's inverse and b",
     gaussian: "normal(mean, sd)",
     N: "normal(mean, sd)",
   }),

@@ -33,7 +33,8 @@ export function inLongRun(
   const all = [...made, ...memory.remembered];
   if (upstreamOf([value], all).length === 0) return { value, draws: exemplar.draws };
 
-  const row = constants.rule.order === "cycle" ? exemplar.table : undefined;
+  const { order } = constants.rule;
+  const row = order === "cycle" ? exemplar.table : undefined;
   // Under a batch, `state` sees the first exemplar of each step, and so only some of a sequence.
   const sequences = [...made.map((own) => own.variable), ...(row ? [row.row] : [])];
   const skips = ({ next }: StateVariable) =>
@@ -66,6 +67,8 @@ export function inLongRun(
     draws: exemplar.draws,
     startDraws: memory.startDraws,
     parameters: new Map(parameters.all.map((own) => [own.variable.name, own.values])),
+    shuffle:
+      order === "random" || order === "cycle" ? undefined : exemplar.table && { ...exemplar.table, order },
   };
   const steady = longRunData([inTurn(value)], state, setting, `long-run:${parameters.all.length}`, weights);
   for (const own of steady.parameters) parameters.add(own.variable.name, own.variable.shape, own.values);

@@ -148,13 +148,12 @@ export function withDrawnRows(step: Step): Step {
   return epochs && epochs.order !== "cycle" ? reopened(step, epochs) : step;
 }
 
-/** Under `cycle`, the loss of each batch weighted by its size, so that the mean over an epoch's steps is that over the rows. */
-export function withRowsAlike(step: Step): Step {
-  const { batch, epochs } = step.data;
-  const short = epochs?.order === "cycle" && shortBatch(epochs.rows, batch);
-  if (!short || !step.loss) return step;
+/** If the last batch is short: a weight for each by its size, so that the mean over an epoch's steps is that over the rows. */
+export function rowWeight({ data: { batch, epochs } }: Step): Expr | undefined {
+  const short = epochs && shortBatch(epochs.rows, batch);
+  if (!short) return undefined;
   const [last, other] = [short.size, batch].map((size) => scalar((size * epochs.period) / epochs.rows));
-  return { ...step, loss: mul(select(short.when, last, other), step.loss) };
+  return select(short.when, last, other);
 }
 
 /** `epochs.open`, with what has been changed in `step` since it was lowered. */

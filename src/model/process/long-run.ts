@@ -1,22 +1,23 @@
 /**
  * A data process in its long-run law, as formulas of independent draws. Finite state is drawn from its stationary law some
  * steps back, and then run forward on fresh draws until it has filled the delay lines. So the taps of a line are as
- * correlated as its source makes them, and under `cycle` they are consecutive rows. Under a shuffle they count as independent.
+ * correlated as its source makes them, and under `cycle` they are consecutive rows. Those of a shuffle are in `recent-rows.ts`.
  * `inputs.ts` gives the law of other state that multiplies the weights.
  */
-import { reshape, stack, take, variable } from "../../formula/build.ts";
+import { mul, reshape, stack, take, variable } from "../../formula/build.ts";
 import type { Expr, Variable } from "../../formula/graph.ts";
-import { substitute, variableNames } from "../../formula/rewrite.ts";
+import { dependsOn, substitute, variableNames } from "../../formula/rewrite.ts";
 import { longRunOf } from "../../numerics/finite-chain.ts";
 import { type Draw, type Parameter, parameterBindings, type StateVariable, type Step } from "../step.ts";
-import { autonomousOf, type Line, linesAmong, upstreamOf } from "./autonomous.ts";
-import { withDrawnRows, withRowsAlike } from "./epochs.ts";
+import { autonomousOf, type Line, linesAmong, linesOf, upstreamOf } from "./autonomous.ts";
+import { POSITION, rowWeight, withDrawnRows } from "./epochs.ts";
 import { inputsAmong, originOf } from "./inputs.ts";
 import { chainOf, FEW_EDGES, type Setting } from "./modes.ts";
+import { recentRows, type Shuffle } from "./recent-rows.ts";
 import { observedIn, pruned, withFormulas, withState } from "./rewrite.ts";
 
 export interface LongRunData {
-  /** Variable's name → its value, of the new draws and parameters. State that has no such law is absent. */
+  /** Variable's name → its value, of the new draws and parameters. State that has no such law is absent. So is a shuffle's row, unless state remembers it. */
   readonly values: ReadonlyMap<string, Expr>;
   /** Independent of each other, and of the step's own. */
   readonly draws: readonly Draw[];
@@ -35,7 +36,7 @@ function recurrentChainOf(group: readonly StateVariable[], setting: Setting) {
 export function longRunData(
   roots: readonly Expr[],
   autonomous: readonly StateVariable[],
-  setting: Setting,
+  setting: Setting & { readonly shuffle?: Shuffle },
   prefix: string,
   weights: readonly Variable[],
 ): LongRunData {
@@ -100,7 +101,15 @@ export function longRunData(
   }
   const depth = (origin?.depth ?? 0) + Math.max(0, ...depths.values());
 
+  const moves = state.map(({ next }) => next);
+  const shuffle = setting.shuffle && dependsOn(moves, [setting.shuffle.row]) ? setting.shuffle : undefined;
   const known = new Map<string, Expr>();
+  let rowsAt: ((ago: number) => Expr) | undefined;
+  if (shuffle) {
+    const below = (name: string, count: number) => drawn(`order:${name}`, { kind: "index", count });
+    const period = Math.ceil(shuffle.rows / (shuffle.row.shape.at(0) ?? 1));
+    rowsAt = recentRows(shuffle, depth, valueOf(POSITION.name, 0) ?? below("position", period), below);
+  }
   /** A variable's value so many steps `ago`. */
   function valueOf(name: string, ago: number): Expr | undefined {
     const key = `${name}:${ago}`;
@@ -110,6 +119,7 @@ export function longRunData(
   }
   function newValueOf(name: string, ago: number): Expr | undefined {
     const [own, line] = [byName.get(name), lines.get(name)];
+    if (name === shuffle?.row.name) return rowsAt!(ago);
     const draw = setting.draws.find((each) => each.variable.name === name);
     if (draw) return drawn(`${name}:${ago}`, draw.law, draw.variable.shape);
     if (!own || !(line || first.has(name))) return undefined;
@@ -127,8 +137,8 @@ export function longRunData(
   // From the past forward, since a long line is deeper than the stack.
   const stepwise = [...first.keys(), ...[...lines].flatMap(([name, { taps }]) => (taps ? [] : [name]))];
   for (let ago = depth; ago > 0; ago--) for (const name of stepwise) valueOf(name, ago);
-  const values = new Map([...first.keys(), ...lines.keys()].map((name) => [name, valueOf(name, 0)!]));
-  return { values, draws, parameters };
+  const names = [...first.keys(), ...lines.keys(), ...(shuffle ? [shuffle.row.name] : [])];
+  return { values: new Map(names.map((name) => [name, valueOf(name, 0)!])), draws, parameters };
 }
 
 const weightsOf = ({ state }: Step) =>
@@ -139,20 +149,33 @@ export function inputStateOf(step: Step): StateVariable[] {
   return inputsAmong(step.H, autonomousOf(step), weightsOf(step), step.data.draws);
 }
 
+/** `rowWeight`, if the short batch differs from the others by more than its size. */
+export const unevenWeight = (step: Step): Expr | undefined =>
+  step.data.epochs?.order === "cycle" || linesOf(step).length > 0 ? rowWeight(step) : undefined;
+
 /**
  * The step with its data process replaced by independent draws from the long-run law, which is what a mean step and a
- * drift should average over. Its noise is not the rule's own: that has correlations. The process leaves the state, unless a
- * target or an expectation reads it. With `keepsState` it stays, unread and still, so that a point of `given` is one of this step.
+ * drift should average over. Its noise is not the rule's own: that has correlations. The process leaves the state, but for what a
+ * target or an expectation reads. With `keepsState` it stays, unread and still, so that a point of `given` is one of this step.
+ * All rows count alike in its loss, and if it `weighsRows`, in H too.
  */
-export function averaged(given: Step, { keepsState = false } = {}): Step {
+export function averaged(given: Step, { keepsState = false, weighsRows = false } = {}): Step {
   if (!given.state.some(({ role }) => role === "state" || role === "process")) return given;
-  const step = withDrawnRows(withRowsAlike(given));
-  const keys = new Set(given.data.epochs?.keys.map(({ name }) => name));
+  const [open, weight] = [withDrawnRows(given), unevenWeight(given)];
+  const weighed = (value: Expr) => (weight ? mul(weight, value) : value);
+  const step = {
+    ...open,
+    loss: open.loss && weighed(open.loss),
+    H: weighsRows ? open.H.map(weighed) : open.H,
+  };
+  const { epochs } = given.data;
+  const keys = new Set(epochs?.keys.map(({ name }) => name));
   const autonomous = autonomousOf(step).filter((own) => !keys.has(own.variable.name));
   const setting = {
     draws: step.data.draws,
     startDraws: step.startDraws,
     parameters: parameterBindings(step),
+    shuffle: epochs?.order === "cycle" ? undefined : epochs,
   };
   const roots = [...step.state.filter((own) => !autonomous.includes(own)).map(({ next }) => next), ...step.H];
   const { values, draws, parameters } = longRunData(
@@ -165,15 +188,18 @@ export function averaged(given: Step, { keepsState = false } = {}): Step {
   if (values.size === 0 && !step.state.some(({ role }) => role === "process")) return given;
 
   const read = withFormulas(step, (formulas) => substitute(formulas, values));
-  const observed = keepsState ? [] : upstreamOf(observedIn(step), step.state);
+  const written = autonomous.filter(({ role }) => role !== "process");
+  const observed = keepsState ? [] : upstreamOf(observedIn(step), written);
   const isGone = (own: StateVariable) =>
-    (values.has(own.variable.name) || own.role === "process") &&
-    !(autonomous.includes(own) && observed.includes(own));
+    (values.has(own.variable.name) || own.role === "process") && !observed.includes(own);
   const gone = new Set(step.state.filter(isGone).map((own) => own.variable.name));
+  const ofGone = new Map([...values].filter(([name]) => gone.has(name)));
   const state = step.state.map((own, i): StateVariable => {
     if (gone.has(own.variable.name))
       return { ...own, role: "process", next: own.variable, walked: undefined };
-    return values.has(own.variable.name) ? own : read.state[i];
+    return values.has(own.variable.name)
+      ? { ...own, next: substitute([own.next], ofGone)[0] }
+      : read.state[i];
   });
   const result: Step = {
     ...read,

@@ -1,6 +1,6 @@
 /** The key `optimizer`: which one it names, and the formulas of its parameters. Names and defaults are PyTorch's. */
 import type { Syntax } from "../../formula/syntax.ts";
-import { listed, quoted, suggestion } from "../../formula/wording.ts";
+import { listed, nearest, quoted } from "../../formula/wording.ts";
 import type { Outline } from "./schema.ts";
 import type { Site } from "./site.ts";
 import type { ValueReader } from "./value.ts";
@@ -35,9 +35,10 @@ export function optimizerOf(outline: Outline, site: Site, read: ValueReader): Op
   const { name: written, ...given } = typeof optimizer === "string" ? { name: optimizer } : optimizer;
   const name = OPTIMIZERS.find((own) => own === written);
   if (!name) {
+    const meant = nearest(written, OPTIMIZERS);
     const advice = /^(sgd|momentum)$/i.test(written)
       ? 'Plain descent is the default: leave "optimizer" out, and for a heavy ball add "momentum".'
-      : suggestion(written, OPTIMIZERS, "optimizers");
+      : `${meant ? `Did you mean ${quoted(meant)}? ` : ""}The optimizers are ${listed(OPTIMIZERS)}.`;
     throw (typeof optimizer === "string" ? at : at.at("name")).mistake(
       `unknown optimizer ${quoted(written)}. ${advice}`,
     );

@@ -166,7 +166,9 @@ export function stabilityVerdicts(result: InspectResult): Verdict[] {
   // A rate that is stable for the mean alone may be far too high.
   const isOpen = above.length === 0 && (meanSquare === null || isUpperBound === true);
   const doubt = isOpen ? " Whether it is for the mean square is not known." : "";
-  const premise = hasMemory ? "" : " This assumes that the inputs are independent from step to step.";
+  const premise = hasMemory
+    ? ""
+    : " This assumes that inputs which multiply the weights are independent from step to step.";
   const grade = above.length === 0 && !isOpen ? "good" : below.length === 0 ? "poor" : "fair";
   const text = `The ${largestRate === undefined ? "rate" : "largest rate"} ${formatNumber(rate)} is ${clauses.join(", but ")}.${doubt}${premise}`;
   return [{ grade, text }];
