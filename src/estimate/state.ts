@@ -33,8 +33,8 @@ export interface Distribution {
   readonly discrepancies?: readonly { distance: number; mass: number }[];
   /** How far its quantiles may be off, apart from the grid. */
   readonly blur?: (axis: number) => number;
-  /** Of one of the step's expectations. `size` is the mean of its magnitude. */
-  expectation(index: number): Estimate & { size: number };
+  /** Of one of the step's expectations. `size` is the mean of its magnitude, and `coarseness` a further error that narrower cells would lower. */
+  expectation(index: number): Estimate & { size: number; coarseness?: number };
 }
 
 export function momentsOf(values: Float64Array, masses: Float64Array): { mean: number; variance: number } {
@@ -95,14 +95,20 @@ export function describe(
     );
     const offMass = Math.max(0, ...(distribution.discrepancies ?? []).map(({ mass }) => mass));
     expectations.forEach(({ isCondition, isSmooth }, index) => {
-      const { value, error, size } = distribution.expectation(index);
+      const { value, error, size, coarseness = 0 } = distribution.expectation(index);
+      const goal = reading.tolerance * (isCondition ? 1 : size);
+      // It is refined away only as far as the tolerance asks, and not for the digits of a small probability.
+      const unresolved = coarseness > goal / 2 ? coarseness : 0;
       quantities.set(`${prefix} expect ${index}`, {
         value,
         kind: isCondition ? "probability" : "real",
-        goal: reading.tolerance * (isCondition ? 1 : size),
-        errors: size < Infinity ? expectationErrors(error, size, misplaced, isCondition) : {},
+        goal,
+        errors:
+          size < Infinity
+            ? expectationErrors(error + coarseness - unresolved, size, misplaced, isCondition)
+            : {},
         isOptional: size === Infinity || Number.isNaN(value),
-        unresolved: { discretisation: isCondition ? offMass : 0 },
+        unresolved: { discretisation: unresolved + (isCondition ? offMass : 0) },
         ...(!isSmooth && { order: 1 }),
         isExact: distribution.isExact,
       });

@@ -193,13 +193,13 @@ class Checker {
     return state.slice(0, this.#weights).map((column) => largestMagnitude(column.subarray(0, count)));
   }
 
-  /** `columns` has the whole state, and then the expectations. */
+  /** `columns` has the whole state, and then the expectations. They are copied, since the walkers go on. */
   #sampleOf(columns: readonly Float64Array[], walkers: number, sizes: readonly number[]): StateSample {
     const size = stateSize(this.#step);
     const state = columns.slice(0, size);
     const finite = indices(walkers).filter((i) => state.every((column) => Number.isFinite(column[i])));
     const ofFinite = (column: Float64Array) =>
-      finite.length === walkers ? column.subarray(0, walkers) : Float64Array.from(finite, (i) => column[i]);
+      finite.length === walkers ? column.slice(0, walkers) : Float64Array.from(finite, (i) => column[i]);
     const weights = state.slice(0, this.#weights).map(ofFinite);
     const variables = variablesOf(this.#step);
     return {

@@ -201,3 +201,12 @@ it("covers a variance that ever rarer runs of doubling carry", async () => {
   const [{ variance }] = (await evolved(model, { at: 50 })).snapshots;
   expectCovers(variance.w, square - mean ** 2, 1e-3 * square);
 });
+
+it("refines until a condition at a slant meets the tolerance", async () => {
+  const { snapshots, codes } = await evolved(
+    { weights: { w: [0, 0] }, data: { x: "normal(zeros(2), 1)" }, update: { w: "x - w" }, rate: 0.2 },
+    { at: [1, 10], expect: "sum(w) > 0.5" },
+  );
+  expect(codes).toEqual([]);
+  expectCovers(snapshots[0].expect["sum(w) > 0.5"], normalBelow(-0.5 / Math.sqrt(0.08)), 0.01);
+});

@@ -189,3 +189,16 @@ describe("descent", () => {
     expect([mean.value, codes]).toEqual([Infinity, ["never-arrives"]]);
   });
 });
+
+it("a well on a wall that clips is one that learners reach", async () => {
+  const { mean, codes } = await passed({
+    weights: { a: { start: 0.5, range: [0, 1], clip: true }, b: 0 },
+    data: { x: "uniform(-2, 2)", y: "laplace(0, 1)" },
+    update: { a: "x - a", b: "a - b + 0.3 * y" },
+    rate: 0.15,
+    target: "b > 0.6",
+  });
+  expect(codes).toEqual([]);
+  // A million simulated learners give 193.99 ± 0.38.
+  expectCovers(mean, 193.99, 2);
+});

@@ -61,6 +61,15 @@ describe("a schedule", () => {
     expectCovers(within[200], 1 - stays, 0.01 * (1 - stays));
   });
 
+  it("follows a rule that has a window in the rate", async () => {
+    const rateAt = (n) => 0.1 * (1 - n / 2001);
+    const update = { w: "x - w + 0.05 * (rate < 0.07 and rate > 0.068)" };
+    const { snapshots } = await evolved({ ...AVERAGE, update, rate: "0.1 * (1 - n / 2001)" }, { at: 620 });
+    let mean = 1;
+    for (let n = 0; n < 620; n++) mean += rateAt(n) * (0.05 * (rateAt(n) < 0.07 && rateAt(n) > 0.068) - mean);
+    expectCovers(snapshots[0].mean.w, mean, 1e-3);
+  });
+
   it("has no ladder where more than the rate changes", () => {
     const hasLadder = (more) =>
       stepByRate(lower(defineModel({ ...AVERAGE, rate: "1 / (n + 2)", ...more }))) !== undefined;

@@ -32,6 +32,12 @@ function spoiling(method, spoil) {
   onTestFinished(() => spy.mockRestore());
 }
 
+test("an early snapshot is widened to what the learners show then, and not later", async () => {
+  spoiling(exact.evolve, ({ snapshots }) => Object.assign(snapshots[0].mean.w, { value: 0, error: 1e-6 }));
+  const { results } = await evolve(average, { ...QUIET, at: [2, 100], method: "exact" });
+  expect(covers(results.exact.snapshots[0].mean.w, 0.8 ** 2)).toBe(true);
+});
+
 describe("an answer that is wrong on purpose is widened until it holds the truth:", () => {
   const options = { ...QUIET, at: 10, expect: ["w^2"] };
   const [mean, variance, square] = [(s) => s.mean.w, (s) => s.variance.w, (s) => s.expect["w^2"]];

@@ -8,6 +8,7 @@ import { arrivalStep } from "../../chain/equations.ts";
 import type { Space } from "../../chain/space.ts";
 import { variable } from "../../formula/build.ts";
 import type { Expr } from "../../formula/graph.ts";
+import { degreeIn } from "../../formula/measure.ts";
 import { dependsOn, replaced } from "../../formula/rewrite.ts";
 import { type Step, weightLabels } from "../../model/step.ts";
 import { addScaled, columnsOf, indices, product, total } from "../../numerics/arrays.ts";
@@ -20,7 +21,10 @@ const FIRST_GAP = 0.2;
 /** Rungs that are out of use are kept, for a schedule that comes back to them, while all hold fewer numbers than this. */
 const KEPT_ENTRIES = 8e6;
 
-/** The same step with its rate in the place of `n`. Undefined if anything but the rate depends on n. */
+/**
+ * The same step with its rate in the place of `n`. Undefined if anything but the rate depends on n, or if the step is no
+ * polynomial of the rate: rungs would not see a switch or a peak between them.
+ */
 export function stepByRate(step: Step): Step | undefined {
   const { state, open, H, targets, rate, n } = step;
   const moves = state.map(({ next }) => next);
@@ -29,6 +33,7 @@ export function stepByRate(step: Step): Step | undefined {
   const others = [...put([...moves, ...H], variable("rate:")), ...targets.map(({ value }) => value)];
   if (dependsOn(others, [n])) return undefined;
   const all = put([...moves, ...open.next, ...H], n);
+  if (all.slice(0, moves.length).some((move) => degreeIn(move, [n]) >= RUNGS)) return undefined;
   return {
     ...step,
     rate: n,

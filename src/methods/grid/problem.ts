@@ -131,13 +131,16 @@ export class Problem<K extends QuestionKind> {
 
   #builderFor(
     step: Step,
-    { space, refinement, span, stencil, isNarrow, lightest }: Setting,
+    { mesh, space, refinement, span, stencil, isNarrow, lightest }: Setting,
     middle?: number,
   ): ChainBuilder {
     const { kind } = this.question;
     const support = kind !== "evolve" && !step.scheduled && !isLattice(space);
+    const edges = mesh.map(({ bumps = [] }) => [
+      ...new Set(bumps.flatMap(({ pieces = [] }) => pieces.flat())),
+    ]);
     return this.scheme.builder(
-      { step, space, refinement, middle, span, stencil, isNarrow, lightest, kind, support },
+      { step, space, refinement, middle, edges, span, stencil, isNarrow, lightest, kind, support },
       this.host,
     );
   }

@@ -127,7 +127,10 @@ export class GridReader {
         if (!cut || !even) return mean;
         const misplaced = LEFT_BY_STAGGERING * Math.abs(dot(values, masses) - dot(even, masses)) || 0;
         // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
-        return { ...mean, error: mean.error + misplaced + 2 * this.#roughnessAt(cut, masses) };
+        // A density only looks as rough while the cells are wide.
+        const split = 2 * this.#roughnessAt(cut, masses);
+        const [error, coarseness] = hasDensity(this.#step) ? [0, split] : [split, 0];
+        return { ...mean, error: mean.error + misplaced + error, coarseness };
       },
     };
   }

@@ -5,7 +5,14 @@
  */
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
-import { diagnosis, ROUNDING, sumOfErrors, totalError } from "../../estimate/error-terms.ts";
+import {
+  diagnosis,
+  type ErrorTerms,
+  ROUNDING,
+  scaledErrors,
+  sumOfErrors,
+  totalError,
+} from "../../estimate/error-terms.ts";
 import type { Quantities } from "../../estimate/quantity.ts";
 import {
   FEWEST_LEVELS,
@@ -20,7 +27,7 @@ import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Effort, Notice } from "../../result/types.ts";
 import { type Answer, type Question, type QuestionKind, type Update, USABLE_ERROR } from "../method.ts";
-import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
+import { countAt, effectOfBumps, type Mesh, spaceAt } from "./mesh/mesh.ts";
 import { Truncation } from "./mesh/truncation.ts";
 import type { GridSolution, GridSolver, Problem } from "./problem.ts";
 
@@ -54,6 +61,8 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   /** For each level, its largest error over one that is still usable. */
   readonly #shortfalls: number[] = [];
   #forecast: number | undefined = 0;
+  /** The level before the first, if it has been solved. */
+  #coarser: GridLevel<K> | undefined;
 
   constructor({ step, question, scheme }: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
     [this.#solver, this.#question, this.#meter] = [solver, question, meter];
@@ -82,8 +91,11 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       this.#forecast = this.#workUntilUsable();
     }
     if (levels.length === 0) throw new TooLarge();
+    // Where no third level can be afforded, a coarser one gives the two an error.
+    if (this.#coarser && levels.length < FEWEST_LEVELS) levels.unshift(this.#coarser);
     const { result, warnings } = await this.#answer();
-    const notes = this.#warnings().filter(({ code }) => warnings.every((own) => own.code !== code));
+    const isCensored = warnings.some(({ code }) => code === "censored");
+    const notes = this.#warnings(isCensored).filter(({ code }) => warnings.every((own) => own.code !== code));
     const all = [...warnings, ...notes];
     yield { done: 1, answer: { result, warnings: all.length > 0 ? all : this.#unbounded() } };
   }
@@ -144,7 +156,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
 
   /** A level before the first shows as well that two agree by more than chance, for a small share of the work. */
   async *#lookBack(): AsyncGenerator<Update<K>> {
-    const coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio);
+    const coarser = (this.#coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio));
     if (coarser && this.#levels.wouldSettleAfter(coarser)) this.#levels.all.unshift(coarser);
   }
 
@@ -175,7 +187,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
         this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
       );
       if (!solution) return undefined;
-      const quantities = withGranularity(solution.quantities, mesh, this.#question.tolerance);
+      const quantities = withUnseen(solution.quantities, mesh, space, this.#question.tolerance);
       const work = this.#meter.spent - before;
       if (!solution.isFinal && work > ALLOWANCE.level) this.#truncation.loosen();
       return { ...solution, quantities, space, work };
@@ -207,16 +219,17 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     return errors ? [{ code: "no-bound", message: `Some numbers have no bound. ${diagnosis(errors)}` }] : [];
   }
 
-  /** Of errors that are above their goals. */
-  #warnings(): Notice[] {
+  /** Of errors that are above their goals. Learners that are still under way are cut off by no end of the range. */
+  #warnings(isCensored: boolean): Notice[] {
     const levels = this.#levels;
     const required = [...levels.last.quantities].flatMap(([key, quantity]) => {
       if (quantity.isOptional || quantity.isExact) return [];
       const [goal, errors] = [levels.goalOf(quantity, false), levels.errorsOf(key)];
       const isCutOff = errors.truncation! > goal;
-      return [{ kind: quantity.kind, errors, ratio: totalError(errors) / goal, isCutOff }];
+      const isNarrow = isCensored ? this.#truncation.error(key, levels.last) > goal : isCutOff;
+      return [{ kind: quantity.kind, errors, ratio: totalError(errors) / goal, isCutOff, isNarrow }];
     });
-    const narrow = required.some(({ isCutOff }) => isCutOff) ? [TOO_NARROW] : [];
+    const narrow = required.some(({ isNarrow }) => isNarrow) ? [TOO_NARROW] : [];
     const ratio = levels.errorRatio(false);
     if (!(ratio <= 1)) return [...narrow, unconverged(ratio, this.#question.grid !== undefined)];
     const stuck = required.find(({ ratio: own, isCutOff, kind }) => own > 2 && !isCutOff && kind !== "step");
@@ -229,28 +242,28 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
 
 /**
  * Where the weights lie far from 0, each landing point is rounded by a share of the step. That changes an answer by about
- * as large a share, and a rare one by the root of its logarithm times more.
+ * as large a share, and a rare one by the root of its logarithm times more. So does a bump between the nodes.
  */
-function withGranularity(quantities: Quantities, mesh: Mesh, tolerance: number): Quantities {
-  const share = Math.max(...mesh.map((axis) => (axis.lattice ? 0 : axis.granularity)));
-  if (share < ROUNDING) return quantities;
-  const rounded = Array.from(quantities, ([key, quantity]) => {
-    const { kind, value, goal, errors } = quantity;
+function withUnseen(quantities: Quantities, mesh: Mesh, space: Space, tolerance: number): Quantities {
+  const rounding = Math.max(...mesh.map((axis) => (axis.lattice ? 0 : axis.granularity)));
+  const discretisation = effectOfBumps(mesh, space);
+  if (rounding + discretisation < ROUNDING) return quantities;
+  const widened = Array.from(quantities, ([key, quantity]) => {
+    const { kind, value, goal, errors, unresolved = {} } = quantity;
     const size =
       kind === "real"
         ? goal / tolerance
         : kind === "size"
           ? 2 * value
           : value * Math.sqrt(1 + Math.abs(Math.log(value)));
+    const plus = (own: ErrorTerms, shares: ErrorTerms) =>
+      size && size < Infinity ? sumOfErrors(own, scaledErrors(shares, Math.abs(size))) : own;
     return [
       key,
-      {
-        ...quantity,
-        errors: sumOfErrors(errors, { rounding: size < Infinity ? share * Math.abs(size) : 0 }),
-      },
+      { ...quantity, errors: plus(errors, { rounding }), unresolved: plus(unresolved, { discretisation }) },
     ] as const;
   });
-  return new Map(rounded);
+  return new Map(widened);
 }
 
 function effortOf(space: Space, { tolerance }: Question): Effort {

@@ -33,6 +33,8 @@ export interface ChainRequest {
   readonly lightest?: number;
   /** For one weight with a heavy tail: the quadrature is cut where a step lands on this point. */
   readonly middle?: number;
+  /** For each axis, the ends of the pieces of its bumps. The quadrature is cut where a step lands on one. */
+  readonly edges?: readonly (readonly number[])[];
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;
   /**

@@ -19,7 +19,7 @@ import { isNormalMixture } from "./normal-step.ts";
 import { pooled } from "./pooled.ts";
 import { withProcesses } from "./process/index.ts";
 import { layered } from "./process/layered.ts";
-import { interpolatingBuilder } from "./rows.ts";
+import { cutsLandings, interpolatingBuilder } from "./rows.ts";
 
 /** The most atoms that are followed: a picture needs more of them than a passage time, and one axis resolves them itself. */
 const ATOMS = { pictured: 2 ** 20, usual: 2 ** 15 };
@@ -53,6 +53,7 @@ const scheme: Scheme = {
   sized: (sizing, step, question) => ({
     ...sizing,
     lattices: latticesOf(step),
+    resolvesBumps: cutsLandings(step),
     isStepwise:
       sizing.isStepwise && !(sizing.aboutTargets && blursTargets(step) && isOrdinary(step, question)),
   }),

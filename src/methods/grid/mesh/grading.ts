@@ -9,6 +9,8 @@ import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Lattice } from "../../../model/lattice.ts";
 import type { Interval, Step } from "../../../model/step.ts";
 import { evenly, product } from "../../../numerics/arrays.ts";
+import { spreadOver } from "../../../result/parts.ts";
+import { bumpsAlong, needOf } from "./bumps.ts";
 import { type Focus, logarithmicNeed } from "./logarithmic.ts";
 import { closestTo, countAt, type Mesh, type MeshAxis, NARROWEST, type Need, Spacing } from "./mesh.ts";
 
@@ -33,6 +35,8 @@ export interface MeshSizing {
   readonly isStepwise: boolean;
   /** Of a passage that all the pilot's walkers ended, with no barrier in sight: a box about the targets. There it is stepwise in any case. */
   readonly aboutTargets?: readonly Interval[];
+  /** For each axis, whether the scheme sees a bump once it has cells of its own. Default: it does. */
+  readonly resolvesBumps?: readonly boolean[];
   /** How many times narrower than usual the cells are against a step. */
   readonly fineness?: number;
   /** The step at which a schedule is looked at. */
@@ -71,6 +75,8 @@ const COLLAPSED = 1e-9;
 /** A gap between quantiles that is this many times those on both sides of it holds no mass. */
 const EMPTY_GAP = 16;
 const NEIGHBOURS = 5;
+/** Along each axis, so many lines are searched for bumps. */
+const LINES = 3;
 /** Cells are stepwise for so many steps about the targets, and are twice as wide so many further on. */
 const NEAR_TARGET = { steps: 2, doubling: 4 };
 /** Cells are not counted past this, on the way to a number that can be afforded. */
@@ -91,6 +97,7 @@ export function meshOf(step: Step, sizing: MeshSizing, kernels: Kernels): Mesh {
   const walls = step.state.flatMap(({ labels, range, clipped }) =>
     labels.map((_, i) => (clipped ? range?.[i] : undefined)),
   );
+  const points = walls.length > 1 ? spreadOver(sizing.visited, LINES) : [sizing.start];
   const mesh = walls.map((wall, axis) => {
     const known = [sizing.start, ...sizing.visited, ...sizing.landmarks].map((point) => point[axis]);
     const core = coreOf(
@@ -98,7 +105,11 @@ export function meshOf(step: Step, sizing: MeshSizing, kernels: Kernels): Mesh {
       typical[axis],
       wall,
     );
-    return meshAxis(sizing, axis, core, wall, typical[axis], measure);
+    const plain = meshAxis(sizing, axis, core, wall, typical[axis], measure);
+    const ground = { points, typical, n: sizing.n, isResolvable: sizing.resolvesBumps?.[axis] ?? true };
+    const bumps = plain.lattice ? [] : bumpsAlong(step, axis, plain, ground, kernels);
+    const needs = bumps.flatMap(({ pieces }) => (pieces ? [needOf(pieces)] : []));
+    return { ...plain, bumps, spacing: plain.spacing.with(needs) };
   });
   const nodes = product(mesh.map((axis) => (axis.lattice ? countAt(axis, 1) : 1)));
   return nodes <= MOST_LATTICE_NODES.all ? mesh : mesh.map((axis) => ({ ...axis, lattice: undefined }));

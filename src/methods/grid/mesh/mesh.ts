@@ -3,7 +3,7 @@ import { TooLarge } from "../../../chain/chain.ts";
 import { type Axis, gridAxis, type Space, spaceOf } from "../../../chain/space.ts";
 import { type Lattice, LATTICE_SLACK } from "../../../model/lattice.ts";
 import type { Interval } from "../../../model/step.ts";
-import { brokenLine, countUpTo, product, runningTotal } from "../../../numerics/arrays.ts";
+import { brokenLine, countUpTo, product, runningTotal, total } from "../../../numerics/arrays.ts";
 
 export const MOST_NODES = 2 ** 24;
 const MOST_ALONG_AXIS = 2 ** 22;
@@ -26,6 +26,26 @@ export interface MeshAxis {
   readonly span: number;
   /** The last digit of the start, against the size of a step. It counts where the weights lie far from 0. */
   readonly granularity: number;
+  readonly bumps?: readonly Bump[];
+}
+
+/** A narrow feature of the rule, from `bumps.ts`. Its `effect` is about the share by which it can change an answer. */
+export interface Bump {
+  readonly at: number;
+  readonly width: number;
+  readonly effect: number;
+  /** If it is to be resolved: those on which the rule is smooth. Each gets cells, and the landings on it points of a quadrature. */
+  readonly pieces?: readonly Interval[];
+}
+
+/** The effect of the bumps, as far as the nodes of a `space` may miss it. That falls as the fourth power of cells that are narrower. */
+export function effectOfBumps(mesh: Mesh, { axes }: Space): number {
+  const missedOf = ({ nodes }: Axis, { at, width, effect }: Bump) => {
+    const above = countUpTo(nodes, at);
+    const cell = (nodes[above] - nodes[above - 1]) / width || 0;
+    return effect * Math.min(1, cell ** 4);
+  };
+  return Math.expm1(total(mesh.flatMap(({ bumps = [] }, a) => bumps.map((bump) => missedOf(axes[a], bump)))));
 }
 
 export type Mesh = readonly MeshAxis[];
@@ -146,6 +166,13 @@ export class Spacing {
     for (let k = 1; k < places.length; k++) limit(k, k - 1);
     for (let k = places.length - 2; k >= 0; k--) limit(k, k + 1);
     [this.#places, this.#widths, this.#slope] = [places, widths, slope];
+  }
+
+  /** The same, but that it meets these needs too. Past its own places it still widens. */
+  with(needs: readonly Need[]): Spacing {
+    if (needs.length === 0) return this;
+    const places = [...this.#places, ...needs.flatMap((need) => need.places)].sort((a, b) => a - b);
+    return new Spacing([{ places, widths: places.map((x) => this.at(x)) }, ...needs], this.#slope);
   }
 
   at(x: number): number {

@@ -3,12 +3,12 @@
  * so, and takes the bound off a mean whose carriers the grid cannot follow to the end.
  */
 import { LONGEST_TIME } from "../../../chain/solver.ts";
-import { coordinatesOf, interpolated, type Space } from "../../../chain/space.ts";
+import { coordinatesOf, nearestIndex, onBox, type Space } from "../../../chain/space.ts";
 import { type Basin, type FarField, placeInWords } from "../../../dynamics/far-field.ts";
 import { hasUnboundedSteps } from "../../../dynamics/form.ts";
 import type { Step } from "../../../model/step.ts";
 import { largestMagnitude, total } from "../../../numerics/arrays.ts";
-import { asColumns } from "../../../quadrature/frozen-step.ts";
+import type { Point } from "../../../quadrature/frozen-step.ts";
 import { formatNumber, percent } from "../../../result/text/format.ts";
 import type { Notice } from "../../../result/types.ts";
 import type { FirstPassage } from "./solve.ts";
@@ -50,8 +50,11 @@ export function unboundedMean(
     );
   if (!reach || isBlocked) return undefined;
 
+  // A well on a wall is the wall's own node, which holds the learners that have been clipped.
+  const placeOf = (point: Point) =>
+    total(space.axes.map((axis, a) => nearestIndex(axis, point[a]) * space.strides[a]));
   const at = (flags: Uint8Array, basin: Basin) =>
-    interpolated(space, Float64Array.from(flags), asColumns([basin.at]))[0] > 0.5;
+    onBox(space, Float64Array.from(flags))[placeOf(basin.at)] > 0;
   const canJump = hasUnboundedSteps(step);
   for (const basin of home ? [home, ...basins] : basins) {
     const [isReached, place] = [at(reach.reached, basin), placeInWords(step, basin.at)];

@@ -12,6 +12,7 @@ import { COST } from "../../../../numerics/costs.ts";
 import type { Work } from "../../../../numerics/work.ts";
 import type { QuestionKind } from "../../../method.ts";
 import { initialAtomsOf } from "../../initial-atoms.ts";
+import { NOTABLE_BUMP } from "../../mesh/bumps.ts";
 import type { Domain } from "../../mesh/domain.ts";
 import { countAt, type Mesh, Spacing } from "../../mesh/mesh.ts";
 import type { Problem } from "../../problem.ts";
@@ -52,7 +53,7 @@ export function* densityShortcut<K extends QuestionKind>(
   if (hasOverflows || basins.some(({ kind, isNoiseFree }) => kind !== "well" || isNoiseFree))
     return undefined;
   if (mesh.some(({ bounds }) => bounds.some(Number.isFinite))) return undefined;
-
+  if (mesh.some(({ bumps }) => bumps?.some(({ effect }) => effect > NOTABLE_BUMP))) return undefined;
   if (question.kind === "passage" && events.length === 0) return undefined;
 
   const { tolerance } = question;

@@ -9,6 +9,7 @@ import type { Kernels } from "../../../../kernel/kernels.ts";
 import { type Interval, type Step, variablesOf } from "../../../../model/step.ts";
 import { columnsOf, dot, indices, mesh } from "../../../../numerics/arrays.ts";
 import { COST } from "../../../../numerics/costs.ts";
+import { GOLDEN } from "../../../../numerics/random.ts";
 import type { Work } from "../../../../numerics/work.ts";
 import { asColumns, type Point } from "../../../../quadrature/frozen-step.ts";
 import { overData, type OverData } from "../../../../quadrature/outcomes.ts";
@@ -266,7 +267,11 @@ function survey(over: OverData, points: readonly Float64Array[], frame: Normal) 
   const [size, count, taps] = [points.length, points[0].length, FOURTH_DIFFERENCE.length];
   const lines = columnsOf(size, count * taps).map((column, a) => {
     const spacing = (OBLIQUE[a] * SPACING * frame.root[entry(a, a)]) / (taps - 1);
-    return column.map((_, k) => points[a][Math.floor(k / taps)] + ((k % taps) - (taps >> 1)) * spacing);
+    return column.map((_, k) => {
+      const site = Math.floor(k / taps);
+      // Sites in a row would all try the same few places along the other axes.
+      return points[a][site] + ((k % taps) - taps / 2 + ((site * GOLDEN) % 1)) * spacing;
+    });
   });
   const [law, widths] = [new Normal(size), points.map(() => Infinity)];
   let [stepVolume, roughness, outcomes] = [0, 0, 0];

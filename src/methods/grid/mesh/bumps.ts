@@ -1,0 +1,152 @@
+/**
+ * Bumps of the rule in the weights: narrow peaks, dips and windows, beside which it is as if they were not there. Every grid may
+ * step over one, and then all agree. A jump or a steep slope is no bump, since the nodes on its two sides differ.
+ * They are found by interval arithmetic, on lines along each axis, as the thin slices of a draw are.
+ */
+import { outcomesAt, spreadOf } from "../../../estimate/step-check.ts";
+import { add, mul, reshape, slice, variable } from "../../../formula/build.ts";
+import type { Span } from "../../../formula/features.ts";
+import { sizeOf } from "../../../formula/graph.ts";
+import { substitute } from "../../../formula/rewrite.ts";
+import type { Kernels } from "../../../kernel/kernels.ts";
+import { hasFewValues, slicerOf } from "../../../model/slices.ts";
+import { type Interval, parameterBindings, type Step } from "../../../model/step.ts";
+import { dot } from "../../../numerics/arrays.ts";
+import { DEEPEST, profileOf } from "../../../numerics/profile.ts";
+import type { Point } from "../../../quadrature/frozen-step.ts";
+import { overData } from "../../../quadrature/outcomes.ts";
+import { moveOf } from "../../../quadrature/transition.ts";
+import type { Bump, MeshAxis, Need } from "./mesh.ts";
+
+/** What is known of where learners are. `typical` is the size of a step along each axis. */
+interface Ground {
+  readonly points: readonly Point[];
+  readonly typical: readonly number[];
+  readonly n: number;
+  /** Whether cells of its own would resolve a bump along this axis. */
+  readonly isResolvable: boolean;
+}
+
+/** A bump with a smaller effect gets no cells of its own, and is left to the error. */
+export const NOTABLE_BUMP = 1e-5;
+/** A line reaches so many ranges past each end, since a piece counts as thin against the whole line. */
+const OVERHANG = 1.5;
+/** Among more thin pieces than this, as on a staircase, some hold a node of each grid. */
+const MOST_PIECES = 128;
+/** The flanks of a bump end a piece past this share of its height. */
+const FOOT = 1e-4;
+const CELLS_A_PIECE = 2;
+const UNIFORM = { kind: "uniform" } as const;
+
+/** Those along one axis. A bump that lies alike on all the lines comes with its pieces. */
+export function bumpsAlong(
+  step: Step,
+  axis: number,
+  { range, core, spacing }: MeshAxis,
+  ground: Ground,
+  kernels: Kernels,
+): Bump[] {
+  const overhang = OVERHANG * (range[1] - range[0]);
+  const isNarrow = (at: number, width: number) => width < Math.max(spacing.at(at), ground.typical[axis]);
+  const lines = ground.points.map((point) => {
+    const thin = thinPieces(step, point, axis, [range[0] - overhang, range[1] + overhang], ground.n).filter(
+      ([from, to]) => from > range[0] && to < range[1] && isNarrow((from + to) / 2, to - from),
+    );
+    return { point, runs: thin.length > MOST_PIECES ? [] : runsOf(thin) };
+  });
+  const found = lines.map(({ point, runs }) =>
+    runs.flatMap((run) => {
+      const { pieces, ...bump } = measured(step, point, axis, run, ground, kernels);
+      if (!(bump.effect > 0 && bump.effect < Infinity && isNarrow(bump.at, bump.width))) return [];
+      const isAligned = lines.every((line) =>
+        line.runs.some((other) => other[0][0] <= bump.at && bump.at <= other.at(-1)![1]),
+      );
+      if (isAligned) return [ground.isResolvable && bump.effect > NOTABLE_BUMP ? { ...bump, pieces } : bump];
+      return bump.at > core[0] && bump.at < core[1] ? [bump] : [];
+    }),
+  );
+  // Each line crosses the same bumps.
+  return found
+    .flat()
+    .map((bump) => ({ ...bump, effect: bump.effect / found.filter((own) => own.length > 0).length }));
+}
+
+export const needOf = (pieces: readonly Span[]): Need => ({
+  places: pieces.map(([from, to]) => (from + to) / 2),
+  widths: pieces.map(([from, to]) => (to - from) / CELLS_A_PIECE),
+});
+
+/** Of the line through a point. */
+function thinPieces(step: Step, point: Point, axis: number, [low, high]: Interval, n: number): Span[] {
+  const [origin, course] = ["origin", "course"].map((name) => variable(`line:${name}`, [point.length]));
+  const share = variable("line:share");
+  const line = add(origin, mul(share, course));
+  let end = 0;
+  const onLine = step.state.map(
+    ({ variable: { name, shape } }) =>
+      [name, reshape(slice(line, end, (end += sizeOf(shape))), shape)] as const,
+  );
+  const moves = substitute(
+    step.state.map(({ next }) => next),
+    new Map(onLine),
+  );
+  const known = new Map(parameterBindings(step))
+    .set(step.n.name, Float64Array.of(n))
+    .set(origin.name, Float64Array.from(point.with(axis, low)))
+    .set(course.name, new Float64Array(point.length).fill(high - low, axis, axis + 1));
+  const draws = [
+    { variable: share, law: UNIFORM },
+    ...step.data.draws.filter(({ law }) => hasFewValues(law)),
+  ];
+  const { law } = slicerOf(draws, moves, known)?.drawsAt([])[0] ?? {};
+  const placeOf = (t: number) => low + profileOf(UNIFORM, DEEPEST).value(t) * (high - low);
+  return (law && "slices" in law ? (law.slices ?? []) : []).map(([from, to]) => [placeOf(from), placeOf(to)]);
+}
+
+/** Pieces that touch, together. */
+function runsOf(pieces: readonly Span[]): Span[][] {
+  const runs: Span[][] = [];
+  for (const piece of pieces)
+    if (runs.at(-1)?.at(-1)?.[1] === piece[0]) runs.at(-1)!.push(piece);
+    else runs.push([piece]);
+  return runs;
+}
+
+/** A piece's height is how far the mean and the deviation of a step there lie outside those on the two sides, in steps. */
+function measured(
+  step: Step,
+  point: Point,
+  axis: number,
+  run: readonly Span[],
+  { typical, n }: Ground,
+  kernels: Kernels,
+): Required<Bump> {
+  const over = overData(moveOf(step), 1, kernels);
+  const stepAt = (x: number) => {
+    const from = point.with(axis, x);
+    const columns = outcomesAt(over, [...from, n]);
+    return from.flatMap((own, k) => {
+      const { mean, variance } = spreadOf(columns[k]);
+      return [mean - own, Math.sqrt(variance)].map((size) => (typical[k] > 0 ? size / typical[k] : 0));
+    });
+  };
+  const widths = Float64Array.from(run, ([from, to]) => to - from);
+  const middles = run.map(([from, to]) => (from + to) / 2);
+  const [before, after] = [run[0][0] - widths[0] / 2, run.at(-1)![1] + widths.at(-1)! / 2].map(stepAt);
+  const heights = Float64Array.from(middles, (x) =>
+    Math.max(
+      0,
+      ...stepAt(x).map((y, k) =>
+        Math.max(y - Math.max(before[k], after[k]), Math.min(before[k], after[k]) - y),
+      ),
+    ),
+  );
+  const [peak, area] = [Math.max(...heights), dot(heights, widths)];
+  return {
+    at: middles[heights.indexOf(peak)],
+    width: area / peak,
+    // A drift b over a length l changes a density by the factor exp(2 b l / σ²).
+    effect: (2 * area) / typical[axis],
+    pieces: run.filter((_, k) => Math.max(...heights.subarray(Math.max(k - 1, 0), k + 2)) >= FOOT * peak),
+  };
+}
