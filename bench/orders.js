@@ -10,7 +10,7 @@ import { interleaved, spread, timed } from "./measure.js";
 const ROWS = [5, 12, 200, 1e4, 1e6];
 const EXAMPLES = ["xor-line", "penguins", "engel", "xor-network"];
 const SHUFFLES = ["shuffle", "shuffle-once"];
-const [WALKERS, STEPS, ROUNDS] = [1024, 4000, 5];
+const [WALKERS, STEPS, ROUNDS] = [1024, 20_000, 7];
 
 const kernels = createKernels(platform);
 

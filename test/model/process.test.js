@@ -229,6 +229,21 @@ describe("a shuffle", () => {
     },
   );
 
+  test.each([2, 300])(
+    "of a long, sorted table sums %d rows as sampling without replacement does",
+    (taken) => {
+      const [rows, walkers] = [2 ** 18 + 2, 100_000];
+      const x = new Float64Array(rows).map((_, i) => i - (rows - 1) / 2);
+      const [sums] = after(
+        { table: { columns: { x }, order: "shuffle" }, update: { w: "x" } },
+        walkers,
+        taken,
+      );
+      const variance = (taken * (rows - taken) * (rows + 1)) / 12;
+      expect(Math.abs(dot(sums, sums) / walkers / variance - 1)).toBeLessThan(3.5 * Math.sqrt(2 / walkers));
+    },
+  );
+
   test("reads the training rows alone, where some are held out", () => {
     const table = { columns: { x: indices(25).map((i) => 2 ** i) }, order: "shuffle", holdout: 0.2 };
     const [sums] = after({ table, update: { w: "x" }, loss: "(w - x)^2", target: "test(cost) < 0" }, 4, 20);
@@ -244,6 +259,7 @@ describe("a shuffle", () => {
 
   test.each([
     [270_001, 1],
+    [270_270, 1],
     [70_001, 1000],
   ])("of %d rows in batches of %d meets each once, in f32", (rows, batch) => {
     const x = Float64Array.from(indices(rows), (i) => (i * i) % 23);

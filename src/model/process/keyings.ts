@@ -6,16 +6,17 @@
  * - Beyond that, place i has the row R[Q[P[i + a] + b] + c], where each permutation repeats. The key is the offsets, and P and Q from a pool
  *   of random permutations with M numbers in all. R is fixed, and is applied to the table beforehand. Each place is exactly
  *   uniform. P leaves the law of a pair of places uneven, so that the variance of a sum is off by about 1/√M, and Q squares that.
+ * - A long table that is read one row a step has the row R[(a i + b) mod N] at place i, for a stride a that is coprime to N. That needs no look-up.
  */
 import { add, binary, mul, scalar, select, sub, take, unary, variable } from "../../formula/build.ts";
 import type { Expr, Variable } from "../../formula/graph.ts";
 import { concatenated } from "../../numerics/arrays.ts";
 import type { Parameter } from "../step.ts";
-import { allDeals, allOrders, MOST_LISTED, poolOf } from "./permutations.ts";
+import { allDeals, allOrders, coprimesOf, MOST_LISTED, poolOf } from "./permutations.ts";
 
 /**
  * From so many rows on Q is left out, since each look-up out of order would miss the cache. The variance of a sum over k places
- * is then off by about 2√k / N, which the error of a run shows only after some N² / 4 walker-steps.
+ * is then off by about 2√k / N, which the error of a run shows only after some N² / 4 walker-steps. Strides are about as good.
  */
 const LONG_TABLE = 2 ** 18;
 /** The lists of deals and halves for more rows would not stay in the cache: at 16 rows a step takes three times as long. */
@@ -58,11 +59,9 @@ export const AS_WRITTEN: Keying = { parts: [], parameters: [], rowAt: (place) =>
 /** A row holds `width` numbers. */
 export function keyingOf(rows: number, width: number, reading: Reading): Keying {
   if (rows === 1) return AS_WRITTEN;
-  return rows <= MOST_LISTED
-    ? inDigits(rows, reading)
-    : rows <= MOST_DEALT
-      ? inHalves(rows, width)
-      : pooled(rows);
+  if (rows <= MOST_LISTED) return inDigits(rows, reading);
+  if (rows <= MOST_DEALT) return inHalves(rows, width);
+  return rows >= LONG_TABLE && reading.batch === 1 ? strided(rows) : pooled(rows);
 }
 
 const listed = (name: string, values: Float64Array): Parameter => ({
@@ -140,4 +139,15 @@ function pooled(rows: number): Keying {
       rounds.reduce((x, key) => take(pool.variable, add(key.variable, x)), place),
     );
   return { parts: [...rounds, turn], parameters: [pool], arrangement, rowAt };
+}
+
+function strided(rows: number): Keying {
+  const strides = listed("strides", coprimesOf(rows));
+  const stride = { ...picking("stride", strides.values, 1), values: strides.variable };
+  const arrangement = poolOf(rows).subarray(0, rows);
+  const at = picking("at", arrangement, rows, rows);
+  // Counted downwards, so that no number exceeds the rows.
+  const room = select(binary("lt", at.variable, stride.variable), scalar(rows), scalar(0));
+  const next = add(at.variable, sub(room, stride.variable));
+  return { parts: [stride, { ...at, next }], parameters: [strides], arrangement, rowAt: () => at.variable };
 }
