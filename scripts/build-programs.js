@@ -16,10 +16,11 @@ const PROGRAMS = {
 
 /**
  * Node 20 optimises every function that is at all warm, once for each thread, with much inlining and peeling of loops. In a run
- * of a few seconds that takes as much of the processor as the answer does. No digit depends on it. Later releases have other tiers.
+ * of a few seconds that takes as much of the processor as the answer does. Marking the heap in small steps, which each large array
+ * sets off, costs a sixth more. No digit depends on either. Later releases have other tiers.
  */
 const SPARING =
-  "--interrupt-budget=700000 --max-inlined-bytecode-size-cumulative=100 --no-turbo-loop-peeling";
+  "--interrupt-budget=700000 --max-inlined-bytecode-size-cumulative=100 --no-turbo-loop-peeling --no-incremental-marking";
 const SPARE = `if (process.versions.node.startsWith("20.")) setFlagsFromString("${SPARING}");`;
 
 /** A worker has the flags of its process. Another version of V8, or other flags, sets the bytecode aside, and compiles the bundle. */

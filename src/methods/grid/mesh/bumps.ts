@@ -9,7 +9,7 @@ import type { Span } from "../../../formula/features.ts";
 import { sizeOf } from "../../../formula/graph.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
-import { hasFewValues, slicerOf } from "../../../model/slices.ts";
+import { hasFewValues, type Slicer, slicerOf } from "../../../model/slices.ts";
 import { type Interval, parameterBindings, type Step } from "../../../model/step.ts";
 import { dot } from "../../../numerics/arrays.ts";
 import { DEEPEST, profileOf } from "../../../numerics/profile.ts";
@@ -29,8 +29,8 @@ interface Ground {
 
 /** A bump with a smaller effect gets no cells of its own, and is left to the error. */
 export const NOTABLE_BUMP = 1e-5;
-/** A line reaches so many ranges past each end, since a piece counts as thin against the whole line. */
-const OVERHANG = 1.5;
+/** In widths of the core: how far past it a bump counts, and a line reaches. A piece is thin against the whole line. */
+const REACH = { bump: 0.5, line: 1.5 };
 /** Among more thin pieces than this, as on a staircase, some hold a node of each grid. */
 const MOST_PIECES = 128;
 /** The flanks of a bump end a piece past this share of its height. */
@@ -46,11 +46,17 @@ export function bumpsAlong(
   ground: Ground,
   kernels: Kernels,
 ): Bump[] {
-  const overhang = OVERHANG * (range[1] - range[0]);
+  const past = (widths: number): Interval => [
+    core[0] - widths * (core[1] - core[0]),
+    core[1] + widths * (core[1] - core[0]),
+  ];
+  const [low, high] = [Math.max(range[0], past(REACH.bump)[0]), Math.min(range[1], past(REACH.bump)[1])];
   const isNarrow = (at: number, width: number) => width < Math.max(spacing.at(at), ground.typical[axis]);
   const lines = ground.points.map((point) => {
-    const thin = thinPieces(step, point, axis, [range[0] - overhang, range[1] + overhang], ground.n).filter(
-      ([from, to]) => from > range[0] && to < range[1] && isNarrow((from + to) / 2, to - from),
+    const along = (ends: Interval) => slicerAlong(step, point, axis, ends, ground.n);
+    if (!along([low, high])?.maySlice([], [])) return { point, runs: [] };
+    const thin = thinPieces(along(past(REACH.line)), past(REACH.line)).filter(
+      ([from, to]) => from > low && to < high && isNarrow((from + to) / 2, to - from),
     );
     return { point, runs: thin.length > MOST_PIECES ? [] : runsOf(thin) };
   });
@@ -76,8 +82,14 @@ export const needOf = (pieces: readonly Span[]): Need => ({
   widths: pieces.map(([from, to]) => (to - from) / CELLS_A_PIECE),
 });
 
-/** Of the line through a point. */
-function thinPieces(step: Step, point: Point, axis: number, [low, high]: Interval, n: number): Span[] {
+/** Its first draw is the place on the line through a point. */
+function slicerAlong(
+  step: Step,
+  point: Point,
+  axis: number,
+  [low, high]: Interval,
+  n: number,
+): Slicer | undefined {
   const [origin, course] = ["origin", "course"].map((name) => variable(`line:${name}`, [point.length]));
   const share = variable("line:share");
   const line = add(origin, mul(share, course));
@@ -98,7 +110,11 @@ function thinPieces(step: Step, point: Point, axis: number, [low, high]: Interva
     { variable: share, law: UNIFORM },
     ...step.data.draws.filter(({ law }) => hasFewValues(law)),
   ];
-  const { law } = slicerOf(draws, moves, known)?.drawsAt([])[0] ?? {};
+  return slicerOf(draws, moves, known);
+}
+
+function thinPieces(slicer: Slicer | undefined, [low, high]: Interval): Span[] {
+  const { law } = slicer?.drawsAt([])[0] ?? {};
   const placeOf = (t: number) => low + profileOf(UNIFORM, DEEPEST).value(t) * (high - low);
   return (law && "slices" in law ? (law.slices ?? []) : []).map(([from, to]) => [placeOf(from), placeOf(to)]);
 }
