@@ -16,7 +16,7 @@ import { overData } from "../quadrature/outcomes.ts";
 import type { Known } from "../result/types.ts";
 import { linearised, matrixEntries } from "./linearised-step.ts";
 
-/** The directions on the half circle, and the order of the quadrature. Three levels give the error. */
+/** The directions on the half circle, which are a power of two, and the order of the quadrature. Three levels give the error. */
 const LEVELS = [
   [64, 12],
   [128, 24],
@@ -140,7 +140,7 @@ function operatorOf({ columns: [a, c, b, d], weights }: Nodes, aspect: number, s
       a.map((_, i) => (c[i] * x + d[i] * y) / aspect),
     ];
     return {
-      logarithms: first.map((own, i) => Math.log(Math.hypot(own, second[i]))),
+      logarithms: first.map((own, i) => Math.log(own * own + second[i] * second[i]) / 2),
       places: first.map((own, i) => size * (1 + Math.atan2(second[i], own) / Math.PI)),
     };
   });
@@ -151,8 +151,8 @@ function operatorOf({ columns: [a, c, b, d], weights }: Nodes, aspect: number, s
         row[j] = 1;
         for (let i = 0; i < weights.length; i++) {
           const [mass, cell] = [weights[i] * Math.exp(order * logarithms[i]), Math.floor(places[i])];
-          row[cell % size] -= mass * (cell + 1 - places[i]);
-          row[(cell + 1) % size] -= mass * (places[i] - cell);
+          row[cell & (size - 1)] -= mass * (cell + 1 - places[i]);
+          row[(cell + 1) & (size - 1)] -= mass * (places[i] - cell);
         }
         return row;
       }),

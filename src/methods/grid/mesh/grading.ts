@@ -8,7 +8,7 @@ import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import type { Lattice } from "../../../model/lattice.ts";
 import type { Interval, Step } from "../../../model/step.ts";
-import { evenly, product } from "../../../numerics/arrays.ts";
+import { countUpTo, evenly, product } from "../../../numerics/arrays.ts";
 import { spreadOver } from "../../../result/parts.ts";
 import { bumpsAlong, needOf } from "./bumps.ts";
 import { type Focus, logarithmicNeed } from "./logarithmic.ts";
@@ -263,7 +263,8 @@ function stepNeedOf(
   parameters: MeshParameters,
   measure: Measure,
 ): Need {
-  const seen = visited.map((point) => point[axis]).sort((a, b) => a - b);
+  const inOrder = visited.toSorted((a, b) => a[axis] - b[axis]);
+  const seen = inOrder.map((point) => point[axis]);
   const seenPlaces = Array.from(
     evenly(0, seen.length - 1, parameters.probes),
     (rank) => seen[Math.round(rank)],
@@ -273,8 +274,11 @@ function stepNeedOf(
     ...new Set([...evenly(core[0], core[1], parameters.probes), ...seenPlaces.filter(inCore)]),
   ].sort((a, b) => a - b);
   const neighbours = visited[0].length === 1 ? 1 : Math.min(NEIGHBOURS, visited.length);
-  const nearest = (x: number) =>
-    neighbours === 1 ? visited : visited.toSorted((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
+  const nearest = (x: number) => {
+    const above = countUpTo(seen, x);
+    const about = inOrder.slice(Math.max(0, above - neighbours), above + neighbours);
+    return neighbours === 1 ? visited : about.sort((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
+  };
   const { sizes, stretches, targets } = measure(
     places.flatMap((x) =>
       nearest(x)
