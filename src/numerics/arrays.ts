@@ -166,3 +166,11 @@ export function sortFirst(values: Int32Array, count: number): void {
     values[j] = value;
   }
 }
+
+/** The least prime that is not below `least`, which is 2 or more. */
+export function primeFrom(least: number): number {
+  let prime = least;
+  for (let factor = 2; factor ** 2 <= prime; factor++)
+    if (prime % factor === 0) [prime, factor] = [prime + 1, 1];
+  return prime;
+}

@@ -147,6 +147,15 @@ describe("a mean is over the long-run law", () => {
     });
   });
 
+  test("and is refused for a line that skips the rest of each batch of a sequence", () => {
+    const keys = { ...TAPS, ...written, batch: 2 };
+    for (const source of [
+      { data: { x: STICKY } },
+      { table: { columns: { x: [1, 2, 3, 4] }, order: "cycle" } },
+    ])
+      expect(() => costOf({ ...keys, ...source })).toThrow("sees only the first exemplar of each batch");
+  });
+
   test("but not of a drifting target, a latch or a teacher drawn at the start", () => {
     const data = { x: "normal(0, 1)", flip: "bernoulli(0.5)" };
     for (const [start, next] of [
@@ -243,6 +252,14 @@ describe("a shuffle", () => {
       expect(Math.abs(dot(sums, sums) / walkers / variance - 1)).toBeLessThan(3.5 * Math.sqrt(2 / walkers));
     },
   );
+
+  test("of a long table gives alternate places any half of the rows", () => {
+    const [rows, walkers] = [2 ** 18, 256];
+    const x = new Float64Array(rows).map((_, i) => (i < rows / 2 ? 1 : -1));
+    const keys = { table: { columns: { x }, order: "shuffle" }, update: { w: "x * mod(n, 2)" } };
+    const [sums] = after(keys, walkers, rows);
+    expect(Math.abs(dot(sums, sums) / walkers / (rows / 4) - 1)).toBeLessThan(3.5 * Math.sqrt(2 / walkers));
+  });
 
   test("reads the training rows alone, where some are held out", () => {
     const table = { columns: { x: indices(25).map((i) => 2 ** i) }, order: "shuffle", holdout: 0.2 };

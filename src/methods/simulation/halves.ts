@@ -6,7 +6,7 @@ import type { Block, Ensemble } from "../../kernel/ensemble.ts";
 import { finitePlaces, picked, walkersWithNaN } from "../../kernel/walk/block.ts";
 import { advanceTo, checkLost, observe } from "../../kernel/walk/processor.ts";
 import { weightLabels } from "../../model/step.ts";
-import { columnsOf } from "../../numerics/arrays.ts";
+import { columnsOf, primeFrom } from "../../numerics/arrays.ts";
 import type { Sliced, Task } from "../method.ts";
 import type { EnsembleJob } from "../walkers.ts";
 import type { Span } from "./blocks.ts";
@@ -113,10 +113,7 @@ function* halves(job: HalvesJob, ensemble: Ensemble, coster: Coster, block: Bloc
  */
 function offsetOf({ period = 1, steps, looks }: HalvesJob, length: number): number {
   if (period > 1 && 6 * period <= steps) return period * Math.ceil(length / period);
-  let offset = length + Math.ceil(length / looks / 3);
-  for (let factor = 2; factor ** 2 <= offset; factor++)
-    if (offset % factor === 0) [offset, factor] = [offset + 1, 1];
-  return offset;
+  return primeFrom(length + Math.ceil(length / looks / 3));
 }
 
 /** Welford's update, for each walker. */

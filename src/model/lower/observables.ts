@@ -56,7 +56,7 @@ export function observablesOf(
       weights,
       names: new Map([...names, ...own.data]),
       mean(value, at) {
-        const steady = inLongRun(value, own, remembered, lines, constants, weights);
+        const steady = inLongRun(value, own, remembered, lines, constants, weights, at);
         return population.mean(steady.value, steady.draws, at);
       },
       test,

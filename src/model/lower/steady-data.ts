@@ -2,6 +2,8 @@
 import { broadcast, variable } from "../../formula/build.ts";
 import { type Expr, topological, type Variable } from "../../formula/graph.ts";
 import { dependsOn, substitute } from "../../formula/rewrite.ts";
+import { fail, type Span } from "../../formula/syntax.ts";
+import { quoted } from "../../formula/wording.ts";
 import { autonomousAmong, upstreamOf } from "../process/autonomous.ts";
 import { POSITION, positionVariable } from "../process/epochs.ts";
 import { longRunData } from "../process/long-run.ts";
@@ -28,6 +30,7 @@ export function inLongRun(
   lines: DelayLines,
   constants: Constants,
   weights: readonly Variable[],
+  at: Span,
 ): { value: Expr; draws: readonly Draw[] } {
   const made = [...lines.all.values(), ...batchOf(1, exemplar).state];
   const all = [...made, ...memory.remembered];
@@ -35,11 +38,9 @@ export function inLongRun(
 
   const { order } = constants.rule;
   const row = order === "cycle" ? exemplar.table : undefined;
-  // Under a batch, `state` sees the first exemplar of each step, and so only some of a sequence.
-  const sequences = [...made.map((own) => own.variable), ...(row ? [row.row] : [])];
-  const skips = ({ next }: StateVariable) =>
-    memory.batch > 1 && (dependsOn([next], sequences) || topological([next]).some(({ op }) => op === "loop"));
-  const frozen = memory.remembered.filter(skips);
+  const frozen = memory.remembered.filter(
+    ({ next }) => memory.batch > 1 && topological([next]).some(({ op }) => op === "loop"),
+  );
   const single = new Map(
     exemplar.draws
       .filter((draw) => memory.batch > 1 && !isOfStep(draw))
@@ -71,6 +72,19 @@ export function inLongRun(
       order === "random" || order === "cycle" ? undefined : exemplar.table && { ...exemplar.table, order },
   };
   const steady = longRunData([inTurn(value)], state, setting, `long-run:${parameters.all.length}`, weights);
+  // Under a batch, `state` sees the first exemplar of each step, and so only some of a sequence.
+  const sequences = [
+    ...made.map((own) => own.variable),
+    ...(order === "random" ? [] : [exemplar.table!.row]),
+  ];
+  const skipping = written.find(
+    (own) => memory.batch > 1 && steady.values.has(own.variable.name) && dependsOn([own.next], sequences),
+  );
+  if (skipping)
+    fail(
+      at,
+      `the state ${quoted(skipping.variable.name)} sees only the first exemplar of each batch, so a mean over the sequence of all the data cannot follow it. Write it with delay(x, k), which sees them all, or use a batch of 1.`,
+    );
   for (const own of steady.parameters) parameters.add(own.variable.name, own.variable.shape, own.values);
   return {
     value: substitute([inTurn(value)], steady.values)[0],

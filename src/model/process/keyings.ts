@@ -6,19 +6,22 @@
  * - Beyond that, place i has the row R[Q[P[i + a] + b] + c], where each permutation repeats. The key is the offsets, and P and Q from a pool
  *   of random permutations with M numbers in all. R is fixed, and is applied to the table beforehand. Each place is exactly
  *   uniform. P leaves the law of a pair of places uneven, so that the variance of a sum is off by about 1/√M, and Q squares that.
- * - A long table that is read one row a step has the row R[(a i + b) mod N] at place i, for a stride a that is coprime to N. That needs no look-up.
+ * - A long table that is read one row a step goes through R by a random stride, modulo a prime just above N, and passes over
+ *   what lies beyond the rows. That needs no look-up. Modulo N itself, alternate places would keep to one half of the rows.
  */
 import { add, binary, mul, scalar, select, sub, take, unary, variable } from "../../formula/build.ts";
 import type { Expr, Variable } from "../../formula/graph.ts";
-import { concatenated } from "../../numerics/arrays.ts";
+import { concatenated, primeFrom } from "../../numerics/arrays.ts";
 import type { Parameter } from "../step.ts";
-import { allDeals, allOrders, coprimesOf, MOST_LISTED, poolOf } from "./permutations.ts";
+import { allDeals, allOrders, MOST_LISTED, poolOf } from "./permutations.ts";
 
 /**
  * From so many rows on Q is left out, since each look-up out of order would miss the cache. The variance of a sum over k places
  * is then off by about 2√k / N, which the error of a run shows only after some N² / 4 walker-steps. Strides are about as good.
  */
 const LONG_TABLE = 2 ** 18;
+/** The largest prime that f32 counts to. */
+const LARGEST_MODULUS = 2 ** 24 - 3;
 /** The lists of deals and halves for more rows would not stay in the cache: at 16 rows a step takes three times as long. */
 const MOST_DEALT = 12;
 /** A table is written out for every deal, which spares a look-up, if that takes at most so many numbers. */
@@ -61,7 +64,7 @@ export function keyingOf(rows: number, width: number, reading: Reading): Keying 
   if (rows === 1) return AS_WRITTEN;
   if (rows <= MOST_LISTED) return inDigits(rows, reading);
   if (rows <= MOST_DEALT) return inHalves(rows, width);
-  return rows >= LONG_TABLE && reading.batch === 1 ? strided(rows) : pooled(rows);
+  return rows >= LONG_TABLE && rows <= LARGEST_MODULUS && reading.batch === 1 ? strided(rows) : pooled(rows);
 }
 
 const listed = (name: string, values: Float64Array): Parameter => ({
@@ -142,12 +145,19 @@ function pooled(rows: number): Keying {
 }
 
 function strided(rows: number): Keying {
-  const strides = listed("strides", coprimesOf(rows));
-  const stride = { ...picking("stride", strides.values, 1), values: strides.variable };
+  const modulus = primeFrom(rows);
+  // With strides that are longer than the gap either way, no two places in a row lie in it.
+  const gap = modulus - rows;
+  const below = (name: string, count: number): Part => ({
+    variable: variable(`epoch:${name}`),
+    terms: [{ count, unit: 1 }],
+  });
+  const [excess, at] = [below("stride", modulus - 2 * gap - 1), below("at", rows)];
+  const stride = add(excess.variable, scalar(gap + 1));
+  // Counted downwards, so that no number exceeds the modulus.
+  const after = (x: Expr) => add(x, sub(select(binary("lt", x, stride), scalar(modulus), scalar(0)), stride));
+  const once = after(at.variable);
+  const next = select(binary("lt", once, scalar(rows)), once, after(once));
   const arrangement = poolOf(rows).subarray(0, rows);
-  const at = picking("at", arrangement, rows, rows);
-  // Counted downwards, so that no number exceeds the rows.
-  const room = select(binary("lt", at.variable, stride.variable), scalar(rows), scalar(0));
-  const next = add(at.variable, sub(room, stride.variable));
-  return { parts: [stride, { ...at, next }], parameters: [strides], arrangement, rowAt: () => at.variable };
+  return { parts: [excess, { ...at, next }], parameters: [], arrangement, rowAt: () => at.variable };
 }

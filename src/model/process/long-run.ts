@@ -13,7 +13,7 @@ import { autonomousOf, type Line, linesAmong, linesOf, upstreamOf } from "./auto
 import { POSITION, rowWeight, withDrawnRows } from "./epochs.ts";
 import { inputsAmong, originOf } from "./inputs.ts";
 import { chainOf, FEW_EDGES, type Setting } from "./modes.ts";
-import { recentRows, type Shuffle } from "./recent-rows.ts";
+import { recentRows, type Shuffle, stepsFor } from "./recent-rows.ts";
 import { observedIn, pruned, withFormulas, withState } from "./rewrite.ts";
 
 export interface LongRunData {
@@ -95,9 +95,10 @@ export function longRunData(
   }
   // Lines in series add their lengths.
   const depths = new Map<string, number>();
-  for (const [name, { length }] of lines) {
+  for (const [name, { length, taps }] of lines) {
     const feeders = [...variableNames([byName.get(name)!.next])].map((used) => depths.get(used) ?? 0);
-    depths.set(name, length + Math.max(0, ...feeders));
+    const steps = !taps && setting.shuffle ? stepsFor(length, setting.shuffle) : length;
+    depths.set(name, steps + Math.max(0, ...feeders));
   }
   const depth = (origin?.depth ?? 0) + Math.max(0, ...depths.values());
 

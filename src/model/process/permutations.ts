@@ -54,15 +54,6 @@ export const poolOf = keepingRecentBy(String, (rows: number): Float64Array => {
   return pool;
 });
 
-/** The whole numbers below `rows` that share no factor with it. */
-export const coprimesOf = keepingRecentBy(String, (rows: number): Float64Array => {
-  const numbers = new Float64Array(rows).map((_, k) => k);
-  for (let factor = 2; factor <= rows / 2; factor++)
-    if (numbers[factor] > 0 && rows % factor === 0)
-      for (let k = factor; k < rows; k += factor) numbers[k] = 0;
-  return numbers.filter((k) => k > 0);
-});
-
 const arrangedTables = new WeakMap<
   Float64Array,
   { columns: readonly Float64Array[]; values: Float64Array }

@@ -34,6 +34,14 @@ function dealt(length: number, rows: number, drawn: (k: number, count: number) =
   );
 }
 
+/** The most steps that it takes to read so many rows. A short batch may come first. */
+export function stepsFor(count: number, { rows, row }: Shuffle): number {
+  const [batch = 1] = row.shape;
+  const period = Math.ceil(rows / batch);
+  const rest = count % rows;
+  return period * Math.floor(count / rows) + (rest && Math.ceil((rest + period * batch - rows) / batch));
+}
+
 /** The value of `row` so many steps ago, up to `depth`. `position` is the number of batches that the present epoch has had. */
 export function recentRows(
   { order, rows, row }: Shuffle,
