@@ -24,6 +24,8 @@ export interface Quantity {
   readonly order?: number;
   /** How many times wider its goal is, once levels are no longer cheap. */
   readonly lenience?: number;
+  /** Whether it is the probability of an event that the user has named, which rare data may bring about. */
+  readonly isEvent?: boolean;
   /** Its error group: the keys of quantities that are read in the same way, and so are about as wrong against their goals. */
   readonly group?: readonly string[];
   /** Whether the answer is worth having without it. Refinement then spends little on it. */

@@ -109,6 +109,7 @@ export function describe(
             : {},
         isOptional: size === Infinity || Number.isNaN(value),
         unresolved: { discretisation: unresolved + (isCondition ? offMass : 0) },
+        isEvent: isCondition,
         ...(!isSmooth && { order: 1 }),
         isExact: distribution.isExact,
       });

@@ -139,3 +139,24 @@ describe("moment matching", () => {
     weights.forEach((weight) => expect(weight).toBeCloseTo(0.2, 12));
   });
 });
+
+describe("a sampled batch of exponential data, whose mean has a gamma law,", () => {
+  const model = {
+    weights: { w: 0 },
+    data: { x: "exponential(1)" },
+    update: { w: "x - w" },
+    batch: 8,
+    rate: 1,
+  };
+  /** P(Γ(8) > 28), as a Poisson sum. */
+  let [term, tail] = [Math.exp(-28), 0];
+  for (let k = 0; k < 8; term *= 28 / ++k) tail += term;
+
+  it("shows the error of its first step, and of an event that no point meets", async () => {
+    const { snapshots, codes } = await evolved(model, { at: 1, expect: ["w > 3.5", "w > 6"] });
+    expect(codes).toEqual([]);
+    expectCovers(snapshots[0].mean.w, 1, 1e-4);
+    expectCovers(snapshots[0].expect["w > 3.5"], tail, 1e-3);
+    expect(snapshots[0].expect["w > 6"].error).toBeGreaterThan(1e-12);
+  });
+});

@@ -59,6 +59,8 @@ interface AtomLimits {
 /** The quadrature of a single step can afford to be this much finer than that of every row. */
 const BOOST = { points: 4096, usual: 8, pictured: 256 };
 const MOST_POINTS = 2 ** 19;
+/** Just enough to change the scrambling of a sample between the closest levels. */
+const SHRINKING = 1 / 16;
 /** The most steps, summed over its points, for which a start is carried along. */
 const MOST_CARRIED = 2 ** 26;
 
@@ -74,7 +76,9 @@ export function* initialAtomsOf(
     const laws = lawsOf(draws);
     // A density that is shown after so few steps has not yet smoothed out the quadrature's points.
     const boost = refinementFor(laws, BOOST.points, at.some((n) => n <= 3) ? BOOST.pictured : BOOST.usual);
-    return Math.min(boost * refinement, Math.max(refinement, refinementFor(laws, MOST_POINTS, 2 ** 16)));
+    // The largest sample is another one on each level, so that their differences show its error.
+    const most = refinementFor(laws, MOST_POINTS, 2 ** 16) / refinement ** SHRINKING;
+    return Math.min(boost * refinement, Math.max(refinement, most));
   };
   const sums = new Float64Array(step.targets.length + 1);
   const width = stateSize(step) + (branching ? 1 : 0);

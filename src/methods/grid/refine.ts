@@ -5,15 +5,7 @@
  */
 import { MOST_ENTRIES, TooLarge } from "../../chain/chain.ts";
 import { pointsOf, type Space } from "../../chain/space.ts";
-import {
-  diagnosis,
-  type ErrorTerms,
-  ROUNDING,
-  scaledErrors,
-  sumOfErrors,
-  totalError,
-} from "../../estimate/error-terms.ts";
-import type { Quantities } from "../../estimate/quantity.ts";
+import { diagnosis, totalError } from "../../estimate/error-terms.ts";
 import {
   FEWEST_LEVELS,
   fewestMoreLevels,
@@ -27,9 +19,10 @@ import type { Meter } from "../../numerics/work.ts";
 import { formatNumber } from "../../result/text/format.ts";
 import type { Effort, Notice } from "../../result/types.ts";
 import { type Answer, type Question, type QuestionKind, type Update, USABLE_ERROR } from "../method.ts";
-import { countAt, effectOfBumps, type Mesh, spaceAt } from "./mesh/mesh.ts";
+import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
 import { Truncation } from "./mesh/truncation.ts";
 import type { GridSolution, GridSolver, Problem } from "./problem.ts";
+import { withUnseen } from "./unseen.ts";
 
 type GridLevel<K extends QuestionKind> = GridSolution<K> & { readonly space: Space; readonly work: number };
 
@@ -49,6 +42,7 @@ const LOOSE_TOLERANCE = 0.04;
 export class GridRefinement<K extends QuestionKind> implements Refinable {
   readonly ratio: number;
   readonly mostLevels: number;
+  readonly #problem: Problem<K>;
   readonly #solver: GridSolver<K>;
   readonly #question: Question<K>;
   readonly #meter: Meter;
@@ -64,8 +58,9 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   /** The level before the first, if it has been solved. */
   #coarser: GridLevel<K> | undefined;
 
-  constructor({ step, question, scheme }: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
-    [this.#solver, this.#question, this.#meter] = [solver, question, meter];
+  constructor(problem: Problem<K>, solver: GridSolver<K>, mesh: Mesh, meter: Meter) {
+    const { step, question, scheme } = problem;
+    [this.#problem, this.#solver, this.#question, this.#meter] = [problem, solver, question, meter];
     this.mostLevels = question.grid ? FEWEST_LEVELS : MOST_LEVELS;
     this.#truncation = new Truncation(mesh, question);
     const convergence = { ratio: RATIOS[mesh.length - 1], ...scheme.convergence(step, question) };
@@ -187,7 +182,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
         this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
       );
       if (!solution) return undefined;
-      const quantities = withUnseen(solution.quantities, mesh, space, this.#question.tolerance);
+      const quantities = withUnseen(solution.quantities, this.#problem, { mesh, space, refinement });
       const work = this.#meter.spent - before;
       if (!solution.isFinal && work > ALLOWANCE.level) this.#truncation.loosen();
       return { ...solution, quantities, space, work };
@@ -238,32 +233,6 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       `Some errors are above the tolerance, and a finer grid would not lower them. ${diagnosis(stuck.errors)}`;
     return message ? [...narrow, { code: "not-converged", message }] : narrow;
   }
-}
-
-/**
- * Where the weights lie far from 0, each landing point is rounded by a share of the step. That changes an answer by about
- * as large a share, and a rare one by the root of its logarithm times more. So does a bump between the nodes.
- */
-function withUnseen(quantities: Quantities, mesh: Mesh, space: Space, tolerance: number): Quantities {
-  const rounding = Math.max(...mesh.map((axis) => (axis.lattice ? 0 : axis.granularity)));
-  const discretisation = effectOfBumps(mesh, space);
-  if (rounding + discretisation < ROUNDING) return quantities;
-  const widened = Array.from(quantities, ([key, quantity]) => {
-    const { kind, value, goal, errors, unresolved = {} } = quantity;
-    const size =
-      kind === "real"
-        ? goal / tolerance
-        : kind === "size"
-          ? 2 * value
-          : value * Math.sqrt(1 + Math.abs(Math.log(value)));
-    const plus = (own: ErrorTerms, shares: ErrorTerms) =>
-      size && size < Infinity ? sumOfErrors(own, scaledErrors(shares, Math.abs(size))) : own;
-    return [
-      key,
-      { ...quantity, errors: plus(errors, { rounding }), unresolved: plus(unresolved, { discretisation }) },
-    ] as const;
-  });
-  return new Map(widened);
 }
 
 function effortOf(space: Space, { tolerance }: Question): Effort {

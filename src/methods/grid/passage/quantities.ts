@@ -35,7 +35,7 @@ export function quantitiesOf(
   const quantities: Quantities = new Map();
   const probability = (key: string, value: number, solver: number, truncation = 0) => {
     const errors = { solver, truncation, rounding: ROUNDING * Math.abs(value) };
-    quantities.set(key, { value, kind: "probability", goal: tolerance, errors });
+    quantities.set(key, { value, kind: "probability", goal: tolerance, errors, isEvent: key !== "arrives" });
   };
   const arrives = total(targets);
   const undecided = unbounded?.mayArrive ? Math.max(1 - arrives, 0) : underWay;
