@@ -104,6 +104,8 @@ export const ALLOWANCE = {
   attraction: 2e8,
   /** A grid that is solved even where a coarser one might show that it is not needed. */
   level: 1e8,
+  /** Averaging a formula that jumps over the cells of one grid. */
+  condition: 5e8,
   /** Simulations of a growth rate. The long one is for close calls. */
   growth: [1e7, 3e8],
   /** Clones for a tail index: each trial that looks for it, and all that enclose it, by how much it decides. */

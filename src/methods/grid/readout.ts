@@ -36,6 +36,7 @@ import type { Expr } from "../../formula/graph.ts";
 import { isCondition } from "../../formula/measure.ts";
 import { dependsOn } from "../../formula/rewrite.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
+import { formulaWork } from "../../kernel/work.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
 import {
   dot,
@@ -47,7 +48,7 @@ import {
   scaled,
   total,
 } from "../../numerics/arrays.ts";
-import { COST } from "../../numerics/costs.ts";
+import { ALLOWANCE, COST } from "../../numerics/costs.ts";
 import { isContinuous } from "../../numerics/cubature.ts";
 import { switchesOf } from "../../quadrature/switches.ts";
 import type { Marginal } from "../../result/types.ts";
@@ -63,7 +64,7 @@ interface Sampled {
   readonly rough?: Float64Array;
 }
 
-/** A formula that jumps is averaged over about this many points, and at most this many to a cell along an axis. */
+/** A formula that jumps is averaged over about this many points, unless it is costly, and at most this many to a cell along an axis. */
 const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
 /** Those points are as far apart on every grid, so levels do not show their error. Staggering them leaves about this share of it. */
 const LEFT_BY_STAGGERING = 1 / 8;
@@ -288,10 +289,11 @@ export class GridReader {
       const box = boxOf(this.#space);
       const { axes, size } = box;
       const atPlaces = valuesAt(step, formula, coordinatesOf(box), n, this.#kernels);
-      const affordable = Math.floor((FINE_POINTS / size) ** (1 / axes.length));
+      const points = Math.min(FINE_POINTS, ALLOWANCE.condition / formulaWork([formula]));
+      const affordable = Math.floor((points / size) ** (1 / axes.length));
       const perCell = Math.min(MOST_PER_CELL, Math.max(2, affordable));
-      const averaged = (points: Float64Array[]) =>
-        averageOverCells(axes, perCell, valuesAt(step, formula, points, n, this.#kernels));
+      const averaged = (places: Float64Array[]) =>
+        averageOverCells(axes, perCell, valuesAt(step, formula, places, n, this.#kernels));
       const even = averaged(mesh(axes.map((axis) => middlesOf(axis, perCell))));
       const cut = even.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
       const values = axes.length > 1 ? averaged(staggeredMiddles(axes, perCell)) : even;
