@@ -39,6 +39,11 @@ type Point = readonly number[];
 export interface Missed {
   /** For each expectation, the most that it is off by at any of the states. */
   readonly expectations: readonly number[];
+  /**
+   * For each expectation, how far the check's own rules move it: the `share` of its size at a typical state, and the `most`.
+   * That bounds its error from below, since the one change to the coarser rule may be small by chance.
+   */
+  readonly scatters: readonly { readonly share: number; readonly most: number }[];
   /** Whether some part was only sampled, so that its size is not known well. */
   readonly isRough: boolean;
   /** Whether a target holds a mean that is off. */
@@ -70,8 +75,8 @@ export function* missedByMeans(
   );
   const count = Math.max(STATES.fewest, Math.min(STATES.most, Math.floor(ALLOWANCE.meanCheck / each)));
   const points = spreadOver(yield* typicalPoints(step, states, kernels), count);
-  // Each sum adds its values to both, since a later one may use it.
-  const [taken, mended] = [0, 1].map(() => points.map((point) => [...point]));
+  // Each sum adds its values to all, since a later one may use it.
+  const [taken, mended, scattered] = [0, 1, 2].map(() => points.map((point) => [...point]));
   const inputs = inputsOf(step);
   const targets = outline.slice(step.expectations.length);
   let [isRough, isInTarget] = [false, false];
@@ -81,9 +86,10 @@ export function* missedByMeans(
     const rules = [cubature, coarse.meanRules[rule].cubature];
     const compared = comparedAt({ taken, mended }, integrand, rules, kernels);
     compared.forEach((elements, p) => {
-      for (const { value, missed, unseen, grain } of elements) {
+      for (const { value, missed, unseen, grain, scatter } of elements) {
         taken[p].push(value);
         mended[p].push(value + missed + unseen);
+        scattered[p].push(value + scatter);
         isRough ||= unseen !== 0;
         isInTarget ||=
           Math.abs(missed + unseen) > TOLERATED * Math.abs(value) + grain && dependsOn(targets, [standIn]);
@@ -93,14 +99,20 @@ export function* missedByMeans(
     yield (each * points.length) / sums.length;
   }
   const outputs = outline.slice(0, step.expectations.length);
-  if (outputs.length === 0) return { expectations: [], isRough, isInTarget };
+  if (outputs.length === 0) return { expectations: [], scatters: [], isRough, isInTarget };
   const valuesAt = pointwise(kernels, { inputs, outputs, parameters: step.parameters });
-  const [before, after] = [taken, mended].map((some) => some.map(valuesAt));
-  const expectations = outputs.map((_, k) =>
-    Math.max(0, ...before.map((values, p) => Math.abs(after[p][k] - values[k]) || 0)),
-  );
-  return { expectations, isRough, isInTarget };
+  const [before, after, moved] = [taken, mended, scattered].map((some) => some.map(valuesAt));
+  const changes = (other: number[][], k: number) =>
+    before.map((values, p) => Math.abs(other[p][k] - values[k]) || 0);
+  const expectations = outputs.map((_, k) => Math.max(0, ...changes(after, k)));
+  const scatters = outputs.map((_, k) => ({
+    share: medianOf(changes(moved, k).map((change, p) => change / Math.abs(before[p][k]) || 0)),
+    most: Math.max(0, ...changes(moved, k)),
+  }));
+  return { expectations, scatters, isRough, isInTarget };
 }
+
+const medianOf = (values: readonly number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The sums in `roots`, inner ones first, and the roots with stand-ins for them. A derivative is a sum of its own. */
 function takenApart(roots: readonly Expr[], rules: readonly MeanRule[]): { sums: Sum[]; outline: Expr[] } {
@@ -156,27 +168,29 @@ function* typicalPoints(
  * For each point and each element: the `value` under the fine rule, what the fitted quadrature shows it to have `missed`, and
  * the mean of what lies `unseen` between the nodes of that too. Differences that may be noise are 0. An event that the rule meets
  * at other points, such as a wrong class, may have grown too rare for it here. The coarser rule shows that error, the `grain`.
+ * The `scatter` is the difference to the fitted quadrature, noise or not; of two samples, the larger one.
  */
 function comparedAt(
   { taken, mended }: Record<"taken" | "mended", readonly Point[]>,
   integrand: Integrand,
   rules: readonly Cubature[],
   kernels: Kernels,
-): { value: number; missed: number; unseen: number; grain: number }[][] {
+): { value: number; missed: number; unseen: number; grain: number; scatter: number }[][] {
   const laws = lawsOf(integrand.draws);
   const spreadsAt = (points: readonly Point[], refinement: number, rule?: Cubature) => {
     const over = overData(integrand, refinement, kernels, rule);
     return points.map((point) => outcomesAt(over, point).map(spreadOf));
   };
   const [fine, coarse] = rules.map((rule) => spreadsAt(taken, 1, rule));
-  const [rough, fitted] = (isProduct(laws, 4) ? [2, 4] : [1, 2]).map((level) => spreadsAt(mended, level));
+  const isSampled = !isProduct(laws, 4);
+  const [rough, fitted] = (isSampled ? [1, 2] : [2, 4]).map((level) => spreadsAt(mended, level));
   const noises = indices(totalSize(integrand.outputs)).map((k) => {
     const changes = taken.map(
       (_, p) =>
         Math.abs(fine[p][k].mean - coarse[p][k].mean) + Math.abs(fitted[p][k].mean - rough[p][k].mean),
     );
     // One change may be small by chance.
-    const median = changes.toSorted((a, b) => a - b)[changes.length >> 1];
+    const median = medianOf(changes);
     return changes.map((change) => change + median);
   });
   const sample = stretchedSample(laws, Math.min(SAMPLE.points, SAMPLE.perDraw * laws.length));
@@ -203,6 +217,7 @@ function comparedAt(
         missed: isBlind ? difference + doubt : counted(difference),
         unseen: Math.max(...unseen),
         grain,
+        scatter: Math.max(Math.abs(difference), isSampled ? Math.abs(rough[p][k].mean - value) : 0),
       };
     });
   });

@@ -10,6 +10,7 @@ import { isScheduled, type Step } from "../model/step.ts";
 import { ALLOWANCE, raised } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
 import { frozenAtStart, type FrozenStep } from "../quadrature/frozen-step.ts";
+import { meansOf } from "../quadrature/products.ts";
 import type { Inspection, Optimum, Stability } from "../result/inspection.ts";
 import type { Warning } from "../result/types.ts";
 import { noiseFreePointsOf } from "./noise-free.ts";
@@ -17,7 +18,7 @@ import { pointOf } from "./point.ts";
 import { rangeOf } from "./range.ts";
 import { sectionsOf } from "./sections.ts";
 import { eigenvalueSpreadOf, stabilityOf } from "./stability/index.ts";
-import { exactCostAt, soleWell, soleZero, wellsOf } from "./wells.ts";
+import { soleWell, soleZero, wellsOf } from "./wells.ts";
 import { zeroFromStart } from "./zeros.ts";
 
 export { expansionOf } from "./point.ts";
@@ -71,7 +72,7 @@ export function* inspectionOf(
       ...(wells?.warnings ?? []),
       ...untold(stability),
       ...heldWarnings(step),
-      ...replacementWarnings(given),
+      ...replacementWarnings(given, step),
     ],
   };
 }
@@ -81,7 +82,12 @@ function leastCost(given: Step, frozen: FrozenStep, optimum: Optimum, work: numb
   if (!unevenWeight(given)) return optimum.cost;
   const even = frozenAtStart(averaged(given, { weighsRows: true }), frozen.kernels);
   const zero = zeroFromStart(even, 1, work);
-  return zero ? exactCostAt(frozen, zero.at) : null;
+  const { loss } = frozen.step;
+  if (!zero || !loss || optimum.cost === null) return null;
+  const costs = meansOf(frozen, { factors: [loss], picks: [[0]] })(1);
+  const [there, least] = [optimum.at, zero.at].map((at) => costs.at(at, 1).values[0][0]);
+  // Both have nearly the same error, where the mean is sampled.
+  return optimum.cost - Math.max(0, there - least);
 }
 
 function untold(stability: Stability | null): Warning[] {
@@ -98,8 +104,9 @@ function isMemoryless(step: Step): boolean {
   return step.state.every(({ role }) => role === "weight") && !isScheduled(step);
 }
 
-function replacementWarnings({ data: { epochs, batch } }: Step): Warning[] {
-  if (!epochs || epochs.order === "cycle" || batch === 1) return [];
+/** `mean` is the step in its long-run law. Where state remembers the rows, it has those of a true shuffle. */
+function replacementWarnings({ data: { epochs, batch } }: Step, mean: Step): Warning[] {
+  if (!epochs || batch === 1 || !dependsOn(mean.H, [epochs.row])) return [];
   const message =
     "The diffusion and the higher moments are those of a batch that is drawn with replacement. A shuffled batch has less noise. The cost, the drift, the optima and the stable rates are its own.";
   return [{ code: "with-replacement", message }];

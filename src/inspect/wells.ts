@@ -124,12 +124,13 @@ export function soleZero(frozen: FrozenStep, work: number): Located | undefined 
 
 export function soleWell(frozen: FrozenStep, zero: Located, box: Box): Wells {
   if (!isInside(zero, box)) return { optima: [], noiseFree: [], warnings: [] };
-  const { H } = frozen.step;
+  const { H, loss } = frozen.step;
   const places = [...zero.at.keys()];
   const noise = meansOf(frozen, { factors: H, picks: places.map((i) => [i, i]) })(1);
+  const cost = loss && meansOf(frozen, { factors: [loss], picks: [[0]] })(1);
   const optimum = {
     at: zero.at,
-    cost: exactCostAt(frozen, zero.at),
+    cost: cost?.isExact ? orNull(cost.at(zero.at, 1).values[0][0]) : null,
     noiseFree: lacksNoise(zero, noise, places),
     flat: false,
   };
@@ -138,10 +139,4 @@ export function soleWell(frozen: FrozenStep, zero: Located, box: Box): Wells {
     noiseFree: optimum.noiseFree ? [zero] : [],
     warnings: blurWarnings(frozen, [zero], box),
   };
-}
-
-export function exactCostAt(frozen: FrozenStep, at: Point): number | null {
-  const { loss } = frozen.step;
-  const cost = loss && meansOf(frozen, { factors: [loss], picks: [[0]] })(1);
-  return cost?.isExact ? orNull(cost.at(at, 1).values[0][0]) : null;
 }

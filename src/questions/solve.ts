@@ -109,11 +109,16 @@ export async function withMeansChecked<K extends QuestionKind>(
   }
   const widened = new Set<string>();
   const checked = (name: string, known: Known): Known => {
-    const off = missed.expectations[asked.expectations.findIndex((own) => own.name === name)];
-    if (!known || !off) return known;
+    const k = asked.expectations.findIndex((own) => own.name === name);
+    if (!known || k < 0) return known;
+    const [off, { share, most }] = [missed.expectations[k], missed.scatters[k]];
     const isNotable = off > known.error + NOTABLE * Math.abs(known.value);
     if (isNotable) widened.add(name);
-    return { ...known, error: isNotable && missed.isRough ? Infinity : known.error + 2 * off };
+    const least = 2 * Math.min(share * Math.abs(known.value) || 0, most);
+    return {
+      ...known,
+      error: isNotable && missed.isRough ? Infinity : Math.max(known.error + 2 * off, least),
+    };
   };
   const all = <Some extends Record<string, Known>>(some: Some, name?: string) =>
     Object.fromEntries(

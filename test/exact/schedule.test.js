@@ -70,6 +70,20 @@ describe("a schedule", () => {
     expectCovers(snapshots[0].mean.w, mean, 1e-3);
   });
 
+  it("has a ladder unless a formula of the rate alone is abrupt", () => {
+    const hasLadder = (w) =>
+      stepByRate(lower(defineModel({ ...AVERAGE, rate: "1 / (n + 2)", update: { w } }))) !== undefined;
+    const smooth = [
+      "x / sqrt(rate) - w",
+      "(x - w) / (1 + rate * x^2)",
+      "min(x - w, 1 / rate)",
+      "x / (1 + rate)",
+    ];
+    const abrupt = ["x * min(1, 0.1 / rate)", "x * exp(-(rate - 0.1)^2)", "x / (1e-6 + (rate - 0.1)^2)"];
+    expect(smooth.filter((update) => !hasLadder(update))).toEqual([]);
+    expect(abrupt.filter(hasLadder)).toEqual([]);
+  });
+
   it("has no ladder where more than the rate changes", () => {
     const hasLadder = (more) =>
       stepByRate(lower(defineModel({ ...AVERAGE, rate: "1 / (n + 2)", ...more }))) !== undefined;

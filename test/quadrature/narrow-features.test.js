@@ -186,3 +186,25 @@ describe("a sample of single steps", () => {
     },
   );
 });
+
+test.each([14, 21])(
+  "a sampled cost of %i inputs is covered where its two rules agree by chance",
+  async (size) => {
+    const model = defineModel({
+      weights: { w: { size, start: 1 } },
+      data: { x: `normal(zeros(${size}), 1)` },
+      loss: "abs(dot(w, x))",
+      rate: 0.01,
+    });
+    const { results } = await evolve(model, {
+      at: 0,
+      expect: ["cost"],
+      method: "simulation",
+      walkers: 64,
+      threads: 1,
+    });
+    const { value, error } = results.simulation.snapshots[0].expect.cost;
+    expect(Math.abs(value - Math.sqrt((2 * size) / Math.PI))).toBeLessThan(error);
+    expect(error).toBeLessThan(0.1 * value);
+  },
+);

@@ -7,10 +7,11 @@ import type { Chain } from "../../chain/chain.ts";
 import { arrivalStep } from "../../chain/equations.ts";
 import type { Space } from "../../chain/space.ts";
 import { variable } from "../../formula/build.ts";
-import type { Expr } from "../../formula/graph.ts";
+import { watchedArguments } from "../../formula/features.ts";
+import { type Expr, topological, type Variable } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
-import { dependsOn, replaced } from "../../formula/rewrite.ts";
-import { type Step, weightLabels } from "../../model/step.ts";
+import { dependents, dependsOn, replaced } from "../../formula/rewrite.ts";
+import { type Step, variablesOf, weightLabels } from "../../model/step.ts";
 import { addScaled, columnsOf, indices, product, total } from "../../numerics/arrays.ts";
 import type { SharedWork } from "../../numerics/work.ts";
 import type { ChainBuilder, Pushed } from "./scheme.ts";
@@ -21,9 +22,31 @@ const FIRST_GAP = 0.2;
 /** Rungs that are out of use are kept, for a schedule that comes back to them, while all hold fewer numbers than this. */
 const KEPT_ENTRIES = 8e6;
 
+const [SUMS, POWERS] = [
+  ["add", "sub"],
+  ["div", "pow", "sqrt", "log"],
+].map((ops) => new Set(ops));
+const MILD = new Set([...SUMS, ...POWERS, "variable", "mul", "neg", "gather", "scatter"]);
+
 /**
- * The same step with its rate in the place of `n`. Undefined if anything but the rate depends on n, or if the step is no
- * polynomial of the rate: rungs would not see a switch or a peak between them.
+ * Whether a formula of the rate alone may switch or peak. Sums, products and powers of lines cannot. What also sees the state or
+ * the data, as a clip does, happens at another rate for each of them, and is smoothed out.
+ */
+function isAbruptIn(rate: Variable, moves: readonly Expr[], step: Step): boolean {
+  const random = dependents(moves, [...variablesOf(step), ...step.data.draws.map((draw) => draw.variable)]);
+  const ofRate = dependents(moves, [rate]);
+  const isPlain = (base: Expr) =>
+    degreeIn(base, [rate]) <= 1 || !topological([base]).some((node) => ofRate.has(node) && SUMS.has(node.op));
+  return [...ofRate].some(
+    (node) =>
+      !random.has(node) &&
+      (!MILD.has(node.op) || (POWERS.has(node.op) && !watchedArguments(node).every(isPlain))),
+  );
+}
+
+/**
+ * The same step with its rate in the place of `n`. Undefined if anything but the rate depends on n, or if it is
+ * abrupt in the rate: rungs would not see a switch or a peak between them.
  */
 export function stepByRate(step: Step): Step | undefined {
   const { state, open, H, targets, rate, n } = step;
@@ -33,7 +56,7 @@ export function stepByRate(step: Step): Step | undefined {
   const others = [...put([...moves, ...H], variable("rate:")), ...targets.map(({ value }) => value)];
   if (dependsOn(others, [n])) return undefined;
   const all = put([...moves, ...open.next, ...H], n);
-  if (all.slice(0, moves.length).some((move) => degreeIn(move, [n]) >= RUNGS)) return undefined;
+  if (isAbruptIn(n, all.slice(0, moves.length), step)) return undefined;
   return {
     ...step,
     rate: n,

@@ -35,6 +35,10 @@ const REACH = { bump: 0.5, line: 1.5 };
 const MOST_PIECES = 128;
 /** The flanks of a bump end a piece past this share of its height. */
 const FOOT = 1e-4;
+/** A bump that is this wide, in cells of the first grid and in steps, shows in the differences between levels. */
+const SEEN = { cells: 1 / 2, steps: 1 / 4 };
+/** A piece of its flank may be so many times as wide. */
+const FLANK = 4;
 const CELLS_A_PIECE = 2;
 const UNIFORM = { kind: "uniform" } as const;
 
@@ -51,12 +55,13 @@ export function bumpsAlong(
     core[1] + widths * (core[1] - core[0]),
   ];
   const [low, high] = [Math.max(range[0], past(REACH.bump)[0]), Math.min(range[1], past(REACH.bump)[1])];
-  const isNarrow = (at: number, width: number) => width < Math.max(spacing.at(at), ground.typical[axis]);
+  const isNarrow = (at: number, width: number) =>
+    width < Math.max(SEEN.cells * spacing.at(at), SEEN.steps * ground.typical[axis]);
   const lines = ground.points.map((point) => {
     const along = (ends: Interval) => slicerAlong(step, point, axis, ends, ground.n);
     if (!along([low, high])?.maySlice([], [])) return { point, runs: [] };
     const thin = thinPieces(along(past(REACH.line)), past(REACH.line)).filter(
-      ([from, to]) => from > low && to < high && isNarrow((from + to) / 2, to - from),
+      ([from, to]) => from > low && to < high && isNarrow((from + to) / 2, (to - from) / FLANK),
     );
     return { point, runs: thin.length > MOST_PIECES ? [] : runsOf(thin) };
   });
