@@ -16,7 +16,7 @@ const AXIS = {
 };
 
 /** Refines a stand-in for a solver, whose truth is 0 and whose goal is 1. Returns the levels that it was asked for. */
-async function refined(valueAt, firstWork) {
+async function refined(valueAt, firstWork, { budget = 1e12, widest = 1 } = {}) {
   const asked = [];
   async function* solver({ space, refinement }) {
     asked.push(refinement);
@@ -29,13 +29,14 @@ async function refined(valueAt, firstWork) {
     };
   }
   const problem = {
+    step: { data: { draws: [] } },
     question: { kind: "evolve", tolerance: 0.01 },
     scheme: { convergence: () => ({ order: 6 }) },
   };
   let answer;
-  for await (const update of new GridRefinement(problem, solver, [AXIS], new Meter(1e12)).run())
+  for await (const update of new GridRefinement(problem, solver, [AXIS], new Meter(budget)).run())
     ({ answer } = update);
-  expectCovers(answer.result, 0, 1);
+  expectCovers(answer.result, 0, widest);
   return asked;
 }
 
@@ -53,6 +54,11 @@ test("cheap levels, and levels that differ, go on to a finer one", async () => {
 test("a coarser level shows that two agree by chance", async () => {
   const asked = await refined((refinement) => (refinement === 1 ? 2 : 8 * refinement ** -2), DEAR);
   expect(asked.slice(0, 4)).toEqual([1, 2, 0.5, 4]);
+});
+
+test("it still gives them an error, where no finer one can be afforded", async () => {
+  const valueAt = (refinement) => (refinement === 1 ? 2 : 8 * refinement ** -2);
+  expect(await refined(valueAt, DEAR, { budget: 5 * DEAR, widest: 100 })).toEqual([1, 2, 0.5]);
 });
 
 test("errors hold on a plane that stops at its second grid", async () => {

@@ -26,7 +26,7 @@ const [SUMS, POWERS] = [
   ["add", "sub"],
   ["div", "pow", "sqrt", "log"],
 ].map((ops) => new Set(ops));
-const MILD = new Set([...SUMS, ...POWERS, "variable", "mul", "neg", "gather", "scatter"]);
+const MILD = new Set([...SUMS, "variable", "mul", "neg", "gather", "scatter"]);
 
 /**
  * Whether a formula of the rate alone may switch or peak. Sums, products and powers of lines cannot. What also sees the state or
@@ -37,10 +37,9 @@ function isAbruptIn(rate: Variable, moves: readonly Expr[], step: Step): boolean
   const ofRate = dependents(moves, [rate]);
   const isPlain = (base: Expr) =>
     degreeIn(base, [rate]) <= 1 || !topological([base]).some((node) => ofRate.has(node) && SUMS.has(node.op));
-  return [...ofRate].some(
-    (node) =>
-      !random.has(node) &&
-      (!MILD.has(node.op) || (POWERS.has(node.op) && !watchedArguments(node).every(isPlain))),
+  const mayPeak = (node: Expr) => watchedArguments(node).some((base) => !random.has(base) && !isPlain(base));
+  return [...ofRate].some((node) =>
+    POWERS.has(node.op) ? mayPeak(node) : !MILD.has(node.op) && !random.has(node),
   );
 }
 
