@@ -17,6 +17,8 @@ export interface Question<K extends QuestionKind = QuestionKind> {
   readonly isWatched: boolean;
   /** Whether it is one of many in a search, whose winner is checked afresh. It may then skip the search for what no walker met. */
   readonly isTrial?: boolean;
+  /** Whether an equilibrium may leave out its current and its modes, which only figures show. */
+  readonly sparesSections?: boolean;
   /** Whether a passage is wanted from every start. */
   readonly maps: boolean;
   /** For a simulation of many weights: the cost of a state; and again under a coarser rule, if its mean is not exact. */

@@ -71,6 +71,7 @@ export function questionOf<K extends QuestionKind>(
     at: kind === "equilibrium" ? [] : at,
     paths: options.paths ?? 0,
     isWatched: options.onResult !== undefined,
+    sparesSections: options.sections === false,
     maps: kind === "passage" && (options.maps ?? false),
     steps: kind === "evolve" ? undefined : options.steps,
     tolerance: options.tolerance ?? TOLERANCES[variables > 1 ? 1 : 0],

@@ -50,7 +50,7 @@ export interface Options<M extends MethodName = MethodName, R = Result> extends 
   decibels?: boolean;
   /** `false` spares the time that the result's `landscape` takes. Its figures then have no backdrop. */
   landscape?: boolean;
-  /** For `report`: `false` spares the time that the `sections` and `densities` of its inspection take, and their figures. */
+  /** `false` spares the time that the `sections` and `densities` of a report's inspection take, the `current` and `modes` of an equilibrium, and their figures. */
   sections?: boolean;
   /** The longest that a simulated passage or equilibrium runs. */
   steps?: number;

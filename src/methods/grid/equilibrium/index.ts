@@ -274,7 +274,9 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
         relaxation: ifTelling(known("relaxation")),
         tailIndex: ifTelling({ value: index, error: index < Infinity ? far.error : 0 }),
         isPoint,
-        ...(points || traps.length > 0 ? {} : dynamicsOf(solution, reader, onGrid)),
+        ...(points || traps.length > 0 || question.sparesSections
+          ? {}
+          : dynamicsOf(solution, reader, onGrid)),
         effort,
       };
       const box = mesh.map(({ core }) => core);
