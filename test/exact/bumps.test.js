@@ -32,6 +32,18 @@ test("a peak counts in one variable, however narrow it is", async () => {
   expectCovers(snapshots[0].mean.a, 3e-4 * Math.sqrt(Math.PI) * density(0.37, 1), 0.01);
 });
 
+test("a pole that makes the variance infinite leaves a bound on the quantiles alone", async () => {
+  const model = {
+    weights: { w: 1 },
+    data: PLANE.data,
+    loss: "(w - 0.3 - x)^2 / 2 + 0.2 * sqrt(abs(w))",
+    rate: 0.1,
+  };
+  const { snapshots } = await evolved(model, { at: 50, budget: 3 });
+  expect(snapshots[0].variance.w.error).toBe(Infinity);
+  expect(snapshots[0].quantiles.w[0.5].error).toBeLessThan(0.05);
+});
+
 test("a bump has its place and its area, and a steep slope is none", () => {
   const axis = { range: [-6, 6], core: [-4, 4], spacing: new Spacing([{ places: [0], widths: [1] }], 0) };
   const ground = { points: [[0, 0.5]], typical: [1, 1], n: 0, isResolvable: true };

@@ -9,6 +9,7 @@ import type { Problem, Setting } from "./problem.ts";
 /**
  * Where the weights lie far from 0, each landing point is rounded by a share of the step, and a bump between the nodes has an
  * effect of its own. And an event that no point of a sampled quadrature brings about may be as likely as one of those points.
+ * Beside a pole, no grid bounds a moment.
  */
 export function withUnseen<K extends QuestionKind>(
   quantities: Quantities,
@@ -19,9 +20,11 @@ export function withUnseen<K extends QuestionKind>(
   const discretisation = effectOfBumps(mesh, space);
   const laws = lawsOf(step.data.draws);
   const isSampled = !isProduct(laws, refinement) && !scheme.hasEveryMove(step, refinement);
-  if (rounding + discretisation < ROUNDING && !isSampled) return quantities;
+  const hasPole = mesh.some(({ bumps }) => bumps?.some(({ isPole }) => isPole));
+  if (rounding + discretisation < ROUNDING && !isSampled && !hasPole) return quantities;
   const widened = (quantity: Quantity): Quantity => {
-    const { value, errors, unresolved = {}, isEvent, isExact } = quantity;
+    const { value, errors, unresolved = {}, isEvent, isExact, kind, group } = quantity;
+    const isMoment = (kind === "real" || kind === "size") && !group && !isExact;
     const size = sensitivityOf(quantity, tolerance);
     const times = (shares: ErrorTerms) =>
       size && size < Infinity ? scaledErrors(shares, Math.abs(size)) : {};
@@ -29,7 +32,7 @@ export function withUnseen<K extends QuestionKind>(
     const quadrature = isUnmet ? 1 / quadratureSize(laws, refinement) : 0;
     return {
       ...quantity,
-      errors: sumOfErrors(errors, times({ rounding })),
+      errors: sumOfErrors(errors, times({ rounding }), hasPole && isMoment ? { truncation: Infinity } : {}),
       unresolved: sumOfErrors(unresolved, times({ discretisation }), { quadrature }),
     };
   };

@@ -39,6 +39,8 @@ const FOOT = 1e-4;
 const SEEN = { cells: 1 / 2, steps: 1 / 4 };
 /** A piece of its flank may be so many times as wide. */
 const FLANK = 4;
+/** The top of a pole is this narrow, in steps, and yet adds this share as much to their variance as any piece does. */
+const POLE = { width: 1e-9, share: 0.01 };
 const CELLS_A_PIECE = 2;
 const UNIFORM = { kind: "uniform" } as const;
 
@@ -67,13 +69,15 @@ export function bumpsAlong(
   });
   const found = lines.map(({ point, runs }) =>
     runs.flatMap((run) => {
-      const { pieces, ...bump } = measured(step, point, axis, run, ground, kernels);
+      const { pieces, isPole, ...size } = measured(step, point, axis, run, ground, kernels);
+      const isInCore = size.at > core[0] && size.at < core[1];
+      const bump = { ...size, isPole: isPole && isInCore };
       if (!(bump.effect > 0 && bump.effect < Infinity && isNarrow(bump.at, bump.width))) return [];
       const isAligned = lines.every((line) =>
         line.runs.some((other) => other[0][0] <= bump.at && bump.at <= other.at(-1)![1]),
       );
       if (isAligned) return [ground.isResolvable && bump.effect > NOTABLE_BUMP ? { ...bump, pieces } : bump];
-      return bump.at > core[0] && bump.at < core[1] ? [bump] : [];
+      return isInCore ? [bump] : [];
     }),
   );
   // Each line crosses the same bumps.
@@ -163,8 +167,11 @@ function measured(
     ),
   );
   const [peak, area] = [Math.max(...heights), dot(heights, widths)];
+  const top = heights.indexOf(peak);
+  const squares = heights.map((height, k) => height ** 2 * widths[k]);
   return {
-    at: middles[heights.indexOf(peak)],
+    at: middles[top],
+    isPole: widths[top] < POLE.width * typical[axis] && squares[top] > POLE.share * Math.max(...squares),
     width: area / peak,
     // A drift b over a length l changes a density by the factor exp(2 b l / σ²).
     effect: (2 * area) / typical[axis],

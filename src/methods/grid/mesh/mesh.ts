@@ -34,6 +34,8 @@ export interface Bump {
   readonly at: number;
   readonly width: number;
   readonly effect: number;
+  /** Whether it is a pole among the learners, beside which steps are so long that they may have no variance. */
+  readonly isPole: boolean;
   /** If it is to be resolved: those on which the rule is smooth. Each gets cells, and the landings on it points of a quadrature. */
   readonly pieces?: readonly Interval[];
 }
