@@ -132,6 +132,16 @@ export function slice(a: Expr, from: number, to: number): Expr {
   return gather(a, shape, rowMajor(shape, from * sizeOf(rest)));
 }
 
+/** A vector cut into arrays, one after another, with the shapes of `parts`. */
+export function splitLike(flat: Expr, parts: readonly Expr[]): Expr[] {
+  let end = 0;
+  return parts.map(({ shape }) => reshape(slice(flat, end, (end += sizeOf(shape))), shape));
+}
+
+/** Each variable's name → its part of a vector that holds them all. */
+export const partsByName = (flat: Expr, variables: readonly Variable[]): Map<string, Expr> =>
+  new Map(splitLike(flat, variables).map((part, k) => [variables[k].name, part]));
+
 /** With the axes in reverse order. */
 export function transpose(a: Expr): Expr {
   return gather(a, a.shape.toReversed(), { offset: 0, strides: stridesOf(a.shape).toReversed() });

@@ -1,5 +1,5 @@
 /** A step's start and its move, as integrands over their draws. */
-import { add, binary, neg, scalar, select, sub } from "../formula/build.ts";
+import { add, binary, elements, neg, scalar, select, sub } from "../formula/build.ts";
 import type { Expr, Variable } from "../formula/graph.ts";
 import { substitute } from "../formula/rewrite.ts";
 import { type Step, variablesOf } from "../model/step.ts";
@@ -17,6 +17,9 @@ export function targetIndex(step: Step): Expr {
     scalar(-1),
   );
 }
+
+/** The next state, as one scalar for each axis. */
+export const nextElements = ({ state }: Step): Expr[] => state.flatMap(({ next }) => elements(next));
 
 function landing(step: Step, state: readonly Expr[], n: Expr): Expr[] {
   const replacements = new Map(inputsOf(step).map(({ name }, i) => [name, [...state, n][i]]));

@@ -1,7 +1,7 @@
 /** The normal law with given moments: its quantiles, its pictures, and the means of formulas under it. */
-import { add, dot, elements, mul, reshape, slice, sub, sum, unary, variable } from "../../formula/build.ts";
+import { add, dot, elements, mul, partsByName, sub, sum, unary, variable } from "../../formula/build.ts";
 import { gradient } from "../../formula/differentiate.ts";
-import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../formula/graph.ts";
+import { type Expr, topological, totalSize, type Variable } from "../../formula/graph.ts";
 import { degreeIn, hasKinks, workOf } from "../../formula/measure.ts";
 import { dependents, dependsOn, substitute } from "../../formula/rewrite.ts";
 import { pointwise } from "../../kernel/kernels.ts";
@@ -72,11 +72,7 @@ function integratedMean(step: Step, formula: Expr, { refinement, kernels, algebr
     const root = variable("normal:root", [columns.length, places.length]);
     const noise = variable("normal:draw", [columns.length]);
     const state = columns.length > 0 ? add(centre, dot(noise, root)) : centre;
-    let offset = 0;
-    const parts = used.map(
-      ({ name, shape }) => [name, reshape(slice(state, offset, (offset += sizeOf(shape))), shape)] as const,
-    );
-    const [value] = substitute([formula], new Map(parts));
+    const [value] = substitute([formula], partsByName(state, used));
     const own = [
       { variable: centre, values: mean },
       { variable: root, values: concatenated(columns) },

@@ -139,13 +139,14 @@ export class Problem<K extends QuestionKind> {
     const edges = mesh.map(({ bumps = [] }) => [
       ...new Set(bumps.flatMap(({ pieces = [] }) => pieces.flat())),
     ]);
+    if (middle !== undefined) edges[0].unshift(middle);
     return this.scheme.builder(
-      { step, space, refinement, middle, edges, span, stencil, isNarrow, lightest, kind, support },
+      { step, space, refinement, edges, span, stencil, isNarrow, lightest, kind, support },
       this.host,
     );
   }
 
-  /** Of a rule without a schedule. `middle` is that of a `ChainRequest`. */
+  /** Of a rule without a schedule. For one weight with a heavy tail, the quadrature is also cut where a step lands on `middle`. */
   async *chain(setting: Setting, middle?: number): SharedWork<Chain> {
     const chain = yield* this.#builderFor(this.step, setting, middle).chainAt(0);
     if (chain.isBlind) this.blind.add(setting.space);

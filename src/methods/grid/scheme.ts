@@ -31,9 +31,7 @@ export interface ChainRequest {
   readonly isNarrow?: boolean;
   /** The weight below which a scheme may leave the outcomes of a step to a roulette. */
   readonly lightest?: number;
-  /** For one weight with a heavy tail: the quadrature is cut where a step lands on this point. */
-  readonly middle?: number;
-  /** For each axis, the ends of the pieces of its bumps. The quadrature is cut where a step lands on one. */
+  /** For each axis, places at which the quadrature is cut where a step lands on them. */
   readonly edges?: readonly (readonly number[])[];
   /** Whether the chain's `support` is needed. */
   readonly support: boolean;

@@ -69,7 +69,9 @@ export function inLongRun(
     startDraws: memory.startDraws,
     parameters: new Map(parameters.all.map((own) => [own.variable.name, own.values])),
     shuffle:
-      order === "random" || order === "cycle" ? undefined : exemplar.table && { ...exemplar.table, order },
+      order === "random" || order === "cycle"
+        ? undefined
+        : exemplar.table && { ...exemplar.table, order, period: exemplar.table.rows },
   };
   const steady = longRunData([inTurn(value)], state, setting, `long-run:${parameters.all.length}`, weights);
   // Under a batch, `state` sees the first exemplar of each step, and so only some of a sequence.

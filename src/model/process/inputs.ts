@@ -3,7 +3,7 @@
  * multiplies the weights, and then means over the data take it in its long-run law. Other such state, as a drifting target
  * is, belongs to the situation of a learner, and its cost is that of the present target.
  */
-import { add, constant, mul, reshape, scatter, slice, variable } from "../../formula/build.ts";
+import { add, constant, mul, scatter, splitLike, variable } from "../../formula/build.ts";
 import { evaluate } from "../../formula/evaluate.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../../formula/graph.ts";
 import { degreeIn } from "../../formula/measure.ts";
@@ -67,10 +67,6 @@ export function originOf(
     const own = inputs.map(({ name, shape }) => [name, point.subarray(at, (at += sizeOf(shape)))] as const);
     return concatenated(evaluate(moves, new Map([...setting.parameters, ...own])));
   };
-  const split = (flat: Expr) => {
-    let at = 0;
-    return moves.map(({ shape }) => reshape(slice(flat, at, (at += sizeOf(shape))), shape));
-  };
   const isLinear = moves.every((move) => degreeIn(move, inputs) <= 1);
   if (!isLinear || draws.some(({ law }) => law.kind !== "normal")) {
     const laws = draws.flatMap(({ variable: { shape }, law }) => Array<Law>(sizeOf(shape)).fill(law));
@@ -83,7 +79,14 @@ export function originOf(
       concatenated(evaluate(starts, new Map([...setting.parameters, ...middles]))),
       laws,
     );
-    return found && { values: split(constant(found.point)), draws: [], parameters: [], depth: found.depth };
+    return (
+      found && {
+        values: splitLike(constant(found.point), moves),
+        draws: [],
+        parameters: [],
+        depth: found.depth,
+      }
+    );
   }
   const law = size <= LINEAR.variables ? normalLawOf(next, size, totalSize(inputs)) : undefined;
   if (!law) return undefined;
@@ -92,7 +95,7 @@ export function originOf(
   const values = new Float64Array(size * rank).map((_, k) => law.columns[k % rank][Math.floor(k / rank)]);
   const spread = scatter(mul(root, standard), [size], { offset: 0, strides: [1, 0] });
   return {
-    values: split(add(constant(law.mean), spread)),
+    values: splitLike(add(constant(law.mean), spread), moves),
     draws: [{ variable: standard, law: { kind: "normal" } }],
     parameters: [{ variable: root, values }],
     depth: 0,

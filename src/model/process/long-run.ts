@@ -108,8 +108,12 @@ export function longRunData(
   let rowsAt: ((ago: number) => Expr) | undefined;
   if (shuffle) {
     const below = (name: string, count: number) => drawn(`order:${name}`, { kind: "index", count });
-    const period = Math.ceil(shuffle.rows / (shuffle.row.shape.at(0) ?? 1));
-    rowsAt = recentRows(shuffle, depth, valueOf(POSITION.name, 0) ?? below("position", period), below);
+    rowsAt = recentRows(
+      shuffle,
+      depth,
+      valueOf(POSITION.name, 0) ?? below("position", shuffle.period),
+      below,
+    );
   }
   /** A variable's value so many steps `ago`. */
   function valueOf(name: string, ago: number): Expr | undefined {

@@ -16,7 +16,7 @@ import type { Expr } from "../../formula/graph.ts";
 import { indices } from "../../numerics/arrays.ts";
 import type { Epochs } from "../step.ts";
 
-export type Shuffle = Pick<Epochs, "order" | "rows" | "row">;
+export type Shuffle = Pick<Epochs, "order" | "rows" | "period" | "row">;
 
 /** A new draw of a whole number below `count`. */
 type Drawer = (name: string, count: number) => Expr;
@@ -35,22 +35,20 @@ function dealt(length: number, rows: number, drawn: (k: number, count: number) =
 }
 
 /** The most steps that it takes to read so many rows. A short batch may come first. */
-export function stepsFor(count: number, { rows, row }: Shuffle): number {
+export function stepsFor(count: number, { rows, period, row }: Shuffle): number {
   const [batch = 1] = row.shape;
-  const period = Math.ceil(rows / batch);
   const rest = count % rows;
   return period * Math.floor(count / rows) + (rest && Math.ceil((rest + period * batch - rows) / batch));
 }
 
 /** The value of `row` so many steps ago, up to `depth`. `position` is the number of batches that the present epoch has had. */
 export function recentRows(
-  { order, rows, row }: Shuffle,
+  { order, rows, period, row }: Shuffle,
   depth: number,
   position: Expr,
   drawn: Drawer,
 ): (ago: number) => Expr {
   const [batch = 1] = row.shape;
-  const period = Math.ceil(rows / batch);
   // Only a short batch makes the distance between two rows depend on the position.
   const now = rows % batch === 0 ? scalar(0) : position;
   const placeOf = (ago: number, index: Expr) =>

@@ -2,7 +2,7 @@
  * A step that is affine in its normal draws z has a density: next = m(w, k) + B(w, k) z is normal, with the covariance
  * B Bᵀ, for each outcome k of the finite data beside them. That is read off the formulas here.
  */
-import { add, elements, filled, mul, sum } from "../../../formula/build.ts";
+import { add, filled, mul, sum } from "../../../formula/build.ts";
 import { gradient } from "../../../formula/differentiate.ts";
 import { degreeIn } from "../../../formula/measure.ts";
 import { substitute } from "../../../formula/rewrite.ts";
@@ -10,7 +10,7 @@ import { stateSize, type Step } from "../../../model/step.ts";
 import { finiteCombinations } from "../../../numerics/cubature.ts";
 import { lawsOf } from "../../../quadrature/nodes.ts";
 import type { Integrand } from "../../../quadrature/outcomes.ts";
-import { inputsOf } from "../../../quadrature/transition.ts";
+import { inputsOf, nextElements } from "../../../quadrature/transition.ts";
 
 /** With more normal laws than this in the mixture, a sample of the data is cheaper. */
 const MOST_COMPONENTS = 512;
@@ -31,7 +31,7 @@ export function isNormalMixture(step: Step): boolean {
 /** Over the finite data: the mean of the next state, and then the lower triangle of its covariance, row by row. */
 export function componentsOf(step: Step): Integrand {
   const normals = step.data.draws.flatMap(({ variable, law }) => (law.kind === "normal" ? [variable] : []));
-  const next = step.state.flatMap((variable) => elements(variable.next));
+  const next = nextElements(step);
   const slopes = next.map((element) => gradient(element, normals));
   const covariances = slopes.flatMap((row, a) =>
     slopes.slice(0, a + 1).map((other) => row.map((slope, k) => sum(mul(slope, other[k]))).reduce(add)),

@@ -6,7 +6,7 @@ import { type Chain, chainOf, MOST_ENTRIES, type RowBlock, TooLarge } from "../.
 import { depositionFor, STENCIL } from "../../../chain/interpolation.ts";
 import { RowWriter } from "../../../chain/row-writer.ts";
 import { indexAlong, type Space } from "../../../chain/space.ts";
-import { elements, scalar, sub } from "../../../formula/build.ts";
+import { scalar, sub } from "../../../formula/build.ts";
 import { totalSize } from "../../../formula/graph.ts";
 import { workOf } from "../../../formula/measure.ts";
 import { dependsOn } from "../../../formula/rewrite.ts";
@@ -30,7 +30,7 @@ import { withFewerRows } from "../../../quadrature/large-tables.ts";
 import { continuousOf, isExact, isProduct, lawsOf, quadratureSize } from "../../../quadrature/nodes.ts";
 import { type Outcomes, overData } from "../../../quadrature/outcomes.ts";
 import { rawSourcesOf } from "../../../quadrature/sources.ts";
-import { moveOf } from "../../../quadrature/transition.ts";
+import { moveOf, nextElements } from "../../../quadrature/transition.ts";
 import type { Host, Task } from "../../method.ts";
 import type { ChainBuilder, ChainRequest, Pushed } from "../scheme.ts";
 
@@ -60,13 +60,11 @@ interface Landings {
   ): Tally;
 }
 
-const landingOf = (step: Step) => step.state.flatMap(({ next }) => elements(next));
-
 /** For each axis, whether the quadrature can be cut where a step lands on given places along it. */
 export function cutsLandings(step: Step): boolean[] {
   const { draws, batch } = step.data;
   const hasLines = batch === 1 && isProduct(lawsOf(draws), 1);
-  return landingOf(step).map((landing) => hasLines && dependsOn([landing], continuousOf(draws)));
+  return nextElements(step).map((landing) => hasLines && dependsOn([landing], continuousOf(draws)));
 }
 
 /** A schedule asks for many chains of one request. */
@@ -74,11 +72,9 @@ const prepared = new WeakMap<ChainRequest, Landings>();
 
 function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
   if (prepared.has(request)) return prepared.get(request)!;
-  const { step, space, middle, edges, support, layer, lightest } = request;
-  const cuts = landingOf(step).flatMap((landing, a) =>
-    [...(a === 0 && middle !== undefined ? [middle] : []), ...(edges?.[a] ?? [])].map((place) =>
-      sub(landing, scalar(place)),
-    ),
+  const { step, space, edges, support, layer, lightest } = request;
+  const cuts = nextElements(step).flatMap((landing, a) =>
+    (edges?.[a] ?? []).map((place) => sub(landing, scalar(place))),
   );
   let current: Int32Array;
   const move = { ...moveOf(step), cuts, lightest, turnOf: (row: number) => current[row] };

@@ -4,13 +4,12 @@
  * They are found by interval arithmetic, on lines along each axis, as the thin slices of a draw are.
  */
 import { outcomesAt, spreadOf } from "../../../estimate/step-check.ts";
-import { add, mul, reshape, slice, variable } from "../../../formula/build.ts";
+import { add, mul, partsByName, variable } from "../../../formula/build.ts";
 import type { Span } from "../../../formula/features.ts";
-import { sizeOf } from "../../../formula/graph.ts";
 import { substitute } from "../../../formula/rewrite.ts";
 import type { Kernels } from "../../../kernel/kernels.ts";
 import { hasFewValues, type Slicer, slicerOf } from "../../../model/slices.ts";
-import { type Interval, parameterBindings, type Step } from "../../../model/step.ts";
+import { type Interval, parameterBindings, type Step, variablesOf } from "../../../model/step.ts";
 import { dot } from "../../../numerics/arrays.ts";
 import { DEEPEST, profileOf } from "../../../numerics/profile.ts";
 import type { Point } from "../../../quadrature/frozen-step.ts";
@@ -81,9 +80,8 @@ export function bumpsAlong(
     }),
   );
   // Each line crosses the same bumps.
-  return found
-    .flat()
-    .map((bump) => ({ ...bump, effect: bump.effect / found.filter((own) => own.length > 0).length }));
+  const crossings = found.filter((own) => own.length > 0).length;
+  return found.flat().map((bump) => ({ ...bump, effect: bump.effect / crossings }));
 }
 
 export const needOf = (pieces: readonly Span[]): Need => ({
@@ -102,14 +100,9 @@ function slicerAlong(
   const [origin, course] = ["origin", "course"].map((name) => variable(`line:${name}`, [point.length]));
   const share = variable("line:share");
   const line = add(origin, mul(share, course));
-  let end = 0;
-  const onLine = step.state.map(
-    ({ variable: { name, shape } }) =>
-      [name, reshape(slice(line, end, (end += sizeOf(shape))), shape)] as const,
-  );
   const moves = substitute(
     step.state.map(({ next }) => next),
-    new Map(onLine),
+    partsByName(line, variablesOf(step)),
   );
   const known = new Map(parameterBindings(step))
     .set(step.n.name, Float64Array.of(n))

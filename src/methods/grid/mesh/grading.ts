@@ -275,9 +275,10 @@ function stepNeedOf(
   ].sort((a, b) => a - b);
   const neighbours = visited[0].length === 1 ? 1 : Math.min(NEIGHBOURS, visited.length);
   const nearest = (x: number) => {
+    if (neighbours === 1) return visited;
     const above = countUpTo(seen, x);
     const about = inOrder.slice(Math.max(0, above - neighbours), above + neighbours);
-    return neighbours === 1 ? visited : about.sort((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
+    return about.sort((a, b) => Math.abs(a[axis] - x) - Math.abs(b[axis] - x));
   };
   const { sizes, stretches, targets } = measure(
     places.flatMap((x) =>

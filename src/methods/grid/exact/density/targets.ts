@@ -5,7 +5,7 @@
  */
 import { depositionFor, STENCIL } from "../../../../chain/interpolation.ts";
 import { boxOf, type Space } from "../../../../chain/space.ts";
-import { add, elements, mul, reshape, slice, variable } from "../../../../formula/build.ts";
+import { add, elements, mul, partsByName, variable } from "../../../../formula/build.ts";
 import { Intervals } from "../../../../formula/intervals.ts";
 import { substitute } from "../../../../formula/rewrite.ts";
 import type { Kernels } from "../../../../kernel/kernels.ts";
@@ -72,15 +72,11 @@ function overPart(step: Step, { axes }: Space) {
     variable(name, [axes.length]),
   );
   const point = add(corner, mul(offset, sides));
-  const lengths = step.state.map(({ labels }) => labels.length);
-  const parts = variablesOf(step).map(({ name, shape }, i) => {
-    const first = total(lengths.slice(0, i));
-    return [name, reshape(slice(point, first, first + lengths[i]), shape)] as const;
-  });
+  const parts = partsByName(point, variablesOf(step));
   return {
     inputs: [corner, sides],
     draws: [{ variable: offset, law: { kind: "uniform" } as const }],
-    outputs: [...elements(point), ...substitute([targetIndex(step)], new Map(parts))],
+    outputs: [...elements(point), ...substitute([targetIndex(step)], parts)],
     parameters: step.parameters,
   };
 }
