@@ -15,7 +15,7 @@ import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { panelNodeCount, type Profile, writePanelNodes } from "../numerics/profile.ts";
 import { type Lines, linesAlong, probesOf, scoutsAlong, without } from "./lines.ts";
 import type { Ridges } from "./ridges.ts";
-import { type Room, type Roulette, survivorsOf } from "./roulette.ts";
+import { emptyRoom, type Room, type Roulette, survivorsOf } from "./roulette.ts";
 
 /** A margin that comes this near to zero at the first probes, against its own range, may cross it between them. */
 const NEAR = 0.25;
@@ -58,6 +58,8 @@ export class Cutter {
   readonly #ridges: Ridges | undefined;
   /** Room for the lines of one point, where they are its own. */
   readonly #across: Room;
+  /** Room for what a roulette leaves of the still rule. */
+  readonly #survivors: Room;
   #probes: Float64Array[];
   #margins: Float64Array[];
   #data: Float64Array[];
@@ -76,7 +78,8 @@ export class Cutter {
     this.#given = margins;
     this.#data = columnsOf(laws.length, 0);
     this.#probes = columnsOf(laws.length, 0);
-    this.#across = { weights: new Float64Array(0), columns: columnsOf(laws.length, 0) };
+    this.#across = emptyRoom(laws.length);
+    this.#survivors = emptyRoom(laws.length);
     const variables = laws.flatMap((law, along) => (isContinuous(law) ? along : []));
     this.#scouts = variables.map((along) => scoutsAlong(laws, along, order));
     this.#lines = variables.map((along) => linesAlong(laws, along, order));
@@ -111,7 +114,10 @@ export class Cutter {
     const { moves } = this.#given;
     const isStill =
       !only && ridged < 0 && scores.every((own) => own.every((score, k) => score === 0 || !moves[k]));
-    if (isStill && moves.includes(false)) return this.stillRule(point);
+    if (isStill && moves.includes(false)) {
+      const still = this.stillRule(point);
+      return still && roulette ? survivorsOf(still, roulette, this.#survivors) : still;
+    }
     const best = ridged >= 0 ? ridged : sums.indexOf(Math.max(...sums));
     if (sums[best] === 0 && ridged < 0) return undefined;
     let lines = this.#lines[best];

@@ -41,8 +41,8 @@ export interface Integrand {
   readonly plain?: Cubature | undefined;
   /** For the nodes of a grid: each point's place in the order in which they take turns at a sampled quadrature. */
   readonly turnOf?: (point: number) => number;
-  /** With turns: the weight below which the outcomes of a rule that is cut take part in a roulette. */
-  readonly lightest?: number | undefined;
+  /** For each turn, the weight below which the outcomes of a rule that is cut take part in a roulette. */
+  readonly lightest?: Float64Array | undefined;
 }
 
 /** One point's outcomes are entries `begin` to `end − 1`. The arrays are reused for the next point. */
@@ -117,7 +117,8 @@ export function overData(
   const rule = fixed ?? adapter?.shared() ?? integrand.plain ?? quadratureAt(laws, refinement);
   const alike = underOneRule(rule, evaluate, width);
   if (!adapter) return alike;
-  const rouletteOf = (index: number) => (turnOf && lightest ? { lightest, turn: turnOf(index) } : undefined);
+  const rouletteOf = (index: number) =>
+    turnOf && lightest && { lightest: lightest[turnOf(index)], turn: turnOf(index) };
   const adapted = oneByOne((point, index) => adapter.quadratureAt(point, rouletteOf(index)) ?? rule);
   return (points, count, visit) =>
     (adapter.isNeededIn(...hullOf(points, count)) ? adapted : alike)(points, count, visit);

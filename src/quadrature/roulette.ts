@@ -3,7 +3,7 @@
  * of weight w below θ survives with the probability w / θ, and then weighs θ. That keeps the mean of any f, and adds at most
  * θ E f² to its variance. The points of a grid each have a turn of their own, so their errors average out.
  */
-import { withRoom } from "../numerics/arrays.ts";
+import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import { GOLDEN } from "../numerics/random.ts";
 
@@ -17,6 +17,11 @@ export interface Room {
   weights: Float64Array;
   readonly columns: Float64Array[];
 }
+
+export const emptyRoom = (columns: number): Room => ({
+  weights: new Float64Array(0),
+  columns: columnsOf(columns, 0),
+});
 
 /** By systematic sampling. `room` may be the rule's own. */
 export function survivorsOf(

@@ -11,6 +11,7 @@ import { meshOf, type MeshSizing } from "./mesh/grading.ts";
 import { onKeptNodes, TooFewNodes } from "./mesh/kept-nodes.ts";
 import { type Mesh, spaceAt, widened } from "./mesh/mesh.ts";
 import { passageSolver } from "./passage/index.ts";
+import { paysToScout } from "./passage/thinning.ts";
 import { type GridSolver, Problem } from "./problem.ts";
 import { GridRefinement } from "./refine.ts";
 import { BeyondLimit, type Scheme, type Shortcut } from "./scheme.ts";
@@ -62,9 +63,11 @@ function gridMethod<K extends QuestionKind>(
           const kept = onKeptNodes(solverOf(own, domain), question, shortcut);
           if (yield* hasAnswered(new GridRefinement(own, kept, shortcut.mesh, meter))) return;
         }
-        const kept = mayDropNodes(problem, mesh) ? onKeptNodes(solver, question) : solver;
+        const isWeighed = mayDropNodes(problem, mesh);
+        const kept = isWeighed ? onKeptNodes(solver, question) : solver;
         const refinement = new GridRefinement(problem, kept, mesh, meter);
-        yield* withForecast(refinement.run(), () => refinement.forecast);
+        const scouts = isWeighed && domain.hasArrived && paysToScout(problem.step, question);
+        yield* withForecast(refinement.run(scouts), () => refinement.forecast);
       } catch (error) {
         throw error instanceof TooLarge ? new BeyondLimit() : error;
       }

@@ -28,7 +28,7 @@ export interface Setting {
   /** Those of a `ChainRequest`. */
   readonly stencil?: number;
   readonly isNarrow?: boolean;
-  readonly lightest?: number;
+  readonly lightest?: Float64Array;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
   /** Whether the nodes' `worth` is wanted. */
@@ -43,8 +43,8 @@ export interface Worth {
   readonly nodes: Float64Array;
   /** Where a visit is worth at least 1: how much at least. */
   readonly least?: number;
-  /** The relative variance of the answer, if each node's step had an error of its own that was as large as the step. */
-  readonly scatter?: number;
+  /** For each node: the relative change in the answer, if its step had an error that was as large as the step. */
+  readonly effects?: Float64Array;
   readonly withheld: Chain["withheld"];
   /** The same change, from the part of the start that lies on no node. */
   readonly displaced: number;

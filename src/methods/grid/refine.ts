@@ -73,8 +73,11 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     this.#canCoarsen = !question.grid && !convergence.ownError && !this.#isLoose;
   }
 
-  async *run(): AsyncGenerator<Update<K>> {
+  /** With `scouts`, the level before the first is solved at the outset, for the worth of its nodes. */
+  async *run(scouts = false): AsyncGenerator<Update<K>> {
     const levels = this.#levels.all;
+    if (scouts && this.#canCoarsen)
+      this.#coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio, true);
     for (const refinement of refinements(this)) {
       if (levels.length > 0)
         yield { done: this.#meter.done, answer: this.#question.isWatched ? await this.#answer() : undefined };
@@ -151,7 +154,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
 
   /** A level before the first shows as well that two agree by more than chance, for a small share of the work. */
   async *#lookBack(): AsyncGenerator<Update<K>> {
-    const coarser = (this.#coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio));
+    const coarser = (this.#coarser ??= yield* this.#solve(this.#truncation.mesh, 1 / this.ratio));
     if (coarser && this.#levels.wouldSettleAfter(coarser)) this.#levels.all.unshift(coarser);
   }
 
@@ -171,7 +174,11 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     return level;
   }
 
-  async *#solve(mesh: Mesh, refinement: number): AsyncGenerator<Update<K>, GridLevel<K> | undefined> {
+  async *#solve(
+    mesh: Mesh,
+    refinement: number,
+    isWeighed = false,
+  ): AsyncGenerator<Update<K>, GridLevel<K> | undefined> {
     const before = this.#meter.spent;
     try {
       const space = spaceAt(mesh, this.#resolution(mesh, refinement));
@@ -179,7 +186,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       const accuracy =
         this.#truncation.tolerance * (this.#isLoose ? ACCURACY.loose : ACCURACY.first / refinement);
       const solution = yield* this.#meter.run(
-        this.#solver({ mesh, space, refinement, span, accuracy, mostWork: this.#meter.left }),
+        this.#solver({ mesh, space, refinement, span, accuracy, isWeighed, mostWork: this.#meter.left }),
       );
       if (!solution) return undefined;
       const quantities = withUnseen(solution.quantities, this.#problem, { mesh, space, refinement });

@@ -29,8 +29,8 @@ export interface ChainRequest {
   readonly stencil?: number;
   /** Whether the chain's rates may be rounded to 32 bits. */
   readonly isNarrow?: boolean;
-  /** The weight below which a scheme may leave the outcomes of a step to a roulette. */
-  readonly lightest?: number;
+  /** For each node, the weight below which a scheme may leave the outcomes of its step to a roulette. */
+  readonly lightest?: Float64Array;
   /** For each axis, places at which the quadrature is cut where a step lands on them. */
   readonly edges?: readonly (readonly number[])[];
   /** Whether the chain's `support` is needed. */

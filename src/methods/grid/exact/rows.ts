@@ -77,7 +77,8 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
     (edges?.[a] ?? []).map((place) => sub(landing, scalar(place))),
   );
   let current: Int32Array;
-  const move = { ...moveOf(step), cuts, lightest, turnOf: (row: number) => current[row] };
+  const turnOf = (row: number) => current[row];
+  const move = { ...moveOf(step), cuts, turnOf, lightest };
   let variances: Variances = [];
   const onRow = (own: Variances) => (variances = sumOf(variances, own));
   const over =

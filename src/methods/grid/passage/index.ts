@@ -27,7 +27,7 @@ import { mapOver } from "./maps.ts";
 import { quantitiesOf } from "./quantities.ts";
 import { rareShareNotice, unboundedMean } from "./rare-share.ts";
 import { assemble, type FirstPassage, firstPassageOf } from "./solve.ts";
-import { addRouletteError, lightestAfter } from "./thinning.ts";
+import { acceptsRoulette, type Effects, lightestOn, mayThin } from "./thinning.ts";
 import { passageWorth } from "./worth.ts";
 
 /** The least tolerance of an ordinary passage. */
@@ -42,10 +42,13 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
   const stencil = isPlain && (problem.scheme.convergence(step, question).order ?? 1) <= 2 ? CUBIC : undefined;
   const mayRound =
     isPlain && problem.scheme.clock === "steps" && !lawsOf(step.data.draws).some(hasRareValues);
-  let [lead, lightest] = [0, 0];
+  let lead = 0;
+  let effects: Effects | undefined;
   return async function* solve(level): ReturnType<GridSolver<"passage">> {
     const isNarrow = mayRound && !isLattice(level.space);
-    const setting = { ...level, stencil, isNarrow, lightest: level.isWeighed ? lightest : 0 };
+    const lightest =
+      level.isWeighed && effects ? lightestOn(level.space, effects, question.tolerance) : undefined;
+    const setting = { ...level, stencil, isNarrow, lightest };
     const initial = yield* problem.initialAtoms(setting);
     const system = question.maps ? yield* assemble(problem, setting, initial) : undefined;
     const solution = yield* firstPassageOf(problem, setting, initial, { system, lastLeadStep: lead });
@@ -60,11 +63,13 @@ export function passageSolver(problem: Problem<"passage">, domain: Domain): Grid
       (unbounded !== undefined || !provesBlocked(problem, setting, solution, landmarks));
     const quantities = quantitiesOf(solution, question.at, question.tolerance, unbounded);
     const worth = setting.isWeighed && !unbounded ? yield* passageWorth(solution, question.at) : undefined;
-    if (setting.isWeighed) lightest = lightestAfter(step, worth, question.tolerance);
-    if (setting.lightest > 0) {
-      if (!(worth?.scatter !== undefined && worth.scatter < Infinity)) return yield* solve(level);
-      addRouletteError(quantities, setting.lightest, worth.scatter);
-    }
+    const isSpoilt = lightest && !acceptsRoulette(quantities, lightest, worth?.effects, question.tolerance);
+    if (setting.isWeighed)
+      effects =
+        worth?.effects && mayThin(step) && !isSpoilt
+          ? { space: level.space, values: worth.effects }
+          : undefined;
+    if (isSpoilt) return yield* solve(level);
     const collapse = solution.entries > 0 ? guard(setting) : undefined;
     if (collapse) markUnresolved(quantities);
     const mapping = system && (yield* mapOver(problem, system.solver, mapped, quantities));

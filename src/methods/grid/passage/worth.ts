@@ -16,6 +16,8 @@ const [EXCURSION, LONG_MOVE] = [30, 4];
 const HELD_UP = 0.1;
 /** A probability of arriving by step n that is under this share of n / T is one of paths of its own. */
 const EARLY = 0.1;
+/** A smaller share of lost learners is within the rounding of the others. */
+const UNSEEN_LOSS = 1e-12;
 
 /** Undefined where this grid cannot tell, or some place holds learners up for so long that any way there may matter. */
 export function* passageWorth(solution: FirstPassage, at: readonly number[]): Work<Worth | undefined> {
@@ -57,11 +59,13 @@ export function* passageWorth(solution: FirstPassage, at: readonly number[]): Wo
   }
   addScaled(weights, LONG_MOVE, changes);
   const nodes = occupancy.map((visits, node) => Math.abs(visits) * (weights[node] + 1 - reach.live[node]));
-  const effects = occupancy.map((visits, node) => visits * changes[node]);
-  const scatter = early.length > 0 ? Infinity : dot(effects, effects);
+  const effects = occupancy.map((visits, node) => Math.abs(visits) * changes[node]);
+  // Early arrivals and losses rest on outcomes of their own.
+  const isTold =
+    early.length === 0 && Math.abs(exits[targets]) < UNSEEN_LOSS && effects.every(Number.isFinite);
   return {
     nodes,
-    scatter,
+    effects: isTold ? effects : undefined,
     withheld: chain.withheld,
     displaced: deposited.displaced * Math.max(SETBACK, least),
   };
