@@ -17,11 +17,17 @@ const PROGRAMS = {
 /**
  * Node 20 optimises every function that is at all warm, once for each thread, with much inlining and peeling of loops. In a run
  * of a few seconds that takes as much of the processor as the answer does. Marking the heap in small steps, which each large array
- * sets off, costs a sixth more. No digit depends on either. Later releases have other tiers.
+ * sets off, costs a sixth more, and a young generation that grows slowly is collected three times as often. No digit depends on
+ * any of it. Later releases have other tiers.
  */
-const SPARING =
-  "--interrupt-budget=700000 --max-inlined-bytecode-size-cumulative=100 --no-turbo-loop-peeling --no-incremental-marking";
-const SPARE = `if (process.versions.node.startsWith("20.")) setFlagsFromString("${SPARING}");`;
+const SPARING = {
+  version: "20.",
+  flags: [
+    "--interrupt-budget=700000 --max-inlined-bytecode-size-cumulative=100 --no-turbo-loop-peeling",
+    "--no-incremental-marking --semi-space-growth-factor=16",
+  ].join(" "),
+};
+const SPARE = `if (process.versions.node.startsWith("${SPARING.version}")) setFlagsFromString("${SPARING.flags}");`;
 
 /** A worker has the flags of its process. Another version of V8, or other flags, sets the bytecode aside, and compiles the bundle. */
 const launcher = (name) => `#!/usr/bin/env node
@@ -63,7 +69,7 @@ export async function buildPrograms(dist) {
     metafile: true,
     logLevel: "warning",
   });
-  if (process.versions.node.startsWith("20.")) setFlagsFromString(SPARING);
+  if (process.versions.node.startsWith(SPARING.version)) setFlagsFromString(SPARING.flags);
   // V8 would compile each function only when it is first called.
   setFlagsFromString("--no-lazy");
   const script = new Script(readFileSync(join(dist, "programs.js"), "utf8"), { filename: "programs.js" });

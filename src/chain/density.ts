@@ -2,8 +2,7 @@
  * From masses on nodes to a density between them. Node j holds ∫ P Lⱼ, for its interpolation weight Lⱼ. So P at the
  * node is that mass over ∫ Lⱼ, and Σ Pⱼ Lⱼ is a density of the same order of accuracy, and of the same total.
  */
-import { mesh, product, runningTotal, total } from "../numerics/arrays.ts";
-import { GOLDEN } from "../numerics/random.ts";
+import { product, runningTotal, total } from "../numerics/arrays.ts";
 import { cellsOf, STENCIL } from "./interpolation.ts";
 import { type Axis, indexAlong, neighbourAlong, pointsOf, type Space } from "./space.ts";
 
@@ -94,31 +93,6 @@ export function middlesOf({ kind, nodes }: Axis, perCell: number): Float64Array 
   }
   [middles[0], middles[middles.length - 1]] = [nodes[0], nodes[nodes.length - 1]];
   return middles;
-}
-
-/** The multiples of these, and their sums, spread evenly modulo 1. */
-const STAGGERS = [GOLDEN, Math.SQRT2, Math.sqrt(3)];
-
-/**
- * The mesh of `middlesOf`, with each line moved within its pieces by a share of its own. A jump that runs along an axis would
- * otherwise be misplaced alike on every line.
- */
-export function staggeredMiddles(axes: readonly Axis[], perCell: number): Float64Array[] {
-  const middles = axes.map((axis) => middlesOf(axis, perCell));
-  const places = mesh(middles.map((along) => along.map((_, k) => k)));
-  return axes.map(({ kind, nodes }, a) => {
-    const widths = middles[a].map((_, k) => {
-      const cell = Math.ceil(k / perCell);
-      return kind === "lattice" || k === 0 || k === middles[a].length - 1
-        ? 0
-        : (nodes[cell + 1] - nodes[cell]) / perCell;
-    });
-    return places[a].map((k, point) => {
-      let turns = 1 / 2;
-      for (let b = 0; b < axes.length; b++) if (b !== a) turns += STAGGERS[b] * (places[b][point] + 1);
-      return middles[a][k] + ((turns % 1) - 1 / 2) * widths[k];
-    });
-  });
 }
 
 /** For each node, ∫ f Lⱼ / ∫ Lⱼ: the mean of f over the mass that it stands for, from f on the mesh of `middlesOf`. */

@@ -14,16 +14,27 @@ export function cellsOf({ kind, nodes }: Axis, stencil = STENCIL): Cells {
   return kind === "grid" ? gridCells(nodes, stencil) : latticeCells(nodes);
 }
 
+interface Wanted {
+  /** Default: one, for what is NaN. */
+  readonly exits?: number;
+  /** Whether masses are also deposited linearly, and whether they become a chain's rows. */
+  readonly linear?: boolean;
+  readonly rows?: boolean;
+  readonly stencil?: number | undefined;
+}
+
 /** Its masses are numbered by places. */
-export function depositionFor(space: Space, exits: number, linear: boolean, stencil = STENCIL): Deposition {
+export function depositionFor(
+  space: Space,
+  { exits = 1, linear = false, rows, stencil }: Wanted = {},
+): Deposition {
   const { axes, strides, size } = boxOf(space);
-  return new Deposition(
-    axes.map((axis) => cellsOf(axis, stencil)),
-    strides,
-    size,
+  const cells = axes.map((axis) => cellsOf(axis, stencil));
+  return new Deposition(cells, strides, size, {
     exits,
     linear,
-  );
+    rows: rows ? { before: space.kept?.before } : undefined,
+  });
 }
 
 /** Cell c lies between nodes c and c + 1. The first and the last reach to infinity, and give all to the end node. */

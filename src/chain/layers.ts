@@ -8,9 +8,8 @@
  * on its node, since 1 − Σ would leave a rounding error there, and so a move that no step makes.
  */
 import { NEGLIGIBLE } from "../kernel/linear/sparse-routines.ts";
-import { addScaled, columnsOf, total, withRoom } from "../numerics/arrays.ts";
+import { addScaled, columnsOf, sortFirst, total, withRoom } from "../numerics/arrays.ts";
 import type { RowBlock } from "./operator.ts";
-import { unite } from "./row-writer.ts";
 import { boxOf, type Space } from "./space.ts";
 
 export interface Edge {
@@ -21,6 +20,18 @@ export interface Edge {
 
 /** The rows of one kind, over the whole box. All kinds are cut into blocks alike. */
 export type KindRows = readonly RowBlock[];
+
+/** Replaces `count` intervals by their union. That depends only on the sorted starts and the sorted ends. */
+function unite(starts: Int32Array, ends: Int32Array, count: number): number {
+  sortFirst(starts, count);
+  sortFirst(ends, count);
+  let kept = 0;
+  for (let k = 0; k < count; k++) {
+    if (k === 0 || starts[k] > ends[kept - 1]) starts[kept++] = starts[k];
+    ends[kept - 1] = ends[k];
+  }
+  return kept;
+}
 
 /** The rows of one mode's layer. Its `edges` are in the order of `to`. */
 export function layerRows(

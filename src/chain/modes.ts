@@ -109,7 +109,8 @@ export async function* slowModes(
   }
   if (dissection) yield* search(yield* byInverse(chain, dissection, heaviestNodes(mass, classes)));
   // An overshooting step has slow modes near −1, far from the 1 about which the inverse looks.
-  if (chain.clock === "steps" && slowestTime(modes) <= BEYOND_POWERS)
+  const isAsExpected = expected !== undefined && !hasSlower && bearsOut(modes, expected);
+  if (chain.clock === "steps" && slowestTime(modes) <= BEYOND_POWERS && !isAsExpected)
     yield* search(byPowers(chain), dissection ? undefined : expected);
   return modes
     .filter(({ time, period }) => !(time > ENDLESS && period < Infinity))

@@ -1,9 +1,10 @@
 /**
  * The generator L of a chain, as algorithms see it: its products with a vector, and its rows. Only this file and
- * `row-writer.ts` know that the rows are stored as runs of adjacent columns.
+ * those that write rows know that the rows are stored as runs of adjacent columns.
  */
 import { type Rows, SparseMatrix, type Values } from "../kernel/linear/sparse.ts";
 import type { Team } from "../kernel/linear/team.ts";
+import { addScaled } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 
 /** The first `count` entries of the arrays. They hold until the operator is next asked for a row. */
@@ -75,11 +76,11 @@ export class SparseOperator extends SparseMatrix implements Operator {
       }
     }
     this.#absorbed = absorbed;
+    addScaled(this.diagonal, -1, this.pull(new Float64Array(this.size).fill(1), 0));
+    for (const rates of absorbed) addScaled(this.diagonal, -1, rates);
     let longest = 0;
-    for (let node = 0; node < this.size; node++) {
+    for (let node = 0; node < this.size; node++)
       longest = Math.max(longest, this.firstValue[node + 1] - this.firstValue[node]);
-      this.#setDiagonal(node);
-    }
     this.#row = { count: 0, nodes: new Int32Array(longest), rates: new Float64Array(longest) };
   }
 

@@ -2,17 +2,16 @@
  * From the places of a box to the nodes that a space keeps of it. A move to a place that is left out is not made, so its
  * mass stays where it is. That loses none, and under detailed balance it leaves the equilibrium of the others as it was.
  */
-import type { Rows, Values } from "../kernel/linear/sparse.ts";
+import type { Rows } from "../kernel/linear/sparse.ts";
 import { boxOf, indexAlong, nodeAt, onNodes, type Space } from "./space.ts";
 
-type Block = Rows & { readonly support?: Values; readonly withheld?: Float64Array };
+type Block = Rows & { readonly withheld: Float64Array };
 
 /** Turns rows whose columns are places into rows whose columns are nodes, within their own arrays. */
 export function restricted<B extends Block>({ kept }: Space, block: B): B {
   if (!kept) return block;
-  const { firstRun, firstValue, runs, values, support } = block;
+  const { firstRun, firstValue, runs, values, withheld } = block;
   const count = firstRun.length - 1;
-  const withheld = block.withheld ?? new Float64Array(count);
   const { before } = kept;
   const places = before.length - 1;
   // No run grows, since its length is even before and after. So nothing is written over before it is read.
@@ -21,16 +20,11 @@ export function restricted<B extends Block>({ kept }: Space, block: B): B {
       const first = runs[2 * run];
       const begin = to;
       for (let place = first, end = first + runs[2 * run + 1]; place < end; place++, from++) {
-        if (place < places && before[place + 1] > before[place]) {
-          if (support) support[to] = support[from];
-          values[to++] = values[from];
-        } else withheld[row] += Math.abs(values[from]);
+        if (place < places && before[place + 1] > before[place]) values[to++] = values[from];
+        else withheld[row] += Math.abs(values[from]);
       }
       if (to === begin) continue;
-      if ((to - begin) & 1) {
-        if (support) support[to] = 0;
-        values[to++] = 0;
-      }
+      if ((to - begin) & 1) values[to++] = 0;
       runs[2 * made] = before[first];
       runs[2 * made++ + 1] = to - begin;
     }
@@ -41,8 +35,6 @@ export function restricted<B extends Block>({ kept }: Space, block: B): B {
     ...block,
     runs: runs.subarray(0, 2 * firstRun[count]),
     values: values.subarray(0, firstValue[count]),
-    support: support?.subarray(0, firstValue[count]),
-    withheld,
   };
 }
 

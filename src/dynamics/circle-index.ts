@@ -18,13 +18,14 @@ import { linearised, matrixEntries } from "./linearised-step.ts";
 
 /** The directions on the half circle, which are a power of two, and the order of the quadrature. Three levels give the error. */
 const LEVELS = [
-  [64, 12],
+  [32, 12],
+  [64, 17],
   [128, 24],
   [256, 48],
 ];
 const MOST_NODES = 2500;
-/** Relative, of the root. */
-const ACCURACY = 2e-4;
+/** Relative: of the root on one level, and the error for which no finer level is solved. */
+const [ACCURACY, ENOUGH] = [2e-4, 5e-3];
 /** The noise is followed for so many steps, for the variables' units. */
 const SPREADING = 16;
 /** A move this small against its terms is rounding, and a variable follows from the other if they are this near to a line. */
@@ -46,7 +47,8 @@ export function* circleIndex(step: Step, range: Interval, kernels: Kernels): Wor
   const drawsOf = (outputs: Expr[]) =>
     step.data.draws.filter(({ variable }) => dependsOn(outputs, [variable]));
   const laws = lawsOf(drawsOf(entries));
-  if (finiteCombinations(laws) * LEVELS[2][1] ** laws.filter(isContinuous).length > MOST_NODES) return null;
+  if (finiteCombinations(laws) * LEVELS.at(-1)![1] ** laws.filter(isContinuous).length > MOST_NODES)
+    return null;
   const nodesOf = (outputs: Expr[], rule?: Cubature) => {
     let nodes: Nodes = { columns: [], weights: new Float64Array(0) };
     const over = overData({ inputs: [], draws: drawsOf(outputs), outputs, parameters }, 1, kernels, rule);
@@ -71,6 +73,7 @@ export function* circleIndex(step: Step, range: Interval, kernels: Kernels): Wor
     const nodes = nodesOf(entries, productRule(laws, order));
     const shrinksAt = operatorOf(nodes, aspect, size);
     const bracket = bracketOf(shrinksAt, range, roots.at(-1));
+    if (!bracket && size === LEVELS[0][0]) continue;
     if (!bracket) return null;
     let [low, high] = bracket;
     while (high > low * (1 + ACCURACY)) {
@@ -79,10 +82,15 @@ export function* circleIndex(step: Step, range: Interval, kernels: Kernels): Wor
       yield size * (size ** 2 / 3 + 30 * nodes.weights.length);
     }
     roots.push(Math.sqrt(low * high));
+    if (roots.length >= 3 && errorOf(roots) <= ENOUGH * low) break;
   }
-  // The error falls at least as the cells' width. The earlier change guards against two levels that agree by chance.
-  const [coarse, middle, value] = roots;
-  return { value, error: 2 * Math.abs(value - middle) + Math.abs(middle - coarse) / 2 + ACCURACY * value };
+  return { value: roots.at(-1)!, error: errorOf(roots) };
+}
+
+/** The error falls at least as the cells' width. The earlier change guards against two levels that agree by chance. */
+function errorOf(roots: readonly number[]): number {
+  const [coarse, middle, value] = roots.slice(-3);
+  return 2 * Math.abs(value - middle) + Math.abs(middle - coarse) / 2 + ACCURACY * value;
 }
 
 /** An interval within `range` that holds the root, if there is one. It is sought outwards from the root of a `coarser` level. */

@@ -35,6 +35,11 @@ export function workOf(roots: readonly Expr[], cost: (node: Expr) => number = op
 
 /** A bound on the total degree of `root` as a polynomial in `variables`. Infinite if it may be none. */
 export function degreeIn(root: Expr, variables: readonly Variable[]): number {
+  return degreesIn([root], variables).get(root)!;
+}
+
+/** The same for every node beneath `roots`. */
+export function degreesIn(roots: readonly Expr[], variables: readonly Variable[]): Map<Expr, number> {
   const names = new Set(variables.map(({ name }) => name));
   const degrees = new Map<Expr, number>();
   const degreeOf = (node: Expr): number => {
@@ -61,8 +66,8 @@ export function degreeIn(root: Expr, variables: readonly Variable[]): number {
         return Infinity;
     }
   };
-  for (const node of topological([root])) degrees.set(node, degreeOf(node));
-  return degrees.get(root)!;
+  for (const node of topological(roots)) degrees.set(node, degreeOf(node));
+  return degrees;
 }
 
 /** Whether `node` is built to be 1 or 0. */

@@ -195,7 +195,7 @@ function stepOf({ a, atA, b, atB, c, atC }: Search): number {
 }
 
 /** Whether a convex function through three values of one sign could reach zero between the outer two. */
-function mayDipToZero(before: number, here: number, after: number): boolean {
+export function mayDipToZero(before: number, here: number, after: number): boolean {
   const depth = Math.abs(here);
   const lowest = here > 0 === after > 0 && depth < Math.abs(before) && depth <= Math.abs(after);
   return lowest && depth < 2 * (Math.max(Math.abs(before), Math.abs(after)) - depth);

@@ -5,6 +5,7 @@
  */
 import { indices } from "./arrays.ts";
 import { bisected } from "./crossings.ts";
+import { keepingRecentBy } from "./work.ts";
 
 /** Points and their weights, which sum to 1. */
 export interface Rule {
@@ -28,9 +29,17 @@ export const MOST_GAUSS_NODES = 160;
 /** A double has 53 bits, and the least node may be 2^−17 of the interval that holds them all. */
 const HALVINGS = 70;
 
-/** The rule of `count` nodes that is exact for polynomials of degree 2·count − 1. */
+/** The rule of `count` nodes that is exact for polynomials of degree 2·count − 1. That of a named law is shared, and must not be changed. */
 export function gauss(law: keyof typeof RECURRENCES | Recurrence, count: number): Rule {
-  const recurrence: Recurrence = typeof law === "string" ? RECURRENCES[law] : law;
+  return typeof law === "string" ? ofLaw({ law, count }) : ruleOf(law, count);
+}
+
+const ofLaw = keepingRecentBy(
+  JSON.stringify,
+  ({ law, count }: { law: keyof typeof RECURRENCES; count: number }) => ruleOf(RECURRENCES[law], count),
+);
+
+function ruleOf(recurrence: Recurrence, count: number): Rule {
   const { a, b } = recurrence;
   const orders = indices(count);
   // Gershgorin's bound.

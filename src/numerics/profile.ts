@@ -129,9 +129,10 @@ export function writePanelNodes(
   }
 }
 
-/** Gauss panels over a whole profile. Their weights do not sum to 1. */
-export function panelRule(profile: Profile, order: number): Rule {
-  const [ends, whole] = [[profile.low, profile.high], { order, thin: false }];
+/** Gauss panels over a whole profile, which end at the `cuts`. Their weights do not sum to 1. */
+export function panelRule(profile: Profile, order: number, cuts: readonly number[] = []): Rule {
+  const ends = [profile.low, ...cuts.toSorted((a, b) => a - b), profile.high];
+  const whole = { order, thin: false };
   const [nodes, weights] = columnsOf(2, panelNodeCount(ends, whole));
   writePanelNodes(profile, ends, whole, { nodes, weights });
   return { nodes, weights };

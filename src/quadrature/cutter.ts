@@ -6,13 +6,14 @@
  */
 import type { Evaluator } from "../kernel/backend.ts";
 import { narrowOf } from "../model/slices.ts";
-import { columnsOf, copyInto, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
+import { columnsOf, copyInto, indices, largestMagnitude, total, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { Searches } from "../numerics/crossings.ts";
 import { type Cubature, isContinuous } from "../numerics/cubature.ts";
 import type { Rule } from "../numerics/gauss.ts";
 import type { ContinuousLaw, Law } from "../numerics/law.ts";
 import { panelNodeCount, type Profile, writePanelNodes } from "../numerics/profile.ts";
+import type { Aligner } from "./aligned.ts";
 import { type Lines, linesAlong, probesOf, scoutsAlong, without } from "./lines.ts";
 import type { Ridges } from "./ridges.ts";
 import { emptyRoom, type Room, type Roulette, survivorsOf } from "./roulette.ts";
@@ -41,6 +42,11 @@ interface Margins {
   readonly work: number;
 }
 
+interface Aids {
+  readonly ridges?: Ridges | undefined;
+  readonly aligner?: Aligner | undefined;
+}
+
 interface Wanted {
   /** The margins to cut at. Default: all. */
   readonly only?: readonly boolean[];
@@ -56,6 +62,7 @@ export class Cutter {
   readonly #scouts: Lines[];
   readonly #lines: Lines[];
   readonly #ridges: Ridges | undefined;
+  readonly #aligner: Aligner | undefined;
   /** Room for the lines of one point, where they are its own. */
   readonly #across: Room;
   /** Room for what a roulette leaves of the still rule. */
@@ -69,8 +76,9 @@ export class Cutter {
   #spent = 0;
 
   /** `evaluate` takes a point and then the data, and gives the `margins`. */
-  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, margins: Margins, ridges?: Ridges) {
-    this.#ridges = ridges;
+  constructor(laws: readonly Law[], order: number, evaluate: Evaluator, margins: Margins, aids: Aids = {}) {
+    this.#ridges = aids.ridges;
+    this.#aligner = aids.aligner;
     this.#evaluate = evaluate;
     this.#laws = laws;
     this.#order = order;
@@ -93,9 +101,11 @@ export class Cutter {
   /** The rule that is cut at the switches which no point moves, as that of a label which is drawn with its input. Any `point` serves. */
   stillRule(point: readonly number[]): Cubature | undefined {
     if (!this.#still) {
-      const cutter = new Cutter(this.#laws, this.#order, this.#evaluate, this.#given);
+      const cutter = new Cutter(this.#laws, this.#order, this.#evaluate, this.#given, {
+        aligner: this.#aligner,
+      });
       const rule = cutter.quadratureAt(point, { only: this.#given.moves.map((moves) => !moves) });
-      const used = (column: Float64Array) => column.subarray(0, rule!.size);
+      const used = (column: Float64Array) => column.slice(0, rule!.size);
       this.#still = [
         rule && { size: rule.size, weights: used(rule.weights), columns: rule.columns.map(used) },
       ];
@@ -120,6 +130,8 @@ export class Cutter {
     }
     const best = ridged >= 0 ? ridged : sums.indexOf(Math.max(...sums));
     if (sums[best] === 0 && ridged < 0) return undefined;
+    const aligned = ridged < 0 ? this.#aligned(point, scores) : undefined;
+    if (aligned) return roulette ? survivorsOf(aligned, roulette, aligned) : aligned;
     let lines = this.#lines[best];
     // A switch that runs along the lines is a jump between them, so their own places must be cut at it.
     const alongside = scores[best].map((score, k) => scores.some((other) => score < PARALLEL * other[k]));
@@ -147,6 +159,11 @@ export class Cutter {
     this.#spent += COST.cut.line * cuts.length + COST.cut.node * size;
     const rule = { size, weights: this.#weights, columns: this.#data };
     return roulette ? survivorsOf(rule, roulette, rule) : rule;
+  }
+
+  #aligned(point: readonly number[], scores: readonly number[][]): Cubature | undefined {
+    const active = indices(this.#given.count).filter((margin) => scores.some((own) => own[margin] > 0));
+    return this.#aligner?.ruleAt(point, active, (data, count) => this.#marginsAt(point, data, count));
   }
 
   /** For the other variables, with one held at the middle of its range. */

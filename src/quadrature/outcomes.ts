@@ -13,6 +13,7 @@ import { columnsOf, withRoom } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import type { Cubature } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
+import { Aligner, formsOf } from "./aligned.ts";
 import { Cutter } from "./cutter.ts";
 import {
   continuousOf,
@@ -192,9 +193,17 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
   const evaluate = margins.length > 0 ? evaluatorOf({ ...integrand, outputs: margins }, kernels) : () => {};
   const moves = margins.map((margin) => dependsOn([margin], inputs));
   const measures = { count: margins.length, stairs: stairs.length, moves, work: workOf(margins) };
+  const order = orderAt(laws, refinement);
+  // A stair has no forms, and slices lie along the axes.
+  const forms = formsOf(margins.slice(0, margins.length - stairs.length), draws);
+  const normals = laws.filter((law) => law.kind === "normal");
+  const mayTurn = normals.length > 1 && normals.every((law) => !law.slices) && forms.some(Boolean);
+  const aligner = mayTurn
+    ? new Aligner(laws, order, forms, (own) => evaluatorOf({ ...integrand, outputs: own }, kernels))
+    : undefined;
   const cutterFor = (some: readonly Law[]) =>
     isCut && isProduct(some, refinement)
-      ? new Cutter(some, orderAt(laws, refinement), evaluate, measures, ridges)
+      ? new Cutter(some, order, evaluate, measures, { ridges, aligner: some === laws ? aligner : undefined })
       : undefined;
   let usual: Cutter | undefined;
   let made = 0;
@@ -204,7 +213,8 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
     margins.length > 0 && !isMoving ? (usual ??= cutterFor(laws))?.stillRule(anyPoint) : undefined;
   return {
     shared,
-    spent: () => made + (usual?.spent ?? 0) + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
+    spent: () =>
+      made + (usual?.spent ?? 0) + (aligner?.spent ?? 0) + (slicer?.spent() ?? 0) + (ridges?.spent() ?? 0),
     isNeededIn: (low, high) =>
       isMoving || Boolean(slicer?.maySlice(low, high) || ridges?.mayExist(low, high)),
     quadratureAt(point, roulette) {

@@ -236,9 +236,14 @@ describe("exact equilibrium", () => {
     const above = (edge) => normalBelow(-edge / Math.sqrt(0.05 / 1.95));
     for (const edge of edges) {
       const [chance, truth] = [found.expect[`a > ${edge} and b > 0.03`], above(edge) * above(0.03)];
-      expectCovers(chance, truth, 5e-3);
-      expect(chance.value).toBeCloseTo(truth, 3);
+      expectCovers(chance, truth, 1e-3);
+      expect(chance.value).toBeCloseTo(truth, 4);
     }
+    const density = (x) => Math.exp(-19.5 * x * x) * Math.sqrt(19.5 / Math.PI);
+    const [strip, disc] = ["abs(a - 0.1) < 1e-4", "norm([a, b - 0.1]) < 0.002"];
+    const small = await settled(plane, { expect: [strip, disc] });
+    expectCovers(small.expect[strip], 2e-4 * density(0.1), 4e-4);
+    expectCovers(small.expect[disc], 4e-6 * Math.PI * density(0) * density(0.1), 1e-4);
   });
 
   it("holds under momentum, whose current circulates", async () => {

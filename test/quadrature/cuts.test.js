@@ -48,3 +48,27 @@ it("cuts only once where no point moves the switch", () => {
   expect(value).toBeCloseTo(2 * normalBelow(-0.7), 7);
   expect(work).toBe(0);
 });
+
+const NORMALS = { x: "normal(0, 1)", y: "normal(0, 1)", e: "normal(0, 0.5)" };
+const bell = (t) => Math.exp((-t * t) / 2) / Math.sqrt(2 * Math.PI);
+
+it.each([-2, 0, 0.4, 3.5])("turns the rule to a switch that lies %d deviations along one direction", (t) => {
+  // With r = 0.8 x − y + e of deviation s, E[x | r] = 0.8 r / s², and E[r; r > t s] = s φ(t).
+  const s = Math.hypot(0.8, 1, 0.5);
+  const { value, work } = meanMove(NORMALS, `(w * x - y + e > ${t * s}) * x`, 0.8, 1);
+  expect(value / ((0.8 * bell(t)) / s)).toBeCloseTo(1, 2);
+  expect(work).toBeLessThan(meanMove(NORMALS, `(w * x - y + e^3 > ${t * s}) * x`, 0.8, 1).work / 2);
+});
+
+it("cuts a turned rule at each switch that reads the same direction", () => {
+  // By Stein's lemma, E[g(r) x] = 0.8 E[g′(r)].
+  const s = Math.hypot(0.8, 1, 0.5);
+  const { value } = meanMove(NORMALS, "max(-1, min(0.3 + w * x - y + e, 1)) * x", 0.8, 4);
+  expect(value).toBeCloseTo(0.8 * (normalBelow(0.7 / s) - normalBelow(-1.3 / s)), 6);
+});
+
+it("does not turn the rule where two switches cross", () => {
+  // Sheppard's formula, for a correlation of 0.8 / √1.64.
+  const { value } = meanMove({ ...X, y: X.x }, "(w * x - y > 0) * (x > 0)", 0.8, 32);
+  expect(value).toBeCloseTo(1 / 4 + Math.asin(0.8 / Math.sqrt(1.64)) / (2 * Math.PI), 3);
+});

@@ -1,5 +1,5 @@
 /** Deposits weighted points on the nodes of a grid, by piecewise polynomials along each axis. */
-import { indices, sortFirst } from "../../numerics/arrays.ts";
+import { indices } from "../../numerics/arrays.ts";
 import {
   type Code,
   f64,
@@ -14,6 +14,7 @@ import {
   type WasmFunction,
   when,
 } from "../wasm/assembler.ts";
+import { type Deposited, type Layout, reserveRows, type RowStore } from "./row-store.ts";
 import {
   addProductTo,
   addTo,
@@ -43,9 +44,6 @@ export interface Cells {
 
 /** How many points one call takes. */
 const CAPACITY = 4096;
-
-/** Corners that lie no further apart than this, on average, are sooner read off their marks than sorted. */
-const DENSE = 30;
 
 /** For each cell. Memory that a search does not touch costs little. */
 const BUCKETS = 8;
@@ -84,16 +82,17 @@ interface AxisAddresses extends Record<Exclude<keyof Cells, "width">, number> {
   readonly stride: number;
 }
 
-interface Addresses {
+interface Addresses extends Deposited {
   readonly axes: readonly AxisAddresses[];
   readonly weights: number;
   readonly exits: number;
   readonly absorbed: number;
-  readonly masses: number;
-  readonly linear: number | undefined;
-  readonly marks: number;
-  readonly corners: number;
-  readonly cornerCount: number;
+}
+
+interface Wanted {
+  readonly exits: number;
+  readonly linear: boolean;
+  readonly rows?: Pick<Layout, "before"> | undefined;
 }
 
 export class Deposition {
@@ -103,13 +102,9 @@ export class Deposition {
   readonly linear: Float64Array | undefined;
   /** What has left by each exit. Points that are NaN take the last. */
   readonly absorbed: Float64Array;
-  /** On how many nodes of each axis a point is deposited. */
-  readonly widths: readonly number[];
-  /** The first node of each block of nodes that got a share. */
-  readonly corners: Int32Array;
+  /** Where its masses become rows, if that was asked for. */
+  readonly rows: RowStore | undefined;
   readonly #columns: Float64Array[];
-  readonly #marks: Int32Array;
-  readonly #cornerCount: Int32Array;
   readonly #spread: Routine;
 
   /** `strides[a]` is the distance between neighbours along axis a, among `size` nodes. The last is 1. */
@@ -117,10 +112,8 @@ export class Deposition {
     axes: readonly Cells[],
     strides: readonly number[],
     size: number,
-    exits: number,
-    linear: boolean,
+    { exits, linear, rows }: Wanted,
   ) {
-    this.widths = axes.map(({ width }) => width);
     const workspace = new Workspace();
     // Linear interpolation at the last node adds zeros one line further on.
     const padded = size + 2 * strides[0] + 2;
@@ -131,20 +124,24 @@ export class Deposition {
       absorbed: workspace.reserve(8 * exits),
       masses: workspace.reserve(8 * padded),
       linear: linear ? workspace.reserve(8 * padded) : undefined,
-      marks: workspace.reserve(4 * size),
-      corners: workspace.reserve(4 * size),
+      marks: workspace.reserve(rows ? 4 * size : 0),
+      corners: workspace.reserve(rows ? 4 * size : 0),
       cornerCount: workspace.reserve(4),
     };
-    this.#spread = workspace.open([spreadRoutine(at, exits)]).spread;
+    const widths = axes.map(({ width }) => width);
+    const store = rows && reserveRows(workspace, at, { size, strides, widths, before: rows.before });
+    const routines = workspace.open([
+      spreadRoutine(at, exits, rows !== undefined),
+      ...(store ? [store.routine] : []),
+    ]);
+    this.#spread = routines.spread;
+    this.rows = store?.opened(routines);
     axes.forEach((cells, a) => copyAxis(workspace, cells, at.axes[a]));
     const columns = [...at.axes.map((axis) => axis.column), at.exits, at.weights];
     this.#columns = columns.map((address) => workspace.reals(address, CAPACITY));
     this.masses = workspace.reals(at.masses, size + 1);
     this.linear = at.linear === undefined ? undefined : workspace.reals(at.linear, size + 1);
     this.absorbed = workspace.reals(at.absorbed, exits);
-    this.#marks = workspace.integers(at.marks, size);
-    this.corners = workspace.integers(at.corners, size);
-    this.#cornerCount = workspace.integers(at.cornerCount, 1);
   }
 
   /** Adds points `begin` to `end − 1`. `columns` has their coordinates, their exits (−1 to stay), and their weights, which count `factor` times. */
@@ -165,26 +162,10 @@ export class Deposition {
   take(): { mass: Float64Array; absorbed: Float64Array } {
     const taken = { mass: this.masses.slice(0, -1), absorbed: this.absorbed.slice() };
     for (const sums of [this.masses, this.linear, this.absorbed]) sums?.fill(0);
-    this.takeCorners();
+    // A row of zeros clears the list of blocks.
+    this.rows?.used.fill(0);
+    this.rows?.write();
     return taken;
-  }
-
-  /** Sorts the `corners` that there are since the last call, and counts them. They are valid until the next `add`. */
-  takeCorners(): number {
-    const { corners } = this;
-    const marks = this.#marks;
-    const count = this.#cornerCount[0];
-    this.#cornerCount[0] = 0;
-    let least = marks.length;
-    let greatest = -1;
-    for (let k = 0; k < count; k++) {
-      if (corners[k] < least) least = corners[k];
-      if (corners[k] > greatest) greatest = corners[k];
-    }
-    if (greatest - least > DENSE * count) sortFirst(corners, count);
-    else for (let node = least, k = 0; node <= greatest; k += marks[node++]) corners[k] = node;
-    for (let k = 0; k < count; k++) marks[corners[k]] = 0;
-    return count;
   }
 }
 
@@ -236,7 +217,7 @@ const clamped = (value: Code, low: number, high: number): Code =>
   );
 const pair = (low: Code, high: Code): Code => lane("f64x2.replace_lane", 1, splat(low), high);
 
-function spreadRoutine(at: Addresses, exits: number): WasmFunction {
+function spreadRoutine(at: Addresses, exits: number, records: boolean): WasmFunction {
   return {
     name: "spread",
     parameters: ["i32", "f64"],
@@ -261,7 +242,7 @@ function spreadRoutine(at: Addresses, exits: number): WasmFunction {
       const stay = [
         axes.map(({ code }) => code),
         set(corner, nodeOf("first")),
-        record(at, corner),
+        records ? record(at, corner) : [],
         set(corner, times(get(corner), 8)),
         share(at.masses, corner, "full"),
         at.linear === undefined

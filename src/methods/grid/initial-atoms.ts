@@ -177,7 +177,7 @@ export function depositInLayers({ columns, weights }: Cloud, modes: Float64Array
   const [mass, linear] = columnsOf(2, space.size);
   const members = Array.from(space.layers!.start, (): number[] => []);
   modes.forEach((mode, atom) => members[mode].push(atom));
-  const deposition = depositionFor(box, 1, true);
+  const deposition = depositionFor(box, { linear: true });
   for (const [mode, atoms] of members.entries()) {
     const own = [...columns, weights].map((column) => Float64Array.from(atoms, (atom) => column[atom]));
     deposition.add(own.toSpliced(-1, 0, new Float64Array(atoms.length).fill(-1)), 0, atoms.length);
@@ -189,7 +189,7 @@ export function depositInLayers({ columns, weights }: Cloud, modes: Float64Array
 }
 
 export function deposit({ columns, weights }: Cloud, space: Space): Deposited {
-  const deposition = depositionFor(space, 1, true);
+  const deposition = depositionFor(space, { linear: true });
   deposition.add([...columns, new Float64Array(weights.length).fill(-1), weights], 0, weights.length);
   const [mass, linear] = [deposition.masses, deposition.linear ?? deposition.masses].map((all) =>
     movedOnto(space, all.slice(0, boxOf(space).size)),

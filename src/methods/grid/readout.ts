@@ -7,7 +7,6 @@ import {
   partsOf,
   pictureOf,
   roughnessOf,
-  staggeredMiddles,
 } from "../../chain/density.ts";
 import {
   alongAxes,
@@ -39,6 +38,7 @@ import type { Kernels } from "../../kernel/kernels.ts";
 import { formulaWork } from "../../kernel/work.ts";
 import { type Step, variablesOf } from "../../model/step.ts";
 import {
+  addScaled,
   dot,
   largestMagnitude,
   mesh,
@@ -52,22 +52,21 @@ import { ALLOWANCE, COST } from "../../numerics/costs.ts";
 import { isContinuous } from "../../numerics/cubature.ts";
 import { switchesOf } from "../../quadrature/switches.ts";
 import type { Marginal } from "../../result/types.ts";
+import { edgeCorrection } from "./cut-pieces.ts";
 
 /** A formula on the nodes. */
 interface Sampled {
   readonly values: Float64Array;
   /** For one that jumps: at each place of the box, how far the mean is from the value at the place itself. */
   readonly cut?: Float64Array;
-  /** For the same: the values from points that are not staggered. */
-  readonly even?: Float64Array;
+  /** For the same: about how far the values may be off, with signs, because of where its edges were placed. */
+  readonly misplaced?: Float64Array | undefined;
   /** For one with a pole on a node: the values from half as many points between the nodes. */
   readonly rough?: Float64Array;
 }
 
-/** A formula that jumps is averaged over about this many points, unless it is costly, and at most this many to a cell along an axis. */
-const [FINE_POINTS, MOST_PER_CELL] = [2 ** 19, 256];
-/** Those points are as far apart on every grid, so levels do not show their error. Staggering them leaves about this share of it. */
-const LEFT_BY_STAGGERING = 1 / 8;
+/** A formula that jumps is averaged over so many pieces to a cell along an axis, by the number of axes, unless they are too many or it is costly. */
+const [PIECES, MOST_PIECES] = [[256, 6, 3], 2 ** 19];
 /** By the number of axes: the points to a cell beside a pole. They are as many on every grid, so that levels show their error. */
 const BETWEEN_NODES = [64, 4, 2];
 /** A pole has a mean if the formula grows by no more than this between these two distances, against the range: as x^−1/3. */
@@ -122,16 +121,16 @@ export class GridReader {
         return { x, y, values: pictureOf([space.axes[0], space.axes[1]], project(space, masses, [0, 1])) };
       },
       expectation: (index) => {
-        const { values, cut, even, rough } = this.#sample(index, n);
+        const { values, cut, misplaced, rough } = this.#sample(index, n);
         const mean = meanOf(values, masses);
         if (rough) return { ...mean, error: mean.error + 2 * Math.abs(mean.value - dot(rough, masses)) };
-        if (!cut || !even) return mean;
-        const misplaced = LEFT_BY_STAGGERING * Math.abs(dot(values, masses) - dot(even, masses)) || 0;
+        if (!cut) return mean;
+        const ofEdges = (misplaced && Math.abs(dot(misplaced, masses))) || 0;
         // An atom on the edge of a condition is split by it on every grid alike, so refinement would not show that.
         // A density only looks as rough while the cells are wide.
         const split = 2 * this.#roughnessAt(cut, masses);
         const [error, coarseness] = hasDensity(this.#step) ? [0, split] : [split, 0];
-        return { ...mean, error: mean.error + misplaced + error, coarseness };
+        return { ...mean, error: mean.error + ofEdges + error, coarseness };
       },
     };
   }
@@ -282,22 +281,35 @@ export class GridReader {
     const known = this.#sampled.get(key);
     if (known) return known;
     let sampled: Sampled;
-    if (switchesOf([formula], variablesOf(step)).smooth) {
+    const { smooth, margins } = switchesOf([formula], variablesOf(step));
+    if (smooth) {
       const values = valuesAt(step, formula, this.#coordinates, n, this.#kernels);
       sampled = this.#pastPoles(formula, values, n) ?? { values };
     } else {
       const box = boxOf(this.#space);
       const { axes, size } = box;
       const atPlaces = valuesAt(step, formula, coordinatesOf(box), n, this.#kernels);
-      const points = Math.min(FINE_POINTS, ALLOWANCE.condition / formulaWork([formula]));
+      const points = Math.min(MOST_PIECES, ALLOWANCE.condition / formulaWork([formula]));
       const affordable = Math.floor((points / size) ** (1 / axes.length));
-      const perCell = Math.min(MOST_PER_CELL, Math.max(2, affordable));
-      const averaged = (places: Float64Array[]) =>
-        averageOverCells(axes, perCell, valuesAt(step, formula, places, n, this.#kernels));
-      const even = averaged(mesh(axes.map((axis) => middlesOf(axis, perCell))));
-      const cut = even.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
-      const values = axes.length > 1 ? averaged(staggeredMiddles(axes, perCell)) : even;
-      sampled = { values: onNodes(this.#space, values), even: onNodes(this.#space, even), cut };
+      const perCell = Math.min(PIECES[axes.length - 1], Math.max(2, affordable));
+      const at = (some: Expr, places: readonly Float64Array[]) =>
+        valuesAt(step, some, places, n, this.#kernels);
+      const middles = mesh(axes.map((axis) => middlesOf(axis, perCell)));
+      const atMiddles = at(formula, middles);
+      const values = averageOverCells(axes, perCell, atMiddles);
+      const cut = values.map((value, place) => Math.abs(value - atPlaces[place]) || 0);
+      // One axis has so many pieces that their edges need no more.
+      const edges =
+        axes.length > 1
+          ? edgeCorrection(box, perCell, {
+              values: atMiddles,
+              margins: margins.map((margin) => at(margin, middles)),
+              at: (places) => at(formula, places),
+            })
+          : undefined;
+      if (edges) addScaled(values, 1, edges.correction);
+      const misplaced = edges && onNodes(this.#space, scaled(edges.correction, edges.left));
+      sampled = { values: onNodes(this.#space, values), misplaced, cut };
     }
     this.#sampled.set(key, sampled);
     return sampled;

@@ -133,10 +133,12 @@ async function* solve(
   history: readonly Earlier[],
 ): SharedWork<Solved> {
   const { mesh, space } = setting;
-  const mixed = history.findLast(({ hasMixed }) => hasMixed);
+  const covering = history.filter((earlier) => isWithin(mesh, earlier.mesh));
+  const earlier = covering.findLast(({ hasMixed }) => hasMixed) ?? covering.at(-1);
   const sealed = yield* stationarySolution(problem, setting, {
     mayLoseEarly: far.hasOverflows || mesh.length === 1,
-    modeTimes: isWithin(mesh, mixed?.mesh) ? mixed?.modeTimes : undefined,
+    modeTimes: earlier?.modeTimes,
+    mixes: earlier?.hasMixed === true,
     sealed: traps.map(({ node }) => node),
     middle: far.index < HEAVY_INDEX ? mesh[0].anchor : undefined,
   });
@@ -151,10 +153,8 @@ async function* solve(
 
 const scalesOf = (mesh: Mesh) => mesh.map(({ core }) => Math.min(Math.max(...core.map(Math.abs)), 1e50));
 
-function isWithin(mesh: Mesh, other: Mesh | undefined): boolean {
-  return (
-    other?.every(({ range: [low, high] }, a) => mesh[a].range.every((x) => x >= low && x <= high)) ?? false
-  );
+function isWithin(mesh: Mesh, other: Mesh): boolean {
+  return other.every(({ range: [low, high] }, a) => mesh[a].range.every((x) => x >= low && x <= high));
 }
 
 function lossesOf({ mass, leak, modes }: StationarySolution, { mesh, space, refinement }: Setting): Losses {

@@ -51,8 +51,10 @@ const CHECKING = 1e-5;
 interface Knowledge {
   /** Whether to look for mass that is lost before it settles. */
   readonly mayLoseEarly: boolean;
-  /** Those of an earlier grid over this range, if it has shown that there are no wells that iteration cannot join. */
+  /** Those of an earlier grid over this range. */
   readonly modeTimes: readonly number[] | undefined;
+  /** Whether that grid has shown that there are no wells that iteration cannot join. */
+  readonly mixes: boolean;
   /** The nodes that keep their mass. */
   readonly sealed: readonly number[];
   /** Under a heavy tail, the point to which far weights are thrown back. */
@@ -62,7 +64,7 @@ interface Knowledge {
 export async function* stationarySolution(
   problem: Problem<"equilibrium">,
   setting: Setting,
-  { mayLoseEarly, modeTimes, sealed, middle }: Knowledge,
+  { mayLoseEarly, modeTimes, mixes, sealed, middle }: Knowledge,
 ): SharedWork<StationarySolution> {
   const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
   const chain = yield* problem.chain(setting, middle);
@@ -82,13 +84,14 @@ export async function* stationarySolution(
     chain.clock === "steps" &&
     !(yield* solver.dissection(solver.iterationWork / 6));
   const iterated = mayIterate ? yield* byIteration(solver, start, RESIDUAL * setting.accuracy) : undefined;
-  let found = iterated && (yield* withModes(solver, { ...iterated, classes }, start, modeTimes));
-  if (found && found.misplaced < 1 && !modeTimes && !(yield* isMixed(solver, found, reached)))
+  let found =
+    iterated && (yield* withModes(solver, { ...iterated, classes }, start, mixes ? modeTimes : undefined));
+  if (found && found.misplaced < 1 && !mixes && !(yield* isMixed(solver, found, reached)))
     found.misplaced = 1;
   const hasMixed = found !== undefined && found.misplaced <= setting.accuracy;
   if (!hasMixed) {
     const mass = yield* byElimination(solver, start);
-    if (mass) found = yield* withModes(solver, { mass, classes, residual: 0 }, start);
+    if (mass) found = yield* withModes(solver, { mass, classes, residual: 0 }, start, modeTimes);
   }
   if (!found) throw new TooLarge();
 

@@ -85,7 +85,12 @@ function landingsOf(request: ChainRequest, kernels: Kernels): Landings {
     batchOf(request)?.over(move, kernels, onRow) ??
     overData(move, refinementOf(request, lawsOf(move.draws)), kernels);
   const landings: Landings = {
-    deposition: depositionFor(space, step.targets.length + 1, support, request.stencil),
+    deposition: depositionFor(space, {
+      exits: step.targets.length + 1,
+      linear: support,
+      rows: true,
+      stencil: request.stencil,
+    }),
     of(nodes, n, visit) {
       [current, variances] = [nodes, []];
       const places = space.axes.map((_, a) => nodes.map((node) => indexAlong(space, a, node)));

@@ -38,7 +38,7 @@ export function* targetShares(
   const { whole, cut, work } = classified(step, space);
   yield work;
   const shares = whole.map((cells) => box.strides.reduce(spreadAlong, cells));
-  const depositions = shares.map(() => depositionFor(box, 1, false));
+  const depositions = shares.map(() => depositionFor(box));
   const over = overData(overPart(step, box), box.axes.length < 3 ? 2 * refinement ** 2 : refinement, kernels);
   let [stays, inside]: Float64Array[] = [new Float64Array(0), new Float64Array(0)];
   for (let first = 0; first < cut.length; first += LOT) {
