@@ -8,10 +8,9 @@ import type { Kernels } from "../kernel/kernels.ts";
 import { withFreshDigits } from "../kernel/walk/fresh-digits.ts";
 import { advanceTo } from "../kernel/walk/processor.ts";
 import type { Step } from "../model/step.ts";
-import { countUpTo, evenly, total } from "../numerics/arrays.ts";
-import { ALLOWANCE, COST } from "../numerics/costs.ts";
+import { total } from "../numerics/arrays.ts";
+import { ALLOWANCE } from "../numerics/costs.ts";
 import type { Work } from "../numerics/work.ts";
-import type { Distribution } from "./state.ts";
 
 /** How often a right answer may be contradicted. */
 const FALSE_ALARMS = 1e-4;
@@ -66,53 +65,4 @@ export function* advanced(ensemble: Ensemble, block: Block, until: number): Work
     yield (n - before) * block.count * ensemble.work;
     before = n;
   }
-}
-
-/** For each state variable, the walkers' values in ascending order. */
-export type Sample = readonly Float64Array[];
-
-/**
- * Steps of nearly equal size leave the first distributions in lumps, and grids that are too coarse to see them can agree
- * with each other. So up to this step each grid is checked as it is solved, and what is found makes it refine.
- */
-const LUMPS = { lastStep: 64, walkers: 16_384, levels: evenly(0.03, 0.97, 95) };
-/** The same evidence for all levels of a distribution function at once (Dvoretzky, Kiefer and Wolfowitz). */
-const BAND = Math.sqrt(decisiveEvidence(10) / (2 * LUMPS.walkers));
-
-export function* earlySamples(
-  step: Step,
-  steps: readonly number[],
-  kernels: Kernels,
-): Work<Map<number, Sample>> {
-  const samples = new Map<number, Sample>();
-  const early = steps.filter((n) => n <= LUMPS.lastStep);
-  if (early.length === 0) return samples;
-  const ensemble = checkingEnsemble(step, kernels);
-  const block = ensemble.start(0, LUMPS.walkers);
-  for (const n of early) {
-    yield* advanced(ensemble, block, n);
-    const columns = block.state.map((column) => column.slice(0, block.count).sort());
-    if (columns.every((column) => column.every(Number.isFinite))) samples.set(n, columns);
-    yield block.count * COST.crossCheck.walker;
-  }
-  return samples;
-}
-
-/** The distribution, with a discrepancy along each axis on which the sample contradicts it. */
-export function crossChecked(
-  distribution: Distribution,
-  sample: Sample | undefined,
-  finest: readonly number[],
-): Distribution {
-  const { levels, walkers } = LUMPS;
-  const discrepancies = sample?.map((values, axis) => {
-    const seen = levels.map((p) => values[Math.floor(p * walkers)]);
-    const found = (shift: number) => levels.map((p) => distribution.quantile(axis, p + shift));
-    const [lows, middles, highs] = [found(-BAND), found(0), found(BAND)];
-    const isOff = seen.some((x, k) => x < lows[k] - finest[axis] || x > highs[k] + finest[axis]);
-    if (!isOff) return { distance: 0, mass: 0 };
-    const masses = middles.map((x, k) => Math.abs(countUpTo(values, x) / walkers - levels[k]));
-    return { distance: Math.max(...seen.map((x, k) => Math.abs(x - middles[k]))), mass: Math.max(...masses) };
-  });
-  return discrepancies ? { ...distribution, discrepancies } : distribution;
 }

@@ -31,6 +31,8 @@ export interface Distribution {
   joint(): Surface;
   /** For each axis, how far a sample has shown its quantiles and its probabilities to be off. */
   readonly discrepancies?: readonly { distance: number; mass: number }[];
+  /** How far a sample has shown the quantile of p to be off, in lumps that the distribution lacks. */
+  readonly lumps?: (axis: number, p: number) => number;
   /** How far its quantiles may be off, apart from the grid. */
   readonly blur?: (axis: number) => number;
   /** Of one of the step's expectations. `size` is the mean of its magnitude, and `coarseness` a further error that narrower cells would lower. */
@@ -262,12 +264,15 @@ function addWeight(
     // A quantile in a gap between two modes is as good as it can be once its probability is right.
     const goal = Math.max(tolerance * spread * ofBulk, finest[axis] / 4, within(Math.min(tolerance, 0.05)));
     const ripples = distribution.quantileBounds?.(axis, Number(q)).map((x) => Math.abs(x - value)) ?? [];
+    const inLumps = distribution.lumps?.(axis, Number(q)) ?? 0;
     quantities.set(`${prefix} ${q}`, {
       value,
       kind: "real",
       goal,
       group,
-      unresolved: { discretisation: Math.max(distribution.discrepancies?.[axis].distance ?? 0, ...ripples) },
+      unresolved: {
+        discretisation: Math.max(distribution.discrepancies?.[axis].distance ?? 0, inLumps, ...ripples),
+      },
       // A quantile sees every lump that a quadrature or a table leaves, long after the moments have settled.
       lenience: LENIENCE,
       order: 2,

@@ -2,6 +2,8 @@
 import { add, elements, scalar, sub } from "../formula/build.ts";
 import { type Expr, sizeOf, topological, totalSize, type Variable } from "../formula/graph.ts";
 import { dependents } from "../formula/rewrite.ts";
+import { type Step, variablesOf } from "../model/step.ts";
+import { isContinuous } from "../numerics/cubature.ts";
 
 /** With more switches than this, following each one costs more than a finer quadrature. */
 const MOST_MARGINS = 16;
@@ -28,6 +30,14 @@ export function switchesOf(roots: readonly Expr[], variables: readonly Variable[
     totalSize(free.flat()) <= MOST_MARGINS ? some.flatMap(elements) : [],
   );
   return { margins, stairs, smooth: switches.length === 0 };
+}
+
+/** Whether no step can gather mass on one place: the data is continuous, and the rule has no switch. */
+export function hasDensity(step: Step): boolean {
+  const { draws } = step.data;
+  const next = step.state.map((own) => own.next);
+  const moving = [...variablesOf(step), ...draws.map(({ variable }) => variable)];
+  return draws.length > 0 && draws.every(({ law }) => isContinuous(law)) && switchesOf(next, moving).smooth;
 }
 
 function stairsOf(node: Expr): Expr[] {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { crossChecked } from "../../src/estimate/cross-check.ts";
+import { crossChecked } from "../../src/estimate/lumps.ts";
 import { diagnosis, scaledErrors, sumOfErrors, totalError } from "../../src/estimate/error-terms.ts";
 import { estimateOf } from "../../src/estimate/quantity.ts";
 import { fewestMoreLevels, Levels, refinements } from "../../src/estimate/refinement.ts";
@@ -45,10 +45,22 @@ describe("the cross-check of a snapshot", () => {
   const sample = [Float64Array.from({ length: 16_384 }, (_, i) => (i + 0.5) / 16_384)];
 
   test("passes the sample's own law, and measures a shift", () => {
-    expect(crossChecked(uniform(0), sample, [0]).discrepancies).toEqual([{ distance: 0, mass: 0 }]);
-    const [{ distance, mass }] = crossChecked(uniform(0.025), sample, [0]).discrepancies;
+    expect(crossChecked(uniform(0), sample, [0], 1).discrepancies).toEqual([{ distance: 0, mass: 0 }]);
+    expect(crossChecked(uniform(0), sample, [0], 1).lumps(0, 0.5)).toBe(0);
+    const [{ distance, mass }] = crossChecked(uniform(0.025), sample, [0], 1).discrepancies;
     expect(distance).toBeCloseTo(0.025, 3);
     expect(mass).toBeCloseTo(0.025, 3);
+  });
+
+  test("sees a lump too small for that, and takes no point mass for one", () => {
+    const squeezed = (share) => [
+      sample[0].map((x) => (Math.abs(x - 0.5) < 0.014 ? 0.5 + share * (x - 0.5) : x)),
+    ];
+    const lumpy = crossChecked(uniform(0), squeezed(0.1), [0], 1);
+    expect(lumpy.discrepancies).toEqual([{ distance: 0, mass: 0 }]);
+    expect(lumpy.lumps(0, 0.51)).toBeGreaterThan(0.009);
+    expect(lumpy.lumps(0, 0.9)).toBe(0);
+    expect(crossChecked(uniform(0), squeezed(0), [0], 1).lumps(0, 0.51)).toBe(0);
   });
 });
 

@@ -69,6 +69,16 @@ describe("exact equilibrium", () => {
     else expect(variance.w.value).toBe(Infinity);
   });
 
+  it("follows a tail that one rare exemplar makes, and that only just leaves a variance", async () => {
+    const [p, size, rate] = [1.42e-6, 49.2, 0.094];
+    const data = { x: `choice([1, ${size}], [1 - ${p}, ${p}])`, e: "normal(0, 1)" };
+    const { variance, codes } = await settled({ weights: { w: 0.7 }, data, loss: "(e - w * x)^2 / 2", rate });
+    const [second, fourth] = [2, 4].map((k) => 1 - p + p * size ** k);
+    const truth = (rate * second) / (2 * second - rate * fourth);
+    expectCovers(variance.w, truth, 0.01 * truth);
+    expect(codes).toEqual([]);
+  });
+
   it("does not claim to know a mean that rests on weights beyond 1e100", async () => {
     expect((await settled(kesten(0.33))).mean.w.error).toBe(Infinity);
   });

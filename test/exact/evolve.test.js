@@ -59,6 +59,22 @@ describe("exact evolve", () => {
     expectCovers(snapshots[0].expect["w >= 0.5"], normalBelow(-0.5), 1e-3);
   });
 
+  it("covers a median between two lumps that are narrower than a cell", async () => {
+    const lumpy = {
+      weights: { a: -0.954, b: 0.421, c: -0.659 },
+      data: { x: "uniform(-2, 2)", y: "bernoulli(0.407)" },
+      update: {
+        a: "0.77 * x - 0.839 * a + 0.334 * b",
+        b: "2.12 * y - 1.53 * b + 0.043 * c",
+        c: "-0.744 * x + 1.04 * y - 1.04 * c + 0.382 * a",
+      },
+      rate: 0.463,
+    };
+    const { snapshots } = await evolved(lumpy, { at: [2, 6], tolerance: 0.1 });
+    // From the characteristic function, inverted.
+    expectCovers(snapshots[1].quantiles.b[0.5], 0.374675, 0.05);
+  });
+
   it("starts from a distribution, and follows a schedule", async () => {
     const model = { ...AVERAGE, weights: { w: { start: "uniform(-1, 2)" } }, rate: "1 / (n + 2)" };
     const { snapshots } = await evolved(model, { at: [0, 19] });

@@ -45,6 +45,20 @@ describe("exact passage", () => {
   });
 
   // The reference is from a separate program: a Nyström solution of the backward equation.
+  it("loses nothing to the roulette of a rule with three normal draws", async () => {
+    const data = { x: "normal(0, 1)", y: "normal(0, 1)", e: "normal(0, 0.3)" };
+    const alone = { weights: { p: 1 }, data, update: { p: "(e - p * x) * x" }, rate: 0.1, target: "p < 0.1" };
+    const turned = {
+      ...alone,
+      weights: { a: 0.2, b: 1.1 },
+      let: { p: "0.6 * a + 0.8 * b", q: "0.8 * a - 0.6 * b", u: "(e - p * x) * x", v: "(e - q * y) * y" },
+      update: { a: "0.6 * u + 0.8 * v", b: "0.8 * u - 0.6 * v" },
+    };
+    const [truth, { mean, codes }] = [(await passed(alone, { tolerance: 1e-4 })).mean, await passed(turned)];
+    expectCovers(mean, truth.value, 0.01 * truth.value);
+    expect(codes).toEqual([]);
+  });
+
   it("reaches an escape of 1e16 steps", async () => {
     const { mean, within, survivors } = await passed({ ...DOUBLE_WELL, rate: 0.016 }, { at: 1e16 });
     expectCovers(mean, 1.04364363e16, 1e13);

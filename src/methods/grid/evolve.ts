@@ -4,7 +4,7 @@ import { Solver } from "../../chain/solver.ts";
 import { onNodes, periodOf } from "../../chain/space.ts";
 import type { QuantileSummary } from "../../dynamics/pilot.ts";
 import { atomsOf } from "../../estimate/atoms.ts";
-import { crossChecked, type Sample } from "../../estimate/cross-check.ts";
+import { crossChecked, type Sample } from "../../estimate/lumps.ts";
 import type { Estimates, Quantities } from "../../estimate/quantity.ts";
 import { describe, type Distribution, readingOf, undefinedFormulas } from "../../estimate/state.ts";
 import { AMPLIFIED } from "../../estimate/twins.ts";
@@ -149,7 +149,7 @@ async function* fromGrid(
     const [mass, occupancy] = [folded(flow.mass), folded(flow.occupancy)];
     const left = total(mass);
     const distribution: Distribution | undefined =
-      left > LEAST_REMAINDER ? crossChecked(reader.read(mass, n), samples.get(n), finest) : undefined;
+      left > LEAST_REMAINDER ? crossChecked(reader.read(mass, n), samples.get(n), finest, n) : undefined;
     const tailed = distribution && withHeavyNoise(distribution, step, n);
     const state = describe(tailed, reading, { solver: flow.error / left }, `${n}`, quantities);
     notices.push(...guard(setting, mass, n, `${n}`, quantities));

@@ -62,6 +62,8 @@ export interface Findings {
   readonly summaries: readonly QuantileSummary[];
   /** Where it found no equilibrium: the share that is lost in a relaxation time. A wider range may lower it. */
   readonly loss?: number;
+  /** Whether its tail is known to fall fast enough for all that it weighs, so that some range is wide enough. */
+  readonly isHeld?: boolean;
   /** Absent where no node may be left out. */
   readonly worth?: Worth | undefined;
 }

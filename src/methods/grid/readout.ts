@@ -49,8 +49,7 @@ import {
   total,
 } from "../../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../../numerics/costs.ts";
-import { isContinuous } from "../../numerics/cubature.ts";
-import { switchesOf } from "../../quadrature/switches.ts";
+import { hasDensity, switchesOf } from "../../quadrature/switches.ts";
 import type { Marginal } from "../../result/types.ts";
 import { edgeCorrection } from "./cut-pieces.ts";
 
@@ -314,14 +313,6 @@ export class GridReader {
     this.#sampled.set(key, sampled);
     return sampled;
   }
-}
-
-/** Whether no step can gather mass on one place: the data is continuous, and the rule has no switch. */
-function hasDensity(step: Step): boolean {
-  const { draws } = step.data;
-  const next = step.state.map((own) => own.next);
-  const moving = [...variablesOf(step), ...draws.map(({ variable }) => variable)];
-  return draws.length > 0 && draws.every(({ law }) => isContinuous(law)) && switchesOf(next, moving).smooth;
 }
 
 /** Few enough points for a picture, with the density between them. */

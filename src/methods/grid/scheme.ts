@@ -5,7 +5,7 @@ import type { Pilot } from "../../dynamics/pilot.ts";
 import type { Attraction } from "../../dynamics/still-points.ts";
 import type { Tail } from "../../dynamics/tail-index.ts";
 import type { Convergence } from "../../estimate/convergence.ts";
-import type { Sample } from "../../estimate/cross-check.ts";
+import type { Sample } from "../../estimate/lumps.ts";
 import type { Kernels } from "../../kernel/kernels.ts";
 import { ModelError } from "../../model/error.ts";
 import type { Interval, Step } from "../../model/step.ts";
@@ -133,7 +133,7 @@ export interface Scheme {
 
   /** What is known of the way in which its grids close in on the answer. */
   convergence(step: Step, question: Question): Partial<Convergence>;
-  /** Walkers that obey its equation, at some of these steps, to check snapshots against. */
+  /** Walkers that obey its equation, at some of these steps, to check distributions against. */
   samples?(step: Step, steps: readonly number[], kernels: Kernels): Work<Map<number, Sample>>;
   /** Of a point that no exemplar moves. For one variable, as seen from this `side`. */
   attraction(step: Step, point: readonly number[], side: 1 | -1, kernels: Kernels): Work<Attraction>;

@@ -2,6 +2,7 @@
 import { alongAxes, type Axis, cellOf, coordinatesOf } from "../../../chain/space.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import { change } from "../../../estimate/convergence.ts";
+import { crossChecked, type Sample } from "../../../estimate/lumps.ts";
 import type { Estimates, Quantities } from "../../../estimate/quantity.ts";
 import { describe, type Distribution, readingOf, undefinedFormulas } from "../../../estimate/state.ts";
 import { scaled, total } from "../../../numerics/arrays.ts";
@@ -48,6 +49,7 @@ interface Rule {
   readonly far: FarGrowth;
   readonly isFinite: IsFinite;
   readonly guard: CollapseGuard;
+  readonly sample: Sample | undefined;
 }
 
 /** What later grids need to know of an earlier one. */
@@ -88,7 +90,13 @@ export function equilibriumSolver(
     if (!rule) {
       const far = yield* farGrowthOf(problem, domain, scalesOf(mesh)[0]);
       const isFinite = finiteMoments(problem, far, domain.sizing.start);
+      const { step, scheme, host } = problem;
+      const samples =
+        scheme.samples && !problem.isExactOn(setting)
+          ? yield* scheme.samples(step, [Infinity], host.kernels)
+          : undefined;
       rule = {
+        sample: samples?.get(Infinity),
         problem,
         domain,
         measure,
@@ -205,7 +213,9 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
   const { kernels } = problem.host;
   const { setting, solution, traps, losses, reader, onGrid, points } = solved;
   const { mesh, space, refinement } = setting;
-  const distribution = points?.atoms ?? withHeavyTails(onGrid, rule.isFinite, step, scalesOf(mesh), kernels);
+  const finest = mesh.map((axis) => axis.finest);
+  const checked = crossChecked(onGrid, rule.sample, finest, Infinity);
+  const distribution = points?.atoms ?? withHeavyTails(checked, rule.isFinite, step, scalesOf(mesh), kernels);
   const isPoint = points?.count === 1;
 
   const index = points || far.index <= 0 ? Infinity : far.index;
@@ -230,7 +240,6 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
     truncation: unseen + strayed,
     discretisation: beside.within + (scheme.unresolved?.(domain.sizing, space, solution.mass) ?? 0),
   };
-  const finest = mesh.map((axis) => axis.finest);
   const state = describe(
     distribution,
     readingOf(step, question.tolerance, finest),
@@ -252,6 +261,7 @@ function readEquilibrium(rule: Rule, solved: Solved, coarser: Earlier | undefine
   return {
     quantities,
     occupation,
+    isHeld: mesh.length === 1 && far.returns === true && index < Infinity,
     worth: worth ? { ...worth, withheld: solution.chain.withheld, displaced: 0 } : undefined,
     entries: solution.chain.generator.entries,
     summaries: [reader.summaryOf(isPoint ? distribution : onGrid)],

@@ -3,7 +3,7 @@ import { STENCIL } from "../../../chain/interpolation.ts";
 import { attractionOf } from "../../../dynamics/still-points.ts";
 import { tailOf } from "../../../dynamics/tail-index.ts";
 import type { Convergence } from "../../../estimate/convergence.ts";
-import { earlySamples } from "../../../estimate/cross-check.ts";
+import { FEWEST_BLURRING, samplesAt } from "../../../estimate/lumps.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
 import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
@@ -29,9 +29,6 @@ const MOST_INITIAL_STEPS = 20_000;
 const KINKED_ORDER = 2;
 /** The least error, against the goal: over jumps, and over kinks on grids that differ as little as those of a plane. */
 const LEAST_SHARE = { rough: 1 / 3, kinked: 1 / 5 };
-
-/** Under fewer exemplars than this, each image of a target's edge is a large jump in the time to go. */
-const FEWEST_BLURRING = 32;
 
 /** On one axis interpolation is quick enough, down to this tolerance. */
 const TIGHT = 1e-6;
@@ -71,7 +68,7 @@ const scheme: Scheme = {
   hasEveryMove: ({ data: { draws } }, refinement) =>
     !isUnbounded(lawsOf(draws)) && isProduct(lawsOf(draws), refinement),
   convergence,
-  samples: earlySamples,
+  samples: samplesAt,
   attraction: attractionOf,
   tail: tailOf,
   equilibriumWarnings: ({ refinement, roughness }) =>

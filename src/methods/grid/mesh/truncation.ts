@@ -79,6 +79,7 @@ export class Truncation {
     // In a given number of steps mass only gets so far. With no end to time it may fill any range, as a random walk does.
     const isEndless =
       this.#question.kind !== "evolve" &&
+      !findings.isHeld &&
       Math.max(...this.#boundaryMass(findings).flat()) > this.#boundaryMasses[count - 3] / 2;
     // Mass may also reach the ends and not matter: then two widenings in a row change nothing.
     const matters = this.#widenings.length < 2 || this.#widenings.some((one) => this.#matters(one, findings));

@@ -4,7 +4,7 @@ import { type KindRows, layerRows, layersOf, pushAlong } from "../../../../chain
 import type { RowBlock } from "../../../../chain/operator.ts";
 import { coordinatesOf, inLayers } from "../../../../chain/space.ts";
 import { contracts } from "../../../../dynamics/growth-rates.ts";
-import { earlySamples } from "../../../../estimate/cross-check.ts";
+import { samplesAt } from "../../../../estimate/lumps.ts";
 import type { Kernels } from "../../../../kernel/kernels.ts";
 import { stateSize } from "../../../../model/step.ts";
 import { columnsOf, indices, total, withRoom } from "../../../../numerics/arrays.ts";
@@ -40,7 +40,7 @@ export function layered(scheme: Scheme, process: Carried): Scheme {
       scheme.initialAtoms(step, question, refinement, onLattice, host, branchingOf(process)),
     builder: (request, host) => layeredBuilder(process, request, host),
     *samples(_, steps, kernels) {
-      const samples = yield* earlySamples(whole, steps, kernels);
+      const samples = yield* samplesAt(whole, steps, kernels);
       return new Map([...samples].map(([n, sample]) => [n, columns.map((column) => sample[column])]));
     },
     *attraction(_, at, _side, kernels) {
