@@ -30,6 +30,14 @@ const LATELY = 6;
 /** A step this much smaller than that at the start has underflowed on the way to infinity. */
 const FADED = 1e-100;
 const MOST_ATTRACTORS = 16;
+/** Two rules that differ by more than this factor about a variance have not both seen what makes it. */
+const UNLIKE = 4;
+
+const isSame = (one: Attractor, other: Attractor) =>
+  one.at.every((x, k) => Math.abs(x - other.at[k]) <= one.blur[k] + other.blur[k]);
+
+const haveLikeNoise = (one: StepMoments, other: StepMoments) =>
+  one.variance.every((v, k) => Math.max(v, other.variance[k]) <= UNLIKE * Math.min(v, other.variance[k]));
 
 const sizesOf = ({ mean, variance }: StepMoments) => mean.map((m, k) => Math.sqrt(m * m + variance[k]));
 
@@ -52,11 +60,21 @@ export function attractorsOf(
 ): { own: Point | undefined; others: Point[] } {
   const unit = stepSizesAt(field, start);
   const found: Attractor[] = [];
+  const doubted: Attractor[] = [];
+  /** Where the step is sharp in the data, a rule has false wells, in which the weights fit one of its nodes. */
+  const confirmed = (well: Attractor, [rule, finer, ...rest]: readonly MeanStep[]): Attractor | undefined => {
+    if (!finer) return undefined;
+    if (haveLikeNoise(rule.at(well.at), finer.at(well.at))) return well;
+    const end = descended(finer, well.at, well.blur, unit, walls, found);
+    return end && (isSame(end, well) ? well : confirmed(end, [finer, ...rest]));
+  };
   const search = (from: Point, moves: Point) => {
-    const end = descended(field, from, moves, unit, walls, found);
-    const isSame = ({ at, blur }: Attractor) =>
-      at.every((x, k) => Math.abs(x - end!.at[k]) <= blur[k] + end!.blur[k]);
-    if (end && !found.some(isSame)) found.push(end);
+    const known = [...found, ...doubted];
+    const end = descended(field, from, moves, unit, walls, known);
+    if (!end || known.some((one) => isSame(one, end))) return;
+    const well = field.finer && found.length > 0 ? confirmed(end, [field, ...field.finer()]) : end;
+    if (well !== end) doubted.push(end);
+    if (well && !found.some((one) => isSame(one, well))) found.push(well);
   };
   const searches = Math.floor(work / (MOST_MOVES * field.work));
   if (searches > 0)
@@ -71,7 +89,8 @@ export function attractorsOf(
       start.length === 1
         ? scanned(field, centre, near, walls[0])
         : dispersed(centre, near, Math.min(searches >> 1, MOST_STARTS));
-    for (const { from, moves } of starts) if (found.length < MOST_ATTRACTORS) search(from, moves);
+    for (const { from, moves } of starts)
+      if (Math.max(found.length, doubted.length) < MOST_ATTRACTORS) search(from, moves);
   }
   return { own, others: found.map(({ at }) => at).filter((at) => at !== own) };
 }

@@ -71,16 +71,17 @@ export function attractorsIn(
     );
   const along = (values: Float64Array, power: number) =>
     Float64Array.from(basis, (vector) => total(vector.map((x, k) => (x / units[k]) ** power * values[k])));
-  const within: MeanStep = {
-    ...field,
+  const within = (rule: MeanStep): MeanStep => ({
+    ...rule,
     at(coordinates) {
-      const { mean, variance } = field.at(weightsAt(coordinates));
+      const { mean, variance } = rule.at(weightsAt(coordinates));
       return { mean: along(mean, 1), variance: along(variance, 2) };
     },
-  };
+    ...(rule.finer && { finer: () => rule.finer!().map(within) }),
+  });
   const open = basis.map((): Interval => [-Infinity, Infinity]);
   const { own, others } = attractorsOf(
-    within,
+    within(field),
     basis.map(() => 0),
     open,
     work,

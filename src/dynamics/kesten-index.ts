@@ -41,6 +41,8 @@ const SHARES = [0.25, 1, 0.04];
 const SWAMPED = 8;
 /** The work of a round is chosen for an error this share of the goal, as the error is itself an estimate. */
 const MARGIN = 0.9;
+/** A smaller rate is the rounding of 0, which bounded steps have far out. */
+const LEAST_GROWTH = 1e-9;
 /** The vectors are given at most so many steps to turn. */
 const MOST_TURNING = 256;
 
@@ -103,7 +105,7 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
     const effort = { work: trial / 4, seed: 0, aim: hasMemory ? undefined : aim };
     const { value, error } = yield* productGrowth(step, { ...place, followed }, order, effort, kernels);
-    return error < Infinity && value + doubt * error > 0;
+    return error < Infinity && Math.abs(value) > LEAST_GROWTH && value + doubt * error > 0;
   }
   function* untold(cause: string): Work<Untold | null> {
     // A direction that is conserved has Λ = 0 at every order, which is no sign of a tail.

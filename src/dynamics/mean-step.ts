@@ -9,9 +9,10 @@ import { formulaWork } from "../kernel/work.ts";
 import { type Step, weightLabels } from "../model/step.ts";
 import { columnsOf, dot } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
-import { sampledRule } from "../numerics/cubature.ts";
+import { type Cubature, isContinuous, sampledRule } from "../numerics/cubature.ts";
+import { once } from "../numerics/work.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
-import { lawsOf, quadratureAt, quadratureSize } from "../quadrature/nodes.ts";
+import { lawsOf, quadratureAt, quadratureSize, refinementFor } from "../quadrature/nodes.ts";
 import { overFewestDraws } from "../quadrature/sources.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 
@@ -26,10 +27,14 @@ export interface MeanStep {
   /** The work of one point, and of all so far. */
   readonly work: number;
   spent: number;
+  /** The same under two far finer rules, where the data is continuous and has so few variables that those can be afforded. */
+  readonly finer?: () => readonly MeanStep[];
 }
 
 /** Data with more nodes than this is sampled. */
 const MOST_NODES = 512;
+/** The first of the finer rules has up to so many nodes and this refinement, and the second has so many times its refinement. */
+const FINER = { nodes: 8192, refinement: 16, ratio: 1.3 };
 /** Each exemplar meets the `state` of another walker, after so many steps: enough to fill a delay line. */
 const WARM_UP = 64;
 
@@ -42,31 +47,35 @@ export function meanStepOf(step: Step, n: number, kernels: Kernels): MeanStep {
   );
   const [laws, count] = [lawsOf(draws), weightLabels(step).length];
   const hasMemory = step.state.some(({ role }) => role === "state");
-  const { size, weights, columns } =
-    hasMemory || quadratureSize(laws, 1) > MOST_NODES
-      ? sampledRule(laws, MOST_NODES, 0)
-      : quadratureAt(laws, 1);
+  const isSampled = hasMemory || quadratureSize(laws, 1) > MOST_NODES;
+  const usual = isSampled ? sampledRule(laws, MOST_NODES, 0) : quadratureAt(laws, 1);
   const others = hasMemory
-    ? warmedUp(step, size, kernels).slice(count)
+    ? warmedUp(step, usual.size, kernels).slice(count)
     : Array<number>(totalSize(inputsOf(step)) - 1 - count).fill(0);
   const inputs = [...inputsOf(step), ...draws.map(({ variable }) => variable)];
   const evaluate = kernels.evaluator({ inputs, outputs, parameters: step.parameters });
-  const moves = columnsOf(count, size);
-  return {
-    work: COST.call + size * (formulaWork(outputs) + laws.length + count * COST.quadrature.factor),
-    spent: 0,
-    at(point) {
-      this.spent += this.work;
-      evaluate([...point, ...others, n, ...columns], size, moves);
-      const mean = new Float64Array(count);
-      const variance = new Float64Array(count);
-      for (let k = 0; k < count; k++) {
-        mean[k] = dot(weights, moves[k]);
-        variance[k] = squaresAbout(mean[k], moves[k], weights) / exemplars;
-      }
-      return { mean, variance };
-    },
+  const under = ({ size, weights, columns }: Cubature): MeanStep => {
+    const moves = columnsOf(count, size);
+    return {
+      work: COST.call + size * (formulaWork(outputs) + laws.length + count * COST.quadrature.factor),
+      spent: 0,
+      at(point) {
+        this.spent += this.work;
+        evaluate([...point, ...others, n, ...columns], size, moves);
+        const mean = new Float64Array(count);
+        const variance = new Float64Array(count);
+        for (let k = 0; k < count; k++) {
+          mean[k] = dot(weights, moves[k]);
+          variance[k] = squaresAbout(mean[k], moves[k], weights) / exemplars;
+        }
+        return { mean, variance };
+      },
+    };
   };
+  if (isSampled || !laws.some(isContinuous)) return under(usual);
+  const refinement = refinementFor(laws, FINER.nodes, FINER.refinement);
+  const finer = once(() => [1, FINER.ratio].map((ratio) => under(quadratureAt(laws, ratio * refinement))));
+  return { ...under(usual), finer };
 }
 
 function squaresAbout(mean: number, values: Float64Array, weights: Float64Array): number {

@@ -17,6 +17,8 @@ export interface Profile {
 
 /** The uniform law gets as many units as the bulk of a normal one. */
 const UNIFORM_LENGTH = 4;
+/** Away from a focus, the distance from it grows by a factor of e in so many units. */
+const FOCUS_UNITS = 3;
 /** Gauss nodes in each panel of a composite rule. */
 const PANEL_NODES = 4;
 const PANEL = gauss("uniform", PANEL_NODES);
@@ -39,6 +41,21 @@ const MASS_PANELS = 4;
 
 /** The tails left out hold about e^−depth. */
 export function profileOf(law: ContinuousLaw, depth: number): Profile {
+  const plain = plainProfile(law, depth);
+  if (!law.focus) return plain;
+  // A pole within the width comes to lie π / 2 times the FOCUS_UNITS away. The parameter stays 0 where it was, as at a law's end.
+  const { at, width } = law.focus;
+  const shift = Math.asinh(-at / width);
+  const [low, high] = [plain.low, plain.high].map(
+    (t) => FOCUS_UNITS * (Math.asinh((t - at) / width) - shift),
+  );
+  const placeOf = (u: number) =>
+    2 * width * Math.cosh(shift + u / FOCUS_UNITS / 2) * Math.sinh(u / FOCUS_UNITS / 2);
+  const density = (u: number) => plain.density(placeOf(u)) * Math.cosh(shift + u / FOCUS_UNITS);
+  return { low, high, value: (u) => plain.value(placeOf(u)), density };
+}
+
+function plainProfile(law: ContinuousLaw, depth: number): Profile {
   switch (law.kind) {
     case "normal": {
       const high = Math.sqrt(2 * depth);
@@ -237,7 +254,7 @@ const wholeQuantileFunction = keepingRecentBy(
 );
 
 function tabulated(law: ContinuousLaw, spans?: readonly Span[]): (probability: number) => number {
-  const { low, high, value, density } = profileOf(law, TABLE.depth);
+  const { low, high, value, density } = (spans ? profileOf : plainProfile)(law, TABLE.depth);
   const counts = (spans ?? [[low, high]]).map(([from, to]) => {
     const count = Math.max(TABLE.fewest, Math.round(TABLE.cells * Math.min(1, (to - from) / (high - low))));
     return { from, width: (to - from) / count, count };

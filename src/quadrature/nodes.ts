@@ -75,17 +75,16 @@ export function isProduct(laws: readonly Law[], refinement: number): boolean {
 function productSize(laws: readonly Law[], refinement: number): number {
   const order = orderAt(laws, refinement);
   const sizeOfRule = (law: ContinuousLaw) =>
-    law.slices
-      ? slicedSize(law, order)
-      : order > LAST_GAUSS_ORDER || law.kind === "student"
-        ? evenSize(law, order)
-        : order;
+    law.slices ? slicedSize(law, order) : isEven(law, order) ? evenSize(law, order) : order;
   return finiteCombinations(laws) * product(laws.filter(isContinuous).map(sizeOfRule));
 }
 
+const isEven = (law: ContinuousLaw, order: number) =>
+  order > LAST_GAUSS_ORDER || law.kind === "student" || law.focus !== undefined;
+
 /** Of one variable, where nothing cuts it. */
 export const plainRule = (law: ContinuousLaw, order: number): Rule =>
-  (order > LAST_GAUSS_ORDER ? evenRule : smoothRule)(law, order);
+  (isEven(law, order) ? evenRule : smoothRule)(law, order);
 
 export function quadratureAt(laws: readonly Law[], refinement: number): Cubature {
   const order = orderAt(laws, refinement);

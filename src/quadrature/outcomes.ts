@@ -194,10 +194,11 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
   const moves = margins.map((margin) => dependsOn([margin], inputs));
   const measures = { count: margins.length, stairs: stairs.length, moves, work: workOf(margins) };
   const order = orderAt(laws, refinement);
-  // A stair has no forms, and slices lie along the axes.
+  // A stair has no forms, and slices and foci lie along the axes.
   const forms = formsOf(margins.slice(0, margins.length - stairs.length), draws);
   const normals = laws.filter((law) => law.kind === "normal");
-  const mayTurn = normals.length > 1 && normals.every((law) => !law.slices) && forms.some(Boolean);
+  const mayTurn =
+    normals.length > 1 && normals.every((law) => !law.slices && !law.focus) && forms.some(Boolean);
   const aligner = mayTurn
     ? new Aligner(laws, order, forms, (own) => evaluatorOf({ ...integrand, outputs: own }, kernels))
     : undefined;

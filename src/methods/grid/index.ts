@@ -2,7 +2,9 @@
 import { TooLarge } from "../../chain/chain.ts";
 import { stateSize, type Step, weightLabels } from "../../model/step.ts";
 import { Meter, type SharedWork } from "../../numerics/work.ts";
+import { withFoci } from "../../quadrature/focus.ts";
 import { lawsOf, quadratureSize } from "../../quadrature/nodes.ts";
+import { spreadOver } from "../../result/parts.ts";
 import type { Method, Question, QuestionKind, Refusal, Solvers, Update } from "../method.ts";
 import { equilibriumSolver } from "./equilibrium/index.ts";
 import { evolveSolver } from "./evolve.ts";
@@ -47,14 +49,15 @@ function gridMethod<K extends QuestionKind>(
     plan: (step, question) =>
       refusalOf(scheme, step, question) ?? { work: usualWork(scheme.simplified(step), question) },
     async *solve(step, question, host) {
-      const problem = new Problem(scheme.simplified(step), question, scheme, host);
+      const given = new Problem(scheme.simplified(step), question, scheme, host);
       const meter = new Meter(question.budget);
       try {
         const domain = yield* withForecast<K, Domain | undefined>(
-          meter.run(domainOf(problem)),
+          meter.run(domainOf(given)),
           () => meter.spent,
         );
         if (!domain) throw new TooLarge();
+        const problem = new Problem(focusedOn(domain, given), question, scheme, host);
         const solver = distrustingBlindChains(problem, solverOf(problem, domain));
         const mesh = yield* withForecast(meshFor(problem, domain, solver, meter), () => meter.spent);
         const shortcut = shortcutOf && (yield* meter.run(shortcutOf(problem, domain, mesh)));
@@ -73,6 +76,14 @@ function gridMethod<K extends QuestionKind>(
       }
     },
   };
+}
+
+/** A quadrature is tried at so many of the pilot's states, and must have the mean step to this share of the tolerance. */
+const FOCUS = { points: 8, share: 1 / 50 };
+
+function focusedOn<K extends QuestionKind>({ sizing }: Domain, { step, question, host }: Problem<K>): Step {
+  const points = spreadOver(sizing.visited, FOCUS.points);
+  return withFoci(step, { points, n: sizing.n, accuracy: FOCUS.share * question.tolerance }, host.kernels);
 }
 
 async function* hasAnswered<K extends QuestionKind>(

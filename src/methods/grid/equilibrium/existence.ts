@@ -6,6 +6,7 @@ import { growthRate, isNegative } from "../../../dynamics/growth-rates.ts";
 import { AT_INFINITY } from "../../../dynamics/linearised-step.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
+import { FEWEST_LEVELS } from "../../../estimate/refinement.ts";
 import { stateSize } from "../../../model/step.ts";
 import { evenly, lengthOf, total } from "../../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../../numerics/costs.ts";
@@ -50,6 +51,8 @@ export interface Losses {
 
 /** A loss that a finer grid lowers to this share has not converged. */
 const SHRINKING = 0.9;
+/** A loss that may be put to a finer grid, and the share to which that must lower it. */
+const SLIGHT = { loss: 1e-6, fall: 0.1 };
 /** The pilot's walkers would have blown up, if this share did so at each step. */
 const PLAIN_LEAK = 1e-4;
 /** Rounding can make this much of an index of 0. */
@@ -132,6 +135,16 @@ export function nonExistenceOf(grids: readonly Losses[], far: FarGrowth): NonExi
   if (!far.hasOverflows && (far.returns === null || isGridsOwn)) return { exists: null, warning: LEAKING };
   const wider = pairs.findLast(({ before, after }) => before.refinement === after.refinement);
   return wider && wider.after.loss < wider.before.loss / 2 ? { exists: null, warning: UNDECIDED } : divergent;
+}
+
+/**
+ * Interpolation carries a little mass through wide cells, against any drift. Wider ranges would only carry it on, to plateaus where
+ * it sticks. So a slight loss on the first grids is put to a finer one, for as long as it falls steeply.
+ */
+export function awaitsFinerGrid({ warning }: NonExistence, grids: readonly Losses[]): boolean {
+  const [last, before] = grids.toReversed();
+  const falls = !before || (before.refinement < last.refinement && last.loss < SLIGHT.fall * before.loss);
+  return warning === LEAKING && last.loss < SLIGHT.loss && grids.length < FEWEST_LEVELS && falls;
 }
 
 const CLOSE_CALL = {

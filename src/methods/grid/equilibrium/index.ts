@@ -21,6 +21,7 @@ import {
   farGrowthOf,
   type Losses,
   type NonExistence,
+  awaitsFinerGrid,
   nonExistenceOf,
   UNHELD,
 } from "./existence.ts";
@@ -119,9 +120,14 @@ export function equilibriumSolver(
       (solved.points ? undefined : endlessWells(problem, domain, setting, rule.far)) ??
       nonExistenceOf([...history, losses], rule.far);
     const coarser = history.findLast((earlier) => earlier.refinement < refinement);
-    const found = nonExistence
+    let found = nonExistence
       ? withoutEquilibrium(problem, solved, nonExistence)
       : readEquilibrium(rule, solved, coarser);
+    // The next grid then covers the same range, and is compared with the numbers of this one.
+    if (mesh.length > 1 && nonExistence && awaitsFinerGrid(nonExistence, [...history, losses])) {
+      const { quantities, occupation, work } = readEquilibrium(rule, solved, coarser);
+      found = { ...found, quantities, occupation, work };
+    }
     const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
     const hasTraps = solved.traps.length > 0;
     const { hasMixed } = solution;

@@ -108,7 +108,7 @@ export class Truncation {
 
   /** After a level: spares the next the nodes that nothing reaches. */
   trim(findings: Findings, space: Space): void {
-    if (this.isCutOff(findings)) return;
+    if (this.isCutOff(findings) || findings.loss !== undefined) return;
     this.#widenings = [];
     if (!this.#question.grid)
       this.mesh = trimmed(this.mesh, space, findings.occupation, NEGLIGIBLE * this.tolerance);

@@ -1,0 +1,138 @@
+/**
+ * A Gauss rule converges slowly on a smooth step that has a pole near the data, as tanh has, or the divisor of normalised LMS.
+ * Its orders may then creep towards the answer from one side, and seem to agree. So each draw on which the first rule fails gets
+ * a `focus`, about which its nodes lie closer.
+ */
+import { degreeIn } from "../formula/measure.ts";
+import type { Evaluator } from "../kernel/backend.ts";
+import type { Kernels } from "../kernel/kernels.ts";
+import { type Draw, stateSize, type Step } from "../model/step.ts";
+import { columnsOf, dot, evenly, indices, total } from "../numerics/arrays.ts";
+import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
+import type { ContinuousLaw } from "../numerics/law.ts";
+import { depthOf, profileOf } from "../numerics/profile.ts";
+import type { Point } from "./frozen-step.ts";
+import { probesOf, without } from "./lines.ts";
+import { continuousOf, isProduct, lawsOf, quadratureAt } from "./nodes.ts";
+import { evaluatorOf } from "./outcomes.ts";
+import { switchesOf } from "./switches.ts";
+import { moveOf, nextElements } from "./transition.ts";
+
+/** Those that are tried, in units of a law's profile. */
+const WIDTHS = [3, 1.6, 0.8, 0.4, 0.2, 0.1, 0.05, 0.025];
+/** A rule's error shows against that of this refinement. */
+const FINER = 2;
+/** An error in the mean step adds up over a relaxation time. One in its variance counts so many times less. */
+const OF_VARIANCE = 10;
+/** A focus that is not accurate enough is still taken if it lowers the error by this factor. */
+const WORTHWHILE = 30;
+/** The roughest place is sought at so many points of each line, and the lines are those of a Gauss rule of this order. */
+const [LINE_POINTS, LINES_ORDER] = [65, 3];
+
+/** For each point and each state variable, where the outcomes of a rule land. */
+type Land = (rule: Pick<Cubature, "size" | "columns">) => Float64Array[][];
+
+/**
+ * With the widest foci under which the first rule has the mean step from these `points` to this share of its deviation. A step that
+ * switches is left as it is, since its rule is cut into panels.
+ */
+export function withFoci(
+  step: Step,
+  { points, n, accuracy }: { points: readonly Point[]; n: number; accuracy: number },
+  kernels: Kernels,
+): Step {
+  const { draws, batch } = step.data;
+  const next = nextElements(step);
+  const curved = draws.filter(
+    ({ variable, law }) =>
+      isContinuous(law) && !law.slices && next.some((own) => degreeIn(own, [variable]) === Infinity),
+  );
+  const fits = (some: readonly Draw[]) => isProduct(lawsOf(some), 1);
+  if (curved.length === 0 || batch > 1 || !fits(draws) || !switchesOf(next, continuousOf(draws)).smooth)
+    return step;
+
+  const land = landerOf(evaluatorOf(moveOf(step), kernels), points, n, stateSize(step));
+  const plain = errorOf(draws, land);
+  if (!(plain > accuracy)) return step;
+  const places = new Map(curved.map((draw) => [draw, roughestOf(draw, draws, land)]));
+  const focused = (width: number) =>
+    draws.map((draw) =>
+      places.has(draw) ? { ...draw, law: { ...draw.law, focus: { at: places.get(draw)!, width } } } : draw,
+    );
+  let best = { draws, error: plain / WORTHWHILE };
+  for (const tried of WIDTHS.map(focused).filter(fits)) {
+    const error = errorOf(tried, land);
+    if (error <= Math.max(best.error, accuracy)) best = { draws: tried, error };
+    if (error <= accuracy) break;
+  }
+  for (const draw of best.draws === draws || curved.length === 1 ? [] : curved) {
+    const spared = best.draws.with(draws.indexOf(draw), draw);
+    if (errorOf(spared, land) <= accuracy) best.draws = spared;
+  }
+  return { ...step, data: { ...step.data, draws: best.draws } };
+}
+
+function landerOf(evaluate: Evaluator, points: readonly Point[], n: number, count: number): Land {
+  return ({ size, columns }) =>
+    points.map((point) => {
+      const landed = columnsOf(count + 1, size);
+      evaluate([...point, n, ...columns], size, landed);
+      return landed.slice(0, count);
+    });
+}
+
+/** Of the first rule, over all points together, along the state variable on which it is largest. */
+function errorOf(draws: readonly Draw[], land: Land): number {
+  const [first, finer] = [1, FINER].map((refinement) => {
+    const rule = quadratureAt(lawsOf(draws), refinement);
+    return land(rule).map((landed) =>
+      landed.map((values) => {
+        const mean =
+          values[0] +
+          dot(
+            rule.weights,
+            values.map((x) => x - values[0]),
+          );
+        return {
+          mean,
+          variance: dot(
+            rule.weights,
+            values.map((x) => (x - mean) ** 2),
+          ),
+        };
+      }),
+    );
+  });
+  const errors = indices(finer[0].length).map((axis) => {
+    const sum = (of: (own: (typeof first)[0][0], other: typeof own) => number) =>
+      total(finer.map((own, point) => of(own[axis], first[point][axis])));
+    const variance = sum((own) => own.variance);
+    const ofMean = Math.sqrt(sum((own, other) => (own.mean - other.mean) ** 2) / variance);
+    const ofVariance = sum((own, other) => Math.abs(own.variance - other.variance)) / variance;
+    return variance === 0 ? 0 : Math.max(ofMean, ofVariance / OF_VARIANCE);
+  });
+  return Math.max(...errors);
+}
+
+/** The place in the draw's profile about which the landings have their fourth differences. Each state variable has one vote. */
+function roughestOf(draw: Draw, draws: readonly Draw[], land: Land): number {
+  const laws = lawsOf(draws);
+  const along = lawsOf(draws.slice(0, draws.indexOf(draw))).length;
+  const { low, high, value, density } = profileOf(draw.law as ContinuousLaw, depthOf(1));
+  const ts = evenly(low, high, LINE_POINTS);
+  const across = productRule(without(laws, along), LINES_ORDER);
+  const columns = probesOf({ along, values: ts.map(value) }, across, columnsOf(laws.length, 0));
+  const landed = land({ size: across.size * LINE_POINTS, columns });
+  const places = indices(landed[0].length).flatMap((axis) => {
+    const roughness = new Float64Array(LINE_POINTS);
+    for (const { [axis]: y } of landed)
+      for (let line = 0; line < across.size; line++)
+        for (let j = 2, i = line * LINE_POINTS + j; j < LINE_POINTS - 2; j++, i++) {
+          const difference = y[i - 2] + y[i + 2] - 4 * (y[i - 1] + y[i + 1]) + 6 * y[i];
+          roughness[j] += across.weights[line] * density(ts[j]) * difference ** 2;
+        }
+    const place = dot(roughness, ts) / total(roughness);
+    return Number.isFinite(place) ? [place] : [];
+  });
+  return total(places) / places.length || 0;
+}
