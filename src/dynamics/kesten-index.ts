@@ -105,7 +105,7 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     const aim = { units, turning: moving.length > step.H.length ? MOST_TURNING : 0, isRough: true };
     const effort = { work: trial / 4, seed: 0, aim: hasMemory ? undefined : aim };
     const { value, error } = yield* productGrowth(step, { ...place, followed }, order, effort, kernels);
-    return error < Infinity && Math.abs(value) > LEAST_GROWTH && value + doubt * error > 0;
+    return error < Infinity && value + doubt * error > 0;
   }
   function* untold(cause: string): Work<Untold | null> {
     // A direction that is conserved has Λ = 0 at every order, which is no sign of a tail.
@@ -120,7 +120,16 @@ export function* kestenIndex(step: Step, kernels: Kernels, budget: number): Work
     // Clones would miss the loud stretches of data that has no bound.
     return isUnbounded(lawsOf(feeding)) ? { cause: CAUSES.memory } : yield* untold(CAUSES.memory);
   }
-  if (hasSwitch(factors, continuous, variablesOf(step))) return yield* untold(CAUSES.switch);
+  if (hasSwitch(factors, continuous, variablesOf(step))) {
+    const { value } = yield* productGrowth(
+      step,
+      { ...place, followed },
+      0,
+      { work: trial / 4, seed: 0 },
+      kernels,
+    );
+    return Math.abs(value) < LEAST_GROWTH ? null : yield* untold(CAUSES.switch);
+  }
   const drawn = data.draws.filter(({ variable }) => dependsOn(factors, [variable]));
   if (drawn.length === 0) {
     // State may square a Student draw of an earlier step, which the degrees of one step do not show.

@@ -2,7 +2,9 @@
 
 export function total(values: ArrayLike<number>): number {
   let sum = 0;
-  for (let i = 0; i < values.length; i++) sum += values[i];
+  // A loop that has met every kind of array is ten times slower, so the long ones have their own.
+  if (values instanceof Float64Array) for (let i = 0; i < values.length; i++) sum += values[i];
+  else for (let i = 0; i < values.length; i++) sum += values[i];
   return sum;
 }
 

@@ -5,8 +5,15 @@ export type ContinuousLaw = Family & {
   /** Thin intervals of its profile's parameter, in order, on which the formulas do something of their own. */
   readonly slices?: readonly (readonly [from: number, to: number])[];
   /** Where the formulas are smooth but curve sharply: the place in its plain profile about which nodes lie closer, and how far. */
-  readonly focus?: { readonly at: number; readonly width: number };
+  readonly focus?: Focus;
 };
+
+export interface Focus {
+  readonly at: number;
+  readonly width: number;
+  /** Beyond the width, the distance from it grows by a factor of e in so many units of the new profile. */
+  readonly units: number;
+}
 
 type Family =
   /** Mean 0, standard deviation 1. */

@@ -17,8 +17,6 @@ export interface Profile {
 
 /** The uniform law gets as many units as the bulk of a normal one. */
 const UNIFORM_LENGTH = 4;
-/** Away from a focus, the distance from it grows by a factor of e in so many units. */
-const FOCUS_UNITS = 3;
 /** Gauss nodes in each panel of a composite rule. */
 const PANEL_NODES = 4;
 const PANEL = gauss("uniform", PANEL_NODES);
@@ -43,15 +41,12 @@ const MASS_PANELS = 4;
 export function profileOf(law: ContinuousLaw, depth: number): Profile {
   const plain = plainProfile(law, depth);
   if (!law.focus) return plain;
-  // A pole within the width comes to lie π / 2 times the FOCUS_UNITS away. The parameter stays 0 where it was, as at a law's end.
-  const { at, width } = law.focus;
+  // A pole within the width comes to lie π / 2 times the `units` away. The parameter stays 0 where it was, as at a law's end.
+  const { at, width, units } = law.focus;
   const shift = Math.asinh(-at / width);
-  const [low, high] = [plain.low, plain.high].map(
-    (t) => FOCUS_UNITS * (Math.asinh((t - at) / width) - shift),
-  );
-  const placeOf = (u: number) =>
-    2 * width * Math.cosh(shift + u / FOCUS_UNITS / 2) * Math.sinh(u / FOCUS_UNITS / 2);
-  const density = (u: number) => plain.density(placeOf(u)) * Math.cosh(shift + u / FOCUS_UNITS);
+  const [low, high] = [plain.low, plain.high].map((t) => units * (Math.asinh((t - at) / width) - shift));
+  const placeOf = (u: number) => 2 * width * Math.cosh(shift + u / units / 2) * Math.sinh(u / units / 2);
+  const density = (u: number) => plain.density(placeOf(u)) * Math.cosh(shift + u / units);
   return { low, high, value: (u) => plain.value(placeOf(u)), density };
 }
 

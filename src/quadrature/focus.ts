@@ -9,17 +9,22 @@ import type { Kernels } from "../kernel/kernels.ts";
 import { type Draw, stateSize, type Step } from "../model/step.ts";
 import { columnsOf, dot, evenly, indices, total } from "../numerics/arrays.ts";
 import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
-import type { ContinuousLaw } from "../numerics/law.ts";
+import type { ContinuousLaw, Focus } from "../numerics/law.ts";
 import { depthOf, profileOf } from "../numerics/profile.ts";
 import type { Point } from "./frozen-step.ts";
 import { probesOf, without } from "./lines.ts";
-import { continuousOf, isProduct, lawsOf, quadratureAt } from "./nodes.ts";
+import { continuousOf, isProduct, lawsOf, quadratureAt, quadratureSize } from "./nodes.ts";
 import { evaluatorOf } from "./outcomes.ts";
 import { switchesOf } from "./switches.ts";
 import { moveOf, nextElements } from "./transition.ts";
 
-/** Those that are tried, in units of a law's profile. */
-const WIDTHS = [3, 1.6, 0.8, 0.4, 0.2, 0.1, 0.05, 0.025];
+/** Those that are tried, in turn: ever narrower ones for a pole that stays, and then closer nodes for one that moves with the weights. */
+const FOCI = [
+  ...[3, 1.6, 0.8, 0.4, 0.2, 0.1, 0.05, 0.025].map((width) => ({ width, units: 3 })),
+  ...[6, 12].map((units) => ({ width: 1.6, units })),
+];
+/** The most points of a first rule. */
+const MOST_POINTS = 4096;
 /** A rule's error shows against that of this refinement. */
 const FINER = 2;
 /** An error in the mean step adds up over a relaxation time. One in its variance counts so many times less. */
@@ -33,7 +38,7 @@ const [LINE_POINTS, LINES_ORDER] = [65, 3];
 type Land = (rule: Pick<Cubature, "size" | "columns">) => Float64Array[][];
 
 /**
- * With the widest foci under which the first rule has the mean step from these `points` to this share of its deviation. A step that
+ * With the first foci under which the first rule has the mean step from these `points` to this share of its deviation. A step that
  * switches is left as it is, since its rule is cut into panels.
  */
 export function withFoci(
@@ -47,7 +52,8 @@ export function withFoci(
     ({ variable, law }) =>
       isContinuous(law) && !law.slices && next.some((own) => degreeIn(own, [variable]) === Infinity),
   );
-  const fits = (some: readonly Draw[]) => isProduct(lawsOf(some), 1);
+  const fits = (some: readonly Draw[]) =>
+    isProduct(lawsOf(some), 1) && quadratureSize(lawsOf(some), 1) <= MOST_POINTS;
   if (curved.length === 0 || batch > 1 || !fits(draws) || !switchesOf(next, continuousOf(draws)).smooth)
     return step;
 
@@ -55,12 +61,12 @@ export function withFoci(
   const plain = errorOf(draws, land);
   if (!(plain > accuracy)) return step;
   const places = new Map(curved.map((draw) => [draw, roughestOf(draw, draws, land)]));
-  const focused = (width: number) =>
+  const focused = (focus: Omit<Focus, "at">) =>
     draws.map((draw) =>
-      places.has(draw) ? { ...draw, law: { ...draw.law, focus: { at: places.get(draw)!, width } } } : draw,
+      places.has(draw) ? { ...draw, law: { ...draw.law, focus: { ...focus, at: places.get(draw)! } } } : draw,
     );
   let best = { draws, error: plain / WORTHWHILE };
-  for (const tried of WIDTHS.map(focused).filter(fits)) {
+  for (const tried of FOCI.map(focused).filter(fits)) {
     const error = errorOf(tried, land);
     if (error <= Math.max(best.error, accuracy)) best = { draws: tried, error };
     if (error <= accuracy) break;

@@ -6,7 +6,6 @@ import { growthRate, isNegative } from "../../../dynamics/growth-rates.ts";
 import { AT_INFINITY } from "../../../dynamics/linearised-step.ts";
 import { type MeanStep, meanStepOf } from "../../../dynamics/mean-step.ts";
 import type { Tail } from "../../../dynamics/tail-index.ts";
-import { FEWEST_LEVELS } from "../../../estimate/refinement.ts";
 import { stateSize } from "../../../model/step.ts";
 import { evenly, lengthOf, total } from "../../../numerics/arrays.ts";
 import { ALLOWANCE } from "../../../numerics/costs.ts";
@@ -139,12 +138,14 @@ export function nonExistenceOf(grids: readonly Losses[], far: FarGrowth): NonExi
 
 /**
  * Interpolation carries a little mass through wide cells, against any drift. Wider ranges would only carry it on, to plateaus where
- * it sticks. So a slight loss on the first grids is put to a finer one, for as long as it falls steeply.
+ * it sticks. So a slight loss on the first two grids is put to a finer one, for as long as it falls steeply.
  */
 export function awaitsFinerGrid({ warning }: NonExistence, grids: readonly Losses[]): boolean {
-  const [last, before] = grids.toReversed();
-  const falls = !before || (before.refinement < last.refinement && last.loss < SLIGHT.fall * before.loss);
-  return warning === LEAKING && last.loss < SLIGHT.loss && grids.length < FEWEST_LEVELS && falls;
+  const last = grids[grids.length - 1];
+  const coarser = grids.filter(({ refinement }) => refinement < last.refinement);
+  const isEarly = coarser.every(({ refinement }) => refinement === 1);
+  const falls = coarser.length === 0 || last.loss < SLIGHT.fall * coarser[coarser.length - 1].loss;
+  return warning === LEAKING && last.loss < SLIGHT.loss && isEarly && falls;
 }
 
 const CLOSE_CALL = {

@@ -156,7 +156,10 @@ export function unjoinedBasin(
     const reach = ways.map((way, a) =>
       way === 0
         ? Infinity
-        : Math.max(NEAR * way, cells[a] < Math.max(...cells) ? cellWidthAt(space.axes[a], at[a]) : 0),
+        : Math.max(
+            NEAR * way,
+            cellWidthAt(space.axes[a], at[a]) * (cells[a] < Math.max(...cells) ? 1 : 1 / 2),
+          ),
     );
     const isNear = (node: number) => at.every((x, a) => Math.abs(columns[a][node] - x) <= reach[a]);
     return shares.some((share, node) => Math.abs(share) > UNJOINED && isNear(node));
