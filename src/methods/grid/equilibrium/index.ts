@@ -132,8 +132,7 @@ export function equilibriumSolver(
     const hasTraps = solved.traps.length > 0;
     const { hasMixed } = solution;
     const modeTimes = modeTimesOf(solution);
-    // A grid that is coarser than the first only gives the others an error.
-    if (refinement >= 1)
+    if (!setting.isAside)
       history.push({ ...losses, mesh, hasMixed, modeTimes, hasTraps, relaxation, isPoint: found.isPoint });
     yield found.work;
     return found;
