@@ -118,11 +118,11 @@ export class Levels<L extends Level> {
     return ratios.reduce((a, b) => Math.max(a, b), 0);
   }
 
-  /** Whether every goal would be met, if `coarser` and the last two levels were all. */
+  /** Whether every goal would be met, if `coarser` came before the first level. */
   wouldSettleAfter(coarser: L): boolean {
-    const three = new Levels(this.#term, this.#convergence, this.#truncation);
-    three.all.push(coarser, ...this.all.slice(-2));
-    return three.errorRatio(true) <= 1;
+    const longer = new Levels(this.#term, this.#convergence, this.#truncation);
+    longer.all.push(coarser, ...this.all);
+    return longer.errorRatio(true) <= 1;
   }
 
   #refinable(key: string): ErrorTerms {

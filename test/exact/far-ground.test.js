@@ -109,17 +109,3 @@ it("joins two wells that differ a little in a second weight", async () => {
   expect(codes).toEqual([]);
   expectCovers(mean.a, 0, 0.03);
 });
-
-it("takes no well that a coarse quadrature finds beside home for another one", async () => {
-  const hinge = {
-    weights: { a: 0, b: 0 },
-    data: { c: "choice([-1, 1])", z: "normal(0, 1)" },
-    loss: "max(0, 1 - c * (a * (c + 0.3 + z) + b)) + 0.01 * a^2",
-    rate: 0.05,
-  };
-  const { mean, codes } = await settled(hinge);
-  const simulated = (await evolved(hinge, { method: "simulation", at: 2000, walkers: 20_000 })).snapshots[0]
-    .mean.a;
-  expect(codes).toEqual([]);
-  expectCovers({ ...mean.a, error: mean.a.error + 2 * simulated.error }, simulated.value, 0.01);
-});

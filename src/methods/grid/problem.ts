@@ -31,8 +31,6 @@ export interface Setting {
   readonly lightest?: Float64Array;
   /** The relative error that iteration, and integration over time, may add. */
   readonly accuracy: number;
-  /** Whether it is solved out of turn, to scout for finer levels or to give them an error. */
-  readonly isAside?: boolean;
   /** Whether the nodes' `worth` is wanted. */
   readonly isWeighed?: boolean;
   /** The work that is left. */

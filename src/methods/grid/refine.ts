@@ -21,7 +21,7 @@ import type { Effort, Notice } from "../../result/types.ts";
 import { type Answer, type Question, type QuestionKind, type Update, USABLE_ERROR } from "../method.ts";
 import { countAt, type Mesh, spaceAt } from "./mesh/mesh.ts";
 import { Truncation } from "./mesh/truncation.ts";
-import type { GridSolution, GridSolver, Problem, Setting } from "./problem.ts";
+import type { GridSolution, GridSolver, Problem } from "./problem.ts";
 import { withUnseen } from "./unseen.ts";
 
 type GridLevel<K extends QuestionKind> = GridSolution<K> & { readonly space: Space; readonly work: number };
@@ -31,8 +31,6 @@ const RATIOS = [2, Math.SQRT2, 2 ** (1 / 3)];
 const MOST_LEVELS = 13;
 /** The error that time steps and iteration may add, against the tolerance: at the first level, and at any of a loose scheme. */
 const ACCURACY = { first: 1 / 300, loose: 1 / 60 };
-/** A level that leaves two others which agree with an error of so many times the goal is solved again. */
-const WILD = 10;
 /** The share of the budget that is spent even where the tolerance is out of reach. */
 const PATIENCE = 1 / 8;
 /**
@@ -79,17 +77,14 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   async *run(scouts = false): AsyncGenerator<Update<K>> {
     const levels = this.#levels.all;
     if (scouts && this.#canCoarsen)
-      this.#coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio, {
-        isAside: true,
-        isWeighed: true,
-      });
+      this.#coarser = yield* this.#solve(this.#truncation.mesh, 1 / this.ratio, true);
     for (const refinement of refinements(this)) {
       if (levels.length > 0)
         yield { done: this.#meter.done, answer: this.#question.isWatched ? await this.#answer() : undefined };
       const level = yield* this.#solveWidely(refinement);
       if (!level) break;
       levels.push(level);
-      if (this.#mayLookBack()) yield* this.#lookBack(refinement / this.ratio ** 2);
+      if (this.#mayLookBack()) yield* this.#lookBack();
       this.#shortfalls.push(this.errorRatio(false) / Math.max(1, USABLE_ERROR / this.#question.tolerance));
       this.#forecast = this.#workUntilUsable();
     }
@@ -149,24 +144,18 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
     return { entries, work: Math.max(entries, Math.min(last.work / before.work, 2 * entries)) };
   }
 
-  /** Whether the last two levels agree, and a dear next one would only serve to give them an error. */
+  /** Whether the first two levels agree, and a dear third would only serve to give them an error. */
   #mayLookBack(): boolean {
     const { all, last } = this.#levels;
-    if (all.length < 2 || !this.#canCoarsen || (all.length > 2 && !(this.errorRatio(false) > WILD)))
-      return false;
+    if (all.length !== FEWEST_LEVELS - 1 || !this.#canCoarsen) return false;
     if (last.isFinal || last.loss !== undefined || this.#truncation.isCutOff(last)) return false;
-    return last.work * this.#growth.work > ALLOWANCE.level && this.#levels.wouldSettleAfter(all.at(-2)!);
+    return last.work * this.#growth.work > ALLOWANCE.level && this.#levels.wouldSettleAfter(all[0]);
   }
 
-  /**
-   * A level before the two shows as well that they agree by more than chance, for a small share of the work. If there has been one,
-   * it may have strayed onto far ground that they have shown not to matter, and that the mesh has lost since.
-   */
-  async *#lookBack(refinement: number): AsyncGenerator<Update<K>> {
-    const { all } = this.#levels;
-    const solved = () => this.#solve(this.#truncation.mesh, refinement, { isAside: true });
-    const coarser = all.length > 2 ? yield* solved() : (this.#coarser ??= yield* solved());
-    if (coarser && this.#levels.wouldSettleAfter(coarser)) all.splice(0, all.length - 2, coarser);
+  /** A level before the first shows as well that two agree by more than chance, for a small share of the work. */
+  async *#lookBack(): AsyncGenerator<Update<K>> {
+    const coarser = (this.#coarser ??= yield* this.#solve(this.#truncation.mesh, 1 / this.ratio));
+    if (coarser && this.#levels.wouldSettleAfter(coarser)) this.#levels.all.unshift(coarser);
   }
 
   /** The next level, on a range that is wide enough. Undefined if the work or the memory ran out first. */
@@ -188,7 +177,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
   async *#solve(
     mesh: Mesh,
     refinement: number,
-    role: Pick<Setting, "isAside" | "isWeighed"> = {},
+    isWeighed = false,
   ): AsyncGenerator<Update<K>, GridLevel<K> | undefined> {
     const before = this.#meter.spent;
     try {
@@ -197,7 +186,7 @@ export class GridRefinement<K extends QuestionKind> implements Refinable {
       const accuracy =
         this.#truncation.tolerance * (this.#isLoose ? ACCURACY.loose : ACCURACY.first / refinement);
       const solution = yield* this.#meter.run(
-        this.#solver({ mesh, space, refinement, span, accuracy, ...role, mostWork: this.#meter.left }),
+        this.#solver({ mesh, space, refinement, span, accuracy, isWeighed, mostWork: this.#meter.left }),
       );
       if (!solution) return undefined;
       const quantities = withUnseen(solution.quantities, this.#problem, { mesh, space, refinement });

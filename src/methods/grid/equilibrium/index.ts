@@ -132,7 +132,8 @@ export function equilibriumSolver(
     const hasTraps = solved.traps.length > 0;
     const { hasMixed } = solution;
     const modeTimes = modeTimesOf(solution);
-    if (!setting.isAside)
+    // A grid that is coarser than the first only gives the others an error.
+    if (refinement >= 1)
       history.push({ ...losses, mesh, hasMixed, modeTimes, hasTraps, relaxation, isPoint: found.isPoint });
     yield found.work;
     return found;

@@ -42,8 +42,8 @@ export function onKeptNodes<K extends QuestionKind>(
   let choice: Choice | undefined;
   let hasFailed = false;
   return async function* (setting) {
-    // A coarser level is cheap, and reaches further than those that chose the nodes.
-    if (setting.isAside) return yield* solver(setting);
+    // A level before the first is cheap, and reaches further than those that chose the nodes.
+    if (setting.refinement < 1) return yield* solver(setting);
     const box = setting.space;
     const dropped = DROPPED[box.axes.length - 1] * question.tolerance;
     let flags = choice ? carriedOver(choice, box) : shortcut?.firstNodes(box);
