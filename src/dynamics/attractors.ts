@@ -72,7 +72,9 @@ export function attractorsOf(
     const known = [...found, ...doubted];
     const end = descended(field, from, moves, unit, walls, known);
     if (!end || known.some((one) => isSame(one, end))) return;
-    const well = field.finer && found.length > 0 ? confirmed(end, [field, ...field.finer()]) : end;
+    const sure = field.finer ? confirmed(end, [field, ...field.finer()]) : end;
+    // The start leads somewhere, even if no rule can tell just where.
+    const well = sure ?? (from === start ? end : undefined);
     if (well !== end) doubted.push(end);
     if (well && !found.some((one) => isSame(one, well))) found.push(well);
   };

@@ -25,7 +25,7 @@ export interface Basin extends Way {
   /**
    * - `well`: an attractor of the mean step.
    * - `shelf`: ground past a barrier, from which the mean step leads back, but slowly.
-   * - `plateau`: level ground past a barrier. Learners come back, but so late that their mean time is infinite.
+   * - `plateau`: level or dead ground past a barrier. Learners come back, but so late that their mean time is infinite.
    * - `runaway`: ground past a barrier, from which the mean step leads further out.
    */
   readonly kind: "well" | "shelf" | "plateau" | "runaway";
@@ -39,6 +39,8 @@ export interface Basin extends Way {
   readonly distance: number;
   /** Whether it is a well in which no exemplar moves the weights. */
   readonly isNoiseFree: boolean;
+  /** Whether it is a plateau on which only data beyond any quadrature moves the weights. */
+  readonly isDead?: boolean;
   /** Whether the time spent there could matter beside that spent at home. Rare large steps may reach it in any case. */
   readonly matters: boolean;
 }
@@ -59,6 +61,8 @@ export const UNDERFLOW = 700;
 const RISE = 3;
 /** The points of a line that leads out, and those of them in a factor of about 4. */
 const [RAY_POINTS, WELL_PAST] = [192, 12];
+/** Dead ground is sought at so many points past the end of a profile. */
+const DEAD_POINTS = 24;
 /** The words for a place give this many weights. */
 const MOST_NAMED = 4;
 
@@ -132,7 +136,15 @@ export function* farFieldOf(
     const direction = line.map((length) => (side * length) / steps);
     const profile = ground.profileAlong(from, direction, distances);
     const found = outerGroundOf(profile);
-    return found ? [basinOf(found.kind, profile[found.index].at, profile.slice(0, found.index + 1))] : [];
+    if (found) return [basinOf(found.kind, profile[found.index].at, profile.slice(0, found.index + 1))];
+    const further = Array.from(distances.subarray(profile.length), (t) =>
+      from.map((x, k) => x + t * direction[k]),
+    );
+    const dead =
+      profile.length > 0 &&
+      wayOf(profile).climb < UNDERFLOW &&
+      ground.deadAmong(further.slice(0, DEAD_POINTS));
+    return dead ? [{ ...basinOf("plateau", dead, profile), isDead: true }] : [];
   });
   yield field.spent;
   return { home: home && basinOf("well", home, []), basins: [...wells, ...outer], ground };

@@ -6,6 +6,7 @@ import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { type Interval, type Step, weightLabels } from "../model/step.ts";
 import { evenly, indices, total } from "../numerics/arrays.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
+import { isUnbounded, lawsOf } from "../quadrature/nodes.ts";
 import { inputsOf, targetIndex } from "../quadrature/transition.ts";
 import { stepSizesAt } from "./attractors.ts";
 import { hasHeavyNoise } from "./form.ts";
@@ -59,6 +60,8 @@ export class Ground {
   readonly walls: readonly Interval[];
   readonly isInTarget: (point: Point) => boolean;
   readonly #step: Step;
+  /** The start's momentum and `state`. */
+  readonly #rest: Point;
   readonly #n: number;
   readonly #kernels: Kernels;
 
@@ -73,8 +76,8 @@ export class Ground {
         labels.map((_, i): Interval => (clipped && range ? range[i] : [-Infinity, Infinity])),
       )
       .slice(0, count);
-    this.isInTarget = (point) =>
-      target && target([...this.#weightsOf(point), ...start.slice(count), n])[0] >= 0;
+    this.#rest = start.slice(count);
+    this.isInTarget = (point) => target && target([...this.#weightsOf(point), ...this.#rest, n])[0] >= 0;
     this.#step = step;
     this.#n = n;
     this.#kernels = kernels;
@@ -104,6 +107,26 @@ export class Ground {
     );
     const isSame = point && well.every((x, k) => Math.abs(x - point[k]) < QUIET * way);
     return isSame ? this.#weightsOf(point) : well;
+  }
+
+  /**
+   * Of points on a line, at the first of which the steps have died out: one outside the targets that only data rarer than 1e-18
+   * moves, as it does a ReLU that has died. The wait there grows without bound along the line.
+   */
+  deadAmong(points: readonly Point[]): Point | undefined {
+    if (points.length === 0 || !isUnbounded(lawsOf(this.#step.data.draws))) return undefined;
+    const { mean, variance } = this.field.at(points[0]);
+    if (mean.some((x) => x !== 0) || variance.some((v) => v !== 0)) return undefined;
+    const [isMoved, mayBeMoved] = [RARITY.remote, RARITY.utmost].map((rarity) => {
+      const landings = landingsOf(this.#step, this.#n, rarity, this.#kernels);
+      return (point: Point) => {
+        const landed = landings([...point, ...this.#rest]);
+        return point.some((x, k) => landed[k].some((next) => next !== x));
+      };
+    });
+    const dead = points.find((point) => !isMoved(point));
+    const isWithin = dead?.every((x, k) => x >= this.walls[k][0] && x <= this.walls[k][1]);
+    return dead && isWithin && !this.isInTarget(dead) && mayBeMoved(dead) ? dead : undefined;
   }
 
   /** Along the straight line. Heavy noise need not climb. */

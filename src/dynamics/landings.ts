@@ -8,10 +8,11 @@ import { type Draw, stateSize, type Step } from "../model/step.ts";
 import { columnsOf, indices } from "../numerics/arrays.ts";
 import { isContinuous, sampledRule } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
+import { once } from "../numerics/work.ts";
 import type { Box, Point } from "../quadrature/frozen-step.ts";
-import { lawsOf, quadratureAt, quadratureSize } from "../quadrature/nodes.ts";
-import { evaluatorOf, type Integrand } from "../quadrature/outcomes.ts";
-import { moveOf, startOf } from "../quadrature/transition.ts";
+import { lawsOf, quadratureAt, quadratureSize, refinementFor } from "../quadrature/nodes.ts";
+import { evaluatorOf, type Integrand, overData } from "../quadrature/outcomes.ts";
+import { moveOf, nextElements, startOf } from "../quadrature/transition.ts";
 
 /**
  * How extreme the data is, as a normal variable's distance from its mean in standard deviations. `usual` is the
@@ -21,6 +22,8 @@ export const RARITY = { usual: 0, remote: 8.76, utmost: 1e4 } as const;
 
 /** Data with more outcomes than this is sampled. */
 const MOST_OUTCOMES = 256;
+/** The most outcomes and the greatest refinement of a fitted quadrature. */
+const FITTED = { outcomes: 8192, refinement: 16 };
 /** An extreme draw meets so many usual values of the others. */
 const COMPANIONS = 4;
 /** Of a finite law at most so many values are tried, and of a continuous variable so many elements. */
@@ -29,12 +32,30 @@ const [MOST_VALUES, MOST_ELEMENTS] = [2 ** 16, 16];
 const MOST_REPEATED = 4096;
 
 /** For each state variable, its next value under each outcome. The arrays are reused by the next call. */
-export type Landings = (point: Point) => Float64Array[];
+export interface Landings {
+  (point: Point): Float64Array[];
+  /** The same under a fine quadrature that is fitted to each point, and so meets its narrow features. The outcomes differ from point to point. */
+  readonly fitted?: Landings;
+}
 
 /** At step `n` of a schedule. */
 export function landingsOf(step: Step, n: number, rarity: number, kernels: Kernels): Landings {
   const land = outcomesOf(moveOf(step), stateSize(step), rarity, kernels);
-  return (point) => land([...point, n]);
+  const plain = (point: Point) => land([...point, n]);
+  const laws = lawsOf(step.data.draws);
+  if (!laws.some(isContinuous)) return plain;
+  const refinement = refinementFor(laws, FITTED.outcomes, FITTED.refinement);
+  const over = once(() => overData({ ...moveOf(step), outputs: nextElements(step) }, refinement, kernels));
+  function fitted(point: Point): Float64Array[] {
+    let landed: Float64Array[] = [];
+    over()(
+      [...point, n],
+      1,
+      (_, { values, begin, end }) => (landed = values.map((own) => own.slice(begin, end))),
+    );
+    return landed;
+  }
+  return Object.assign(plain, { fitted });
 }
 
 /** The box that holds every start, up to `remote` ones. */

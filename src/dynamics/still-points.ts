@@ -114,7 +114,8 @@ export function stillPointNear(
   // Most such points have few digits, and a double zero is found to half of them only.
   const round = point.map((x, axis) => (Math.abs(x) < 1e-7 * scales[axis] ? 0 : Number(x.toPrecision(6))));
   if (lengthOf(residualAt(round)) <= lengthOf(residual)) point = round;
-  return isStill(point, start, landings) ? point : undefined;
+  const { fitted } = landings;
+  return isStill(point, start, landings) && (!fitted || isStill(point, start, fitted)) ? point : undefined;
 }
 
 function isStill(point: Point, start: Point, landings: Landings): boolean {

@@ -38,14 +38,25 @@ export function degreeIn(root: Expr, variables: readonly Variable[]): number {
   return degreesIn([root], variables).get(root)!;
 }
 
-/** The same for every node beneath `roots`. */
-export function degreesIn(roots: readonly Expr[], variables: readonly Variable[]): Map<Expr, number> {
+/** Whether the `roots` are polynomials in `variables` between their jumps and kinks. */
+export function isPiecewisePolynomial(roots: readonly Expr[], variables: readonly Variable[]): boolean {
+  const degrees = degreesIn(roots, variables, true);
+  return roots.every((root) => degrees.get(root)! < Infinity);
+}
+
+/** The degree of every node beneath `roots`. If they are taken `inPieces`, every switch is held as it is. */
+export function degreesIn(
+  roots: readonly Expr[],
+  variables: readonly Variable[],
+  inPieces = false,
+): Map<Expr, number> {
   const names = new Set(variables.map(({ name }) => name));
   const degrees = new Map<Expr, number>();
   const degreeOf = (node: Expr): number => {
     if (node.op === "variable") return names.has(node.name) ? 1 : 0;
     const [a = 0, b = 0, c = 0] = node.args.map((arg) => degrees.get(arg));
     if (a + b + c === 0) return 0;
+    if (inPieces && KINKED.has(node.op)) return ["abs", "min", "max"].includes(node.op) ? Math.max(a, b) : 0;
     switch (node.op) {
       case "neg":
       case "add":

@@ -1,7 +1,7 @@
 /**
  * Switches that read normal data along one direction only, as those of a residual y − w·x do. Normal data looks alike in all
- * directions, so the product rule is turned until one of its axes lies along that one. Then a single line is cut, and across it
- * the integrand is smooth, and takes a Gauss rule with a tenth of the points that slanted cuts need.
+ * directions, so the product rule is turned until one of its axes lies along that one. Then a single line is cut. The integrand must be
+ * a polynomial between its switches, so that across the line it takes a Gauss rule with a tenth of the points that slanted cuts need.
  */
 import { elements } from "../formula/build.ts";
 import type { Expr } from "../formula/graph.ts";

@@ -1,21 +1,20 @@
 /**
- * A Gauss rule converges slowly on a smooth step that has a pole near the data, as tanh has, or the divisor of normalised LMS.
+ * A Gauss rule converges slowly on a step that has a pole near the data, as tanh has, or the divisor of normalised LMS.
  * Its orders may then creep towards the answer from one side, and seem to agree. So each draw on which the first rule fails gets
  * a `focus`, about which its nodes lie closer.
  */
-import { degreeIn } from "../formula/measure.ts";
+import { isPiecewisePolynomial } from "../formula/measure.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
-import { type Draw, stateSize, type Step } from "../model/step.ts";
+import { type Draw, type Step } from "../model/step.ts";
 import { columnsOf, dot, evenly, indices, total } from "../numerics/arrays.ts";
 import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Focus } from "../numerics/law.ts";
 import { depthOf, profileOf } from "../numerics/profile.ts";
-import type { Point } from "./frozen-step.ts";
+import { asColumns, type Point } from "./frozen-step.ts";
 import { probesOf, without } from "./lines.ts";
-import { continuousOf, isProduct, lawsOf, quadratureAt, quadratureSize } from "./nodes.ts";
-import { evaluatorOf } from "./outcomes.ts";
-import { switchesOf } from "./switches.ts";
+import { isProduct, lawsOf, quadratureSize } from "./nodes.ts";
+import { evaluatorOf, overData } from "./outcomes.ts";
 import { moveOf, nextElements } from "./transition.ts";
 
 /** Those that are tried, in turn: ever narrower ones for a pole that stays, and then closer nodes for one that moves with the weights. */
@@ -30,16 +29,20 @@ const FINER = 2;
 /** An error in the mean step adds up over a relaxation time. One in its variance counts so many times less. */
 const OF_VARIANCE = 10;
 /** A focus that is not accurate enough is still taken if it lowers the error by this factor. */
-const WORTHWHILE = 30;
+const WORTHWHILE = 8;
 /** The roughest place is sought at so many points of each line, and the lines are those of a Gauss rule of this order. */
 const [LINE_POINTS, LINES_ORDER] = [65, 3];
+
+interface Moments {
+  readonly mean: number;
+  readonly variance: number;
+}
 
 /** For each point and each state variable, where the outcomes of a rule land. */
 type Land = (rule: Pick<Cubature, "size" | "columns">) => Float64Array[][];
 
 /**
- * With the first foci under which the first rule has the mean step from these `points` to this share of its deviation. A step that
- * switches is left as it is, since its rule is cut into panels.
+ * With the first foci under which the first rule has the mean step from these `points` to this share of its deviation.
  */
 export function withFoci(
   step: Step,
@@ -49,17 +52,31 @@ export function withFoci(
   const { draws, batch } = step.data;
   const next = nextElements(step);
   const curved = draws.filter(
-    ({ variable, law }) =>
-      isContinuous(law) && !law.slices && next.some((own) => degreeIn(own, [variable]) === Infinity),
+    ({ variable, law }) => isContinuous(law) && !law.slices && !isPiecewisePolynomial(next, [variable]),
   );
   const fits = (some: readonly Draw[]) =>
     isProduct(lawsOf(some), 1) && quadratureSize(lawsOf(some), 1) <= MOST_POINTS;
-  if (curved.length === 0 || batch > 1 || !fits(draws) || !switchesOf(next, continuousOf(draws)).smooth)
-    return step;
+  if (curved.length === 0 || batch > 1 || !fits(draws)) return step;
 
-  const land = landerOf(evaluatorOf(moveOf(step), kernels), points, n, stateSize(step));
-  const plain = errorOf(draws, land);
+  const move = { ...moveOf(step), outputs: next };
+  const errorOf = (some: readonly Draw[]) =>
+    errorBetween(
+      ...[1, FINER].map((refinement) => {
+        const moments: Moments[][] = [];
+        overData({ ...move, draws: some }, refinement, kernels)(
+          [...asColumns(points), n],
+          points.length,
+          (_, { weights, values, begin, end }) =>
+            moments.push(
+              values.map((landed) => momentsOf(landed.subarray(begin, end), weights.subarray(begin, end))),
+            ),
+        );
+        return moments;
+      }),
+    );
+  const plain = errorOf(draws);
   if (!(plain > accuracy)) return step;
+  const land = landerOf(evaluatorOf(move, kernels), points, n, next.length);
   const places = new Map(curved.map((draw) => [draw, roughestOf(draw, draws, land)]));
   const focused = (focus: Omit<Focus, "at">) =>
     draws.map((draw) =>
@@ -67,13 +84,13 @@ export function withFoci(
     );
   let best = { draws, error: plain / WORTHWHILE };
   for (const tried of FOCI.map(focused).filter(fits)) {
-    const error = errorOf(tried, land);
+    const error = errorOf(tried);
     if (error <= Math.max(best.error, accuracy)) best = { draws: tried, error };
     if (error <= accuracy) break;
   }
   for (const draw of best.draws === draws || curved.length === 1 ? [] : curved) {
     const spared = best.draws.with(draws.indexOf(draw), draw);
-    if (errorOf(spared, land) <= accuracy) best.draws = spared;
+    if (errorOf(spared) <= accuracy) best.draws = spared;
   }
   return { ...step, data: { ...step.data, draws: best.draws } };
 }
@@ -81,36 +98,28 @@ export function withFoci(
 function landerOf(evaluate: Evaluator, points: readonly Point[], n: number, count: number): Land {
   return ({ size, columns }) =>
     points.map((point) => {
-      const landed = columnsOf(count + 1, size);
+      const landed = columnsOf(count, size);
       evaluate([...point, n, ...columns], size, landed);
-      return landed.slice(0, count);
+      return landed;
     });
 }
 
+function momentsOf(values: Float64Array, weights: Float64Array): Moments {
+  const offsets = values.map((x) => x - values[0]);
+  const shift = dot(weights, offsets);
+  return {
+    mean: values[0] + shift,
+    variance: dot(
+      weights,
+      offsets.map((x) => (x - shift) ** 2),
+    ),
+  };
+}
+
 /** Of the first rule, over all points together, along the state variable on which it is largest. */
-function errorOf(draws: readonly Draw[], land: Land): number {
-  const [first, finer] = [1, FINER].map((refinement) => {
-    const rule = quadratureAt(lawsOf(draws), refinement);
-    return land(rule).map((landed) =>
-      landed.map((values) => {
-        const mean =
-          values[0] +
-          dot(
-            rule.weights,
-            values.map((x) => x - values[0]),
-          );
-        return {
-          mean,
-          variance: dot(
-            rule.weights,
-            values.map((x) => (x - mean) ** 2),
-          ),
-        };
-      }),
-    );
-  });
+function errorBetween(...[first, finer]: Moments[][][]): number {
   const errors = indices(finer[0].length).map((axis) => {
-    const sum = (of: (own: (typeof first)[0][0], other: typeof own) => number) =>
+    const sum = (of: (own: Moments, other: Moments) => number) =>
       total(finer.map((own, point) => of(own[axis], first[point][axis])));
     const variance = sum((own) => own.variance);
     const ofMean = Math.sqrt(sum((own, other) => (own.mean - other.mean) ** 2) / variance);

@@ -2,7 +2,7 @@
 import { variable } from "../formula/build.ts";
 import type { Bindings } from "../formula/evaluate.ts";
 import { type Expr, totalSize, type Variable } from "../formula/graph.ts";
-import { degreeIn, workOf } from "../formula/measure.ts";
+import { degreeIn, isPiecewisePolynomial, workOf } from "../formula/measure.ts";
 import { dependsOn } from "../formula/rewrite.ts";
 import type { Evaluator } from "../kernel/backend.ts";
 import type { Kernels } from "../kernel/kernels.ts";
@@ -194,11 +194,14 @@ export function adapterOf(integrand: Integrand, refinement: number, kernels: Ker
   const moves = margins.map((margin) => dependsOn([margin], inputs));
   const measures = { count: margins.length, stairs: stairs.length, moves, work: workOf(margins) };
   const order = orderAt(laws, refinement);
-  // A stair has no forms, and slices and foci lie along the axes.
+  // A stair has no forms, and slices lie along the axes.
   const forms = formsOf(margins.slice(0, margins.length - stairs.length), draws);
   const normals = laws.filter((law) => law.kind === "normal");
   const mayTurn =
-    normals.length > 1 && normals.every((law) => !law.slices && !law.focus) && forms.some(Boolean);
+    normals.length > 1 &&
+    normals.every((law) => !law.slices) &&
+    forms.some(Boolean) &&
+    isPiecewisePolynomial(outputs, continuous);
   const aligner = mayTurn
     ? new Aligner(laws, order, forms, (own) => evaluatorOf({ ...integrand, outputs: own }, kernels))
     : undefined;

@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import { evolved, expectCovers, passed, settled } from "./support.js";
 
 const NORMAL = "normal(0, 1)";
+const expectAgrees = (own, simulated) =>
+  expect(Math.abs(own.value - simulated.value)).toBeLessThan(own.error + 2 * simulated.error);
 
 describe("normalised LMS of two taps", () => {
   /** The mean of x² / (ε + x² + y²), where x² + y² is exponential with the mean 2. */
@@ -34,8 +36,6 @@ describe("a tanh unit that learns from another", () => {
     rate: 0.2,
     target: "norm([a - 1, b + 0.3]) < 0.2",
   };
-  const expectAgrees = (own, simulated) =>
-    expect(Math.abs(own.value - simulated.value)).toBeLessThan(own.error + 2 * simulated.error);
 
   it("arrives, though far weights can fit a node of a coarse quadrature", async () => {
     const { mean, codes, effort } = await passed(student);
@@ -62,4 +62,30 @@ it("logistic regression, whose steps are bounded, is suspected of no power tail"
     rate: 0.1,
   };
   expect((await settled(logistic)).codes).toEqual([]);
+});
+
+it("a narrow unit is not at rest where it lies between the nodes of a coarse quadrature", async () => {
+  const unit = {
+    weights: { m: 1 },
+    data: { x: "uniform(-3, 3)", e: "normal(0, 0.1)" },
+    loss: "(exp(-(x - 1)^2 / 0.045) + e - exp(-(x - m)^2 / 0.045))^2 / 2 + 0.002 * m^2",
+    rate: 0.01,
+  };
+  const { mean, isPoint } = await settled(unit);
+  const { snapshots } = await evolved(unit, { method: "simulation", at: 2000, walkers: 20_000 });
+  expect(isPoint).toBe(false);
+  expectAgrees(mean.m, snapshots[0].mean.m);
+});
+
+it("a flat switch does not turn the quadrature of a step that curves across it", async () => {
+  const logistic = {
+    weights: { a: 6, b: -6 },
+    data: { x: NORMAL, y: NORMAL },
+    loss: "softplus(-sign(x + y) * (a * x + b * y))",
+    rate: 0.3,
+  };
+  const { snapshots, codes } = await evolved(logistic, { at: 5 });
+  const simulated = await evolved(logistic, { method: "simulation", at: 5, walkers: 200_000 });
+  expect(codes).toEqual([]);
+  expectAgrees(snapshots[0].variance.a, simulated.snapshots[0].variance.a);
 });

@@ -109,3 +109,42 @@ it("joins two wells that differ a little in a second weight", async () => {
   expect(codes).toEqual([]);
   expectCovers(mean.a, 0, 0.03);
 });
+
+it("takes no well that a coarse quadrature finds beside home for another one", async () => {
+  const hinge = {
+    weights: { a: 0, b: 0 },
+    data: { c: "choice([-1, 1])", z: "normal(0, 1)" },
+    loss: "max(0, 1 - c * (a * (c + 0.3 + z) + b)) + 0.01 * a^2",
+    rate: 0.05,
+  };
+  const { mean, codes } = await settled(hinge);
+  const simulated = (await evolved(hinge, { method: "simulation", at: 2000, walkers: 20_000 })).snapshots[0]
+    .mean.a;
+  expect(codes).toEqual([]);
+  expectCovers({ ...mean.a, error: mean.a.error + 2 * simulated.error }, simulated.value, 0.01);
+});
+
+it("gives no bound on the mean time of a ReLU that can die, and keeps its quantiles", async () => {
+  const unit = {
+    weights: { a: 0.3, b: 0.4 },
+    data: { x: "normal(0, 1)", e: "normal(0, 0.2)" },
+    loss: "(relu(x - 0.2) + e - relu(a * x + b))^2 / 2",
+    rate: 0.05,
+    target: "a > 0.6",
+  };
+  const { mean, quantiles, messages } = await passed(unit, { tolerance: 0.05 });
+  const simulated = (await passed(unit, { method: "simulation", walkers: 20_000 })).quantiles[0.5];
+  expect(mean.error).toBe(Infinity);
+  expect(messages).toEqual([expect.stringContaining("the steps die out")]);
+  expect(Math.abs(quantiles[0.5].value - simulated.value)).toBeLessThanOrEqual(1);
+});
+
+it("sees two weights run off over a barrier, at a rate below the residual of an iteration", async () => {
+  const leaky = {
+    weights: { a: 0, b: 0 },
+    data: { x: "normal(0, 1)", y: "normal(0, 1)" },
+    update: { a: "x - a * exp(-a^2 / 2) + 0.02 * tanh(a)", b: "y - b" },
+    rate: 0.11,
+  };
+  expect((await settled(leaky, { budget: 2 })).exists).toBeNull();
+});

@@ -44,7 +44,6 @@ describe("exact passage", () => {
     expectCovers(within[15], 0.240634, 0.01);
   });
 
-  // The reference is from a separate program: a Nyström solution of the backward equation.
   it("loses nothing to the roulette of a rule with three normal draws", async () => {
     const data = { x: "normal(0, 1)", y: "normal(0, 1)", e: "normal(0, 0.3)" };
     const alone = { weights: { p: 1 }, data, update: { p: "(e - p * x) * x" }, rate: 0.1, target: "p < 0.1" };
@@ -59,6 +58,7 @@ describe("exact passage", () => {
     expect(codes).toEqual([]);
   });
 
+  // The reference is from a separate program: a Nyström solution of the backward equation.
   it("reaches an escape of 1e16 steps", async () => {
     const { mean, within, survivors } = await passed({ ...DOUBLE_WELL, rate: 0.016 }, { at: 1e16 });
     expectCovers(mean, 1.04364363e16, 1e13);

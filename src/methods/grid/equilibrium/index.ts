@@ -1,5 +1,6 @@
 /** Where the weights settle, on one grid: solve for the stationary masses, judge whether they are an equilibrium, and read them. */
 import { alongAxes, type Axis, cellOf, coordinatesOf } from "../../../chain/space.ts";
+import type { Basin } from "../../../dynamics/far-field.ts";
 import { type Measure, stepSizes } from "../../../dynamics/step-size.ts";
 import { change } from "../../../estimate/convergence.ts";
 import { crossChecked, type Sample } from "../../../estimate/lumps.ts";
@@ -126,7 +127,7 @@ export function equilibriumSolver(
     // The next grid then covers the same range, and is compared with the numbers of this one.
     if (mesh.length > 1 && nonExistence && awaitsFinerGrid(nonExistence, [...history, losses])) {
       const { quantities, occupation, work } = readEquilibrium(rule, solved, coarser);
-      found = { ...found, quantities, occupation, work };
+      found = { ...found, quantities, occupation, work: found.work + work };
     }
     const relaxation = found.quantities.get("relaxation")?.value ?? NaN;
     const hasTraps = solved.traps.length > 0;
@@ -141,7 +142,7 @@ export function equilibriumSolver(
 }
 
 async function* solve(
-  { problem, far, stillPoints }: Rule,
+  { problem, domain, far, stillPoints }: Rule,
   setting: Setting,
   traps: readonly Trap[],
   history: readonly Earlier[],
@@ -151,6 +152,10 @@ async function* solve(
   const earlier = covering.findLast(({ hasMixed }) => hasMixed) ?? covering.at(-1);
   const sealed = yield* stationarySolution(problem, setting, {
     mayLoseEarly: far.hasOverflows || mesh.length === 1,
+    mayRunOff:
+      !far.returns &&
+      history.every(({ loss }) => loss >= IGNORED_LOSS) &&
+      domain.far.basins.some(isLikelyRunaway),
     modeTimes: earlier?.modeTimes,
     mixes: earlier?.hasMixed === true,
     sealed: traps.map(({ node }) => node),
@@ -164,6 +169,10 @@ async function* solve(
   if (atoms) points = { atoms, count: 1 };
   return { setting, solution, traps, losses: lossesOf(sealed, setting), reader, onGrid, points };
 }
+
+/** A climb is only an estimate, and may be half as high. */
+const isLikelyRunaway = ({ kind, leastClimb }: Basin) =>
+  kind === "runaway" && Math.exp(-leastClimb / 2) > IGNORED_LOSS;
 
 const scalesOf = (mesh: Mesh) => mesh.map(({ core }) => Math.min(Math.max(...core.map(Math.abs)), 1e50));
 

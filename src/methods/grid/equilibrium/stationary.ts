@@ -51,6 +51,8 @@ const CHECKING = 1e-5;
 interface Knowledge {
   /** Whether to look for mass that is lost before it settles. */
   readonly mayLoseEarly: boolean;
+  /** Whether learners may run off over a barrier, at a rate below any residual. */
+  readonly mayRunOff: boolean;
   /** Those of an earlier grid over this range. */
   readonly modeTimes: readonly number[] | undefined;
   /** Whether that grid has shown that there are no wells that iteration cannot join. */
@@ -64,7 +66,7 @@ interface Knowledge {
 export async function* stationarySolution(
   problem: Problem<"equilibrium">,
   setting: Setting,
-  { mayLoseEarly, modeTimes, mixes, sealed, middle }: Knowledge,
+  { mayLoseEarly, mayRunOff, modeTimes, mixes, sealed, middle }: Knowledge,
 ): SharedWork<StationarySolution> {
   const deposited = yield* problem.deposit(yield* problem.initialAtoms(setting), setting.space);
   const chain = yield* problem.chain(setting, middle);
@@ -80,6 +82,7 @@ export async function* stationarySolution(
   const mayIterate =
     (others.length > 0 || finest > NARROW_PEAK * (core[1] - core[0])) &&
     middle === undefined &&
+    !mayRunOff &&
     count <= 1 &&
     chain.clock === "steps" &&
     !(yield* solver.dissection(solver.iterationWork / 6));

@@ -115,7 +115,9 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
   // In a given time few learners cross a barrier. On one axis their way costs less than the level that wide cells would waste.
   const mayResolve = ({ kind, barrier }: Basin) =>
     !isTimed || (box.length === 1 && kind === "well" && isInside(barrier, grown(box, BARRIER_REACH)));
-  const resolved = basins.filter((basin) => mayResolve(basin) && isWorthResolving(basin, known));
+  const resolved = basins.filter(
+    (basin) => !basin.isDead && mayResolve(basin) && isWorthResolving(basin, known),
+  );
   const ways = await waysTo(resolved, problem, known, start, isUnseen);
   const ends = edges.stillPoints.flatMap(({ at, attracts }) =>
     attracts && question.kind === "equilibrium" ? [at] : [],

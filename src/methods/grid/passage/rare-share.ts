@@ -58,6 +58,11 @@ export function unboundedMean(
   const canJump = hasUnboundedSteps(step);
   for (const basin of home ? [home, ...basins] : basins) {
     const [isReached, place] = [at(reach.reached, basin), placeInWords(step, basin.at)];
+    if (basin.isDead)
+      return unbounded(
+        `Learners can stray to where the steps die out, as at ${place}, and wait there for so long that a very few decide the mean.`,
+        true,
+      );
     if (basin.kind === "plateau" && (isReached || canJump))
       return unbounded(
         `Learners can climb onto level ground, as at ${place}, and those that do take an infinite mean time to come back.`,

@@ -9,7 +9,7 @@ import { FEWEST_LEVELS } from "../../../../estimate/refinement.ts";
 import type { Interval } from "../../../../model/step.ts";
 import { product } from "../../../../numerics/arrays.ts";
 import { COST } from "../../../../numerics/costs.ts";
-import type { Work } from "../../../../numerics/work.ts";
+import { within, type Work } from "../../../../numerics/work.ts";
 import type { QuestionKind } from "../../../method.ts";
 import { initialAtomsOf } from "../../initial-atoms.ts";
 import { NOTABLE_BUMP } from "../../mesh/bumps.ts";
@@ -40,6 +40,8 @@ const SPARE_CELLS = 12;
 const ADVANTAGE = { stepwise: 30, smooth: 0.6 };
 /** About how many products all the levels take, in those of the third; and the share of the first region that it keeps. */
 const [PRODUCTS, KEPT] = [800, 0.6];
+/** Of the budget, by the number of axes. A search that takes more has met level ground, and would leave nothing for interpolation. */
+const SEARCH_SHARES = [1 / 32, 1 / 32, 1 / 3];
 /** Of the unit ball, by the number of axes. */
 const BALLS = [2, Math.PI, (4 / 3) * Math.PI];
 
@@ -86,7 +88,10 @@ export function* densityShortcut<K extends QuestionKind>(
     mostVolume: mostEntries / entriesOf(1, 1),
     tolerance,
   };
-  const region = yield* regionOf(step, search, host.kernels);
+  const region = yield* within(
+    SEARCH_SHARES[size - 1] * question.budget,
+    regionOf(step, search, host.kernels),
+  );
   if (!region) return undefined;
   const cellVolume = product(region.widths);
   const breadth = region.stepVolume / cellVolume;
