@@ -4,7 +4,8 @@
  * their indices. So each draw is followed through the steps, by the degree in it of every scalar of the state.
  *
  * A factor that the parameters or the start make 0 switches a draw off. Terms that cancel each other are not noticed,
- * nor is a factor that is 0 only at some n. Of a value that is no polynomial in a draw, that draw tells nothing.
+ * nor is a factor that is 0 only at some n. A magnitude has the degree of its argument. Of any other value that is no
+ * polynomial in a draw, that draw tells nothing.
  */
 import { type Expr, sizeOf, topological } from "../formula/graph.ts";
 import { compute, places } from "../formula/operations.ts";
@@ -140,6 +141,9 @@ function degreeReader({ parameters }: Step, outputs: readonly Expr[]): (given: G
   const degrees = new Map<Expr, Degrees>(
     [...fixed].map(([node, values]) => [node, values.map((x) => (x === 0 ? ZERO : 0))]),
   );
+  const withMagnitudes = new Set<Expr>();
+  for (const node of varying)
+    if (node.op === "abs" || node.args.some((arg) => withMagnitudes.has(arg))) withMagnitudes.add(node);
   return (given) => {
     for (const node of varying) {
       const args = node.args.map((arg) => degrees.get(arg)!);
@@ -147,6 +151,9 @@ function degreeReader({ parameters }: Step, outputs: readonly Expr[]): (given: G
         node.op === "variable"
           ? given.get(node.name)
           : degreesFrom(node, args, node.op === "select" ? fixed.get(node.args[0]) : undefined);
+      // Magnitudes are written to cancel, as in |t + 1| − |t − 1|.
+      if (withMagnitudes.has(node) && (node.op === "add" || node.op === "sub"))
+        args[0].forEach((degree, i) => degree > 0 && degree === args[1][i] && (own![i] = Infinity));
       degrees.set(node, own ?? new Float64Array(sizeOf(node.shape)));
     }
     return concatenated(outputs.map((output) => degrees.get(output)!));
@@ -160,6 +167,7 @@ function degreesFrom(node: Expr, args: readonly Degrees[], condition: Float64Arr
   const raise = (i: number, degree: number) => (result[i] = Math.max(result[i], degree));
   switch (node.op) {
     case "neg":
+    case "abs":
     case "loop":
       return a;
     case "add":

@@ -22,6 +22,11 @@ test("a polynomial of degree d in a draw has the index df / d, in a batch too", 
   expect(indices({ update: { w: "t^2 - w" }, batch: 100 }, 1)).toEqual([[1.5]]);
 });
 
+test("a magnitude keeps the index, unless another may cancel it", () => {
+  expect(indices({ update: { w: "abs(t) - w" } }, 1, 5)).toEqual([[3], [3]]);
+  expect(indices({ update: { w: "abs(t + 1) - abs(t - 1) - w" } }, 5)).toEqual([[Infinity]]);
+});
+
 test("a product of independent draws keeps their index", () => {
   expect(indices({ data: { t: "student([3, 3])" }, update: { w: "t[0] * t[1]" } }, 1)).toEqual([[3]]);
   expect(indices({ weights: { w: 1 }, update: { w: "t * w" } }, 20)).toEqual([[3]]);
