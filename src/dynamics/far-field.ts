@@ -13,8 +13,10 @@ import type { Point } from "../quadrature/frozen-step.ts";
 import { formatNumber } from "../result/text/format.ts";
 import { attractorsOf, FARTHEST } from "./attractors.ts";
 import { attractorsIn, flatThrough } from "./conserved.ts";
+import { deadGroundOf, isAtRest } from "./dead-ground.ts";
 import { hasHeavyNoise } from "./form.ts";
 import { Ground, type ProfilePoint, type Way, wayOf } from "./ground.ts";
+import { RARITY } from "./landings.ts";
 import { NOISE_FREE } from "./still-points.ts";
 
 /**
@@ -61,8 +63,6 @@ export const UNDERFLOW = 700;
 const RISE = 3;
 /** The points of a line that leads out, and those of them in a factor of about 4. */
 const [RAY_POINTS, WELL_PAST] = [192, 12];
-/** Dead ground is sought at so many points past the end of a profile. */
-const DEAD_POINTS = 24;
 /** The words for a place give this many weights. */
 const MOST_NAMED = 4;
 
@@ -122,6 +122,9 @@ export function* farFieldOf(
     const way = ground.profileBetween(from, at);
     if (ground.isInTarget(at) || way.at(-1)?.isBarred) return [];
     const well = basinOf("well", at, way);
+    // A weight that no data moves, as a centre of k-means beyond all of it, rests anywhere. That is a well only if data can take it there.
+    const isIdle = !well.isNoiseFree && field.at(at).variance.includes(0);
+    if (isIdle && !isHeavy && !ground.mayLead(whole(from), well.at, RARITY.remote)) return [];
     return well.isNoiseFree || ground.pullsBack(at, from) ? [well] : [];
   });
   const distances = evenly(0, Math.asinh(FARTHEST), RAY_POINTS).map(Math.sinh);
@@ -129,6 +132,7 @@ export function* farFieldOf(
     2 * (flat?.basis.length ?? count),
     Math.max(2, Math.floor(work / (RAY_POINTS * field.work))),
   );
+  let hasDied = false;
   const outer = indices(rays).flatMap((ray) => {
     const [axis, side] = [ray >> 1, ray % 2 ? 1 : -1];
     const line = unit.map((size, k) => (flat ? flat.units[k] * flat.basis[axis][k] : k === axis ? size : 0));
@@ -136,16 +140,16 @@ export function* farFieldOf(
     const direction = line.map((length) => (side * length) / steps);
     const profile = ground.profileAlong(from, direction, distances);
     const found = outerGroundOf(profile);
-    if (found) return [basinOf(found.kind, profile[found.index].at, profile.slice(0, found.index + 1))];
-    const further = Array.from(distances.subarray(profile.length), (t) =>
-      from.map((x, k) => x + t * direction[k]),
-    );
-    const dead =
-      profile.length > 0 &&
-      wayOf(profile).climb < UNDERFLOW &&
-      ground.deadAmong(further.slice(0, DEAD_POINTS));
-    return dead ? [{ ...basinOf("plateau", dead, profile), isDead: true }] : [];
+    hasDied ||=
+      profile.length < RAY_POINTS &&
+      isAtRest(
+        field,
+        from.map((x, k) => x + distances[profile.length] * direction[k]),
+      );
+    return found ? [basinOf(found.kind, profile[found.index].at, profile.slice(0, found.index + 1))] : [];
   });
+  const dead = hasDied ? deadGroundOf(step, ground, { from: whole(from), unit, n }, kernels) : undefined;
+  if (dead) outer.push({ ...basinOf("plateau", dead.at, dead.way), isDead: true });
   yield field.spent;
   return { home: home && basinOf("well", home, []), basins: [...wells, ...outer], ground };
 }

@@ -6,7 +6,6 @@ import { type Kernels, pointwise } from "../kernel/kernels.ts";
 import { type Interval, type Step, weightLabels } from "../model/step.ts";
 import { evenly, indices, total } from "../numerics/arrays.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
-import { isUnbounded, lawsOf } from "../quadrature/nodes.ts";
 import { inputsOf, targetIndex } from "../quadrature/transition.ts";
 import { stepSizesAt } from "./attractors.ts";
 import { hasHeavyNoise } from "./form.ts";
@@ -60,8 +59,6 @@ export class Ground {
   readonly walls: readonly Interval[];
   readonly isInTarget: (point: Point) => boolean;
   readonly #step: Step;
-  /** The start's momentum and `state`. */
-  readonly #rest: Point;
   readonly #n: number;
   readonly #kernels: Kernels;
 
@@ -76,8 +73,8 @@ export class Ground {
         labels.map((_, i): Interval => (clipped && range ? range[i] : [-Infinity, Infinity])),
       )
       .slice(0, count);
-    this.#rest = start.slice(count);
-    this.isInTarget = (point) => target && target([...this.#weightsOf(point), ...this.#rest, n])[0] >= 0;
+    this.isInTarget = (point) =>
+      target && target([...this.#weightsOf(point), ...start.slice(count), n])[0] >= 0;
     this.#step = step;
     this.#n = n;
     this.#kernels = kernels;
@@ -107,26 +104,6 @@ export class Ground {
     );
     const isSame = point && well.every((x, k) => Math.abs(x - point[k]) < QUIET * way);
     return isSame ? this.#weightsOf(point) : well;
-  }
-
-  /**
-   * Of points on a line, at the first of which the steps have died out: one outside the targets that only data rarer than 1e-18
-   * moves, as it does a ReLU that has died. The wait there grows without bound along the line.
-   */
-  deadAmong(points: readonly Point[]): Point | undefined {
-    if (points.length === 0 || !isUnbounded(lawsOf(this.#step.data.draws))) return undefined;
-    const { mean, variance } = this.field.at(points[0]);
-    if (mean.some((x) => x !== 0) || variance.some((v) => v !== 0)) return undefined;
-    const [isMoved, mayBeMoved] = [RARITY.remote, RARITY.utmost].map((rarity) => {
-      const landings = landingsOf(this.#step, this.#n, rarity, this.#kernels);
-      return (point: Point) => {
-        const landed = landings([...point, ...this.#rest]);
-        return point.some((x, k) => landed[k].some((next) => next !== x));
-      };
-    });
-    const dead = points.find((point) => !isMoved(point));
-    const isWithin = dead?.every((x, k) => x >= this.walls[k][0] && x <= this.walls[k][1]);
-    return dead && isWithin && !this.isInTarget(dead) && mayBeMoved(dead) ? dead : undefined;
   }
 
   /** Along the straight line. Heavy noise need not climb. */
@@ -163,14 +140,14 @@ export class Ground {
    * False if no data leads the weights from one whole state to the other. Single steps cannot tell that where noise
    * reaches a weight only later, through `state` or another weight.
    */
-  mayLead(from: Point, to: Point): boolean {
+  mayLead(from: Point, to: Point, rarity?: number): boolean {
     const { variance } = this.field.at(this.#weightsOf(from));
     const apart = indices(this.walls.length).filter((k) => to[k] !== from[k]);
     const isHidden =
       this.#step.state.some(({ role }) => role === "state") ||
       (apart.some((k) => variance[k] === 0) && total(variance) > 0);
     const end = from.map((x, k) => (k < this.walls.length ? to[k] : x));
-    return apart.length === 0 || isHidden || canTravel(this.#step, from, end, this.#kernels);
+    return apart.length === 0 || isHidden || canTravel(this.#step, from, end, this.#kernels, rarity);
   }
 
   profileBetween(from: Point, to: Point): ProfilePoint[] {

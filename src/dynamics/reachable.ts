@@ -7,6 +7,7 @@
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Interval, Step } from "../model/step.ts";
 import { evenly } from "../numerics/arrays.ts";
+import { once } from "../numerics/work.ts";
 import type { Box, Point } from "../quadrature/frozen-step.ts";
 import { extentOf, type Landings, landingsOf, RARITY, startBox } from "./landings.ts";
 
@@ -133,9 +134,36 @@ export function isInRegion(region: Region, point: Point, start: Point): boolean 
   });
 }
 
+/**
+ * Whether the way to `point` would swap two weights whose order no step changes, as that of two centres of k-means on a line. Steps
+ * under the most extreme data are tried from beside the tie, abreast of that point and of the `visited` ones. The start is the first.
+ */
+export function isPastTie(step: Step, visited: readonly Point[], point: Point, kernels: Kernels): boolean {
+  const [start] = visited;
+  if (step.scheduled || step.startDraws.length > 0 || step.state.some(({ role }) => role !== "weight"))
+    return false;
+  const landings = once(() => landingsOf(step, 0, RARITY.utmost, kernels));
+  const places = [point, ...Array.from(evenly(0, visited.length - 1, TRIED), (k) => visited[Math.round(k)])];
+  const staysBelow = (i: number, j: number) =>
+    places.every((place) =>
+      SHARES.every((share) => {
+        const [middle, half] = [(place[i] + place[j]) / 2, share * Math.abs(place[j] - place[i])];
+        const landed = landings()(place.with(i, middle - half).with(j, middle + half));
+        return landed[i].every((x, k) => x < landed[j][k]);
+      }),
+    );
+  return start.some((x, i) => start.some((y, j) => x < y && point[i] > point[j] && staysBelow(i, j)));
+}
+
 /** Whether steps under the most extreme data can follow the line between two states, from end to end. */
-export function canTravel(step: Step, from: Point, to: Point, kernels: Kernels): boolean {
-  const landings = landingsOf(step, 0, RARITY.utmost, kernels);
+export function canTravel(
+  step: Step,
+  from: Point,
+  to: Point,
+  kernels: Kernels,
+  rarity: number = RARITY.utmost,
+): boolean {
+  const landings = landingsOf(step, 0, rarity, kernels);
   const axes = from.flatMap((x, axis) => (to[axis] === x ? [] : [axis]));
   const spread = landings(from).map((landed) => extentOf(landed).reduce((low, high) => high - low));
   const lead = axes.reduce((a, b) =>

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DOUBLE_WELL, evolved, expectCovers, passed, settled } from "./support.js";
+import { DOUBLE_WELL, evolved, expectCovers, normalBelow, passed, settled } from "./support.js";
 
 /** The mean time of the diffusion dw = −μ U′ dt + μ dB from `start` up to `end`: (2 / μ²) ∫ e^φ ∫ e^−φ, with φ = 2 U / μ. */
 function diffusionTime(cost, rate, [low, start, end]) {
@@ -147,4 +147,30 @@ it("sees two weights run off over a barrier, at a rate below the residual of an 
     rate: 0.11,
   };
   expect((await settled(leaky, { budget: 2 })).exists).toBeNull();
+});
+
+it("keeps the bound where the steps die out only behind the start, or ever further out", async () => {
+  const data = { x: "normal(0, 1)" };
+  const rising = { weights: { w: 0 }, data, update: { w: "x < w" }, rate: 0.1, target: "w > 1.05" };
+  const truth = Array.from({ length: 11 }, (_, k) => 1 / normalBelow(k / 10)).reduce((a, b) => a + b);
+  expectCovers((await passed(rising)).mean, truth, 0.01);
+  const centre = { weights: { a: 0 }, data, loss: "min((x - a)^2, (x + 0.8)^2) / 2", rate: 0.05 };
+  const { mean, codes } = await settled(centre);
+  expect([mean.a.error < 1e-3, codes]).toEqual([true, []]);
+});
+
+it("leaves out the wells of k-means in which the centres are swapped, or one lies beyond all data", async () => {
+  const centres = {
+    weights: { a: -0.3, b: 0.3 },
+    data: { x: "normal(0, 1)" },
+    loss: "min((x - a)^2, (x - b)^2) / 2",
+    rate: 0.05,
+    target: "norm([a + 0.8, b - 0.8]) < 0.2",
+  };
+  const { mean, codes, effort } = await passed(centres);
+  const simulated = (await passed(centres, { method: "simulation", walkers: 20_000 })).mean;
+  expect(codes).toEqual([]);
+  expect(Math.abs(mean.value - simulated.value)).toBeLessThan(mean.error + 2 * simulated.error);
+  expect(effort.range[0][0]).toBeGreaterThan(-3);
+  expect(effort.range[0][1]).toBeLessThan(0.8);
 });

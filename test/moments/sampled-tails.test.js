@@ -26,7 +26,7 @@ it("gives no bound for a variance that is infinite", async () => {
   const model = {
     weights: { w: [0, 0, 0, 0] },
     data: { x: "normal(zeros(4), 1)", e: "student(2)" },
-    update: { w: "(x[0] + abs(e) - dot(w, x)) * x / dot(x, x)" },
+    update: { w: "(x[0] + max(e, -e) - dot(w, x)) * x / dot(x, x)" },
     rate: 0.1,
   };
   const { variance, codes } = await atRest(model, { budget: 0.5 });

@@ -10,7 +10,7 @@ import {
   SUMMARY_LEVELS,
   summaryOf,
 } from "../../../dynamics/pilot.ts";
-import { isInRegion } from "../../../dynamics/reachable.ts";
+import { isInRegion, isPastTie } from "../../../dynamics/reachable.ts";
 import { landingsFrom } from "../../../dynamics/step-size.ts";
 import { findPoints } from "../../../dynamics/target-search.ts";
 import { isCondition } from "../../../formula/measure.ts";
@@ -102,7 +102,9 @@ export async function* domainOf<K extends QuestionKind>(problem: Problem<K>): Sh
     ({ at }) => at,
   );
   const edges = yield* edgesOf(problem, visited, box, wells);
-  const all = anywhere.filter(({ at }) => isInRegion(edges.region, at, start));
+  const all = anywhere.filter(
+    ({ at }) => isInRegion(edges.region, at, start) && !isPastTie(step, visited, at, host.kernels),
+  );
   const isTimed = question.kind === "evolve" && pilot.complete;
   const basins = all.filter(
     (basin) =>
