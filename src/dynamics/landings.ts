@@ -10,7 +10,7 @@ import { isContinuous, sampledRule } from "../numerics/cubature.ts";
 import type { Law } from "../numerics/law.ts";
 import { once } from "../numerics/work.ts";
 import type { Box, Point } from "../quadrature/frozen-step.ts";
-import { lawsOf, quadratureAt, quadratureSize, refinementFor } from "../quadrature/nodes.ts";
+import { confirmingRefinement, lawsOf, quadratureAt, quadratureSize } from "../quadrature/nodes.ts";
 import { evaluatorOf, type Integrand, overData } from "../quadrature/outcomes.ts";
 import { moveOf, nextElements, startOf } from "../quadrature/transition.ts";
 
@@ -22,8 +22,6 @@ export const RARITY = { usual: 0, remote: 8.76, utmost: 1e4 } as const;
 
 /** Data with more outcomes than this is sampled. */
 const MOST_OUTCOMES = 256;
-/** The most outcomes and the greatest refinement of a fitted quadrature. */
-const FITTED = { outcomes: 8192, refinement: 16 };
 /** An extreme draw meets so many usual values of the others. */
 const COMPANIONS = 4;
 /** Of a finite law at most so many values are tried, and of a continuous variable so many elements. */
@@ -44,8 +42,9 @@ export function landingsOf(step: Step, n: number, rarity: number, kernels: Kerne
   const plain = (point: Point) => land([...point, n]);
   const laws = lawsOf(step.data.draws);
   if (!laws.some(isContinuous)) return plain;
-  const refinement = refinementFor(laws, FITTED.outcomes, FITTED.refinement);
-  const over = once(() => overData({ ...moveOf(step), outputs: nextElements(step) }, refinement, kernels));
+  const over = once(() =>
+    overData({ ...moveOf(step), outputs: nextElements(step) }, confirmingRefinement(laws), kernels),
+  );
   function fitted(point: Point): Float64Array[] {
     let landed: Float64Array[] = [];
     over()(

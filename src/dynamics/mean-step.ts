@@ -12,7 +12,7 @@ import { COST } from "../numerics/costs.ts";
 import { type Cubature, isContinuous, sampledRule } from "../numerics/cubature.ts";
 import { once } from "../numerics/work.ts";
 import type { Point } from "../quadrature/frozen-step.ts";
-import { lawsOf, quadratureAt, quadratureSize, refinementFor } from "../quadrature/nodes.ts";
+import { confirmingRefinement, lawsOf, quadratureAt, quadratureSize } from "../quadrature/nodes.ts";
 import { overFewestDraws } from "../quadrature/sources.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 
@@ -33,8 +33,8 @@ export interface MeanStep {
 
 /** Data with more nodes than this is sampled. */
 const MOST_NODES = 512;
-/** The first of the finer rules has up to so many nodes and this refinement, and the second has so many times its refinement. */
-const FINER = { nodes: 8192, refinement: 16, ratio: 1.3 };
+/** The second of the finer rules has so many times the refinement of the first. */
+const FINER = 1.3;
 /** Each exemplar meets the `state` of another walker, after so many steps: enough to fill a delay line. */
 const WARM_UP = 64;
 
@@ -73,8 +73,9 @@ export function meanStepOf(step: Step, n: number, kernels: Kernels): MeanStep {
     };
   };
   if (isSampled || !laws.some(isContinuous)) return under(usual);
-  const refinement = refinementFor(laws, FINER.nodes, FINER.refinement);
-  const finer = once(() => [1, FINER.ratio].map((ratio) => under(quadratureAt(laws, ratio * refinement))));
+  const finer = once(() =>
+    [1, FINER].map((ratio) => under(quadratureAt(laws, ratio * confirmingRefinement(laws)))),
+  );
   return { ...under(usual), finer };
 }
 

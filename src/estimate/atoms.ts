@@ -2,8 +2,9 @@
 import type { Kernels } from "../kernel/kernels.ts";
 import type { Step } from "../model/step.ts";
 import { evenly, normalised, runningTotal } from "../numerics/arrays.ts";
+import { weightedMoments } from "../numerics/moments.ts";
 import type { Marginal, Surface } from "../result/types.ts";
-import { covarianceOf, densityFrom, type Distribution, meanOf, momentsOf, TIE, valuesAt } from "./state.ts";
+import { covarianceOf, densityFrom, type Distribution, meanOf, TIE, valuesAt } from "./state.ts";
 
 /** Weighted points: one column for each state variable. */
 export interface Cloud {
@@ -19,7 +20,7 @@ export function atomsOf(step: Step, { columns, weights }: Cloud, n: number, kern
   const masses = normalised(weights);
   return {
     isExact: true,
-    moments: (axis) => momentsOf(columns[axis], masses),
+    moments: (axis) => weightedMoments(columns[axis], masses),
     covariance: (i, j) => covarianceOf(columns[i], columns[j], masses),
     quantile: (axis, p) => weightedQuantile(columns[axis], masses, p - TIE),
     marginal: (axis) => stems(columns[axis], masses) ?? histogram(columns[axis], masses),

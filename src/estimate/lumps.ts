@@ -8,11 +8,12 @@ import { countUpTo, evenly, indices } from "../numerics/arrays.ts";
 import { COST } from "../numerics/costs.ts";
 import { finiteCombinations } from "../numerics/cubature.ts";
 import type { Work } from "../numerics/work.ts";
+import { weightedMoments } from "../numerics/moments.ts";
 import { lawsOf } from "../quadrature/nodes.ts";
 import { hasDensity } from "../quadrature/switches.ts";
 import { advanced, checkingEnsemble, decisiveEvidence, shareEvidence } from "./cross-check.ts";
 import { ROUNDING } from "./error-terms.ts";
-import { type Distribution, momentsOf } from "./state.ts";
+import type { Distribution } from "./state.ts";
 
 /** For each state variable, the walkers' values in ascending order. */
 export type Sample = readonly Float64Array[];
@@ -87,7 +88,7 @@ export function crossChecked(
 function standsFor(sample: Sample, distribution: Distribution): boolean {
   const shares = new Float64Array(WALKERS).fill(1 / WALKERS);
   return sample.every((values, axis) => {
-    const [own, other] = [distribution.moments(axis), momentsOf(values, shares)];
+    const [own, other] = [distribution.moments(axis), weightedMoments(values, shares)];
     const deviation = Math.sqrt(own.variance);
     return (
       Math.max(Math.abs(other.mean - own.mean), Math.abs(Math.sqrt(other.variance) - deviation)) <=

@@ -3,7 +3,8 @@ import type { Expr } from "../formula/graph.ts";
 import { isCondition } from "../formula/measure.ts";
 import type { Kernels } from "../kernel/kernels.ts";
 import { type Step, variablesOf, weightLabels } from "../model/step.ts";
-import { brokenLine, countUpTo, dot, largestMagnitude } from "../numerics/arrays.ts";
+import { brokenLine, countUpTo } from "../numerics/arrays.ts";
+import { weightedMoments } from "../numerics/moments.ts";
 import { switchesOf } from "../quadrature/switches.ts";
 import { inputsOf } from "../quadrature/transition.ts";
 import {
@@ -39,21 +40,8 @@ export interface Distribution {
   expectation(index: number): Estimate & { size: number; coarseness?: number };
 }
 
-export function momentsOf(values: Float64Array, masses: Float64Array): { mean: number; variance: number } {
-  // About the heaviest value, so that a far offset costs no digits.
-  const centre = values[masses.indexOf(largestMagnitude(masses))] ?? 0;
-  const mean =
-    centre +
-    dot(
-      masses,
-      values.map((x) => x - centre),
-    );
-  const squares = values.map((x) => (x - mean) ** 2);
-  return { mean, variance: dot(masses, squares) };
-}
-
 export function covarianceOf(xs: Float64Array, ys: Float64Array, masses: Float64Array): number {
-  const [a, b] = [xs, ys].map((values) => momentsOf(values, masses).mean);
+  const [a, b] = [xs, ys].map((values) => weightedMoments(values, masses).mean);
   return masses.reduce((sum, mass, k) => sum + mass * (xs[k] - a) * (ys[k] - b), 0);
 }
 

@@ -4,7 +4,7 @@ export type Law = ContinuousLaw | IndexLaw;
 export type ContinuousLaw = Family & {
   /** Thin intervals of its profile's parameter, in order, on which the formulas do something of their own. */
   readonly slices?: readonly (readonly [from: number, to: number])[];
-  /** Where the formulas are smooth but curve sharply: the place in its plain profile about which nodes lie closer, and how far. */
+  /** Where the formulas curve sharply: the place in its plain profile about which nodes lie closer, and how far. */
   readonly focus?: Focus;
 };
 

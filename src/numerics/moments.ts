@@ -1,4 +1,5 @@
 /** Sample moments that merge without cancellation, and that neither overflow nor underflow. */
+import { dot, largestMagnitude } from "./arrays.ts";
 
 /** `mk` is Σ ((x − mean) / unit)^k, where the unit is half the range. A value that is not finite shows in the range. */
 export interface Moments {
@@ -142,4 +143,23 @@ export function largestShare(sample: Moments, power: 1 | 2 | 4): number {
   const unit = unitOf(sample);
   const farthest = Math.max(sample.high / unit - sample.mean / unit, sample.mean / unit - sample.low / unit);
   return sample.m2 > 0 ? Math.min(1, farthest ** power / sample[`m${power}`]) : 0;
+}
+
+export interface MeanAndVariance {
+  readonly mean: number;
+  readonly variance: number;
+}
+
+/** Under `masses` that sum to 1. */
+export function weightedMoments(values: Float64Array, masses: Float64Array): MeanAndVariance {
+  // About the heaviest value, so that a far offset costs no digits.
+  const centre = values[masses.indexOf(largestMagnitude(masses))] ?? 0;
+  const mean =
+    centre +
+    dot(
+      masses,
+      values.map((x) => x - centre),
+    );
+  const squares = values.map((x) => (x - mean) ** 2);
+  return { mean, variance: dot(masses, squares) };
 }

@@ -10,6 +10,7 @@ import { type Draw, type Step } from "../model/step.ts";
 import { columnsOf, dot, evenly, indices, total } from "../numerics/arrays.ts";
 import { type Cubature, isContinuous, productRule } from "../numerics/cubature.ts";
 import type { ContinuousLaw, Focus } from "../numerics/law.ts";
+import { type MeanAndVariance, weightedMoments } from "../numerics/moments.ts";
 import { depthOf, profileOf } from "../numerics/profile.ts";
 import { asColumns, type Point } from "./frozen-step.ts";
 import { probesOf, without } from "./lines.ts";
@@ -32,11 +33,6 @@ const OF_VARIANCE = 10;
 const WORTHWHILE = 8;
 /** The roughest place is sought at so many points of each line, and the lines are those of a Gauss rule of this order. */
 const [LINE_POINTS, LINES_ORDER] = [65, 3];
-
-interface Moments {
-  readonly mean: number;
-  readonly variance: number;
-}
 
 /** For each point and each state variable, where the outcomes of a rule land. */
 type Land = (rule: Pick<Cubature, "size" | "columns">) => Float64Array[][];
@@ -62,13 +58,15 @@ export function withFoci(
   const errorOf = (some: readonly Draw[]) =>
     errorBetween(
       ...[1, FINER].map((refinement) => {
-        const moments: Moments[][] = [];
+        const moments: MeanAndVariance[][] = [];
         overData({ ...move, draws: some }, refinement, kernels)(
           [...asColumns(points), n],
           points.length,
           (_, { weights, values, begin, end }) =>
             moments.push(
-              values.map((landed) => momentsOf(landed.subarray(begin, end), weights.subarray(begin, end))),
+              values.map((landed) =>
+                weightedMoments(landed.subarray(begin, end), weights.subarray(begin, end)),
+              ),
             ),
         );
         return moments;
@@ -104,22 +102,10 @@ function landerOf(evaluate: Evaluator, points: readonly Point[], n: number, coun
     });
 }
 
-function momentsOf(values: Float64Array, weights: Float64Array): Moments {
-  const offsets = values.map((x) => x - values[0]);
-  const shift = dot(weights, offsets);
-  return {
-    mean: values[0] + shift,
-    variance: dot(
-      weights,
-      offsets.map((x) => (x - shift) ** 2),
-    ),
-  };
-}
-
 /** Of the first rule, over all points together, along the state variable on which it is largest. */
-function errorBetween(...[first, finer]: Moments[][][]): number {
+function errorBetween(...[first, finer]: MeanAndVariance[][][]): number {
   const errors = indices(finer[0].length).map((axis) => {
-    const sum = (of: (own: Moments, other: Moments) => number) =>
+    const sum = (of: (own: MeanAndVariance, other: MeanAndVariance) => number) =>
       total(finer.map((own, point) => of(own[axis], first[point][axis])));
     const variance = sum((own) => own.variance);
     const ofMean = Math.sqrt(sum((own, other) => (own.mean - other.mean) ** 2) / variance);

@@ -145,3 +145,6 @@ export function refinementFor(laws: readonly Law[], points: number, limit: numbe
   while (2 * refinement <= limit && quadratureSize(laws, 2 * refinement) <= points) refinement *= 2;
   return refinement;
 }
+
+/** That of a rule which confirms what a search has found under the first one. */
+export const confirmingRefinement = (laws: readonly Law[]): number => refinementFor(laws, 8192, 16);

@@ -32,12 +32,16 @@ export function switchesOf(roots: readonly Expr[], variables: readonly Variable[
   return { margins, stairs, smooth: switches.length === 0 };
 }
 
-/** Whether no step can gather mass on one place: the data is continuous, and the rule has no switch. */
+/** Whether the rule has no switch, in its state or in its data. */
+export function isSmoothStep(step: Step): boolean {
+  const next = step.state.map((own) => own.next);
+  return switchesOf(next, [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)]).smooth;
+}
+
+/** Whether no step can gather mass on one place. */
 export function hasDensity(step: Step): boolean {
   const { draws } = step.data;
-  const next = step.state.map((own) => own.next);
-  const moving = [...variablesOf(step), ...draws.map(({ variable }) => variable)];
-  return draws.length > 0 && draws.every(({ law }) => isContinuous(law)) && switchesOf(next, moving).smooth;
+  return draws.length > 0 && draws.every(({ law }) => isContinuous(law)) && isSmoothStep(step);
 }
 
 function stairsOf(node: Expr): Expr[] {

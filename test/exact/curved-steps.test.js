@@ -1,9 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { evolved, expectCovers, passed, settled } from "./support.js";
+import { evolved, expectAgrees, expectCovers, passed, settled } from "./support.js";
 
 const NORMAL = "normal(0, 1)";
-const expectAgrees = (own, simulated) =>
-  expect(Math.abs(own.value - simulated.value)).toBeLessThan(own.error + 2 * simulated.error);
 
 describe("normalised LMS of two taps", () => {
   /** The mean of x² / (ε + x² + y²), where x² + y² is exponential with the mean 2. */
@@ -74,7 +72,8 @@ it("a narrow unit is not at rest where it lies between the nodes of a coarse qua
   const { mean, isPoint } = await settled(unit);
   const { snapshots } = await evolved(unit, { method: "simulation", at: 2000, walkers: 20_000 });
   expect(isPoint).toBe(false);
-  expectAgrees(mean.m, snapshots[0].mean.m);
+  // A misplaced well withholds the bound, so the value alone must agree.
+  expectAgrees({ value: mean.m.value, error: 0 }, snapshots[0].mean.m);
 });
 
 it("a flat switch does not turn the quadrature of a step that curves across it", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { DOUBLE_WELL, evolved, expectCovers, normalBelow, passed, settled } from "./support.js";
+import { DOUBLE_WELL, evolved, expectAgrees, expectCovers, normalBelow, passed, settled } from "./support.js";
 
 /** The mean time of the diffusion dw = −μ U′ dt + μ dB from `start` up to `end`: (2 / μ²) ∫ e^φ ∫ e^−φ, with φ = 2 U / μ. */
 function diffusionTime(cost, rate, [low, start, end]) {
@@ -170,7 +170,7 @@ it("leaves out the wells of k-means in which the centres are swapped, or one lie
   const { mean, codes, effort } = await passed(centres);
   const simulated = (await passed(centres, { method: "simulation", walkers: 20_000 })).mean;
   expect(codes).toEqual([]);
-  expect(Math.abs(mean.value - simulated.value)).toBeLessThan(mean.error + 2 * simulated.error);
+  expectAgrees(mean, simulated);
   expect(effort.range[0][0]).toBeGreaterThan(-3);
   expect(effort.range[0][1]).toBeLessThan(0.8);
 });

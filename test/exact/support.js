@@ -26,6 +26,12 @@ export function expectCovers({ value, error }, truth, widest) {
   expect(error).toBeLessThanOrEqual(widest);
 }
 
+/** Within its own error, which must be finite, and twice that of a simulation. */
+export function expectAgrees(own, simulated) {
+  expect(own.error + simulated.error).toBeLessThan(Infinity);
+  expect(Math.abs(own.value - simulated.value)).toBeLessThan(own.error + 2 * simulated.error);
+}
+
 /** The exact chain on even grids, each given as [low, high, nodes]. */
 export function chainOn(definition, grids, refinement = 1, { stencil, isNarrow } = {}) {
   const space = spaceOf(grids.map((grid) => gridAxis(evenly(...grid))));

@@ -27,7 +27,6 @@ import {
   type Distribution,
   interdecileRange,
   meanOf,
-  momentsOf,
   quantileOf,
   valuesAt,
 } from "../../estimate/state.ts";
@@ -49,6 +48,7 @@ import {
   total,
 } from "../../numerics/arrays.ts";
 import { ALLOWANCE, COST } from "../../numerics/costs.ts";
+import { weightedMoments } from "../../numerics/moments.ts";
 import { hasDensity, switchesOf } from "../../quadrature/switches.ts";
 import type { Marginal } from "../../result/types.ts";
 import { edgeCorrection } from "./cut-pieces.ts";
@@ -110,7 +110,7 @@ export class GridReader {
     const marginals = sums.map((along, axis) => this.#marginal(axis, along));
     return {
       isExact: false,
-      moments: (axis) => momentsOf(space.axes[axis].nodes, sums[axis]),
+      moments: (axis) => weightedMoments(space.axes[axis].nodes, sums[axis]),
       covariance: (i, j) => covarianceOf(this.#coordinates[i], this.#coordinates[j], masses),
       quantile: (axis, p) => quantileOf(marginals[axis].marginal, p),
       quantileBounds: (axis, p) => marginals[axis].bounds.map((bound) => quantileOf(bound, p)),

@@ -6,9 +6,9 @@ import type { Convergence } from "../../../estimate/convergence.ts";
 import { FEWEST_BLURRING, samplesAt } from "../../../estimate/lumps.ts";
 import { evaluate } from "../../../formula/evaluate.ts";
 import { isOn, latticesOf, latticeThrough } from "../../../model/lattice.ts";
-import { firstRate, parameterBindings, stateSize, type Step, variablesOf } from "../../../model/step.ts";
+import { firstRate, parameterBindings, stateSize, type Step } from "../../../model/step.ts";
 import { finiteCombinations, isContinuous } from "../../../numerics/cubature.ts";
-import { switchesOf } from "../../../quadrature/switches.ts";
+import { isSmoothStep } from "../../../quadrature/switches.ts";
 import { isExact, isProduct, isUnbounded, lawsOf } from "../../../quadrature/nodes.ts";
 import { MOST_GRID_VARIABLES, type Question, type Refusal } from "../../method.ts";
 import { gridSolvers } from "../index.ts";
@@ -97,8 +97,6 @@ function blursTargets({ data: { draws } }: Step): boolean {
 
 function convergence(step: Step, { kind }: Question): Partial<Convergence> {
   const laws = lawsOf(step.data.draws);
-  const moving = [...variablesOf(step), ...step.data.draws.map(({ variable }) => variable)];
-  const next = step.state.map((variable) => variable.next);
   // A step carries a target's edge to wherever the data's density jumps, and so to a place for each of finite exemplars.
   // A batch's rule, too, is less accurate at an edge than in its moments.
   const carriesEdge =
@@ -106,7 +104,7 @@ function convergence(step: Step, { kind }: Question): Partial<Convergence> {
     (step.data.batch > 1 || laws.some((law) => law.kind !== "normal" && law.kind !== "student"));
   const isRough = kind === "passage" && isExact(laws, 1);
   // Without continuous data to smooth it, a distribution may have no density.
-  const isSmooth = !carriesEdge && laws.some(isContinuous) && switchesOf(next, moving).smooth;
+  const isSmooth = !carriesEdge && laws.some(isContinuous) && isSmoothStep(step);
   return {
     order: isSmooth ? STENCIL : KINKED_ORDER,
     isRough,
